@@ -1,0 +1,2 @@
+jobmeter_folder_library(schema)
+target_link_libraries(schema PRIVATE nlohmann_json::nlohmann_json)

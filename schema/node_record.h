@@ -1,0 +1,60 @@
+#pragma once
+
+// What one node measured of one run. Nodes write it as a line of JSON; the reconciler stores it.
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/node_hardware.h"
+
+namespace jobmeter {
+
+inline constexpr int kNodeRecordFormat = 1;
+
+struct NodeRecord {
+  std::string job_id;
+  std::string host;
+  std::string user;
+  std::int64_t opened_ms = 0;
+  std::int64_t closed_ms = 0;
+  std::string closed_by;
+  std::int64_t cpu_usec = 0;
+
+  std::optional<std::string> cluster;
+  std::optional<std::int64_t> run_count;
+  std::optional<std::int64_t> user_usec;
+  std::optional<std::int64_t> system_usec;
+  std::optional<std::int64_t> ambiguous_usec;  // May be this run's; never part of cpu_usec.
+  std::vector<std::string> gaps;               // Why cpu_usec may be too low.
+  NodeHardware hardware;
+
+  bool operator==(const NodeRecord&) const = default;
+};
+
+// Calls `visit(name, field)` for each optional field. The name is the JSON key and the SQL column.
+template <typename Record, typename Visitor>
+void for_each_optional_field(Record& record, Visitor&& visit) {
+  visit("cluster", record.cluster);
+  visit("run_count", record.run_count);
+  visit("user_usec", record.user_usec);
+  visit("system_usec", record.system_usec);
+  visit("ambiguous_usec", record.ambiguous_usec);
+  visit("gaps", record.gaps);
+  for_each_hardware_field(record.hardware, visit);
+}
+
+class BadNodeRecord : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// One line, without its newline. What is unknown is left out.
+std::string to_json_line(const NodeRecord& record);
+
+// Throws BadNodeRecord, which names the cause.
+NodeRecord parse_node_record(std::string_view line);
+
+}  // namespace jobmeter

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs the Debian packages that they need.
+
+# need_packages NAME...: installs those that are missing or, where it cannot, names them.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Make sure that you have your system's equivalents of:" >&2
+    echo "  $*" >&2
+    return 0
+  fi
+  local name missing=() as_root=()
+  for name in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] ||
+      missing+=("$name")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Ask root to run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_build_packages() {
+  need_packages g++ cmake ninja-build libboost-dev libboost-program-options-dev libsqlite3-dev \
+    libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev tzdata
+}

@@ -1,0 +1,69 @@
+#include "schema/node_record.h"
+
+#include <gtest/gtest.h>
+
+namespace jobmeter {
+namespace {
+
+const std::string kRequired =
+    R"({"v":1,"job_id":"11.tn1","host":"tn2","user":"bob","opened_ms":1798220167200,)"
+    R"("closed_ms":1798220171050,"closed_by":"epilogue","cpu_usec":4480000)";
+
+std::string refusal_of(std::string_view line) {
+  try {
+    parse_node_record(line);
+  } catch (const BadNodeRecord& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST(NodeRecord, WritesNothingForWhatIsUnknown) {
+  EXPECT_EQ(to_json_line(parse_node_record(kRequired + "}")), kRequired + "}");
+}
+
+TEST(NodeRecord, KeepsOptionalFields) {
+  NodeRecord record = parse_node_record(kRequired + "}");
+  record.user_usec = 0;
+  record.gaps = {"reboot", "no_ssh_route"};
+  record.hardware.node_slots = 8;
+  EXPECT_EQ(parse_node_record(to_json_line(record)), record);
+}
+
+TEST(NodeRecord, IgnoresUnknownAndUnreadableOptionalFields) {
+  const NodeRecord record = parse_node_record(kRequired + R"(,"new":{"a":1},"user_usec":"x"})");
+  EXPECT_EQ(record.cpu_usec, 4480000);
+  EXPECT_EQ(record.user_usec, std::nullopt);
+}
+
+TEST(NodeRecord, AnyGapCountsWhateverItsForm) {
+  for (const char* gaps : {R"(["new_kind"])", R"([{"why":1}])", R"("reboot")", R"([""])"}) {
+    EXPECT_EQ(parse_node_record(kRequired + R"(,"gaps":)" + gaps + "}").gaps.size(), 1U) << gaps;
+  }
+}
+
+TEST(NodeRecord, IsRefusedAtEveryShorterLength) {
+  for (std::size_t length = 0; length <= kRequired.size(); ++length) {
+    EXPECT_EQ(refusal_of(kRequired.substr(0, length)), "the record is cut short") << length;
+  }
+}
+
+TEST(NodeRecord, RefusalsNameTheCause) {
+  EXPECT_EQ(refusal_of(R"({"v":2})"), "node record format 2 needs a newer jobmeter");
+  EXPECT_EQ(refusal_of(R"({"v":1})"), "the field \"job_id\" is missing");
+  EXPECT_EQ(refusal_of(kRequired + R"(,"cpu_usec":-1})"),
+            "the field \"cpu_usec\" is not a number from 0 to 10^18");
+  EXPECT_EQ(refusal_of(kRequired + R"(,"cpu_usec":18446744073709551615})"),
+            "the field \"cpu_usec\" is not a number from 0 to 10^18");
+  EXPECT_EQ(refusal_of("[1]"), "not a JSON object");
+  EXPECT_EQ(refusal_of(std::string(100000, '[')), "JSON nested too deeply");
+}
+
+TEST(NodeRecord, WritesNamesThatAreNotUtf8) {
+  NodeRecord record = parse_node_record(kRequired + "}");
+  record.user = "b\xF6rje";
+  EXPECT_EQ(parse_node_record(to_json_line(record)).user, "b\xEF\xBF\xBDrje");
+}
+
+}  // namespace
+}  // namespace jobmeter

@@ -59,4 +59,9 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
+std::string_view without_byte_order_mark(std::string_view bytes) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return bytes.starts_with(kMark) ? bytes.substr(kMark.size()) : bytes;
+}
+
 }  // namespace jobmeter

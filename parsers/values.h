@@ -1,0 +1,30 @@
+#pragma once
+
+// The single values of an accounting record. Each parser takes the whole text or returns nothing.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace jobmeter {
+
+// Stands for any duration that is longer still, so that sums of durations cannot overflow.
+inline constexpr std::int64_t kDurationCeilingS = 1'000'000'000'000'000;
+
+std::optional<std::int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_decimal(std::string_view text);
+
+// Seconds from [[[days:]hours:]minutes:]seconds[.fraction]. Any part may be negative.
+std::optional<std::int64_t> parse_duration(std::string_view text);
+
+// Bytes from a count with an optional k, m, g, t or p, and b (bytes) or w (8-byte words).
+std::optional<std::int64_t> parse_size(std::string_view text);
+
+// HH:MM:SS, with as many hour digits as it takes.
+std::string format_duration(std::int64_t seconds);
+
+// Without the pair of quotes around it, if it has one.
+std::string_view unquoted(std::string_view text);
+
+}  // namespace jobmeter

@@ -1,0 +1,13 @@
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(LibArchive REQUIRED)
+find_package(SQLite3 3.26 REQUIRED)
+find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+
+jobmeter_folder_library(reconciler)
+target_link_libraries(reconciler PUBLIC parsers schema Boost::program_options LibArchive::LibArchive
+                      "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"
+                      nlohmann_json::nlohmann_json Threads::Threads)
+
+add_executable(jobmeter main.cpp)
+target_link_libraries(jobmeter PRIVATE reconciler)

@@ -1,0 +1,52 @@
+#pragma once
+
+// Days and months in a database's one time zone.
+
+#include <cctz/time_zone.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace jobmeter {
+
+inline constexpr std::int64_t kDayS = 86'400;
+
+// Epoch seconds from `begin` up to, but not including, `end`.
+struct Period {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+class Calendar {
+ public:
+  // Throws if there is no such zone.
+  explicit Calendar(std::string zone_name);
+
+  static std::string system_zone_name();
+
+  const std::string& zone_name() const { return zone_name_; }
+
+  std::string day(std::int64_t time) const;        // YYYY-MM-DD
+  std::string month(std::int64_t time) const;      // YYYY-MM
+  std::string date_time(std::int64_t time) const;  // YYYY-MM-DD HH:MM:SS
+
+  // The year, month or day that YYYY, YYYY-MM or YYYY-MM-DD names.
+  std::optional<Period> period(std::string_view text) const;
+  Period day_around(std::int64_t time) const;
+
+  // A wall-clock reading is counted in seconds since 1970-01-01 00:00 on that clock.
+  std::int64_t wall_clock_at(std::int64_t time) const;
+  // Of two such moments, as when summer time ends, the first that is not before `earliest`.
+  std::int64_t time_at_wall_clock(std::int64_t reading, std::int64_t earliest) const;
+
+ private:
+  cctz::civil_second civil(std::int64_t time) const;
+  std::int64_t first_moment(cctz::civil_second civil_time) const;
+
+  std::string zone_name_;
+  cctz::time_zone zone_;
+};
+
+}  // namespace jobmeter

@@ -1,2 +1,15 @@
 jobmeter_folder_library(schema)
 target_link_libraries(schema PRIVATE nlohmann_json::nlohmann_json)
+
+# The SQL files are compiled in, in the order of their names.
+foreach(kind migrations views)
+  file(GLOB files CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${kind}/*.sql")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(literals "")
+  foreach(file IN LISTS files)
+    file(READ "${file}" sql)
+    string(APPEND literals "R\"sql(${sql})sql\",\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "${kind}.inc" CONTENT "@literals@" @ONLY)
+endforeach()
+target_include_directories(schema PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

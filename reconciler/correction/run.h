@@ -1,0 +1,106 @@
+#pragma once
+
+// One run of a job: from one start to the E or R record, or the epilogues, that ended it.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace jobmeter {
+
+// From the weakest evidence to the strongest.
+enum class EndedBy : std::uint8_t { kNode, kRerun, kEnd };
+
+// What is wrong with the logged cput.
+enum class Diagnosis : std::uint8_t {
+  kOk,
+  kMissing,
+  kImpossible,
+  kIdle,
+  kLauncherOnly,
+  kZero,
+  kNearZero,
+  kFirstNodeOnly,
+};
+
+// These bits are stored. The view `runs` gives them names.
+enum RunFlag : std::uint32_t {
+  kSuspect = 1,
+  kConflict = 2,
+  kWalltimeDerived = 4,
+  kStartDerived = 8,
+  kEndDerived = 16,
+  kNodesReleased = 32,
+  kLoggedHigher = 64,
+  kStrayRecord = 128,
+};
+
+struct Location {
+  std::int64_t source_id = 0;
+  std::int64_t line = 0;
+  bool operator==(const Location&) const = default;
+};
+
+// An empty string is a field that the log does not have.
+struct Run {
+  std::string job_id;
+  std::optional<std::int64_t> run_count;
+  std::string user;
+  std::string group;
+  std::string account;
+  std::string project;
+  std::string queue;
+  std::string job_name;
+  std::optional<std::int64_t> submit_time;
+  std::optional<std::int64_t> eligible_time;
+  std::int64_t start_time = 0;
+  std::int64_t end_time = 0;
+  EndedBy ended_by = EndedBy::kEnd;
+  std::optional<std::int64_t> exit_status;
+  std::string hosts;  // As format_hosts() writes them.
+  std::optional<std::int64_t> node_count;
+  std::optional<std::int64_t> core_count;
+  std::optional<std::int64_t> gpu_count;
+  bool exclusive = false;
+  std::optional<std::int64_t> requested_walltime_s;
+  std::optional<std::int64_t> logged_walltime_s;
+  std::optional<std::int64_t> logged_cput_s;
+  std::optional<std::int64_t> logged_memory_bytes;
+  std::optional<double> logged_energy_j;
+
+  std::int64_t walltime_s = 0;
+  std::optional<std::int64_t> core_s;
+  std::optional<std::int64_t> gpu_s;
+  Diagnosis diagnosis = Diagnosis::kOk;
+  std::uint32_t flags = 0;
+
+  // Of the content of the one whole record that gave the run. A run without it was pieced together
+  // from events or node records, and is made anew whenever those change.
+  std::optional<std::int64_t> digest;
+  Location location;
+
+  bool operator==(const Run&) const = default;
+};
+
+// "24.tn1/1798220280/1/default": job id, start, run count (0 if not logged) and cluster.
+std::string run_key(const Run& run, std::string_view cluster);
+
+// "35[1]" of "35[1].tn1".
+std::string_view job_number(std::string_view job_id);
+
+// The logged cput, unless it is missing or impossible.
+std::optional<std::int64_t> valid_logged_cput_s(const Run& run);
+
+// The cores on the first node.
+std::optional<std::int64_t> first_node_cores(const Run& run);
+
+// Which of two versions of a run stands. It depends on their content alone.
+bool outranks(const Run& one, const Run& other);
+
+std::string_view name_of(EndedBy ended_by);
+std::string_view name_of(Diagnosis diagnosis);
+EndedBy ended_by_named(std::string_view name);
+Diagnosis diagnosis_named(std::string_view name);
+
+}  // namespace jobmeter

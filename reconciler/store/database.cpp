@@ -1,0 +1,190 @@
+#include "reconciler/store/database.h"
+
+#include <SQLiteCpp/Backup.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sqlite3.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "reconciler/cli/command.h"
+#include "reconciler/store/query.h"
+#include "schema/sql.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr int kBusyTimeoutMs = 60'000;
+
+int latest_schema_version() { return static_cast<int>(migration_scripts().size()); }
+
+}  // namespace
+
+// Writers take turns for a whole command, not for a transaction: a reconcile has many.
+class Database::WriterLock {
+ public:
+  explicit WriterLock(const std::filesystem::path& database) {
+    const std::string path = std::filesystem::weakly_canonical(database).string() + "-lock";
+    // Write permission only, so that those who may just read the database cannot hold the lock.
+    descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0622);
+    if (descriptor_ < 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+    }
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      warn(fmt::format("waiting for another jobmeter that writes {}", database.string()));
+      flock(descriptor_, LOCK_EX);
+    }
+  }
+  WriterLock(const WriterLock&) = delete;
+  WriterLock& operator=(const WriterLock&) = delete;
+  ~WriterLock() { close(descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+// An absolute path is never one of SQLite's special names, such as ":memory:".
+Database::Database(const std::filesystem::path& path, Access access,
+                   const std::optional<std::string>& zone)
+    : path_(std::filesystem::absolute(path)) {
+  if (!std::filesystem::exists(path_)) {
+    if (access != Access::kCreate) {
+      throw std::runtime_error(
+          fmt::format("there is no database {}; `jobmeter reconcile` makes one", path.string()));
+    }
+    calendar_.emplace(zone.value_or(Calendar::system_zone_name()));  // Fails before a file is made.
+  }
+  try {
+    connect(access);
+    int version = checked_version(access);
+    if (version < latest_schema_version()) {
+      if (access == Access::kRead) connect(Access::kWrite);
+      version = checked_version(access);  // Another jobmeter may have had the lock first.
+      if (version < latest_schema_version()) migrate(version, zone);
+    }
+    if (access == Access::kRead) sql_->exec("BEGIN");
+    calendar_.emplace(setting("timezone").value_or("UTC"));
+  } catch (const SQLite::Exception&) {
+    rethrow_with_advice();
+  }
+  if (zone && *zone != calendar_->zone_name()) {
+    throw std::runtime_error(fmt::format("{} counts days in {}, which cannot be changed to {}",
+                                         path.string(), calendar_->zone_name(), *zone));
+  }
+}
+
+Database::~Database() = default;
+
+void Database::connect(Access access) {
+  int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  if (access == Access::kCreate) flags |= SQLITE_OPEN_CREATE;
+  if (access != Access::kRead) lock_ = std::make_unique<WriterLock>(path_);
+  sql_ = std::make_unique<SQLite::Database>(path_.string(), flags | SQLITE_OPEN_NOMUTEX,
+                                            kBusyTimeoutMs);
+  // A reader without write access cannot make the -wal and -shm files, so they stay.
+  int keep = 1;
+  sqlite3_file_control(sql_->getHandle(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+  sql_->exec("PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -32768");
+}
+
+int Database::checked_version(Access access) const {
+  const int version = sql_->execAndGet("PRAGMA user_version").getInt();
+  const bool ours = sql_->execAndGet("PRAGMA application_id").getInt() == kApplicationId;
+  const bool empty = sql_->execAndGet("SELECT count(*) FROM sqlite_master").getInt() == 0;
+  if (empty && access == Access::kCreate) return 0;
+  if (!ours) throw std::runtime_error(path_.string() + " is not a jobmeter database");
+  if (version > latest_schema_version()) {
+    throw std::runtime_error(fmt::format(
+        "{} was written by a newer jobmeter (schema version {}; this one knows up to {})",
+        path_.string(), version, latest_schema_version()));
+  }
+  return version;
+}
+
+void Database::migrate(int from_version, const std::optional<std::string>& zone) {
+  if (from_version == 0) {
+    sql_->exec("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL");
+  } else {
+    const std::string backup = fmt::format("{}.v{}.backup", path_.string(), from_version);
+    back_up_to(backup);
+    warn(fmt::format("upgrading the database; {} keeps it as it was", backup));
+  }
+  transaction([&] {
+    const auto due = migration_scripts().subspan(static_cast<std::size_t>(from_version));
+    for (const char* script : due) sql_->exec(script);
+    for (const char* script : view_scripts()) sql_->exec(script);
+    sql_->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
+                           latest_schema_version()));
+    if (from_version == 0) {
+      set_setting("timezone", Calendar(zone.value_or(Calendar::system_zone_name())).zone_name());
+    }
+  });
+}
+
+void Database::rethrow_with_advice() const {
+  try {
+    throw;
+  } catch (const SQLite::Exception& error) {
+    const int code = error.getErrorCode() & 0xFF;
+    const char* advice = "";
+    if (code == SQLITE_NOTADB) advice = "; it is not a jobmeter database";
+    if (code == SQLITE_FULL || code == SQLITE_IOERR) {
+      advice = ". Nothing stored is lost: see that the disk is not full, and run this again";
+    }
+    throw std::runtime_error(fmt::format("{}: {}{}", path_.string(), error.what(), advice));
+  }
+}
+
+void Database::transaction(const std::function<void()>& work) {
+  if (sqlite3_get_autocommit(sql_->getHandle()) == 0) return work();
+  try {
+    sql_->exec("BEGIN IMMEDIATE");
+    work();
+    sql_->exec("COMMIT");
+  } catch (...) {
+    sql_->tryExec("ROLLBACK");
+    rethrow_with_advice();
+  }
+}
+
+std::optional<std::string> Database::setting(const std::string& name) const {
+  return Query(*this, "SELECT value FROM setting WHERE name = ?").with(name).single<std::string>();
+}
+
+void Database::set_setting(const std::string& name, const std::string& value) {
+  Query(*this, "INSERT OR REPLACE INTO setting VALUES (?, ?)").with(name, value).run();
+}
+
+std::vector<Cluster> Database::clusters() const {
+  std::vector<Cluster> all;
+  Query query(*this, "SELECT id, name FROM cluster ORDER BY name");
+  for (Cluster cluster; query.next(cluster.id, cluster.name);) all.push_back(cluster);
+  return all;
+}
+
+Cluster Database::add_cluster(const std::string& name) {
+  transaction([&] { Query(*this, "INSERT INTO cluster (name) VALUES (?)").with(name).run(); });
+  return {sql_->getLastInsertRowid(), name};
+}
+
+void Database::back_up_to(const std::filesystem::path& target) const {
+  const std::string partial =
+      fmt::format("{}.{}.partial", std::filesystem::absolute(target).string(), getpid());
+  try {
+    SQLite::Database copy(partial, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    std::filesystem::permissions(partial, std::filesystem::status(path_).permissions() |
+                                              std::filesystem::perms::owner_write);
+    if (SQLite::Backup(copy, *sql_).executeStep() != SQLITE_DONE) {
+      throw std::runtime_error("the database is busy");
+    }
+  } catch (const std::exception& error) {
+    std::error_code ignored;
+    std::filesystem::remove(partial, ignored);
+    throw std::runtime_error(fmt::format("cannot write {}: {}", target.string(), error.what()));
+  }
+  std::filesystem::rename(partial, target);
+}
+
+}  // namespace jobmeter

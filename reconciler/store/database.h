@@ -1,0 +1,72 @@
+#pragma once
+
+// An open, up-to-date jobmeter database. All SQL lives in this folder.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/calendar/calendar.h"
+
+namespace SQLite {
+class Database;
+}
+
+namespace jobmeter {
+
+struct Cluster {
+  std::int64_t id = 0;
+  std::string name;
+};
+
+// Set when a month is closed: runs that ended before this time keep the estimate that they have.
+inline constexpr const char* kEstimatesFrozenBefore = "estimates_frozen_before";
+
+class Database {
+ public:
+  enum class Access {
+    kRead,    // One unchanging snapshot; needs no write permission.
+    kWrite,   // Waits until no other jobmeter is writing.
+    kCreate,  // The same, and the file need not exist.
+  };
+
+  // `zone` is for a new database (default: the system's). An existing one must agree with it.
+  Database(const std::filesystem::path& path, Access access,
+           const std::optional<std::string>& zone = std::nullopt);
+  ~Database();
+
+  const std::filesystem::path& path() const { return path_; }
+  const Calendar& calendar() const { return *calendar_; }
+  SQLite::Database& sql() const { return *sql_; }
+
+  // All of `work` or none. Inside another transaction it becomes part of that one.
+  void transaction(const std::function<void()>& work);
+
+  std::optional<std::string> setting(const std::string& name) const;
+  void set_setting(const std::string& name, const std::string& value);
+
+  std::vector<Cluster> clusters() const;
+  Cluster add_cluster(const std::string& name);
+
+  // A consistent copy, in one file, which appears whole or not at all.
+  void back_up_to(const std::filesystem::path& target) const;
+
+ private:
+  class WriterLock;
+
+  void connect(Access access);
+  int checked_version(Access access) const;
+  void migrate(int from_version, const std::optional<std::string>& zone);
+  [[noreturn]] void rethrow_with_advice() const;
+
+  std::filesystem::path path_;
+  std::unique_ptr<WriterLock> lock_;
+  std::unique_ptr<SQLite::Database> sql_;
+  std::optional<Calendar> calendar_;
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+namespace jobmeter {
+
+// Marks an SQLite file as ours: "JOBM".
+inline constexpr int kApplicationId = 0x4A4F424D;
+
+// Script N, counted from 1, turns schema version N - 1 into N. A released one never changes.
+std::span<const char* const> migration_scripts();
+
+// These make the views anew, after any migration.
+std::span<const char* const> view_scripts();
+
+}  // namespace jobmeter

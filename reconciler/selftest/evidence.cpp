@@ -1,0 +1,115 @@
+#include "reconciler/selftest/evidence.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+#include "reconciler/selftest/shell.h"
+
+namespace jobmeter::selftest {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(fs::temp_directory_path() / "jobmeter-selftest.XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) {
+      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
+    }
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  fs::path operator/(const char* name) const { return fs::path(path_) / name; }
+
+ private:
+  std::string path_;
+};
+
+struct LineFilter {
+  const std::vector<std::string>& job_ids;
+  fs::file_time_type since;
+
+  void copy_file(const fs::path& file, std::ostream& out) const {
+    std::error_code vanished;
+    if (!fs::is_regular_file(file, vanished) || fs::last_write_time(file, vanished) < since) return;
+    std::ifstream in(file);
+    for (std::string line; std::getline(in, line) && !in.eof();) {
+      const auto is_named = [&](const std::string& id) { return line.find(id) != line.npos; };
+      if (std::ranges::any_of(job_ids, is_named)) out << line << '\n';
+    }
+  }
+
+  void copy(const std::vector<std::string>& paths, const fs::path& target) const {
+    fs::create_directories(target.parent_path());
+    std::ofstream out(target);
+    for (const std::string& path : paths) {
+      copy_file(path, out);
+      if (!fs::is_directory(path)) continue;
+      for (const auto& entry : fs::recursive_directory_iterator(path)) copy_file(entry, out);
+    }
+  }
+};
+
+std::optional<std::int64_t> known_integer(const SQLite::Column& column) {
+  if (column.isNull()) return std::nullopt;
+  return column.getInt64();
+}
+
+std::map<std::string, Evidence> read_evidence(const fs::path& database_file) {
+  const SQLite::Database database(database_file.string());
+  SQLite::Statement runs(database, R"(
+      SELECT runs.job_id, logged_cput_s, sum(cpu_usec), cput_source,
+             group_concat(host || ': ' || nullif(run_nodes.gaps, ''), '; ')
+      FROM runs LEFT JOIN run_nodes USING (run_key)
+      WHERE ended_by = 'E' GROUP BY run_key ORDER BY runs.start_time)");
+  std::map<std::string, Evidence> evidence;
+  while (runs.executeStep()) {
+    evidence[runs.getColumn(0).getString()] = {
+        known_integer(runs.getColumn(1)), known_integer(runs.getColumn(2)),
+        runs.getColumn(3).getString(), runs.getColumn(4).getString()};
+  }
+  return evidence;
+}
+
+}  // namespace
+
+void require_readable(const EvidencePaths& paths) {
+  std::vector<std::string> all = paths.logs;
+  all.push_back(paths.records);
+  for (const std::string& path : all) {
+    if (access(path.c_str(), R_OK) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+    }
+  }
+}
+
+std::map<std::string, Evidence> gather_evidence(const EvidencePaths& paths,
+                                                const std::vector<std::string>& job_ids,
+                                                fs::file_time_type since) {
+  const ScratchFolder scratch;
+  const LineFilter filter{job_ids, since};
+  filter.copy(paths.logs, scratch / "log");
+  filter.copy({paths.records}, scratch / "records/all/selftest.jsonl");
+  if (fs::is_empty(scratch / "log")) return {};
+
+  std::vector<std::string> reconcile = {fs::read_symlink("/proc/self/exe"), "reconcile"};
+  reconcile.insert(reconcile.end(), {"--config", "/dev/null", "--db", scratch / "db", "--records",
+                                     scratch / "records", scratch / "log"});
+  if (paths.cluster) reconcile.insert(reconcile.end(), {"--cluster", *paths.cluster});
+  const ProgramResult result = run_program(reconcile);
+  if (!result.succeeded) throw std::runtime_error("reconcile failed: " + result.output);
+  return read_evidence(scratch / "db");
+}
+
+}  // namespace jobmeter::selftest

@@ -1,0 +1,36 @@
+#pragma once
+
+// What the accounting log and the node records say of the selftest's jobs.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jobmeter::selftest {
+
+struct Evidence {
+  std::optional<std::int64_t> logged_s;
+  std::optional<std::int64_t> measured_usec;
+  std::string source;  // The run's cput_source.
+  std::string gaps;    // Each as "HOST: GAP".
+};
+
+struct EvidencePaths {
+  std::vector<std::string> logs;
+  std::string records;
+  std::optional<std::string> cluster;
+};
+
+// Throws if a path cannot be read, so that no job is submitted in vain.
+void require_readable(const EvidencePaths& paths);
+
+// Reconciles the lines on these jobs into a scratch database; the site's own is left alone.
+// Files unchanged `since` are not opened. A job without an E record is absent from the result.
+std::map<std::string, Evidence> gather_evidence(const EvidencePaths& paths,
+                                                const std::vector<std::string>& job_ids,
+                                                std::filesystem::file_time_type since);
+
+}  // namespace jobmeter::selftest

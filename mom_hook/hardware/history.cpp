@@ -1,0 +1,200 @@
+#include "mom_hook/hardware/history.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "mom_hook/hardware/health.h"
+
+namespace jobmeter::node {
+namespace {
+
+
+
+void start_new_boot(HardwareState& state, const std::string& boot_id) {
+  for (auto& [key, run] : state.runs) {
+    run.outlived_boot = true;
+    if (run.energy.node_uj > 0 || run.energy.gpu_uj > 0) run.energy.gaps.insert("reboot");
+  }
+  const NodeEnergy& energy = state.node.energy;
+  state.node = {.boot_id = boot_id,
+                .energy = {.meter = energy.meter, .learned_idle_uw = energy.learned_idle_uw}};
+}
+
+void note_node(HardwareState& state, const HardwareReading& reading) {
+  if (state.node.boot_id != reading.boot_id) start_new_boot(state, reading.boot_id);
+  if (reading.facts) {
+    state.node.facts = *reading.facts;
+    state.node.facts_read_at = reading.taken_at;
+  }
+}
+
+// So that the next reading need not look at the runs.
+void note_what_is_held(HardwareState& state) {
+  NodeHistory& node = state.node;
+  node.open_runs = std::ssize(state.runs);
+  node.gpus_held.clear();
+  for (const auto& [key, run] : state.runs) node.gpus_held.insert(run.gpus.begin(), run.gpus.end());
+  std::erase_if(node.gpu_baselines,
+                [&](const auto& entry) { return !node.gpus_held.contains(entry.first); });
+}
+
+void add_cpus(std::string& list, CpuSet cpus) {
+  cpus.merge(parse_cpu_list(list));
+  list = format_cpu_list(cpus);
+}
+
+void keep_lowest(std::optional<std::int64_t>& lowest, std::optional<std::int64_t> value) {
+  if (value) lowest = std::min(*value, lowest.value_or(*value));
+}
+
+const Placement* find_placement(const HardwareReading& reading, const std::string& key) {
+  const auto found = reading.placements.find(reading.is_sample ? key : "");
+  return found == reading.placements.end() ? nullptr : &found->second;
+}
+
+void note_placement(RunHistory& run, const NodeFacts& facts, const Placement* now) {
+  if (now == nullptr || run.outlived_boot) return;
+  keep_lowest(run.limit_mhz, facts.limit_mhz);
+  keep_lowest(run.power_limit_w, facts.power_limit_w);
+  add_cpus(run.cpus_allowed, now->allowed);
+  add_cpus(run.cpus_inherited, now->inherited);
+  add_cpus(run.cpus_seen, now->running);
+  if (!now->counted.empty()) run.cpus_counted = format_cpu_list(now->counted);
+  run.gpus.insert(now->gpus.begin(), now->gpus.end());
+  run.counted_peak_bytes = std::max(run.counted_peak_bytes, now->peak_bytes);
+  run.sampled_peak_bytes = std::max(run.sampled_peak_bytes, now->bytes_now);
+}
+
+std::optional<std::int64_t> mean_mhz_of(const CpuSet& cpus, const Frequencies& frequencies) {
+  FrequencySum sum;
+  for (const int cpu : cpus) {
+    const auto found = frequencies.mhz.find(cpu);
+    if (found != frequencies.mhz.end()) sum.add(found->second, kMicro);
+  }
+  return sum.mean_mhz(0);
+}
+
+// The CPUs that run the job now stand for its busy time since the last sample.
+void note_frequency(NodeHistory& node, RunHistory& run, const HardwareReading& reading,
+                    const CpuSet& running, std::int64_t cpu_usec) {
+  const std::int64_t busy_usec = cpu_usec - run.sampled_cpu_usec;
+  const std::int64_t elapsed_usec = reading.taken_at - run.sampled_at;
+  if (elapsed_usec <= 0) return;
+  run.was_sampled = true;
+  run.sampled_at = reading.taken_at;
+  run.sampled_cpu_usec = cpu_usec;
+  const auto mhz = mean_mhz_of(running, reading.frequencies);
+  if (!mhz || busy_usec <= 0) return;
+  run.frequency.add(*mhz, busy_usec);
+  run.frequency_source = reading.frequencies.source;
+  // A CPU that works in bursts may rightly be kept slow, which says nothing against the node.
+  const bool is_steady = busy_usec >= elapsed_usec * std::ssize(running) / 10 * 9;
+  if (is_steady) node.open_window.add(*mhz, busy_usec);
+}
+
+void close_full_window(NodeHistory& node, const HardwareConfig& config, std::int64_t now) {
+  const auto mhz = node.open_window.mean_mhz(config.min_busy_usec);
+  if (!mhz) return;
+  node.open_window = {};
+  node.windows.push_back({.mhz = *mhz, .ended_at = now});
+  if (node.windows.size() > kWindowsToWarn) node.windows.erase(node.windows.begin());
+}
+
+void note_throttling(HardwareState& state, std::optional<std::int64_t> events) {
+  const auto before = std::exchange(state.node.throttle_events, events);
+  if (!before || !events || *events < *before) return;
+  for (auto& [key, run] : state.runs) {
+    if (!run.outlived_boot) run.throttle_events = run.throttle_events.value_or(0) + *events - *before;
+  }
+}
+
+std::optional<std::string> first_known(const std::string& best, const std::string& second) {
+  if (best.empty() && second.empty()) return std::nullopt;
+  return best.empty() ? second : best;
+}
+
+void describe_placement(const RunHistory& run, NodeHardware& figures) {
+  figures.cpus_allowed = first_known(run.cpus_allowed, run.cpus_inherited);
+  figures.cpus_used = first_known(run.cpus_counted, run.cpus_seen);
+  if (figures.cpus_used) figures.cpus_used_source = run.cpus_counted.empty() ? "sampled" : "cgroup";
+  if (!run.gpus.empty()) figures.gpus = fmt::to_string(fmt::join(run.gpus, ","));
+  // A sample can be the higher where ssh sessions lie outside the cgroup that counts memory.
+  const auto peak = std::max(run.counted_peak_bytes, run.sampled_peak_bytes);
+  if (peak > 0) {
+    figures.peak_memory_bytes = peak;
+    figures.peak_memory_source = peak == run.counted_peak_bytes ? "cgroup" : "sampled";
+  }
+}
+
+}  // namespace
+
+void record_opening(HardwareState& state, const HardwareConfig& config,
+                    const HardwareReading& reading, const std::string& key,
+                    const CpuTimes& cpu_times) {
+  note_node(state, reading);
+  state.runs.erase(key);  // A sample may have met the run first.
+  book_energy(state, config, reading, cpu_times);
+  RunHistory& run = state.runs[key];
+  run.sampled_at = reading.taken_at;
+  note_placement(run, state.node.facts, find_placement(reading, key));
+  // Nothing that was counted before the job began says where it will run.
+  run.cpus_counted.clear();
+  open_energy_account(state.node, run);
+  note_what_is_held(state);
+}
+
+void record_sample(HardwareState& state, const HardwareConfig& config,
+                   const HardwareReading& reading, const CpuTimeByRun& cpu) {
+  note_node(state, reading);
+  std::erase_if(state.runs, [&](const auto& entry) { return !cpu.contains(entry.first); });
+  for (const auto& [key, cpu_usec] : cpu) {
+    const RunHistory unseen{.sampled_at = reading.taken_at, .sampled_cpu_usec = cpu_usec};
+    RunHistory& run = state.runs.try_emplace(key, unseen).first->second;
+    const Placement* placement = find_placement(reading, key);
+    if (placement == nullptr || run.outlived_boot) continue;
+    note_placement(run, state.node.facts, placement);
+    note_frequency(state.node, run, reading, placement->running, cpu_usec);
+  }
+  close_full_window(state.node, config, reading.taken_at);
+  note_throttling(state, reading.throttle_events);
+  book_energy(state, config, reading, [&] { return cpu; });
+  note_what_is_held(state);
+}
+
+NodeHardware record_closing(HardwareState& state, const HardwareConfig& config,
+                            const HardwareReading& reading, const std::string& key,
+                            const CpuTimes& cpu_times) {
+  note_node(state, reading);
+  RunHistory& run = state.runs[key];
+  note_placement(run, state.node.facts, find_placement(reading, key));
+  book_energy(state, config, reading, cpu_times);
+  NodeHardware figures = describe_run(config, state.node, run);
+  state.runs.erase(key);
+  note_what_is_held(state);
+  return figures;
+}
+
+NodeHardware describe_run(const HardwareConfig& config, const NodeHistory& node,
+                          const RunHistory& run) {
+  NodeHardware figures{.node_slots = config.slots.value_or(node.facts.cpu_count),
+                       .cpu_model = node.facts.cpu_model,
+                       .chassis = config.chassis ? config.chassis : node.facts.chassis,
+                       .cpu_mhz = run.frequency.mean_mhz(config.min_busy_usec),
+                       .min_mhz = node.facts.min_mhz,
+                       .base_mhz = node.facts.base_mhz,
+                       .limit_mhz = run.limit_mhz,
+                       .throttle_events = run.throttle_events,
+                       .power_limit_w = run.power_limit_w};
+  if (figures.node_slots == 0) figures.node_slots.reset();
+  if (figures.cpu_mhz) {
+    figures.cpu_mhz_source = run.frequency_source;
+    figures.cpu_mhz_busy_usec = run.frequency.msec * 1000;
+  }
+  describe_energy(node, run, figures);
+  describe_placement(run, figures);
+  return figures;
+}
+
+}  // namespace jobmeter::node

@@ -1,0 +1,28 @@
+#pragma once
+
+// The quick half of a sample: what a reading adds to the node's history and to each run's. No I/O.
+
+#include <string>
+
+#include "mom_hook/hardware/energy_accounts.h"
+#include "mom_hook/hardware/state.h"
+
+namespace jobmeter::node {
+
+void record_opening(HardwareState& state, const HardwareConfig& config,
+                    const HardwareReading& reading, const std::string& key,
+                    const CpuTimes& cpu_times);
+
+// Forgets the runs that `cpu` lacks.
+void record_sample(HardwareState& state, const HardwareConfig& config,
+                   const HardwareReading& reading, const CpuTimeByRun& cpu);
+
+// Forgets the run, and gives its final figures.
+NodeHardware record_closing(HardwareState& state, const HardwareConfig& config,
+                            const HardwareReading& reading, const std::string& key,
+                            const CpuTimes& cpu_times);
+
+NodeHardware describe_run(const HardwareConfig& config, const NodeHistory& node,
+                          const RunHistory& run);
+
+}  // namespace jobmeter::node

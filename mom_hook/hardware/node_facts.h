@@ -1,0 +1,48 @@
+#pragma once
+
+// What the node says of itself and of its CPUs.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "mom_hook/hardware/cpu_list.h"
+#include "mom_hook/hardware/hardware_config.h"
+
+namespace jobmeter::node {
+
+struct NodeFacts {
+  std::int64_t cpu_count = 0;
+  std::optional<std::string> cpu_model;
+  std::optional<std::string> chassis;
+  std::optional<std::int64_t> min_mhz;
+  std::optional<std::int64_t> base_mhz;
+  std::optional<std::int64_t> limit_mhz;
+  std::optional<std::int64_t> power_limit_w;
+};
+
+// A `known_model` saves opening /proc/cpuinfo, which interrupts every CPU on some kernels.
+NodeFacts read_node_facts(const HardwareConfig& config,
+                          const std::optional<std::string>& known_model = std::nullopt);
+
+std::string read_boot_id(const HardwareConfig& config);
+
+// The CPU time of everything on the node since it booted.
+std::optional<std::int64_t> read_node_busy_usec(const HardwareConfig& config);
+
+// How often cores and packages were slowed for heat since the node booted. Only Intel's count it.
+std::optional<std::int64_t> read_throttle_events(const HardwareConfig& config);
+
+// The first CPU of each package.
+CpuSet read_package_leaders(const HardwareConfig& config);
+
+struct Frequencies {
+  std::map<int, std::int64_t> mhz;  // By CPU.
+  std::string source;
+};
+
+// Only for CPUs that are busy at this moment: an idle one shows a stale or a minimal figure.
+Frequencies read_frequencies(const HardwareConfig& config, const CpuSet& cpus);
+
+}  // namespace jobmeter::node

@@ -1,0 +1,206 @@
+#include "mom_hook/hardware/placement.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "mom_hook/meters/sysfs.h"
+
+namespace jobmeter::node {
+namespace {
+
+// Bounds the time that one job can make a sample take.
+constexpr std::size_t kMostThreadsSeen = 2048;
+constexpr std::size_t kMostCgroupsSeen = 256;
+
+// Under cgroup v1 a scheduler gives the job the same path in each controller's hierarchy.
+std::filesystem::path in_hierarchy(const std::filesystem::path& cgroup, const char* controller) {
+  std::filesystem::path result;
+  for (const auto& part : cgroup) {
+    const auto names = sysfs::split(part.native(), ",");
+    const bool is_mount = std::find(names.begin(), names.end(), "cpuacct") != names.end();
+    result /= is_mount ? controller : part;
+  }
+  return result;
+}
+
+std::optional<std::string> read_first_of(const std::filesystem::path& directory,
+                                         std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (auto text = sysfs::read_text(directory / name)) return text;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> read_memory(const std::filesystem::path& cgroup, const char* v2_name,
+                                        const char* v1_name) {
+  const auto text = read_first_of(in_hierarchy(cgroup, "memory"), {v2_name, v1_name});
+  return sysfs::parse_number(text.value_or(""));
+}
+
+// Every process touches many CPUs in passing, so those with under a tenth of the busiest one's time
+// are left out.
+CpuSet counted_cpus(const WatchedRun& run) {
+  std::vector<std::int64_t> nanoseconds;
+  for (const auto& cgroup : run.cgroups) {
+    const std::string text = sysfs::read_text(cgroup / "cpuacct.usage_percpu").value_or("");
+    const auto words = sysfs::split(text);
+    nanoseconds.resize(std::max(nanoseconds.size(), words.size()));
+    for (std::size_t cpu = 0; cpu < words.size(); ++cpu) {
+      nanoseconds[cpu] += sysfs::parse_number(words[cpu]).value_or(0);
+    }
+  }
+  if (nanoseconds.empty()) return {};
+  const std::int64_t least = *std::max_element(nanoseconds.begin(), nanoseconds.end()) / 10;
+  CpuSet cpus;
+  for (int cpu = 0; cpu < std::ssize(nanoseconds); ++cpu) {
+    if (nanoseconds[cpu] > least) cpus.insert(cpu);
+  }
+  return cpus;
+}
+
+std::string_view short_host(std::string_view host) { return host.substr(0, host.find('.')); }
+
+// Both files are the scheduler's own. A job's environment would say the same, but its user could
+// change that.
+std::set<std::string> assigned_gpus(const HardwareConfig& config, const std::string& job_id) {
+  std::set<std::string> gpus;
+  const std::filesystem::path aux = config.mom_home / "aux";
+  const std::string torque = sysfs::read_text(aux / (job_id + "gpu")).value_or("");
+  for (const std::string_view line : sysfs::split(torque)) {  // "HOST-gpuN", for all the job's hosts
+    constexpr std::string_view kMark = "-gpu";
+    const std::size_t mark = line.rfind(kMark);
+    if (mark == std::string_view::npos) continue;
+    if (short_host(line.substr(0, mark)) != short_host(config.host)) continue;
+    for (const int index : parse_cpu_list(line.substr(mark + kMark.size()))) {
+      gpus.insert(std::to_string(index));
+    }
+  }
+  const std::string pbs = sysfs::read_text(aux / (job_id + ".env")).value_or("");
+  for (const std::string_view line : sysfs::split(pbs)) {
+    constexpr std::string_view kKey = "CUDA_VISIBLE_DEVICES=";
+    if (!line.starts_with(kKey)) continue;
+    for (const std::string_view gpu : sysfs::split(line.substr(kKey.size()), ",")) gpus.emplace(gpu);
+  }
+  return gpus;
+}
+
+// The CPUs that any of some threads may run on.
+class Affinity {
+ public:
+  void add(pid_t thread) {
+    Mask own{};
+    if (sched_getaffinity(thread, sizeof own, own.data()) != 0) return;
+    CPU_OR_S(sizeof own, mask_.data(), mask_.data(), own.data());
+  }
+
+  CpuSet cpus() const {
+    CpuSet cpus;
+    const int count = CPU_COUNT_S(sizeof mask_, mask_.data());
+    for (int cpu = 0; std::ssize(cpus) < count; ++cpu) {
+      if (CPU_ISSET_S(cpu, sizeof mask_, mask_.data())) cpus.insert(cpus.end(), cpu);
+    }
+    return cpus;
+  }
+
+ private:
+  using Mask = std::array<cpu_set_t, kMostCpus / CPU_SETSIZE>;
+  Mask mask_{};
+};
+
+// `cgroups` and all below them.
+std::vector<std::filesystem::path> with_descendants(std::vector<std::filesystem::path> cgroups) {
+  for (std::size_t i = 0; i < cgroups.size() && cgroups.size() < kMostCgroupsSeen; ++i) {
+    struct stat status {};
+    const bool is_leaf = stat(cgroups[i].c_str(), &status) != 0 || status.st_nlink == 2;
+    if (is_leaf) continue;
+    for (const auto& entry : sysfs::list(cgroups[i], "")) {
+      if (sysfs::present(entry / "cgroup.procs")) cgroups.push_back(entry);
+    }
+  }
+  return cgroups;
+}
+
+std::set<pid_t> members(const std::vector<std::filesystem::path>& cgroups,
+                        std::initializer_list<const char*> files) {
+  std::set<pid_t> ids;
+  for (const auto& cgroup : cgroups) {
+    const std::string text = read_first_of(cgroup, files).value_or("");
+    for (const std::string_view word : sysfs::split(text)) {
+      const auto id = static_cast<pid_t>(sysfs::parse_number(word).value_or(0));
+      if (id > 0 && ids.size() < kMostThreadsSeen) ids.insert(id);
+    }
+  }
+  return ids;
+}
+
+struct ThreadState {
+  bool running = false;
+  int cpu = 0;
+  std::int64_t resident_bytes = 0;  // Of its whole process.
+};
+
+std::optional<ThreadState> read_thread(const HardwareConfig& config, pid_t thread) {
+  // The fields, as proc(5) numbers them, after a name that may hold anything.
+  constexpr std::size_t kState = 3;
+  constexpr std::size_t kResidentPages = 24;
+  constexpr std::size_t kCpu = 39;
+  const auto file = fmt::format("{0}/{1}/task/{1}/stat", config.proc_root.native(), thread);
+  const std::string text = sysfs::read_text(file, 1).value_or("");
+  const auto fields = sysfs::split(std::string_view(text).substr(text.rfind(')') + 1));
+  if (fields.size() <= kCpu - kState) return std::nullopt;
+  const auto number = [&](std::size_t field) {
+    return sysfs::parse_number(fields[field - kState]).value_or(0);
+  };
+  return ThreadState{.running = fields[0] == "R",
+                     .cpu = static_cast<int>(number(kCpu)),
+                     .resident_bytes = number(kResidentPages) * sysconf(_SC_PAGESIZE)};
+}
+
+}  // namespace
+
+Placement read_cgroup_placement(const HardwareConfig& config, const WatchedRun& run) {
+  Placement placement{.counted = counted_cpus(run), .gpus = assigned_gpus(config, run.job_id)};
+  if (run.pid > 0) {
+    Affinity affinity;
+    affinity.add(run.pid);
+    placement.inherited = affinity.cpus();
+  }
+  for (const auto& cgroup : run.cgroups) {
+    const auto cpus = read_first_of(in_hierarchy(cgroup, "cpuset"),
+                                    {"cpuset.cpus.effective", "cpuset.effective_cpus", "cpuset.cpus"});
+    placement.allowed.merge(parse_cpu_list(cpus.value_or("")));
+    placement.peak_bytes = std::max(placement.peak_bytes,
+                                    read_memory(cgroup, "memory.peak", "memory.max_usage_in_bytes"));
+  }
+  return placement;
+}
+
+Placement read_full_placement(const HardwareConfig& config, const WatchedRun& run) {
+  Placement placement = read_cgroup_placement(config, run);
+  const auto cgroups = with_descendants(run.cgroups);
+  const std::set<pid_t> processes = members(cgroups, {"cgroup.procs"});
+  Affinity affinity;
+  for (const pid_t thread : members(cgroups, {"cgroup.threads", "tasks"})) {
+    const auto state = read_thread(config, thread);
+    if (!state) continue;
+    affinity.add(thread);
+    if (state->running) placement.running.insert(state->cpu);
+    if (processes.contains(thread)) {
+      placement.bytes_now = placement.bytes_now.value_or(0) + state->resident_bytes;
+    }
+  }
+  placement.allowed.merge(affinity.cpus());
+  // The kernel's count is the better one where it has the whole run: shared pages are in it once.
+  if (run.cgroups.size() == 1) {
+    const auto counted = read_memory(run.cgroups[0], "memory.current", "memory.usage_in_bytes");
+    if (counted) placement.bytes_now = counted;
+  }
+  return placement;
+}
+
+}  // namespace jobmeter::node

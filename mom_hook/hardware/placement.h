@@ -1,0 +1,42 @@
+#pragma once
+
+// Where a run's processes are, and what they hold, at one moment.
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "mom_hook/hardware/cpu_list.h"
+#include "mom_hook/hardware/hardware_config.h"
+
+namespace jobmeter::node {
+
+struct WatchedRun {
+  std::string key;  // Tells this run from every other on the node.
+  std::string job_id;
+  std::vector<std::filesystem::path> cgroups;  // Those whose CPU time is the run's.
+  pid_t pid = 0;                               // While it opens: the process that becomes the job.
+};
+
+struct Placement {
+  CpuSet allowed;
+  CpuSet inherited;  // What the job's first process was allowed, before the scheduler confined it.
+  CpuSet running;    // Where its threads are running now.
+  CpuSet counted;    // Where it has spent its time so far, if the kernel counts that.
+  std::set<std::string> gpus;
+  std::optional<std::int64_t> peak_bytes;  // As the kernel counts it.
+  std::optional<std::int64_t> bytes_now;
+};
+
+// Reads a handful of files, however large the job is.
+Placement read_cgroup_placement(const HardwareConfig& config, const WatchedRun& run);
+
+// Also looks at each thread.
+Placement read_full_placement(const HardwareConfig& config, const WatchedRun& run);
+
+}  // namespace jobmeter::node

@@ -1,0 +1,118 @@
+#pragma once
+
+// What is remembered from one sample to the next. Members named `..._at` are microseconds of uptime.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "mom_hook/hardware/node_facts.h"
+#include "mom_hook/meters/reading.h"
+
+namespace jobmeter::node {
+
+struct NodeEnergy {
+  std::string meter;  // The one in use, if any.
+  std::optional<MeterReading> baseline;   // Where the next interval begins.
+  std::optional<std::int64_t> busy_usec;  // The node's CPU time at the baseline.
+  std::string failure;                    // Of the latest reading.
+  std::optional<std::int64_t> hung_at;
+  std::int64_t settled_at = 0;  // Energy up to here is shared out or given up.
+  bool settled_idle = false;  // By a sample that found no run open.
+  std::int64_t read_at = 0;               // When the meter last answered.
+  std::int64_t moved_at = 0;              // When its counters last changed.
+  std::optional<std::int64_t> learned_idle_uw;
+  std::optional<std::int64_t> latest_uw;
+  std::int64_t metered_uj = 0;
+  std::int64_t unattributed_uj = 0;  // Idle, or no run's work.
+};
+
+// The frequency of steadily busy CPUs, over enough busy time to mean something.
+struct FrequencyWindow {
+  std::int64_t mhz = 0;
+  std::int64_t ended_at = 0;
+};
+
+// Holds 10 GHz on 2,048 CPUs for over ten years.
+struct FrequencySum {
+  std::int64_t mhz_msec = 0;
+  std::int64_t msec = 0;
+
+  void add(std::int64_t mhz, std::int64_t busy_usec) {
+    mhz_msec += mhz * (busy_usec / 1000);
+    msec += busy_usec / 1000;
+  }
+  std::optional<std::int64_t> mean_mhz(std::int64_t min_busy_usec) const {
+    if (msec == 0 || msec * 1000 < min_busy_usec) return std::nullopt;
+    return (mhz_msec + msec / 2) / msec;
+  }
+};
+
+struct NodeHistory {
+  std::string boot_id;
+  NodeFacts facts;
+  std::optional<std::int64_t> facts_read_at;
+  std::string meter_setting;  // The config's, when the meter was chosen.
+  std::optional<std::int64_t> meter_chosen_at;
+  NodeEnergy energy;
+  std::int64_t open_runs = 0;
+  std::set<std::string> gpus_held;
+  std::map<std::string, MeterReading> gpu_baselines;  // `failure` is that of the latest reading.
+  std::optional<std::int64_t> gpus_hung_at;
+  std::optional<std::int64_t> throttle_events;
+  FrequencySum open_window;
+  std::vector<FrequencyWindow> windows;  // The latest few, oldest first.
+};
+
+struct EnergyAccount {
+  std::string meter;
+  std::string scope;
+  // The run's CPU time at the node's baseline. Absent if it was not yet open then.
+  std::optional<std::int64_t> baseline_cpu_usec;
+  std::int64_t node_uj = 0;
+  std::optional<std::int64_t> idle_uj;
+  std::int64_t active_uj = 0;
+  std::int64_t whole_node_uj = 0;
+  std::int64_t gpu_uj = 0;
+  std::int64_t unshared_gpu_uj = 0;  // Of gpu_uj, what came after the node's baseline.
+  std::set<std::string> gpus_in_step;  // Those that the run held at their baselines.
+  std::set<std::string> gaps;
+};
+
+struct RunHistory {
+  bool outlived_boot = false;  // Nothing that happens on the node concerns it any more.
+  std::optional<std::int64_t> limit_mhz;  // The lowest seen.
+  std::optional<std::int64_t> power_limit_w;
+  EnergyAccount energy;
+  bool was_sampled = false;  // By the service, so while the job was running.
+  std::int64_t sampled_at = 0;
+  std::int64_t sampled_cpu_usec = 0;
+  FrequencySum frequency;
+  std::string frequency_source;
+  std::optional<std::int64_t> throttle_events;
+  std::string cpus_allowed;  // As lists, which are quicker to save than sets.
+  std::string cpus_inherited;
+  std::string cpus_seen;
+  std::string cpus_counted;
+  std::set<std::string> gpus;
+  std::optional<std::int64_t> counted_peak_bytes;
+  std::optional<std::int64_t> sampled_peak_bytes;
+};
+
+struct HardwareState {
+  NodeHistory node;
+  std::map<std::string, RunHistory> runs;  // By key.
+};
+
+// A file that is absent, damaged or of a later format gives an empty state.
+HardwareState load_hardware_state(const std::filesystem::path& file);
+NodeHistory load_node_history(const std::filesystem::path& file);
+
+// Replaces `file` in one step, so that it can be read without a lock.
+void save_hardware_state(const std::filesystem::path& file, const HardwareState& state);
+
+}  // namespace jobmeter::node

@@ -1,0 +1,44 @@
+#pragma once
+
+// Reading a meter without depending on it, and the energy between two readings.
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mom_hook/meters/meter.h"
+
+namespace jobmeter::node {
+
+inline constexpr std::string_view kMeterHung = "meter_hung";
+inline constexpr std::string_view kMeterUnreadable = "meter_unreadable";
+inline constexpr std::string_view kMeterNonsense = "meter_nonsense";
+inline constexpr std::string_view kMeterReset = "meter_reset";
+inline constexpr std::string_view kMeterUnsampled = "meter_unsampled";
+
+// Microseconds since the node booted. No setting of the clock moves it.
+std::int64_t uptime_usec();
+
+struct MeterReading {
+  std::string meter;
+  std::string scope;
+  std::int64_t began_usec = 0;  // Uptime.
+  std::int64_t ended_usec = 0;
+  std::vector<Channel> channels;
+  std::string failure;  // Why there are no channels.
+};
+
+// Reads in a child process. A driver may block beyond the reach of any signal, and a vendor's
+// library may crash or keep a device open; none of that may touch a hook or the service.
+MeterReading read_meter(const Meter& meter, std::chrono::milliseconds deadline);
+
+struct MeteredEnergy {
+  std::int64_t microjoules = 0;
+  std::string_view gap;  // If not empty, why the energy cannot be known.
+};
+
+MeteredEnergy energy_between(const MeterReading& before, const MeterReading& after);
+
+}  // namespace jobmeter::node

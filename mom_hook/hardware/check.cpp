@@ -14,7 +14,8 @@
 namespace jobmeter::node {
 namespace {
 
-constexpr const char* kCheckUsage = R"(Usage: jobmeter-node [--config FILE] check [--torque] [--unknown-ok]
+constexpr const char* kCheckUsage =
+    R"(Usage: jobmeter-node [--config FILE] check [--torque] [--unknown-ok]
 
 Says whether this node's CPUs are slow. Exit status: 0 no, 1 slow, 2 below their own minimum,
 3 cannot tell.

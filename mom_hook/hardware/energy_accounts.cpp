@@ -24,7 +24,9 @@ bool reads_power(const MeterReading& reading) {
 }
 
 // After one of these, the reading that showed it may itself be the wrong one.
-bool discredits_reading(std::string_view gap) { return gap == kMeterReset || gap == kMeterNonsense; }
+bool discredits_reading(std::string_view gap) {
+  return gap == kMeterReset || gap == kMeterNonsense;
+}
 
 void book_gpu(HardwareState& state, const std::string& gpu, MeterReading now) {
   MeterReading& baseline = state.node.gpu_baselines[gpu];
@@ -84,7 +86,8 @@ void note_power(NodeHistory& node, const Interval& interval, bool had_no_runs) {
   const std::int64_t microwatts = scaled(interval.energy.microjoules, kMicro, interval.usec);
   node.energy.latest_uw = microwatts;
   // A fiftieth of the CPUs, or a tenth of one, is what an idle node's daemons may use.
-  const std::int64_t quiet_usec = interval.usec * std::max<std::int64_t>(node.facts.cpu_count, 5) / 50;
+  const std::int64_t quiet_usec =
+      interval.usec * std::max<std::int64_t>(node.facts.cpu_count, 5) / 50;
   if (!had_no_runs || interval.busy_usec > quiet_usec) return;
   const std::int64_t before = node.energy.learned_idle_uw.value_or(microwatts);
   node.energy.learned_idle_uw = before + (microwatts - before) / 4;
@@ -192,8 +195,9 @@ std::set<std::string> open_gaps(const NodeHistory& node, const RunHistory& run) 
   std::set<std::string> gaps;
   // A hook reads power before the job has begun or after it has ended.
   const auto doubt = [&](const MeterReading& baseline, const std::string& failure) {
-    return failure.empty() && !run.was_sampled && reads_power(baseline) ? std::string(kMeterUnsampled)
-                                                                        : failure;
+    return failure.empty() && !run.was_sampled && reads_power(baseline)
+               ? std::string(kMeterUnsampled)
+               : failure;
   };
   gaps.insert(doubt(node.energy.baseline.value_or(MeterReading()), node.energy.failure));
   for (const auto& [gpu, baseline] : node.gpu_baselines) {

@@ -61,9 +61,10 @@ struct Setting {
 void set_hardware_key(HardwareConfig& config, std::string_view key, const std::string& value) {
   const Setting setting{key, value};
   if (key == "meter") {
-    config.meter = value.starts_with("hwmon:") ? value
-                                               : setting.one_of({"auto", "none", "cray", "acpi",
-                                                                 "dcmi", "rapl", "psys", "hwmon:CHIP"});
+    config.meter = value.starts_with("hwmon:")
+                       ? value
+                       : setting.one_of({"auto", "none", "cray", "acpi", "dcmi", "rapl", "psys",
+                                         "hwmon:CHIP"});
   } else if (key == "meter_scope") {
     config.meter_scope = setting.one_of({kScopeNode, kScopeModule, kScopeCpuMemory, kScopeCpu});
   } else if (key == "idle_watts") {

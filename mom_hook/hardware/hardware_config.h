@@ -26,9 +26,9 @@ struct HardwareConfig {
   std::filesystem::path prometheus_file;
 };
 
-inline constexpr std::array kHardwareKeys = {
-    "meter",       "meter_scope",  "idle_watts",       "slots",          "chassis",
-    "ipmi_device", "nvml_library", "min_busy_seconds", "prometheus_file"};
+inline constexpr std::array kHardwareKeys = {"meter",        "meter_scope",      "idle_watts",
+                                             "slots",        "chassis",          "ipmi_device",
+                                             "nvml_library", "min_busy_seconds", "prometheus_file"};
 
 // Throws std::invalid_argument, which names the key and what it takes.
 void set_hardware_key(HardwareConfig& config, std::string_view key, const std::string& value);

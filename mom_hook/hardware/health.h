@@ -11,7 +11,12 @@
 
 namespace jobmeter::node {
 
-enum class Health { kOk = 0, kWarning = 1, kCritical = 2, kUnknown = 3 };  // As Nagios numbers them.
+enum class Health {
+  kOk = 0,
+  kWarning = 1,
+  kCritical = 2,
+  kUnknown = 3
+};  // As Nagios numbers them.
 
 struct HealthVerdict {
   Health health = Health::kUnknown;

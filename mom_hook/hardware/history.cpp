@@ -10,8 +10,6 @@
 namespace jobmeter::node {
 namespace {
 
-
-
 void start_new_boot(HardwareState& state, const std::string& boot_id) {
   for (auto& [key, run] : state.runs) {
     run.outlived_boot = true;
@@ -106,7 +104,8 @@ void note_throttling(HardwareState& state, std::optional<std::int64_t> events) {
   const auto before = std::exchange(state.node.throttle_events, events);
   if (!before || !events || *events < *before) return;
   for (auto& [key, run] : state.runs) {
-    if (!run.outlived_boot) run.throttle_events = run.throttle_events.value_or(0) + *events - *before;
+    if (!run.outlived_boot)
+      run.throttle_events = run.throttle_events.value_or(0) + *events - *before;
   }
 }
 

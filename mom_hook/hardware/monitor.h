@@ -1,8 +1,8 @@
 #pragma once
 
-// Energy, frequency and placement of the open runs, for the hooks and the service. Each step has two
-// halves: a reading, which may be slow and needs no lock, and a quick update, of which only one may
-// run at a time.
+// Energy, frequency and placement of the open runs, for the hooks and the service. Each step has
+// two halves: a reading, which may be slow and needs no lock, and a quick update, of which only one
+// may run at a time.
 
 #include <filesystem>
 #include <map>
@@ -28,7 +28,8 @@ class HardwareMonitor {
   HardwareReading read_for_sample(std::span<const WatchedRun> open) const;
 
   // `cpu_times` has every open run, the one that opens or closes included.
-  void open(const HardwareReading& reading, const std::string& key, const CpuTimes& cpu_times) const;
+  void open(const HardwareReading& reading, const std::string& key,
+            const CpuTimes& cpu_times) const;
   HardwareFigures sample(const HardwareReading& reading, const CpuTimes& cpu_times) const;
   NodeHardware close(const HardwareReading& reading, const std::string& key,
                      const CpuTimes& cpu_times) const;

@@ -106,7 +106,8 @@ Frequencies cpuinfo_frequencies(const HardwareConfig& config, const CpuSet& cpus
   const std::string cpuinfo = sysfs::read_text(config.proc_root / "cpuinfo").value_or("");
   const auto numbers = cpuinfo_values(cpuinfo, "processor");
   const auto speeds = cpuinfo_values(cpuinfo, "cpu MHz");
-  if (cpuinfo.find(" hypervisor") != std::string::npos || numbers.size() != speeds.size()) return {};
+  if (cpuinfo.find(" hypervisor") != std::string::npos || numbers.size() != speeds.size())
+    return {};
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const auto cpu = static_cast<int>(sysfs::parse_number(numbers[i]).value_or(-1));
     const auto mhz = plausible_mhz(std::strtod(speeds[i].c_str(), nullptr));

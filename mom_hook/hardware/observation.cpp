@@ -39,7 +39,8 @@ MeterReading failed_reading(const std::string& meter, std::string_view why) {
   return {.meter = meter, .began_usec = now, .ended_usec = now, .failure = std::string(why)};
 }
 
-// A hook does not wait for a meter that has just hung, nor for a BMC that the service has just asked.
+// A hook does not wait for a meter that has just hung, nor for a BMC that the service has just
+// asked.
 std::optional<MeterReading> spare_meter(const NodeEnergy& energy, const HardwareReading& reading) {
   if (is_recent(energy.hung_at, reading)) return failed_reading(energy.meter, kMeterHung);
   if (energy.meter != kDcmiMeter || !energy.baseline || !energy.failure.empty() ||
@@ -94,7 +95,8 @@ void observe_meter(const HardwareConfig& config, const NodeHistory& known,
 }
 
 // All GPUs that are held are read at once, since their energy is set apart from the node's.
-void observe_gpus(const HardwareConfig& config, const NodeHistory& known, HardwareReading& reading) {
+void observe_gpus(const HardwareConfig& config, const NodeHistory& known,
+                  HardwareReading& reading) {
   if (config.nvml_library == "none") return;
   reading.gpus_asked = known.gpus_held;
   for (const auto& [key, placement] : reading.placements) {

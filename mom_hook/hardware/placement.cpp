@@ -71,7 +71,8 @@ std::set<std::string> assigned_gpus(const HardwareConfig& config, const std::str
   std::set<std::string> gpus;
   const std::filesystem::path aux = config.mom_home / "aux";
   const std::string torque = sysfs::read_text(aux / (job_id + "gpu")).value_or("");
-  for (const std::string_view line : sysfs::split(torque)) {  // "HOST-gpuN", for all the job's hosts
+  for (const std::string_view line :
+       sysfs::split(torque)) {  // "HOST-gpuN", for all the job's hosts
     constexpr std::string_view kMark = "-gpu";
     const std::size_t mark = line.rfind(kMark);
     if (mark == std::string_view::npos) continue;
@@ -84,7 +85,8 @@ std::set<std::string> assigned_gpus(const HardwareConfig& config, const std::str
   for (const std::string_view line : sysfs::split(pbs)) {
     constexpr std::string_view kKey = "CUDA_VISIBLE_DEVICES=";
     if (!line.starts_with(kKey)) continue;
-    for (const std::string_view gpu : sysfs::split(line.substr(kKey.size()), ",")) gpus.emplace(gpu);
+    for (const std::string_view gpu : sysfs::split(line.substr(kKey.size()), ","))
+      gpus.emplace(gpu);
   }
   return gpus;
 }
@@ -171,11 +173,12 @@ Placement read_cgroup_placement(const HardwareConfig& config, const WatchedRun& 
     placement.inherited = affinity.cpus();
   }
   for (const auto& cgroup : run.cgroups) {
-    const auto cpus = read_first_of(in_hierarchy(cgroup, "cpuset"),
-                                    {"cpuset.cpus.effective", "cpuset.effective_cpus", "cpuset.cpus"});
+    const auto cpus =
+        read_first_of(in_hierarchy(cgroup, "cpuset"),
+                      {"cpuset.cpus.effective", "cpuset.effective_cpus", "cpuset.cpus"});
     placement.allowed.merge(parse_cpu_list(cpus.value_or("")));
-    placement.peak_bytes = std::max(placement.peak_bytes,
-                                    read_memory(cgroup, "memory.peak", "memory.max_usage_in_bytes"));
+    placement.peak_bytes = std::max(
+        placement.peak_bytes, read_memory(cgroup, "memory.peak", "memory.max_usage_in_bytes"));
   }
   return placement;
 }

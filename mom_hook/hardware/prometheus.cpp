@@ -56,8 +56,8 @@ void add_meter_metrics(Metrics& metrics, const HardwareConfig& config, const Nod
   metrics.add("node_idle_watts", "Idle power, configured or learned.", meter,
               config.idle_uw ? config.idle_uw : energy.learned_idle_uw, kMillionths);
   if (energy.metered_uj == 0) return;
-  metrics.add("node_energy_joules_total", "Energy that the meter counted.", meter, energy.metered_uj,
-              kMillionths);
+  metrics.add("node_energy_joules_total", "Energy that the meter counted.", meter,
+              energy.metered_uj, kMillionths);
   metrics.add("node_unattributed_energy_joules_total", "The part that was idle or no job's work.",
               meter, energy.unattributed_uj, kMillionths);
   if (!energy.failure.empty()) return;

@@ -1,5 +1,5 @@
-// The file has two lines of JSON: the node's state, which a hook reads before it takes the lock, and
-// the runs'. Members are stored under their own names, so renaming one changes the format.
+// The file has two lines of JSON: the node's state, which a hook reads before it takes the lock,
+// and the runs'. Members are stored under their own names, so renaming one changes the format.
 
 #include "mom_hook/hardware/state.h"
 
@@ -42,23 +42,32 @@ void load_member(const nlohmann::json& object, const char* name, T& value) {
 
 #define JOBMETER_STORE_MEMBER(member) store_member(object, #member, value.member);
 #define JOBMETER_LOAD_MEMBER(member) load_member(object, #member, value.member);
-#define JOBMETER_STORED(Type, ...) \
-  void to_json(nlohmann::json& object, const Type& value) { \
+#define JOBMETER_STORED(Type, ...)                                                \
+  void to_json(nlohmann::json& object, const Type& value) {                       \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(JOBMETER_STORE_MEMBER, __VA_ARGS__)) \
-  } \
-  void from_json(const nlohmann::json& object, Type& value) { /* NOLINT(bugprone-macro-parentheses) */ \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(JOBMETER_LOAD_MEMBER, __VA_ARGS__)) \
+  }                                                                               \
+  void from_json(const nlohmann::json& object,                                    \
+                 Type& value) { /* NOLINT(bugprone-macro-parentheses) */          \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(JOBMETER_LOAD_MEMBER, __VA_ARGS__))  \
   }
 
 JOBMETER_STORED(Channel, name, is_power, value, range_uj, max_watts)
 JOBMETER_STORED(MeterReading, meter, scope, began_usec, ended_usec, channels, failure)
-JOBMETER_STORED(NodeFacts, cpu_count, cpu_model, chassis, min_mhz, base_mhz, limit_mhz, power_limit_w)
-JOBMETER_STORED(NodeEnergy, meter, baseline, busy_usec, failure, hung_at, settled_at, settled_idle, read_at, moved_at, learned_idle_uw, latest_uw, metered_uj, unattributed_uj)
+JOBMETER_STORED(NodeFacts, cpu_count, cpu_model, chassis, min_mhz, base_mhz, limit_mhz,
+                power_limit_w)
+JOBMETER_STORED(NodeEnergy, meter, baseline, busy_usec, failure, hung_at, settled_at, settled_idle,
+                read_at, moved_at, learned_idle_uw, latest_uw, metered_uj, unattributed_uj)
 JOBMETER_STORED(FrequencyWindow, mhz, ended_at)
 JOBMETER_STORED(FrequencySum, mhz_msec, msec)
-JOBMETER_STORED(NodeHistory, boot_id, facts, facts_read_at, meter_setting, meter_chosen_at, energy, open_runs, gpus_held, gpu_baselines, gpus_hung_at, throttle_events, open_window, windows)
-JOBMETER_STORED(EnergyAccount, meter, scope, baseline_cpu_usec, node_uj, idle_uj, active_uj, whole_node_uj, gpu_uj, unshared_gpu_uj, gpus_in_step, gaps)
-JOBMETER_STORED(RunHistory, outlived_boot, limit_mhz, power_limit_w, energy, was_sampled, sampled_at, sampled_cpu_usec, frequency, frequency_source, throttle_events, cpus_allowed, cpus_inherited, cpus_seen, cpus_counted, gpus, counted_peak_bytes, sampled_peak_bytes)
+JOBMETER_STORED(NodeHistory, boot_id, facts, facts_read_at, meter_setting, meter_chosen_at, energy,
+                open_runs, gpus_held, gpu_baselines, gpus_hung_at, throttle_events, open_window,
+                windows)
+JOBMETER_STORED(EnergyAccount, meter, scope, baseline_cpu_usec, node_uj, idle_uj, active_uj,
+                whole_node_uj, gpu_uj, unshared_gpu_uj, gpus_in_step, gaps)
+JOBMETER_STORED(RunHistory, outlived_boot, limit_mhz, power_limit_w, energy, was_sampled,
+                sampled_at, sampled_cpu_usec, frequency, frequency_source, throttle_events,
+                cpus_allowed, cpus_inherited, cpus_seen, cpus_counted, gpus, counted_peak_bytes,
+                sampled_peak_bytes)
 
 namespace {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What is remembered from one sample to the next. Members named `..._at` are microseconds of uptime.
+// What is remembered from one sample to the next. Members named `..._at` are microseconds of
+// uptime.
 
 #include <cstdint>
 #include <filesystem>
@@ -16,15 +17,15 @@
 namespace jobmeter::node {
 
 struct NodeEnergy {
-  std::string meter;  // The one in use, if any.
+  std::string meter;                      // The one in use, if any.
   std::optional<MeterReading> baseline;   // Where the next interval begins.
   std::optional<std::int64_t> busy_usec;  // The node's CPU time at the baseline.
   std::string failure;                    // Of the latest reading.
   std::optional<std::int64_t> hung_at;
   std::int64_t settled_at = 0;  // Energy up to here is shared out or given up.
-  bool settled_idle = false;  // By a sample that found no run open.
-  std::int64_t read_at = 0;               // When the meter last answered.
-  std::int64_t moved_at = 0;              // When its counters last changed.
+  bool settled_idle = false;    // By a sample that found no run open.
+  std::int64_t read_at = 0;     // When the meter last answered.
+  std::int64_t moved_at = 0;    // When its counters last changed.
   std::optional<std::int64_t> learned_idle_uw;
   std::optional<std::int64_t> latest_uw;
   std::int64_t metered_uj = 0;
@@ -78,13 +79,13 @@ struct EnergyAccount {
   std::int64_t active_uj = 0;
   std::int64_t whole_node_uj = 0;
   std::int64_t gpu_uj = 0;
-  std::int64_t unshared_gpu_uj = 0;  // Of gpu_uj, what came after the node's baseline.
+  std::int64_t unshared_gpu_uj = 0;    // Of gpu_uj, what came after the node's baseline.
   std::set<std::string> gpus_in_step;  // Those that the run held at their baselines.
   std::set<std::string> gaps;
 };
 
 struct RunHistory {
-  bool outlived_boot = false;  // Nothing that happens on the node concerns it any more.
+  bool outlived_boot = false;             // Nothing that happens on the node concerns it any more.
   std::optional<std::int64_t> limit_mhz;  // The lowest seen.
   std::optional<std::int64_t> power_limit_w;
   EnergyAccount energy;

@@ -16,10 +16,10 @@ inline constexpr std::int64_t kMicro = 1'000'000;
 
 // One number that a meter gives. A meter's channels never overlap, so their energies add up.
 struct Channel {
-  std::string name;           // Changes if the counter behind it has started anew.
-  bool is_power = false;      // `value` is in microwatts; otherwise it counts microjoules.
+  std::string name;       // Changes if the counter behind it has started anew.
+  bool is_power = false;  // `value` is in microwatts; otherwise it counts microjoules.
   std::int64_t value = 0;
-  std::int64_t range_uj = 0;  // Where the counter wraps, or 0 if it never does.
+  std::int64_t range_uj = 0;   // Where the counter wraps, or 0 if it never does.
   std::int64_t max_watts = 0;  // More than this cannot be true.
 
   bool operator==(const Channel&) const = default;

@@ -30,7 +30,8 @@ std::optional<Channel> read_gpu(void* library, const std::string& gpu) {
   Channel channel{.name = gpu, .max_watts = kGpuMaxWatts};
   unsigned long long millijoules = 0;
   if (call_nvml(library, "nvmlDeviceGetTotalEnergyConsumption", device, &millijoules)) {
-    if (millijoules > std::numeric_limits<std::int64_t>::max() / kMicroPerMilli) return std::nullopt;
+    if (millijoules > std::numeric_limits<std::int64_t>::max() / kMicroPerMilli)
+      return std::nullopt;
     channel.value = static_cast<std::int64_t>(millijoules) * kMicroPerMilli;
     return channel;
   }

@@ -55,7 +55,8 @@ std::vector<Channel> read_zones(const std::vector<Zone>& zones) {
                           .range_uj = *range,
                           .max_watts = zone.max_watts};
     if (const std::size_t die = zone.name.find("-die-"); die != std::string::npos) {
-      const auto [first, is_first] = first_die_of_package.emplace(zone.name.substr(0, die), channel);
+      const auto [first, is_first] =
+          first_die_of_package.emplace(zone.name.substr(0, die), channel);
       if (!is_first && mirrors(zone, channel, first->second)) continue;
     }
     channels.push_back(channel);

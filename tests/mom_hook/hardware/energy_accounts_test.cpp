@@ -30,7 +30,7 @@ TEST_F(EnergyAccounts, ActiveEnergyGoesByBusyTimeAndIdleIsSetApart) {
   EXPECT_THAT(a.idle_energy_uj, IsJoules(1000));
   EXPECT_THAT(a.active_energy_uj, IsJoules(2000));
   EXPECT_THAT(b.active_energy_uj, IsJoules(1000));
-  EXPECT_EQ(*a.whole_node_energy_uj + *b.whole_node_energy_uj, 5000 * kMicro);
+  EXPECT_THAT(a.whole_node_energy_uj, IsJoules(2000 + 2000 / 2));
   EXPECT_EQ(a.meter, "rapl");
   EXPECT_EQ(a.meter_scope, "cpu_memory");
   EXPECT_THAT(a.energy_gaps, IsEmpty());

@@ -28,7 +28,9 @@ class Monitor : public testing::Test {
 
   // With a sample's deadline, which a busy test machine does not miss.
   void open() const { monitor().open(monitor().read_for_sample({}), "a", one_run); }
-  NodeHardware close() const { return monitor().close(monitor().read_for_sample({}), "a", one_run); }
+  NodeHardware close() const {
+    return monitor().close(monitor().read_for_sample({}), "a", one_run);
+  }
 
   TempDir root_;
   HardwareConfig config_{.sysfs_root = root_.path() / "sys", .mom_home = root_.path()};
@@ -95,7 +97,8 @@ TEST_F(Monitor, ANamedMeterThatIsMissingIsAGap) {
 
 TEST_F(Monitor, ADamagedStateFileGivesAGap) {
   rapl(100);
-  for (const char* damage : {"", "{\"v\":1,\"node\":{\"boot", "{\"v\":1,\"node\":{\"energy\":{\"meter\":3}}}"}) {
+  for (const char* damage :
+       {"", "{\"v\":1,\"node\":{\"boot", "{\"v\":1,\"node\":{\"energy\":{\"meter\":3}}}"}) {
     open();
     root_.write(kHardwareStateFile, damage);
     const NodeHardware figures = close();
@@ -125,7 +128,7 @@ TEST_F(Monitor, MetricsKeepNamesAsTextAndLeaveOutWhatIsUnknown) {
 
 TEST(HardwareKeys, ABadValueIsRefusedWithItsKey) {
   const std::map<std::string, std::string> bad = {
-      {"meter", "ipmi"}, {"meter_scope", "all"},       {"idle_watts", "90 W"},
+      {"meter", "ipmi"}, {"meter_scope", "all"},      {"idle_watts", "90 W"},
       {"slots", "0"},    {"min_busy_seconds", "nan"}, {"prometheus_file", "here.prom"}};
   for (const auto& setting : bad) {
     HardwareConfig config;

@@ -61,7 +61,8 @@ TEST_F(CapturedNode, DmiGivesTheChassis) {
 TEST_F(CapturedNode, ASchedulersV1CgroupGivesCpusAndMemory) {
   const HardwareConfig config = captured("cgroup-v1-job");
   const Placement placement = read_full_placement(
-      config, {.cgroups = {config.sysfs_root / "fs/cgroup/cpu,cpuacct/slurm/uid_1000/job_1009248"}});
+      config,
+      {.cgroups = {config.sysfs_root / "fs/cgroup/cpu,cpuacct/slurm/uid_1000/job_1009248"}});
   EXPECT_EQ(format_cpu_list(placement.allowed), "0-1");
   EXPECT_EQ(placement.peak_bytes, 55246848);
   EXPECT_TRUE(placement.counted.contains(3));
@@ -71,7 +72,8 @@ TEST_F(CapturedNode, ASchedulersV1CgroupGivesCpusAndMemory) {
 TEST_F(CapturedNode, ASchedulersV2CgroupGivesCpusAndPresentMemory) {
   const HardwareConfig config = captured("cgroup-v2-job");
   const Placement placement = read_full_placement(
-      config, {.cgroups = {config.sysfs_root / "fs/cgroup/system.slice/slurmstepd.scope/job_1009248"}});
+      config,
+      {.cgroups = {config.sysfs_root / "fs/cgroup/system.slice/slurmstepd.scope/job_1009248"}});
   EXPECT_EQ(format_cpu_list(placement.allowed), "1,41");
   EXPECT_EQ(placement.peak_bytes, std::nullopt);
   EXPECT_EQ(placement.bytes_now, 4111491072);
@@ -157,7 +159,8 @@ TEST_F(WrittenNode, OnlyRunningThreadsShowCpusAndEachProcessCountsItsMemoryOnce)
 
 TEST_F(WrittenNode, GpusComeFromEitherSchedulersFile) {
   root_.write("mom/aux/7.srvgpu", "n1-gpu0\nn1-gpu2\nn10-gpu1\nn1-gpu-gpu3\n");
-  root_.write("mom/aux/8.srv.env", "CUDA_VISIBLE_DEVICES=GPU-a,GPU-b\nCUDA_DEVICE_ORDER=PCI_BUS_ID");
+  root_.write("mom/aux/8.srv.env",
+              "CUDA_VISIBLE_DEVICES=GPU-a,GPU-b\nCUDA_DEVICE_ORDER=PCI_BUS_ID");
   EXPECT_THAT(read_cgroup_placement(config_, {.job_id = "7.srv"}).gpus, ElementsAre("0", "2"));
   EXPECT_THAT(read_cgroup_placement(config_, {.job_id = "8.srv"}).gpus,
               ElementsAre("GPU-a", "GPU-b"));
@@ -165,7 +168,8 @@ TEST_F(WrittenNode, GpusComeFromEitherSchedulersFile) {
 
 TEST(CpuList, IsWrittenAsTheKernelDoesAndReadBack) {
   EXPECT_EQ(format_cpu_list({0, 1, 2, 3, 8, 10, 11}), "0-3,8,10-11");
-  for (const char* bad : {"3-1", "0-99999999", "a", "1-"}) EXPECT_THAT(parse_cpu_list(bad), IsEmpty());
+  for (const char* bad : {"3-1", "0-99999999", "a", "1-"})
+    EXPECT_THAT(parse_cpu_list(bad), IsEmpty());
   EXPECT_TRUE(rc::check([] {
     const auto cpus = *rc::gen::container<CpuSet>(rc::gen::resize(100, rc::gen::inRange(0, 300)));
     RC_ASSERT(parse_cpu_list(format_cpu_list(cpus)) == cpus);

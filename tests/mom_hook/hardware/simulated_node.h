@@ -12,7 +12,8 @@ class SimulatedNode {
   static constexpr std::int64_t kRangeUj = 65'532'610'987;
 
   // Lets time pass at constant power, with each named run keeping so many CPUs busy.
-  void run_for(std::int64_t seconds, std::int64_t watts, const std::map<std::string, int>& busy = {}) {
+  void run_for(std::int64_t seconds, std::int64_t watts,
+               const std::map<std::string, int>& busy = {}) {
     now_ += seconds * kMicro;
     counter_uj = (counter_uj + watts * seconds * kMicro) % kRangeUj;
     busy_ = busy;
@@ -57,7 +58,8 @@ class SimulatedNode {
   void sample() { record_sample(state, config, read(true), cpu); }
 
   NodeHardware close(const std::string& key) {
-    NodeHardware figures = record_closing(state, config, read(false, key), key, [&] { return cpu; });
+    NodeHardware figures =
+        record_closing(state, config, read(false, key), key, [&] { return cpu; });
     cpu.erase(key);
     return figures;
   }

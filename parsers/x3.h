@@ -4,7 +4,6 @@
 
 #include <boost/spirit/home/x3.hpp>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 namespace jobmeter::grammar {
@@ -15,6 +14,12 @@ template <typename Grammar>
 bool parses_whole(std::string_view text, const Grammar& grammar) {
   const char* at = text.data();
   return x3::parse(at, at + text.size(), grammar >> x3::eoi);
+}
+
+template <typename Grammar>
+bool parses_start(std::string_view text, const Grammar& grammar) {
+  const char* at = text.data();
+  return x3::parse(at, at + text.size(), grammar);
 }
 
 // Semantic actions that store, in `target`, the number or the raw[] text just matched.
@@ -43,6 +48,27 @@ struct RunOf : x3::parser<RunOf<Accepts>> {
     at = next;
     return next != start;
   }
+};
+
+// As many bytes as `length_of(rest)` says, for rules that have to look far ahead or be fast.
+// It fails on kNoMatch.
+inline constexpr std::size_t kNoMatch = std::string_view::npos;
+
+template <typename Function>
+struct Measured : x3::parser<Measured<Function>> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+
+  explicit Measured(Function function) : length_of(function) {}
+
+  template <typename... Rest>
+  bool parse(const char*& at, const char* const& end, const Rest&...) const {
+    const std::size_t length = length_of(std::string_view(at, end));
+    if (length != kNoMatch) at += length;
+    return length != kNoMatch;
+  }
+
+  Function length_of;
 };
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }

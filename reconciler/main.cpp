@@ -1,9 +1,23 @@
 #include <csignal>
 
-#include "reconciler/cli/command.h"
+#include "reconciler/commands/commands.h"
+#include "reconciler/selftest/commands.h"
+
+namespace {
+
+std::vector<jobmeter::Command> all_commands() {
+  using namespace jobmeter;
+  std::vector<Command> commands = {reconcile_command()};
+  for (const std::vector<Command>& more : {selftest_commands()}) {
+    commands.insert(commands.end(), more.begin(), more.end());
+  }
+  return commands;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   // A file size limit then fails the write, like a full disk, instead of killing the program.
   std::signal(SIGXFSZ, SIG_IGN);
-  return jobmeter::run_command_line({}, {argv + 1, argv + argc});
+  return jobmeter::run_command_line(all_commands(), {argv + 1, argv + argc});
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <boost/program_options.hpp>
 #include <cstdlib>
 #include <filesystem>
@@ -30,8 +31,9 @@ Config read_config(const std::optional<std::string>& named) {
   bytes << file.rdbuf();
   std::istringstream text{std::string(without_byte_order_mark(bytes.str()))};
 
+  constexpr std::array kKeys = {"db", "logs", "records", "cluster", "timezone", "chassis-map"};
   po::options_description keys;
-  for (const char* key : {"db", "logs", "records", "cluster", "timezone"}) {
+  for (const char* key : kKeys) {
     keys.add_options()(key, po::value<std::vector<std::string>>());
   }
   Config config;
@@ -41,8 +43,8 @@ Config read_config(const std::optional<std::string>& named) {
       if (!value.empty()) config[entry.string_key].emplace_back(value);
     }
   } catch (const po::error& error) {
-    throw std::runtime_error(fmt::format(
-        "{}: {}; the keys are db, logs, records, cluster and timezone", path, error.what()));
+    throw std::runtime_error(
+        fmt::format("{}: {}; the keys are {}", path, error.what(), fmt::join(kKeys, ", ")));
   }
   return config;
 }

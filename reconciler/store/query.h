@@ -1,11 +1,15 @@
 #pragma once
 
 // A prepared statement that takes and gives plain C++ values. NULL is an empty optional.
+// It uses SQLite's own calls, as SQLiteCpp's cannot bind a string_view and count a reference for
+// each column read.
 
 #include <SQLiteCpp/Database.h>
-#include <SQLiteCpp/Statement.h>
+#include <SQLiteCpp/Exception.h>
+#include <sqlite3.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,14 +19,25 @@
 
 namespace jobmeter {
 
+// Bytes that are not text.
+struct Blob {
+  std::string_view bytes;
+};
+
 class Query {
  public:
-  Query(const Database& database, const std::string& sql) : statement_(database.sql(), sql) {}
+  Query(const Database& database, const std::string& sql) {
+    sqlite3* const connection = database.sql().getHandle();
+    if (sqlite3_prepare_v2(connection, sql.c_str(), -1, &handle_, nullptr) != SQLITE_OK) {
+      throw SQLite::Exception(connection);
+    }
+    owner_.reset(handle_);
+  }
 
   // Starts over with these parameters.
   template <typename... Values>
   Query& with(const Values&... values) {
-    statement_.reset();
+    sqlite3_reset(handle_);
     next_parameter_ = 1;
     return also(values...);
   }
@@ -30,18 +45,29 @@ class Query {
   // Binds the parameters that come next.
   template <typename... Values>
   Query& also(const Values&... values) {
-    (bind(values), ...);
+    (bind(values, SQLITE_TRANSIENT), ...);
     return *this;
   }
 
   // Runs a statement that returns no rows, and tells how many it changed.
-  int run() { return statement_.exec(); }
+  int run() {
+    step();
+    return sqlite3_changes(sqlite3_db_handle(handle_));
+  }
+
+  // with(values...).run(), without copying text.
+  template <typename... Values>
+  int run_with(const Values&... values) {
+    with();
+    (bind(values, SQLITE_STATIC), ...);
+    return run();
+  }
 
   // Steps to the next row, and reads its first columns into `targets`.
   template <typename... Targets>
   bool next(Targets&... targets) {
     next_column_ = 0;
-    if (!statement_.executeStep()) return false;
+    if (!step()) return false;
     read(targets...);
     return true;
   }
@@ -49,7 +75,7 @@ class Query {
   // Reads the columns that come next.
   template <typename... Targets>
   void read(Targets&... targets) {
-    (assign(statement_.getColumn(next_column_++), targets), ...);
+    (assign(sqlite3_column_value(handle_, next_column_++), targets), ...);
   }
 
   // The first column of the first row, if there is a row and that is not NULL.
@@ -57,50 +83,68 @@ class Query {
   std::optional<T> single() {
     std::optional<T> value;
     next(value);
-    statement_.reset();
+    sqlite3_reset(handle_);
     return value;
   }
 
-  SQLite::Statement& statement() { return statement_; }
+  // Whether the column that comes next holds text.
+  bool at_text() const { return sqlite3_column_type(handle_, next_column_) == SQLITE_TEXT; }
 
  private:
-  template <typename T>
-  void bind(const std::optional<T>& value) {
-    value ? bind(*value) : bind(std::nullopt);
+  bool step() {
+    const int result = sqlite3_step(handle_);
+    if (result == SQLITE_ROW || result == SQLITE_DONE) return result == SQLITE_ROW;
+    throw SQLite::Exception(sqlite3_db_handle(handle_), result);
   }
 
   template <typename T>
-  void bind(const T& value) {
+  void bind(const std::optional<T>& value, sqlite3_destructor_type keeping) {
+    value ? bind(*value, keeping) : bind(std::nullopt, keeping);
+  }
+
+  template <typename T>
+  void bind(const T& value, sqlite3_destructor_type keeping) {
+    const int index = next_parameter_++;
+    int result = SQLITE_OK;
     if constexpr (std::is_same_v<T, std::nullopt_t>) {
-      statement_.bind(next_parameter_++);
+      result = sqlite3_bind_null(handle_, index);
     } else if constexpr (std::is_integral_v<T>) {
-      statement_.bind(next_parameter_++, static_cast<std::int64_t>(value));
-    } else if constexpr (std::is_same_v<T, std::string_view>) {
-      statement_.bind(next_parameter_++, std::string(value));
+      result = sqlite3_bind_int64(handle_, index, static_cast<std::int64_t>(value));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      result = sqlite3_bind_double(handle_, index, value);
+    } else if constexpr (std::is_same_v<T, Blob>) {
+      result =
+          sqlite3_bind_blob64(handle_, index, not_null(value.bytes), value.bytes.size(), keeping);
     } else {
-      statement_.bind(next_parameter_++, value);
+      const std::string_view text = value;
+      result =
+          sqlite3_bind_text64(handle_, index, not_null(text), text.size(), keeping, SQLITE_UTF8);
     }
+    if (result != SQLITE_OK) throw SQLite::Exception(sqlite3_errstr(result), result);
   }
 
+  static const char* not_null(std::string_view text) { return text.empty() ? "" : text.data(); }
+
   template <typename T>
-  static void assign(const SQLite::Column& column, std::optional<T>& target) {
-    column.isNull() ? target.reset() : assign(column, target.emplace());
+  static void assign(sqlite3_value* value, std::optional<T>& target) {
+    sqlite3_value_type(value) == SQLITE_NULL ? target.reset() : assign(value, target.emplace());
   }
 
   // A string_view lasts until the next row. NULL gives an empty string, or 0.
   template <typename T>
-  static void assign(const SQLite::Column& column, T& target) {
+  static void assign(sqlite3_value* value, T& target) {
     if constexpr (std::is_integral_v<T>) {
-      target = static_cast<T>(column.getInt64());
+      target = static_cast<T>(sqlite3_value_int64(value));
     } else if constexpr (std::is_floating_point_v<T>) {
-      target = column.getDouble();
+      target = sqlite3_value_double(value);
     } else {
-      const auto* const bytes = static_cast<const char*>(column.getBlob());
-      target = std::string_view(bytes, static_cast<std::size_t>(column.getBytes()));
+      const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
+      target = std::string_view(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
     }
   }
 
-  SQLite::Statement statement_;
+  sqlite3_stmt* handle_ = nullptr;
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner_{nullptr, sqlite3_finalize};
   int next_parameter_ = 1;
   int next_column_ = 0;
 };

@@ -65,7 +65,7 @@ CREATE TABLE event (
   cluster_id INTEGER NOT NULL,
   job_number TEXT NOT NULL,      -- The job id without its server.
   digest INTEGER NOT NULL,
-  text TEXT NOT NULL,
+  text BLOB NOT NULL,
   source_id INTEGER NOT NULL,
   line INTEGER NOT NULL,
   UNIQUE (cluster_id, job_number, digest)
@@ -132,6 +132,7 @@ CREATE TABLE odd_line (
   text TEXT NOT NULL,
   UNIQUE (cluster_id, digest, line)
 );
+CREATE INDEX odd_line_by_source ON odd_line (source_id, line);
 
 -- Derived -------------------------------------------------------------------------------------
 

@@ -29,5 +29,6 @@ need_packages() {
 
 need_build_packages() {
   need_packages g++ cmake ninja-build libboost-dev libboost-program-options-dev libsqlite3-dev \
-    libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev tzdata
+    libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev \
+    libxxhash-dev tzdata
 }

@@ -1,0 +1,224 @@
+#include "parsers/fields.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "parsers/values.h"
+#include "parsers/x3.h"
+
+namespace jobmeter {
+namespace {
+
+using namespace grammar;
+
+constexpr std::size_t kKeyCount = static_cast<std::size_t>(Key::kOther);
+constexpr std::array<std::string_view, kKeyCount> kKeyNames = {"user",
+                                                               "group",
+                                                               "account",
+                                                               "project",
+                                                               "jobname",
+                                                               "queue",
+                                                               "ctime",
+                                                               "qtime",
+                                                               "etime",
+                                                               "start",
+                                                               "end",
+                                                               "start_count",
+                                                               "run_count",
+                                                               "Exit_status",
+                                                               "exec_host",
+                                                               "exec_vnode",
+                                                               "exec_gpus",
+                                                               "Resource_Request_2.0",
+                                                               "Resource_List.select",
+                                                               "Resource_List.nodes",
+                                                               "Resource_List.place",
+                                                               "Resource_List.nodect",
+                                                               "Resource_List.ncpus",
+                                                               "Resource_List.procs",
+                                                               "Resource_List.ngpus",
+                                                               "Resource_List.gpus",
+                                                               "Resource_List.walltime",
+                                                               "resources_used.cput",
+                                                               "resources_used.walltime",
+                                                               "resources_used.mem",
+                                                               "resources_used.energy",
+                                                               "resources_used.energy_used"};
+
+// Keys are looked up some thirty times per record, so they are hashed by length and last letter.
+constexpr std::size_t kSlotCount = 256;
+
+constexpr std::size_t first_slot_of(std::string_view key) {
+  return (key.size() * 29 + static_cast<unsigned char>(key.back())) % kSlotCount;
+}
+
+constexpr auto kKeyInSlot = [] {
+  std::array<Key, kSlotCount + kKeyCount> slots{};
+  slots.fill(Key::kOther);
+  for (std::size_t i = 0; i < kKeyCount; ++i) {
+    std::size_t slot = first_slot_of(kKeyNames[i]);
+    while (slots[slot] != Key::kOther) ++slot;
+    slots[slot] = static_cast<Key>(i);
+  }
+  return slots;
+}();
+
+Key key_named(std::string_view name) {
+  std::size_t slot = first_slot_of(name);
+  while (kKeyInSlot[slot] != Key::kOther && name_of(kKeyInSlot[slot]) != name) ++slot;
+  return kKeyInSlot[slot];
+}
+
+constexpr auto kKeyBytes = [] {
+  std::array<bool, 256> table{};
+  for (char c = 0; c < 127; ++c) {
+    table[static_cast<unsigned char>(c)] =
+        is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '-';
+  }
+  return table;
+}();
+constexpr bool is_key_byte(char c) { return kKeyBytes[static_cast<unsigned char>(c)]; }
+
+const auto kKeyName = Measured([](std::string_view rest) {
+  if (rest.empty() || !is_letter(rest[0])) return kNoMatch;
+  return static_cast<std::size_t>(std::ranges::find_if_not(rest, is_key_byte) - rest.begin());
+});
+const auto kWord = Measured([](std::string_view rest) {
+  return rest.empty() || rest[0] == ' ' ? kNoMatch : std::min(rest.find(' '), rest.size());
+});
+
+// The first key in `text` for which `matters` holds.
+template <typename Predicate>
+std::optional<std::string_view> find_key(std::string_view text, Predicate matters) {
+  for (std::size_t end = text.find('='); end != text.npos; end = text.find('=', end + 1)) {
+    std::size_t start = end;
+    while (start > 0 && is_key_byte(text[start - 1])) --start;
+    const std::string_view key = text.substr(start, end - start);
+    if (!key.empty() && matters(key)) return key;
+  }
+  return std::nullopt;
+}
+
+bool bears_on_the_bill(Key key) {
+  return key != Key::kOther && key != Key::kMemory && key != Key::kRequestedWalltime;
+}
+
+// The account runs to the last " jobname=" or, in PBS, to the " project=" just before that.
+std::size_t account_length(std::string_view rest) {
+  std::size_t job_name = rest.npos;
+  for (std::size_t at = 0; (at = rest.find("jobname=", at + 1)) != rest.npos;) {
+    if (rest[at - 1] == ' ') job_name = at - 1;
+  }
+  if (job_name == rest.npos) return kNoMatch;
+  std::size_t end = rest.substr(0, job_name).rfind(" project=");
+  const bool torque = end != rest.npos && rest.find(" owner=", job_name) != rest.npos;
+  if (end == rest.npos || torque) end = job_name;
+  return rest.substr(0, end).find_last_not_of(' ') + 1;
+}
+
+class FieldReader {
+ public:
+  FieldReader(std::string_view text, bool account_is_free_text)
+      : text_(text), account_is_free_text_(account_is_free_text) {}
+
+  JobFields read() && {
+    const auto on_key = [this](auto& context) {
+      key_name_ = std::string_view(x3::_attr(context).begin(), x3::_attr(context).end());
+      key_ = key_named(key_name_);
+    };
+    const auto on_value = [this](auto& context) {
+      store(std::string_view(x3::_attr(context).begin(), x3::_attr(context).end()));
+    };
+    const auto account = Measured([this](std::string_view rest) {
+      return key_ == Key::kAccount && account_is_free_text_ ? account_length(rest) : kNoMatch;
+    });
+    const auto quoted = Measured([this](std::string_view rest) { return quoted_length(rest); });
+    const auto word = ("-L " >> kWord) | kWord;  // Torque's -L requests are logged as typed.
+    const auto stray_words = *(+x3::lit(' ') >> !(kKeyName >> '=') >> word);
+    const auto value = account | quoted | (-word >> stray_words);
+    const auto field = x3::raw[kKeyName][on_key] >> '=' >> x3::raw[value][on_value];
+    parses_start(text_, *(*x3::lit(' ') >> (field | kWord)));
+    return std::move(fields_);
+  }
+
+ private:
+  // PBS quotes values that hold a space. Any other quote is just text, and may never be closed.
+  std::size_t quoted_length(std::string_view rest) {
+    if (rest.empty() || (rest[0] != '"' && rest[0] != '\'')) return kNoMatch;
+    const bool may_be_quoted = key_ == Key::kProject || key_ == Key::kAccount ||
+                               key_name_.find('.') != std::string_view::npos;
+    const std::size_t close = may_be_quoted ? rest.find(rest[0], 1) : rest.npos;
+    if (close == rest.npos || (close + 1 < rest.size() && rest[close + 1] != ' ')) return kNoMatch;
+    const auto posing = find_key(rest.substr(0, close), [](std::string_view key) {
+      return bears_on_the_bill(key_named(key));
+    });
+    if (!posing) return close + 1;
+    suspect(*posing, fmt::format("the value of {} holds the key {}", key_name_, *posing));
+    // The record's real end cannot lie inside a value.
+    return text_.rfind(" Exit_status=") - offset_of(rest) < close ? kNoMatch : close + 1;
+  }
+
+  void store(std::string_view value) {
+    if (key_ == Key::kOther) return;
+    if (key_ == Key::kAccount) check_account(value);
+    if (key_ != Key::kJobName) value = unquoted(value);
+    std::string_view& slot = fields_.values[static_cast<std::size_t>(key_)];
+    if (slot.data() != nullptr && slot != value && bears_on_the_bill(key_)) {
+      suspect(key_name_, fmt::format("{} is given twice", key_name_));
+    }
+    slot = value;
+  }
+
+  void check_account(std::string_view account) {
+    if (account.find_first_of("\r\n") != std::string_view::npos) {
+      suspect(account, "the account holds a line break");
+    } else if (const auto key = find_key(account, is_log_key)) {
+      suspect(*key, fmt::format("the account holds the key {}", *key));
+    }
+  }
+
+  void suspect(std::string_view where, std::string cause) {
+    if (!fields_.suspicion) fields_.suspicion = Flaw{offset_of(where), std::move(cause)};
+  }
+
+  std::size_t offset_of(std::string_view part) const {
+    return static_cast<std::size_t>(part.data() - text_.data());
+  }
+
+  std::string_view text_;
+  bool account_is_free_text_;
+  std::string_view key_name_;
+  Key key_ = Key::kOther;
+  JobFields fields_;
+};
+
+}  // namespace
+
+std::string_view name_of(Key key) { return kKeyNames[static_cast<std::size_t>(key)]; }
+
+JobFields parse_job_fields(std::string_view text) {
+  JobFields fields = FieldReader(text, true).read();
+  // If the account swallowed what every record has, the fields were not in a server's order.
+  const auto swallowed = [&](std::string_view name) {
+    const Key key = key_named(name);
+    const bool always_there = key == Key::kUser || key == Key::kStart || key == Key::kExitStatus;
+    return always_there && fields[key].empty();
+  };
+  if (!fields.suspicion || !find_key(fields[Key::kAccount], swallowed)) return fields;
+  return FieldReader(text, false).read();
+}
+
+std::optional<std::string_view> leading_key(std::string_view text) {
+  std::string_view key;
+  if (!parses_start(text, x3::raw[kKeyName][text_into(key)] >> '=')) return std::nullopt;
+  return key;
+}
+
+bool is_log_key(std::string_view key) {
+  return key_named(key) != Key::kOther || key == "owner" || key == "session" ||
+         key.starts_with("Resource_List.") || key.starts_with("resources_used.") ||
+         key.starts_with("resource_assigned.");
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,162 @@
+#include "parsers/joiner.h"
+
+#include <algorithm>
+
+#include "parsers/fields.h"
+#include "parsers/record.h"
+#include "parsers/text.h"
+
+namespace jobmeter {
+namespace {
+
+// With the NULs that a crash leaves in a file, and the end mark of DOS editors.
+constexpr bool is_blank(char c) {
+  return c == ' ' || c == '\t' || c == '\r' || c == '\0' || c == '\f' || c == '\x1A';
+}
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool holds(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+// Such a line is a record whose stamp is damaged, not the rest of the one above.
+bool has_record_type(std::string_view content) {
+  const std::string_view head = content.substr(0, content.find('='));
+  return std::ranges::count(head, ';') >= 2;
+}
+
+Position position_in(const Line& line, std::string_view part) {
+  const std::int64_t skipped = part.data() - line.text.data();
+  return {line.number, skipped + 1, line.offset + skipped};
+}
+
+}  // namespace
+
+Position LogEntry::position_of(std::size_t text_offset) const {
+  const auto next = std::ranges::upper_bound(continuations, text_offset, {}, &Piece::text_offset);
+  const Piece piece = next == continuations.begin() ? Piece{0, start} : *(next - 1);
+  const auto further = static_cast<std::int64_t>(text_offset - piece.text_offset);
+  return {piece.position.line, piece.position.column + further, piece.position.offset + further};
+}
+
+void RecordJoiner::add(const Line& line) {
+  const std::string_view whole = without_byte_order_mark(line.text);
+  std::string_view content = trimmed(whole);
+  if (content.empty()) return;
+  if (const auto start = find_record(content)) {
+    begin(line, content.substr(*start), true);
+    prefix_ = content.substr(0, *start);
+  } else {
+    // Quoted mail and grep put the record's prefix before its other lines too.
+    const std::string_view prefix = trimmed(prefix_);
+    const std::string_view rest =
+        content.starts_with(prefix) ? trimmed(content.substr(prefix.size())) : content;
+    if (rest.empty()) return;
+    is_continued_by(line, rest) ? append(line, rest) : begin(line, content, false);
+  }
+  last_line_length_ = line.text.size();
+  ended_in_space_ = whole.ends_with(' ') || whole.ends_with(" \r");
+  entry_.may_grow = !line.terminated;
+}
+
+void RecordJoiner::finish() {
+  if (has_entry_ && entry_.is_record && unfinished()) entry_.may_grow = true;
+  hand_on();
+}
+
+void RecordJoiner::begin(const Line& line, std::string_view content, bool is_record) {
+  hand_on();
+  has_entry_ = true;
+  entry_.text = content;
+  entry_.is_record = is_record;
+  entry_.too_long = line.too_long;
+  entry_.start = position_in(line, content);
+  entry_.continuations.clear();
+  progress_ = {};
+  lines_equally_long_ = false;
+}
+
+void RecordJoiner::append(const Line& line, std::string_view content) {
+  const bool spaced = ended_in_space_ || line.text.starts_with(' ') || line.text.starts_with('\t');
+  entry_.text += separator_before(content, spaced);
+  entry_.continuations.push_back({entry_.text.size(), position_in(line, content)});
+  entry_.text += content;
+  lines_equally_long_ = line.text.size() == last_line_length_ &&
+                        (entry_.continuations.size() == 1 || lines_equally_long_);
+  constexpr std::size_t kMostLines = 250'000;
+  entry_.too_long = line.too_long || entry_.text.size() > kLongestRecordBytes ||
+                    entry_.continuations.size() > kMostLines;
+}
+
+void RecordJoiner::hand_on() {
+  if (has_entry_) on_entry_(entry_);
+  has_entry_ = false;
+}
+
+const RecordJoiner::Progress& RecordJoiner::progress() {
+  const std::string_view text = entry_.text;
+  constexpr std::size_t kOverlap = 12;  // A key may lie across the last join.
+  const std::size_t from = progress_.scanned - std::min(progress_.scanned, kOverlap);
+  const std::string_view fresh = text.substr(from);
+  if (!progress_.needs_exit_status && entry_.continuations.size() <= 1) {
+    const Record record = *parse_record(text);
+    progress_.needs_exit_status =
+        record.type == "E" || (record.type == "R" && !record.text.empty());
+  }
+  std::string_view after_account = fresh;
+  if (const std::size_t account = fresh.find(" account=");
+      !progress_.has_account && account != fresh.npos) {
+    progress_.has_account = true;
+    progress_.account_open = !holds(text.substr(0, from + account), "jobname=");
+    after_account.remove_prefix(account);
+  }
+  if (holds(after_account, " jobname=")) progress_.account_open = false;
+  if (holds(fresh, "Exit_status=")) progress_.has_exit_status = true;
+  if (const std::size_t space = fresh.find_last_of(" \n"); space != fresh.npos) {
+    progress_.last_word = from + space + 1;
+  }
+  progress_.scanned = text.size();
+  return progress_;
+}
+
+bool RecordJoiner::unfinished() {
+  const Progress& so_far = progress();
+  return so_far.needs_exit_status ? !so_far.has_exit_status : so_far.account_open;
+}
+
+bool RecordJoiner::is_continued_by(const Line& line, std::string_view content) {
+  if (!has_entry_ || !entry_.is_record || entry_.too_long) return false;
+  if (has_record_type(content)) return false;
+  if (unfinished() || progress_.account_open || leading_key(content)) return true;
+  // The rest of an account string that had fields of its own before its line break.
+  if (progress_.has_account && holds(content, " jobname=") && !holds(content, "user=")) return true;
+  // Lines cut at a fixed width, wherever that fell.
+  if (lines_equally_long_ && line.text.size() <= last_line_length_) return true;
+  return progress_.needs_exit_status && entry_.continuations.empty() &&
+         holds(content, " resources_used.") && !holds(content, "Exit_status=") &&
+         !holds(entry_.text, "resources_used.walltime=");
+}
+
+// What the line break stood for: a space, nothing (a word was cut), or itself.
+std::string_view RecordJoiner::separator_before(std::string_view content, bool spaced) {
+  const auto key = leading_key(content);
+  const std::string_view last_word = std::string_view(entry_.text).substr(progress_.last_word);
+  constexpr std::size_t kLongestKey = 64;
+  const std::string_view head = last_word.substr(0, kLongestKey);
+  if (!spaced && !holds(head, "=")) {
+    const std::string mended = std::string(head).append(content.substr(0, kLongestKey));
+    const auto mended_key = leading_key(mended);
+    if (mended_key && is_log_key(*mended_key)) return "";
+  }
+  if (progress_.account_open) return key == "jobname" || key == "project" ? " " : "\n";
+  if (spaced) return " ";
+  if (!key) return "";
+  // Chunk lists have `name=` inside them.
+  const bool in_list = head.starts_with("exec_vnode=") || head.starts_with("Resource_List.");
+  return in_list && !is_log_key(*key) && lines_equally_long_ ? "" : " ";
+}
+
+}  // namespace jobmeter

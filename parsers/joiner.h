@@ -1,0 +1,85 @@
+#pragma once
+
+// Turns the lines of a log into records. A record may span lines because mail or an editor wrapped
+// it, or because a user put a line break into the account string.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jobmeter {
+
+// A job on 100,000 cores has a record of about 3 MB.
+inline constexpr std::size_t kLongestRecordBytes = std::size_t{16} << 20;
+
+struct Line {
+  std::string_view text;    // Without the newline.
+  std::int64_t number = 1;  // From 1.
+  std::int64_t offset = 0;  // Of its first byte in the file.
+  bool terminated = true;   // False for a last line without a newline.
+  bool too_long = false;    // Then `text` is only its start.
+};
+
+struct Position {
+  std::int64_t line = 0;
+  std::int64_t column = 0;  // From 1, in bytes.
+  std::int64_t offset = 0;  // In the file.
+};
+
+// A record from its stamp on, or a line that belongs to none.
+struct LogEntry {
+  struct Piece {
+    std::size_t text_offset = 0;
+    Position position;
+  };
+
+  Position position_of(std::size_t text_offset) const;
+
+  std::string text;
+  bool is_record = false;
+  bool too_long = false;
+  bool may_grow = false;  // The file ends in the middle of it.
+  Position start;
+  std::vector<Piece> continuations;
+};
+
+class RecordJoiner {
+ public:
+  // An entry is handed on once the next one begins. The receiver may move from it.
+  explicit RecordJoiner(std::function<void(LogEntry&)> on_entry) : on_entry_(std::move(on_entry)) {}
+
+  void add(const Line& line);
+  void finish();
+
+ private:
+  // What the record so far lacks. Kept up as lines arrive, so that many lines stay cheap.
+  struct Progress {
+    std::size_t scanned = 0;
+    bool has_account = false;
+    bool account_open = false;
+    bool needs_exit_status = false;
+    bool has_exit_status = false;
+    std::size_t last_word = 0;
+  };
+
+  void begin(const Line& line, std::string_view content, bool is_record);
+  void append(const Line& line, std::string_view content);
+  void hand_on();
+  const Progress& progress();
+  bool unfinished();
+  bool is_continued_by(const Line& line, std::string_view content);
+  std::string_view separator_before(std::string_view content, bool spaced);
+
+  std::function<void(LogEntry&)> on_entry_;
+  LogEntry entry_;
+  bool has_entry_ = false;
+  Progress progress_;
+  std::string prefix_;
+  std::size_t last_line_length_ = 0;
+  bool lines_equally_long_ = false;
+  bool ended_in_space_ = false;
+};
+
+}  // namespace jobmeter

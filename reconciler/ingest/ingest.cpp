@@ -1,0 +1,78 @@
+#include "reconciler/ingest/ingest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reconciler/cli/command.h"
+#include "reconciler/cli/progress.h"
+#include "reconciler/ingest/channel.h"
+#include "reconciler/ingest/source_reader.h"
+#include "reconciler/store/facts.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr std::size_t kBatchesAhead = 16;
+constexpr std::int64_t kMostLineWarnings = 20;
+
+void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar& progress,
+            IngestResult& result) {
+  if (!batch.odd_lines.empty() || !batch.notices.empty()) progress.clear();
+  for (const OddLine& line : batch.odd_lines) {
+    const bool suspect = line.verdict == OddLine::Verdict::kSuspect;
+    ++(suspect ? result.lines_suspect : result.lines_rejected);
+    if (suspect || result.lines_rejected > kMostLineWarnings) continue;
+    warn(fmt::format("{}:{}:{}: {}",
+                     std::ranges::find(sources, line.location.source_id, &Source::id)->path,
+                     line.location.line, line.column, line.reason));
+  }
+  for (const Notice& notice : batch.notices) {
+    notice.is_failure ? report_error(notice.text) : warn(notice.text);
+    result.some_file_failed = result.some_file_failed || notice.is_failure;
+  }
+  progress.show(batch.file_bytes_read);
+}
+
+}  // namespace
+
+IngestResult ingest(Database& database, const Cluster& cluster, std::vector<Source> sources,
+                    bool rescan) {
+  IngestResult result;
+  register_sources(database, cluster, sources);
+  if (rescan) {
+    for (Source& source : sources) source.cursor.reset();
+  }
+  result.files_unchanged =
+      static_cast<std::int64_t>(std::erase_if(sources, [](const Source& source) {
+        return source.cursor && !source.file_state.empty() &&
+               source.cursor->file_state == source.file_state;
+      }));
+  result.files_read = std::ssize(sources);
+  if (sources.empty()) return result;
+
+  std::int64_t total_bytes = 0;
+  for (const Source& source : sources) total_bytes += source.size;
+  ProgressBar progress("Reading", total_bytes);
+  FactWriter writer(database, cluster);
+  Channel<Batch> batches(kBatchesAhead,
+                         [&](const auto& send) { read_sources(sources, cluster.name, send); });
+  for (bool more = true; more;) {
+    database.transaction([&] {
+      while (const std::optional<Batch> batch = batches.receive()) {
+        writer.write(*batch);
+        report(*batch, sources, progress, result);
+        if (batch->ends_transaction) return;
+      }
+      more = false;
+    });
+  }
+  progress.clear();
+  if (result.lines_rejected > kMostLineWarnings) {
+    warn(fmt::format("{} more lines were rejected", result.lines_rejected - kMostLineWarnings));
+  }
+  result.node_records_added = writer.node_records_added();
+  return result;
+}
+
+}  // namespace jobmeter

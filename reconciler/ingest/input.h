@@ -1,0 +1,52 @@
+#pragma once
+
+// The lines of a file, a compressed file or stdin ("-").
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "parsers/joiner.h"
+
+struct archive;
+
+namespace jobmeter {
+
+// A line of up to this length is skipped. A longer one is no log's, and the file is refused.
+inline constexpr std::int64_t kLongestSkippedLineBytes = std::int64_t{128} << 20;
+
+// Errors are thrown as std::runtime_error, without the file's name.
+class Input {
+ public:
+  using Tap = std::function<void(std::string_view bytes)>;
+
+  // `tap` sees each decompressed byte once, in order, before any line that holds it.
+  explicit Input(const std::string& path, Tap tap = {});
+
+  // Goes on at `offset`, where line `line_number` begins. For a file of which nothing was read.
+  void skip_to(std::int64_t offset, std::int64_t line_number);
+
+  // Its text lasts until the next call.
+  std::optional<Line> next_line();
+
+  std::int64_t bytes_read() const { return bytes_read_; }  // After decompression.
+  std::int64_t file_bytes_read() const;
+  std::int64_t next_line_number() const { return line_number_; }
+
+ private:
+  bool fill();
+  [[noreturn]] void fail() const;
+
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
+  Tap tap_;
+  bool at_end_ = false;
+  std::string_view block_;  // What is left of the last block.
+  std::string long_line_;   // A line that lies in several blocks.
+  std::int64_t bytes_read_ = 0;
+  std::int64_t line_number_ = 1;
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "parsers/joiner.h"
+
+namespace jobmeter {
+
+class NotALog : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Tells an accounting log, which may have mail headers or the like before its first record, from
+// any other file. Throws NotALog.
+class LogCheck {
+ public:
+  void see(const LogEntry& entry);
+  void finish() const;
+
+  bool passed() const { return passed_; }
+
+ private:
+  bool passed_ = false;
+  std::int64_t stray_lines_ = 0;
+  std::string first_flaw_;
+};
+
+}  // namespace jobmeter

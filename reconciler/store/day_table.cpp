@@ -1,0 +1,146 @@
+#include "reconciler/store/day_table.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cstring>
+
+namespace jobmeter {
+
+static_assert(std::endian::native == std::endian::little,
+              "profiles are stored as they lie in memory");
+
+Tally total_tally(const Database& database) {
+  Tally tally;
+  Query(database,
+        "SELECT sum(measured_runs), sum(measured_cput_s), sum(logged_runs), sum(logged_cput_s), "
+        "sum(doubtful_runs), sum(doubtful_cput_s), sum(doubtful_missing_s), sum(estimated_runs), "
+        "sum(estimated_cput_s), sum(estimated_low_s), sum(estimated_high_s) FROM day_summary")
+      .next(tally.measured_runs, tally.measured_cput_s, tally.logged_runs, tally.logged_cput_s,
+            tally.doubtful_runs, tally.doubtful_cput_s, tally.doubtful_missing_s,
+            tally.estimated_runs, tally.estimated_cput_s, tally.estimated_low_s,
+            tally.estimated_high_s);
+  return tally;
+}
+
+DayTable::DayTable(const Database& database, std::int64_t cluster_id)
+    : database_(database),
+      cluster_id_(cluster_id),
+      runs_(database,
+            "SELECT r.id, job_id, run_count, user, queue, job_name, start_time, end_time, "
+            "exit_status, hosts, node_count, core_count, logged_cput_s, walltime_s, core_s, "
+            "diagnosis, r.flags | ifnull(m.flags, 0), m.cput_s, m.cput_source "
+            "FROM run AS r LEFT JOIN measurement AS m ON m.run_id = r.id "
+            "WHERE end_time >= ? AND end_time < ? AND cluster_id = ?"),
+      profiles_(database, "SELECT profiles FROM day_profiles WHERE cluster_id = ? AND day = ?"),
+      find_estimate_(
+          database,
+          "SELECT cput_s, low_s, high_s, basis, basis_runs FROM estimate WHERE run_id = ?"),
+      write_estimate_(database, "INSERT OR REPLACE INTO estimate VALUES (?, ?, ?, ?, ?, ?)") {}
+
+std::vector<std::int64_t> DayTable::list_days(const std::string& sql) const {
+  std::vector<std::int64_t> days;
+  Query query(database_, sql + " ORDER BY 1");
+  query.with(cluster_id_);
+  for (std::int64_t day = 0; query.next(day);) days.push_back(day);
+  return days;
+}
+
+std::vector<std::int64_t> DayTable::pending_days() const {
+  return list_days("SELECT day FROM pending_day WHERE cluster_id = ?");
+}
+
+std::vector<std::int64_t> DayTable::all_days() const {
+  return list_days("SELECT day FROM day_summary WHERE cluster_id = ?");
+}
+
+std::vector<std::int64_t> DayTable::days_to_estimate() const {
+  return list_days(fmt::format(
+      "SELECT day FROM day_summary AS s WHERE cluster_id = ?1 AND estimated_runs > 0 AND EXISTS ("
+      "SELECT 1 FROM pending_estimates WHERE cluster_id = ?1 AND day BETWEEN s.day - {} AND s.day "
+      "+ {})",
+      kHistoryDaysBack, kHistoryDaysAhead));
+}
+
+DayOfRuns DayTable::read_runs(std::int64_t day) {
+  DayOfRuns result;
+  Run run;
+  std::int64_t id = 0;
+  std::string_view diagnosis;
+  std::optional<std::int64_t> corrected_s;
+  std::string_view source;
+  runs_.with(day * kDayS, (day + 1) * kDayS, cluster_id_);
+  while (runs_.next(id, run.job_id, run.run_count, run.user, run.queue, run.job_name,
+                    run.start_time, run.end_time, run.exit_status, run.hosts, run.node_count,
+                    run.core_count, run.logged_cput_s, run.walltime_s, run.core_s, diagnosis,
+                    run.flags, corrected_s, source)) {
+    run.diagnosis = diagnosis_named(diagnosis);
+    std::optional<MeasuredFigure> measured;
+    if (corrected_s) measured = {*corrected_s, source == "measured", source == "logged"};
+    result.tally.add(run, measured);
+    if (const auto profile = profile_of(run, id, measured)) result.profiles.push_back(*profile);
+  }
+  sort_profiles(result.profiles);
+  return result;
+}
+
+void DayTable::save_day(std::int64_t day, const DayOfRuns& runs) {
+  const Tally& tally = runs.tally;
+  Query(database_,
+        "INSERT OR REPLACE INTO day_summary VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)")
+      .run_with(cluster_id_, day, tally.measured_runs, tally.measured_cput_s, tally.logged_runs,
+                tally.logged_cput_s, tally.doubtful_runs, tally.doubtful_cput_s,
+                tally.doubtful_missing_s, tally.estimated_runs);
+  const Blob profiles{{reinterpret_cast<const char*>(runs.profiles.data()),
+                       runs.profiles.size() * sizeof(RunProfile)}};
+  Query(database_, "INSERT OR REPLACE INTO day_profiles VALUES (?, ?, ?)")
+      .run_with(cluster_id_, day, profiles);
+  Query(database_, "DELETE FROM pending_day WHERE cluster_id = ? AND day = ?")
+      .run_with(cluster_id_, day);
+  Query(database_, "INSERT OR IGNORE INTO pending_estimates VALUES (?, ?)")
+      .run_with(cluster_id_, day);
+  mark_prices(day);
+}
+
+std::vector<RunProfile> DayTable::profiles(std::int64_t day) {
+  std::string_view bytes;
+  profiles_.with(cluster_id_, day).next(bytes);
+  std::vector<RunProfile> profiles(bytes.size() / sizeof(RunProfile));
+  if (!profiles.empty()) {
+    std::memcpy(profiles.data(), bytes.data(), profiles.size() * sizeof(RunProfile));
+  }
+  profiles_.with();
+  return profiles;
+}
+
+std::optional<Estimate> DayTable::stored_estimate(std::int64_t run_id) {
+  Estimate estimate;
+  const bool found = find_estimate_.with(run_id).next(estimate.cput_s, estimate.low_s,
+                                                      estimate.high_s, basis_, estimate.basis_runs);
+  find_estimate_.with();
+  estimate.basis = basis_;
+  return found ? std::optional(estimate) : std::nullopt;
+}
+
+void DayTable::save_estimate(std::int64_t run_id, const Estimate& estimate) {
+  write_estimate_.run_with(run_id, estimate.cput_s, estimate.low_s, estimate.high_s, estimate.basis,
+                           estimate.basis_runs);
+}
+
+void DayTable::save_estimated_tally(std::int64_t day, const Tally& tally) {
+  Query(database_,
+        "UPDATE day_summary SET estimated_cput_s = ?, estimated_low_s = ?, estimated_high_s = ? "
+        "WHERE cluster_id = ? AND day = ?")
+      .run_with(tally.estimated_cput_s, tally.estimated_low_s, tally.estimated_high_s, cluster_id_,
+                day);
+}
+
+void DayTable::mark_prices(std::int64_t day) {
+  Query(database_, "INSERT OR IGNORE INTO pending_prices VALUES (?)").run_with(day);
+}
+
+void DayTable::finish_estimates() {
+  Query(database_, "DELETE FROM pending_estimates WHERE cluster_id = ?").run_with(cluster_id_);
+}
+
+}  // namespace jobmeter

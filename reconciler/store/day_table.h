@@ -1,0 +1,56 @@
+#pragma once
+
+// One cluster's runs, a UTC day at a time: their profiles, their tally and their estimates.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "reconciler/estimation/history.h"
+#include "reconciler/estimation/tally.h"
+#include "reconciler/store/query.h"
+
+namespace jobmeter {
+
+struct DayOfRuns {
+  std::vector<RunProfile> profiles;
+  Tally tally;
+};
+
+// Of all days and clusters.
+Tally total_tally(const Database& database);
+
+class DayTable {
+ public:
+  DayTable(const Database& database, std::int64_t cluster_id);
+
+  // Days whose runs changed.
+  std::vector<std::int64_t> pending_days() const;
+  DayOfRuns read_runs(std::int64_t day);
+  // The day is then no longer pending, but the estimates around it are, and its prices.
+  void save_day(std::int64_t day, const DayOfRuns& runs);
+
+  // Days that have runs to estimate, near enough to a changed day to be affected by it.
+  std::vector<std::int64_t> days_to_estimate() const;
+  std::vector<std::int64_t> all_days() const;
+  std::vector<RunProfile> profiles(std::int64_t day);
+
+  std::optional<Estimate> stored_estimate(std::int64_t run_id);  // Its basis lasts one call.
+  void save_estimate(std::int64_t run_id, const Estimate& estimate);
+  void save_estimated_tally(std::int64_t day, const Tally& tally);
+  void mark_prices(std::int64_t day);
+  void finish_estimates();
+
+ private:
+  std::vector<std::int64_t> list_days(const std::string& sql) const;
+
+  const Database& database_;
+  std::int64_t cluster_id_;
+  Query runs_;
+  Query profiles_;
+  Query find_estimate_;
+  Query write_estimate_;
+  std::string basis_;
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,130 @@
+#include "reconciler/store/facts.h"
+
+#include <fmt/format.h>
+
+#include "parsers/record.h"
+#include "parsers/text.h"
+#include "reconciler/correction/digest.h"
+
+namespace jobmeter {
+namespace {
+
+// Wrapping changes a record's spaces, and nothing else.
+std::int64_t digest_but_for_spaces(std::string text) {
+  std::erase(text, ' ');
+  return digest_of(text);
+}
+
+}  // namespace
+
+void register_sources(Database& database, const Cluster& cluster, std::vector<Source>& sources) {
+  Query find(database,
+             "SELECT id, resume_line, file_state, read_bytes, read_digest, resume_offset "
+             "FROM source WHERE cluster_id = ? AND path = ?");
+  Query insert(database, "INSERT INTO source (cluster_id, path) VALUES (?, ?)");
+  database.transaction([&] {
+    for (Source& source : sources) {
+      Cursor cursor;
+      if (!find.with(cluster.id, source.path).next(source.id, cursor.resume_line)) {
+        insert.run_with(cluster.id, source.path);
+        source.id = database.sql().getLastInsertRowid();
+      } else if (cursor.resume_line > 0) {
+        find.read(cursor.file_state, cursor.read_bytes, cursor.read_digest, cursor.resume_offset);
+        source.cursor = std::move(cursor);
+      }
+    }
+    find.with();
+  });
+}
+
+std::int64_t count_runs(const Database& database) {
+  return *Query(database, "SELECT count(*) FROM run").single<std::int64_t>();
+}
+
+void forget_cluster_if_unused(Database& database, const Cluster& cluster) {
+  for (const char* table : {"run", "event", "node_record", "odd_line"}) {
+    Query any(database, fmt::format("SELECT 1 FROM {} WHERE cluster_id = ?", table));
+    if (any.with(cluster.id).single<int>()) return;
+  }
+  database.transaction([&] {
+    Query(database, "DELETE FROM source WHERE cluster_id = ?").run_with(cluster.id);
+    Query(database, "DELETE FROM cluster WHERE id = ?").run_with(cluster.id);
+  });
+}
+
+FactWriter::FactWriter(const Database& database, const Cluster& cluster)
+    : cluster_id_(cluster.id),
+      has_other_clusters_(database.clusters().size() > 1),
+      runs_(database, cluster),
+      node_records_(database, cluster.id),
+      job_has_more_(database,
+                    "SELECT 1 FROM event WHERE cluster_id = ?1 AND job_number = ?2 UNION ALL "
+                    "SELECT 1 FROM node_record WHERE cluster_id = ?1 AND job_number = ?2"),
+      mark_job_(database, "INSERT OR IGNORE INTO pending_job VALUES (?, ?)"),
+      insert_event_(database, "INSERT OR IGNORE INTO event VALUES (?, ?, ?, ?, ?, ?)"),
+      insert_odd_line_(database, "INSERT OR IGNORE INTO odd_line VALUES (?, ?, ?, ?, ?, ?, ?, ?)"),
+      forget_torn_line_(database,
+                        "DELETE FROM odd_line WHERE source_id = ?1 AND "
+                        "line = (SELECT resume_line FROM source WHERE id = ?1)"),
+      save_cursor_(database,
+                   "UPDATE source SET file_state = ?, read_bytes = ?, read_digest = ?, "
+                   "resume_offset = ?, resume_line = ? WHERE id = ?") {}
+
+void FactWriter::write(const Batch& batch) {
+  for (const std::int64_t source_id : batch.resumed) forget_torn_line_.run_with(source_id);
+  for (const Run& run : batch.runs) write_run(run);
+  for (const Event& event : batch.events) write_event(event);
+  for (const SpooledRecord& spooled : batch.records) {
+    if (!node_records_.store(spooled)) continue;
+    mark_job(spooled.record.job_id);
+    ++node_records_added_;
+  }
+  for (const OddLine& line : batch.odd_lines) write_odd_line(line);
+  for (const auto& [source_id, cursor] : batch.finished) {
+    save_cursor_.run_with(cursor.file_state, cursor.read_bytes, cursor.read_digest,
+                          cursor.resume_offset, cursor.resume_line, source_id);
+  }
+}
+
+void FactWriter::write_run(const Run& run) {
+  if (has_other_clusters_) {
+    if (const auto other = runs_.other_cluster_of(run)) {
+      throw WrongCluster(
+          fmt::format("job {} is already stored under the cluster '{}'; is --cluster right?",
+                      run.job_id, *other));
+    }
+  }
+  if (!runs_.insert(run)) return merge_run(run);
+  if (job_has_more_.with(cluster_id_, job_number(run.job_id)).single<int>()) mark_job(run.job_id);
+}
+
+void FactWriter::merge_run(const Run& run) {
+  const StoredRun stored = runs_.find(run).value();
+  if (stored.run.digest == run.digest) return;
+  Run kept = outranks(run, stored.run) ? run : stored.run;
+  if (stored.run.digest && stored.run.ended_by == run.ended_by) kept.flags |= kConflict;
+  if (kept == stored.run) return;
+  runs_.replace(stored, kept);
+  mark_job(run.job_id);
+}
+
+void FactWriter::write_event(const Event& event) {
+  const std::string_view job_id = parse_record(event.text).value().id;
+  const int added =
+      insert_event_.run_with(cluster_id_, job_number(job_id), digest_but_for_spaces(event.text),
+                             Blob{event.text}, event.location.source_id, event.location.line);
+  if (added > 0) mark_job(job_id);
+}
+
+void FactWriter::write_odd_line(const OddLine& line) {
+  const char* const verdict = line.verdict == OddLine::Verdict::kSuspect ? "suspect" : "rejected";
+  insert_odd_line_.run_with(cluster_id_, digest_of(line.text), line.location.line,
+                            line.location.source_id, line.column, verdict, valid_utf8(line.reason),
+                            valid_utf8(line.text));
+}
+
+void FactWriter::mark_job(std::string_view job_id) {
+  mark_job_.run_with(cluster_id_, job_number(job_id));
+}
+
+}  // namespace jobmeter

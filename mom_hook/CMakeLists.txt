@@ -1,0 +1,29 @@
+# Nodes may have none of these libraries, so all are linked statically or used as headers.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_path(SPDLOG_INCLUDE_DIR spdlog/logger.h REQUIRED)
+
+file(READ hooks/pbs_hook.py PBS_HOOK_SOURCE)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS hooks/pbs_hook.py)
+file(CONFIGURE OUTPUT pbs_hook_source.inc CONTENT "R\"python(@PBS_HOOK_SOURCE@)python\"\n" @ONLY)
+
+jobmeter_folder_library(mom_hook)
+target_include_directories(mom_hook PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(mom_hook SYSTEM PRIVATE "${SPDLOG_INCLUDE_DIR}")
+target_compile_definitions(mom_hook PRIVATE SPDLOG_FMT_EXTERNAL)
+target_link_libraries(mom_hook PUBLIC parsers schema nlohmann_json::nlohmann_json Boost::headers
+                      PRIVATE Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
+
+# Sanitizers cannot be linked statically.
+if(JOBMETER_SANITIZE)
+  return()
+endif()
+
+add_executable(jobmeter-node main.cpp)
+target_link_libraries(jobmeter-node PRIVATE mom_hook)
+target_link_options(jobmeter-node PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+
+# With no dynamic loader, nothing in a user's environment can bring code into this program.
+add_executable(jobmeter-join join/main.cpp join/invocation.cpp service/client.cpp)
+target_include_directories(jobmeter-join PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include")
+target_link_options(jobmeter-join PRIVATE -static -Wl,--gc-sections)

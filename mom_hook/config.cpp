@@ -1,0 +1,160 @@
+#include "mom_hook/config.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <set>
+#include <sstream>
+
+#include "mom_hook/system/files.h"
+#include "mom_hook/system/words.h"
+#include "parsers/text.h"
+
+namespace jobmeter::node {
+namespace {
+
+namespace fs = std::filesystem;
+namespace po = boost::program_options;
+
+std::string unquoted(const std::string& value) {
+  const bool quoted =
+      value.size() >= 2 && (value[0] == '"' || value[0] == '\'') && value.back() == value[0];
+  return quoted ? value.substr(1, value.size() - 2) : value;
+}
+
+// Hooks start in whatever folder MOM chooses, so a relative path would mean several places.
+fs::path absolute_path(const std::string& key, const std::string& value) {
+  if (!value.starts_with('/')) throw std::invalid_argument(key + " must be an absolute path");
+  const fs::path path = fs::path(value).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
+fs::path socket_path(const std::string& value) {
+  if (value.size() > kLongestSocketPath) {
+    throw std::invalid_argument(fmt::format("socket has over {} characters", kLongestSocketPath));
+  }
+  return absolute_path("socket", value);
+}
+
+std::string host_name(const std::string& value) {
+  if (value.starts_with('.') || value.find_first_of("/ \t") != std::string::npos) {
+    throw std::invalid_argument("host must be a host name");
+  }
+  return value;
+}
+
+std::int64_t whole_number(const std::string& key, const std::string& value, std::int64_t lowest) {
+  constexpr std::int64_t kHighest = 1'000'000;
+  const auto number = to_integer(value);
+  if (!number || *number < lowest || *number > kHighest) {
+    throw std::invalid_argument(
+        fmt::format("{} must be a whole number from {} to {}", key, lowest, kHighest));
+  }
+  return *number;
+}
+
+RouteSetting route_setting(const std::string& key, const std::string& value) {
+  if (value == "auto") return RouteSetting::kAuto;
+  if (value == "yes") return RouteSetting::kYes;
+  if (value == "no") return RouteSetting::kNo;
+  throw std::invalid_argument(key + " must be auto, yes or no");
+}
+
+void set_key(Config& config, const std::string& key, const std::string& value) {
+  using std::chrono::days, std::chrono::seconds;
+  // clang-format off
+  if (key == "mom_home") config.mom_home = absolute_path(key, value);
+  else if (key == "state_dir") config.state_dir = absolute_path(key, value);
+  else if (key == "records_dir") config.records_dir = absolute_path(key, value);
+  else if (key == "shared_dir") config.shared_dir = absolute_path(key, value);
+  else if (key == "cgroup_parent") config.cgroup_parent = absolute_path(key, value);
+  else if (key == "sysfs_root") config.sysfs_root = absolute_path(key, value);
+  else if (key == "pam_file") config.pam_file = absolute_path(key, value);
+  else if (key == "log_file") config.log_file = absolute_path(key, value);
+  else if (key == "socket") config.socket = socket_path(value);
+  else if (key == "host") config.host = host_name(value);
+  else if (key == "cluster") config.cluster = value;
+  else if (key == "ssh_route") config.ssh_route = route_setting(key, value);
+  else if (key == "task_route") config.task_route = route_setting(key, value);
+  else if (key == "sample_interval_s") config.sample_interval = seconds(whole_number(key, value, 1));
+  else if (key == "epilogue_wait_s") config.epilogue_wait = seconds(whole_number(key, value, 0));
+  else if (key == "keep_days") config.keep_days = days(whole_number(key, value, 1));
+  else if (key == "spool_limit_mb") config.spool_limit_mb = whole_number(key, value, 1);
+  else if (std::ranges::count(kHardwareKeys, key) > 0) set_hardware_key(config.hardware, key, value);
+  else throw std::invalid_argument("there is no key called " + key);
+  // clang-format on
+}
+
+// The library's errors carry no line number, so it is given one line at a time.
+std::optional<std::pair<std::string, std::string>> parse_setting(std::string_view line) {
+  if (trimmed(line).starts_with(';')) return std::nullopt;
+  std::istringstream stream{std::string(line)};
+  try {
+    const po::options_description any_key;
+    const auto found = po::parse_config_file(stream, any_key, true).options;
+    if (found.empty()) return std::nullopt;
+    return std::pair(found[0].string_key, unquoted(found[0].value.at(0)));
+  } catch (const po::error&) {
+    throw std::invalid_argument("expected key = value");
+  }
+}
+
+fs::path default_mom_home() {
+  const std::string pbs_conf = read_file("/etc/pbs.conf").value_or("");
+  for (const std::string_view key : {"PBS_MOM_HOME=", "PBS_HOME="}) {
+    if (const auto home = value_after(pbs_conf, key)) return unquoted(std::string(*home));
+  }
+  return "/var/spool/torque";
+}
+
+std::string this_host() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace
+
+Config parse_config(std::string_view text, const std::string& file_name) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.find('\0') != std::string_view::npos) {
+    throw BadConfig(file_name + " is not plain text: save it as UTF-8");
+  }
+  Config config;
+  std::set<std::string> seen;
+  int line_number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++line_number;
+    try {
+      const auto setting = parse_setting(line);
+      if (!setting || setting->second.empty()) continue;
+      const auto& [key, value] = *setting;
+      if (!seen.insert(key).second) throw std::invalid_argument(key + " is set twice");
+      set_key(config, key, value);
+    } catch (const std::invalid_argument& error) {
+      throw BadConfig(fmt::format("{}:{}: {}", file_name, line_number, printable(error.what())));
+    }
+  }
+  if (config.mom_home.empty()) config.mom_home = default_mom_home();
+  if (config.host.empty()) config.host = this_host();
+  config.hardware.sysfs_root = config.sysfs_root;
+  config.hardware.mom_home = config.mom_home;
+  config.hardware.host = config.host;
+  return config;
+}
+
+Config load_config(const std::optional<fs::path>& file) {
+  const fs::path path = file.value_or(kDefaultConfigFile);
+  const auto text = read_file(path);
+  if (!text && (file || errno != ENOENT)) {
+    throw BadConfig(errno_error("cannot read", path).what());
+  }
+  return parse_config(text.value_or(""), path);
+}
+
+}  // namespace jobmeter::node

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "mom_hook/hardware/hardware_config.h"
+#include "mom_hook/service/protocol.h"
+
+namespace jobmeter::node {
+
+inline constexpr const char* kDefaultConfigFile = "/etc/jobmeter/node.conf";
+
+// Whether a route into jobs' cgroups is installed. kAuto looks at the file that installs it.
+enum class RouteSetting { kAuto, kYes, kNo };
+
+// The keys are described in docs/node.md.
+struct Config {
+  std::filesystem::path mom_home;
+  std::filesystem::path state_dir = "/var/lib/jobmeter/state";
+  std::filesystem::path records_dir = "/var/lib/jobmeter/records";
+  std::optional<std::filesystem::path> shared_dir;
+  std::optional<std::filesystem::path> cgroup_parent;
+  std::filesystem::path sysfs_root = "/sys";
+  std::filesystem::path socket = kDefaultSocket;
+  std::filesystem::path pam_file = "/etc/pam.d/sshd";
+  std::optional<std::filesystem::path> log_file;
+  std::string host;
+  std::optional<std::string> cluster;
+  RouteSetting ssh_route = RouteSetting::kAuto;
+  RouteSetting task_route = RouteSetting::kAuto;
+  std::chrono::seconds sample_interval{30};
+  std::chrono::seconds epilogue_wait{120};
+  std::chrono::days keep_days{7};
+  std::int64_t spool_limit_mb = 256;
+  HardwareConfig hardware;
+
+  std::filesystem::path mom_priv() const { return mom_home / "mom_priv"; }
+  std::filesystem::path host_records_dir() const { return records_dir / host; }
+};
+
+class BadConfig : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Both throw BadConfig, which names the file, the line and the cause.
+Config parse_config(std::string_view text, const std::string& file_name);
+
+// A file that was named must exist. The default file need not.
+Config load_config(const std::optional<std::filesystem::path>& file);
+
+}  // namespace jobmeter::node

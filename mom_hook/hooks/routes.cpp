@@ -1,0 +1,34 @@
+#include "mom_hook/hooks/routes.h"
+
+#include <algorithm>
+
+#include "mom_hook/system/files.h"
+#include "mom_hook/system/words.h"
+
+namespace jobmeter::node {
+namespace {
+
+bool mentions(std::string_view line, std::string_view word) {
+  return line.substr(0, line.find('#')).find(word) != std::string_view::npos;
+}
+
+}  // namespace
+
+bool has_ssh_route(const Config& config) {
+  if (config.ssh_route != RouteSetting::kAuto) return config.ssh_route == RouteSetting::kYes;
+  const std::string stack = read_file(config.pam_file).value_or("");
+  return std::ranges::any_of(split(stack, '\n'), [](std::string_view line) {
+    return mentions(line, "jobmeter") && mentions(line, "--pam");
+  });
+}
+
+bool has_task_route(const Config& config) {
+  if (config.task_route != RouteSetting::kAuto) return config.task_route == RouteSetting::kYes;
+  std::string settings = read_file(config.mom_priv() / "config").value_or("");
+  std::ranges::replace(settings, '\t', ' ');
+  const std::string_view starter = value_after(settings, "$job_starter ").value_or("");
+  const std::filesystem::path program = starter.substr(0, starter.find(' '));
+  return mentions(program.filename().native(), "jobmeter");
+}
+
+}  // namespace jobmeter::node

@@ -1,0 +1,87 @@
+#include "mom_hook/system/processes.h"
+
+#include <fmt/format.h>
+#include <pwd.h>
+
+#include <chrono>
+
+#include "mom_hook/system/files.h"
+#include "mom_hook/system/words.h"
+
+namespace jobmeter::node {
+namespace {
+
+std::string proc_file(pid_t pid, std::string_view name) {
+  return read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
+}
+
+}  // namespace
+
+std::optional<Process> parse_process(std::string_view stat) {
+  // The name in brackets is the process's to choose, so fields are counted from its end.
+  constexpr std::size_t kState = 0, kParent = 1, kSession = 3, kStartTime = 19;
+  const std::size_t name_end = stat.rfind(") ");
+  if (name_end == std::string_view::npos) return std::nullopt;
+  const auto fields = split(stat.substr(name_end + 2), ' ');
+  if (fields.size() <= kStartTime || fields[kState] == "Z") return std::nullopt;
+  const auto pid = to_integer(stat.substr(0, stat.find(' ')));
+  const auto parent = to_integer(fields[kParent]);
+  const auto session = to_integer(fields[kSession]);
+  const auto start = to_integer(fields[kStartTime]);
+  if (!pid || !parent || !session || !start) return std::nullopt;
+  return Process{{static_cast<pid_t>(*pid), *start},
+                 static_cast<pid_t>(*parent),
+                 static_cast<pid_t>(*session)};
+}
+
+std::optional<Process> find_process(pid_t pid) { return parse_process(proc_file(pid, "stat")); }
+
+bool is_alive(const ProcessId& id) {
+  const auto process = find_process(id.pid);
+  return process && process->id == id;
+}
+
+std::optional<uid_t> real_uid_of(pid_t pid) {
+  const std::string status = proc_file(pid, "status");
+  const std::string_view uids = value_after(status, "Uid:").value_or("");
+  return to_integer(uids.substr(0, uids.find('\t')));
+}
+
+std::optional<std::string> environment_value(pid_t pid, std::string_view name) {
+  const std::string environment = proc_file(pid, "environ");
+  const auto value = value_after(environment, fmt::format("{}=", name), '\0');
+  return value ? std::optional(std::string(*value)) : std::nullopt;
+}
+
+std::vector<Process> processes_in_session(pid_t session) {
+  std::vector<Process> members;
+  for (const std::string& name : names_in("/proc")) {
+    const auto pid = to_integer(name);
+    const auto process = pid ? find_process(static_cast<pid_t>(*pid)) : std::nullopt;
+    if (process && process->session == session) members.push_back(*process);
+  }
+  return members;
+}
+
+std::optional<Process> ancestor_below(pid_t parent, pid_t pid) {
+  auto process = find_process(pid);
+  while (process && process->parent != parent) process = find_process(process->parent);
+  return process;
+}
+
+std::optional<uid_t> uid_of_user(const std::string& name) {
+  const passwd* entry = getpwnam(name.c_str());
+  return entry != nullptr ? std::optional(entry->pw_uid) : std::nullopt;
+}
+
+const std::string& boot_id() {
+  static const std::string id(trimmed(read_file("/proc/sys/kernel/random/boot_id").value_or("")));
+  return id;
+}
+
+std::int64_t now_ms() {
+  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
+}
+
+}  // namespace jobmeter::node

@@ -1,0 +1,47 @@
+#pragma once
+
+// What /proc says of a process. Each answer is empty once the process has gone.
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jobmeter::node {
+
+// Pids are reused; a pid with its start time is not.
+struct ProcessId {
+  pid_t pid = 0;
+  std::int64_t start_ticks = 0;
+
+  bool operator==(const ProcessId&) const = default;
+};
+
+struct Process {
+  ProcessId id;
+  pid_t parent = 0;
+  pid_t session = 0;
+};
+
+// Reads the text of /proc/PID/stat. A zombie counts as gone.
+std::optional<Process> parse_process(std::string_view stat);
+
+std::optional<Process> find_process(pid_t pid);
+bool is_alive(const ProcessId& id);
+std::optional<uid_t> real_uid_of(pid_t pid);
+std::optional<std::string> environment_value(pid_t pid, std::string_view name);
+std::vector<Process> processes_in_session(pid_t session);
+
+// `pid` itself or the ancestor of it whose parent is `parent`.
+std::optional<Process> ancestor_below(pid_t parent, pid_t pid);
+
+// Asks the name service, which may be slow.
+std::optional<uid_t> uid_of_user(const std::string& name);
+
+const std::string& boot_id();
+std::int64_t now_ms();
+
+}  // namespace jobmeter::node

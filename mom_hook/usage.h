@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace jobmeter::node {
+
+// A mistake on the command line: exit status 2.
+class UsageError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace jobmeter::node

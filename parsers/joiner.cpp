@@ -103,8 +103,8 @@ const RecordJoiner::Progress& RecordJoiner::progress() {
   const std::string_view fresh = text.substr(from);
   if (!progress_.needs_exit_status && entry_.continuations.size() <= 1) {
     const Record record = *parse_record(text);
-    progress_.needs_exit_status =
-        record.type == "E" || (record.type == "R" && !record.text.empty());
+    progress_.is_rerun = record.type == "R" && !record.text.empty();
+    progress_.needs_exit_status = record.type == "E" || progress_.is_rerun;
   }
   std::string_view after_account = fresh;
   if (const std::size_t account = fresh.find(" account=");
@@ -114,7 +114,8 @@ const RecordJoiner::Progress& RecordJoiner::progress() {
     after_account.remove_prefix(account);
   }
   if (holds(after_account, " jobname=")) progress_.account_open = false;
-  if (holds(fresh, "Exit_status=")) progress_.has_exit_status = true;
+  // PBS Pro 10 writes some R records without one.
+  if (holds(fresh, progress_.is_rerun ? " end=" : "Exit_status=")) progress_.has_exit_status = true;
   if (const std::size_t space = fresh.find_last_of(" \n"); space != fresh.npos) {
     progress_.last_word = from + space + 1;
   }

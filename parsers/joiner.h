@@ -59,6 +59,7 @@ class RecordJoiner {
     std::size_t scanned = 0;
     bool has_account = false;
     bool account_open = false;
+    bool is_rerun = false;
     bool needs_exit_status = false;
     bool has_exit_status = false;
     std::size_t last_word = 0;

@@ -7,7 +7,9 @@ namespace {
 
 std::vector<jobmeter::Command> all_commands() {
   using namespace jobmeter;
-  std::vector<Command> commands = {reconcile_command()};
+  std::vector<Command> commands = {reconcile_command(), job_command(),     jobs_command(),
+                                   rejects_command(),   rewrite_command(), backtest_command(),
+                                   verify_command(),    backup_command()};
   for (const std::vector<Command>& more : {selftest_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }

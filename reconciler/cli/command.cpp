@@ -43,12 +43,12 @@ std::optional<std::int64_t> Arguments::count(std::string_view name) const {
 
 std::optional<std::string> Arguments::one_of(std::string_view name,
                                              const std::vector<std::string_view>& choices) const {
-  auto value = get(name);
-  if (value && std::ranges::find(choices, *value) == choices.end()) {
+  for (const std::string& value : all(name)) {
+    if (std::ranges::find(choices, value) != choices.end()) continue;
     throw UsageError(
-        fmt::format("--{} takes one of {}, not '{}'", name, fmt::join(choices, ", "), *value));
+        fmt::format("--{} takes one of {}, not '{}'", name, fmt::join(choices, ", "), value));
   }
-  return value;
+  return get(name);
 }
 
 Format Arguments::format() const {

@@ -99,7 +99,8 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
   return true;
 }
 
-// Of the values, not the text, so that a wrapped or reordered copy is the same version.
+}  // namespace
+
 std::int64_t content_digest(const Run& run) {
   constexpr std::int64_t kNone = INT64_MIN;
   const std::array<std::int64_t, 12> numbers = {
@@ -114,7 +115,8 @@ std::int64_t content_digest(const Run& run) {
       run.logged_memory_bytes.value_or(kNone) ^ run.requested_walltime_s.value_or(0) << 8,
       std::llround(run.logged_energy_j.value_or(0)),
       run.eligible_time.value_or(kNone),
-      std::int64_t{run.flags} * 8 + static_cast<int>(run.ended_by) * 2 + (run.exclusive ? 1 : 0)};
+      std::int64_t{run.flags & (kSuspect | kStartDerived | kEndDerived)} * 8 +
+          static_cast<int>(run.ended_by) * 2 + (run.exclusive ? 1 : 0)};
   static_assert(std::endian::native == std::endian::little);
   std::int64_t digest = digest_of({reinterpret_cast<const char*>(numbers.data()), sizeof numbers});
   for (const std::string* text :
@@ -123,8 +125,6 @@ std::int64_t content_digest(const Run& run) {
   }
   return digest;
 }
-
-}  // namespace
 
 bool ends_a_run(const Record& record) {
   return record.type == "E" || (record.type == "R" && record.text.find('=') != record.text.npos);
@@ -139,7 +139,10 @@ std::optional<Run> read_run(const Record& record, const JobFields& fields) {
   run.ended_by = record.type == "E" ? EndedBy::kEnd : EndedBy::kRerun;
   if (fields.suspicion) run.flags |= kSuspect;
   read_usage(fields, run);
-  if (ends_a_run(record) && !run.exit_status && !run.logged_walltime_s) {
+  // PBS Pro 10 repeats some R records without their usage.
+  const bool is_whole = run.exit_status || run.logged_walltime_s ||
+                        (record.type == "R" && !fields[Key::kEnd].empty());
+  if (ends_a_run(record) && !is_whole) {
     if (fields[Key::kStart] == "0") return std::nullopt;
     throw BadField(record.text.substr(record.text.size()),
                    "the record is cut short: it has no Exit_status");

@@ -22,6 +22,11 @@ struct Candidate {
   std::int64_t end_ms = 0;  // For a run without an end, the job's next start.
 };
 
+bool outlasts_its_times(const Run& run) {
+  constexpr std::int64_t kRoundingS = 10;
+  return run.walltime_s > run.end_time - run.start_time + kRoundingS;
+}
+
 std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> unended) {
   std::vector<Candidate> candidates;
   for (std::vector<Run>* runs : {&ended, &unended}) {
@@ -35,6 +40,12 @@ std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> 
     const Run& run = candidate.match.run;
     return std::tie(run.start_time, run.run_count, run.job_id);
   });
+  // A job restarted from a checkpoint has one E: the later start, and the usage of both parts.
+  for (std::size_t i = 1; i < candidates.size(); ++i) {
+    if (candidates[i - 1].ended || !outlasts_its_times(candidates[i].match.run)) continue;
+    candidates[i].start_ms = candidates[i - 1].start_ms;
+    candidates.erase(candidates.begin() + static_cast<std::ptrdiff_t>(--i));
+  }
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (candidates[i].ended) continue;
     candidates[i].end_ms =

@@ -12,14 +12,16 @@ namespace jobmeter {
 namespace {
 
 constexpr std::array<std::string_view, 3> kEndedByNames = {"node", "R", "E"};
-constexpr std::array<std::string_view, 8> kDiagnosisNames = {
-    "ok", "missing", "impossible", "idle", "launcher_only", "zero", "near_zero", "first_node_only"};
 
 template <typename Enum, typename Names>
 Enum value_named(const Names& names, std::string_view name) {
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) throw std::runtime_error(fmt::format("unknown value '{}'", name));
   return static_cast<Enum>(found - names.begin());
+}
+
+auto standing_of(const Run& run) {
+  return std::tuple(run.ended_by, run.digest.has_value(), run.exit_status.has_value());
 }
 
 }  // namespace
@@ -50,10 +52,14 @@ std::optional<std::int64_t> first_node_cores(const Run& run) {
 
 bool outranks(const Run& one, const Run& other) {
   const auto rank = [](const Run& run) {
-    return std::tuple(run.ended_by, run.digest.has_value(), (run.flags & kSuspect) == 0,
-                      run.logged_walltime_s, run.logged_cput_s, run.end_time, run.digest);
+    return std::tuple(standing_of(run), (run.flags & kSuspect) == 0, run.logged_walltime_s,
+                      run.logged_cput_s, run.end_time, run.digest);
   };
   return rank(one) > rank(other);
+}
+
+bool contradict(const Run& one, const Run& other) {
+  return standing_of(one) == standing_of(other) && one.digest != other.digest;
 }
 
 std::string_view name_of(EndedBy ended_by) {

@@ -2,6 +2,7 @@
 
 // One run of a job: from one start to the E or R record, or the epilogues, that ended it.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,6 +25,9 @@ enum class Diagnosis : std::uint8_t {
   kFirstNodeOnly,
 };
 
+inline constexpr std::array<std::string_view, 8> kDiagnosisNames = {
+    "ok", "missing", "impossible", "idle", "launcher_only", "zero", "near_zero", "first_node_only"};
+
 // These bits are stored. The view `runs` gives them names.
 enum RunFlag : std::uint32_t {
   kSuspect = 1,
@@ -35,6 +39,10 @@ enum RunFlag : std::uint32_t {
   kLoggedHigher = 64,
   kStrayRecord = 128,
 };
+
+inline constexpr std::array<std::string_view, 8> kRunFlagNames = {
+    "suspect",     "conflict",       "walltime_derived", "start_derived",
+    "end_derived", "nodes_released", "logged_higher",    "stray_record"};
 
 struct Location {
   std::int64_t source_id = 0;
@@ -97,6 +105,9 @@ std::optional<std::int64_t> first_node_cores(const Run& run);
 
 // Which of two versions of a run stands. It depends on their content alone.
 bool outranks(const Run& one, const Run& other);
+
+// Whether they differ although neither is better evidence, as an E is beside an R.
+bool contradict(const Run& one, const Run& other);
 
 std::string_view name_of(EndedBy ended_by);
 std::string_view name_of(Diagnosis diagnosis);

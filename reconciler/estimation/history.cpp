@@ -68,6 +68,10 @@ Estimate not_below_logged(Estimate estimate, const RunProfile& run) {
 
 }  // namespace
 
+bool is_comparable_basis(std::string_view basis) {
+  return basis == kBases[0] || basis == kBases[1] || basis == "first_node";
+}
+
 std::int64_t day_of(std::int64_t time) { return time / kDayS; }
 
 void sort_profiles(std::vector<RunProfile>& profiles) {
@@ -96,7 +100,7 @@ Estimate History::estimate(const RunProfile& run) const {
     const auto peers = nearest_in_time(group->second, run.end_time);
     if (!peers.empty()) return not_below_logged(from_peers(run, peers, kBases[level]), run);
   }
-  return not_below_logged({run.core_s, 0, run.core_s, kBasisAllocation, 0}, run);
+  return not_below_logged({run.core_s, 0, run.core_s, "allocation", 0}, run);
 }
 
 void History::advance_to(std::int64_t day) {

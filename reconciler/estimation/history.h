@@ -16,8 +16,6 @@ namespace jobmeter {
 inline constexpr std::int64_t kHistoryDaysBack = 60;
 inline constexpr std::int64_t kHistoryDaysAhead = 2;
 
-inline constexpr std::string_view kBasisAllocation = "allocation";  // There is no comparable run.
-
 struct Estimate {
   std::int64_t cput_s = 0;
   std::int64_t low_s = 0;
@@ -27,6 +25,9 @@ struct Estimate {
 
   bool operator==(const Estimate&) const = default;
 };
+
+// Whether an estimate on this basis rests on the same user's work.
+bool is_comparable_basis(std::string_view basis);
 
 std::int64_t day_of(std::int64_t time);
 

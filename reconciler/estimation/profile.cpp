@@ -5,8 +5,6 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::int64_t kShortestHealthyRunS = 600;
-
 std::uint32_t short_digest(std::string_view text, std::int64_t seed = 0) {
   return static_cast<std::uint32_t>(digest_of(text, seed));
 }

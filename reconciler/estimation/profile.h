@@ -14,6 +14,8 @@
 
 namespace jobmeter {
 
+inline constexpr std::int64_t kShortestHealthyRunS = 600;
+
 enum class Role : std::uint8_t {
   kHealthy,   // The log's figure is trusted.
   kMeasured,  // The nodes' figure is.

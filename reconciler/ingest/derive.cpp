@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "parsers/values.h"
+#include "reconciler/billing/prices.h"
 #include "reconciler/cli/progress.h"
 #include "reconciler/estimation/sweep.h"
 #include "reconciler/store/day_table.h"
@@ -87,7 +88,9 @@ void estimate_days(Database& database, DayTable& table) {
 
 }  // namespace
 
-void bring_up_to_date(Database& database) {
+void bring_up_to_date(Database& database) { derive_figures(database); }
+
+void derive_figures(Database& database) {
   for (const Cluster& cluster : database.clusters()) {
     derive_jobs(database, cluster);
     DayTable days(database, cluster.id);

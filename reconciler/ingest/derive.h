@@ -8,4 +8,7 @@ namespace jobmeter {
 // estimates and prices. It may be killed at any point, and goes on from there the next time.
 void bring_up_to_date(Database& database);
 
+// The same, but for prices.
+void derive_figures(Database& database);
+
 }  // namespace jobmeter

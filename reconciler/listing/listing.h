@@ -30,6 +30,8 @@ struct Cell {
 
   // `digits` is a JSON number, such as an exact amount of money.
   static Cell number(std::string digits);
+  // An array or object, for a JSON listing.
+  static Cell json(std::string text) { return number(std::move(text)); }
   static Cell decimal(std::optional<double> number, int decimals);
   // Seconds for programs, H:MM:SS for people.
   static Cell duration(std::optional<std::int64_t> seconds);

@@ -23,6 +23,15 @@ Tally total_tally(const Database& database) {
   return tally;
 }
 
+std::vector<BasisTotal> estimates_by_basis(const Database& database) {
+  std::vector<BasisTotal> totals;
+  Query query(database,
+              "SELECT basis, count(*), total(cput_s) FROM estimate GROUP BY 1 ORDER BY 3 DESC, 1");
+  for (BasisTotal total; query.next(total.basis, total.runs, total.cput_s);)
+    totals.push_back(total);
+  return totals;
+}
+
 DayTable::DayTable(const Database& database, std::int64_t cluster_id)
     : database_(database),
       cluster_id_(cluster_id),

@@ -20,6 +20,14 @@ struct DayOfRuns {
 // Of all days and clusters.
 Tally total_tally(const Database& database);
 
+struct BasisTotal {
+  std::string basis;
+  std::int64_t runs = 0;
+  double cput_s = 0;
+};
+
+std::vector<BasisTotal> estimates_by_basis(const Database& database);
+
 class DayTable {
  public:
   DayTable(const Database& database, std::int64_t cluster_id);

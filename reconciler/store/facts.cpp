@@ -102,7 +102,7 @@ void FactWriter::merge_run(const Run& run) {
   const StoredRun stored = runs_.find(run).value();
   if (stored.run.digest == run.digest) return;
   Run kept = outranks(run, stored.run) ? run : stored.run;
-  if (stored.run.digest && stored.run.ended_by == run.ended_by) kept.flags |= kConflict;
+  if (contradict(run, stored.run)) kept.flags |= kConflict;
   if (kept == stored.run) return;
   runs_.replace(stored, kept);
   mark_job(run.job_id);

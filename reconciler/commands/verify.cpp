@@ -1,0 +1,78 @@
+#include "reconciler/billing/verify.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+#include <system_error>
+
+#include "reconciler/commands/commands.h"
+#include "reconciler/ingest/derive.h"
+#include "reconciler/store/audit.h"
+
+namespace jobmeter {
+namespace {
+
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "jobmeter-verify-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) {
+      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
+    }
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  std::string file(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
+
+ private:
+  std::string path_;
+};
+
+Faults derive_again_in_a_copy(const Database& database) {
+  const ScratchFolder scratch;
+  database.back_up_to(scratch.file("copy.db"));
+  Database copy(scratch.file("copy.db"), Database::Access::kWrite);
+  return audit_derived(copy, [&] { derive_figures(copy); });
+}
+
+int verify(const Arguments& arguments) {
+  const Format format = arguments.format();
+  const Database database(arguments.require("db"), Database::Access::kRead);
+  // Each check relies on those before it.
+  Faults faults = audit_file(database);
+  if (faults.empty()) faults = audit_references(database);
+  if (faults.empty()) {
+    for (const auto check : {audit_runs, derive_again_in_a_copy}) {
+      const Faults found = check(database);
+      faults.insert(faults.end(), found.begin(), found.end());
+    }
+  }
+  if (faults.empty() && format == Format::kTable) {
+    std::cout << "No fault found in the file, its runs, their figures or the invoices.\n";
+    return kExitDone;
+  }
+  Listing listing(std::cout, format, {"fault"});
+  for (const std::string& fault : faults) listing.add({fault});
+  listing.finish();
+  return faults.empty() ? kExitDone : kExitFailed;
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {"verify",
+          "Check the database against itself and its closed invoices",
+          "It derives every figure again in a copy under $TMPDIR, and changes nothing.\n"
+          "The exit status is 1 if it finds a fault.",
+          {},
+          {db_option(), format_option()},
+          verify};
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <iosfwd>
+#include <vector>
+
+#include "reconciler/store/run_lookup.h"
+
+namespace jobmeter {
+
+// The runs of one job, for a terminal.
+void print_job(std::ostream& out, const std::vector<CorrectedRun>& runs, const Calendar& calendar);
+
+// A line for each run of an array's tasks.
+void print_array(std::ostream& out, const std::vector<CorrectedRun>& runs);
+
+}  // namespace jobmeter

@@ -1,0 +1,104 @@
+#include "reconciler/store/audit.h"
+
+#include <fmt/format.h>
+
+#include "reconciler/correction/diagnosis.h"
+#include "reconciler/correction/logged_run.h"
+#include "reconciler/store/run_table.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr std::size_t kMostFaults = 50;
+
+Faults faults_from(const Database& database, const std::string& sql) {
+  Faults faults;
+  Query query(database, sql);
+  for (std::string fault; faults.size() < kMostFaults && query.next(fault);)
+    faults.push_back(fault);
+  return faults;
+}
+
+bool is_consistent(const Run& run) {
+  if (run.digest && run.digest != content_digest(run)) return false;
+  if ((run.flags & kNodesReleased) != 0)
+    return true;  // Checked when its phases are added up again.
+  Run fresh = run;
+  settle(fresh);
+  return fresh == run;
+}
+
+}  // namespace
+
+Faults audit_file(const Database& database) {
+  try {
+    return faults_from(database,
+                       "SELECT 'the file is damaged: ' || integrity_check "
+                       "FROM pragma_integrity_check WHERE integrity_check <> 'ok'");
+  } catch (const SQLite::Exception& error) {
+    return {fmt::format("the file is damaged: {}", error.what())};
+  }
+}
+
+Faults audit_references(const Database& database) {
+  return faults_from(database, R"(
+      SELECT 'a reconcile is under way or was interrupted; run `jobmeter reconcile` and verify again'
+        WHERE EXISTS (SELECT 1 FROM pending_job UNION ALL SELECT 1 FROM pending_day UNION ALL
+                      SELECT 1 FROM pending_estimates UNION ALL SELECT 1 FROM pending_prices)
+      UNION ALL SELECT 'a measurement belongs to no run' FROM measurement
+        WHERE run_id NOT IN (SELECT id FROM run)
+      UNION ALL SELECT 'an estimate belongs to no run' FROM estimate
+        WHERE run_id NOT IN (SELECT id FROM run)
+      UNION ALL SELECT 'the run of the record of ' || job_id || ' on ' || host || ' is gone'
+        FROM node_record WHERE run_id IS NOT NULL AND run_id NOT IN (SELECT id FROM run)
+      UNION ALL SELECT 'run ' || run_key || ' comes from no known file' FROM run
+        WHERE source_id NOT IN (SELECT id FROM source))");
+}
+
+Faults audit_runs(const Database& database) {
+  Faults faults;
+  Query query(database, fmt::format("SELECT run_key, end_date, c.name, {} FROM run AS r "
+                                    "LEFT JOIN cluster AS c ON c.id = r.cluster_id",
+                                    kRunColumns));
+  Run run;
+  for (std::string key, date, cluster;
+       faults.size() < kMostFaults && query.next(key, date, cluster);) {
+    read_run_columns(query, run);
+    if (key != run_key(run, cluster) || date != database.calendar().day(run.end_time) ||
+        !is_consistent(run)) {
+      faults.push_back(fmt::format("run {} is not as it was read from the log", key));
+    }
+  }
+  return faults;
+}
+
+Faults audit_derived(Database& copy, const std::function<void()>& derive) {
+  constexpr std::string_view kFigures =
+      "run_key, end_time, ended_by, walltime_s, core_s, gpu_s, diagnosis, cput_s, cput_source, "
+      "measured_cput_s, estimate_low_s, estimate_high_s, energy_j, flags";
+  copy.sql().exec(fmt::format(R"(
+      CREATE TABLE stored_figures AS SELECT {} FROM runs;
+      CREATE TABLE stored_days AS SELECT cluster_id, day,
+        measured_runs + logged_runs + doubtful_runs + estimated_runs AS runs FROM day_summary;
+      INSERT OR IGNORE INTO pending_job SELECT cluster_id, job_number FROM event;
+      INSERT OR IGNORE INTO pending_job SELECT cluster_id, job_number FROM node_record;
+      INSERT OR IGNORE INTO pending_day SELECT cluster_id, end_time / 86400 FROM run;
+      DELETE FROM measurement;
+      DELETE FROM estimate WHERE (SELECT end_time FROM run WHERE id = run_id) >=
+        ifnull((SELECT CAST(value AS INTEGER) FROM setting WHERE name = '{}'), 0))",
+                              kFigures, kEstimatesFrozenBefore));
+  Faults faults = faults_from(copy, R"(
+      SELECT 'runs that ended on ' || date(day * 86400, 'unixepoch') || ' (UTC) were added or removed'
+      FROM stored_days AS d WHERE runs <> (SELECT count(*) FROM run WHERE cluster_id = d.cluster_id
+        AND end_time >= day * 86400 AND end_time < (day + 1) * 86400))");
+  derive();
+  const Faults differing = faults_from(copy, fmt::format(R"(
+      SELECT 'the figures of run ' || run_key || ' do not follow from its records' FROM (
+        SELECT run_key FROM (SELECT {0} FROM runs EXCEPT SELECT * FROM stored_figures) UNION
+        SELECT run_key FROM stored_figures WHERE run_key NOT IN (SELECT run_key FROM run)))",
+                                                         kFigures));
+  faults.insert(faults.end(), differing.begin(), differing.end());
+  return faults;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,80 @@
+#pragma once
+
+// Reads runs with their corrected figures, through the view `runs`.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/correction/run.h"
+#include "reconciler/listing/listing.h"
+#include "reconciler/store/database.h"
+#include "schema/node_record.h"
+
+namespace jobmeter {
+
+class Query;
+
+struct CorrectedRun {
+  Run run;
+  std::string run_key;
+  std::string cluster;
+  std::optional<std::int64_t> cput_s;
+  std::string cput_source;  // Empty if there is no figure at all.
+  std::optional<std::int64_t> measured_cput_s;
+  std::optional<std::int64_t> estimate_low_s;
+  std::optional<std::int64_t> estimate_high_s;
+  std::string estimate_basis;
+  std::int64_t estimate_basis_runs = 0;
+  std::string flags;
+  std::string file;
+  std::vector<NodeRecord> records;
+};
+
+// The runs of a job, by time. "232" is enough for 232.server, and for the tasks of 232[].
+std::vector<CorrectedRun> find_job(const Database& database, std::string_view id,
+                                   const std::optional<std::string>& cluster);
+
+// Whether the log has started such a job and not ended it.
+bool job_has_started(const Database& database, std::string_view id);
+
+// Finds the figure for a run that was read from a log again.
+class FigureLookup {
+ public:
+  struct Figure {
+    std::int64_t cput_s = 0;
+    std::string source;
+  };
+
+  explicit FigureLookup(const Database& database);
+  ~FigureLookup();
+
+  std::optional<Figure> find(const Run& run);
+
+ private:
+  std::unique_ptr<Query> query_;
+};
+
+// Each list is a choice: a run passes if its column equals any entry.
+struct RunFilter {
+  std::vector<std::pair<std::string, std::vector<std::string>>> choices;  // By column of the view.
+  std::optional<Period> ended;
+  std::vector<std::string> flags;
+  std::optional<std::int64_t> last;
+};
+
+using RowVisitor = std::function<void(std::vector<Cell>& row)>;
+
+// Columns of the view `runs`, by end time.
+void list_runs(const Database& database, const std::vector<std::string>& columns,
+               const RunFilter& filter, const RowVisitor& visit);
+
+// Columns of the view `odd_lines`.
+void list_odd_lines(const Database& database, const std::vector<std::string>& columns,
+                    std::string_view verdict, const RowVisitor& visit);
+
+}  // namespace jobmeter

@@ -1,0 +1,240 @@
+"""Writes a seeded, realistic set of accounting logs, and the same jobs as CSV and node records.
+
+Each job has a Q, an S and an E record, in the order of their times, one file per day. There are 300
+users, and one job in five has several nodes. Some users' work escapes the scheduler's count.
+"""
+
+import argparse
+import contextlib
+import csv
+import heapq
+import json
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+FIRST_DAY = 1_704_067_200  # 2024-01-01
+DAY_S = 86_400
+USER_COUNT = 300
+NODE_COUNT = 500
+CORES_PER_NODE = 16
+STEMS = ["relax", "md_run", "wrf", "blast", "mesh", "train", "STDIN", "scan", "post", "cfd"]
+QUEUES = ["batch", "batch", "batch", "long", "short", "bigmem"]
+
+
+@dataclass
+class Habit:
+    """A kind of job that one user submits again and again."""
+
+    user: str
+    group: str
+    account: str
+    stem: str
+    queue: str
+    nodes: int
+    cores_per_node: int
+    typical_walltime_s: float
+    efficiency: float
+    escapes: bool
+
+
+@dataclass
+class Job:
+    number: int
+    habit: Habit
+    submit: int
+    start: int
+    walltime_s: int
+    true_cput_s: int
+    hosts: list[str]
+    exit_status: int
+    memory_kb: int
+
+    @property
+    def job_id(self) -> str:
+        return f"{self.number}.head.example.org"
+
+    @property
+    def end(self) -> int:
+        return self.start + self.walltime_s
+
+    @property
+    def logged_cput_s(self) -> int:
+        return self.number % 3 if self.habit.escapes else self.true_cput_s
+
+
+def make_habits(rng: random.Random, several_nodes: bool) -> list[Habit]:
+    habits = []
+    for user in range(USER_COUNT):
+        for stem in rng.sample(STEMS, 2):
+            habits.append(Habit(
+                user=f"user{user:03}",
+                group=f"group{user % 40:02}",
+                account=f"grant{user % 60:02}" if user % 4 == 0 else "",
+                stem=stem,
+                queue=rng.choice(QUEUES),
+                nodes=rng.choice([2, 2, 2, 4, 4, 8]) if several_nodes else 1,
+                cores_per_node=CORES_PER_NODE if several_nodes else rng.choice([1, 1, 1, 4, 16]),
+                typical_walltime_s=rng.lognormvariate(7.8, 1.2),
+                efficiency=rng.betavariate(6, 1.2),
+                escapes=rng.random() < (0.5 if several_nodes else 0.05),
+            ))
+    return habits
+
+
+def make_jobs(count: int, jobs_per_day: int, seed: int) -> Iterator[Job]:
+    rng = random.Random(seed)
+    single, several = make_habits(rng, False), make_habits(rng, True)
+    for index in range(count):
+        habits = several if rng.random() < 0.2 else single
+        habit = habits[int(len(habits) * rng.random() ** 2)]  # A few users submit most jobs.
+        submit = FIRST_DAY + index * DAY_S // jobs_per_day
+        walltime_s = min(int(habit.typical_walltime_s * rng.lognormvariate(0, 0.6)) + 1, 3 * DAY_S)
+        efficiency = min(habit.efficiency * rng.gauss(1, 0.04), 1)
+        first_node = rng.randrange(NODE_COUNT)
+        yield Job(
+            number=100_000 + index,
+            habit=habit,
+            submit=submit,
+            start=submit + int(rng.expovariate(1 / 900)),
+            walltime_s=walltime_s,
+            true_cput_s=int(walltime_s * habit.nodes * habit.cores_per_node * efficiency),
+            hosts=[f"node{(first_node + i) % NODE_COUNT:03}" for i in range(habit.nodes)],
+            exit_status=0 if rng.random() < 0.93 else rng.choice([1, 137, 271]),
+            memory_kb=rng.randrange(10_000, 30_000_000),
+        )
+
+
+def clock(seconds: int) -> str:
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+
+
+def exec_host(job: Job) -> str:
+    cores = job.habit.cores_per_node
+    slots = f"0-{cores - 1}" if cores > 1 else str(job.number % CORES_PER_NODE)
+    return "+".join(f"{host}/{slots}" for host in job.hosts)
+
+
+def log_records(job: Job) -> list[tuple[int, str]]:
+    """As Torque 6 writes them, without their stamps."""
+    habit = job.habit
+    account = f" account={habit.account}" if habit.account else ""
+    request = f"{habit.nodes}:ppn={habit.cores_per_node}"
+    started = (
+        f"{job.job_id};user={habit.user} group={habit.group}{account} "
+        f"jobname={habit.stem}_{job.number % 1000} queue={habit.queue} ctime={job.submit} "
+        f"qtime={job.submit} etime={job.submit} start_count=1 start={job.start} "
+        f"owner={habit.user}@login1 exec_host={exec_host(job)} Resource_List.nodes={request} "
+        f"Resource_List.walltime=72:00:00 Resource_List.nodect={habit.nodes} "
+        f"Resource_List.neednodes={request} "
+    )
+    usage = (
+        f"session={job.number % 32768} total_execution_slots={habit.nodes * habit.cores_per_node} "
+        f"unique_node_count={habit.nodes} end={job.end} Exit_status={job.exit_status} "
+        f"resources_used.cput={job.logged_cput_s} resources_used.vmem={job.memory_kb * 2}kb "
+        f"resources_used.walltime={clock(job.walltime_s)} resources_used.mem={job.memory_kb}kb "
+        "resources_used.energy_used=0"
+    )
+    return [
+        (job.submit, f"Q;{job.job_id};queue={habit.queue}"),
+        (job.start, f"S;{started}"),
+        (job.end, f"E;{started}{usage}"),
+    ]
+
+
+def csv_row(job: Job) -> list[object]:
+    """The 25 columns of the baseline."""
+    habit = job.habit
+    cores = habit.nodes * habit.cores_per_node
+    return [
+        job.job_id, habit.user, habit.group, habit.account, f"{habit.stem}_{job.number % 1000}",
+        habit.queue, job.submit, job.submit, job.submit, job.start, job.end, 1,
+        f"{habit.user}@login1", exec_host(job), f"{habit.nodes}:ppn={habit.cores_per_node}",
+        72 * 3600, job.number % 32768, habit.nodes, cores, job.exit_status, job.logged_cput_s,
+        job.walltime_s, job.walltime_s * cores, job.memory_kb, job.memory_kb * 2,
+    ]
+
+
+def node_records(job: Job) -> Iterator[str]:
+    usec = job.true_cput_s * 1_000_000 // len(job.hosts)
+    for host in job.hosts:
+        yield json.dumps({
+            "v": 1, "job_id": job.job_id, "host": host, "user": job.habit.user,
+            "opened_ms": job.start * 1000 + 300, "closed_ms": job.end * 1000 + 200,
+            "closed_by": "epilogue", "cpu_usec": usec, "user_usec": usec - usec // 50,
+            "system_usec": usec // 50, "node_slots": CORES_PER_NODE,
+        }, separators=(",", ":"))
+
+
+class DayFiles:
+    """Writes lines to one file per day, in the order of their times."""
+
+    def __init__(self, folder: Path, suffix: str, stamped: bool) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._suffix, self._stamped = folder, suffix, stamped
+        self._waiting: list[tuple[int, int, str]] = []
+        self._added = 0
+        self._day = -1
+        self._date = ""
+        self._file: TextIO | None = None
+
+    def add(self, when: int, line: str) -> None:
+        self._added += 1
+        heapq.heappush(self._waiting, (when, self._added, line))
+
+    def write_up_to(self, now: float) -> None:
+        while self._waiting and self._waiting[0][0] <= now:
+            when, _, line = heapq.heappop(self._waiting)
+            file = self._file_for(when)
+            stamp = f"{self._date} {clock(when % DAY_S)};" if self._stamped else ""
+            file.write(f"{stamp}{line}\n")
+
+    def close(self) -> None:
+        self.write_up_to(float("inf"))
+        if self._file:
+            self._file.close()
+
+    def _file_for(self, when: int) -> TextIO:
+        if self._file is None or when // DAY_S != self._day:
+            if self._file:
+                self._file.close()
+            self._day = when // DAY_S
+            self._date = time.strftime("%m/%d/%Y", time.gmtime(when))
+            name = time.strftime("%Y%m%d", time.gmtime(when)) + self._suffix
+            self._file = (self._folder / name).open("w")
+        return self._file
+
+
+def generate(folder: Path, count: int, jobs_per_day: int, seed: int, with_records: bool) -> None:
+    """Writes folder/logs/YYYYMMDD, folder/jobs.csv and perhaps folder/records/all/*.jsonl."""
+    with contextlib.ExitStack() as stack:
+        logs = stack.enter_context(contextlib.closing(DayFiles(folder / "logs", "", True)))
+        records = stack.enter_context(
+            contextlib.closing(DayFiles(folder / "records" / "all", ".jsonl", False)))
+        table = csv.writer(stack.enter_context((folder / "jobs.csv").open("w", newline="")))
+        for job in make_jobs(count, jobs_per_day, seed):
+            for when, line in log_records(job):
+                logs.add(when, line)
+            for line in node_records(job) if with_records else ():
+                records.add(job.end, line)
+            table.writerow(csv_row(job))
+            logs.write_up_to(job.submit)
+            records.write_up_to(job.submit)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--jobs", type=int, default=100_000)
+    parser.add_argument("--jobs-per-day", type=int, default=5_000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--records", action="store_true", help="write node records too")
+    options = parser.parse_args()
+    generate(options.folder, options.jobs, options.jobs_per_day, options.seed, options.records)
+
+
+if __name__ == "__main__":
+    main()

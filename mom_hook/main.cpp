@@ -1,1 +1,162 @@
-int main() {}
+// jobmeter-node. The command line is split by hand: after the command come MOM's arguments, in which
+// a job's name may look like an option.
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "mom_hook/hardware/check.h"
+#include "mom_hook/hooks/adapters.h"
+#include "mom_hook/runs/sample.h"
+#include "mom_hook/service/service.h"
+#include "mom_hook/status.h"
+#include "mom_hook/system/log.h"
+#include "mom_hook/usage.h"
+#include "parsers/text.h"
+
+namespace jobmeter::node {
+namespace {
+
+using ConfigFile = std::optional<std::filesystem::path>;
+
+// Removes a leading "NAME VALUE" or "NAME=VALUE" from `args`, and returns the value.
+std::optional<std::string> take_option(Arguments& args, const std::string& name) {
+  if (args.empty() || (args[0] != name && !args[0].starts_with(name + '='))) return std::nullopt;
+  const bool is_joined = args[0] != name;
+  if (!is_joined && args.size() < 2) throw UsageError(name + " needs a value");
+  std::string value = is_joined ? args[0].substr(name.size() + 1) : args[1];
+  args.erase(args.begin(), args.begin() + (is_joined ? 1 : 2));
+  return value;
+}
+
+void expect_no_more(const Arguments& args) {
+  if (!args.empty()) throw UsageError("unexpected argument " + args[0]);
+}
+
+template <void (*Work)(const Node&, Hook&, const Arguments&)>
+int as_hook(const ConfigFile& config_file, const Arguments& args) {
+  return run_hook(config_file, [&](const Node& node, Hook& hook) { Work(node, hook, args); });
+}
+
+int run_serve(const ConfigFile& config_file, const Arguments& args) {
+  expect_no_more(args);
+  const Node node(load_config(config_file));
+  set_log_file(node.config.log_file);
+  serve(node);
+  return 0;
+}
+
+int run_sample(const ConfigFile& config_file, const Arguments& args) {
+  expect_no_more(args);
+  const Node node(load_config(config_file));
+  log_to_stderr();
+  node.store.prepare();
+  take_sample(node);
+  return 0;
+}
+
+int run_status(const ConfigFile& config_file, const Arguments& args) {
+  Arguments rest = args;
+  const std::string format = take_option(rest, "--format").value_or("table");
+  expect_no_more(rest);
+  const Node node(load_config(config_file));
+  log_to_stderr();
+  if (access(node.config.state_dir.c_str(), R_OK | X_OK) != 0 && errno != ENOENT) {
+    throw errno_error("only root can see open jobs: cannot read", node.config.state_dir);
+  }
+  fmt::print("{}", format_status(running_totals(node), format));
+  return 0;
+}
+
+int run_health_check(const ConfigFile& config_file, const Arguments& args) {
+  constexpr int kNagiosUnknown = 3;  // 1 would say that the node is slow.
+  try {
+    const Config config = load_config(config_file);
+    return run_check(config.hardware, config.state_dir, args);
+  } catch (const std::exception& error) {
+    fmt::print("UNKNOWN: {}\n", printable(error.what()));
+    return kNagiosUnknown;
+  }
+}
+
+struct Command {
+  std::string_view name;
+  int (*run)(const ConfigFile&, const Arguments&);
+  std::string_view summary;
+};
+
+constexpr Command kCommands[] = {
+    {"status", run_status, "show open jobs and their usage [--format table|csv|json]"},
+    {"check", run_health_check, "tell a monitoring system whether this node is slow"},
+    {"serve", run_serve, "run the service"},
+    {"sample", run_sample, "take one sample now, as the service does on its timer"},
+    {"prologue", as_hook<on_prologue>, "for MOM: a job starts on its first node"},
+    {"prologue.parallel", as_hook<on_parallel_prologue>, "for MOM: a job starts on another node"},
+    {"epilogue", as_hook<on_epilogue>, "for MOM: a job has ended on its first node"},
+    {"epilogue.parallel", as_hook<on_epilogue>, "for MOM: a job has ended on another node"},
+    {"pbs-hook", as_hook<on_pbs_event>, "for the PBS hook: a job event"},
+    {"ssh-session", as_hook<on_ssh_session>, "for jobmeter-join: an ssh session opens"},
+};
+
+std::string usage_text() {
+  std::string text = "usage: jobmeter-node [--config FILE] COMMAND [ARGUMENT...]\n\n";
+  for (const Command& command : kCommands) {
+    text += fmt::format("  {:19}{}\n", command.name, command.summary);
+  }
+  return text + fmt::format("\nFILE is {} unless given.\n", kDefaultConfigFile);
+}
+
+// The command that a link of this name stands for. `qsub -T x` makes MOM run prologue.x.
+std::optional<std::string> command_of_link(const std::string& name) {
+  const std::string script = name.substr(0, name.find('.'));
+  if (script != "prologue" && script != "epilogue") return std::nullopt;
+  return name.ends_with(".parallel") ? script + ".parallel" : script;
+}
+
+int dispatch(const std::string& program, Arguments args) {
+  ConfigFile config_file = take_option(args, "--config");
+  std::optional<std::string> name = command_of_link(program);
+  if (!name) {
+    if (args.empty()) throw UsageError("no command given");
+    name = args[0];
+    args.erase(args.begin());
+    if (const auto after_command = take_option(args, "--config")) config_file = after_command;
+  }
+  if (config_file && config_file->is_relative()) {
+    config_file = std::filesystem::absolute(*config_file);  // Hooks leave their folder.
+  }
+  const bool takes_few_options = name == "status" || name == "serve" || name == "sample";
+  if (name == "--help" || name == "-h" || name == "help" ||
+      (takes_few_options && args == Arguments{"--help"})) {
+    fmt::print("{}", usage_text());
+    return 0;
+  }
+  if (name == "--version") {
+    fmt::print("jobmeter-node {}\n", JOBMETER_VERSION);
+    return 0;
+  }
+  const auto* command = std::ranges::find(kCommands, *name, &Command::name);
+  if (command == std::end(kCommands)) throw UsageError("there is no command called " + *name);
+  return command->run(config_file, args);
+}
+
+}  // namespace
+}  // namespace jobmeter::node
+
+int main(int argc, char** argv) {
+  using namespace jobmeter::node;
+  umask(022);
+  int status = 1;
+  try {
+    status = dispatch(std::filesystem::path(argv[0]).filename(), Arguments(argv + 1, argv + argc));
+  } catch (const UsageError& error) {
+    std::fprintf(stderr, "jobmeter-node: %s; see jobmeter-node --help\n",
+                 jobmeter::printable(error.what()).c_str());
+    status = 2;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "jobmeter-node: %s\n", jobmeter::printable(error.what()).c_str());
+  }
+  flush_log();
+  return status;
+}

@@ -91,7 +91,6 @@ std::vector<pid_t> processes_in(const fs::path& cgroup) {
 
 void move_process(const ProcessId& process, const fs::path& cgroup) {
   const std::string action = fmt::format("cannot move process {} into", process.pid);
-  fs::create_directories(cgroup);
   if (would_lose_real_time(process.pid, cgroup)) {
     throw std::runtime_error(
         fmt::format("{} {}: it would lose real-time scheduling", action, cgroup.string()));

@@ -28,7 +28,7 @@ std::optional<CpuTime> read_cpu_time(const std::filesystem::path& cgroup);
 // The processes in the cgroup and below it.
 std::vector<pid_t> processes_in(const std::filesystem::path& cgroup);
 
-// Makes the cgroup if need be. Throws if the process has gone, or could not be moved unharmed.
+// Throws if the process has gone, or could not be moved unharmed.
 void move_process(const ProcessId& process, const std::filesystem::path& cgroup);
 
 // Removes the cgroup and those below it, unless processes remain. Returns whether it has gone.

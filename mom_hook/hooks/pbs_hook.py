@@ -31,7 +31,8 @@ def arguments():  # type: () -> list[str]
         return []
     job = event.job
     run_count = getattr(job, "run_count", None) or ""
-    return ["pbs-hook", name, str(job.id), str(job.euser), str(run_count), str(pid)]
+    place = "first" if job.in_ms_mom() else "other"
+    return ["pbs-hook", name, str(job.id), str(job.euser), str(run_count), str(pid), place]
 
 
 def call(command):  # type: (list[str]) -> None

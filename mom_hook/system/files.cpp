@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "mom_hook/system/words.h"
+
 namespace jobmeter::node {
 namespace {
 
@@ -47,6 +49,13 @@ std::vector<std::string> names_in(const fs::path& folder) {
   }
   std::ranges::sort(names);
   return names;
+}
+
+void close_inherited_files() {
+  for (const std::string& name : names_in("/proc/self/fd")) {
+    const auto fd = static_cast<int>(to_integer(name).value_or(0));
+    if (fd > STDERR_FILENO) close(fd);
+  }
 }
 
 void replace_file(const fs::path& file, std::string_view text, Sync sync) {

@@ -18,6 +18,9 @@ std::system_error errno_error(std::string_view action, const std::filesystem::pa
 // Sorted. A folder that cannot be read has none.
 std::vector<std::string> names_in(const std::filesystem::path& folder);
 
+// Closes every descriptor but the standard three.
+void close_inherited_files();
+
 // The functions below throw std::system_error.
 
 enum class Sync { kNo, kYes };

@@ -1,0 +1,110 @@
+#include "mom_hook/runs/capture.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "mom_hook/runs/mom.h"
+
+namespace jobmeter::node {
+namespace {
+
+namespace fs = std::filesystem;
+
+Counter own_counter(const Config& config, const Run& run, const fs::path& current) {
+  const Hierarchy& hierarchy = hierarchy_of(run);
+  // A process that is not where MOM is was put there on purpose, so cgroup_parent yields.
+  const auto mom = mom_pid(config);
+  const bool placed = mom && cgroup_of(hierarchy, *mom).value_or(current) != current;
+  const fs::path parent = placed ? current : parent_for_new_cgroup(config, hierarchy, current);
+  return {parent / (std::string(kJobCgroupPrefix) + run.key()), CounterKind::kJob};
+}
+
+// Torque has made its cgroup by the time of the prologue. pbs_cgroups makes its own after our hook.
+std::optional<fs::path> existing_job_cgroup(const Hierarchy& hierarchy, const Run& run) {
+  if (run.by_pbs_hook) return std::nullopt;
+  if (!run.first_process) return scheduler_cgroup(hierarchy, run.job_id);
+  const auto current = cgroup_of(hierarchy, run.first_process->pid);
+  return current ? named_after_job(hierarchy, *current, run.job_id) : std::nullopt;
+}
+
+Counter counter_for(const Config& config, const Run& run, const fs::path& current) {
+  if (const Counter* counter = run.counter_of(current)) return *counter;
+  const Hierarchy& hierarchy = hierarchy_of(run);
+  // pbs_cgroups is about to move the process there itself.
+  auto theirs = run.by_pbs_hook ? scheduler_cgroup(hierarchy, run.job_id) : std::nullopt;
+  if (!theirs) theirs = named_after_job(hierarchy, current, run.job_id);
+  if (theirs) return {*theirs, CounterKind::kScheduler};
+  if (is_jobmeter_cgroup(current)) {
+    throw std::runtime_error(fmt::format("{} is another job's cgroup", current.string()));
+  }
+  return own_counter(config, run, current);
+}
+
+}  // namespace
+
+const Hierarchy& hierarchy_of(const Run& run) { return choose_hierarchy(run.hierarchy); }
+
+fs::path current_cgroup(const Hierarchy& hierarchy, pid_t pid) {
+  if (auto cgroup = cgroup_of(hierarchy, pid)) return *cgroup;
+  throw std::runtime_error(fmt::format("cannot find the cgroup of process {}", pid));
+}
+
+bool is_jobmeter_cgroup(const fs::path& cgroup) {
+  return std::any_of(cgroup.begin(), cgroup.end(), [](const fs::path& name) {
+    return name.native().starts_with(kJobCgroupPrefix) ||
+           name.native().starts_with(kSshCgroupPrefix);
+  });
+}
+
+fs::path parent_for_new_cgroup(const Config& config, const Hierarchy& hierarchy,
+                               const fs::path& current) {
+  if (!config.cgroup_parent) return current;
+  const fs::path parent = fs::weakly_canonical(*config.cgroup_parent);
+  return is_within(parent, hierarchy.mount_point) ? parent : current;
+}
+
+void choose_first_counter(const Config& config, Run& run) {
+  for (const Hierarchy& hierarchy : mounted_hierarchies()) {
+    const auto theirs = existing_job_cgroup(hierarchy, run);
+    if (!theirs) continue;
+    run.hierarchy = hierarchy.mount_point;
+    run.counters = {{*theirs, CounterKind::kScheduler, read_cpu_time(*theirs).value_or(CpuTime{})}};
+    if (theirs->parent_path().filename() == "torque") run.task_route = TaskRoute::kScheduler;
+    return;
+  }
+  const Hierarchy& hierarchy = choose_hierarchy(config.cgroup_parent);
+  run.hierarchy = hierarchy.mount_point;
+  // Where the job has no process yet, the hook stands in for it: both are MOM's descendants.
+  const pid_t like_the_job = run.first_process ? run.first_process->pid : getpid();
+  run.counters = {own_counter(config, run, current_cgroup(hierarchy, like_the_job))};
+}
+
+void capture(const Node& node, const Run& run, const ProcessId& process, Patience patience) {
+  const auto mom = mom_pid(node.config);
+  if (!mom || *mom == process.pid) throw std::runtime_error("the process may be MOM itself");
+  const fs::path current = current_cgroup(hierarchy_of(run), process.pid);
+  const Counter counter = counter_for(node.config, run, current);
+  const bool must_move = counter.kind == CounterKind::kJob && !is_within(current, counter.cgroup);
+
+  // With `qsub -I`, the job goes on in a child of its first process.
+  const auto info = find_process(process.pid);
+  const bool becomes_first = !run.first_process || (info && info->parent == run.first_process->pid);
+  const bool is_listed = run.counter_of(counter.cgroup) != nullptr;
+  if (!is_listed || becomes_first || !fs::exists(counter.cgroup)) {
+    const auto list_counter = [&](Run& latest) {
+      if (becomes_first) latest.first_process = process;
+      if (latest.counter_of(counter.cgroup) == nullptr) {
+        latest.counters.push_back(counter);
+      } else if (!fs::exists(counter.cgroup)) {
+        latest.gaps.insert(gap::kCgroupLost);
+      }
+      if (must_move) fs::create_directories(counter.cgroup);
+    };
+    node.store.update(run.key(), list_counter, patience);
+  }
+  // The kernel may take 30 ms over a move, so it happens outside the lock.
+  if (must_move) move_process(process, counter.cgroup);
+}
+
+}  // namespace jobmeter::node

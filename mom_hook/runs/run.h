@@ -1,0 +1,114 @@
+#pragma once
+
+// What a node remembers of a run between the short-lived processes that work on it.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mom_hook/cgroups/cgroup.h"
+#include "mom_hook/system/processes.h"
+
+namespace jobmeter::node {
+
+// Why a count may be too low. docs/node.md explains each.
+namespace gap {
+inline constexpr const char* kAmbiguousSsh = "ambiguous_ssh";
+inline constexpr const char* kCgroupLost = "cgroup_lost";
+inline constexpr const char* kCheckpointed = "checkpointed";
+inline constexpr const char* kJobNotCaptured = "job_not_captured";
+inline constexpr const char* kLateCapture = "late_capture";
+inline constexpr const char* kLeftCgroup = "left_cgroup";
+inline constexpr const char* kNoEpilogue = "no_epilogue";
+inline constexpr const char* kNoSshRoute = "no_ssh_route";
+inline constexpr const char* kNoTaskRoute = "no_task_route";
+inline constexpr const char* kReboot = "reboot";
+inline constexpr const char* kServiceDown = "service_down";
+inline constexpr const char* kSshMissed = "ssh_missed";
+inline constexpr const char* kStateUnwritable = "state_unwritable";
+inline constexpr const char* kStillRunning = "still_running";
+inline constexpr const char* kTaskMissed = "task_missed";
+inline constexpr const char* kWorkInFinishedJob = "work_in_finished_job";
+}  // namespace gap
+
+enum class CounterKind {
+  kJob,          // Made by jobmeter for the job's own processes.
+  kScheduler,    // The scheduler's cgroup for the job, which is only read.
+  kSsh,          // An ssh session that belongs to the run.
+  kDoubtfulSsh,  // An ssh session that may belong to it. Each such run lists it.
+};
+
+// A cgroup whose CPU time counts. None of a run's lies within another.
+struct Counter {
+  std::filesystem::path cgroup;
+  CounterKind kind = CounterKind::kJob;
+  CpuTime baseline;  // What it held before the run opened.
+
+  bool is_ssh() const { return kind == CounterKind::kSsh || kind == CounterKind::kDoubtfulSsh; }
+  bool operator==(const Counter&) const = default;
+};
+
+enum class TaskRoute { kNone, kService, kScheduler };
+
+struct Run {
+  std::string job_id;
+  std::string user;
+  std::optional<uid_t> uid;
+  std::int64_t opened_ms = 0;
+  std::optional<std::int64_t> run_count;
+
+  bool by_pbs_hook = false;
+  bool on_first_node = false;
+  bool has_one_node = false;
+  bool has_ssh_route = false;
+  TaskRoute task_route = TaskRoute::kNone;
+
+  std::filesystem::path hierarchy;  // Its mount point.
+  std::optional<ProcessId> first_process;
+  std::vector<Counter> counters;
+  CpuTime ended_sessions;
+  std::optional<std::int64_t> ended_doubtful_usec;
+  std::set<std::string> gaps;
+
+  bool job_file_seen = false;
+  std::optional<std::int64_t> forgotten_since_ms;
+
+  // Unique on this node, and safe as the name of a file or a cgroup.
+  std::string key() const;
+
+  // The counter at or above `cgroup`, if there is one.
+  const Counter* counter_of(const std::filesystem::path& cgroup) const;
+
+  bool operator==(const Run&) const = default;
+};
+
+// A run that has ended, kept until its record is on disk and its processes have gone.
+struct ClosedRun {
+  std::string key;
+  std::string user;
+  std::optional<std::string> unwritten_record;
+  ProcessId closer;                               // While it lives, it is writing the record.
+  std::map<std::string, std::int64_t> leftovers;  // Each cgroup's usec at the last look.
+
+  bool operator==(const ClosedRun&) const = default;
+};
+
+bool is_valid_job_id(std::string_view job_id);
+
+// How the key of every run of that job begins. Very long ids may share one.
+std::string key_prefix(std::string_view job_id);
+std::string run_key(std::string_view job_id, std::int64_t opened_ms);
+
+std::string serialize(const Run& run);
+std::string serialize(const ClosedRun& run);
+
+// Nothing if the text is damaged or from a later format.
+std::optional<Run> parse_run(std::string_view text);
+std::optional<ClosedRun> parse_closed_run(std::string_view text);
+
+}  // namespace jobmeter::node

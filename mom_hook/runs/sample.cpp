@@ -1,0 +1,156 @@
+#include "mom_hook/runs/sample.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "mom_hook/runs/capture.h"
+#include "mom_hook/runs/count.h"
+#include "mom_hook/runs/lifecycle.h"
+#include "mom_hook/runs/metering.h"
+#include "mom_hook/runs/mom.h"
+#include "mom_hook/runs/spool.h"
+#include "mom_hook/system/log.h"
+
+namespace jobmeter::node {
+namespace {
+
+void recover_after_reboot(const Config& config, const RunStore& earlier) {
+  for (const ClosedRun& closed : earlier.closed_runs()) {
+    if (closed.unwritten_record) spool(config, *closed.unwritten_record);
+    earlier.erase_open(closed.key);
+    earlier.erase_closed(closed.key);
+  }
+  // A run's own file is not synced and may be empty by now. Its name is enough.
+  auto totals = earlier.saved_totals();
+  for (const std::string& key : earlier.open_keys()) {
+    if (const auto total = totals.find(key); total != totals.end()) {
+      NodeRecord& record = total->second;
+      record.closed_by = "reboot";
+      ++record.closed_ms;  // So that it supersedes the running total in the shared folder.
+      std::erase(record.gaps, gap::kStillRunning);
+      add_record_gap(record, gap::kReboot);
+      spool(config, to_json_line(record));
+    } else {
+      log_warning(fmt::format("run {} gets no record: the node went down before a sample", key));
+    }
+    earlier.erase_open(key);
+  }
+  earlier.erase_boot();
+}
+
+bool has_processes(const Run& run) {
+  return (run.first_process && is_alive(*run.first_process)) ||
+         std::ranges::any_of(run.counters, [](const Counter& counter) {
+           return !processes_in(counter.cgroup).empty();
+         });
+}
+
+// systemd, or a site's script, may take a job out of its cgroup.
+bool has_left_its_cgroups(const Run& run) {
+  if (!run.first_process) return false;
+  const auto cgroup = cgroup_of(hierarchy_of(run), run.first_process->pid);
+  return cgroup && run.counter_of(*cgroup) == nullptr && is_alive(*run.first_process);
+}
+
+// Notes what has changed since the last look. Returns whether the job has gone without an epilogue.
+bool review(const Config& config, Run& run, bool mom_has_job) {
+  // The first process is moved a moment after the run is stored.
+  constexpr std::int64_t kSettlingMs = 3000;
+  const std::int64_t now = now_ms();
+  if (now - run.opened_ms > kSettlingMs && has_left_its_cgroups(run)) {
+    run.gaps.insert(gap::kLeftCgroup);
+  }
+  run.job_file_seen |= mom_has_job;
+  if (run.job_file_seen) return !mom_has_job;
+
+  // MOM's file was never seen, so all there is to go by is that nothing runs.
+  if (has_processes(run)) {
+    run.forgotten_since_ms.reset();
+    return false;
+  }
+  run.forgotten_since_ms = run.forgotten_since_ms.value_or(now);
+  if (std::chrono::milliseconds(now - *run.forgotten_since_ms) < config.epilogue_wait) return false;
+  run.gaps.insert(gap::kNoEpilogue);
+  return true;
+}
+
+void review_open_runs(const Node& node) {
+  const std::vector<Run> runs = node.store.open_runs();
+  const std::vector<std::string> job_files = names_in(node.config.mom_priv() / "jobs");
+  for (const Run& run : runs) {
+    attempt([&] {
+      const bool mom_has_job = has_job_file(job_files, run.job_id);
+      Run reviewed = run;
+      bool has_gone = review(node.config, reviewed, mom_has_job);
+      if (reviewed != run) {
+        node.store.update(run.key(),
+                          [&](Run& latest) { has_gone = review(node.config, latest, mom_has_job); });
+      }
+      if (has_gone) close_run(node, run, "no_epilogue");
+    });
+  }
+}
+
+// Needs Lock::kSample.
+void tidy(const Node& node) {
+  for (const RunStore& earlier : node.store.earlier_boots()) {
+    attempt([&] { recover_after_reboot(node.config, earlier); });
+  }
+  review_open_runs(node);
+  attempt([&] { cap_spool(node.config); });
+}
+
+std::vector<NodeRecord> totals_of(const Node& node, const std::vector<Run>& runs) {
+  const auto saved = node.store.saved_totals();
+  std::vector<NodeRecord> totals;
+  for (const Run& run : runs) {
+    const auto found = saved.find(run.key());
+    const auto last = found != saved.end() ? std::optional(found->second) : std::nullopt;
+    NodeRecord record = make_record(node.config, run, read_usage(run), last, "running");
+    add_record_gap(record, gap::kStillRunning);
+    if (last) record.hardware = last->hardware;
+    totals.push_back(std::move(record));
+  }
+  return totals;
+}
+
+}  // namespace
+
+void take_sample(const Node& node) {
+  const FileLock held = node.store.lock(Lock::kSample, std::chrono::seconds(30));
+  node.store.claim_tidying(std::chrono::seconds(0));
+  finish_closed_runs(node);
+  tidy(node);
+
+  const std::vector<Run> runs = node.store.open_runs();
+  std::vector<NodeRecord> totals = totals_of(node, runs);
+  // A run that has closed meanwhile may have counted its leftovers, and would outbid its own record.
+  const std::vector<std::string> still_open = node.store.open_keys();
+  const HardwareFigures figures = meter_sample(node, runs);
+  std::string lines;
+  for (NodeRecord& record : totals) {
+    const std::string key = run_key(record.job_id, record.opened_ms);
+    if (const auto found = figures.find(key); found != figures.end()) {
+      record.hardware = found->second;
+    }
+    if (std::ranges::count(still_open, key) > 0) lines += to_json_line(record) + '\n';
+  }
+  attempt([&] { HardwareMonitor(node.config.hardware, node.config.state_dir).export_metrics(totals); });
+  if (read_file(node.store.totals_file()) != lines) {
+    replace_file(node.store.totals_file(), lines, Sync::kYes);
+  }
+}
+
+void tidy_after_hook(const Node& node) {
+  finish_closed_runs(node);
+  if (!node.store.claim_tidying(2 * node.config.sample_interval)) return;
+  const FileLock held = node.store.lock(Lock::kSample, std::chrono::milliseconds(200));
+  tidy(node);
+}
+
+std::vector<NodeRecord> running_totals(const Node& node) {
+  return totals_of(node, node.store.open_runs());
+}
+
+}  // namespace jobmeter::node

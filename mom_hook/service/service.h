@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mom_hook/runs/node.h"
+
+namespace jobmeter::node {
+
+// `jobmeter-node serve`. Returns on SIGTERM or SIGINT.
+//
+// The socket, the sampler and the copier are a process each. So a hung meter or shared folder stalls
+// nothing else, and whichever hangs can be killed and started again.
+void serve(const Node& node);
+
+}  // namespace jobmeter::node

@@ -39,17 +39,53 @@ std::span<const Peer> nearest_in_time(std::span<const Peer> peers, std::int64_t 
           middle + std::min(kPeersEachSide, peers.end() - middle)};
 }
 
+double likeness(std::uint32_t one, std::uint32_t other) {
+  return static_cast<double>(std::max(std::min(one, other), 1U)) / std::max({one, other, 1U});
+}
+
+struct Vote {
+  double efficiency = 0;
+  double weight = 0;
+};
+
+// A peer of half or twice the walltime, or the cores, counts a quarter.
+std::vector<Vote> sorted_votes(const RunProfile& run, std::span<const Peer> peers) {
+  std::vector<Vote> votes;
+  votes.reserve(peers.size());
+  for (const Peer& peer : peers) {
+    const double alike =
+        likeness(run.walltime_s, peer.walltime_s) * likeness(run.core_count, peer.core_count);
+    votes.push_back({peer.efficiency, alike * alike});
+  }
+  std::ranges::sort(votes, {}, &Vote::efficiency);
+  return votes;
+}
+
+double weighted_median(const std::vector<Vote>& votes) {
+  double half = 0;
+  for (const Vote& vote : votes) half += vote.weight / 2;
+  std::size_t i = 0;
+  double below = votes[0].weight;
+  while (below < half && i + 1 < votes.size()) below += votes[++i].weight;
+  const bool split_evenly = below == half && i + 1 < votes.size();
+  return split_evenly ? (votes[i].efficiency + votes[i + 1].efficiency) / 2 : votes[i].efficiency;
+}
+
 Estimate from_peers(const RunProfile& run, std::span<const Peer> peers, std::string_view basis) {
-  std::vector<float> shares;
-  for (const Peer& peer : peers) shares.push_back(peer.efficiency);
-  std::ranges::sort(shares);
-  const std::size_t count = shares.size();
-  const double median = (shares[(count - 1) / 2] + shares[count / 2]) / 2.0;
-  const std::size_t tail = (count + 1) / 12;
-  const double low = tail == 0 ? 0 : shares[tail - 1];
-  const double high = tail == 0 ? std::max(1.0F, shares.back()) : shares[count - tail];
+  const std::vector<Vote> votes = sorted_votes(run, peers);
+  const double median = weighted_median(votes);
+  double low = 0;
+  double high = std::max(1.0, votes.back().efficiency);
+  // One more run like n others lies between their k-th lowest and k-th highest with a chance of
+  // 1 - 2k / (n + 1): five in six. Fewer runs, or other users', say too little to narrow the
+  // bounds.
+  const std::size_t k = (votes.size() + 1) / 12;
+  if (k > 0 && is_comparable_basis(basis)) {
+    low = std::min(median, votes[k - 1].efficiency);
+    high = std::max(median, votes[votes.size() - k].efficiency);
+  }
   return {seconds_of(median, run.core_s), seconds_of(low, run.core_s), seconds_of(high, run.core_s),
-          basis, static_cast<std::int64_t>(count)};
+          basis, std::ssize(votes)};
 }
 
 // The other nodes may have done nothing, or as much as they could.
@@ -85,7 +121,7 @@ void History::add_day(std::span<const RunProfile> profiles) {
     if (run.role == Role::kToEstimate) continue;
     const double efficiency =
         static_cast<double>(run.trusted_cput_s) / static_cast<double>(run.core_s);
-    const Peer peer{run.end_time, static_cast<float>(efficiency), run.walltime_s, run.exited_well};
+    const Peer peer{run.end_time, efficiency, run.walltime_s, run.core_count};
     for (const std::uint64_t key : group_keys(run)) groups_[key].push_back(peer);
   }
   added_since_pruning_ += profiles.size();

@@ -48,9 +48,9 @@ class History {
 
   struct Peer {
     std::int64_t end_time;
-    float efficiency;
-    std::uint32_t walltime_s : 31;
-    std::uint32_t exited_well : 1;
+    double efficiency;
+    std::uint32_t walltime_s;
+    std::uint32_t core_count;
   };
 
  private:

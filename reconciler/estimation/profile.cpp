@@ -39,9 +39,7 @@ std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id,
       .core_count = static_cast<std::uint32_t>(run.core_count.value_or(0)),
       .first_node_cores = static_cast<std::uint32_t>(first_node_cores(run).value_or(0)),
       .role = *role,
-      .remedy = remedy_for(run),
-      .several_nodes = run.node_count > 1,
-      .exited_well = run.exit_status == 0};
+      .remedy = remedy_for(run)};
 }
 
 std::string job_name_stem(std::string_view name) {

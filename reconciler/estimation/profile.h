@@ -37,8 +37,7 @@ struct RunProfile {
   std::uint32_t first_node_cores = 0;
   Role role = Role::kHealthy;
   Remedy remedy = Remedy::kNone;  // Also for a measured run: what it would have needed.
-  bool several_nodes = false;
-  bool exited_well = false;
+  std::uint16_t unused = 0;
 };
 static_assert(sizeof(RunProfile) == 72 && std::is_trivially_copyable_v<RunProfile>);
 

@@ -3,9 +3,14 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_path(SPDLOG_INCLUDE_DIR spdlog/logger.h REQUIRED)
 
-file(READ hooks/pbs_hook.py PBS_HOOK_SOURCE)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS hooks/pbs_hook.py)
-file(CONFIGURE OUTPUT pbs_hook_source.inc CONTENT "R\"python(@PBS_HOOK_SOURCE@)python\"\n" @ONLY)
+# Turns a file into a string literal that C++ can include as `name`.inc.
+function(jobmeter_embed name file)
+  file(READ "${file}" text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endfunction()
+jobmeter_embed(pbs_hook_source hooks/pbs_hook.py)
+jobmeter_embed(service_unit_source "${PROJECT_SOURCE_DIR}/packaging/systemd/jobmeter-node.service")
 
 jobmeter_folder_library(mom_hook)
 target_include_directories(mom_hook PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,5 +1,5 @@
-// jobmeter-node. The command line is split by hand: after the command come MOM's arguments, in which
-// a job's name may look like an option.
+// jobmeter-node. The command line is split by hand: after the command come MOM's arguments, in
+// which a job's name may look like an option.
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -10,6 +10,7 @@
 #include "mom_hook/hooks/adapters.h"
 #include "mom_hook/runs/sample.h"
 #include "mom_hook/service/service.h"
+#include "mom_hook/setup/commands.h"
 #include "mom_hook/status.h"
 #include "mom_hook/system/log.h"
 #include "mom_hook/usage.h"
@@ -87,6 +88,9 @@ struct Command {
 };
 
 constexpr Command kCommands[] = {
+    {"install", run_install, "set this node up for measuring"},
+    {"uninstall", run_uninstall, "put back what was there before"},
+    {"doctor", run_doctor, "check the installation, and say how to mend it"},
     {"status", run_status, "show open jobs and their usage [--format table|csv|json]"},
     {"check", run_health_check, "tell a monitoring system whether this node is slow"},
     {"serve", run_serve, "run the service"},

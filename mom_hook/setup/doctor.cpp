@@ -1,0 +1,82 @@
+#include "mom_hook/setup/doctor.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "mom_hook/setup/finding.h"
+#include "mom_hook/setup/parts.h"
+#include "parsers/text.h"
+
+namespace jobmeter::node::setup {
+namespace {
+
+Findings check_programs(const Target& target) {
+  try_programs(target);
+  return {{Severity::kOk, "in " + target.program_folder.string()}};
+}
+
+Findings check_scheduler(const Target& target) {
+  const std::string home = target.config.mom_home;
+  if (target.scheduler == Scheduler::kNone) {
+    return {{Severity::kProblem, "there is no mom_priv in " + home, "set mom_home"}};
+  }
+  return {{Severity::kOk, (target.scheduler == Scheduler::kPbs ? "PBS in " : "Torque in ") + home}};
+}
+
+struct Check {
+  const char* topic;
+  Findings (*run)(const Target&);
+};
+
+constexpr std::array<Check, 12> kChecks = {{{"config", check_config_file},
+                                            {"programs", check_programs},
+                                            {"scheduler", check_scheduler},
+                                            {"MOM", check_mom},
+                                            {"job route", check_job_route},
+                                            {"task route", check_task_route},
+                                            {"ssh route", check_ssh_route},
+                                            {"service", check_service},
+                                            {"cgroups", check_cgroups},
+                                            {"clock", check_clock},
+                                            {"folders", check_local_folders},
+                                            {"shared_dir", check_shared_folder}}};
+
+void print_finding(std::ostream& out, const char* topic, const Finding& finding) {
+  constexpr std::array kLabels = {"ok", "warning", "PROBLEM"};
+  out << fmt::format("{:8} {:11} {}\n", kLabels.at(static_cast<std::size_t>(finding.severity)),
+                     topic, printable(finding.text));
+  if (!finding.remedy.empty())
+    out << fmt::format("{:20} To mend: {}\n", "", printable(finding.remedy));
+  out.flush();
+}
+
+}  // namespace
+
+bool examine_node(const TargetRequest& request, std::ostream& out) {
+  Target target;
+  try {
+    target = find_target(request);
+  } catch (const BadConfig& error) {
+    print_finding(out, "config",
+                  {Severity::kProblem, error.what(), "correct it; until then nothing is measured"});
+    return false;
+  }
+  target.program_folder = choose_program_folder(target);
+  bool healthy = true;
+  for (const Check& check : kChecks) {
+    Findings findings;
+    try {
+      findings = check.run(target);
+    } catch (const std::exception& error) {
+      findings = {{Severity::kProblem, error.what()}};
+    }
+    for (const Finding& finding : findings) {
+      print_finding(out, check.topic, finding);
+      healthy = healthy && finding.severity != Severity::kProblem;
+    }
+  }
+  return healthy;
+}
+
+}  // namespace jobmeter::node::setup

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <ostream>
+
+#include "mom_hook/setup/target.h"
+
+namespace jobmeter::node::setup {
+
+// Prints what it finds, and returns whether the node is free of problems.
+bool examine_node(const TargetRequest& request, std::ostream& out);
+
+}  // namespace jobmeter::node::setup

@@ -1,0 +1,102 @@
+#include "mom_hook/setup/installation.h"
+
+#include <fmt/format.h>
+
+#include "mom_hook/setup/parts.h"
+
+namespace jobmeter::node::setup {
+namespace {
+
+bool is_granted(Plan& plan, const char* route, Wish wish,
+                const std::optional<std::string>& obstacle) {
+  if (wish == Wish::kNo || !obstacle) return wish != Wish::kNo;
+  if (wish == Wish::kYes) {
+    throw std::runtime_error(fmt::format("cannot install the {} route: {}", route, *obstacle));
+  }
+  plan.notes.push_back(fmt::format("The {} route is left out: {}.", route, *obstacle));
+  return false;
+}
+
+std::string mom_home_line(const Target& target) {
+  return "mom_home = " + target.config.mom_home.string();
+}
+
+void add_mom_home(Plan& plan) {
+  const Target& target = plan.target;
+  if (!target.config_lacks_mom_home) return;
+  plan.edit(target.config_path(),
+            with_added_line(target.read(target.config_path()), mom_home_line(target)),
+            fmt::format("add `{}`", mom_home_line(target)));
+}
+
+void remove_mom_home(Plan& plan) {
+  const Target& target = plan.target;
+  const FileText config = target.read(target.config_path());
+  if (!has_added_line(config)) return;
+  const auto is_ours = [&](std::string_view setting) { return setting == mom_home_line(target); };
+  plan.edit(target.config_path(), without_added_lines(config, is_ours), "take out mom_home");
+}
+
+}  // namespace
+
+std::optional<Wishes> installed_parts(const Target& target) {
+  const bool torque = target.scheduler == Scheduler::kTorque;
+  const auto wish = [](bool is_there) { return is_there ? Wish::kIfPossible : Wish::kNo; };
+  const Wishes parts{wish(torque && has_starter(target)), wish(has_pam_line(target)),
+                     has_service(target)};
+  const bool any = parts.task_route != Wish::kNo || parts.ssh_route != Wish::kNo || parts.service ||
+                   (torque && has_torque_scripts(target));
+  return any ? std::optional(parts) : std::nullopt;
+}
+
+Plan plan_install(const Target& target, const Wishes& wishes) {
+  if (target.scheduler == Scheduler::kNone) {
+    throw std::runtime_error(
+        fmt::format("found neither Torque nor PBS: there is no {}. Name MOM's home with --mom-home",
+                    target.file(target.config.mom_priv()).string()));
+  }
+  Plan plan(target);
+  add_programs(plan);
+  add_mom_home(plan);
+  if (is_pbs_server(target) && target.pbs_setting("PBS_START_MOM") == "0") {
+    add_pbs_hook(plan);
+    return plan;
+  }
+  if (wishes.service) add_service(plan);
+  if (is_granted(plan, "ssh", wishes.ssh_route, obstacle_to_pam_line(target))) {
+    add_pam_line(plan);
+  } else {
+    remove_pam_line(plan);
+  }
+  if (target.scheduler == Scheduler::kPbs) {
+    add_pbs_hook(plan);
+    return plan;
+  }
+  add_torque_scripts(plan);
+  if (is_granted(plan, "task", wishes.task_route, obstacle_to_starter(target))) {
+    add_starter(plan);
+  } else if (has_starter(target)) {
+    remove_starter(plan);
+  }
+  return plan;
+}
+
+Plan plan_uninstall(const Target& target) {
+  Plan plan(target);
+  if (target.scheduler == Scheduler::kPbs) remove_pbs_hook(plan);
+  if (target.scheduler == Scheduler::kTorque) {
+    remove_starter(plan);
+    remove_torque_scripts(plan);
+  }
+  remove_pam_line(plan);
+  remove_service(plan);
+  remove_mom_home(plan);
+  remove_programs(plan);
+  if (!plan.steps.empty() && target.has(target.config.records_dir)) {
+    plan.notes.push_back(
+        fmt::format("The records in {} stay.", target.config.records_dir.string()));
+  }
+  return plan;
+}
+
+}  // namespace jobmeter::node::setup

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "mom_hook/setup/plan.h"
+
+namespace jobmeter::node::setup {
+
+// kIfPossible leaves a route out with a note where kYes fails.
+enum class Wish { kNo, kIfPossible, kYes };
+
+// The job route, which opens and closes runs, is always installed.
+struct Wishes {
+  Wish task_route = Wish::kIfPossible;
+  Wish ssh_route = Wish::kIfPossible;
+  bool service = true;
+};
+
+// The parts that the target has now. Nothing if it has none.
+std::optional<Wishes> installed_parts(const Target& target);
+
+// Both order their steps so that a job can start or end between any two.
+Plan plan_install(const Target& target, const Wishes& wishes);
+Plan plan_uninstall(const Target& target);
+
+}  // namespace jobmeter::node::setup

@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/timex.h>
+
+#include "mom_hook/cgroups/cgroup.h"
+#include "mom_hook/cgroups/hierarchy.h"
+#include "mom_hook/setup/finding.h"
+#include "mom_hook/setup/mom.h"
+#include "mom_hook/setup/parts.h"
+#include "mom_hook/setup/run_program.h"
+#include "mom_hook/system/files.h"
+#include "mom_hook/system/words.h"
+
+namespace jobmeter::node::setup {
+namespace {
+
+constexpr std::int64_t kFewTasks = 16'384;
+
+std::optional<std::string> systemd_service_of(pid_t pid) {
+  const std::string cgroups = read_file(fmt::format("/proc/{}/cgroup", pid)).value_or("");
+  for (const std::string_view line : split(cgroups, '\n')) {
+    if (!line.starts_with("0::") && line.find(":name=systemd:") == std::string_view::npos) continue;
+    for (const std::string_view part : split(line, '/')) {
+      if (part.ends_with(".service")) return std::string(part);
+    }
+  }
+  return std::nullopt;
+}
+
+Finding try_cgroup_below(const fs::path& parent, int version) {
+  const fs::path probe = parent / fmt::format("jobmeter-doctor-{}", getpid());
+  if (mkdir(probe.c_str(), 0755) != 0) {
+    return {Severity::kProblem, errno_error("cannot make a cgroup in", parent).what(),
+            "mount the hierarchy read-write, or set cgroup_parent"};
+  }
+  const bool counts = read_cpu_time(probe).has_value();
+  rmdir(probe.c_str());
+  if (!counts) {
+    return {
+        Severity::kProblem, fmt::format("cgroups in {} count no CPU time", parent.string()),
+        "cgroup v2 needs Linux 4.15; on older kernels set cgroup_parent to a folder in cpuacct"};
+  }
+  return {Severity::kOk, fmt::format("v{}; jobs are counted below {}", version, parent.string())};
+}
+
+}  // namespace
+
+Findings check_config_file(const Target& target) {
+  const std::string file = target.config_path();
+  if (target.config_lacks_mom_home) {
+    return {{Severity::kProblem,
+             fmt::format("MOM's home is {}, but {} does not say so",
+                         target.config.mom_home.string(), file),
+             "run `jobmeter-node install`"}};
+  }
+  if (!target.has(file)) return {{Severity::kOk, fmt::format("no {}; defaults apply", file)}};
+  if (is_roots_alone(file)) return {{Severity::kOk, file}};
+  return {{Severity::kWarning, fmt::format("others than root can change {}", file),
+           "make it, and each folder above it, writable by root alone"}};
+}
+
+Findings check_cgroups(const Target& target) {
+  if (mounted_hierarchies().empty()) {
+    return {{Severity::kProblem, "neither cgroup v2 nor cpuacct is mounted",
+             "mount one: mount -t cgroup -o cpuacct cpuacct /sys/fs/cgroup/cpuacct"}};
+  }
+  const std::optional<fs::path>& chosen = target.config.cgroup_parent;
+  const Hierarchy& hierarchy = choose_hierarchy(chosen);
+  const auto mom = running_mom(target);
+  const fs::path moms =
+      (mom ? cgroup_of(hierarchy, *mom) : std::nullopt).value_or(hierarchy.mount_point);
+  fs::path parent = chosen ? fs::weakly_canonical(*chosen) : moms;
+  while (!fs::exists(parent)) parent = parent.parent_path();
+  Findings findings = {try_cgroup_below(parent, hierarchy.version)};
+  if (!is_within(parent, moms)) {
+    findings.push_back({Severity::kWarning,
+                        fmt::format("cgroup_parent is outside MOM's cgroup, {}", moms.string()),
+                        "unset cgroup_parent, so that MOM's limits hold for its jobs"});
+  }
+  return findings;
+}
+
+Findings judge_mom_unit(const std::string& unit, std::string_view properties) {
+  const auto edit = [&](const char* setting) {
+    return fmt::format("run `systemctl edit {}` and set {}", unit, setting);
+  };
+  Findings findings;
+  if (value_after(properties, "ProtectControlGroups=") == "yes") {
+    findings.push_back({Severity::kProblem, unit + " sees the cgroups read-only",
+                        edit("ProtectControlGroups=no")});
+  }
+  if (value_after(properties, "Delegate=") != "yes") {
+    findings.push_back({Severity::kWarning,
+                        unit + " lacks Delegate=yes, so systemd may undo the jobs' cgroups",
+                        edit("Delegate=yes")});
+  }
+  for (const auto& [name, few] : {std::pair<std::string, std::int64_t>{"TasksMax", kFewTasks},
+                                  {"MemoryMax", INT64_MAX},
+                                  {"MemoryLimit", INT64_MAX}}) {
+    const auto limit = to_integer(value_after(properties, name + '=').value_or(""));
+    if (!limit || *limit >= few) continue;
+    findings.push_back({Severity::kWarning,
+                        fmt::format("{} has {}={}, which all jobs share, with jobmeter or without",
+                                    unit, name, *limit),
+                        "unless that is meant, " + edit((name + "=infinity").c_str())});
+  }
+  if (findings.empty()) findings.push_back({Severity::kOk, unit + " delegates its cgroup"});
+  return findings;
+}
+
+Findings check_mom(const Target& target) {
+  const auto mom = running_mom(target);
+  if (!mom) {
+    return {{Severity::kWarning,
+             fmt::format("no pbs_mom runs in {}", target.config.mom_home.string()),
+             "start it, or set mom_home, and run doctor again"}};
+  }
+  const auto unit = runs_systemd(target) ? systemd_service_of(*mom) : std::nullopt;
+  if (!unit) return {{Severity::kOk, fmt::format("pid {}, not a systemd service", *mom)}};
+  return judge_mom_unit(*unit, run_checked({"systemctl", "show", "--", *unit}));
+}
+
+Findings check_clock(const Target& /*target*/) {
+  timex clock{};
+  if (adjtimex(&clock) >= 0 && (clock.status & STA_UNSYNC) == 0) {
+    return {{Severity::kOk, "synchronised"}};
+  }
+  return {{Severity::kWarning, "not synchronised, and records are matched to runs by time",
+           "run chrony or ntpd"}};
+}
+
+}  // namespace jobmeter::node::setup

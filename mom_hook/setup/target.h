@@ -1,0 +1,61 @@
+#pragma once
+
+// The node, or the node image, that is being set up.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mom_hook/config.h"
+#include "mom_hook/setup/added_line.h"
+
+namespace jobmeter::node::setup {
+
+namespace fs = std::filesystem;
+
+enum class Scheduler { kNone, kTorque, kPbs };
+
+// Paths are as the running node sees them; only entry() and file() lead into an image.
+struct Target {
+  fs::path root = "/";
+  std::optional<fs::path> config_file;
+  Config config;
+  Scheduler scheduler = Scheduler::kNone;
+  bool config_lacks_mom_home = false;  // The hooks would look for MOM in the wrong place.
+  fs::path program_folder;
+
+  bool is_live() const { return root == "/"; }
+
+  // Where `path` is from here. file() also follows a link at its end; neither leaves the image.
+  fs::path entry(const fs::path& path) const;
+  fs::path file(const fs::path& path) const;
+
+  // Nothing if the file is absent. Throws if it is there but unreadable.
+  FileText read(const fs::path& path) const;
+  bool has(const fs::path& path) const { return fs::exists(fs::symlink_status(entry(path))); }
+
+  std::optional<std::string> pbs_setting(const std::string& key) const;
+
+  fs::path node_program() const { return program_folder / "jobmeter-node"; }
+  fs::path join_program() const { return program_folder / "jobmeter-join"; }
+  fs::path config_path() const { return config_file.value_or(kDefaultConfigFile); }
+
+  // "--config FILE", or nothing for the default file.
+  std::vector<std::string> config_option() const;
+};
+
+struct TargetRequest {
+  fs::path root = "/";
+  std::optional<fs::path> config_file;
+  std::optional<fs::path> mom_home;
+  bool forgive_config = false;  // Use what can be read of a broken config.
+};
+
+// Reads the config and finds the scheduler. Leaves program_folder empty.
+Target find_target(const TargetRequest& request);
+
+// Whether only root can change `path` or any folder above it.
+bool is_roots_alone(const fs::path& path);
+
+}  // namespace jobmeter::node::setup

@@ -28,6 +28,17 @@ bool has_record_type(std::string_view content) {
   return std::ranges::count(head, ';') >= 2;
 }
 
+// Whether the last value is a quoted string, or JSON, that is still open.
+bool ends_inside_quotes(std::string_view text) {
+  constexpr std::size_t kLongestValue = 1024;
+  text = text.substr(text.size() - std::min(text.size(), kLongestValue));
+  const std::size_t equals = text.rfind('=');
+  if (equals == text.npos || equals + 1 == text.size()) return false;
+  const std::string_view value = text.substr(equals + 1);
+  if (value[0] == '{') return std::ranges::count(value, '{') > std::ranges::count(value, '}');
+  return (value[0] == '"' || value[0] == '\'') && std::ranges::count(value, value[0]) == 1;
+}
+
 Position position_in(const Line& line, std::string_view part) {
   const std::int64_t skipped = part.data() - line.text.data();
   return {line.number, skipped + 1, line.offset + skipped};
@@ -98,7 +109,7 @@ void RecordJoiner::hand_on() {
 
 const RecordJoiner::Progress& RecordJoiner::progress() {
   const std::string_view text = entry_.text;
-  constexpr std::size_t kOverlap = 12;  // A key may lie across the last join.
+  constexpr std::size_t kOverlap = 14;  // A key may lie across the last join.
   const std::size_t from = progress_.scanned - std::min(progress_.scanned, kOverlap);
   const std::string_view fresh = text.substr(from);
   if (!progress_.needs_exit_status && entry_.continuations.size() <= 1) {
@@ -116,6 +127,7 @@ const RecordJoiner::Progress& RecordJoiner::progress() {
   if (holds(after_account, " jobname=")) progress_.account_open = false;
   // PBS Pro 10 writes some R records without one.
   if (holds(fresh, progress_.is_rerun ? " end=" : "Exit_status=")) progress_.has_exit_status = true;
+  if (holds(fresh, "used.walltime=")) progress_.has_walltime = true;
   if (const std::size_t space = fresh.find_last_of(" \n"); space != fresh.npos) {
     progress_.last_word = from + space + 1;
   }
@@ -136,9 +148,9 @@ bool RecordJoiner::is_continued_by(const Line& line, std::string_view content) {
   if (progress_.has_account && holds(content, " jobname=") && !holds(content, "user=")) return true;
   // Lines cut at a fixed width, wherever that fell.
   if (lines_equally_long_ && line.text.size() <= last_line_length_) return true;
-  return progress_.needs_exit_status && entry_.continuations.empty() &&
-         holds(content, " resources_used.") && !holds(content, "Exit_status=") &&
-         !holds(entry_.text, "resources_used.walltime=");
+  return ends_inside_quotes(entry_.text) ||
+         (progress_.needs_exit_status && !progress_.has_walltime &&
+          holds(content, " resources_used.") && !holds(content, "Exit_status="));
 }
 
 // What the line break stood for: a space, nothing (a word was cut), or itself.
@@ -153,7 +165,7 @@ std::string_view RecordJoiner::separator_before(std::string_view content, bool s
     if (mended_key && is_log_key(*mended_key)) return "";
   }
   if (progress_.account_open) return key == "jobname" || key == "project" ? " " : "\n";
-  if (spaced) return " ";
+  if (spaced || ends_inside_quotes(entry_.text)) return " ";
   if (!key) return "";
   // Chunk lists have `name=` inside them.
   const bool in_list = head.starts_with("exec_vnode=") || head.starts_with("Resource_List.");

@@ -62,6 +62,7 @@ class RecordJoiner {
     bool is_rerun = false;
     bool needs_exit_status = false;
     bool has_exit_status = false;
+    bool has_walltime = false;
     std::size_t last_word = 0;
   };
 

@@ -27,23 +27,21 @@ std::optional<double> parse_decimal(std::string_view text) {
 std::optional<std::int64_t> parse_duration(std::string_view text) {
   std::array<std::int64_t, 4> parts{};  // Seconds first.
   const auto push_part = [&](auto& context) {
-    const std::string_view digits(x3::_attr(context).begin(), x3::_attr(context).end());
     std::int64_t part = 0;
-    for (const char c : digits) {
-      if (c != '-') part = std::min(part * 10 + (c - '0'), kDurationCeilingS);
-    }
-    parts = {digits.front() == '-' ? -part : part, parts[0], parts[1], parts[2]};
+    for (const char c : x3::_attr(context))
+      part = std::min(part * 10 + (c - '0'), kDurationCeilingS);
+    parts = {part, parts[0], parts[1], parts[2]};
   };
   const RunOf<is_digit> digits;
-  const auto part = x3::raw[-x3::lit('-') >> digits][push_part];
+  const auto part = -x3::lit('-') >> x3::raw[digits][push_part];
   if (!parses_whole(text, part >> x3::repeat(0, 3)[':' >> part] >> -('.' >> digits))) {
     return std::nullopt;
   }
   using Wide = __int128;
-  Wide seconds = parts[0] + Wide{60} * (parts[1] + Wide{60} * (parts[2] + Wide{24} * parts[3]));
-  if (text.front() == '-' && seconds > 0) seconds = -seconds;  // As in -00:10:00.
-  return static_cast<std::int64_t>(
-      std::clamp<Wide>(seconds, -kDurationCeilingS, kDurationCeilingS));
+  const Wide length =
+      parts[0] + Wide{60} * (parts[1] + Wide{60} * (parts[2] + Wide{24} * parts[3]));
+  const auto seconds = static_cast<std::int64_t>(std::min<Wide>(length, kDurationCeilingS));
+  return text.find('-') == text.npos ? seconds : -seconds;
 }
 
 std::optional<std::int64_t> parse_size(std::string_view text) {

@@ -15,7 +15,7 @@ inline constexpr std::int64_t kDurationCeilingS = 1'000'000'000'000'000;
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_decimal(std::string_view text);
 
-// Seconds from [[[days:]hours:]minutes:]seconds[.fraction]. Any part may be negative.
+// Seconds from [[[days:]hours:]minutes:]seconds[.fraction]. A minus in any part makes it negative.
 std::optional<std::int64_t> parse_duration(std::string_view text);
 
 // Bytes from a count with an optional k, m, g, t or p, and b (bytes) or w (8-byte words).

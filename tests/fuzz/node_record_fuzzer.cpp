@@ -1,0 +1,28 @@
+// Any bytes, as a node's spool: through the reader, to matched and measured runs.
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "reconciler/correction/measurement.h"
+#include "reconciler/ingest/record_reader.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace jobmeter;
+  Batch batch;
+  for (std::string_view rest(reinterpret_cast<const char*>(data), size); !rest.empty();) {
+    const Line line{.text = rest.substr(0, rest.find('\n'))};
+    read_node_record_line(line, 1, kDefaultCluster, batch);
+    rest.remove_prefix(std::min(rest.size(), line.text.size() + 1));
+  }
+  for (const SpooledRecord& spooled : batch.records) {
+    if (parse_node_record(to_json_line(spooled.record)) != spooled.record) std::abort();
+  }
+  const Run logged{.job_id = "11.tn1",
+                   .start_time = 1'798'220'167,
+                   .end_time = 1'798'220'171,
+                   .hosts = "tn1*1+tn2*2"};
+  for (const MatchedRun& match : match_records({logged}, {}, batch.records)) {
+    if (measure(match).value_or(Measurement()).cput_s.value_or(0) < 0) std::abort();
+  }
+  return 0;
+}

@@ -1,6 +1,8 @@
 #include <csignal>
 
 #include "reconciler/commands/commands.h"
+#include "reconciler/coverage/commands.h"
+#include "reconciler/hardware/commands.h"
 #include "reconciler/selftest/commands.h"
 
 namespace {
@@ -10,7 +12,8 @@ std::vector<jobmeter::Command> all_commands() {
   std::vector<Command> commands = {reconcile_command(), job_command(),     jobs_command(),
                                    rejects_command(),   rewrite_command(), backtest_command(),
                                    verify_command(),    backup_command()};
-  for (const std::vector<Command>& more : {selftest_commands()}) {
+  for (const std::vector<Command>& more :
+       {hardware_commands(), coverage_commands(), selftest_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
   return commands;

@@ -2,7 +2,7 @@
 
 #include "mom_hook/hardware/history.h"
 #include "mom_hook/hardware/prometheus.h"
-#include "mom_hook/hardware/replace_file.h"
+#include "mom_hook/system/files.h"
 
 namespace jobmeter::node {
 
@@ -45,7 +45,9 @@ NodeHardware HardwareMonitor::close(const HardwareReading& reading, const std::s
 void HardwareMonitor::export_metrics(std::span<const NodeRecord> running) const {
   if (config_.prometheus_file.empty()) return;
   replace_file(config_.prometheus_file,
-               prometheus_text(config_, load_node_history(state_file_), running));
+               prometheus_text(config_, load_node_history(state_file_), running), Sync::kNo);
+  // node_exporter does not run as root.
+  std::filesystem::permissions(config_.prometheus_file, std::filesystem::perms{0644});
 }
 
 }  // namespace jobmeter::node

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kHookDeadline = 250ms;
+constexpr auto kHookDeadline = 400ms;
 constexpr auto kHookGpuDeadline = 500ms;  // NVML needs longer to start.
 constexpr auto kSampleDeadline = 3000ms;
 constexpr std::int64_t kLookAgainUsec = 600 * kMicro;

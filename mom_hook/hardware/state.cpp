@@ -6,7 +6,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "mom_hook/hardware/replace_file.h"
+#include "mom_hook/system/files.h"
 
 namespace jobmeter::node {
 namespace {
@@ -101,8 +101,10 @@ NodeHistory load_node_history(const std::filesystem::path& file) {
 }
 
 void save_hardware_state(const std::filesystem::path& file, const HardwareState& state) {
-  replace_file(file, as_state_line({{"v", kHardwareStateFormat}, {"node", state.node}}) +
-                         as_state_line(state.runs));
+  replace_file(file,
+               as_state_line({{"v", kHardwareStateFormat}, {"node", state.node}}) +
+                   as_state_line(state.runs),
+               Sync::kNo);
 }
 
 }  // namespace jobmeter::node

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "reconciler/correction/matching.h"
+
 namespace jobmeter {
 namespace {
 
@@ -64,6 +66,12 @@ std::optional<EnergyPart> part_of_node(const NodeHardware& node, std::int64_t co
   return part;
 }
 
+// A share follows the CPU time, so it lacks whatever that lacks.
+bool misses_energy(const NodeRecord& record, bool exclusive) {
+  return is_running_total(record) || record.closed_by == "reboot" ||
+         (!exclusive && !record.gaps.empty());
+}
+
 std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool exclusive) {
   double microjoules = 0;
   bool complete = true;
@@ -74,7 +82,7 @@ std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool ex
     complete = complete && !node.records.empty();
     for (const NodeRecord* record : node.records) {
       const auto part = part_of_node(record->hardware, node.cores, exclusive);
-      complete = complete && part && part->complete;
+      complete = complete && part && part->complete && !misses_energy(*record, part->exclusive);
       if (!part) continue;
       microjoules += part->microjoules;
       alone = alone && part->exclusive;
@@ -103,7 +111,7 @@ std::optional<RunEnergy> run_energy(std::span<const HeldNode> nodes, bool exclus
                    .source = "logged",
                    .meter = "pbs",
                    .scope = std::string(kScopeUnknown),
-                   .sharing = exclusive ? "exclusive" : "unknown"};
+                   .sharing = "unknown"};
 }
 
 }  // namespace jobmeter

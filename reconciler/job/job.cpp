@@ -6,17 +6,20 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/run_columns.h"
 #include "reconciler/job/explanation.h"
+#include "reconciler/job/hardware_page.h"
 #include "reconciler/job/job_page.h"
 
 namespace jobmeter {
 namespace {
 
-// The columns of `jobs`, the explanation and, in JSON, each node's record.
-void list_job(const Database& database, const std::vector<CorrectedRun>& runs, Format format) {
+// The columns of `jobs`, the explanations and, in JSON, each node's record.
+void list_job(const Database& database, const std::vector<CorrectedRun>& runs, bool is_array,
+              Format format) {
   std::vector<Column> columns = listed_run_columns();
   const std::vector<std::string> names = names_of(columns);
-  columns.emplace_back("explanation");
+  columns.insert(columns.end(), {"explanation", "hardware_notes", "slow_task"});
   if (format == Format::kJson) columns.emplace_back("nodes");
+  const std::optional<ArrayTimes> times = is_array ? compare_array(runs) : std::nullopt;
   Listing listing(std::cout, format, columns);
   for (const CorrectedRun& corrected : runs) {
     std::vector<std::string> nodes;
@@ -25,6 +28,9 @@ void list_job(const Database& database, const std::vector<CorrectedRun>& runs, F
     list_runs(database, names, {.choices = {{"run_key", {corrected.run_key}}}},
               [&](std::vector<Cell>& row) {
                 row.emplace_back(explain(corrected));
+                row.emplace_back(fmt::to_string(fmt::join(hardware_notes(corrected), " ")));
+                row.push_back(times ? Cell(corrected.run.walltime_s >= times->slow_from_s ? 1 : 0)
+                                    : Cell());
                 if (format == Format::kJson) {
                   row.push_back(Cell::json(fmt::format("[{}]", fmt::join(nodes, ", "))));
                 }
@@ -49,7 +55,7 @@ int show_job(const Arguments& arguments) {
     return job_number(corrected.run.job_id) != job_number(id);
   });
   if (format != Format::kTable) {
-    list_job(database, runs, format);
+    list_job(database, runs, is_array, format);
   } else if (is_array) {
     print_array(std::cout, runs);
   } else {

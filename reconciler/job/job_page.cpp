@@ -12,6 +12,7 @@
 #include "parsers/values.h"
 #include "reconciler/correction/hosts.h"
 #include "reconciler/job/explanation.h"
+#include "reconciler/job/hardware_page.h"
 
 namespace jobmeter {
 namespace {
@@ -27,12 +28,20 @@ void print_line(std::ostream& out, std::string_view label, std::string_view text
 
 void print_paragraph(std::ostream& out, const std::string& text) {
   constexpr std::size_t kWidth = 88;
-  std::istringstream words(text);
+  std::istringstream words(printable(text));
   std::string line = " ";
   for (std::string word; words >> word; line += " " + word) {
     if (line.size() + word.size() >= kWidth) out << std::exchange(line, " ") << '\n';
   }
   out << line << '\n';
+}
+
+void print_table(std::ostream& out, const std::string& table) {
+  if (table.empty()) return;
+  std::istringstream lines(table);
+  out << '\n';
+  for (std::string line; std::getline(lines, line);)
+    out << (line.empty() ? "" : "  ") << line << '\n';
 }
 
 void print_heading(std::ostream& out, const CorrectedRun& corrected) {
@@ -79,9 +88,7 @@ void print_nodes(std::ostream& out, const CorrectedRun& corrected) {
     }
   }
   listing.finish();
-  std::istringstream lines(table.str());
-  out << '\n';
-  for (std::string line; std::getline(lines, line);) out << "  " << line << '\n';
+  print_table(out, table.str());
 }
 
 void print_run(std::ostream& out, const CorrectedRun& corrected) {
@@ -103,6 +110,8 @@ void print_run(std::ostream& out, const CorrectedRun& corrected) {
   out << '\n';
   print_paragraph(out, explain(corrected));
   for (const std::string& note : describe_flags(corrected)) print_paragraph(out, "Flagged " + note);
+  print_table(out, hardware_table(corrected));
+  for (const std::string& note : hardware_notes(corrected)) print_paragraph(out << '\n', note);
 }
 
 // Ids wrap, and clusters count alike.
@@ -140,6 +149,10 @@ void print_array(std::ostream& out, const std::vector<CorrectedRun>& runs) {
                  Cell::duration(corrected.cput_s), corrected.cput_source});
   }
   listing.finish();
+  if (const auto times = compare_array(runs)) {
+    if (!times->slow.empty()) print_table(out, slow_task_tables(*times));
+    print_paragraph(out << '\n', explain(*times));
+  }
   out << '\n'
       << printable(fmt::format("To have one task explained, name it: jobmeter job '{}'",
                                job_number(runs.front().run.job_id)))

@@ -51,7 +51,8 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
       database,
       fmt::format("SELECT r.id, v.run_key, cluster, cput_s, cput_source, measured_cput_s, "
                   "estimate_low_s, estimate_high_s, estimate_basis, estimate_basis_runs, "
-                  "v.flags, file, {} FROM run AS r JOIN runs AS v ON v.run_key = r.run_key "
+                  "v.flags, file, energy_j, energy_source, energy_meter, energy_scope, "
+                  "energy_sharing, {} FROM run AS r JOIN runs AS v ON v.run_key = r.run_key "
                   "WHERE (r.run_key >= ? AND r.run_key < ? OR r.run_key >= ? AND r.run_key < ?) "
                   "AND cluster = ifnull(?, cluster) "
                   "ORDER BY r.start_time, r.run_count, length(r.run_key), r.run_key",
@@ -64,6 +65,9 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
        query.next(run_id, found.run_key, found.cluster, found.cput_s, found.cput_source,
                   found.measured_cput_s, found.estimate_low_s, found.estimate_high_s,
                   found.estimate_basis, found.estimate_basis_runs, found.flags, found.file);) {
+    RunEnergy energy;
+    query.read(energy.joules, energy.source, energy.meter, energy.scope, energy.sharing);
+    found.energy = energy.source.empty() ? std::nullopt : std::optional(energy);
     read_run_columns(query, found.run);
     if (!server_matches(id, found.run.job_id)) continue;
     found.records = records_of_run(records, run_id);

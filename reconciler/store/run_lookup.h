@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "reconciler/correction/run.h"
+#include "reconciler/hardware/run_energy.h"
 #include "reconciler/listing/listing.h"
 #include "reconciler/store/database.h"
 #include "schema/node_record.h"
@@ -30,6 +31,7 @@ struct CorrectedRun {
   std::optional<std::int64_t> estimate_high_s;
   std::string estimate_basis;
   std::int64_t estimate_basis_runs = 0;
+  std::optional<RunEnergy> energy;
   std::string flags;
   std::string file;
   std::vector<NodeRecord> records;

@@ -1,0 +1,65 @@
+#pragma once
+
+// How many of the runs on each node left a record there. No I/O.
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jobmeter {
+
+struct RecordGaps {
+  std::string host;
+  std::vector<std::string> gaps;
+  std::vector<std::string> energy_gaps;
+};
+
+struct CoveredRun {
+  std::string cluster;
+  std::string day;  // Of its end.
+  std::string hosts;
+  std::optional<std::int64_t> exit_status;
+  std::vector<RecordGaps> records;
+};
+
+// A run counts once on each of its nodes.
+struct Coverage {
+  std::int64_t measured = 0;
+  std::int64_t partial = 0;  // It has a record, with gaps.
+  std::int64_t missing = 0;
+  std::map<std::string, std::int64_t> gaps;  // How many runs had each.
+  std::map<std::string, std::int64_t> energy_gaps;
+
+  std::int64_t runs() const { return measured + partial + missing; }
+  double measured_percent() const;
+  Coverage& operator+=(const Coverage& other);
+};
+
+struct NodeDay {
+  std::string cluster;
+  std::string host;
+  std::string day;
+
+  auto operator<=>(const NodeDay&) const = default;
+};
+
+using CoverageTable = std::map<NodeDay, Coverage>;
+
+void count_run(CoverageTable& table, const CoveredRun& run);
+
+// The sums over all that differ only in `field`, which is left empty.
+CoverageTable summed_over(const CoverageTable& table, std::string NodeDay::*field);
+
+// A node whose latest days with runs brought no record at all.
+struct SilentNode {
+  NodeDay since;
+  std::int64_t runs = 0;
+  bool reported_before = false;
+};
+
+std::vector<SilentNode> silent_nodes(const CoverageTable& table);
+
+}  // namespace jobmeter

@@ -10,6 +10,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")  # Builds faster.
+
 option(JOBMETER_TESTS "Build the unit tests" OFF)
 option(JOBMETER_WERROR "Treat warnings as errors" OFF)
 option(JOBMETER_SANITIZE "Build with AddressSanitizer and UBSan" OFF)

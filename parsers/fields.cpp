@@ -80,13 +80,13 @@ constexpr auto kKeyBytes = [] {
 }();
 constexpr bool is_key_byte(char c) { return kKeyBytes[static_cast<unsigned char>(c)]; }
 
-const auto kKeyName = Measured([](std::string_view rest) {
-  if (rest.empty() || !is_letter(rest[0])) return kNoMatch;
-  return static_cast<std::size_t>(std::ranges::find_if_not(rest, is_key_byte) - rest.begin());
-});
-const auto kWord = Measured([](std::string_view rest) {
+std::size_t key_length(std::string_view rest) {
+  return rest.empty() || !is_letter(rest[0]) ? kNoMatch : run_length<is_key_byte>(rest);
+}
+
+std::size_t word_length(std::string_view rest) {
   return rest.empty() || rest[0] == ' ' ? kNoMatch : std::min(rest.find(' '), rest.size());
-});
+}
 
 // The first key in `text` for which `matters` holds.
 template <typename Predicate>
@@ -122,24 +122,24 @@ class FieldReader {
   FieldReader(std::string_view text, bool account_is_free_text)
       : text_(text), account_is_free_text_(account_is_free_text) {}
 
-  JobFields read() && {
-    const auto on_key = [this](auto& context) {
-      key_name_ = std::string_view(x3::_attr(context).begin(), x3::_attr(context).end());
-      key_ = key_named(key_name_);
-    };
-    const auto on_value = [this](auto& context) {
-      store(std::string_view(x3::_attr(context).begin(), x3::_attr(context).end()));
-    };
-    const auto account = Measured([this](std::string_view rest) {
-      return key_ == Key::kAccount && account_is_free_text_ ? account_length(rest) : kNoMatch;
-    });
-    const auto quoted = Measured([this](std::string_view rest) { return quoted_length(rest); });
-    const auto word = ("-L " >> kWord) | kWord;  // Torque's -L requests are logged as typed.
-    const auto stray_words = *(+x3::lit(' ') >> !(kKeyName >> '=') >> word);
-    const auto value = account | quoted | (-word >> stray_words);
-    const auto field = x3::raw[kKeyName][on_key] >> '=' >> x3::raw[value][on_value];
-    parses_start(text_, *(*x3::lit(' ') >> (field | kWord)));
-    return std::move(fields_);
+  JobFields read() &&;
+
+  void begin_field(std::string_view key_and_equals) {
+    end_field();
+    key_name_ = key_and_equals.substr(0, key_and_equals.size() - 1);
+    key_ = key_named(key_name_);
+    value_ = key_and_equals.substr(key_and_equals.size());
+  }
+
+  // Words that are no `key=` belong to the value before them.
+  void extend_value(std::string_view word) {
+    if (value_.data() != nullptr) value_ = {value_.data(), word.data() + word.size()};
+  }
+
+  std::size_t free_text_length(std::string_view rest) {
+    const bool free = key_ == Key::kAccount && account_is_free_text_;
+    const std::size_t length = free ? account_length(rest) : kNoMatch;
+    return length == kNoMatch ? quoted_length(rest) : length;
   }
 
  private:
@@ -159,8 +159,9 @@ class FieldReader {
     return text_.rfind(" Exit_status=") - offset_of(rest) < close ? kNoMatch : close + 1;
   }
 
-  void store(std::string_view value) {
+  void end_field() {
     if (key_ == Key::kOther) return;
+    std::string_view value = value_;
     if (key_ == Key::kAccount) check_account(value);
     if (key_ != Key::kJobName) value = unquoted(value);
     std::string_view& slot = fields_.values[static_cast<std::size_t>(key_)];
@@ -190,8 +191,22 @@ class FieldReader {
   bool account_is_free_text_;
   std::string_view key_name_;
   Key key_ = Key::kOther;
+  std::string_view value_;
   JobFields fields_;
 };
+
+// Torque's -L requests are logged as typed.
+const auto kWord = -(x3::lit('-') >> "L ") >> Measured<&word_length>();
+const auto kNewField = x3::raw[Measured<&key_length>() >> '='][kCall<&FieldReader::begin_field>];
+const auto kValue = x3::raw[Measured<&FieldReader::free_text_length>() | -kWord];
+const auto kFields = *(*x3::lit(' ') >> ((kNewField >> kValue[kCall<&FieldReader::extend_value>]) |
+                                         x3::raw[kWord][kCall<&FieldReader::extend_value>]));
+
+JobFields FieldReader::read() && {
+  parses_start(text_, kFields, *this);
+  end_field();
+  return std::move(fields_);
+}
 
 }  // namespace
 
@@ -210,9 +225,9 @@ JobFields parse_job_fields(std::string_view text) {
 }
 
 std::optional<std::string_view> leading_key(std::string_view text) {
-  std::string_view key;
-  if (!parses_start(text, x3::raw[kKeyName][text_into(key)] >> '=')) return std::nullopt;
-  return key;
+  const std::size_t length = key_length(text);
+  if (length >= text.size() || text[length] != '=') return std::nullopt;
+  return text.substr(0, length);
 }
 
 bool is_log_key(std::string_view key) {

@@ -92,7 +92,9 @@ void RecordJoiner::begin(const Line& line, std::string_view content, bool is_rec
 
 void RecordJoiner::append(const Line& line, std::string_view content) {
   const bool spaced = ended_in_space_ || line.text.starts_with(' ') || line.text.starts_with('\t');
-  entry_.text += separator_before(content, spaced);
+  const std::string_view separator = separator_before(content, spaced);
+  file_is_wrapped_ = file_is_wrapped_ || separator == " ";
+  entry_.text += separator;
   entry_.continuations.push_back({entry_.text.size(), position_in(line, content)});
   entry_.text += content;
   lines_equally_long_ = line.text.size() == last_line_length_ &&
@@ -114,6 +116,7 @@ const RecordJoiner::Progress& RecordJoiner::progress() {
   const std::string_view fresh = text.substr(from);
   if (!progress_.needs_exit_status && entry_.continuations.size() <= 1) {
     const Record record = *parse_record(text);
+    progress_.is_prose = !record.text.empty() && !leading_key(record.text);
     progress_.is_rerun = record.type == "R" && !record.text.empty();
     progress_.needs_exit_status = record.type == "E" || progress_.is_rerun;
   }
@@ -146,6 +149,7 @@ bool RecordJoiner::is_continued_by(const Line& line, std::string_view content) {
   if (unfinished() || progress_.account_open || leading_key(content)) return true;
   // The rest of an account string that had fields of its own before its line break.
   if (progress_.has_account && holds(content, " jobname=") && !holds(content, "user=")) return true;
+  if (file_is_wrapped_ && progress_.is_prose) return true;
   // Lines cut at a fixed width, wherever that fell.
   if (lines_equally_long_ && line.text.size() <= last_line_length_) return true;
   return ends_inside_quotes(entry_.text) ||

@@ -59,6 +59,7 @@ class RecordJoiner {
     std::size_t scanned = 0;
     bool has_account = false;
     bool account_open = false;
+    bool is_prose = false;
     bool is_rerun = false;
     bool needs_exit_status = false;
     bool has_exit_status = false;
@@ -82,6 +83,7 @@ class RecordJoiner {
   std::size_t last_line_length_ = 0;
   bool lines_equally_long_ = false;
   bool ended_in_space_ = false;
+  bool file_is_wrapped_ = false;
 };
 
 }  // namespace jobmeter

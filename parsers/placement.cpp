@@ -27,33 +27,94 @@ const auto kResourceValue = ('"' >> -RunOf<is_not_double_quote>() >> '"') |
                             (RunOf<is_bare_value_byte>() % +x3::lit(' '));
 const auto kOtherResource = kName >> -('=' >> -kResourceValue);
 
-void add_to(std::optional<std::int64_t>& sum, std::int64_t count) { sum = sum.value_or(0) + count; }
+struct HostReader {
+  void add_host(std::string_view name) {
+    hosts.push_back({name, 1});
+    slots = 0;
+  }
+  void add_slot(std::uint32_t slot) {
+    first_slot = slot;
+    hosts.back().cores = ++slots;
+  }
+  bool end_range(std::uint32_t last_slot) {
+    hosts.back().cores = slots += last_slot - first_slot;
+    return last_slot >= first_slot;
+  }
+  void set_cores(std::uint32_t cores) { hosts.back().cores = cores; }
+
+  std::vector<HostCores> hosts;
+  std::int64_t first_slot = 0;
+  std::int64_t slots = 0;
+};
+
+const auto kSlotRange = kCount[kCall<&HostReader::add_slot>] >>
+                        -('-' >> kCount[kCall<&HostReader::end_range>]);
+const auto kHostEntry = x3::raw[RunOf<is_host_byte>()][kCall<&HostReader::add_host>] >>
+                        -('/' >> kSlotRange % ',') >>
+                        -('*' >> kCount[kCall<&HostReader::set_cores>]);
+const auto kExecHost = kHostEntry % '+' >> -x3::lit('+') >> x3::eoi;
+
+struct VnodeReader {
+  void add_chunk(std::string_view vnode) { chunks.push_back({vnode}); }
+  void add_cores(std::uint32_t count) {
+    chunks.back().cores = chunks.back().cores.value_or(0) + count;
+  }
+  void add_gpus(std::uint32_t count) {
+    chunks.back().gpus = chunks.back().gpus.value_or(0) + count;
+  }
+
+  std::vector<VnodeChunk> chunks;
+};
+
+const auto kVnodeResources =
+    *(':' >> (("ncpus=" >> kCount[kCall<&VnodeReader::add_cores>]) |
+              ("ngpus=" >> kCount[kCall<&VnodeReader::add_gpus>]) | kOtherResource));
+const auto kFirstVnode = x3::raw[kName][kCall<&VnodeReader::add_chunk>] >> kVnodeResources;
+const auto kVnodeChunk =
+    ('(' >> kFirstVnode >> *('+' >> kName >> kVnodeResources) >> ')') | kFirstVnode;
+const auto kExecVnode = kVnodeChunk % '+' >> x3::eoi;
+
+struct RequestReader {
+  void set_count(std::uint32_t count) { chunk.chunks = count; }
+  void set_cores(std::uint32_t count) { chunk.cores = count; }
+  void set_gpus(std::uint32_t count) { chunk.gpus = count; }
+  bool end_chunk() {
+    sum = {sum.chunks + chunk.chunks, sum.cores + chunk.chunks * chunk.cores,
+           sum.gpus + chunk.chunks * chunk.gpus};
+    chunk = {1, 1, 0};
+    return std::max({sum.chunks, sum.cores, sum.gpus}) <= kMostCores;
+  }
+
+  Request sum;
+  Request chunk{1, 1, 0};
+};
+
+const auto kWholeCount = &(kCount >> !kName) >> kCount;  // "16core" is a name.
+const auto kRequestItem =
+    ((x3::lit("ncpus=") | "ppn=" | "lprocs=") >> kWholeCount[kCall<&RequestReader::set_cores>]) |
+    ((x3::lit("ngpus=") | "gpus=") >> kWholeCount[kCall<&RequestReader::set_gpus>]) |
+    kOtherResource;
+const auto kChunkCount = -x3::lit("tasks=") >> kWholeCount[kCall<&RequestReader::set_count>];
+const auto kRequestChunk = -x3::lit("-L ") >> (kChunkCount | kRequestItem) >>
+                           *(':' >> kRequestItem) >> x3::eps[kCall<&RequestReader::end_chunk>];
+const auto kRequest = kRequestChunk % '+' >> *('#' >> kName) >> x3::eoi;
+
+struct PlaceReader {
+  void set_exclusive() { exclusive = true; }
+
+  bool exclusive = false;
+};
+
+const auto kExclusive = "excl" >> -x3::lit("host") >> &(':' | x3::eoi);
+const auto kPlace =
+    (kExclusive[kCall<&PlaceReader::set_exclusive>] | kOtherResource) % ':' >> x3::eoi;
 
 }  // namespace
 
 std::optional<std::vector<HostCores>> parse_exec_host(std::string_view text) {
-  std::vector<HostCores> hosts;
-  std::int64_t first = 0;
-  std::int64_t slots = 0;
-  const auto new_host = [&](auto& context) {
-    hosts.push_back({{x3::_attr(context).begin(), x3::_attr(context).end()}, 1});
-    slots = 0;
-  };
-  const auto new_slot = [&](auto& context) {
-    first = x3::_attr(context);
-    hosts.back().cores = ++slots;
-  };
-  const auto range_end = [&](auto& context) {
-    x3::_pass(context) = x3::_attr(context) >= first;
-    hosts.back().cores = slots += x3::_attr(context) - first;
-  };
-  const auto cores = [&](auto& context) { hosts.back().cores = x3::_attr(context); };
-
-  const auto range = kCount[new_slot] >> -('-' >> kCount[range_end]);
-  const auto entry =
-      x3::raw[RunOf<is_host_byte>()][new_host] >> -('/' >> range % ',') >> -('*' >> kCount[cores]);
-  if (!parses_whole(text, entry % '+' >> -x3::lit('+'))) return std::nullopt;
-  return hosts;
+  HostReader reader;
+  if (!parses_start(text, kExecHost, reader)) return std::nullopt;
+  return std::move(reader.hosts);
 }
 
 std::string format_hosts(const std::vector<HostCores>& hosts) {
@@ -66,53 +127,25 @@ std::string format_hosts(const std::vector<HostCores>& hosts) {
 }
 
 std::optional<std::vector<VnodeChunk>> parse_exec_vnode(std::string_view text) {
-  std::vector<VnodeChunk> chunks;
-  const auto new_chunk = [&](auto& context) {
-    chunks.push_back({{x3::_attr(context).begin(), x3::_attr(context).end()}});
-  };
-  const auto cores = [&](auto& context) { add_to(chunks.back().cores, x3::_attr(context)); };
-  const auto gpus = [&](auto& context) { add_to(chunks.back().gpus, x3::_attr(context)); };
-
-  const auto resources =
-      *(':' >> (("ncpus=" >> kCount[cores]) | ("ngpus=" >> kCount[gpus]) | kOtherResource));
-  const auto first_vnode = x3::raw[kName][new_chunk] >> resources;
-  const auto chunk = ('(' >> first_vnode >> *('+' >> kName >> resources) >> ')') | first_vnode;
-  if (!parses_whole(text, chunk % '+')) return std::nullopt;
-  return chunks;
+  VnodeReader reader;
+  if (!parses_start(text, kExecVnode, reader)) return std::nullopt;
+  return std::move(reader.chunks);
 }
 
 std::optional<Request> parse_request(std::string_view text) {
-  Request sum;
-  Request chunk;
-  const auto new_chunk = [&](auto&) { chunk = {1, 1, 0}; };
-  const auto end_chunk = [&](auto& context) {
-    sum = {sum.chunks + chunk.chunks, sum.cores + chunk.chunks * chunk.cores,
-           sum.gpus + chunk.chunks * chunk.gpus};
-    x3::_pass(context) = std::max({sum.chunks, sum.cores, sum.gpus}) <= kMostCores;
-  };
-
-  const auto count = &(kCount >> !kName) >> kCount;  // "16core" is a name.
-  const auto item = ((x3::lit("ncpus=") | "ppn=" | "lprocs=") >> count[into(chunk.cores)]) |
-                    ((x3::lit("ngpus=") | "gpus=") >> count[into(chunk.gpus)]) | kOtherResource;
-  const auto first_item = (-x3::lit("tasks=") >> count[into(chunk.chunks)]) | item;
-  const auto one_chunk =
-      x3::eps[new_chunk] >> -x3::lit("-L ") >> first_item >> *(':' >> item) >> x3::eps[end_chunk];
-  const auto shared_properties = *('#' >> kName);
-
+  RequestReader reader;
   // A value may hold spaces, so the requests of a -L list are taken apart first.
   for (std::string_view rest = unquoted(text); !rest.empty();) {
     const std::string_view list = rest.substr(0, rest.find(" -L "));
-    if (!parses_whole(list, one_chunk % '+' >> shared_properties)) return std::nullopt;
+    if (!parses_start(list, kRequest, reader)) return std::nullopt;
     rest.remove_prefix(std::min(rest.size(), list.size() + 1));
   }
-  return sum.chunks > 0 ? std::optional(sum) : std::nullopt;
+  return reader.sum.chunks > 0 ? std::optional(reader.sum) : std::nullopt;
 }
 
 bool is_exclusive_place(std::string_view text) {
-  bool exclusive = false;
-  const auto found = [&](auto&) { exclusive = true; };
-  const auto sharing = ("excl" >> -x3::lit("host") >> &(':' | x3::eoi))[found];
-  return parses_whole(unquoted(text), (sharing | kOtherResource) % ':') && exclusive;
+  PlaceReader reader;
+  return parses_start(unquoted(text), kPlace, reader) && reader.exclusive;
 }
 
 bool same_but_for_domain(std::string_view one, std::string_view other) {

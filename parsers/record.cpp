@@ -1,5 +1,6 @@
 #include "parsers/record.h"
 
+#include <array>
 #include <chrono>
 
 #include "parsers/x3.h"
@@ -11,50 +12,64 @@ using namespace grammar;
 
 constexpr std::size_t kStampLength = std::string_view("MM/DD/YYYY HH:MM:SS").size();
 
-constexpr bool is_id_byte(char c) { return c != ';'; }
+// Also keeps what the grammar was looking for when it stopped, and where.
+struct Frame {
+  void add_part(unsigned number) { parts[part_count++] = number; }
 
-// What the grammar was looking for when it stopped, and where.
-struct Expectation {
-  const char* at = nullptr;
-  const char* what = "";
-};
-
-std::optional<Record> parse_frame(std::string_view line, Expectation& expected) {
-  Record record;
-  unsigned month = 0, day = 0, year = 0, hour = 0, minute = 0, second = 0;
-  const auto expect = [&](const char* what) {
-    return Measured([&expected, what](std::string_view rest) {
-      expected = {rest.data(), what};
-      return std::size_t{0};
-    });
-  };
-  const auto set_stamp = [&](auto& context) {
+  bool end_stamp(std::string_view semicolon) {
+    const auto [month, day, year, hour, minute, second] = parts;
     const std::chrono::year_month_day date{std::chrono::year(static_cast<int>(year)),
                                            std::chrono::month(month), std::chrono::day(day)};
-    x3::_pass(context) = date.ok() && hour < 24 && minute < 60 && second <= 60;
+    if (!date.ok() || hour > 23 || minute > 59 || second > 60) return false;
     record.stamp =
         std::chrono::sys_seconds(std::chrono::sys_days(date)).time_since_epoch().count() +
         std::int64_t{hour * 3600 + minute * 60 + second};
-  };
-  const x3::uint_parser<unsigned, 10, 2, 2> two;
-  const x3::uint_parser<unsigned, 10, 4, 4> four;
-  const auto date = two[into(month)] >> '/' >> two[into(day)] >> '/' >> four[into(year)];
-  const auto time = two[into(hour)] >> ':' >> two[into(minute)] >> ':' >> two[into(second)];
-  const auto frame = expect("a stamp of the form MM/DD/YYYY HH:MM:SS;") >> date >> ' ' >> time >>
-                     ';' >> x3::eps[set_stamp] >> expect("a record type and ';'") >>
-                     x3::raw[RunOf<is_letter>()][text_into(record.type)] >> ';' >>
-                     expect("a job id and ';'") >>
-                     x3::raw[-RunOf<is_id_byte>()][text_into(record.id)] >> ';' >> expect("");
-  if (!parses_start(line, frame)) return std::nullopt;
-  record.text = line.substr(static_cast<std::size_t>(expected.at - line.data()));
-  return record;
+    expect("a record type and ';'", semicolon);
+    return true;
+  }
+
+  void set_type(std::string_view with_semicolon) {
+    record.type = with_semicolon.substr(0, with_semicolon.size() - 1);
+    expect("a job id and ';'", with_semicolon);
+  }
+
+  void set_id(std::string_view with_semicolon) {
+    record.id = with_semicolon.substr(0, with_semicolon.size() - 1);
+    expect("", with_semicolon);
+  }
+
+  void expect(const char* what, std::string_view after) {
+    expected = what;
+    reached = after.data() + after.size();
+  }
+
+  const char* reached = nullptr;
+  const char* expected = "a stamp of the form MM/DD/YYYY HH:MM:SS;";
+  std::array<unsigned, 6> parts{};
+  std::size_t part_count = 0;
+  Record record;
+};
+
+std::size_t through_semicolon(std::string_view rest) {
+  const std::size_t semicolon = rest.find(';');
+  return semicolon == rest.npos ? kNoMatch : semicolon + 1;
 }
+
+const auto kTwoDigits = x3::uint_parser<unsigned, 10, 2, 2>()[kCall<&Frame::add_part>];
+const auto kFourDigits = x3::uint_parser<unsigned, 10, 4, 4>()[kCall<&Frame::add_part>];
+const auto kFrame = kTwoDigits >> '/' >> kTwoDigits >> '/' >> kFourDigits >> ' ' >> kTwoDigits >>
+                    ':' >> kTwoDigits >> ':' >> kTwoDigits >>
+                    x3::raw[';'][kCall<&Frame::end_stamp>] >>
+                    x3::raw[RunOf<is_letter>() >> ';'][kCall<&Frame::set_type>] >>
+                    x3::raw[Measured<&through_semicolon>()][kCall<&Frame::set_id>];
 
 }  // namespace
 
 std::optional<Record> parse_record(std::string_view line) {
-  Expectation ignored;
-  return parse_frame(line, ignored);
+  Frame frame{line.data()};
+  if (!parses_start(line, kFrame, frame)) return std::nullopt;
+  frame.record.text = line.substr(static_cast<std::size_t>(frame.reached - line.data()));
+  return frame.record;
 }
 
 std::optional<std::size_t> find_record(std::string_view line) {
@@ -66,8 +81,8 @@ std::optional<std::size_t> find_record(std::string_view line) {
 }
 
 Flaw explain_non_record(std::string_view line) {
-  Expectation expected;
-  parse_frame(line, expected);
+  Frame frame{line.data()};
+  parses_start(line, kFrame, frame);
   // Any start of a frame becomes a whole one when the rest of some frame is added.
   constexpr std::string_view kSample = "01/01/2000 00:00:00;E;";
   bool cut_short = false;
@@ -75,8 +90,8 @@ Flaw explain_non_record(std::string_view line) {
     const std::string_view missing = sample.substr(std::min(line.size(), sample.size()));
     cut_short = cut_short || parse_record(std::string(line).append(missing) + ";").has_value();
   }
-  return {static_cast<std::size_t>(expected.at - line.data()),
-          std::string("expected ") + expected.what, cut_short};
+  return {static_cast<std::size_t>(frame.reached - line.data()),
+          std::string("expected ") + frame.expected, cut_short};
 }
 
 }  // namespace jobmeter

@@ -3,58 +3,89 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <utility>
 
 #include "parsers/x3.h"
 
 namespace jobmeter {
 
+namespace {
+
 using namespace grammar;
 
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t number = 0;
-  if (!parses_whole(text, x3::int64[into(number)])) return std::nullopt;
+template <typename Number, typename Grammar>
+std::optional<Number> parse_number(std::string_view text, const Grammar& grammar) {
+  Number number = 0;
+  const char* at = text.data();
+  if (!x3::parse(at, at + text.size(), grammar >> x3::eoi, number)) return std::nullopt;
   return number;
+}
+
+struct DurationParts {
+  void push(std::string_view digits) {
+    days = std::exchange(hours, std::exchange(minutes, std::exchange(seconds, 0)));
+    for (const char c : digits) seconds = std::min(seconds * 10 + (c - '0'), kDurationCeilingS);
+  }
+  void make_negative() { sign = -1; }
+
+  std::int64_t sign = 1, days = 0, hours = 0, minutes = 0, seconds = 0;
+};
+
+const auto kDurationPart = -x3::lit('-')[kCall<&DurationParts::make_negative>] >>
+                           x3::raw[RunOf<is_digit>()][kCall<&DurationParts::push>];
+const auto kDuration = kDurationPart >> x3::repeat(0, 3)[':' >> kDurationPart] >>
+                       -('.' >> RunOf<is_digit>()) >> x3::eoi;
+
+constexpr std::size_t scale_index(char c) {
+  return std::string_view("kmgtp").find(static_cast<char>(c | 0x20));
+}
+constexpr bool is_scale_letter(char c) { return scale_index(c) != std::string_view::npos; }
+
+struct SizeParts {
+  void set_count(std::int64_t number) { count = number; }
+  bool scale(std::string_view letters) {
+    shift = 10 * (1 + static_cast<int>(scale_index(letters[0])));
+    return letters.size() == 1;
+  }
+  void count_words() { shift += 3; }
+
+  std::int64_t count = 0;
+  int shift = 0;
+};
+
+const auto kSize =
+    x3::int64[kCall<&SizeParts::set_count>] >>
+    -x3::raw[RunOf<is_scale_letter>()][kCall<&SizeParts::scale>] >>
+    -(x3::lit('b') | 'B' | (x3::lit('w') | 'W')[kCall<&SizeParts::count_words>]) >> x3::eoi;
+
+}  // namespace
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  return parse_number<std::int64_t>(text, x3::int64);
 }
 
 std::optional<double> parse_decimal(std::string_view text) {
-  double number = 0;
-  if (!parses_whole(text, x3::double_[into(number)]) || !std::isfinite(number)) return std::nullopt;
-  return number;
+  const auto number = parse_number<double>(text, x3::double_);
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 std::optional<std::int64_t> parse_duration(std::string_view text) {
-  std::array<std::int64_t, 4> parts{};  // Seconds first.
-  const auto push_part = [&](auto& context) {
-    std::int64_t part = 0;
-    for (const char c : x3::_attr(context))
-      part = std::min(part * 10 + (c - '0'), kDurationCeilingS);
-    parts = {part, parts[0], parts[1], parts[2]};
-  };
-  const RunOf<is_digit> digits;
-  const auto part = -x3::lit('-') >> x3::raw[digits][push_part];
-  if (!parses_whole(text, part >> x3::repeat(0, 3)[':' >> part] >> -('.' >> digits))) {
-    return std::nullopt;
-  }
+  DurationParts parts;
+  if (!parses_start(text, kDuration, parts)) return std::nullopt;
   using Wide = __int128;
   const Wide length =
-      parts[0] + Wide{60} * (parts[1] + Wide{60} * (parts[2] + Wide{24} * parts[3]));
-  const auto seconds = static_cast<std::int64_t>(std::min<Wide>(length, kDurationCeilingS));
-  return text.find('-') == text.npos ? seconds : -seconds;
+      parts.seconds + Wide{60} * (parts.minutes + Wide{60} * (parts.hours + Wide{24} * parts.days));
+  return parts.sign * static_cast<std::int64_t>(std::min<Wide>(length, kDurationCeilingS));
 }
 
 std::optional<std::int64_t> parse_size(std::string_view text) {
-  std::int64_t count = 0;
-  int shift = 0;
-  const auto unit = [&](char letter, int bits) {
-    const char capital = static_cast<char>(letter - 'a' + 'A');
-    return (x3::lit(letter) | x3::lit(capital))[([&shift, bits](auto&) { shift += bits; })];
-  };
-  const auto scale = unit('k', 10) | unit('m', 20) | unit('g', 30) | unit('t', 40) | unit('p', 50);
-  const auto size = x3::int64[into(count)] >> -scale >> -(unit('b', 0) | unit('w', 3));
-  if (!parses_whole(text, size) || count < 0 || count > (INT64_MAX >> shift)) return std::nullopt;
-  return count << shift;
+  SizeParts size;
+  if (!parses_start(text, kSize, size) || size.count < 0 ||
+      size.count > (INT64_MAX >> size.shift)) {
+    return std::nullopt;
+  }
+  return size.count << size.shift;
 }
 
 std::string format_duration(std::int64_t seconds) {

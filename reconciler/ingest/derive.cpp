@@ -35,6 +35,7 @@ void derive_jobs(Database& database, const Cluster& cluster) {
       for (const std::string& number : jobs.take_pending(kJobsPerTransaction)) {
         derive_job(jobs, number, database.calendar());
       }
+      jobs.save_days();
     });
   }
 }
@@ -45,7 +46,7 @@ void summarise_days(Database& database, DayTable& table) {
   database.transaction([&] {
     for (std::size_t i = 0; i < days.size(); ++i) {
       progress.show(static_cast<std::int64_t>(i));
-      table.save_day(days[i], table.read_runs(days[i]));
+      table.replace_day(days[i], table.read_runs(days[i]));
     }
   });
 }

@@ -143,6 +143,7 @@ class SourceReader {
     if (batch_.ends_transaction) items_in_transaction_ = 0;
     batch_.file_bytes_read = file_bytes_read;
     hand_on_(batch_);
+    batch_.runs.reserve(kItemsPerBatch);
   }
 
   void notify(const Source& source, bool is_failure, std::string_view text) {

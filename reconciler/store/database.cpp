@@ -78,6 +78,8 @@ Database::Database(const std::filesystem::path& path, Access access,
 Database::~Database() = default;
 
 void Database::connect(Access access) {
+  // Spares each allocation a lock. It has effect only before the first connection.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::kCreate) flags |= SQLITE_OPEN_CREATE;
   if (access != Access::kRead) lock_ = std::make_unique<WriterLock>(path_);

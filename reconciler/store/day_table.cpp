@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -9,6 +10,11 @@ namespace jobmeter {
 
 static_assert(std::endian::native == std::endian::little,
               "profiles are stored as they lie in memory");
+
+void DayOfRuns::add(const Run& run, std::int64_t run_id, std::optional<MeasuredFigure> measured) {
+  tally.add(run, measured);
+  if (const auto profile = profile_of(run, run_id, measured)) profiles.push_back(*profile);
+}
 
 Tally total_tally(const Database& database) {
   Tally tally;
@@ -86,26 +92,37 @@ DayOfRuns DayTable::read_runs(std::int64_t day) {
     run.diagnosis = diagnosis_named(diagnosis);
     std::optional<MeasuredFigure> measured;
     if (corrected_s) measured = {*corrected_s, source == "measured", source == "logged"};
-    result.tally.add(run, measured);
-    if (const auto profile = profile_of(run, id, measured)) result.profiles.push_back(*profile);
+    result.add(run, id, measured);
   }
-  sort_profiles(result.profiles);
   return result;
 }
 
-void DayTable::save_day(std::int64_t day, const DayOfRuns& runs) {
-  const Tally& tally = runs.tally;
-  Query(database_,
-        "INSERT OR REPLACE INTO day_summary VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)")
+void DayTable::replace_day(std::int64_t day, DayOfRuns runs) {
+  for (const char* table : {"day_summary", "day_profiles", "pending_day"}) {
+    Query(database_, fmt::format("DELETE FROM {} WHERE cluster_id = ? AND day = ?", table))
+        .run_with(cluster_id_, day);
+  }
+  add_to_day(day, std::move(runs));
+}
+
+void DayTable::add_to_day(std::int64_t day, DayOfRuns added) {
+  const Tally& tally = added.tally;
+  Query(database_, R"(
+      INSERT INTO day_summary VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0, 0, 0)
+      ON CONFLICT (cluster_id, day) DO UPDATE SET
+        measured_runs = measured_runs + ?3, measured_cput_s = measured_cput_s + ?4,
+        logged_runs = logged_runs + ?5, logged_cput_s = logged_cput_s + ?6,
+        doubtful_runs = doubtful_runs + ?7, doubtful_cput_s = doubtful_cput_s + ?8,
+        doubtful_missing_s = doubtful_missing_s + ?9, estimated_runs = estimated_runs + ?10)")
       .run_with(cluster_id_, day, tally.measured_runs, tally.measured_cput_s, tally.logged_runs,
                 tally.logged_cput_s, tally.doubtful_runs, tally.doubtful_cput_s,
                 tally.doubtful_missing_s, tally.estimated_runs);
-  const Blob profiles{{reinterpret_cast<const char*>(runs.profiles.data()),
-                       runs.profiles.size() * sizeof(RunProfile)}};
+  std::vector<RunProfile>& all = added.profiles;
+  std::ranges::copy(profiles(day), std::back_inserter(all));
+  sort_profiles(all);
   Query(database_, "INSERT OR REPLACE INTO day_profiles VALUES (?, ?, ?)")
-      .run_with(cluster_id_, day, profiles);
-  Query(database_, "DELETE FROM pending_day WHERE cluster_id = ? AND day = ?")
-      .run_with(cluster_id_, day);
+      .run_with(cluster_id_, day,
+                Blob{{reinterpret_cast<const char*>(all.data()), all.size() * sizeof(RunProfile)}});
   Query(database_, "INSERT OR IGNORE INTO pending_estimates VALUES (?, ?)")
       .run_with(cluster_id_, day);
   mark_prices(day);

@@ -13,6 +13,8 @@
 namespace jobmeter {
 
 struct DayOfRuns {
+  void add(const Run& run, std::int64_t run_id, std::optional<MeasuredFigure> measured);
+
   std::vector<RunProfile> profiles;
   Tally tally;
 };
@@ -35,8 +37,9 @@ class DayTable {
   // Days whose runs changed.
   std::vector<std::int64_t> pending_days() const;
   DayOfRuns read_runs(std::int64_t day);
-  // The day is then no longer pending, but the estimates around it are, and its prices.
-  void save_day(std::int64_t day, const DayOfRuns& runs);
+  // After either, the estimates around the day are pending, and its prices.
+  void replace_day(std::int64_t day, DayOfRuns runs);
+  void add_to_day(std::int64_t day, DayOfRuns added);
 
   // Days that have runs to estimate, near enough to a changed day to be affected by it.
   std::vector<std::int64_t> days_to_estimate() const;

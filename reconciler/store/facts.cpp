@@ -57,9 +57,7 @@ FactWriter::FactWriter(const Database& database, const Cluster& cluster)
       has_other_clusters_(database.clusters().size() > 1),
       runs_(database, cluster),
       node_records_(database, cluster.id),
-      job_has_more_(database,
-                    "SELECT 1 FROM event WHERE cluster_id = ?1 AND job_number = ?2 UNION ALL "
-                    "SELECT 1 FROM node_record WHERE cluster_id = ?1 AND job_number = ?2"),
+      jobs_with_more_(database, cluster.id),
       mark_job_(database, "INSERT OR IGNORE INTO pending_job VALUES (?, ?)"),
       insert_event_(database, "INSERT OR IGNORE INTO event VALUES (?, ?, ?, ?, ?, ?)"),
       insert_odd_line_(database, "INSERT OR IGNORE INTO odd_line VALUES (?, ?, ?, ?, ?, ?, ?, ?)"),
@@ -72,7 +70,7 @@ FactWriter::FactWriter(const Database& database, const Cluster& cluster)
 
 void FactWriter::write(const Batch& batch) {
   for (const std::int64_t source_id : batch.resumed) forget_torn_line_.run_with(source_id);
-  for (const Run& run : batch.runs) write_run(run);
+  write_runs(batch.runs);
   for (const Event& event : batch.events) write_event(event);
   for (const SpooledRecord& spooled : batch.records) {
     if (!node_records_.store(spooled)) continue;
@@ -84,18 +82,20 @@ void FactWriter::write(const Batch& batch) {
     save_cursor_.run_with(cursor.file_state, cursor.read_bytes, cursor.read_digest,
                           cursor.resume_offset, cursor.resume_line, source_id);
   }
+  if (batch.ends_transaction) runs_.save_days();
 }
 
-void FactWriter::write_run(const Run& run) {
-  if (has_other_clusters_) {
-    if (const auto other = runs_.other_cluster_of(run)) {
+void FactWriter::write_runs(const std::vector<Run>& runs) {
+  for (const Run& run : runs) {
+    const auto other = has_other_clusters_ ? runs_.other_cluster_of(run) : std::nullopt;
+    if (other) {
       throw WrongCluster(
           fmt::format("job {} is already stored under the cluster '{}'; is --cluster right?",
                       run.job_id, *other));
     }
+    if (jobs_with_more_.may_include(job_number(run.job_id))) mark_job(run.job_id);
   }
-  if (!runs_.insert(run)) return merge_run(run);
-  if (job_has_more_.with(cluster_id_, job_number(run.job_id)).single<int>()) mark_job(run.job_id);
+  runs_.insert_all(runs, [&](const Run& run) { merge_run(run); });
 }
 
 void FactWriter::merge_run(const Run& run) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reconciler/ingest/batch.h"
+#include "reconciler/store/jobs_with_more.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/run_table.h"
 
@@ -36,7 +37,7 @@ class FactWriter {
   std::int64_t node_records_added() const { return node_records_added_; }
 
  private:
-  void write_run(const Run& run);
+  void write_runs(const std::vector<Run>& runs);
   void merge_run(const Run& run);
   void write_event(const Event& event);
   void write_odd_line(const OddLine& line);
@@ -46,7 +47,7 @@ class FactWriter {
   bool has_other_clusters_;
   RunTable runs_;
   NodeRecordTable node_records_;
-  Query job_has_more_;
+  JobsWithMore jobs_with_more_;
   Query mark_job_;
   Query insert_event_;
   Query insert_odd_line_;

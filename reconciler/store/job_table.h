@@ -34,6 +34,9 @@ class JobTable {
   void save(const StoredJob& job, const std::vector<MatchedRun>& runs,
             const std::vector<std::size_t>& spent_events);
 
+  // Due before the transaction ends.
+  void save_days() { runs_.save_days(); }
+
  private:
   std::int64_t save_run(std::vector<const StoredRun*>& unclaimed, const Run& run);
   void save_measurement(std::int64_t run_id, const MatchedRun& match);

@@ -49,6 +49,13 @@ class Query {
     return *this;
   }
 
+  // The same for text that lasts until the statement has run, and so need not be copied.
+  template <typename... Values>
+  Query& lend(const Values&... values) {
+    (bind(values, SQLITE_STATIC), ...);
+    return *this;
+  }
+
   // Runs a statement that returns no rows, and tells how many it changed.
   int run() {
     step();
@@ -58,9 +65,7 @@ class Query {
   // with(values...).run(), without copying text.
   template <typename... Values>
   int run_with(const Values&... values) {
-    with();
-    (bind(values, SQLITE_STATIC), ...);
-    return run();
+    return with().lend(values...).run();
   }
 
   // Steps to the next row, and reads its first columns into `targets`.

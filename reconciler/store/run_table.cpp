@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <utility>
+
 #include "reconciler/estimation/history.h"
 
 namespace jobmeter {
@@ -9,6 +12,14 @@ namespace {
 
 std::optional<std::string_view> or_null(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
+}
+
+constexpr std::size_t kColumnCount = 36;
+constexpr std::size_t kRowsAtOnce = 999 / kColumnCount;  // Older SQLite takes 999 parameters.
+
+std::string insert_statement(std::size_t rows) {
+  const std::string row = fmt::format("({})", fmt::join(std::vector(kColumnCount, '?'), ","));
+  return fmt::format("INSERT OR IGNORE INTO run VALUES {}", fmt::join(std::vector(rows, row), ","));
 }
 
 std::string select_runs(std::string_view condition) {
@@ -53,9 +64,8 @@ std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number)
 RunTable::RunTable(const Database& database, Cluster cluster)
     : database_(database),
       cluster_(std::move(cluster)),
-      insert_(database,
-              "INSERT OR IGNORE INTO run VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-              "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      insert_(database, insert_statement(1)),
+      insert_many_(database, insert_statement(kRowsAtOnce)),
       find_(database, select_runs("run_key = ?")),
       of_job_(database, select_runs("run_key >= ? AND run_key < ? AND cluster_id = ?")),
       elsewhere_(database,
@@ -69,8 +79,39 @@ RunTable::RunTable(const Database& database, Cluster cluster)
 std::optional<std::int64_t> RunTable::insert(const Run& run) {
   if (!write(std::nullopt, run)) return std::nullopt;
   const std::int64_t id = database_.sql().getLastInsertRowid();
-  mark_day_of(run);
+  added_by_day_[day_of(run.end_time)].add(run, id, std::nullopt);
   return id;
+}
+
+void RunTable::insert_all(std::span<const Run> runs,
+                          const std::function<void(const Run&)>& on_rival) {
+  std::array<RowText, kRowsAtOnce> texts;
+  for (; runs.size() >= kRowsAtOnce; runs = runs.subspan(kRowsAtOnce)) {
+    const std::span<const Run> rows = runs.first(kRowsAtOnce);
+    insert_many_.with();
+    for (std::size_t i = 0; i < kRowsAtOnce; ++i)
+      bind_row(insert_many_, std::nullopt, rows[i], texts[i]);
+    const int added = insert_many_.run();
+    std::int64_t id = database_.sql().getLastInsertRowid() - added;
+    for (const Run& run : rows) {
+      if (added == std::ssize(rows)) {
+        added_by_day_[day_of(run.end_time)].add(run, ++id, std::nullopt);
+        continue;
+      }
+      if (added > 0) mark_day_of(run);  // There is no telling which ones were new.
+      on_rival(run);
+    }
+  }
+  for (const Run& run : runs) {
+    if (!insert(run)) on_rival(run);
+  }
+}
+
+void RunTable::save_days() {
+  if (added_by_day_.empty()) return;
+  DayTable days(database_, cluster_.id);
+  for (auto& [day, added] : std::exchange(added_by_day_, {}))
+    days.add_to_day(day, std::move(added));
 }
 
 void RunTable::replace(const StoredRun& stored, const Run& run) {
@@ -110,17 +151,24 @@ std::optional<std::string> RunTable::other_cluster_of(const Run& run) {
   return elsewhere_.with(run_key(run, ""), cluster_.id, run.user).single<std::string>();
 }
 
-bool RunTable::write(std::optional<std::int64_t> id, const Run& run) {
-  const std::string key = run_key(run, cluster_.name);
-  return insert_.run_with(
-             id, key, cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
+void RunTable::bind_row(Query& query, std::optional<std::int64_t> id, const Run& run,
+                        RowText& text) {
+  text.key = run_key(run, cluster_.name);
+  text.end_date = end_date_of(run);
+  query.lend(id, text.key, cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
              or_null(run.account), or_null(run.project), or_null(run.queue), or_null(run.job_name),
-             run.submit_time, run.eligible_time, run.start_time, run.end_time, end_date_of(run),
+             run.submit_time, run.eligible_time, run.start_time, run.end_time, text.end_date,
              name_of(run.ended_by), run.exit_status, or_null(run.hosts), run.node_count,
              run.core_count, run.gpu_count, run.exclusive, run.requested_walltime_s,
              run.logged_walltime_s, run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
              run.walltime_s, run.core_s, run.gpu_s, name_of(run.diagnosis), run.flags, run.digest,
-             run.location.source_id, run.location.line) == 1;
+             run.location.source_id, run.location.line);
+}
+
+bool RunTable::write(std::optional<std::int64_t> id, const Run& run) {
+  RowText text;
+  bind_row(insert_.with(), id, run, text);
+  return insert_.run() == 1;
 }
 
 void RunTable::erase(const StoredRun& stored) {

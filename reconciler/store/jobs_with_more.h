@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/store/query.h"
+
+namespace jobmeter {
+
+// The jobs that had events or node records when a reconcile began: a run that it adds to one of
+// them has to be matched with those. Asking the tables costs as much as a third of storing the run,
+// so once that has been done often enough to pay for it, their job numbers are read into memory.
+class JobsWithMore {
+ public:
+  JobsWithMore(const Database& database, std::int64_t cluster_id);
+
+  bool may_include(std::string_view job_number);
+
+ private:
+  void load();
+
+  const Database& database_;
+  std::int64_t cluster_id_;
+  Query probe_;
+  std::int64_t probes_left_;
+  std::optional<std::vector<std::uint32_t>> digests_;
+};
+
+}  // namespace jobmeter

@@ -131,7 +131,12 @@ int run_install(const std::optional<std::filesystem::path>& config_file,
   Target target = find_target(request);
   const auto lock = lock_out_others(target);
   target.program_folder = choose_program_folder(target);
-  if (given->count("refresh") > 0) wishes = installed_parts(target);
+  if (given->count("refresh") > 0) {
+    if (is_installed_with_other_config(target)) {
+      throw std::runtime_error("this node was installed with --config: give the same file");
+    }
+    wishes = installed_parts(target);
+  }
   const Plan plan = wishes ? plan_install(target, *wishes) : Plan(target);
   try_programs(target);
   carry_out(plan, given->count("dry-run") > 0);

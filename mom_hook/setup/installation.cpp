@@ -45,8 +45,19 @@ std::optional<Wishes> installed_parts(const Target& target) {
   const Wishes parts{wish(torque && has_starter(target)), wish(has_pam_line(target)),
                      has_service(target)};
   const bool any = parts.task_route != Wish::kNo || parts.ssh_route != Wish::kNo || parts.service ||
-                   (torque && has_torque_scripts(target));
+                   (torque ? has_torque_scripts(target) : has_pbs_hook(target));
   return any ? std::optional(parts) : std::nullopt;
+}
+
+bool is_installed_with_other_config(const Target& target) {
+  if (target.config_file) return false;
+  const fs::path prologue = target.config.mom_priv() / "prologue";
+  const auto mentions = [&](const fs::path& file, const char* words) {
+    return target.read(file).value_or("").find(words) != std::string::npos;
+  };
+  return mentions(prologue, "/jobmeter-node' '--config'") ||
+         mentions(target.config.pam_file, "/jobmeter-join --pam --config") ||
+         mentions("/etc/systemd/system/jobmeter-node.service", "/jobmeter-node --config");
 }
 
 Plan plan_install(const Target& target, const Wishes& wishes) {

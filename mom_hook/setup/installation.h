@@ -17,6 +17,9 @@ struct Wishes {
 // The parts that the target has now. Nothing if it has none.
 std::optional<Wishes> installed_parts(const Target& target);
 
+// Whether the hooks name a config file while this command was given none.
+bool is_installed_with_other_config(const Target& target);
+
 // Both order their steps so that a job can start or end between any two.
 Plan plan_install(const Target& target, const Wishes& wishes);
 Plan plan_uninstall(const Target& target);

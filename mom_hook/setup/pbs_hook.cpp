@@ -43,7 +43,10 @@ bool is_pbs_server(const Target& target) {
 }
 
 bool has_pbs_hook(const Target& target) {
-  const FileText hook = target.read(target.config.mom_priv() / "hooks/jobmeter.HK");
+  const fs::path holder =
+      is_pbs_server(target) ? fs::path(target.pbs_setting("PBS_HOME").value_or("/")) / "server_priv"
+                            : target.config.mom_priv();
+  const FileText hook = target.read(holder / "hooks/jobmeter.HK");
   return hook && hook->find("enabled=false") == std::string::npos;
 }
 

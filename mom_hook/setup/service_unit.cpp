@@ -57,18 +57,20 @@ bool service_is_active() { return run_program({"systemctl", "is-active", kUnitNa
 }  // namespace
 
 bool runs_systemd(const Target& target) {
-  return target.has(target.is_live() ? "/run/systemd/system" : "/etc/systemd/system");
+  return target.is_live() && target.has("/run/systemd/system");
 }
 
 bool has_service(const Target& target) { return target.has(kUnitLink); }
 
 void add_service(Plan& plan) {
   const Target& target = plan.target;
-  if (!runs_systemd(target)) {
-    plan.notes.push_back(fmt::format("There is no systemd here. Have `{} serve` started at boot.",
-                                     target.node_program().string()));
-    return;
+  const bool has_units = target.has("/etc/systemd/system");
+  if (!has_units || (target.is_live() && !runs_systemd(target))) {
+    plan.notes.push_back(
+        fmt::format("Unless this node boots with systemd, have it start `{} serve`.",
+                    target.node_program().string()));
   }
+  if (!has_units) return;
   const std::size_t steps_before = plan.steps.size();
   const fs::path unit = provide_unit(plan);
   const fs::path link = target.entry(kUnitLink);
@@ -79,14 +81,14 @@ void add_service(Plan& plan) {
       fs::create_symlink(unit, link);
     });
   }
-  if (!target.is_live()) return;
+  if (!runs_systemd(target)) return;
   if (plan.steps.size() > steps_before) plan.run({"systemctl", "daemon-reload"});
   if (!plan.steps.empty() || !service_is_active()) plan.run({"systemctl", "restart", kUnitName});
 }
 
 void remove_service(Plan& plan) {
   const Target& target = plan.target;
-  const bool is_running = target.is_live() && runs_systemd(target);
+  const bool is_running = runs_systemd(target);
   if (is_running && has_service(target) && service_is_active()) {
     plan.run({"systemctl", "stop", kUnitName});
   }

@@ -140,7 +140,7 @@ namespace jobmeter {
 std::vector<Command> selftest_commands() {
   return {{
       "selftest",
-      "Submits short jobs of known CPU time and checks what the nodes measure",
+      "Submit short jobs of known CPU time and check what the nodes measure",
       "The scenarios are plain, daemonised, orphans, ssh, pbsdsh and mpirun. Each passes if its\n"
       "run comes out as measured, within 2% + 0.5 s of the true figure. LOGS is the server's\n"
       "accounting folder. Use an account that has no other job running.",

@@ -111,6 +111,13 @@ def test_routes_that_are_not_asked_for_are_taken_out_and_refresh_keeps_them_out(
     assert image.read("etc/pam.d/sshd") == PAM
 
 
+def test_refresh_does_not_swap_the_config_file(image):
+    image.write("opt/node.conf", "")
+    image.run("install", "--config", "/opt/node.conf")
+    assert "installed with --config" in image.run("install", "--refresh", status=1)
+    assert image.run("install", "--refresh", "--config", "/opt/node.conf") == "Nothing to change.\n"
+
+
 def test_the_pam_line_moves_behind_a_module_added_later(image):
     image.run("install")
     later = "session optional pam_later.so\n"

@@ -1,0 +1,14 @@
+# The server rpm carries every library but glibc in /usr/lib/jobmeter, with its licence.
+
+target_link_libraries(reconciler INTERFACE z bz2 lzma lz4 zstd)
+
+# An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
+target_link_options(jobmeter PRIVATE -Wl,--disable-new-dtags)
+set_target_properties(jobmeter PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/jobmeter"
+                                          BUILD_RPATH "${JOBMETER_CONDA_PREFIX}/lib")
+
+set(private "${CMAKE_CURRENT_BINARY_DIR}/private")
+add_custom_target(private-libraries ALL DEPENDS jobmeter VERBATIM
+                  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/rpm/collect-libraries"
+                          $<TARGET_FILE:jobmeter> "${JOBMETER_CONDA_PREFIX}" "${private}")
+install(DIRECTORY "${private}/" DESTINATION lib/jobmeter COMPONENT server_system EXCLUDE_FROM_ALL)

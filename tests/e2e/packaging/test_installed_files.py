@@ -1,0 +1,69 @@
+"""What `cmake --install` lays down, used from outside the checkout."""
+
+import gzip
+import re
+import subprocess
+
+import pytest
+
+
+def output(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory, build_dir):
+    folder = tmp_path_factory.mktemp("prefix")
+    output("cmake", "--install", build_dir, "--prefix", folder)
+    return folder
+
+
+def test_the_installed_program_reconciles_with_the_example_config(prefix, repo_root, tmp_path):
+    example = (prefix / "share/jobmeter/jobmeter.conf").read_text()
+    (tmp_path / "conf").write_text(example.replace("/var/lib/jobmeter", str(tmp_path)))
+    jobmeter = [prefix / "bin/jobmeter", "--config", tmp_path / "conf"]
+    output(*jobmeter, "reconcile", repo_root / "examples/accounting", cwd=tmp_path)
+    assert len(output(*jobmeter, "jobs", "--format", "csv").splitlines()) > 1
+
+
+@pytest.mark.parametrize("program, example, command", [
+    ("bin/jobmeter", "jobmeter.conf", "jobs"), ("sbin/jobmeter-node", "node.conf", "status")])
+def test_every_commented_setting_is_understood(prefix, tmp_path, program, example, command):
+    text = (prefix / "share/jobmeter" / example).read_text()
+    text = re.sub(r"(?m)^#(?=[a-z_-]+ = )", "", text).replace("= /var/", f"= {tmp_path}/")
+    (tmp_path / "conf").write_text(text)
+
+    def complaint():
+        return subprocess.run([prefix / program, "--config", tmp_path / "conf", command],
+                              capture_output=True, text=True).stderr
+    assert f"{tmp_path}/conf" not in complaint()
+    (tmp_path / "conf").write_text(text + "nonesuch = 1\n")
+    assert f"{tmp_path}/conf" in complaint()
+
+
+def test_the_man_page_has_every_command_and_option(prefix):
+    page = gzip.open(prefix / "share/man/man1/jobmeter.1.gz", "rt").read().replace("\\-", "-")
+    sections = dict(part.split("\n", 1) for part in page.split("\n.SS ")[1:])
+    commands = re.findall(r"(?m)^  (\S+(?: \S+)?)  ", output(prefix / "bin/jobmeter", "help"))
+    assert list(sections) == commands and "reconcile" in commands
+    for command in commands:
+        text = output(prefix / "bin/jobmeter", "help", *command.split())
+        for option in re.findall(r"(?m)^  (--\S+)", text):
+            assert f"\\fB{option}" in sections[command]
+
+
+@pytest.mark.parametrize("line, offered", [
+    ("jobmeter rec", ["reconcile"]),
+    ("jobmeter --db x.db selft", ["selftest"]),
+    ("jobmeter reconcile logs --res", ["--rescan"]),
+    ("jobmeter reconcile lo", []),
+    ("jobmeter jobs --format j", ["json"]),
+    ("jobmeter-node p", []),
+    ("jobmeter-node install --dr", ["--dry-run"]),
+])
+def test_completion(prefix, line, offered):
+    script = f""". share/bash-completion/completions/{line.split()[0]}
+        COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _jobmeter "$1" "${{@: -1}}" "${{@: -2:1}}"; echo "${{COMPREPLY[@]}}" """
+    assert output("bash", "-c", script, "bash", *line.split(), cwd=prefix,
+                  env={"PATH": f"{prefix}/bin:{prefix}/sbin:/usr/bin:/bin"}).split() == offered

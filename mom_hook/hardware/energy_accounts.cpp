@@ -41,7 +41,7 @@ void book_gpu(HardwareState& state, const std::string& gpu, MeterReading now) {
       has_baseline ? energy_between(baseline, now) : MeteredEnergy{.gap = kMeterUnsampled};
   std::vector<EnergyAccount*> holders;
   for (auto& [key, run] : state.runs) {
-    if (run.outlived_boot || !run.gpus.contains(gpu)) continue;
+    if (!run.gpus.contains(gpu)) continue;
     const bool was_in_step = !run.energy.gpus_in_step.insert(gpu).second;
     if (was_in_step && energy.gap.empty()) {
       holders.push_back(&run.energy);
@@ -99,7 +99,6 @@ std::map<std::string, EnergyAccount*> accounts_in_step(HardwareState& state,
                                                        std::string_view gap) {
   std::map<std::string, EnergyAccount*> in_step;
   for (auto& [key, run] : state.runs) {
-    if (run.outlived_boot) continue;
     EnergyAccount& account = run.energy;
     if (account.node_uj == 0) {
       account.meter = now.meter;
@@ -152,6 +151,10 @@ void move_baselines(HardwareState& state, const HardwareReading& reading, const 
   const MeterReading& now = *reading.meter;
   if (!node.baseline || node.baseline->channels != now.channels) node.moved_at = now.ended_usec;
   if (!reading.meter_was_spared) node.read_at = now.ended_usec;
+  if (reads_power(now)) {
+    node.latest_uw = 0;
+    for (const Channel& channel : now.channels) *node.latest_uw += channel.value;
+  }
   node.baseline = now;
   node.busy_usec = reading.node_busy_usec;
   node.settled_at = now.ended_usec;
@@ -256,7 +259,7 @@ void describe_energy(const NodeHistory& node, const RunHistory& run, NodeHardwar
   }
   if (account.gpu_uj > 0) figures.gpu_energy_uj = account.gpu_uj;
   std::set<std::string> gaps = account.gaps;
-  if (!run.outlived_boot) gaps.merge(open_gaps(node, run));
+  gaps.merge(open_gaps(node, run));
   figures.energy_gaps.assign(gaps.begin(), gaps.end());
 }
 

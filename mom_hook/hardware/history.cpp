@@ -10,11 +10,9 @@
 namespace jobmeter::node {
 namespace {
 
+// The runs that a reboot ended are closed from their running totals.
 void start_new_boot(HardwareState& state, const std::string& boot_id) {
-  for (auto& [key, run] : state.runs) {
-    run.outlived_boot = true;
-    if (run.energy.node_uj > 0 || run.energy.gpu_uj > 0) run.energy.gaps.insert("reboot");
-  }
+  state.runs.clear();
   const NodeEnergy& energy = state.node.energy;
   state.node = {.boot_id = boot_id,
                 .energy = {.meter = energy.meter, .learned_idle_uw = energy.learned_idle_uw}};
@@ -26,6 +24,11 @@ void note_node(HardwareState& state, const HardwareReading& reading) {
     state.node.facts = *reading.facts;
     state.node.facts_read_at = reading.taken_at;
   }
+}
+
+// A hook may have been killed before it could close its run here.
+void forget_ended_runs(HardwareState& state, const CpuTimeByRun& cpu) {
+  std::erase_if(state.runs, [&](const auto& entry) { return !cpu.contains(entry.first); });
 }
 
 // So that the next reading need not look at the runs.
@@ -53,7 +56,7 @@ const Placement* find_placement(const HardwareReading& reading, const std::strin
 }
 
 void note_placement(RunHistory& run, const NodeFacts& facts, const Placement* now) {
-  if (now == nullptr || run.outlived_boot) return;
+  if (now == nullptr) return;
   keep_lowest(run.limit_mhz, facts.limit_mhz);
   keep_lowest(run.power_limit_w, facts.power_limit_w);
   add_cpus(run.cpus_allowed, now->allowed);
@@ -104,8 +107,7 @@ void note_throttling(HardwareState& state, std::optional<std::int64_t> events) {
   const auto before = std::exchange(state.node.throttle_events, events);
   if (!before || !events || *events < *before) return;
   for (auto& [key, run] : state.runs) {
-    if (!run.outlived_boot)
-      run.throttle_events = run.throttle_events.value_or(0) + *events - *before;
+    run.throttle_events = run.throttle_events.value_or(0) + *events - *before;
   }
 }
 
@@ -134,7 +136,11 @@ void record_opening(HardwareState& state, const HardwareConfig& config,
                     const CpuTimes& cpu_times) {
   note_node(state, reading);
   state.runs.erase(key);  // A sample may have met the run first.
-  book_energy(state, config, reading, cpu_times);
+  book_energy(state, config, reading, [&] {
+    CpuTimeByRun cpu = cpu_times();
+    forget_ended_runs(state, cpu);
+    return cpu;
+  });
   RunHistory& run = state.runs[key];
   run.sampled_at = reading.taken_at;
   note_placement(run, state.node.facts, find_placement(reading, key));
@@ -147,12 +153,12 @@ void record_opening(HardwareState& state, const HardwareConfig& config,
 void record_sample(HardwareState& state, const HardwareConfig& config,
                    const HardwareReading& reading, const CpuTimeByRun& cpu) {
   note_node(state, reading);
-  std::erase_if(state.runs, [&](const auto& entry) { return !cpu.contains(entry.first); });
+  forget_ended_runs(state, cpu);
   for (const auto& [key, cpu_usec] : cpu) {
     const RunHistory unseen{.sampled_at = reading.taken_at, .sampled_cpu_usec = cpu_usec};
     RunHistory& run = state.runs.try_emplace(key, unseen).first->second;
     const Placement* placement = find_placement(reading, key);
-    if (placement == nullptr || run.outlived_boot) continue;
+    if (placement == nullptr) continue;
     note_placement(run, state.node.facts, placement);
     note_frequency(state.node, run, reading, placement->running, cpu_usec);
   }

@@ -30,7 +30,11 @@ HardwareFigures HardwareMonitor::sample(const HardwareReading& reading,
   record_sample(state, config_, reading, cpu_times());
   save_hardware_state(state_file_, state);
   HardwareFigures figures;
-  for (const auto& [key, run] : state.runs) figures[key] = describe_run(config_, state.node, run);
+  for (const auto& [key, run] : state.runs) {
+    NodeHardware& total = figures[key] = describe_run(config_, state.node, run);
+    // These become the run's record if the node goes down, or if closing it fails.
+    if (total.node_energy_uj || total.gpu_energy_uj) total.energy_gaps.emplace_back("unfinished");
+  }
   return figures;
 }
 

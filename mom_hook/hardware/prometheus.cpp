@@ -55,14 +55,13 @@ void add_meter_metrics(Metrics& metrics, const HardwareConfig& config, const Nod
               energy.failure.empty() ? 1 : 0);
   metrics.add("node_idle_watts", "Idle power, configured or learned.", meter,
               config.idle_uw ? config.idle_uw : energy.learned_idle_uw, kMillionths);
+  metrics.add("node_power_watts", "Power at, or up to, the latest sample.", meter,
+              energy.failure.empty() ? energy.latest_uw : std::nullopt, kMillionths);
   if (energy.metered_uj == 0) return;
   metrics.add("node_energy_joules_total", "Energy that the meter counted.", meter,
               energy.metered_uj, kMillionths);
   metrics.add("node_unattributed_energy_joules_total", "The part that was idle or no job's work.",
               meter, energy.unattributed_uj, kMillionths);
-  if (!energy.failure.empty()) return;
-  metrics.add("node_power_watts", "Mean power in the latest interval.", meter, energy.latest_uw,
-              kMillionths);
 }
 
 void add_speed_metrics(Metrics& metrics, const NodeHistory& node) {

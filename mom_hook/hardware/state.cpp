@@ -64,9 +64,9 @@ JOBMETER_STORED(NodeHistory, boot_id, facts, facts_read_at, meter_setting, meter
                 windows)
 JOBMETER_STORED(EnergyAccount, meter, scope, baseline_cpu_usec, node_uj, idle_uj, active_uj,
                 whole_node_uj, gpu_uj, unshared_gpu_uj, gpus_in_step, gaps)
-JOBMETER_STORED(RunHistory, outlived_boot, limit_mhz, power_limit_w, energy, was_sampled,
-                sampled_at, sampled_cpu_usec, frequency, frequency_source, throttle_events,
-                cpus_allowed, cpus_inherited, cpus_seen, cpus_counted, gpus, counted_peak_bytes,
+JOBMETER_STORED(RunHistory, limit_mhz, power_limit_w, energy, was_sampled, sampled_at,
+                sampled_cpu_usec, frequency, frequency_source, throttle_events, cpus_allowed,
+                cpus_inherited, cpus_seen, cpus_counted, gpus, counted_peak_bytes,
                 sampled_peak_bytes)
 
 namespace {

@@ -85,7 +85,6 @@ struct EnergyAccount {
 };
 
 struct RunHistory {
-  bool outlived_boot = false;             // Nothing that happens on the node concerns it any more.
   std::optional<std::int64_t> limit_mhz;  // The lowest seen.
   std::optional<std::int64_t> power_limit_w;
   EnergyAccount energy;

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "reconciler/correction/matching.h"
-
 namespace jobmeter {
 namespace {
 
@@ -66,12 +64,6 @@ std::optional<EnergyPart> part_of_node(const NodeHardware& node, std::int64_t co
   return part;
 }
 
-// A share follows the CPU time, so it lacks whatever that lacks.
-bool misses_energy(const NodeRecord& record, bool exclusive) {
-  return is_running_total(record) || record.closed_by == "reboot" ||
-         (!exclusive && !record.gaps.empty());
-}
-
 std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool exclusive) {
   double microjoules = 0;
   bool complete = true;
@@ -82,7 +74,8 @@ std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool ex
     complete = complete && !node.records.empty();
     for (const NodeRecord* record : node.records) {
       const auto part = part_of_node(record->hardware, node.cores, exclusive);
-      complete = complete && part && part->complete && !misses_energy(*record, part->exclusive);
+      // A share follows the CPU time, so it lacks whatever that lacks.
+      complete = complete && part && part->complete && (part->exclusive || record->gaps.empty());
       if (!part) continue;
       microjoules += part->microjoules;
       alone = alone && part->exclusive;

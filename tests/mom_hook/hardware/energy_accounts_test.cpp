@@ -127,9 +127,8 @@ TEST_F(EnergyAccounts, AReadingThatWasOvertakenIsNotTakenForAWrap) {
   EXPECT_THAT(a.energy_gaps, IsEmpty());
 }
 
-TEST_F(EnergyAccounts, ARunKeepsToItsMeterAndItsBoot) {
+TEST_F(EnergyAccounts, ARunKeepsToItsMeter) {
   open("a");
-  open("b");
   run_for(10, 200);
   sample();
   meter = "dcmi";
@@ -139,13 +138,14 @@ TEST_F(EnergyAccounts, ARunKeepsToItsMeterAndItsBoot) {
   EXPECT_EQ(a.node_energy_uj, 2000 * kMicro);
   EXPECT_EQ(a.meter, "rapl");
   EXPECT_THAT(a.energy_gaps, ElementsAre("meter_changed"));
-  meter = "rapl";
-  boot_id = "second";
-  sample();
-  run_for(10, 500);
-  const NodeHardware b = close("b");
-  EXPECT_EQ(b.node_energy_uj, 2000 * kMicro);
-  EXPECT_THAT(b.energy_gaps, ElementsAre("meter_changed", "reboot"));
+}
+
+TEST_F(EnergyAccounts, ARunWhoseClosingWasLostTakesNothingFromTheNext) {
+  open("lost");
+  cpu.erase("lost");
+  open("a");
+  run_for(10, 200);
+  EXPECT_EQ(close("a").whole_node_energy_uj, 2000 * kMicro);
 }
 
 TEST_F(EnergyAccounts, PowerReadOnlyOutsideTheJobIsALowerBound) {
@@ -256,8 +256,9 @@ class RandomDay : public SimulatedNode {
     drawn_uj_ += kMicro * seconds * watts;
   }
 
-  void finish(const std::string& key) {
-    const NodeHardware figures = close(key);
+  void finish(const std::string& key) { add_up(key, close(key)); }
+
+  void add_up(const std::string& key, const NodeHardware& figures) {
     active_uj_ += figures.active_energy_uj.value_or(0);
     whole_node_uj_ += figures.whole_node_energy_uj.value_or(0);
     RC_ASSERT(figures.node_energy_uj.value_or(0) == drawn_uj_ - drawn_at_open_[key]);
@@ -273,8 +274,9 @@ class RandomDay : public SimulatedNode {
     unattributed_uj_ += state.node.energy.unattributed_uj;
     boot_id += "+";
     counter_uj = 0;
+    for (const auto& [key, run] : state.runs) add_up(key, describe_run(config, state.node, run));
+    cpu.clear();
     sample();
-    while (!cpu.empty()) finish(std::string(cpu.begin()->first));
   }
 
   std::int64_t drawn_uj_ = 0;

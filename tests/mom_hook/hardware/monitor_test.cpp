@@ -55,6 +55,16 @@ TEST_F(Monitor, TheWidestMeterThatAnswersIsChosenAndKept) {
   EXPECT_EQ(figures.node_energy_uj, 50 * kMicro);
 }
 
+TEST_F(Monitor, ARunningTotalDoesNotPassForTheWhole) {
+  rapl(100);
+  open();
+  rapl(150);
+  const NodeHardware total = monitor().sample(monitor().read_for_sample({}), one_run).at("a");
+  EXPECT_EQ(total.node_energy_uj, 50 * kMicro);
+  EXPECT_THAT(total.energy_gaps, testing::ElementsAre("unfinished"));
+  EXPECT_THAT(close().energy_gaps, testing::IsEmpty());
+}
+
 TEST_F(Monitor, AWiderMeterIsTakenUpOnceTheNodeIsEmpty) {
   rapl(100);
   const auto sample = [&] {

@@ -69,10 +69,8 @@ TEST(RunEnergy, ASumThatLacksAnythingIsPartial) {
   const NodeRecord no_meter;
   NodeRecord gap = metered_record();
   gap.hardware.energy_gaps = {"of_a_later_release"};
-  NodeRecord unfinished = metered_record();
-  unfinished.closed_by = "running";
-  for (const HeldNode& second : {HeldNode{16, {}}, HeldNode{16, {&no_meter}}, HeldNode{16, {&gap}},
-                                 HeldNode{16, {&unfinished}}, HeldNode{0, {&good}}}) {
+  for (const HeldNode& second :
+       {HeldNode{16, {}}, HeldNode{16, {&no_meter}}, HeldNode{16, {&gap}}, HeldNode{0, {&good}}}) {
     EXPECT_EQ(run_energy(std::vector{HeldNode{16, {&good}}, second}, false, {})->source, "partial");
   }
 }
@@ -82,8 +80,6 @@ TEST(RunEnergy, MissedCpuTimeLowersAShareButNotAWholeNode) {
   record.gaps = {"no_ssh_route"};
   EXPECT_EQ(energy_of(record, 4)->source, "partial");
   EXPECT_EQ(energy_of(record, 16)->source, "measured");
-  record.closed_by = "reboot";
-  EXPECT_EQ(energy_of(record, 16)->source, "partial");
 }
 
 TEST(RunEnergy, DifferentMetersAreAllNamed) {

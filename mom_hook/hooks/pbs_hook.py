@@ -40,7 +40,7 @@ def call(command):  # type: (list[str]) -> None
     import signal
     import time
 
-    pid = os.spawnve(os.P_NOWAIT, command[0], command, {})
+    pid = os.spawnve(os.P_NOWAIT, command[0], command, {"LC_ALL": "C"})
     deadline = time.time() + PATIENCE_S
     while os.waitpid(pid, os.WNOHANG)[0] == 0:
         if time.time() > deadline:
@@ -49,11 +49,61 @@ def call(command):  # type: (list[str]) -> None
         time.sleep(0.005)
 
 
+def read(path):  # type: (str) -> str
+    file = open(path, "rb")
+    try:
+        return file.read().decode("latin-1")
+    finally:
+        file.close()
+
+
+def garbles_launch(hook_input):  # type: (str) -> bool
+    """Whether the task's arguments or environment would not survive MOM's line-based hook files."""
+    launch = hook_input.split("pbs.event().progname=", 1)[1]
+    command, environment = launch.split('\npbs.event().env="""', 1)
+    for line in command.split("\n")[1:]:
+        if not line.startswith("pbs.event().argv["):
+            return True
+    return not environment.split('"""\n', 1)[1].startswith("pbs.")
+
+
+def count_launch_hooks(folder):  # type: (str) -> int
+    import os
+
+    count = 0
+    for name in os.listdir(folder):
+        if name.endswith(".HK"):
+            settings = read(os.path.join(folder, name))
+            if "execjob_launch" in settings and "enabled=false" not in settings:
+                count += 1
+    return count
+
+
+def keep_launch_intact():  # type: () -> None
+    """Undoes the harm that the mere presence of a launch hook does to some tasks.
+
+    MOM starts the task with what it reads back from the hook, which ends an argument at its first
+    line break. If the hook exits with 1, MOM keeps its own copy. That also skips other launch
+    hooks, so it is done only where there are none; where there are, the harm is not ours.
+    """
+    import os
+
+    words = read("/proc/self/cmdline").split("\0")
+    input_file = os.path.abspath(words[words.index("-i") + 1])
+    hooks_folder = os.path.dirname(os.path.dirname(input_file))
+    if garbles_launch(read(input_file)) and count_launch_hooks(hooks_folder) == 1:
+        os._exit(1)
+
+
 def main():  # type: () -> None
     try:
         event_arguments = arguments()
         if event_arguments:
-            call(COMMAND + event_arguments)
+            try:
+                call(COMMAND + event_arguments)
+            finally:
+                if event_arguments[1] == "launch":
+                    keep_launch_intact()
     except BaseException:
         try:
             pbs = __import__("pbs")

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
@@ -46,12 +45,8 @@ bool would_lose_real_time(pid_t pid, const fs::path& cgroup) {
   const auto budget = [](const fs::path& folder) {
     return to_integer(read_file(folder / "cpu.rt_runtime_us").value_or("")).value_or(0);
   };
-  if (budget(cgroup.parent_path()) == 0 || budget(cgroup) != 0) return false;
-  const std::string limits = read_file(fmt::format("/proc/{}/limits", pid)).value_or("");
-  const auto words = split(value_after(limits, "Max realtime priority").value_or(""), ' ');
-  const auto hard_limit =
-      std::find_if(words.rbegin(), words.rend(), std::not_fn(&std::string_view::empty));
-  return hard_limit != words.rend() && *hard_limit != "0";
+  return budget(cgroup.parent_path()) != 0 && budget(cgroup) == 0 &&
+         may_use_real_time(read_file(fmt::format("/proc/{}/limits", pid)).value_or(""));
 }
 
 }  // namespace
@@ -87,6 +82,11 @@ std::vector<pid_t> processes_in(const fs::path& cgroup) {
     std::ranges::copy(processes_in(child), std::back_inserter(pids));
   }
   return pids;
+}
+
+bool may_use_real_time(std::string_view limits) {
+  const std::string_view soft_and_hard = value_after(limits, "Max realtime priority").value_or("0");
+  return soft_and_hard.substr(soft_and_hard.rfind(' ') + 1) != "0";
 }
 
 void move_process(const ProcessId& process, const fs::path& cgroup) {

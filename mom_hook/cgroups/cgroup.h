@@ -28,6 +28,9 @@ std::optional<CpuTime> read_cpu_time(const std::filesystem::path& cgroup);
 // The processes in the cgroup and below it.
 std::vector<pid_t> processes_in(const std::filesystem::path& cgroup);
 
+// From the text of /proc/PID/limits.
+bool may_use_real_time(std::string_view limits);
+
 // Throws if the process has gone, or could not be moved unharmed.
 void move_process(const ProcessId& process, const std::filesystem::path& cgroup);
 

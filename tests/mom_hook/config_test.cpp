@@ -1,0 +1,96 @@
+#include "mom_hook/config.h"
+
+#include <gmock/gmock.h>
+
+#include "mom_hook/hooks/pbs_script.h"
+#include "mom_hook/hooks/routes.h"
+#include "mom_hook/status.h"
+#include "mom_hook/system/files.h"
+#include "mom_hook/system/words.h"
+#include "support/temp_dir.h"
+
+namespace jobmeter::node {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(NodeConfig, AnEmptyFileGivesWorkingDefaults) {
+  const Config config = parse_config("", "node.conf");
+  EXPECT_EQ(config.state_dir, "/var/lib/jobmeter/state");
+  EXPECT_FALSE(config.host.empty());
+  EXPECT_EQ(config.hardware.mom_home, config.mom_home);
+}
+
+TEST(NodeConfig, UntidyFilesGiveTheSameSettings) {
+  for (const char* text : {"host = n1\nstate_dir = /s\n", "host=n1\nstate_dir=/s/",
+                           "\xEF\xBB\xBFhost = n1\r\n\r\n\tstate_dir = /s \r\n",
+                           "; note\nhost = \"n1\" # note\nstate_dir = '/s'\ncluster =\n"}) {
+    const Config config = parse_config(text, "node.conf");
+    EXPECT_EQ(config.host, "n1") << text;
+    EXPECT_EQ(config.state_dir, "/s") << text;
+    EXPECT_EQ(config.cluster, std::nullopt) << text;
+  }
+}
+
+TEST(NodeConfig, AnErrorNamesTheFileTheLineAndTheCause) {
+  for (const auto& [line, cause] : std::map<std::string, std::string>{
+           {"hots = n1", "there is no key called hots"},
+           {"host n1", "expected key = value"},
+           {"cluster = b", "cluster is set twice"},
+           {"host = ../n1", "host must be a host name"},
+           {"state_dir = state", "state_dir must be an absolute path"},
+           {"ssh_route = maybe", "ssh_route must be auto, yes or no"},
+           {"keep_days = 0", "keep_days must be a whole number from 1 to 1000000"},
+           {"socket = /" + std::string(107, 's'), "socket has over 107 characters"}}) {
+    const std::string text = "cluster = a\n" + line;
+    EXPECT_THAT([&] { parse_config(text, "node.conf"); },
+                ThrowsMessage<BadConfig>("node.conf:2: " + cause));
+  }
+}
+
+TEST(NodeConfig, EverySettingInTheExampleParses) {
+  const std::string example = read_file(JOBMETER_SOURCE_DIR "/packaging/node.conf").value();
+  std::string uncommented;
+  for (const std::string_view line : split(example, '\n')) {
+    if (line.size() > 1 && line[1] != ' ') uncommented.append(line.substr(1)) += '\n';
+  }
+  const Config config = parse_config(uncommented, "node.conf");
+  const Config defaults = parse_config(example, "node.conf");
+  EXPECT_TRUE(config.shared_dir && !defaults.shared_dir);
+  EXPECT_EQ(config.sample_interval, defaults.sample_interval);
+  EXPECT_EQ(config.records_dir, defaults.records_dir);
+}
+
+TEST(Routes, CountOnlyWhileTheirLinesAreInForce) {
+  const TempDir dir;
+  Config config{.mom_home = dir.path(), .pam_file = dir.path() / "sshd"};
+  EXPECT_FALSE(has_ssh_route(config) || has_task_route(config));
+
+  dir.write("sshd", "session optional pam_exec.so /usr/sbin/jobmeter-join --pam\n");
+  dir.write("mom_priv/config", "$job_starter /site\n$job_starter\t/mom/jobmeter-starter # ours\n");
+  EXPECT_TRUE(has_ssh_route(config) && has_task_route(config));
+
+  dir.write("sshd", " #session optional pam_exec.so /usr/sbin/jobmeter-join --pam\n");
+  dir.write("mom_priv/config", "#$job_starter /jobmeter-join\n$job_starter /jobmeter/site\n");
+  EXPECT_FALSE(has_ssh_route(config) || has_task_route(config));
+}
+
+TEST(PbsScript, CallsTheProgramThatItIsGiven) {
+  EXPECT_THAT(pbs_hook_script("/opt/a \"b\"/node", "/n.conf"),
+              HasSubstr("\nCOMMAND = [\"/opt/a \\\"b\\\"/node\",\"--config\",\"/n.conf\"]\n"));
+}
+
+TEST(Status, NamesStayTextInTablesAndSpreadsheets) {
+  const std::vector<NodeRecord> running = {{.job_id = "=1,\"2\"",
+                                            .user = "a\x1b[2J",
+                                            .closed_ms = 10'000,
+                                            .cpu_usec = 25'000'000,
+                                            .gaps = {"no_ssh_route", "still_running"}}};
+  EXPECT_EQ(format_status(running, "table").find('\x1b'), std::string::npos);
+  EXPECT_THAT(format_status(running, "csv"),
+              testing::EndsWith("\n\"'=1,\"\"2\"\"\",a\x1b[2J,10,25.00,2.50,,no_ssh_route\n"));
+}
+
+}  // namespace
+}  // namespace jobmeter::node

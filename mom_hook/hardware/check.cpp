@@ -26,11 +26,13 @@ Says whether this node's CPUs are slow. Exit status: 0 no, 1 slow, 2 below their
 
 // Keeps `cpu` busy long enough for its governor to answer, and reads it a few times meanwhile.
 std::vector<std::int64_t> probe_cpu(const HardwareConfig& config, int cpu) {
+  constexpr int kLowestPriority = 19;  // Jobs keep their precedence.
   constexpr std::int64_t kSpinUsec = 100'000;
   std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> mask{};
   CPU_SET_S(cpu, sizeof mask, mask.data());
   if (read_frequencies(config, {cpu}).mhz.empty()) return {};
   if (sched_setaffinity(0, sizeof mask, mask.data()) != 0) return {};
+  setpriority(PRIO_PROCESS, 0, kLowestPriority);
   std::vector<std::int64_t> mhz;
   for (std::size_t i = 0; i < kWindowsToWarn; ++i) {
     const std::int64_t until = uptime_usec() + kSpinUsec;
@@ -40,10 +42,8 @@ std::vector<std::int64_t> probe_cpu(const HardwareConfig& config, int cpu) {
   return mhz;
 }
 
-// An idle CPU is slow by design, so it has to be given work. Jobs keep their precedence.
+// An idle CPU is slow by design, so it has to be given work.
 std::vector<std::int64_t> probe_slowest_package(const HardwareConfig& config) {
-  constexpr int kLowestPriority = 19;
-  setpriority(PRIO_PROCESS, 0, kLowestPriority);
   std::vector<std::int64_t> slowest;
   for (const int cpu : read_package_leaders(config)) {
     const std::vector<std::int64_t> mhz = probe_cpu(config, cpu);

@@ -2,11 +2,11 @@
 
 // How many of the runs on each node left a record there. No I/O.
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace jobmeter {
@@ -43,7 +43,9 @@ struct NodeDay {
   std::string host;
   std::string day;
 
-  auto operator<=>(const NodeDay&) const = default;
+  bool operator<(const NodeDay& other) const {
+    return std::tie(cluster, host, day) < std::tie(other.cluster, other.host, other.day);
+  }
 };
 
 using CoverageTable = std::map<NodeDay, Coverage>;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "mom_hook/hardware/check.h"
 #include "mom_hook/hardware/state.h"
 #include "mom_hook/meters/sysfs.h"
 #include "support/temp_dir.h"
@@ -134,6 +135,21 @@ TEST_F(Monitor, MetricsKeepNamesAsTextAndLeaveOutWhatIsUnknown) {
   EXPECT_THAT(text, HasSubstr("jobmeter_node_energy_joules_total{meter=\"rapl\"} 50.000000\n"));
   EXPECT_THAT(text, Not(HasSubstr("gpu")));
   EXPECT_THAT(text, Not(HasSubstr("user=\"x\"")));
+}
+
+TEST_F(Monitor, CheckGoesByWhatOpenJobsShowedAndForgetsItWithThem) {
+  root_.write("sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_min_freq", "1200000");
+  config_.proc_root = root_.path() / "proc";
+  const auto check_with = [&](std::int64_t open_runs) {
+    const FrequencyWindow slow{.mhz = 500, .ended_at = uptime_usec()};
+    save_hardware_state(root_.path() / kHardwareStateFile,
+                        {.node = {.open_runs = open_runs, .windows = {slow, slow, slow}}});
+    testing::internal::CaptureStdout();
+    run_check(config_, root_.path(), {});
+    return testing::internal::GetCapturedStdout();
+  };
+  EXPECT_THAT(check_with(1), testing::StartsWith("CRITICAL: busy CPUs run at 500 MHz"));
+  EXPECT_THAT(check_with(0), testing::StartsWith("UNKNOWN"));
 }
 
 TEST(HardwareKeys, ABadValueIsRefusedWithItsKey) {

@@ -1,0 +1,270 @@
+"""Meters, frequency, placement and `check`, through jobmeter-node on a written /sys."""
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+import node_rig
+from node_rig import wait_until
+
+JOULE = 10**6
+RANGE_UJ = 262143328850
+ZONE = "sys/class/powercap/intel-rapl:0"
+CPUS = sorted(os.sched_getaffinity(0))
+
+
+def write(rig, name, value):
+    file = rig.dir / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"{value}\n")
+    return file
+
+
+def set_rapl(rig, microjoules):
+    write(rig, f"{ZONE}/name", "package-0")
+    write(rig, f"{ZONE}/max_energy_range_uj", RANGE_UJ)
+    return write(rig, f"{ZONE}/energy_uj", microjoules % RANGE_UJ)
+
+
+def set_mhz(rig, mhz):
+    for cpu in range(os.cpu_count()):
+        for name, value in [("scaling_cur_freq", mhz), ("cpuinfo_min_freq", 1200),
+                            ("base_frequency", 2400)]:
+            write(rig, f"sys/devices/system/cpu/cpu{cpu}/cpufreq/{name}", value * 1000)
+
+
+def make_hang(file):
+    """Opening a pipe that nobody writes to blocks, as a read from a wedged driver does."""
+    file.unlink()
+    os.mkfifo(file)
+
+
+@pytest.fixture(scope="module")
+def fakes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fakes")
+    for source in Path(__file__).with_name("fake_devices").glob("*.cpp"):
+        subprocess.run(["c++", "-std=c++20", "-Wall", "-Werror", "-shared", "-fPIC", source,
+                        "-o", folder / f"{source.stem}.so"], check=True)
+    return folder
+
+
+def test_without_a_meter_there_is_no_energy_and_no_gap(rig):
+    rig.idle_job("1.oak")
+    rig.sample()
+    record = rig.end("1.oak")
+    assert not [name for name in record if "energy" in name or "meter" in name]
+    assert "cpu_mhz" not in record
+
+
+def test_overlapping_jobs_share_a_counter_that_wraps(rig):
+    rig.configure(idle_watts=0)
+    set_rapl(rig, RANGE_UJ - 100 * JOULE)
+    rig.idle_job("1.oak")
+    set_rapl(rig, RANGE_UJ - 50 * JOULE)
+    assert rig.job("2.oak", rig.burn(0.5)).wait() == 0
+    set_rapl(rig, RANGE_UJ + 950 * JOULE)
+    busy = rig.end("2.oak")
+    idle = rig.end("1.oak")
+    assert (idle["node_energy_uj"], busy["node_energy_uj"]) == (1050 * JOULE, 1000 * JOULE)
+    assert (busy["meter"], busy["meter_scope"]) == ("rapl", "cpu")
+    assert idle["active_energy_uj"] < busy["active_energy_uj"] <= 1000 * JOULE
+    assert abs(idle["whole_node_energy_uj"] + busy["whole_node_energy_uj"] - 1050 * JOULE) <= 1
+    assert "energy_gaps" not in busy
+
+
+@pytest.mark.parametrize("fault, gap", [
+    (make_hang, "meter_hung"),
+    (lambda file: file.write_text("7\n"), "meter_reset"),
+    (lambda file: file.write_text("200000000000\n"), "meter_nonsense"),
+    (lambda file: file.write_text("error\n"), "meter_unreadable"),
+])
+def test_a_faulty_meter_gives_a_gap_and_leaves_the_cpu_time_whole(rig, fault, gap):
+    set_rapl(rig, 1000 * JOULE)
+    rig.idle_job("1.oak")
+    counter = set_rapl(rig, 1200 * JOULE)
+    rig.sample()
+    fault(counter)
+    record = rig.end("1.oak")
+    assert (record["node_energy_uj"], record["energy_gaps"]) == (200 * JOULE, [gap])
+    assert "gaps" not in record
+
+
+def test_a_hung_meter_leaves_no_process_behind(rig):
+    make_hang(set_rapl(rig, 0))
+    rig.sister("1.oak")
+    assert rig.end("1.oak")["energy_gaps"] == ["meter_hung"]
+    wait_until(lambda: node_rig.pids_in(rig.cgroup) == [rig.mom.pid], "only MOM is left")
+
+
+@pytest.fixture
+def bmc(rig, fakes, monkeypatch):
+    """Sets the reply of a fake BMC, on a node that has RAPL too."""
+    monkeypatch.setenv("LD_PRELOAD", str(fakes / "bmc.so"))
+    monkeypatch.setitem(node_rig.MOM_ENVIRONMENT, "LD_PRELOAD", str(fakes / "bmc.so"))
+    write(rig, "sys/class/ipmi/ipmi0/dev", "")
+    rig.configure(ipmi_device=rig.dir / "bmc")
+    set_rapl(rig, 0)
+    return (rig.dir / "bmc").write_bytes
+
+
+def power_reply(watts, least=1, most=9999, mean=5000, state=0x40):
+    return struct.pack("<BBHHHHIIB", 0, 0xdc, watts, least, most, mean, 0, 1000, state)
+
+
+def metered_job(rig):
+    rig.sample()
+    rig.sister("1.oak")
+    set_rapl(rig, 10 * JOULE)
+    rig.sample()
+    return rig.end("1.oak")
+
+
+def test_a_bmcs_power_is_integrated_over_the_job(rig, bmc):
+    bmc(power_reply(2578))
+    began = time.monotonic()
+    rig.sample()
+    rig.sister("1.oak")
+    time.sleep(0.5)
+    rig.sample()
+    bmc(power_reply(100))  # An epilogue does not wait for the BMC.
+    record = rig.end("1.oak")
+    assert (record["meter"], record["meter_scope"]) == ("dcmi", "node")
+    assert 0.5 <= record["node_energy_uj"] / JOULE / 2578 <= time.monotonic() - began
+    assert "energy_gaps" not in record
+
+
+def test_what_real_bmcs_answered_is_read_as_their_tools_showed_it(rig, bmc, shared_dir):
+    rig.configure(prometheus_file=rig.dir / "jobmeter.prom")
+    for name, watts in [("freeipmi", 332), ("ipmitool", 2578), ("ipmitool-unindented", 167),
+                        ("ipmiutil", 49)]:
+        text = (shared_dir / f"sensors/dcmi/{name}.txt").read_text()
+        bmc(power_reply(*map(int, re.findall(r"(\d+) [Ww]atts", text)[:4])))
+        rig.sample()
+        metrics = (rig.dir / "jobmeter.prom").read_text()
+        assert f'jobmeter_node_power_watts{{meter="dcmi"}} {watts}.000000\n' in metrics
+
+
+@pytest.mark.parametrize("reply", [b"\xc1", power_reply(0), power_reply(300, state=0),
+                                   power_reply(300)[:6]],
+                         ids=["unsupported", "no watts", "deactivated", "cut short"])
+def test_a_bmc_without_a_true_reading_gives_way_to_rapl(rig, bmc, reply):
+    bmc(reply)
+    record = metered_job(rig)
+    assert (record["meter"], record["node_energy_uj"]) == ("rapl", 10 * JOULE)
+
+
+@pytest.fixture
+def gpus(rig, fakes):
+    (rig.dir / "gpus").mkdir()
+    rig.configure(nvml_library=shutil.copy(fakes / "nvml.so", rig.dir / "gpus"))
+
+
+def test_a_gpus_energy_goes_to_its_holder_under_either_scheduler(rig, gpus):
+    write(rig, "mom/aux/1.oakgpu", "n1-gpu0\nn2-gpu1")
+    write(rig, "mom/aux/2.oak.env", "CUDA_VISIBLE_DEVICES=GPU-b")
+    write(rig, "sys/cray/pm_counters/energy", "5000 J 1734094386309238 us")
+    for gpu in ("0", "1", "GPU-b"):
+        write(rig, f"gpus/{gpu}/millijoules", 1000)
+    for job_id in ("1.oak", "2.oak", "3.oak"):
+        rig.sister(job_id)
+    write(rig, "sys/cray/pm_counters/energy", "6000 J 1734094396309238 us")
+    for gpu, joules in [("0", 300), ("1", 70), ("GPU-b", 200)]:
+        write(rig, f"gpus/{gpu}/millijoules", 1000 + joules * 1000)
+    records = [rig.end(job_id) for job_id in ("3.oak", "2.oak", "1.oak")]
+    assert [(r.get("gpus"), r.get("gpu_energy_uj"), r["active_energy_uj"]) for r in records] == [
+        (None, None, 0), ("GPU-b", 200 * JOULE, 200 * JOULE), ("0", 300 * JOULE, 300 * JOULE)]
+
+
+def test_an_old_gpu_is_metered_by_its_power(rig, gpus):
+    write(rig, "mom/aux/1.oakgpu", "n1-gpu0")
+    write(rig, "gpus/0/milliwatts", 250_000)
+    began = time.monotonic()
+    record = metered_job(rig)
+    assert 0 < record["gpu_energy_uj"] <= 250 * JOULE * (time.monotonic() - began)
+
+
+@pytest.mark.parametrize("fault, gap", [
+    (lambda rig: make_hang(rig.dir / "gpus/0/millijoules"), "gpu_meter_hung"),
+    (lambda rig: write(rig, "gpus/0/millijoules", 5), "gpu_meter_reset"),
+    (lambda rig: (rig.dir / "gpus/nvml.so").unlink(), "gpu_meter_unreadable"),
+])
+def test_a_faulty_gpu_gives_a_gap(rig, gpus, fault, gap):
+    write(rig, "mom/aux/1.oakgpu", "n1-gpu0")
+    write(rig, "gpus/0/millijoules", 1000)
+    rig.sister("1.oak")
+    fault(rig)
+    record = rig.end("1.oak")
+    assert (record.get("gpu_energy_uj"), record["energy_gaps"]) == (None, [gap])
+
+
+def busy_job(rig):
+    """Holds 50 MB, and keeps the last CPU busy."""
+    program = "held = b'x' * (50 << 20); print('started', flush=True)\nwhile True: pass"
+    rig.configure(min_busy_seconds=0.1)
+    job = rig.job("1.oak", f'taskset -c {CPUS[-1]} /usr/bin/python3 -IS -c "{program}"; true')
+    return job.wait_for_output("started")
+
+
+@pytest.mark.parametrize("version, source", [(2, "sampled"), (1, "cgroup")])
+def test_frequency_and_placement_are_those_of_the_cpu_that_the_job_keeps_busy(rig, version, source):
+    rig.configure(cgroup_parent=rig.new_cgroup(version))
+    set_mhz(rig, 800)
+    write(rig, f"sys/devices/system/cpu/cpu{CPUS[-1]}/cpufreq/scaling_cur_freq", 2400_000)
+    job = busy_job(rig)
+    wait_until(lambda: rig.open_jobs()["1.oak"]["cpu_usec"] > 700_000, "the job has worked")
+    rig.sample()
+    job.kill()
+    record = rig.end("1.oak")
+    assert (record["cpu_mhz"], record["cpu_mhz_source"]) == (2400, "scaling_cur_freq")
+    assert (record["cpus_used"], record["cpus_used_source"]) == (str(CPUS[-1]), source)
+    own_status = Path("/proc/self/status").read_text()
+    assert f"Cpus_allowed_list:\t{record['cpus_allowed']}\n" in own_status
+    assert 50 << 20 < record["peak_memory_bytes"] < 100 << 20
+
+
+@pytest.mark.parametrize("mhz, status, line", [
+    (2400, 0, "OK: busy CPUs run at 2400 MHz"),
+    (1200, 1, "WARNING: busy CPUs run at 1200 MHz, where 2400 is expected; chassis C7"),
+    (500, 2, "CRITICAL: busy CPUs run at 500 MHz, below their minimum of 1200; chassis C7"),
+])
+def test_check_gives_nagios_codes(rig, mhz, status, line):
+    if 0 not in CPUS:
+        pytest.skip("the probe runs on CPU 0, which this test may not use")
+    set_mhz(rig, mhz)
+    write(rig, "sys/class/dmi/id/chassis_serial", "C7")
+    result = rig.run("check")
+    assert (result.returncode, result.stdout) == (status, f"{line} | mhz={mhz}\n")
+    assert rig.run("check", "--torque").stdout.startswith("ERROR") == (status == 2)
+
+
+def test_check_never_calls_a_node_slow_for_want_of_an_answer(rig):
+    assert rig.run("check", "--nonsense").returncode == 3
+    write(rig, "sys/devices/system/cpu/online", "8191")  # A CPU that no probe can run on.
+    write(rig, "sys/devices/system/cpu/cpu0/topology/core_siblings_list", "0")
+    assert rig.run("check").returncode == 3
+    assert rig.run("check", "--unknown-ok").returncode == 0
+    rig.configure(meter="abacus")
+    result = rig.run("check")
+    assert result.returncode == 3
+    assert 'meter is "abacus"' in result.stdout
+
+
+def test_the_service_writes_metrics_that_anyone_can_read(rig):
+    file = rig.dir / "jobmeter.prom"
+    rig.configure(prometheus_file=file, sample_interval_s=1)
+    set_rapl(rig, 0)
+    rig.idle_job("1.oak")
+    set_rapl(rig, 40 * JOULE)
+    rig.start_service()
+    text = wait_until(lambda: file.exists() and file.read_text(), "there are metrics")
+    assert 'jobmeter_node_energy_joules_total{meter="rapl"} 40.000000\n' in text
+    assert 'jobmeter_job_cpu_seconds_total{job_id="1.oak",user="daemon"} ' in text
+    assert file.stat().st_mode & 0o777 == 0o644
+    rig.end("1.oak")
+    wait_until(lambda: "1.oak" not in file.read_text(), "the job has left the metrics")

@@ -1,8 +1,10 @@
 #include <csignal>
 
+#include "reconciler/billing_commands/commands.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/coverage/commands.h"
 #include "reconciler/hardware/commands.h"
+#include "reconciler/reports/commands.h"
 #include "reconciler/selftest/commands.h"
 
 namespace {
@@ -13,7 +15,8 @@ std::vector<jobmeter::Command> all_commands() {
                                    rejects_command(),   rewrite_command(), backtest_command(),
                                    verify_command(),    backup_command()};
   for (const std::vector<Command>& more :
-       {hardware_commands(), coverage_commands(), selftest_commands()}) {
+       {billing_commands(), report_commands(), hardware_commands(), coverage_commands(),
+        selftest_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
   return commands;

@@ -48,7 +48,7 @@ int verify(const Arguments& arguments) {
   Faults faults = audit_file(database);
   if (faults.empty()) faults = audit_references(database);
   if (faults.empty()) {
-    for (const auto check : {audit_runs, derive_again_in_a_copy}) {
+    for (const auto check : {audit_runs, derive_again_in_a_copy, verify_billing}) {
       const Faults found = check(database);
       faults.insert(faults.end(), found.begin(), found.end());
     }

@@ -89,7 +89,10 @@ void estimate_days(Database& database, DayTable& table) {
 
 }  // namespace
 
-void bring_up_to_date(Database& database) { derive_figures(database); }
+void bring_up_to_date(Database& database) {
+  derive_figures(database);
+  refresh_prices(database);
+}
 
 void derive_figures(Database& database) {
   for (const Cluster& cluster : database.clusters()) {

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jobmeter {
+
+// Where a figure came from. These numbers are stored.
+enum class Evidence : std::uint8_t { kUnknown, kMeasured, kPartial, kLogged, kEstimated };
+inline constexpr std::array kEvidenceNames = {"unknown", "measured", "partial", "logged",
+                                              "estimated"};
+
+inline const char* name_of(Evidence evidence) {
+  return kEvidenceNames.at(static_cast<std::size_t>(evidence));
+}
+
+// What one node's records say of a run.
+struct RecordedNode {
+  std::string host;
+  std::optional<std::int64_t> slots;
+  double cpu_s = 0;
+};
+
+// What pricing needs to know of a run. The text belongs to whoever made it.
+struct BillableRun {
+  std::int64_t id = 0;
+  std::string_view run_key;
+  std::string_view cluster;
+  std::string_view user;
+  std::string_view group;
+  std::string_view account;
+  std::string_view project;
+  std::string_view queue;
+  std::string_view hosts;  // As format_hosts() writes them.
+  std::int64_t start_time = 0;
+  std::int64_t end_time = 0;
+  bool finished = true;  // By an E record.
+  bool suspect = false;
+  bool exclusive = false;
+  std::optional<std::int64_t> core_s;
+  std::optional<std::int64_t> gpu_s;
+  std::optional<std::int64_t> valid_logged_cput_s;
+  std::optional<std::int64_t> cput_s;
+  Evidence cput_source = Evidence::kUnknown;
+  std::optional<double> energy_j;
+  Evidence energy_source = Evidence::kUnknown;
+  std::vector<RecordedNode> recorded_nodes;  // In the order of their plain host names.
+};
+
+// "24.tn1" of "24.tn1/1798220280/1/default".
+inline std::string_view job_id_in(std::string_view run_key) {
+  return run_key.substr(0, run_key.find('/'));
+}
+
+}  // namespace jobmeter

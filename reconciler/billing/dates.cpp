@@ -1,0 +1,45 @@
+#include "reconciler/billing/dates.h"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "parsers/values.h"
+
+namespace jobmeter {
+
+Validity validity_of(const Calendar& calendar, std::string_view from, std::string_view until) {
+  const auto period_of = [&](std::string_view text) {
+    const auto period = calendar.period(text);
+    if (period) return *period;
+    throw std::invalid_argument(
+        fmt::format("'{}' is not a date; write YYYY-MM-DD, YYYY-MM or YYYY", text));
+  };
+  Validity validity;
+  if (!from.empty()) {
+    validity.period.begin = period_of(from).begin;
+    validity.from = calendar.day(validity.period.begin);
+  }
+  if (!until.empty()) {
+    validity.period.end = period_of(until).end;
+    validity.until = calendar.day(validity.period.end - 1);
+  }
+  if (validity.period.end <= validity.period.begin) {
+    throw std::invalid_argument(fmt::format("the end, {}, is before the start, {}", until, from));
+  }
+  return validity;
+}
+
+Period month_period(const Calendar& calendar, std::string_view month) {
+  const auto period = calendar.period(month);
+  if (period && month.size() == std::string_view("YYYY-MM").size()) return *period;
+  throw std::invalid_argument(fmt::format("'{}' is not a month; write YYYY-MM", month));
+}
+
+std::string month_after(std::string_view month) {
+  const std::int64_t year = parse_integer(month.substr(0, 4)).value_or(0);
+  const std::int64_t number = parse_integer(month.substr(5)).value_or(0);
+  return fmt::format("{:04}-{:02}", year + number / 12, number % 12 + 1);
+}
+
+}  // namespace jobmeter

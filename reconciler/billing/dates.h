@@ -1,0 +1,37 @@
+#pragma once
+
+// Days are YYYY-MM-DD and months YYYY-MM, so that they sort as text.
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "reconciler/calendar/calendar.h"
+
+namespace jobmeter {
+
+inline constexpr Period kAllTime = {std::numeric_limits<std::int64_t>::min(),
+                                    std::numeric_limits<std::int64_t>::max()};
+
+// When a rate or a rule holds. Both days count; an empty one sets no limit.
+struct Validity {
+  std::string from;
+  std::string until;
+  Period period = kAllTime;
+
+  bool covers(std::int64_t time) const { return period.begin <= time && time < period.end; }
+  bool operator==(const Validity& other) const {
+    return from == other.from && until == other.until;
+  }
+};
+
+// `from` and `until` may each name a day, a month or a year. Throws std::invalid_argument.
+Validity validity_of(const Calendar& calendar, std::string_view from, std::string_view until);
+
+// Throws std::invalid_argument unless `month` is one.
+Period month_period(const Calendar& calendar, std::string_view month);
+
+std::string month_after(std::string_view month);
+
+}  // namespace jobmeter

@@ -1,0 +1,44 @@
+#pragma once
+
+// What an administrator has decided. Decisions are kept for good; one may be revoked.
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace jobmeter {
+
+enum class DecisionKind : std::uint8_t { kAccept, kWaive, kWaiveAdjustment, kCredit, kClose };
+inline constexpr std::array kDecisionKindNames = {"accept", "waive", "waive_adjustment", "credit",
+                                                  "close"};
+
+inline const char* name_of(DecisionKind kind) {
+  return kDecisionKindNames.at(static_cast<std::size_t>(kind));
+}
+
+// Who did something, and when.
+struct Signature {
+  std::string name;
+  std::int64_t time = 0;
+};
+
+struct Decision {
+  std::int64_t id = 0;
+  DecisionKind kind = DecisionKind::kAccept;
+  std::string payer;  // Who is credited or excused, or who is to pay for the accepted runs.
+  std::string month;  // The one that is credited, closed, or whose adjustment is waived.
+  std::int64_t amount_minor = 0;  // Of a credit, or all that is waived of that month's adjustments.
+  std::string reason;
+  Signature made;
+  bool revoked = false;
+};
+
+// A run that was accepted or waived.
+struct DecidedRun {
+  std::int64_t decision_id = 0;
+  std::string run_key;
+  std::string cluster;
+  std::int64_t middle_time = 0;  // Finds the run again if better evidence gives it another key.
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,20 @@
+#pragma once
+
+// Payer rules and node sizes from a sheet. A row that cannot be used throws, naming its line.
+
+#include <vector>
+
+#include "reconciler/billing/node_sizes.h"
+#include "reconciler/billing/payers.h"
+#include "reconciler/billing/sheet.h"
+
+namespace jobmeter {
+
+SheetColumns payer_rule_columns();
+std::vector<PayerRule> payer_rules_in(const Sheet& sheet, const Calendar& calendar,
+                                      DateOrder order);
+
+SheetColumns node_size_columns();
+std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar, DateOrder order);
+
+}  // namespace jobmeter

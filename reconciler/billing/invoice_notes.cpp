@@ -1,0 +1,122 @@
+#include "reconciler/billing/invoice_notes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace jobmeter {
+namespace {
+
+// Adds up the notes that say the same.
+class Notes {
+ public:
+  explicit Notes(std::string month) : month_(std::move(month)) {}
+
+  void add(LineKind kind, std::string topic, std::string description, const Charge& charge,
+           Item item, std::optional<std::int64_t> count) {
+    InvoiceLine& line = lines_[{kind, item, topic, description}];
+    line.kind = kind;
+    line.for_month = month_;
+    line.topic = std::move(topic);
+    line.description = std::move(description);
+    line.item = item;
+    line.runs = line.runs.value_or(0) + charge.quantities.runs;
+    if (count) line.count = checked_sum(line.count.value_or(0), *count);
+  }
+
+  std::vector<InvoiceLine> lines() const {
+    std::vector<InvoiceLine> all;
+    all.reserve(lines_.size());
+    for (const auto& [key, line] : lines_) all.push_back(line);
+    return all;
+  }
+
+ private:
+  std::string month_;
+  std::map<std::tuple<LineKind, Item, std::string, std::string>, InvoiceLine> lines_;
+};
+
+std::optional<std::int64_t> known_count(const Charge& charge, Item item) {
+  return charge.terms.knows(item) ? std::optional(charge.quantities.counts[item]) : std::nullopt;
+}
+
+const char* meaning_of(Evidence evidence) {
+  constexpr std::array kMeanings = {"Neither measured nor logged", "Measured on every node",
+                                    "Measured in part: a lower bound", "As the scheduler logged it",
+                                    "Estimated, as the log missed it"};
+  return kMeanings.at(static_cast<std::size_t>(evidence));
+}
+
+std::string why_not_billed(const Terms& terms, const Policy& policy) {
+  if (terms.status == ChargeStatus::kUnpriced) return "Unpriced: no rate was in force at the start";
+  if (terms.status == ChargeStatus::kHeld) return "Held until accepted: the log record is suspect";
+  if (terms.status == ChargeStatus::kUnfinished) return "Requeued, or ended without an end record";
+  return fmt::format("Waived (decision {}): {}", terms.waiver_id,
+                     policy.decisions.at(terms.waiver_id).reason);
+}
+
+void note_gaps_in_billed(Notes& notes, const Charge& charge, const Policy& policy) {
+  const Terms& terms = charge.terms;
+  for (const Item item : kItems) {
+    if (terms.knows(item) || !price_in(terms, item, policy)) continue;
+    notes.add(LineKind::kLeftOut, "unknown_quantity",
+              fmt::format("Unpriced: the {} are unknown", kItemUnits[item]), charge, item, {});
+  }
+  if (terms.has(kEstimateNotBilled) && price_in(terms, kCpuHour, policy)) {
+    notes.add(LineKind::kLeftOut, "estimate_not_billed",
+              "Estimated beyond the logged CPU time, which alone is billed", charge, kCpuHour,
+              charge.quantities.unbilled_estimate_s);
+  }
+  if (terms.has(kNodeSizeUnknown)) {
+    notes.add(LineKind::kLeftOut, "node_size_unknown",
+              "Unpriced: the rest of whole nodes whose size is unknown", charge, kCoreHour, {});
+  } else if (terms.has(kWholeNode)) {
+    notes.add(LineKind::kRemark, "whole_node", "Billed for all cores of the nodes held", charge,
+              kCoreHour, known_count(charge, kCoreHour));
+  }
+}
+
+}  // namespace
+
+std::vector<InvoiceLine> evidence_lines(const std::string& month,
+                                        const std::vector<Charge>& charges, const Policy& policy) {
+  Notes notes(month);
+  for (const Charge& charge : charges) {
+    const Terms& terms = charge.terms;
+    if (terms.status != ChargeStatus::kBilled) continue;
+    auto cput_s = known_count(charge, kCpuHour);
+    if (terms.has(kEstimateNotBilled)) {
+      cput_s = checked_sum(cput_s.value_or(0), charge.quantities.unbilled_estimate_s);
+    }
+    notes.add(LineKind::kEvidence, name_of(terms.cput_source), meaning_of(terms.cput_source),
+              charge, kCpuHour, cput_s);
+    if (price_in(terms, kKwh, policy) && terms.knows(kKwh)) {
+      notes.add(LineKind::kEvidence, name_of(terms.energy_source), meaning_of(terms.energy_source),
+                charge, kKwh, known_count(charge, kKwh));
+    }
+  }
+  return notes.lines();
+}
+
+std::vector<InvoiceLine> left_out_lines(const std::string& month,
+                                        const std::vector<Charge>& charges, const Policy& policy) {
+  Notes notes(month);
+  for (const Charge& charge : charges) {
+    const Terms& terms = charge.terms;
+    if (terms.status == ChargeStatus::kBilled) {
+      note_gaps_in_billed(notes, charge, policy);
+    } else {
+      notes.add(LineKind::kLeftOut, name_of(terms.status), why_not_billed(terms, policy), charge,
+                kCoreHour, known_count(charge, kCoreHour));
+    }
+    if (terms.has(kNotMember)) {
+      notes.add(LineKind::kRemark, "not_member",
+                "Named another payer, which does not list the user as a member", charge, kCoreHour,
+                known_count(charge, kCoreHour));
+    }
+  }
+  return notes.lines();
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,71 @@
+#pragma once
+
+// Exact money. Nothing here passes through a floating-point number.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace jobmeter {
+
+// What a rate can put a price on. Hours are counted in seconds, and kWh in joules.
+enum Item : std::uint8_t { kCoreHour, kCpuHour, kGpuHour, kKwh };
+inline constexpr std::array kItems = {kCoreHour, kCpuHour, kGpuHour, kKwh};
+
+template <typename T>
+using PerItem = std::array<T, kItems.size()>;
+
+inline constexpr PerItem<const char*> kItemNames = {"core_hour", "cpu_hour", "gpu_hour", "kwh"};
+inline constexpr PerItem<const char*> kItemUnits = {"core hours", "CPU hours", "GPU hours", "kWh"};
+inline constexpr PerItem<std::int64_t> kCountsPerUnit = {3600, 3600, 3600, 3'600'000};
+
+// Per hour or kWh.
+struct Price {
+  std::int64_t billionths = 0;
+  bool operator==(const Price&) const = default;
+};
+
+// From 0 to below ten million, with up to nine decimals after a point.
+std::optional<Price> parse_price(std::string_view text);
+std::string format_price(Price price);
+
+// A sum of money before rounding, in parts so small that any price of any count is whole.
+struct Cost {
+  __int128 parts = 0;
+
+  Cost& operator+=(Cost other) {
+    parts += other.parts;
+    return *this;
+  }
+  bool operator==(const Cost&) const = default;
+};
+
+Cost cost_of(Item item, std::int64_t count, Price price);
+
+// In units of the last of so many decimals, with halves rounded up. Throws if that does not fit.
+std::int64_t rounded(Cost cost, int decimals);
+
+// "12.30" of 1230 and 2, and back.
+std::string format_fixed(std::int64_t value, int decimals);
+std::optional<std::int64_t> parse_fixed(std::string_view text, int decimals);
+
+// Hours or kWh, exact enough to check a line by hand.
+std::string format_quantity(Item item, std::int64_t count, int decimals);
+
+// Throws instead of overflowing.
+std::int64_t checked_sum(std::int64_t one, std::int64_t other);
+
+struct Currency {
+  std::string code = "USD";
+  int decimals = 2;
+
+  std::string format(std::int64_t minor) const { return format_fixed(minor, decimals); }
+};
+
+// An ISO 4217 code, or SU for service units.
+std::optional<Currency> currency_named(std::string_view code);
+
+}  // namespace jobmeter

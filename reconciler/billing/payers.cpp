@@ -1,0 +1,73 @@
+#include "reconciler/billing/payers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace jobmeter {
+namespace {
+
+constexpr std::string_view kDefaultProject = "_pbs_project_default";
+
+}  // namespace
+
+std::string PayerRule::subject() const {
+  return fmt::format("{} '{}'{}{}", name_of(kind), name,
+                     is_membership() ? fmt::format(" of '{}'", payer) : "",
+                     validity.from.empty() ? "" : " from " + validity.from);
+}
+
+Payers::Payers(const std::vector<PayerRule>& rules) {
+  std::vector<PayerRule> latest_first = rules;
+  std::ranges::stable_sort(latest_first, std::greater(),
+                           [](const PayerRule& rule) { return rule.validity.period.begin; });
+  for (const PayerRule& rule : latest_first) {
+    rules_.at(static_cast<std::size_t>(rule.kind))[rule.name].push_back(rule);
+    if (rule.is_membership()) members_since_[rule.payer] = rule.validity.period.begin;
+  }
+}
+
+Payers::Choice Payers::payer_of(const BillableRun& run) const {
+  std::string_view named = run.account;
+  if (named.empty() && run.project != kDefaultProject) named = run.project;
+  if (named.empty()) return {default_payer(run)};
+
+  const PayerRule* rule = mapping(RuleKind::kAccount, named, run.start_time);
+  if (rule != nullptr) named = rule->payer;
+  if (admits(named, run)) return {named};
+  const std::string_view own = default_payer(run);
+  return {own, own != named};
+}
+
+const PayerRule* Payers::mapping(RuleKind kind, std::string_view name, std::int64_t time) const {
+  const RulesByName& rules = rules_.at(static_cast<std::size_t>(kind));
+  const auto found = rules.find(name);
+  if (found == rules.end()) return nullptr;
+  for (const PayerRule& rule : found->second) {
+    if (rule.validity.covers(time)) return &rule;
+  }
+  return nullptr;
+}
+
+std::string_view Payers::default_payer(const BillableRun& run) const {
+  const PayerRule* rule = mapping(RuleKind::kUser, run.user, run.start_time);
+  if (rule == nullptr) rule = mapping(RuleKind::kGroup, run.group, run.start_time);
+  if (rule != nullptr) return rule->payer;
+  return run.group.empty() ? run.user : run.group;
+}
+
+// A payer is open to all until its first membership begins, and stays shut when the last has ended.
+bool Payers::admits(std::string_view payer, const BillableRun& run) const {
+  const auto since = members_since_.find(payer);
+  if (since == members_since_.end() || run.start_time < since->second) return true;
+  const auto listed = [&](RuleKind kind, std::string_view name) {
+    const RulesByName& rules = rules_.at(static_cast<std::size_t>(kind));
+    const auto found = rules.find(name);
+    return found != rules.end() && std::ranges::any_of(found->second, [&](const PayerRule& rule) {
+             return rule.payer == payer && rule.validity.covers(run.start_time);
+           });
+  };
+  return listed(RuleKind::kMember, run.user) || listed(RuleKind::kMemberGroup, run.group);
+}
+
+}  // namespace jobmeter

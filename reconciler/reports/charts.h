@@ -1,0 +1,29 @@
+#pragma once
+
+// Stacked bar charts in plain HTML, which stay legible at any width and on paper.
+
+#include <string>
+#include <vector>
+
+namespace jobmeter {
+
+struct Series {
+  std::string name;
+  std::string style;  // A colour class of the page's style sheet.
+};
+
+struct Bar {
+  std::string label;
+  std::vector<double> values;  // One for each series.
+  std::string figure;          // Beside a lying bar; its sum if this is empty.
+};
+
+// "950", "12.3k", "4.5M"
+std::string compact_number(double number);
+
+// The legend has only the series that have values. At most `most_labels` bars are labelled.
+std::string standing_bars(const std::vector<Series>& series, const std::vector<Bar>& bars,
+                          std::size_t most_labels);
+std::string lying_bars(const std::vector<Series>& series, const std::vector<Bar>& bars);
+
+}  // namespace jobmeter

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "reconciler/billing/billable_run.h"
+#include "reconciler/billing/money.h"
+
+namespace jobmeter {
+
+// What reports need to know of a run.
+struct ReportedRun : BillableRun {
+  std::string_view job_name;
+  std::string_view ended_by;
+  std::string_view diagnosis;
+  std::optional<std::int64_t> core_count;
+  std::int64_t walltime_s = 0;
+  std::optional<std::int64_t> wait_s;  // From when it could first have run.
+  std::optional<std::int64_t> estimate_low_s;
+  std::optional<std::int64_t> estimate_high_s;
+  std::string_view payer;
+  std::optional<Cost> cost;  // Empty unless it is billed.
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,42 @@
+#pragma once
+
+// Runs as pricing and reports read them.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/billing/charge.h"
+#include "reconciler/reports/reported_run.h"
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+// Visits the runs that ended in a period. Those that pay for whole nodes come with their records.
+void for_each_billable_run(const Database& database, Period ended, const Policy& policy,
+                           const std::function<void(const BillableRun&)>& visit);
+
+// Visits the runs that lasted into a period, each with its charge.
+void for_each_reported_run(const Database& database, Period period, bool with_recorded_nodes,
+                           const Policy& policy,
+                           const std::function<void(const ReportedRun&)>& visit);
+
+// Visits the runs whose key begins with `prefix`.
+void for_each_run_keyed(const Database& database, std::string_view prefix,
+                        const std::function<void(const BillableRun&)>& visit);
+
+// From the earliest end to just after the latest; empty if there are no runs.
+std::optional<Period> span_of_run_ends(const Database& database);
+
+bool has_run_in_queue(const Database& database, const std::string& queue);
+
+// Whether a logged run of the cluster ended in the period.
+bool has_logged_run(const Database& database, const Cluster& cluster, Period period);
+
+// The names, without their folders, of the files that were read for the cluster.
+std::vector<std::string> source_names(const Database& database, const Cluster& cluster);
+
+}  // namespace jobmeter

@@ -1,0 +1,105 @@
+#pragma once
+
+// Each run's charge, their sums by day, and the runs behind closed invoices and adjustments.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "reconciler/billing/charge.h"
+#include "reconciler/billing/invoice.h"
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+class Query;
+
+// Charges are stored from the first billing command on, so a site that never bills pays nothing.
+bool stores_charges(const Database& database);
+void start_storing_charges(Database& database);
+
+// UTC days whose runs are to be priced again.
+std::vector<std::int64_t> pending_price_days(const Database& database);
+void clear_pending_price_days(Database& database);
+void mark_price_days_since(Database& database, std::int64_t time);
+void mark_price_days_with_whole_nodes(Database& database);
+
+// Whether a reconcile is under way, or was interrupted.
+bool has_pending_prices(const Database& database);
+
+// Makes the table of local days reach back and forth over every run.
+void extend_calendar_days(Database& database);
+
+// The months that have charges, in order.
+std::vector<std::string> charged_months(const Database& database);
+
+// What stands billed for a run.
+struct BilledRun {
+  std::int64_t end_time = 0;
+  std::string invoice_month;
+  Charge charge;
+};
+
+class ChargeStore {
+ public:
+  explicit ChargeStore(const Database& database);
+  ~ChargeStore();
+
+  // Replaces a run's charge. finish_day() stores the sums of all that were put since the last.
+  void put(std::int64_t run_id, const Charge& charge);
+  void finish_day(const std::string& month, std::int64_t day);
+
+  std::optional<Charge> charge_of(std::int64_t run_id) const;
+  std::vector<Charge> month_sums(const std::string& month) const;
+
+  // Keeps the charges of a month that is being closed.
+  void freeze(const std::string& month, Period period);
+
+  // By run key, for the runs that were billed as ending in `ended`.
+  std::map<std::string, BilledRun, std::less<>> billed_runs(Period ended,
+                                                            const std::string& last_closed) const;
+  void drop_open_adjustments(Period ended, const std::string& last_closed);
+  void reverse(const std::string& run_key, const BilledRun& billed, const std::string& open_month);
+  void rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month);
+
+  // Fills in the runs that changed, for each payer and closed month that has any.
+  std::vector<ClosedAccount> changed_accounts(const std::string& open_month) const;
+
+  // The sums of a month's runs, less reversals, on the invoices up to `last_invoice_month`.
+  std::vector<Charge> invoiced_sums(Period month, const std::string& last_invoice_month) const;
+
+  // Visits the runs behind a month's invoices, payer by payer.
+  void for_each_invoiced_run(const std::string& month, bool closed,
+                             const std::optional<std::string>& payer,
+                             const std::function<void(const InvoicedRun&)>& visit) const;
+
+ private:
+  struct TermsHash {
+    std::size_t operator()(const Terms& terms) const;
+  };
+  struct Row {
+    std::int64_t run_id = 0;
+    std::int64_t terms_id = 0;
+    Quantities quantities;
+  };
+
+  std::int64_t id_of(const Terms& terms);
+  Query& prepared(const std::string& sql) const;
+  void write_rows();
+  Charge read_charge(Query& query) const;
+  std::vector<Charge> read_sums(Query& query) const;
+
+  const Database& database_;
+  std::unordered_map<std::int64_t, Terms> terms_;
+  std::unordered_map<Terms, std::int64_t, TermsHash> terms_ids_;
+  std::vector<Row> rows_;
+  std::map<std::int64_t, Quantities> day_sums_;  // By terms id.
+  mutable std::map<std::string, std::unique_ptr<Query>> prepared_;
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reconciler/billing/invoice.h"
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+// In the order of their payers.
+std::vector<Invoice> read_invoices(const Database& database, const std::string& month);
+
+// Throws if the month is closed.
+void replace_invoices(Database& database, const std::string& month,
+                      const std::vector<Invoice>& invoices);
+
+// The months that have invoices, in order.
+std::vector<std::string> invoiced_months(const Database& database);
+
+bool has_invoice_to(const Database& database, const std::string& payer);
+
+// What the closed invoices hold for one month.
+struct Billed {
+  std::int64_t amount_minor = 0;  // Usage and adjustments.
+  std::int64_t waived_minor = 0;
+};
+
+// By payer.
+std::map<std::string, Billed> billed_for(const Database& database, const std::string& month);
+
+}  // namespace jobmeter

@@ -1,0 +1,232 @@
+#include "reconciler/store/policy_store.h"
+
+#include "parsers/values.h"
+#include "reconciler/billing/names.h"
+#include "reconciler/correction/run.h"
+#include "reconciler/store/query.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr const char* kLastSizedRecord = "last_sized_record";
+
+std::optional<Signature> read_signature(Query& query) {
+  std::optional<std::string> name;
+  std::int64_t time = 0;
+  query.read(name, time);
+  if (!name) return std::nullopt;
+  return Signature{*name, time};
+}
+
+// Reads from_date, to_date, set_by, set_at, removed_by and removed_at.
+template <typename T>
+void read_history(const Database& database, Query& query, Signed<T>& entry) {
+  std::string from;
+  std::string until;
+  query.read(from, until, entry.set.name, entry.set.time);
+  entry.value.validity = validity_of(database.calendar(), from, until);
+  entry.removed = read_signature(query);
+}
+
+void mark_removed(Database& database, const std::string& table, std::int64_t id,
+                  const Signature& signature) {
+  Query(database, "UPDATE " + table + " SET removed_by = ?, removed_at = ? WHERE id = ?")
+      .with(signature.name, signature.time, id)
+      .run();
+}
+
+}  // namespace
+
+Policy read_policy(const Database& database) {
+  Policy policy;
+  policy.currency = stored_currency(database).value_or(Currency());
+  for (const auto& rate : read_rates(database)) policy.rates.push_back(rate.value);
+
+  std::vector<PayerRule> rules;
+  for (const auto& rule : read_payer_rules(database)) {
+    if (!rule.removed) rules.push_back(rule.value);
+  }
+  policy.payers = Payers(rules);
+  policy.node_sizes = NodeSizes(read_node_sizes(database));
+
+  for (const DecisionHistory& entry : read_decisions(database)) {
+    policy.decisions[entry.decision.id] = entry.decision;
+  }
+  Query query(database, "SELECT decision_id, run_key, cluster, middle_time FROM decided_run");
+  for (DecidedRun run; query.next(run.decision_id, run.run_key, run.cluster, run.middle_time);) {
+    policy.decided_runs.emplace(job_number(job_id_in(run.run_key)), run);
+  }
+  return policy;
+}
+
+std::string closed_through(const Database& database) {
+  return Query(database, "SELECT max(month) FROM decision WHERE kind = 'close'")
+      .single<std::string>()
+      .value_or("");
+}
+
+std::optional<Currency> stored_currency(const Database& database) {
+  const auto code = database.setting("currency");
+  const auto decimals = parse_integer(database.setting("currency_decimals").value_or(""));
+  if (!code || !decimals) return std::nullopt;
+  return Currency{*code, static_cast<int>(*decimals)};
+}
+
+void store_currency(Database& database, const Currency& currency) {
+  database.set_setting("currency", currency.code);
+  database.set_setting("currency_decimals", std::to_string(currency.decimals));
+}
+
+std::vector<Signed<Rate>> read_rates(const Database& database) {
+  std::vector<Signed<Rate>> rates;
+  Query query(database, R"(
+      SELECT id, cluster, queue, whole_node, bill_estimates, bill_unfinished,
+             core_hour, cpu_hour, gpu_hour, kwh,
+             from_date, to_date, set_by, set_at, removed_by, removed_at
+      FROM rate ORDER BY id)");
+  while (query.next()) {
+    Signed<Rate>& entry = rates.emplace_back();
+    Rate& rate = entry.value;
+    query.read(rate.id, rate.cluster, rate.queue, rate.whole_node, rate.bill_estimates,
+               rate.bill_unfinished);
+    for (auto& price : rate.prices) {
+      std::string_view text;
+      query.read(text);
+      price = parse_price(text);
+    }
+    read_history(database, query, entry);
+    entry.id = rate.id;
+    rate.removed = entry.removed.has_value();
+  }
+  return rates;
+}
+
+std::int64_t add_rate(Database& database, const Rate& rate, const Signature& signature) {
+  Query insert(database,
+               "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)");
+  insert.with(rate.validity.from, rate.validity.until, rate.cluster, rate.queue);
+  for (const auto& price : rate.prices) {
+    insert.also(price ? std::optional(format_price(*price)) : std::nullopt);
+  }
+  insert.also(rate.whole_node, rate.bill_estimates, rate.bill_unfinished);
+  insert.also(signature.name, signature.time).run();
+  return database.sql().getLastInsertRowid();
+}
+
+void remove_rate(Database& database, std::int64_t id, const Signature& signature) {
+  mark_removed(database, "rate", id, signature);
+}
+
+std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
+  std::vector<Signed<PayerRule>> rules;
+  Query query(database, R"(
+      SELECT id, kind, name, payer, from_date, to_date, set_by, set_at, removed_by, removed_at
+      FROM payer_rule ORDER BY id)");
+  Signed<PayerRule> entry;
+  for (std::string_view kind; query.next(entry.id, kind, entry.value.name, entry.value.payer);) {
+    entry.value.kind = value_named<RuleKind>(kRuleKindNames, kind);
+    read_history(database, query, entry);
+    rules.push_back(entry);
+  }
+  return rules;
+}
+
+void add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature) {
+  Query(database, "INSERT INTO payer_rule VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)")
+      .with(name_of(rule.kind), rule.name, rule.payer, rule.validity.from, rule.validity.until,
+            signature.name, signature.time)
+      .run();
+}
+
+void remove_payer_rule(Database& database, std::int64_t id, const Signature& signature) {
+  mark_removed(database, "payer_rule", id, signature);
+}
+
+std::vector<NodeSize> read_node_sizes(const Database& database) {
+  std::vector<NodeSize> sizes;
+  Query query(database,
+              "SELECT cluster, host, cores, since, imported FROM node_size ORDER BY host, since");
+  for (NodeSize size; query.next(size.cluster, size.host, size.cores, size.since, size.imported);) {
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>& sizes) {
+  Query(database, "DELETE FROM node_size WHERE imported").run();
+  Query insert(database, "INSERT OR IGNORE INTO node_size VALUES (?, ?, ?, ?, 1)");
+  for (const NodeSize& size : sizes) {
+    insert.with(size.cluster, size.host, size.cores, size.since).run();
+  }
+}
+
+bool learn_node_sizes(Database& database) {
+  const auto seen = parse_integer(database.setting(kLastSizedRecord).value_or("0")).value_or(0);
+  const auto last = Query(database, "SELECT max(id) FROM node_record").single<std::int64_t>();
+  if (last.value_or(0) <= seen) return false;
+  database.set_setting(kLastSizedRecord, std::to_string(*last));
+  const int news = Query(database, R"(
+      INSERT INTO node_size
+      SELECT n.*, 0
+      FROM (SELECT (SELECT name FROM cluster WHERE id = cluster_id) AS cluster, host,
+                   node_slots AS cores, min(opened_ms) / 1000 AS since
+            FROM node_record NOT INDEXED WHERE id > ? AND node_slots > 0
+            GROUP BY cluster_id, host, node_slots) AS n
+      WHERE NOT EXISTS (SELECT 1 FROM node_size
+                        WHERE host = n.host AND cluster = n.cluster AND imported = 0
+                          AND cores = n.cores AND since <= n.since))")
+                       .with(seen)
+                       .run();
+  if (news == 0) return false;
+  Query(database, R"(
+      DELETE FROM node_size
+      WHERE NOT imported AND since > (SELECT min(since) FROM node_size AS s
+                                      WHERE host = node_size.host AND cluster = node_size.cluster
+                                        AND imported = 0 AND cores = node_size.cores))")
+      .run();
+  return true;
+}
+
+std::vector<DecisionHistory> read_decisions(const Database& database) {
+  std::vector<DecisionHistory> decisions;
+  Query query(database, R"(
+      SELECT decision_id, kind, payer, month, amount_minor, reason, made_by, made_at, runs,
+             revoked_reason, revoked_by, revoked_at
+      FROM decisions ORDER BY decision_id)");
+  while (query.next()) {
+    DecisionHistory& entry = decisions.emplace_back();
+    Decision& decision = entry.decision;
+    std::string_view kind;
+    query.read(decision.id, kind, decision.payer, decision.month, decision.amount_minor,
+               decision.reason, decision.made.name, decision.made.time, entry.runs,
+               entry.revoked_reason);
+    decision.kind = value_named<DecisionKind>(kDecisionKindNames, kind);
+    entry.revoked = read_signature(query);
+    decision.revoked = entry.revoked.has_value();
+  }
+  return decisions;
+}
+
+std::int64_t add_decision(Database& database, const Decision& decision,
+                          const std::vector<DecidedRun>& runs) {
+  Query(database, "INSERT INTO decision VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+      .with(name_of(decision.kind), decision.payer, decision.month, decision.amount_minor,
+            decision.reason, decision.made.name, decision.made.time)
+      .run();
+  const std::int64_t id = database.sql().getLastInsertRowid();
+  Query insert(database, "INSERT OR IGNORE INTO decided_run VALUES (?, ?, ?, ?)");
+  for (const DecidedRun& run : runs) {
+    insert.with(id, run.run_key, run.cluster, run.middle_time).run();
+  }
+  return id;
+}
+
+void revoke_decision(Database& database, std::int64_t id, const std::string& reason,
+                     const Signature& signature) {
+  Query(database,
+        "UPDATE decision SET revoked_by = ?, revoked_at = ?, revoked_reason = ? WHERE id = ?")
+      .with(signature.name, signature.time, reason, id)
+      .run();
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,163 @@
+DROP VIEW IF EXISTS rates;
+CREATE VIEW rates AS
+SELECT
+  id AS rate_id, from_date, nullif(to_date, '') AS to_date,
+  nullif(cluster, '') AS cluster, nullif(queue, '') AS queue,
+  core_hour, cpu_hour, gpu_hour, kwh,
+  (SELECT value FROM setting WHERE name = 'currency') AS currency,
+  whole_node, bill_estimates, bill_unfinished, set_by, set_at, removed_by, removed_at
+FROM rate;
+
+DROP VIEW IF EXISTS payer_rules;
+CREATE VIEW payer_rules AS
+SELECT
+  id AS rule_id, kind, name, payer,
+  nullif(from_date, '') AS from_date, nullif(to_date, '') AS to_date,
+  set_by, set_at, removed_by, removed_at
+FROM payer_rule;
+
+DROP VIEW IF EXISTS node_sizes;
+CREATE VIEW node_sizes AS
+SELECT
+  nullif(cluster, '') AS cluster, host, cores,
+  CASE WHEN since >= 0 THEN since END AS since,
+  CASE WHEN imported THEN 'imported' ELSE 'recorded' END AS source
+FROM node_size;
+
+DROP VIEW IF EXISTS decisions;
+CREATE VIEW decisions AS
+SELECT
+  id AS decision_id, kind, nullif(payer, '') AS payer, nullif(month, '') AS month,
+  nullif(amount_minor, 0) AS amount_minor,
+  nullif((SELECT count(*) FROM decided_run WHERE decision_id = d.id), 0) AS runs,
+  nullif(reason, '') AS reason, made_by, made_at, revoked_by, revoked_at, revoked_reason
+FROM decision AS d;
+
+DROP VIEW IF EXISTS decided_runs;
+CREATE VIEW decided_runs AS
+SELECT r.run_key, r.decision_id, d.kind, d.reason, d.made_by, d.made_at, d.revoked_at
+FROM decided_run AS r
+JOIN decision AS d ON d.id = r.decision_id;
+
+-- Internal: stored terms in words, with the price of each item that is billed and known.
+DROP VIEW IF EXISTS internal_terms;
+CREATE VIEW internal_terms AS
+SELECT
+  t.id, t.payer, nullif(t.rate_id, 0) AS rate_id, nullif(t.waiver_id, 0) AS decision_id,
+  CASE t.status WHEN 0 THEN 'billed' WHEN 1 THEN 'unpriced' WHEN 2 THEN 'held'
+                WHEN 3 THEN 'unfinished' WHEN 4 THEN 'waived' END AS status,
+  CASE t.cput_source WHEN 1 THEN 'measured' WHEN 2 THEN 'partial' WHEN 3 THEN 'logged'
+                     WHEN 4 THEN 'estimated' END AS cput_source,
+  substr(
+    CASE WHEN t.flags & 16 THEN ',not_member' ELSE '' END ||
+    CASE WHEN t.flags & 32 THEN ',whole_node' ELSE '' END ||
+    CASE WHEN t.flags & 64 THEN ',node_size_unknown' ELSE '' END ||
+    CASE WHEN t.flags & 128 THEN ',estimate_not_billed' ELSE '' END, 2) AS flags,
+  CASE WHEN t.status = 0 AND t.flags & 1 = 0 THEN p.core_hour END AS core_hour,
+  CASE WHEN t.status = 0 AND t.flags & 2 = 0 THEN p.cpu_hour END AS cpu_hour,
+  CASE WHEN t.status = 0 AND t.flags & 4 = 0 THEN p.gpu_hour END AS gpu_hour,
+  CASE WHEN t.status = 0 AND t.flags & 8 = 0 THEN p.kwh END AS kwh
+FROM terms AS t
+LEFT JOIN rate AS p ON p.id = t.rate_id;
+
+-- No charge is stored before the first billing command. The default payer holds until then.
+DROP VIEW IF EXISTS charges;
+CREATE VIEW charges AS
+SELECT
+  r.run_key, r.job_id, r.user, r.end_time, substr(r.end_date, 1, 7) AS month,
+  coalesce(t.payer, nullif(r.account, ''), nullif(nullif(r.project, ''), '_pbs_project_default'),
+           nullif(r.group_name, ''), r.user) AS payer,
+  coalesce(t.status, (SELECT 'pending' FROM rate), 'unpriced') AS status,
+  t.rate_id, t.decision_id, t.cput_source, ifnull(t.flags, '') AS flags,
+  CASE WHEN t.core_hour IS NOT NULL THEN c.core_s END AS core_s,
+  CASE WHEN t.cpu_hour IS NOT NULL THEN c.cput_s END AS cput_s,
+  CASE WHEN t.gpu_hour IS NOT NULL THEN c.gpu_s END AS gpu_s,
+  CASE WHEN t.kwh IS NOT NULL THEN c.energy_j END AS energy_j,
+  CASE WHEN coalesce(t.core_hour, t.cpu_hour, t.gpu_hour, t.kwh) IS NOT NULL THEN
+    c.core_s / 3600.0 * ifnull(t.core_hour, 0) + c.cput_s / 3600.0 * ifnull(t.cpu_hour, 0) +
+    c.gpu_s / 3600.0 * ifnull(t.gpu_hour, 0) + c.energy_j / 3.6e6 * ifnull(t.kwh, 0) END AS cost
+FROM run AS r
+LEFT JOIN charge AS c ON c.run_id = r.id
+LEFT JOIN internal_terms AS t ON t.id = c.terms_id;
+
+DROP VIEW IF EXISTS invoices;
+CREATE VIEW invoices AS
+SELECT
+  i.month, i.payer, i.total_minor,
+  (SELECT value FROM setting WHERE name = 'currency') AS currency,
+  (SELECT value + 0 FROM setting WHERE name = 'currency_decimals') AS currency_decimals,
+  CASE WHEN d.id IS NULL THEN 'open' ELSE 'closed' END AS status,
+  d.made_by AS closed_by, d.made_at AS closed_at
+FROM invoice AS i
+LEFT JOIN decision AS d
+  ON d.id = (SELECT min(id) FROM decision WHERE kind = 'close' AND month >= i.month);
+
+DROP VIEW IF EXISTS invoice_lines;
+CREATE VIEW invoice_lines AS
+SELECT
+  month, payer, line, kind, for_month, nullif(topic, '') AS topic, description, rate_id, runs,
+  item, count / CASE item WHEN 'kwh' THEN 3.6e6 ELSE 3600.0 END AS quantity, price, amount_minor
+FROM invoice_line;
+
+DROP VIEW IF EXISTS invoiced_runs;
+CREATE VIEW invoiced_runs AS
+SELECT
+  i.invoice_month AS month, t.payer, i.month AS for_month, i.reversed, i.run_key, i.user,
+  i.end_time, t.status, t.rate_id, t.decision_id, t.cput_source, t.flags,
+  CASE WHEN t.core_hour IS NOT NULL THEN i.core_s END AS core_s,
+  CASE WHEN t.cpu_hour IS NOT NULL THEN i.cput_s END AS cput_s,
+  CASE WHEN t.gpu_hour IS NOT NULL THEN i.gpu_s END AS gpu_s,
+  CASE WHEN t.kwh IS NOT NULL THEN i.energy_j END AS energy_j,
+  (SELECT path FROM source WHERE id = i.source_id) AS file, i.line
+FROM invoiced_run AS i
+JOIN internal_terms AS t ON t.id = i.terms_id;
+
+-- A day is at most 25 hours long, which bounds the search of the calendar.
+DROP VIEW IF EXISTS run_days;
+CREATE VIEW run_days AS
+SELECT
+  r.run_key, d.date, substr(d.date, 1, 7) AS month,
+  CASE WHEN r.end_time > r.start_time
+       THEN 1.0 * (min(d.end_time, r.end_time) - max(d.begin_time, r.start_time))
+                / (r.end_time - r.start_time)
+       ELSE 1.0 END AS share
+FROM run AS r
+JOIN calendar_day AS d
+  ON d.end_time > min(r.start_time, r.end_time) AND d.end_time <= r.end_time + 90000
+ AND d.begin_time <= r.end_time;
+
+DROP VIEW IF EXISTS daily_usage;
+CREATE VIEW daily_usage AS
+SELECT
+  d.date, d.month, r.cluster, r.user, r.group_name, r.account, c.payer, r.queue,
+  sum(d.date = r.end_date) AS runs,
+  sum(d.share * r.core_s) / 3600 AS core_hours,
+  sum(d.share * r.cput_s) / 3600 AS cpu_hours,
+  total(CASE r.cput_source WHEN 'estimated' THEN d.share * r.cput_s END) / 3600
+    AS estimated_cpu_hours,
+  sum(d.share * r.gpu_s) / 3600 AS gpu_hours,
+  sum(d.share * r.energy_j) / 3.6e6 AS energy_kwh,
+  sum(d.share * c.cost) AS cost
+FROM runs AS r
+JOIN charges AS c USING (run_key)
+JOIN run_days AS d USING (run_key)
+GROUP BY d.date, r.cluster, r.user, r.group_name, r.account, c.payer, r.queue;
+
+DROP VIEW IF EXISTS missed_cpu;
+CREATE VIEW missed_cpu AS
+SELECT * FROM (
+  SELECT
+    run_key, cluster, job_id, user, queue, month, diagnosis, logged_cput_s, cput_s, cput_source,
+    cput_s - CASE WHEN diagnosis IN ('missing', 'impossible') THEN 0 ELSE logged_cput_s END
+      AS missed_s
+  FROM runs)
+WHERE missed_s > 0;
+
+DROP VIEW IF EXISTS wasteful_runs;
+CREATE VIEW wasteful_runs AS
+SELECT
+  run_key, cluster, job_id, user, queue, month, core_count, walltime_s, core_s, cput_s, cput_source,
+  1.0 * cput_s / core_s AS efficiency, core_s - cput_s AS idle_core_s
+FROM runs
+WHERE walltime_s >= 600 AND cput_s < 0.25 * core_s
+  AND (cput_source = 'measured' OR (cput_source = 'logged' AND diagnosis IN ('ok', 'idle')));

@@ -88,7 +88,9 @@ void Database::connect(Access access) {
   // A reader without write access cannot make the -wal and -shm files, so they stay.
   int keep = 1;
   sqlite3_file_control(sql_->getHandle(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
-  sql_->exec("PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -32768");
+  // The page size is for a new file, and comes first because the cache is counted in pages.
+  sql_->exec(
+      "PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");
 }
 
 int Database::checked_version(Access access) const {
@@ -107,7 +109,7 @@ int Database::checked_version(Access access) const {
 
 void Database::migrate(int from_version, const std::optional<std::string>& zone) {
   if (from_version == 0) {
-    sql_->exec("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL");
+    sql_->exec("PRAGMA journal_mode = WAL");
   } else {
     const std::string backup = fmt::format("{}.v{}.backup", path_.string(), from_version);
     back_up_to(backup);

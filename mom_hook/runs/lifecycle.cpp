@@ -80,6 +80,8 @@ std::optional<Closing> stop_counting(const Node& node, const Run& run, const std
   closing.record = final_record(node.config, closing, closed_by);
   closing.closed = closed_form(closing.run, closing.record);
   const bool stored = attempt([&] { node.store.save(closing.closed); });
+  // A run that cannot be taken off the list would get another record at every sample.
+  if (!stored && closed_by != "epilogue") return std::nullopt;
   // Whatever else could not be saved during the run is unknown too.
   if (!stored && closing.record) add_record_gap(*closing.record, gap::kStateUnwritable);
   attempt([&] { node.store.erase_open(run.key()); });

@@ -134,7 +134,10 @@ void take_sample(const Node& node) {
     if (const auto found = figures.find(key); found != figures.end()) {
       record.hardware = found->second;
     }
-    if (std::ranges::count(still_open, key) > 0) lines += to_json_line(record) + '\n';
+    // A lower bound of zero says nothing, and must not stand in for a run that gets no record.
+    if (record.cpu_usec > 0 && std::ranges::count(still_open, key) > 0) {
+      lines += to_json_line(record) + '\n';
+    }
   }
   attempt([&] { HardwareMonitor(node.config.hardware, node.config.state_dir).export_metrics(totals); });
   if (read_file(node.store.totals_file()) != lines) {

@@ -100,7 +100,9 @@ FileLock::FileLock(const fs::path& path, std::optional<std::chrono::milliseconds
         std::chrono::steady_clock::now() - started >= *patience) {
       throw errno_error("cannot lock", path);
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    // Hundreds of hooks may be waiting, and must leave the CPU to the one that holds the lock.
+    const auto waited = std::chrono::steady_clock::now() - started;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1) + waited / 16);
   }
 }
 

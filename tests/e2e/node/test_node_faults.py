@@ -69,6 +69,8 @@ def test_with_a_state_folder_that_takes_nothing(rig, spoil):
     record = rig.end("0.head")
     rig.assert_measured(record)
     assert record["gaps"] == ["state_unwritable"]
+    rig.run("sample")
+    assert rig.records() == [record]
 
 
 def test_a_record_waits_until_the_records_folder_has_room(rig):

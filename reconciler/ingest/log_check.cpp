@@ -7,6 +7,12 @@
 namespace jobmeter {
 namespace {
 
+bool has_bare_carriage_returns(const LogEntry& entry) {
+  const std::size_t end = entry.text.find('\r');
+  return entry.may_grow && end != entry.text.npos &&
+         parse_record(std::string_view(entry.text).substr(end + 1));
+}
+
 std::string describe_first_line(const LogEntry& entry, const Flaw& flaw) {
   if (entry.text.starts_with("\xFF\xFE") || entry.text.starts_with("\xFE\xFF")) {
     return "it is UTF-16; save it as UTF-8";
@@ -21,6 +27,11 @@ std::string describe_first_line(const LogEntry& entry, const Flaw& flaw) {
 void LogCheck::see(const LogEntry& entry) {
   constexpr std::int64_t kMostLeadingLines = 10'000;
   constexpr std::int64_t kMostLeadingBytes = std::int64_t{64} << 20;
+  if (!passed_ && has_bare_carriage_returns(entry)) {
+    first_flaw_ = "its lines end in a carriage return alone; convert them to newlines";
+    ++stray_lines_;
+    finish();
+  }
   passed_ = passed_ || entry.is_record;
   if (passed_) return;
   const Flaw flaw = explain_non_record(entry.text);

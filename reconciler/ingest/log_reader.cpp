@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstring>
+
 #include "parsers/fields.h"
 #include "parsers/values.h"
 #include "reconciler/correction/logged_run.h"
@@ -57,10 +60,8 @@ bool LogReader::read(LogEntry& entry, std::int64_t source_id) {
     read_job_record(entry, record, source_id);
   } else if (record.type == "R") {
     batch_.events.push_back({entry.text, {source_id, entry.start.line}});
-  } else if (const auto second = find_record(record.text)) {
-    // What a crash in mid-line leaves. An account string can look the same, so it is not read.
-    note(Verdict::kRejected, entry, source_id, offset_in(entry, record.text.data()) + *second,
-         "a second record begins inside this one");
+  } else {
+    reject_if_run_together(entry, record, {}, source_id);
   }
   return true;
 }
@@ -82,6 +83,7 @@ bool LogReader::read_unfinished(const LogEntry& entry, std::int64_t source_id) {
 void LogReader::read_job_record(const LogEntry& entry, const Record& record,
                                 std::int64_t source_id) {
   const JobFields fields = parse_job_fields(record.text);
+  if (reject_if_run_together(entry, record, fields[Key::kAccount], source_id)) return;
   std::optional<Run> run;
   try {
     run = read_run(record, fields);
@@ -100,6 +102,20 @@ void LogReader::read_job_record(const LogEntry& entry, const Record& record,
   }
   forget_start_of(*run);
   batch_.runs.push_back(std::move(*run));
+}
+
+// What a crash in mid-line leaves. A user's text can look the same, so the second is not read.
+bool LogReader::reject_if_run_together(const LogEntry& entry, const Record& record,
+                                       std::string_view account, std::int64_t source_id) {
+  const auto second = find_record(record.text);
+  if (!second) return false;
+  const std::string_view before = record.text.substr(0, *second);
+  const bool in_quotes =
+      std::ranges::count(before, '"') % 2 + std::ranges::count(before, '\'') % 2 > 0;
+  if (in_quotes || find_record(account)) return false;
+  note(Verdict::kRejected, entry, source_id, offset_in(entry, before.data()) + *second,
+       "a second record begins inside this one");
+  return true;
 }
 
 void LogReader::hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id) {

@@ -34,6 +34,8 @@ class LogReader {
 
   bool read_unfinished(const LogEntry& entry, std::int64_t source_id);
   void read_job_record(const LogEntry& entry, const Record& record, std::int64_t source_id);
+  bool reject_if_run_together(const LogEntry& entry, const Record& record, std::string_view account,
+                              std::int64_t source_id);
   void hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id);
   void store_start(const OpenStart& start);
   void forget_start_of(const Run& run);

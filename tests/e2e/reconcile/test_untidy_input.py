@@ -77,6 +77,14 @@ def test_bad_lines_are_kept_with_their_place_and_reason(site, end_record):
         (3, "the record is cut short: it has no Exit_status")]
 
 
+def test_records_that_a_crash_ran_together_are_not_mixed_up(site, end_record):
+    in_account = end_record(3, extra=f"account={end_record(4)[:30]} ")
+    site.run("reconcile", site.write("log", end_record(1)[:40] + end_record(2) + in_account))
+    assert site.query("SELECT job_id FROM runs") == [("3.oak",)]
+    assert site.query("SELECT line, column_number, reason FROM odd_lines WHERE verdict = 'rejected'"
+                      ) == [(1, 41, "a second record begins inside this one")]
+
+
 def test_torn_node_record_is_kept_and_spares_the_next(site, end_record):
     def record(number):
         return json.dumps({"v": 1, "job_id": f"{number}.oak", "host": "n1", "user": "wren",
@@ -109,6 +117,7 @@ def test_missing_file_is_named_and_the_others_are_read(site, end_record):
     (b"03/04/2024 11:00:00;0100;PBS_Server;Job;1.oak;x\n", "column 21: expected a record type"),
     ("03/04/2024 11:00:00;Q;1.oak;queue=a\n".encode("utf-16"), "UTF-16"),
     (b'{"v":1}\n', "--records"),
+    (b"03/04/2024 11:00:00;Q;1.oak;queue=a\r" * 2, "carriage return"),
 ])
 def test_file_that_is_no_log_is_refused_whole(site, content, cause):
     error = site.run("reconcile", site.write("file", content), status=1).stderr

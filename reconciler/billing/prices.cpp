@@ -116,6 +116,7 @@ void reprice(Database& database, std::optional<std::int64_t> since) {
   database.transaction([&] {
     if (!stores_charges(database)) since = kAllTime.begin;
     start_storing_charges(database);
+    extend_calendar_days(database);
     if (since) mark_price_days_since(database, *since);
     price_pending_days(database, true);
     clear_pending_price_days(database);

@@ -57,6 +57,8 @@ std::string bar_start(const std::vector<Series>& series, const Bar& bar, double 
 }  // namespace
 
 std::string compact_number(double number) {
+  if (number > 0 && number < 0.01) return "<0.01";
+  if (number < 1) return fmt::format("{:.2g}", number);
   for (const char* suffix : {"", "k", "M", "G"}) {
     if (number < 999.5) return fmt::format("{:.3g}{}", number, suffix);
     number /= 1000;
@@ -66,7 +68,7 @@ std::string compact_number(double number) {
 
 std::string standing_bars(const std::vector<Series>& series, const std::vector<Bar>& bars,
                           std::size_t most_labels) {
-  const double step = grid_step(longest_of(bars));
+  const double step = std::max(grid_step(longest_of(bars)), 0.01);
   const auto steps = static_cast<int>(std::ceil(longest_of(bars) / step));
   std::string html = legend(series, bars) + R"(<div class="plot">)";
   for (int i = 0; i <= steps; ++i) {

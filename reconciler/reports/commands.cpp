@@ -7,6 +7,7 @@
 
 #include "reconciler/billing/names.h"
 #include "reconciler/cli/period.h"
+#include "reconciler/hardware/chassis_map.h"
 #include "reconciler/reports/html.h"
 #include "reconciler/reports/report_page.h"
 #include "reconciler/store/billable_runs.h"
@@ -110,8 +111,11 @@ int run_report(const Arguments& arguments) {
   const Period ends = span_of_run_ends(runs.database).value_or(Period());
   const Period period{std::max(runs.scope.period.begin, ends.begin),
                       std::min(runs.scope.period.end, ends.end)};
-  std::cout << page.html(runs.selection(), runs.policy.currency,
-                         slow_node_report(runs.database, period, arguments.get("cluster")));
+  const auto map_file = arguments.get("chassis-map");
+  const SlowNodeReport slow_nodes =
+      slow_node_report(runs.database, period, arguments.get("cluster"),
+                       map_file ? read_chassis_map(*map_file) : ChassisMap());
+  std::cout << page.html(runs.selection(), runs.policy.currency, slow_nodes);
   return kExitDone;
 }
 
@@ -156,12 +160,15 @@ std::vector<Command> report_commands() {
   const std::vector<Option> summing = report_options(
       {{"by", "WHAT", fmt::format("{} (default: user)", fmt::join(kGroupByNames, ", "))},
        {"at-end", "", "count each run wholly when it ended, as invoices do"}});
+  std::vector<Option> with_page = summing;
+  with_page.push_back(
+      {"chassis-map", "FILE", "for the HTML page, as for `jobmeter nodes`", false, true});
   return {
       {.name = "report",
        .summary = "sum up runs, hours, efficiency, waiting, energy and cost",
        .details = "A run's usage and cost are spread over the time that it lasted. It is "
                   "counted as a run where it ended. As HTML, the report is one file with charts.",
-       .options = summing,
+       .options = with_page,
        .run = run_report},
       {.name = "report missed",
        .summary = "sum up the CPU time that the scheduler's log lacks",

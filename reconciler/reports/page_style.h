@@ -54,10 +54,11 @@ tr { break-inside: avoid; }
   color: #55616e; font-size: .75rem; }
 .plot > p { position: absolute; left: 0; right: 0; margin: 0; border-top: 1px solid #dde2e7; }
 .plot > p span { position: absolute; right: 100%; top: -.55rem; padding-right: .4rem; }
+.plot span { white-space: nowrap; }
 .plot > div { position: relative; flex: 1; display: flex; flex-direction: column-reverse;
   align-items: center; min-width: 0; }
 .plot i { flex: none; width: 80%; max-width: 4rem; }
-.plot > div span { position: absolute; top: 100%; padding-top: .2rem; white-space: nowrap; }
+.plot > div span { position: absolute; top: 100%; padding-top: .2rem; }
 .measured { background: #0b5394; }
 .logged { background: #6fb1dc; }
 .estimated { background: repeating-linear-gradient(135deg, #e69f00 0 4px, #f4cd78 4px 6px); }

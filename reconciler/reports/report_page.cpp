@@ -86,12 +86,12 @@ std::string correction_chart(const UsageTable& diagnoses) {
 std::string efficiency_chart(const std::array<std::array<double, 3>, 10>& core_hours) {
   std::vector<Bar> bars;
   for (const auto& tenth : core_hours) {
-    bars.push_back({fmt::format("{}%", 10 * bars.size()), {tenth.begin(), tenth.end()}});
+    bars.push_back({fmt::format("{}%+", 10 * bars.size()), {tenth.begin(), tenth.end()}});
   }
   std::vector<Series> series = usage_series();
   series.pop_back();
-  return note("Core hours, by the least share of its cores that a run kept busy.") +
-         standing_bars(series, bars, bars.size());
+  return note("Core hours, by the share of its cores that a run kept busy.") +
+         standing_bars(series, bars, 5);
 }
 
 std::string energy_chart(const Timeline& timeline, const Usage& total) {

@@ -49,10 +49,14 @@ std::vector<WastefulRun> WasteFinder::worst() const {
 }
 
 std::string WasteFinder::summary() const {
-  std::string text = fmt::format(
-      "{} of ten minutes or more used under {}% of the cores held, which left {:.1f} core hours "
-      "idle.",
-      counted(found_, "run"), below_percent_, idle_core_s_ / 3600);
+  std::string text =
+      found_ == 0 ? fmt::format("No run of ten minutes or more used under {}% of the cores held.",
+                                below_percent_)
+                  : fmt::format(
+                        "{} of ten minutes or more used under {}% of the cores held, which left "
+                        "{:.1f} core hours "
+                        "idle.",
+                        counted(found_, "run"), below_percent_, idle_core_s_ / 3600);
   if (unjudged_ > 0) {
     text += fmt::format(" Not judged, as the CPU time is estimated or in doubt: {}.",
                         counted(unjudged_, "run"));

@@ -1,0 +1,50 @@
+"""Times pricing, invoices, closing and reports on the generated logs.
+
+The first rate prices every run, which is what a reconcile adds for as many new runs.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from generate_log import generate
+from reconcile_speed import timed
+
+
+def measure(jobmeter: Path, work: Path, jobs: int) -> None:
+    generate(work, jobs, 5_000, seed=1, with_records=False)
+    days = sorted((work / "logs").iterdir())
+    late = days[len(days) // 2]
+    month = f"{days[0].name[:4]}-{days[0].name[4:6]}"
+    next_month = f"{month[:5]}{int(month[5:]) + 1:02}"
+
+    def step(name: str, words: str, *paths: Path, db: str = "bench.db") -> None:
+        cost = timed(jobmeter, *words.split(), "--db", work / db, *paths)
+        print(f"{name:<44}{cost.seconds:7.2f} s{cost.megabytes:6.0f} MB", flush=True)
+
+    rate = "rate set --from 2020 --currency EUR --cpu-hour 0.01 --core-hour"
+    step("reconcile without a rate", "reconcile --timezone UTC", *(d for d in days if d != late))
+    step("the first rate", f"{rate} 0.03")
+    step("reconcile one more day", "reconcile", work / "logs")
+    step("that day alone, in a new database", "reconcile --timezone UTC", late, db="day.db")
+    step("reconcile nothing new", "reconcile", work / "logs")
+    step("a month's invoices", f"invoice --month {month}")
+    step("with every run, as CSV", f"invoice --month {month} --detail --format csv")
+    step("a month's report", f"report --month {month} --by payer")
+    step("the HTML report of everything", "report --format html")
+    step("close a month", f"close --month {month} --yes")
+    step("change every price, the closed ones too", f"{rate} 0.04")
+    step("the invoices with those adjustments", f"invoice --month {next_month}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobmeter", type=Path, default=Path("build/jobmeter"))
+    parser.add_argument("--jobs", type=int, default=1_000_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as work:
+        measure(options.jobmeter.resolve(), Path(work), options.jobs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,123 @@
+"""An invented site: it writes logs and node records, and runs the real `jobmeter` on them."""
+
+import calendar
+import csv
+import io
+import json
+import os
+import subprocess
+import time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+HOUR = 3600
+
+
+class BillingSite:
+    def __init__(self, build_dir: Path, folder: Path) -> None:
+        self.program, self.folder, self.db = build_dir / "jobmeter", folder, folder / "jobs.db"
+        self.environment = {**os.environ, "JOBMETER_CONFIG": "/dev/null", "TZ": "UTC",
+                            "SUDO_USER": "carol"}
+        self.lines: list[str] = []
+        self.records: list[str] = []
+        self.job_count = 0
+        self.log_count = 0
+
+    def job(self, start: str = "2024-03-04 10", seconds: int = HOUR, hosts: str = "n1/0",
+            cput: int | None = None, user: str = "wren", group: str = "owls", account: str = "",
+            queue: str = "main", name: str = "demo", extra: str = "", kind: str = "E",
+            logged: bool = True, job_id: str = "") -> dict[str, Any]:
+        """`start` is a date and an hour. The result is for `record`."""
+        self.job_count += 1
+        job_id = job_id or f"{self.job_count}.oak"
+        begin = calendar.timegm(time.strptime(start, "%Y-%m-%d %H"))
+        stamp = time.strftime("%m/%d/%Y %H:%M:%S", time.gmtime(begin + seconds))
+        if logged:
+            self.lines.append(
+                f"{stamp};{kind};{job_id};user={user} group={group} "
+                f"{f'account={account} ' if account else ''}jobname={name} queue={queue} "
+                f"qtime={begin - HOUR // 2} start={begin} exec_host={hosts} {extra} "
+                f"end={begin + seconds} Exit_status=0 "
+                f"resources_used.cput={seconds if cput is None else cput} "
+                f"resources_used.walltime={seconds}\n")
+        return {"job_id": job_id, "user": user, "opened_ms": begin * 1000,
+                "closed_ms": (begin + seconds) * 1000}
+
+    def record(self, job: dict[str, Any], cpu_s: int, host: str = "n1", **fields: Any) -> None:
+        self.records.append(json.dumps({"v": 1, "host": host, "closed_by": "epilogue",
+                                        "cpu_usec": cpu_s * 10**6, **job, **fields}) + "\n")
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def reconcile(self, *options: str) -> None:
+        """Puts the jobs and records since the last call into new files, and reads all files."""
+        self.log_count += 1
+        logs = self.write(f"logs/{self.log_count}", "".join(self.lines)).parent
+        records = self.write(f"records/{self.log_count}.jsonl", "".join(self.records)).parent
+        self.lines, self.records = [], []
+        self.run("reconcile", "--records", records, logs, *options)
+
+    def command(self, words: str, *arguments: object) -> list[str]:
+        return [str(word) for word in (self.program, *words.split(), *arguments, "--db", self.db)]
+
+    def run(self, words: str, *arguments: object,
+            status: int = 0) -> subprocess.CompletedProcess[str]:
+        result = subprocess.run(self.command(words, *arguments), capture_output=True, text=True,
+                                env=self.environment, stdin=subprocess.DEVNULL, timeout=120)
+        assert result.returncode == status, result.stdout + result.stderr
+        return result
+
+    def json(self, words: str, *arguments: object) -> Any:
+        return json.loads(self.run(words, *arguments, "--format", "json").stdout,
+                          parse_float=Decimal)
+
+    def csv(self, words: str, *arguments: object) -> list[dict[str, str]]:
+        text = self.run(words, *arguments, "--format", "csv").stdout
+        return list(csv.DictReader(io.StringIO(text)))
+
+    def totals(self, month: str = "2024-03") -> dict[str, str]:
+        return {row["payer"]: row["total"] for row in self.csv("invoice --summary --month", month)}
+
+    def lines_of(self, kind: str, month: str = "2024-03") -> list[dict[str, str]]:
+        return [row for row in self.csv("invoice --month", month) if row["kind"] == kind]
+
+    def sql(self, statement: str, writing: bool = False) -> list[list[str]]:
+        """Through the stock shell, or the one that JOBMETER_SQLITE3 names."""
+        shell = [os.environ.get("JOBMETER_SQLITE3", "sqlite3"), "-init", "/dev/null", "-bail",
+                 "-csv", *([] if writing else ["-readonly"]), str(self.db)]
+        result = subprocess.run(shell, input=statement, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        return list(csv.reader(io.StringIO(result.stdout)))
+
+
+def fill_with_everything(site: BillingSite) -> None:
+    """Two months with each kind of run, line and decision that a page or a view can show."""
+    def metered(job: dict[str, Any], cpu_s: int, host: str, mhz: int) -> None:
+        site.record(job, cpu_s, host, node_slots=8, cpu_model="Fast", chassis="C1", cpu_mhz=mhz,
+                    base_mhz=2400, min_mhz=800, meter="ipmi", meter_scope="node",
+                    node_energy_uj=36 * 10**11, whole_node_energy_uj=36 * 10**11)
+
+    for day in range(1, 9):
+        for node in range(1, 5):
+            job = site.job(f"2024-03-{day:02} 20", 6 * HOUR, f"n{node}/0-7", cput=0,
+                           user=["wren", "lark"][node % 2], account="physics")
+            metered(job, 44 * HOUR, f"n{node}", 500 if node == 4 else 2400)
+    site.job(seconds=9 * HOUR, hosts="n5/0-7+n6/0-7", cput=2, user="lark", account="physics")
+    site.job(seconds=9 * HOUR, hosts="n7/0-15", user="tit", group="hawks", account="physics")
+    site.job(account="x user=lark")
+    site.job("2023-12-31 23", 2 * HOUR)
+    site.job("2024-04-02 10", queue="gpu", extra="Resource_List.ngpus=2")
+    site.reconcile()
+    site.run("rate set --from 2024-02 --core-hour 0.03 --cpu-hour 0.01 --kwh 0.25 --currency EUR")
+    site.run("rate set --from 2024-02 --queue gpu --gpu-hour 1.50")
+    site.run("payer set --payer physics --member-group owls")
+    site.run("waive --slowed --month 2024-03 --reason", "n4 ran at 500 MHz")
+    site.run("credit --payer physics --amount 5 --month 2024-03 --reason", "Outage on 6 March")
+    site.run("close --month 2024-03")
+    site.job("2024-03-30 10", 10 * HOUR, "n1/0-7", cput=70 * HOUR, account="physics")
+    site.reconcile()

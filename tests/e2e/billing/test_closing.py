@@ -1,0 +1,198 @@
+"""Decisions, closed months and adjustments."""
+
+import contextlib
+import os
+import pty
+import sqlite3
+import subprocess
+import time
+
+import pytest
+from billing_site import HOUR
+
+
+@pytest.fixture
+def closed(site):
+    """March is closed with one run, which cost 2.00."""
+    site.first_job = site.job(cput=HOUR, hosts="n1/0-3")
+    site.reconcile()
+    site.run("rate set --from 2024 --cpu-hour 2")
+    site.run("close --month 2024-03")
+    return site
+
+
+def march(site):
+    return [site.run("invoice --month 2024-03 --detail --format", form).stdout
+            for form in ("table", "csv", "json", "html")]
+
+
+def test_late_logs_records_rates_and_rules_become_adjustments_that_name_their_runs(closed):
+    before = march(closed)
+    closed.job("2024-03-20 10")
+    closed.reconcile()
+    assert [(row["description"], row["amount"]) for row in closed.lines_of("adjustment", "2024-04")
+            ] == [("Adjustment for 2024-03: 2.oak", "2.00")]
+    closed.record(closed.first_job, 4 * HOUR)
+    closed.reconcile()
+    assert closed.totals("2024-04") == {"owls": "8.00"}
+    assert [(run["job_id"], run["status"], run["cost"]) for run in
+            closed.csv("invoice --month 2024-04 --detail")] == [
+        ("1.oak", "reversed", "-2.000000"), ("1.oak", "billed", "8.000000"),
+        ("2.oak", "billed", "2.000000")]
+
+    closed.run("close --month 2024-04")
+    assert closed.totals("2024-05") == {}
+    closed.run("rate set --from 2024 --cpu-hour 1")
+    assert closed.totals("2024-05") == {"owls": "-5.00"}
+    closed.run("payer set --payer physics --user wren")
+    assert closed.totals("2024-05") == {"owls": "-10.00", "physics": "5.00"}
+    assert closed.totals("2024-04") == {"owls": "8.00"}
+    assert march(closed) == before
+    closed.run("verify")
+
+
+def test_a_waived_adjustment_stays_away_and_never_becomes_a_refund(closed):
+    closed.run("rate set --from 2024 --cpu-hour 5")
+    waive = "waive --adjustment 2024-03 --payer owls --reason late"
+    closed.run(waive)
+    assert closed.totals("2024-04") == {"owls": "0.00"}
+    assert "no open adjustment" in closed.run(waive, status=1).stderr
+    closed.run("close --month 2024-04")
+    closed.reconcile("--rescan")
+    assert closed.totals("2024-05") == {}
+    for price, total in (("6", "1.00"), ("2", "0.00"), ("1", "-1.00")):
+        closed.run("rate set --from 2024 --cpu-hour", price)
+        assert closed.totals("2024-05") == {"owls": total}
+    closed.run("verify")
+
+
+def test_closing_freezes_estimates(site):
+    site.job(cput=0)
+    site.reconcile()
+    site.run("rate set --from 2024 --cpu-hour 1 --bill-estimates")
+    site.run("close --month 2024-03")
+    for _ in range(30):
+        site.job("2024-04-01 10", cput=HOUR // 2)
+    site.reconcile()
+    assert site.totals() == {"owls": "1.00"}
+    assert site.lines_of("adjustment", "2024-04") == []
+
+
+def test_close_warns_first(site):
+    site.job("2024-03-01 10")
+    site.job("2024-03-04 10", extra="user=lark")
+    site.write("logs/20240331", "03/31/2024 10:00:00;Q;9.oak;queue=main\n")
+    site.reconcile()
+    site.run("rate set --from 2024-03-02 --core-hour 1")
+    warnings = site.run("close --month 2024-03 --strict", status=1).stderr
+    for expected in ("no log was read for 2024-03-02 to 2024-03-03, 2024-03-05 to 2024-03-30\n",
+                     "only 0% of the core hours was measured", "1 run held", "1 run unpriced"):
+        assert expected in warnings
+    site.run("close --month 2024-03 --dry-run")
+    assert "has not begun" in site.run("close --month 2924-03", status=1).stderr
+    assert site.json("decisions") == []
+    assert "not over yet" in site.run("close --month", time.strftime("%Y-%m", time.gmtime())).stderr
+    assert site.sql("SELECT month, status FROM invoices") == [["2024-03", "closed"]]
+
+
+@pytest.mark.parametrize("answer, status", [(b"\n", 1), (b"y\n", 0)])
+def test_on_a_terminal_close_asks_after_its_warnings(site, answer, status):
+    site.job()
+    site.reconcile()
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    result = subprocess.run(site.command("close --month 2024-03"), stdin=terminal, stderr=terminal,
+                            stdout=subprocess.DEVNULL, env=site.environment, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (result.returncode, len(site.json("decisions"))) == (status, 1 - status)
+
+
+def test_decisions_are_signed_and_survive_reconciling_again(site):
+    site.job(account="x user=lark")
+    site.job(seconds=2 * HOUR)
+    site.record(site.job(logged=False), HOUR)
+    site.reconcile()
+    site.run("rate set --from 2024 --core-hour 1")
+    assert [row["run_key"][:6] for row in site.csv("accept --list")] == ["1.oak/"]
+    site.run("accept 1", status=2)
+    assert "not suspect" in site.run("accept 2 --reason typo", status=1).stderr
+    site.run("accept 1 --payer owls --reason typo")
+    site.run("waive 2.oak 3 --reason", "disk failure")
+    site.run("credit --payer owls --amount 0.25 --month 2024-03 --reason outage")
+    site.job("2024-03-04 09", seconds=2 * HOUR, job_id="3.oak")  # The log gives it another start.
+    site.reconcile("--rescan")
+
+    assert site.totals() == {"owls": "0.75"}
+    assert [(row["description"], row["runs"]) for row in site.lines_of("left_out")] == [
+        ("Waived (decision 2): disk failure", "2")]
+    decisions = site.json("decisions")
+    assert [row["kind"] for row in decisions] == ["accept", "waive", "credit"]
+    assert all(row["made_by"].startswith("carol") and abs(row["made_at"] - time.time()) < HOUR
+               for row in decisions)
+    site.run("revoke 2 --reason", "it was their own disk")
+    assert site.totals() == {"owls": "4.75"}
+    site.run("close --month 2024-03")
+    assert "closed invoice" in site.run("revoke 3 --reason oops", status=1).stderr
+    assert "cannot be undone" in site.run("revoke 4 --reason oops", status=1).stderr
+    site.run("credit --payer owls --amount 1 --month 2024-03 --reason late", status=1)
+    site.run("credit --payer owls --amount=-0.25 --reason oops")
+    assert site.totals("2024-04") == {"owls": "0.25"}
+
+
+def test_runs_are_chosen_by_job_array_or_node(site):
+    site.job(job_id="7.oak", kind="R")
+    site.job("2024-03-05 10", job_id="7.oak", hosts="n1/0+n2/0")
+    for job_id in ("70.oak", "8[1].oak", "8[2].oak"):
+        site.job("2024-03-06 10", job_id=job_id, hosts="n2/0")
+    site.reconcile()
+
+    def chosen(words):
+        return [row["run_key"].split("/")[0] for row in site.csv("waive --dry-run " + words)]
+
+    assert "several runs" in site.run("waive 7 --reason x", status=1).stderr
+    assert "no run of '9'" in site.run("waive 70 9 --reason x", status=1).stderr
+    assert chosen("7 --all-runs") == ["7.oak", "7.oak"]
+    assert chosen("7.oak/1709546400/0/" + site.sql("SELECT cluster FROM runs")[0][0]) == ["7.oak"]
+    assert chosen("8[]") == ["8[1].oak", "8[2].oak"]
+    assert chosen("8[2]") == ["8[2].oak"]
+    assert chosen("--node n2 --to 2024-03-05") == ["7.oak"]
+    site.run("waive --node n2 --reason x", status=2)
+
+
+def test_the_runs_that_a_slow_node_slowed_are_waived(full_site):
+    assert full_site.sql("SELECT hosts, count(*) FROM runs JOIN charges USING (run_key) "
+                         "WHERE status = 'waived' GROUP BY hosts") == [["n4*8", "8"]]
+
+
+@pytest.mark.parametrize("damage, fault", [
+    ("UPDATE invoice SET total_minor = 1", "the total is 0.01, but its lines give 2.00"),
+    ("UPDATE invoice_line SET price = '3' WHERE kind = 'usage'", "not quantity times price"),
+    ("DELETE FROM invoice; DELETE FROM invoice_line", "the closed usage is 0.00"),
+    ("UPDATE charge SET cput_s = 1", "the stored charge of 1 run differs"),
+    ("UPDATE day_charge SET cput_s = 0", "the sum of the stored days is 0.00")])
+def test_verify_finds_altered_invoices_and_charges(closed, damage, fault):
+    closed.sql(damage, writing=True)
+    assert fault in closed.run("verify", status=1).stdout
+
+
+def test_a_database_from_before_billing_is_backed_up_and_then_migrated(site, repo_root):
+    site.job()
+    site.reconcile()
+    filled = site.db.rename(site.folder / "filled.db")
+    for leftover in site.folder.glob("jobs.db-*"):
+        leftover.unlink()
+    with contextlib.closing(sqlite3.connect(site.db, isolation_level=None)) as old:
+        old.executescript((repo_root / "schema/migrations/001_runs.sql").read_text())
+        tables = old.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        old.execute("ATTACH ? AS filled", [str(filled)])
+        for (table,) in tables:
+            old.execute(f"INSERT INTO {table} SELECT * FROM filled.{table}")
+        old.executescript("PRAGMA application_id = 0x4A4F424D; PRAGMA user_version = 1")
+
+    assert "jobs.db.v1.backup" in site.run("rate set --from 2024 --core-hour 1").stderr
+    assert site.totals() == {"owls": "1.00"}
+    assert site.sql("SELECT date, core_hours FROM daily_usage") == [["2024-03-04", "1.0"]]
+    with contextlib.closing(sqlite3.connect(f"{site.db}.v1.backup")) as backup:
+        assert backup.execute("PRAGMA user_version").fetchall() == [(1,)]
+        assert backup.execute("SELECT job_id FROM run").fetchall() == [("1.oak",)]

@@ -1,0 +1,77 @@
+#include "reconciler/billing/imports.h"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+namespace jobmeter {
+namespace {
+
+// The rules, or the error.
+std::string rules_from(std::string_view text, DateOrder order = DateOrder::kUnstated) {
+  std::string rules;
+  try {
+    const Sheet sheet = read_sheet(text, payer_rule_columns(), "payer");
+    for (const PayerRule& rule : payer_rules_in(sheet, Calendar("UTC"), order)) {
+      rules += fmt::format("{}: {}\n", rule.subject(), rule.payer);
+    }
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return rules;
+}
+
+TEST(PayerImport, AnyWayOfSavingGivesTheSameRules) {
+  for (const char* text : {
+           "user,payer,from\nwren,\"Moon, Inc.\",2024-03-15\n",
+           "\xEF\xBB\xBFUser Name;Payer;From\r\nwren;Moon, Inc.;15.03.2024\r\n;;\r\n",
+           "sep=;\nuser;payer;from\n wren ; \"Moon, Inc.\" ;3/15/2024",
+           "Payers, 2024\r\rfrom\tpayer\tuser\tnote\r15-Mar-24\tMoon, Inc.\twren\u00A0\t\"a\nb\"\r",
+           ",user,payer,from,\n,wren,\"Moon, Inc.\",\"March 15, 2024\",\n",
+           "user,payer,from\nwren,\"Moon, Inc.\",2024/3/15 00:00:00\nuser,payer,from\n"
+           "wren,\"Moon, Inc.\",2024-03-15T00:00:00\n",
+       }) {
+    EXPECT_EQ(rules_from(text), "user 'wren' from 2024-03-15: Moon, Inc.\n") << text;
+  }
+}
+
+TEST(PayerImport, ACellMayListMembersButAnAccountIsOneName) {
+  EXPECT_EQ(rules_from("payer,account,members\np,\"a, \"\"b\"\"\",\"wren, lark tit\"\n"),
+            "account 'a, \"b\"': p\nmember 'wren' of 'p': p\nmember 'lark' of 'p': p\n"
+            "member 'tit' of 'p': p\n");
+}
+
+TEST(PayerImport, AnAmbiguousDateIsNotGuessed) {
+  const char* text = "user,payer,from\nwren,p,01/02/2024\n";
+  EXPECT_EQ(rules_from(text),
+            "line 2: '01/02/2024' could be two dates; give --date-order dmy or mdy");
+  EXPECT_EQ(rules_from(text, DateOrder::kDayFirst), "user 'wren' from 2024-02-01: p\n");
+  EXPECT_EQ(rules_from(text, DateOrder::kMonthFirst), "user 'wren' from 2024-01-02: p\n");
+}
+
+TEST(PayerImport, ErrorsNameTheLineAndTheCause) {
+  EXPECT_EQ(rules_from("user,payer\nwren,\n"), "line 2: the payer is missing");
+  EXPECT_EQ(rules_from("user,payer\nwren,Moon, Inc.\n"),
+            "line 2: there are more cells than headings");
+  EXPECT_EQ(rules_from("user,payer\nwren,\"p\nlark,q\n"), "line 2: a quote is never closed");
+  EXPECT_EQ(rules_from("user,payer\nwren,p\n\nwren,q\n"),
+            "line 4: user 'wren' has another payer or end on line 2");
+  EXPECT_EQ(rules_from("user,payer,from\nwren,p,45366\n"),
+            "line 2: '45366' is not a date; write YYYY-MM-DD, YYYY-MM or YYYY");
+  EXPECT_EQ(rules_from("user,login,payer\n"), "line 1: two columns stand for 'user'");
+  EXPECT_TRUE(rules_from("wren,p\n").starts_with("no row has the heading 'payer'"));
+}
+
+TEST(PayerImport, OtherEncodingsAreNamedAndNotGuessed) {
+  EXPECT_EQ(to_utf8("G\xF6"
+                    "del",
+                    "windows-1252"),
+            "Gödel");
+  EXPECT_THROW(to_utf8("G\xF6"
+                       "del",
+                       "UTF-8"),
+               std::runtime_error);
+  EXPECT_THROW(to_utf8(std::string("a\0b\0", 4), "UTF-8"), std::runtime_error);
+}
+
+}  // namespace
+}  // namespace jobmeter

@@ -24,18 +24,18 @@ function(jobmeter_install_program name destination section component)
 endfunction()
 
 jobmeter_install_program(jobmeter "${CMAKE_INSTALL_BINDIR}" 1 server)
-install(FILES config/jobmeter.conf DESTINATION "${examples}" COMPONENT server)
+install(FILES jobmeter.conf DESTINATION "${examples}" COMPONENT server)
 install(FILES systemd/jobmeter-reconcile.service systemd/jobmeter-reconcile.timer
         DESTINATION ${units} COMPONENT server)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION "${CMAKE_INSTALL_DOCDIR}"
         COMPONENT server)
-install(FILES config/jobmeter.conf DESTINATION /etc/jobmeter
+install(FILES jobmeter.conf DESTINATION /etc/jobmeter
         COMPONENT server_system EXCLUDE_FROM_ALL)
 
 jobmeter_install_program(jobmeter-node "${CMAKE_INSTALL_SBINDIR}" 8 node)
 install(TARGETS jobmeter-join DESTINATION "${CMAKE_INSTALL_SBINDIR}" COMPONENT node)
-install(FILES config/node.conf DESTINATION "${examples}" COMPONENT node)
-install(FILES config/node.conf DESTINATION /etc/jobmeter COMPONENT node_system EXCLUDE_FROM_ALL)
+install(FILES node.conf DESTINATION "${examples}" COMPONENT node)
+install(FILES node.conf DESTINATION /etc/jobmeter COMPONENT node_system EXCLUDE_FROM_ALL)
 install(FILES systemd/jobmeter-node.service DESTINATION ${units}
         COMPONENT node_system EXCLUDE_FROM_ALL)
 

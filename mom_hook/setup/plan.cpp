@@ -73,6 +73,10 @@ bool Plan::remove(const fs::path& path) {
   return true;
 }
 
+void replace_with_link(const fs::path& link, const fs::path& linked) {
+  put_in_place(link, [&](const fs::path& draft) { fs::create_symlink(linked, draft); });
+}
+
 void clone_entry(const fs::path& from, const fs::path& to) {
   put_in_place(to, [&](const fs::path& draft) {
     if (fs::is_symlink(from)) return fs::copy_symlink(from, draft);

@@ -40,5 +40,6 @@ class Plan {
 
 // Copies a file or a link with its owner, mode and time. `to` is replaced at one stroke.
 void clone_entry(const fs::path& from, const fs::path& to);
+void replace_with_link(const fs::path& link, const fs::path& linked);
 
 }  // namespace jobmeter::node::setup

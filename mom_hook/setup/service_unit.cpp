@@ -75,11 +75,7 @@ void add_service(Plan& plan) {
   const fs::path unit = provide_unit(plan);
   const fs::path link = target.entry(kUnitLink);
   if (!has_service(target) || target.file(kUnitLink) != target.file(unit)) {
-    plan.add(fmt::format("enable {}", kUnitName), [unit, link] {
-      fs::create_directories(link.parent_path());
-      fs::remove(link);
-      fs::create_symlink(unit, link);
-    });
+    plan.add(fmt::format("enable {}", kUnitName), [unit, link] { replace_with_link(link, unit); });
   }
   if (!runs_systemd(target)) return;
   if (plan.steps.size() > steps_before) plan.run({"systemctl", "daemon-reload"});

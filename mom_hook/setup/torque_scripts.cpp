@@ -140,6 +140,17 @@ void link_neighbours(const Target& target, const std::map<std::string, bool>& sc
   }
 }
 
+// An absolute link to a neighbour goes on pointing at the neighbour, not at its wrapper.
+void copy_script(const Target& target, const fs::path& from, const fs::path& to) {
+  std::error_code not_a_link;
+  const fs::path linked = fs::read_symlink(target.entry(from), not_a_link);
+  if (linked.parent_path() == from.parent_path()) {
+    replace_with_link(target.entry(to), to.parent_path() / linked.filename());
+  } else {
+    clone_entry(target.entry(from), target.entry(to));
+  }
+}
+
 void keep_site_script(Plan& plan, const std::string& name) {
   const Target& target = plan.target;
   const fs::path script = target.config.mom_priv() / name;
@@ -149,11 +160,11 @@ void keep_site_script(Plan& plan, const std::string& name) {
     plan.add(fmt::format("keep the older {0} as {0}~", kept.string()),
              [older = target.entry(kept)] { clone_entry(older, older.string() + '~'); });
   }
-  plan.add(fmt::format("keep the site's {} as {}", script.string(), kept.string()),
-           [from = target.entry(script), to = target.entry(kept)] {
-             fs::create_directory(to.parent_path(), from.parent_path());
-             clone_entry(from, to);
-           });
+  plan.add(fmt::format("keep the site's {} as {}", script.string(), kept.string()), [&target,
+                                                                                     script, kept] {
+    fs::create_directory(target.file(kept.parent_path()), target.file(script.parent_path()));
+    copy_script(target, script, kept);
+  });
 }
 
 void remove_site_folder(Plan& plan, const std::vector<std::string>& restored) {
@@ -228,7 +239,7 @@ void remove_torque_scripts(Plan& plan) {
       }
     } else if (has_site_script(target, name)) {
       plan.add("put back the site's " + script.string(),
-               [from = target.entry(kept), to = target.entry(script)] { clone_entry(from, to); });
+               [&target, kept, script] { copy_script(target, kept, script); });
       restored.push_back(name);
     } else {
       plan.remove(script);

@@ -7,6 +7,7 @@ set(CMAKE_CXX_COMPILER "${JOBMETER_CONDA_PREFIX}/bin/x86_64-conda-linux-gnu-g++"
 # Boost, fmt, spdlog, cctz and nlohmann come from this system, behind the old glibc's headers.
 set(CMAKE_CXX_FLAGS_INIT "-isystem ${JOBMETER_CONDA_PREFIX}/include -idirafter /usr/include")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${conda_lib} -Wl,-rpath-link,${conda_lib}")
+set(CMAKE_LIBRARY_ARCHITECTURE x86_64-linux-gnu)
 set(Boost_USE_STATIC_LIBS ON)
 set(CMAKE_PREFIX_PATH "${JOBMETER_CONDA_PREFIX}" /usr)
 

@@ -35,7 +35,9 @@ ssh -o BatchMode=yes "$(tail -n 1 "$PBS_NODEFILE")" bash -s "$total" <<< "$burne
 // MOM forwards the tasks' output, which may arrive after pbsdsh has returned.
 constexpr const char* kPbsdsh = R"sh(expect "$slots"
 pbsdsh -- /bin/bash -c "$burner" burner $((total / slots)); sleep 1)sh";
+// Unless told, Open MPI (before and since version 5) may put every rank on the first node.
 constexpr const char* kMpirun = R"sh(expect "$slots"
+export OMPI_MCA_rmaps_base_mapping_policy=node PRTE_MCA_rmaps_default_mapping_policy=node
 "$program" -np "$slots" -machinefile "$PBS_NODEFILE" \
   /bin/bash -c "$burner" burner $((total / slots)) < /dev/null)sh";
 

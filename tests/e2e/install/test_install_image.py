@@ -52,6 +52,7 @@ def test_install_is_planned_then_made_once_and_undone_exactly(image):
     image.write(f"{PRIV}/prologue.gpu", "#!/bin/sh\n", 0o700)
     image.write(f"{PRIV}/prologue.user", "#!/bin/sh\n")
     (image.root / PRIV / "prologue.parallel").symlink_to("prologue")
+    (image.root / PRIV / "epilogue").symlink_to(f"/{PRIV}/prologue")
     before = image.snapshot()
 
     plan = image.run("install", "--dry-run")
@@ -65,6 +66,7 @@ def test_install_is_planned_then_made_once_and_undone_exactly(image):
     assert installed["var/spool/torque/jobmeter-starter"][0] & 0o777 == 0o755
     assert "etc/systemd/system/multi-user.target.wants/jobmeter-node.service" in installed
     assert "'/usr/sbin/jobmeter-node' prologue " in image.read(f"{PRIV}/prologue.gpu")
+    assert installed[f"{PRIV}.site/epilogue"][2] == f"/{PRIV}.site/prologue"
     for untouched in [f"{PRIV}/prologue.user", "usr/sbin/jobmeter-node"]:
         assert installed[untouched] == before[untouched]
 

@@ -77,6 +77,19 @@ def test_a_site_map_as_a_spreadsheet_saves_it_overrides_the_serial_numbers(clust
     assert "Chassis C10: 2 of 2 nodes (n042, n043)" in text
 
 
+@pytest.mark.parametrize("content, message", [
+    (b"host,chassis\nn1,A\nn1,B\n", "line 3: n1 is already in chassis A"),
+    (b"host,chassis\n,A\n", "line 2: the host is missing"),
+    (b"n1,A\n", "no row has the heading 'chassis'"),
+    ("host,chassis\n".encode("utf-16"), "this is not UTF-8"),
+])
+def test_a_site_map_that_is_unclear_is_refused(cluster, tmp_path, content, message):
+    (tmp_path / "map.csv").write_bytes(content)
+    result = cluster.run("nodes", "--chassis-map", str(tmp_path / "map.csv"))
+    assert result.returncode == 1
+    assert f"map.csv: {message}" in result.stderr
+
+
 @pytest.mark.parametrize("args, status, message", [
     (["--from", "March"], 2, "--from takes"),
     (["--from", "2024-04", "--to", "2024-03"], 2, "before --from"),

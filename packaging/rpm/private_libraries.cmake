@@ -4,8 +4,9 @@ target_link_libraries(reconciler INTERFACE z bz2 lzma lz4 zstd)
 
 # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
 target_link_options(jobmeter PRIVATE -Wl,--disable-new-dtags)
-set_target_properties(jobmeter PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/jobmeter"
-                                          BUILD_RPATH "${JOBMETER_CONDA_PREFIX}/lib")
+set_target_properties(jobmeter PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/jobmeter")
+# The compiler adds this path by itself. CMake strips it on installing only if it knows of it.
+set_target_properties(jobmeter jobmeter-node PROPERTIES BUILD_RPATH "${JOBMETER_CONDA_PREFIX}/lib")
 
 set(private "${CMAKE_CURRENT_BINARY_DIR}/private")
 add_custom_target(private-libraries ALL DEPENDS jobmeter VERBATIM

@@ -63,7 +63,10 @@ std::optional<Measurement> measure(const MatchedRun& match) {
   result.cput_s = result.measured_cput_s = rounded_seconds(cpu_usec);
   result.cput_source = complete ? "measured" : "partial";
   if (ambiguous_usec > 0) result.ambiguous_cput_s = rounded_seconds(ambiguous_usec);
-  if (const auto logged_s = valid_logged_cput_s(run); logged_s > result.measured_cput_s) {
+  // PBS rounds each counter of each task to the nearest second, so it can log more than was used.
+  const std::int64_t rounding_s = complete ? 2 * run.core_count.value_or(1) : 0;
+  if (const auto logged_s = valid_logged_cput_s(run);
+      logged_s > *result.measured_cput_s + rounding_s) {
     result.cput_s = logged_s;
     result.cput_source = "logged";
     if (much_higher(*logged_s, *result.measured_cput_s)) result.flags |= kLoggedHigher;

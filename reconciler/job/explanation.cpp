@@ -41,7 +41,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
   const std::int64_t logged_s = *run.logged_cput_s;
   const std::int64_t measured_s = *corrected.measured_cput_s;
   const std::int64_t rounding_s = measured_s / 50 + run.node_count.value_or(1);
-  if (logged_s > measured_s + rounding_s) {
+  if (corrected.cput_source == "logged") {
     return "The scheduler counted more than the nodes' records hold, so its figure stands; ask "
            "your "
            "administrator whether jobmeter saw every process of the job.";

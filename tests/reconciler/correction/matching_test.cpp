@@ -52,8 +52,10 @@ TEST(Measurement, AMissingNodeAGapOrARunningTotalMakesItALowerBound) {
 
 TEST(Measurement, AHigherLoggedFigureStandsIfItIsPossible) {
   const std::vector records = {record_on("a", 10'000, 11'000, 500)};
-  EXPECT_THAT(figures_of({run_on("a/0", 10'000, 1000, 501)}, records),
-              testing::ElementsAre("E logged 501 flags 0"));
+  EXPECT_THAT(figures_of({run_on("a/0", 10'000, 1000, 502)}, records),
+              testing::ElementsAre("E measured 500 flags 0"));
+  EXPECT_THAT(figures_of({run_on("a/0", 10'000, 1000, 503)}, records),
+              testing::ElementsAre("E logged 503 flags 0"));
   EXPECT_THAT(figures_of({run_on("a/0", 10'000, 1000, 900)}, records),
               testing::ElementsAre("E logged 900 flags 64"));
   EXPECT_THAT(figures_of({run_on("a/0", 10'000, 1000, 900'000'000)}, records),

@@ -1,6 +1,7 @@
 #include "reconciler/correction/events.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -9,6 +10,10 @@
 
 namespace jobmeter {
 namespace {
+
+// A job in a requeue loop starts several times a second, for days, so nothing here may be
+// quadratic.
+using RunMap = std::map<RunIdentity, Run>;
 
 struct ParsedEvent {
   std::size_t index = 0;
@@ -42,7 +47,8 @@ SortedEvents sort_events(const std::vector<Event>& events) {
     }
   }
   const auto in_time = [](const ParsedEvent& event) {
-    return std::tie(event.record.stamp, event.run.start_time, event.run.run_count, event.text);
+    return std::tie(event.record.id, event.record.stamp, event.run.start_time, event.run.run_count,
+                    event.text);
   };
   std::ranges::sort(sorted.starts, {}, in_time);
   std::ranges::sort(sorted.phases, {}, in_time);
@@ -50,47 +56,58 @@ SortedEvents sort_events(const std::vector<Event>& events) {
   return sorted;
 }
 
-bool same_start(const Run& one, const Run& other) {
-  return one.job_id == other.job_id && one.start_time == other.start_time;
-}
-
 // PBS writes no run count in S records.
 bool same_run(const Run& one, const Run& other) {
-  return same_start(one, other) &&
+  return one.job_id == other.job_id && one.start_time == other.start_time &&
          (!one.run_count || !other.run_count || one.run_count == other.run_count);
 }
 
-void add_or_replace(std::vector<Run>& runs, Run run) {
-  const auto rival = std::ranges::find_if(runs, [&](const Run& other) {
-    return same_start(run, other) && run.run_count == other.run_count;
-  });
-  if (rival == runs.end()) {
-    runs.push_back(std::move(run));
-  } else if (outranks(run, *rival)) {
-    *rival = std::move(run);
+// Among the runs that started in the same second as `like`.
+template <typename Predicate>
+const Run* find_run(const RunMap& runs, const Run& like, Predicate fits) {
+  const auto beyond = runs.lower_bound({like.job_id, like.start_time + 1, std::nullopt});
+  for (auto run = runs.lower_bound({like.job_id, like.start_time, std::nullopt}); run != beyond;
+       ++run) {
+    if (fits(run->second)) return &run->second;
   }
+  return nullptr;
+}
+
+const Run* find_same_run(const RunMap& runs, const Run& like) {
+  return find_run(runs, like, [&](const Run& run) { return same_run(run, like); });
+}
+
+void add_or_replace(RunMap& runs, const Run& run) {
+  const auto [place, added] = runs.try_emplace(identity_of(run), run);
+  if (!added && outranks(run, place->second)) place->second = run;
+}
+
+std::vector<Run> listed(RunMap runs) {
+  std::vector<Run> list;
+  list.reserve(runs.size());
+  for (auto& [identity, run] : runs) list.push_back(std::move(run));
+  return list;
 }
 
 // A record that was cut off may lack its run count, or some digits of it.
-void add_cut_off_runs(const std::vector<ParsedEvent>& cut_off, LoggedRuns& logged) {
+void add_cut_off_runs(const std::vector<ParsedEvent>& cut_off, RunMap& ended,
+                      std::vector<std::size_t>& spent) {
   for (const ParsedEvent& event : cut_off) {
-    const auto fuller = std::ranges::find_if(logged.ended, [&](const Run& run) {
-      return same_start(run, event.run) && run.ended_by == event.run.ended_by;
-    });
-    if (fuller == logged.ended.end()) {
-      add_or_replace(logged.ended, event.run);
+    const auto is_fuller = [&](const Run& run) { return run.ended_by == event.run.ended_by; };
+    if (find_run(ended, event.run, is_fuller) == nullptr) {
+      add_or_replace(ended, event.run);
     } else {
-      logged.spent.push_back(event.index);
+      spent.push_back(event.index);
     }
   }
 }
 
-void drop_ended_starts(std::vector<ParsedEvent>& starts, LoggedRuns& logged) {
+void drop_ended_starts(std::vector<ParsedEvent>& starts, const RunMap& ended,
+                       std::vector<std::size_t>& spent) {
   std::erase_if(starts, [&](const ParsedEvent& start) {
-    const auto ended = std::ranges::find_if(
-        logged.ended, [&](const Run& run) { return same_run(run, start.run); });
-    if (ended != logged.ended.end() && ended->digest) logged.spent.push_back(start.index);
-    return ended != logged.ended.end();
+    const Run* const run = find_same_run(ended, start.run);
+    if (run != nullptr && run->digest) spent.push_back(start.index);
+    return run != nullptr;
   });
 }
 
@@ -107,34 +124,30 @@ std::int64_t seconds_until(const ParsedEvent& start, std::int64_t stamp, const C
 // The S that an empty R belongs to: the job's last one before it, else one of the same second.
 ParsedEvent* start_before(std::vector<ParsedEvent>& starts, std::int64_t stamp,
                           std::string_view job_id) {
-  ParsedEvent* earlier = nullptr;
-  ParsedEvent* same_second = nullptr;
-  for (ParsedEvent& start : starts) {
-    if (start.run.job_id != job_id) continue;
-    if (start.record.stamp < stamp) earlier = &start;
-    if (start.record.stamp == stamp && same_second == nullptr) same_second = &start;
-  }
-  return earlier != nullptr && !earlier->paired ? earlier : same_second;
+  const auto when = [](const ParsedEvent& start) {
+    return std::pair(start.record.id, start.record.stamp);
+  };
+  const auto next = std::ranges::lower_bound(starts, std::pair(job_id, stamp), {}, when);
+  const bool has_earlier = next != starts.begin() && next[-1].record.id == job_id;
+  if (has_earlier && !next[-1].paired) return &next[-1];
+  if (next == starts.end() || when(*next) != std::pair(job_id, stamp)) return nullptr;
+  return has_earlier || next->run.run_count <= 1 ? &*next : nullptr;  // Else its S was not read.
 }
 
-void pair_reruns(SortedEvents& events, const Calendar& calendar, LoggedRuns& logged) {
+void pair_reruns(SortedEvents& events, const Calendar& calendar, RunMap& ended) {
   for (const auto& [stamp, job_id] : events.reruns) {
     ParsedEvent* const start = start_before(events.starts, stamp, job_id);
     if (start == nullptr) continue;
     Run run = start->run;
     run.end_time = run.start_time + seconds_until(*start, stamp, calendar);
     // The S of a run that has its E is not kept, but that run still stands between the two.
-    const auto started_between = [&](const Run& other) {
-      return other.job_id == run.job_id && other.start_time < run.end_time &&
-             std::tie(other.start_time, other.run_count) > std::tie(run.start_time, run.run_count);
-    };
-    if (run.end_time - run.start_time > kLongestWalltimeS ||
-        std::ranges::any_of(logged.ended, started_between)) {
-      continue;
-    }
+    const auto next = ended.upper_bound(identity_of(run));
+    const bool another_between = next != ended.end() && next->second.job_id == run.job_id &&
+                                 next->second.start_time < run.end_time;
+    if (another_between || run.end_time - run.start_time > kLongestWalltimeS) continue;
     start->paired = true;
     settle(run);
-    add_or_replace(logged.ended, std::move(run));
+    add_or_replace(ended, run);
   }
 }
 
@@ -176,22 +189,22 @@ void apply_phases(const std::vector<ParsedEvent>& events, Run& run) {
 
 LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& events,
                         const Calendar& calendar) {
-  LoggedRuns logged{std::move(whole_runs)};
-  if (events.empty()) return logged;
+  if (events.empty()) return {std::move(whole_runs)};
   SortedEvents sorted = sort_events(events);
-  add_cut_off_runs(sorted.cut_off, logged);
-  drop_ended_starts(sorted.starts, logged);
-  pair_reruns(sorted, calendar, logged);
+  RunMap ended;
+  for (const Run& run : whole_runs) add_or_replace(ended, run);
+  std::vector<std::size_t> spent;
+  add_cut_off_runs(sorted.cut_off, ended, spent);
+  drop_ended_starts(sorted.starts, ended, spent);
+  pair_reruns(sorted, calendar, ended);
   if (!sorted.phases.empty()) {
-    for (Run& run : logged.ended) apply_phases(sorted.phases, run);
+    for (auto& [identity, run] : ended) apply_phases(sorted.phases, run);
   }
-  for (ParsedEvent& start : sorted.starts) {
-    const auto known = [&](const Run& run) { return same_run(run, start.run); };
-    if (!start.paired && std::ranges::none_of(logged.ended, known)) {
-      add_or_replace(logged.unended, std::move(start.run));
-    }
+  RunMap unended;
+  for (const ParsedEvent& start : sorted.starts) {
+    if (find_same_run(ended, start.run) == nullptr) add_or_replace(unended, start.run);
   }
-  return logged;
+  return {listed(std::move(ended)), listed(std::move(unended)), std::move(spent)};
 }
 
 }  // namespace jobmeter

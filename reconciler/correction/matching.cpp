@@ -106,41 +106,60 @@ std::map<std::string, Records> group_by_host(const std::vector<SpooledRecord>& r
   return groups;
 }
 
+// Runs of one job do not overlap, so a record's own is among those that started around it.
+std::vector<Candidate*> runs_within_reach(const NodeRecord& record, std::int64_t offset_ms,
+                                          const std::vector<Candidate*>& runs) {
+  constexpr std::ptrdiff_t kNeighbours = 32;
+  const auto next =
+      std::ranges::lower_bound(runs, record.opened_ms - offset_ms, {}, &Candidate::start_ms);
+  std::vector<Candidate*> near(next - std::min(kNeighbours, next - runs.begin()),
+                               next + std::min(kNeighbours, runs.end() - next));
+  std::erase_if(near, [&](const Candidate* run) { return !within_reach(record, *run); });
+  return near;
+}
+
+// False if the record is near no run at all.
+bool assign_record(const SpooledRecord& spooled, std::int64_t offset_ms,
+                   const std::vector<Candidate*>& runs_on_host,
+                   const std::vector<Candidate*>& all_runs) {
+  const NodeRecord& record = spooled.record;
+  if (const auto near = runs_within_reach(record, offset_ms, runs_on_host); !near.empty()) {
+    const auto how_far = [&](const Candidate* run) { return distance(record, offset_ms, *run); };
+    std::ranges::min(near, {}, how_far)->match.records.push_back(&spooled);
+    return true;
+  }
+  for (Candidate* run : runs_within_reach(record, 0, all_runs)) {
+    if (record.closed_ms > run->start_ms + 1000 && record.opened_ms < run->end_ms - 1000) {
+      run->match.has_stray_record = true;
+      return true;
+    }
+  }
+  return false;
+}
+
 // Returns the records that are near no run at all.
 Records assign(const std::vector<SpooledRecord>& records, std::vector<Candidate>& candidates) {
+  std::vector<Candidate*> all_runs;
   std::vector<HostList> hosts;
-  hosts.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) hosts.emplace_back(candidate.match.run.hosts);
-  const auto runs_on = [&](const std::string& host) {
-    std::vector<Candidate*> runs;
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      if (hosts[i].all().empty() || hosts[i].find(host)) runs.push_back(&candidates[i]);
+  for (Candidate& candidate : candidates) {
+    all_runs.push_back(&candidate);
+    hosts.emplace_back(candidate.match.run.hosts);
+  }
+  std::map<std::string_view, std::vector<Candidate*>> runs_by_host;
+  const auto runs_on = [&](const std::string& host) -> const std::vector<Candidate*>& {
+    const auto [place, is_new] = runs_by_host.try_emplace(host);
+    for (std::size_t i = 0; is_new && i < candidates.size(); ++i) {
+      if (hosts[i].all().empty() || hosts[i].find(host)) place->second.push_back(&candidates[i]);
     }
-    return runs;
+    return place->second;
   };
 
   Records unclaimed;
   for (const auto& [name, group] : group_by_host(records)) {
     const std::int64_t offset_ms = clock_offset_ms(group, runs_on(group.front()->record.host));
     for (const SpooledRecord* spooled : group) {
-      const NodeRecord& record = spooled->record;
-      std::vector<Candidate*> near = runs_on(record.host);
-      std::erase_if(near, [&](const Candidate* run) { return !within_reach(record, *run); });
-      if (!near.empty()) {
-        const auto how_far = [&](const Candidate* run) {
-          return distance(record, offset_ms, *run);
-        };
-        std::ranges::min(near, {}, how_far)->match.records.push_back(spooled);
-        continue;
-      }
-      const auto meanwhile = std::ranges::find_if(candidates, [&](const Candidate& run) {
-        return within_reach(record, run) && record.closed_ms > run.start_ms + 1000 &&
-               record.opened_ms < run.end_ms - 1000;
-      });
-      if (meanwhile == candidates.end()) {
+      if (!assign_record(*spooled, offset_ms, runs_on(spooled->record.host), all_runs)) {
         unclaimed.push_back(spooled);
-      } else {
-        meanwhile->match.has_stray_record = true;
       }
     }
   }
@@ -206,15 +225,14 @@ std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> u
       runs.push_back(std::move(candidate.match));
     }
   }
-  const std::size_t logged_count = runs.size();
+  if (unclaimed.empty()) return runs;
+  std::map<std::pair<std::string, std::int64_t>, std::size_t> by_start;
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    by_start[{runs[i].run.job_id, runs[i].run.start_time}] = i;
   for (MatchedRun& match : runs_of_records_alone(std::move(unclaimed))) {
-    const auto same_start = [&](const MatchedRun& other) {
-      return other.run.job_id == match.run.job_id && other.run.start_time == match.run.start_time;
-    };
-    const auto logged_end = runs.begin() + static_cast<std::ptrdiff_t>(logged_count);
-    if (const auto logged = std::find_if(runs.begin(), logged_end, same_start);
-        logged != logged_end) {
-      logged->has_stray_record = true;
+    const auto logged = by_start.find({match.run.job_id, match.run.start_time});
+    if (logged != by_start.end()) {
+      runs[logged->second].has_stray_record = true;
     } else if (end_by_records(match)) {
       runs.push_back(std::move(match));
     }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace jobmeter {
 
@@ -93,6 +94,12 @@ struct Run {
 
 // "24.tn1/1798220280/1/default": job id, start, run count (0 if not logged) and cluster.
 std::string run_key(const Run& run, std::string_view cluster);
+
+// The same within one cluster, in the order of a job's runs.
+using RunIdentity = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
+inline RunIdentity identity_of(const Run& run) {
+  return {run.job_id, run.start_time, run.run_count};
+}
 
 // "35[1]" of "35[1].tn1".
 std::string_view job_number(std::string_view job_id);

@@ -1,7 +1,5 @@
 #include "reconciler/store/job_table.h"
 
-#include <algorithm>
-
 namespace jobmeter {
 
 JobTable::JobTable(const Database& database, const Cluster& cluster)
@@ -51,9 +49,8 @@ StoredJob JobTable::load(const std::string& job_number) {
 
 void JobTable::save(const StoredJob& job, const std::vector<MatchedRun>& runs,
                     const std::vector<std::size_t>& spent_events) {
-  std::vector<const StoredRun*> unclaimed;
-  unclaimed.reserve(job.runs.size());
-  for (const StoredRun& stored : job.runs) unclaimed.push_back(&stored);
+  StoredRuns unclaimed;
+  for (const StoredRun& stored : job.runs) unclaimed.emplace(identity_of(stored.run), &stored);
   std::vector<std::optional<std::int64_t>> run_of_record(job.records.size());
   for (const MatchedRun& match : runs) {
     const std::int64_t run_id = save_run(unclaimed, match.run);
@@ -62,20 +59,17 @@ void JobTable::save(const StoredJob& job, const std::vector<MatchedRun>& runs,
       run_of_record[static_cast<std::size_t>(spooled - job.records.data())] = run_id;
     }
   }
-  for (const StoredRun* stored : unclaimed) runs_.remove(*stored);
+  for (const auto& [identity, stored] : unclaimed) runs_.remove(*stored);
   for (std::size_t i = 0; i < job.records.size(); ++i) {
     node_records_.assign(job.records[i], run_of_record[i]);
   }
   for (const std::size_t index : spent_events) delete_event_.run_with(job.event_ids[index]);
 }
 
-std::int64_t JobTable::save_run(std::vector<const StoredRun*>& unclaimed, const Run& run) {
-  const auto found = std::ranges::find_if(unclaimed, [&](const StoredRun* stored) {
-    return std::tie(stored->run.job_id, stored->run.start_time, stored->run.run_count) ==
-           std::tie(run.job_id, run.start_time, run.run_count);
-  });
+std::int64_t JobTable::save_run(StoredRuns& unclaimed, const Run& run) {
+  const auto found = unclaimed.find(identity_of(run));
   if (found == unclaimed.end()) return runs_.insert(run).value();
-  const StoredRun& stored = **found;
+  const StoredRun& stored = *found->second;
   unclaimed.erase(found);
   if (stored.run != run) runs_.replace(stored, run);
   return stored.id;

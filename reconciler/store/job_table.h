@@ -3,6 +3,7 @@
 // Loads all the facts of a pending job, and stores what follows from them.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -38,7 +39,9 @@ class JobTable {
   void save_days() { runs_.save_days(); }
 
  private:
-  std::int64_t save_run(std::vector<const StoredRun*>& unclaimed, const Run& run);
+  using StoredRuns = std::map<RunIdentity, const StoredRun*>;
+
+  std::int64_t save_run(StoredRuns& unclaimed, const Run& run);
   void save_measurement(std::int64_t run_id, const MatchedRun& match);
 
   const Database& database_;

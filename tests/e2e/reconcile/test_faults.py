@@ -107,6 +107,15 @@ def test_versions_that_differ_give_one_result_in_either_order(new_site, end_reco
         assert site.query("SELECT ended_by, cput_s, flags FROM runs") == [("E", 1200, "conflict")]
 
 
+def test_job_in_a_requeue_loop(site):
+    def attempt(count):
+        stamp = time.strftime("%m/%d/%Y %H:%M:%S", time.gmtime(1709546400 + count * 2))
+        return (f"{stamp};R;1.oak;\n{stamp};S;1.oak;user=wren start_count={count} "
+                f"start={1709546400 + count * 2} exec_host=n1/0\n")
+    site.run("reconcile", site.write("log", "".join(map(attempt, range(2, 5003)))))
+    assert site.query("SELECT count(*), sum(walltime_s) FROM runs") == [(5000, 10000)]
+
+
 def test_unchanged_files_are_not_read_again(site, everything):
     site.run("reconcile", *everything)
     assert "Files read: 0 " in site.run("reconcile", *everything).stdout

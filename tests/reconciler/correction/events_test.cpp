@@ -51,7 +51,7 @@ TEST(Events, AnEmptyRerunEndsTheStartBeforeIt) {
 
 TEST(Events, AJobMayRestartWithinTheSecond) {
   EXPECT_THAT(runs_from({ended(5, 2)}, {started(0, 1), requeued(5), started(5, 2)}),
-              ElementsAre("E2 3300s 3300 core-s", "R1 300s 300 core-s"));
+              ElementsAre("R1 300s 300 core-s", "E2 3300s 3300 core-s"));
 }
 
 TEST(Events, ARerunDoesNotReachPastARunThatHasItsEnd) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mom_hook/runs/mom.h"
+#include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
 namespace {
@@ -39,6 +40,13 @@ Counter counter_for(const Config& config, const Run& run, const fs::path& curren
     throw std::runtime_error(fmt::format("{} is another job's cgroup", current.string()));
   }
   return own_counter(config, run, current);
+}
+
+// With `qsub -I`, the job goes on in a child of its first process.
+bool leads_the_run(const Run& run, const ProcessId& process) {
+  if (!run.first_process) return true;
+  const auto found = find_process(process.pid);
+  return found && found->parent == run.first_process->pid;
 }
 
 }  // namespace
@@ -85,15 +93,11 @@ void capture(const Node& node, const Run& run, const ProcessId& process, Patienc
   if (!mom || *mom == process.pid) throw std::runtime_error("the process may be MOM itself");
   const fs::path current = current_cgroup(hierarchy_of(run), process.pid);
   const Counter counter = counter_for(node.config, run, current);
-  const bool must_move = counter.kind == CounterKind::kJob && !is_within(current, counter.cgroup);
+  const bool is_inside = is_within(current, counter.cgroup);
+  const bool must_move = counter.kind == CounterKind::kJob && !is_inside;
 
-  // With `qsub -I`, the job goes on in a child of its first process.
-  const auto info = find_process(process.pid);
-  const bool becomes_first = !run.first_process || (info && info->parent == run.first_process->pid);
-  const bool is_listed = run.counter_of(counter.cgroup) != nullptr;
-  if (!is_listed || becomes_first || !fs::exists(counter.cgroup)) {
+  if (run.counter_of(counter.cgroup) == nullptr || !fs::exists(counter.cgroup)) {
     const auto list_counter = [&](Run& latest) {
-      if (becomes_first) latest.first_process = process;
       if (latest.counter_of(counter.cgroup) == nullptr) {
         latest.counters.push_back(counter);
       } else if (!fs::exists(counter.cgroup)) {
@@ -105,6 +109,12 @@ void capture(const Node& node, const Run& run, const ProcessId& process, Patienc
   }
   // The kernel may take 30 ms over a move, so it happens outside the lock.
   if (must_move) move_process(process, counter.cgroup);
+
+  // Samples check that the first process stays inside, so it is named only once it is there.
+  if ((must_move || is_inside) && leads_the_run(run, process)) {
+    const auto name_it = [&](Run& latest) { latest.first_process = process; };
+    attempt([&] { node.store.update(run.key(), name_it, patience); });
+  }
 }
 
 }  // namespace jobmeter::node

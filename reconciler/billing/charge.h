@@ -60,7 +60,7 @@ struct Terms {
 
   bool has(ChargeFlag flag) const { return (flags & flag) != 0; }
   bool knows(Item item) const { return (flags & (1U << item)) == 0; }
-  auto operator<=>(const Terms&) const = default;
+  auto operator<=>(const Terms&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 struct Quantities {

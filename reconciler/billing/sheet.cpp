@@ -21,6 +21,7 @@ struct CsvRecord {
 };
 
 // Without the spaces at its ends, the no-break and zero-width ones of pasted text among them.
+// A cell that says it has no value is empty.
 std::string trimmed_cell(std::string_view text) {
   constexpr std::array<std::string_view, 7> kSpaces = {" ",      "\t",     "\r",    "\n",
                                                        "\u00A0", "\u200B", "\uFEFF"};
@@ -31,6 +32,7 @@ std::string trimmed_cell(std::string_view text) {
       if (text.ends_with(space)) text.remove_suffix(space.size());
     }
   }
+  if (text == "-" || text == "n/a" || text == "N/A") return "";
   // Our own CSV puts this mark before what a spreadsheet would take for a formula.
   if (text.size() > 1 && text[0] == '\'' && text.find_first_of("=+-@") == 1) text.remove_prefix(1);
   return std::string(text);

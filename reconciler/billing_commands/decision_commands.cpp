@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "parsers/text.h"
 #include "reconciler/billing/prices.h"
 #include "reconciler/billing_commands/commands.h"
 #include "reconciler/billing_commands/common.h"
@@ -16,8 +17,8 @@ namespace {
 
 Decision new_decision(DecisionKind kind, const Arguments& arguments) {
   return {.kind = kind,
-          .payer = arguments.get("payer").value_or(""),
-          .reason = arguments.require("reason"),
+          .payer = valid_utf8(arguments.get("payer").value_or("")),
+          .reason = valid_utf8(arguments.require("reason")),
           .made = current_signature()};
 }
 
@@ -40,15 +41,17 @@ PolicyChange decide_on(Database& database, const Decision& decision,
                        const std::vector<ChosenRun>& runs) {
   std::vector<DecidedRun> decided;
   std::int64_t since = kAllTime.end;
+  std::int64_t first_end = kAllTime.end;
   for (const ChosenRun& run : runs) {
     decided.push_back(run.decided);
-    since = std::min(since, run.end_time);
+    since = std::min({since, run.decided.middle_time, run.end_time});
+    first_end = std::min(first_end, run.end_time);
   }
   const std::int64_t id = add_decision(database, decision, decided);
   std::string message = fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
                                     decision.kind == DecisionKind::kAccept ? "accepted" : "waived");
   if (const std::string last_closed = closed_through(database);
-      database.calendar().month(since) <= last_closed) {
+      database.calendar().month(first_end) <= last_closed) {
     message += fmt::format(" Closed months are adjusted in {}.", month_after(last_closed));
   }
   return {message, since};
@@ -128,7 +131,7 @@ int run_waive(const Arguments& arguments) {
 
 int run_credit(const Arguments& arguments) {
   Decision credit = new_decision(DecisionKind::kCredit, arguments);
-  credit.payer = arguments.require("payer");
+  arguments.require("payer");
   const std::string amount = arguments.require("amount");
   Database database(arguments.require("db"), Database::Access::kWrite);
   return change_policy(database, [&]() -> PolicyChange {

@@ -30,7 +30,9 @@ Cell amount_cell(std::optional<std::int64_t> minor, const InvoiceSetting& settin
   return minor ? Cell::number(setting.policy.currency.format(*minor)) : Cell();
 }
 
-Cell blank_if_unknown(Cell cell) { return cell.kind == Cell::Kind::kUnknown ? Cell("") : cell; }
+Cell blank_if_unknown(const Cell& cell) {
+  return cell.kind == Cell::Kind::kUnknown ? Cell("") : cell;
+}
 
 std::int64_t runs_not_billed(const Invoice& invoice) {
   std::int64_t runs = 0;
@@ -184,7 +186,8 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
                         ? quantity_cell(item, sign * run.charge.quantities.counts[item])
                         : Cell());
   }
-  cells.push_back(terms.cput_source != Evidence::kUnknown ? name_of(terms.cput_source) : Cell());
+  const Evidence source = terms.has(kEstimateNotBilled) ? Evidence::kLogged : terms.cput_source;
+  cells.push_back(terms.knows(kCpuHour) ? name_of(source) : Cell());
   const auto cost = cost_of(run.charge, setting.policy);
   const auto digits = [&](int decimals) {
     return format_fixed(sign * rounded(cost.value_or(Cost()), decimals), decimals);

@@ -127,7 +127,7 @@ class HtmlInvoices : public InvoiceWriter {
   }
 
   void begin(const Invoice& invoice) override {
-    any_ = true;
+    payer_ = invoice.payer;
     const Currency& currency = setting_.policy.currency;
     out_ << fmt::format(
         "<article class=\"invoice\">\n<header><div><p class=\"kicker\">Invoice for {}</p>"
@@ -155,7 +155,9 @@ class HtmlInvoices : public InvoiceWriter {
                           column.name == "cost");
       }
       runs_ = HtmlTable{run_columns_, numeric};
-      out_ << "<section class=\"runs\"><h2>Runs</h2>\n" << runs_.start("dense");
+      out_ << "<section class=\"runs\"><h2>"
+           << html_text(fmt::format("Runs of {}, {}", payer_, setting_.month)) << "</h2>\n"
+           << runs_.start("dense");
     }
     out_ << runs_.row(run);
   }
@@ -166,7 +168,8 @@ class HtmlInvoices : public InvoiceWriter {
   }
 
   void finish() override {
-    if (!any_) out_ << "<p>There is no invoice for " << html_text(setting_.month) << ".</p>\n";
+    if (payer_.empty())
+      out_ << "<p>There is no invoice for " << html_text(setting_.month) << ".</p>\n";
     out_ << kHtmlPageEnd;
   }
 
@@ -176,7 +179,7 @@ class HtmlInvoices : public InvoiceWriter {
   const std::vector<Column> run_columns_ = invoiced_run_columns();
   HtmlTable runs_;
   bool in_runs_ = false;
-  bool any_ = false;
+  std::string payer_;
 };
 
 }  // namespace

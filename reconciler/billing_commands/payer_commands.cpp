@@ -4,11 +4,13 @@
 #include <iostream>
 #include <map>
 
+#include "parsers/text.h"
 #include "reconciler/billing/imports.h"
 #include "reconciler/billing/invoice.h"
 #include "reconciler/billing/names.h"
 #include "reconciler/billing_commands/commands.h"
 #include "reconciler/billing_commands/common.h"
+#include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
@@ -18,9 +20,30 @@ void widen_to(PolicyChange& change, const PayerRule& rule) {
   change.since = std::min(change.since.value_or(kAllTime.end), rule.validity.period.begin);
 }
 
+// A mistyped name would otherwise do nothing, and nobody would be told.
+void warn_of_unseen_names(const Database& database, const std::vector<PayerRule>& rules) {
+  constexpr std::size_t kMostNamed = 10;
+  const RunNames seen = names_in_runs(database);
+  std::vector<std::string> unseen;
+  for (const PayerRule& rule : rules) {
+    const bool is_user = rule.kind == RuleKind::kUser || rule.kind == RuleKind::kMember;
+    const auto& names =
+        rule.kind == RuleKind::kAccount ? seen.accounts : (is_user ? seen.users : seen.groups);
+    if (!names.contains(rule.name))
+      unseen.push_back(fmt::format("{} '{}'", name_of(rule.kind), rule.name));
+  }
+  if (unseen.size() > kMostNamed) {
+    const std::string rest = fmt::format("and {} more", unseen.size() - kMostNamed);
+    unseen.resize(kMostNamed);
+    unseen.push_back(rest);
+  }
+  if (!unseen.empty()) warn(fmt::format("no run so far has: {}", fmt::join(unseen, ", ")));
+}
+
 // Each rule takes the place of any other of its subject.
 PolicyChange store_rules(Database& database, const std::vector<PayerRule>& rules,
                          bool remove_others) {
+  warn_of_unseen_names(database, rules);
   std::map<std::string, Signed<PayerRule>> standing;
   for (const auto& entry : read_payer_rules(database)) {
     if (!entry.removed) standing[entry.value.subject()] = entry;
@@ -49,7 +72,7 @@ PolicyChange store_rules(Database& database, const std::vector<PayerRule>& rules
 }
 
 int run_payer_set(const Arguments& arguments) {
-  const std::string payer = arguments.require("payer");
+  const std::string payer = valid_utf8(arguments.require("payer"));
   Database database(arguments.require("db"), Database::Access::kWrite);
   const Validity validity = validity_option(arguments, database.calendar());
   std::vector<PayerRule> rules;
@@ -58,7 +81,8 @@ int run_payer_set(const Arguments& arguments) {
     std::ranges::replace(option, '_', '-');
     for (const std::string& name : arguments.all(option)) {
       if (name.empty()) throw UsageError(fmt::format("--{} needs a name", option));
-      const PayerRule rule{value_named<RuleKind>(kRuleKindNames, kind), name, payer, validity};
+      const PayerRule rule{value_named<RuleKind>(kRuleKindNames, kind), valid_utf8(name), payer,
+                           validity};
       if (std::ranges::count(rules, rule) == 0) rules.push_back(rule);
     }
   }

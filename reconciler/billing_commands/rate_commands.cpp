@@ -73,7 +73,7 @@ void warn_of_surprises(const Database& database, const Rate& rate) {
   if (!rate.cluster.empty() && std::ranges::count(clusters, rate.cluster, &Cluster::name) == 0) {
     warn(fmt::format("the database has no cluster '{}' so far", rate.cluster));
   }
-  if (!rate.queue.empty() && !has_run_in_queue(database, rate.queue)) {
+  if (!rate.queue.empty() && !names_in_runs(database).queues.contains(rate.queue)) {
     warn(fmt::format("no run has been in a queue '{}' so far", rate.queue));
   }
   const std::string last_closed = closed_through(database);

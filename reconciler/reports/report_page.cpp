@@ -85,6 +85,7 @@ std::string correction_chart(const UsageTable& diagnoses) {
 
 std::string efficiency_chart(const std::array<std::array<double, 3>, 10>& core_hours) {
   std::vector<Bar> bars;
+  bars.reserve(core_hours.size());
   for (const auto& tenth : core_hours) {
     bars.push_back({fmt::format("{}%+", 10 * bars.size()), {tenth.begin(), tenth.end()}});
   }

@@ -147,8 +147,18 @@ std::optional<Period> span_of_run_ends(const Database& database) {
   return Period{*first, last + 1};
 }
 
-bool has_run_in_queue(const Database& database, const std::string& queue) {
-  return Query(database, "SELECT 1 FROM run WHERE queue = ?").with(queue).next();
+RunNames names_in_runs(const Database& database) {
+  RunNames names;
+  Query query(database, "SELECT DISTINCT user, group_name, account, project, queue FROM run");
+  while (query.next()) {
+    for (auto* seen :
+         {&names.users, &names.groups, &names.accounts, &names.accounts, &names.queues}) {
+      std::string_view name;
+      query.read(name);
+      seen->emplace(name);
+    }
+  }
+  return names;
 }
 
 bool has_logged_run(const Database& database, const Cluster& cluster, Period period) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +32,13 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
 // From the earliest end to just after the latest; empty if there are no runs.
 std::optional<Period> span_of_run_ends(const Database& database);
 
-bool has_run_in_queue(const Database& database, const std::string& queue);
+struct RunNames {
+  std::set<std::string, std::less<>> users;
+  std::set<std::string, std::less<>> groups;
+  std::set<std::string, std::less<>> accounts;  // Projects too.
+  std::set<std::string, std::less<>> queues;
+};
+RunNames names_in_runs(const Database& database);
 
 // Whether a logged run of the cluster ended in the period.
 bool has_logged_run(const Database& database, const Cluster& cluster, Period period);

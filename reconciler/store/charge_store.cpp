@@ -270,29 +270,29 @@ std::vector<ClosedAccount> ChargeStore::changed_accounts(const std::string& open
       FROM invoiced_run WHERE invoice_month = ? AND invoice_month <> month
       ORDER BY run_key)")
                      .with(open_month);
-  struct Tally {
+  struct Changes {
     ClosedAccount account;
     std::string last_key;
     std::map<Terms, Quantities> rebilled;
   };
-  std::map<std::pair<std::string, std::string>, Tally> tallies;
+  std::map<std::pair<std::string, std::string>, Changes> by_account;
   std::string month;
   bool reversed = false;
   for (std::string key; query.next(month, key, reversed);) {
     const Charge charge = read_charge(query);
-    Tally& tally = tallies[{month, charge.terms.payer}];
-    if (!reversed) tally.rebilled[charge.terms] += charge.quantities;
-    if (key == tally.last_key) continue;
-    tally.last_key = key;
-    ++tally.account.changed_runs;
-    auto& jobs = tally.account.first_changed_jobs;
+    Changes& changes = by_account[{month, charge.terms.payer}];
+    if (!reversed) changes.rebilled[charge.terms] += charge.quantities;
+    if (key == changes.last_key) continue;
+    changes.last_key = key;
+    ++changes.account.changed_runs;
+    auto& jobs = changes.account.first_changed_jobs;
     if (jobs.size() < kJobsNamedInAdjustment) jobs.emplace_back(job_id_in(key));
   }
   std::vector<ClosedAccount> accounts;
-  for (auto& [key, tally] : tallies) {
-    ClosedAccount& account = accounts.emplace_back(std::move(tally.account));
+  for (auto& [key, changes] : by_account) {
+    ClosedAccount& account = accounts.emplace_back(std::move(changes.account));
     std::tie(account.month, account.payer) = key;
-    for (const auto& [terms, sum] : tally.rebilled) account.rebilled.push_back({terms, sum});
+    for (const auto& [terms, sum] : changes.rebilled) account.rebilled.push_back({terms, sum});
   }
   return accounts;
 }

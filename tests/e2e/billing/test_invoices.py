@@ -139,10 +139,11 @@ def test_payers_are_imported_and_outsiders_go_to_their_own(site):
         ("Gödel lab", "not_member")]
 
     exported = site.write("again.csv", site.run("payer list --format csv").stdout)
-    site.run("payer set --payer physics --user tit")
+    assert "no run so far has: user 'Tit'\n" in site.run(
+        "payer set --payer physics --user tit --user Tit").stderr
     assert site.totals()["physics"] == "5.00"
     assert site.run("payer import --replace", exported).stdout == (
-        "0 rules added, 0 changed, 1 removed, 3 as before.\n")
+        "0 rules added, 0 changed, 2 removed, 3 as before.\n")
     site.run("payer remove", site.sql("SELECT rule_id FROM payer_rules WHERE kind = 'group'")[0][0])
     assert site.totals() == {"physics": "1.00", "owls": "2.00", "hawks": "4.00"}
 

@@ -24,6 +24,7 @@ TEST(PayerImport, AnyWayOfSavingGivesTheSameRules) {
   for (const char* text : {
            "user,payer,from\nwren,\"Moon, Inc.\",2024-03-15\n",
            "\xEF\xBB\xBFUser Name;Payer;From\r\nwren;Moon, Inc.;15.03.2024\r\n;;\r\n",
+           "user,member,payer,from,to\nwren,-,\"Moon, Inc.\",2024-03-15,n/a\n",
            "sep=;\nuser;payer;from\n wren ; \"Moon, Inc.\" ;3/15/2024",
            "Payers, 2024\r\rfrom\tpayer\tuser\tnote\r15-Mar-24\tMoon, Inc.\twren\u00A0\t\"a\nb\"\r",
            ",user,payer,from,\n,wren,\"Moon, Inc.\",\"March 15, 2024\",\n",

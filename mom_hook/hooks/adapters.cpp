@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 
@@ -19,7 +20,8 @@ namespace {
 
 void require_arguments(const Arguments& args, std::size_t count, std::size_t job_id_index) {
   if (args.size() < count || !is_valid_job_id(args[job_id_index])) {
-    throw std::runtime_error(fmt::format("unusable arguments: {:.200}", fmt::format("{}", fmt::join(args, " "))));
+    throw std::runtime_error(
+        fmt::format("unusable arguments: {:.200}", fmt::format("{}", fmt::join(args, " "))));
   }
 }
 
@@ -55,6 +57,14 @@ void adopt_and_watch(const Node& node, Hook& hook, const std::vector<Run>& candi
   watch_session(node, *session);
 }
 
+// A job that failed to start leaves its run open on sisters for a while, and must not put its
+// user's next job in doubt. If no run has a job file, the files prove nothing.
+void drop_runs_that_mom_forgot(const Config& config, std::vector<Run>& runs) {
+  const std::vector<std::string> job_files = names_in(config.mom_priv() / "jobs");
+  const auto is_forgotten = [&](const Run& run) { return !has_job_file(job_files, run.job_id); };
+  if (!std::ranges::all_of(runs, is_forgotten)) std::erase_if(runs, is_forgotten);
+}
+
 void launch_pbs_task(const Node& node, const Hook& hook, const Run& run, pid_t pid) {
   const bool captured = attempt([&] {
     const auto task = find_process(pid);
@@ -66,13 +76,16 @@ void launch_pbs_task(const Node& node, const Hook& hook, const Run& run, pid_t p
   const bool late = hook.has_returned();
   node.store.update(run.key(), [&](Run& latest) {
     if (!captured || late) latest.gaps.insert(captured ? gap::kLateCapture : gap::kTaskMissed);
-    if (run.on_first_node) latest.has_one_node = lists_one_node(node.config.mom_home / "aux" / run.job_id);
+    if (run.on_first_node)
+      latest.has_one_node = lists_one_node(node.config.mom_home / "aux" / run.job_id);
   });
 }
 
 void attach_to_pbs_job(const Node& node, Hook& hook, const Run& run, pid_t pid) {
   // PBS calls the hook before it checks whose process this is.
-  const auto is_owners = [&](pid_t candidate) { return run.uid && real_uid_of(candidate) == run.uid; };
+  const auto is_owners = [&](pid_t candidate) {
+    return run.uid && real_uid_of(candidate) == run.uid;
+  };
   const auto process = find_process(pid);
   if (!process || !is_owners(pid)) return;
 
@@ -105,9 +118,9 @@ void on_prologue(const Node& node, Hook& hook, const Arguments& args) {
   node.store.prepare();
   const auto job = mom_child_above(node.config, hook.caller());
   if (!job) {
-    throw std::runtime_error(fmt::format(
-        "job {} is not measured: the prologue is not below a child of the pid in {}", args[0],
-        (node.config.mom_priv() / "mom.lock").string()));
+    throw std::runtime_error(
+        fmt::format("job {} is not measured: the prologue is not below a child of the pid in {}",
+                    args[0], (node.config.mom_priv() / "mom.lock").string()));
   }
   // Both the PBS hook and a script may be installed, or a script twice.
   const auto open = node.store.run_of_job(args[0]);
@@ -168,6 +181,7 @@ void on_ssh_session(const Node& node, Hook& hook, const Arguments& args) {
   const auto sshd = find_process(hook.caller());
   if (runs.empty() || !sshd) return;
   node.store.prepare();
+  drop_runs_that_mom_forgot(node.config, runs);
   adopt_and_watch(node, hook, runs, {sshd->id});
 }
 

@@ -80,6 +80,7 @@ def end(rig, job_id):
 def test_sessions_count_for_their_users_only_job_and_stay_in_sshds_cgroup(rig, sshd):
     rig.sister("1.head")
     rig.sister("2.head", user=BOB)
+    rig.hook("prologue.parallel", "3.head")  # It failed to start, and MOM has no file for it.
     assert "/sshd/jobmeter-ssh-" in sshd.run(f"{rig.burn(0.3)}; {WHERE}")
     sshd.run(f"setsid --fork {rig.burn(0.3)} >/dev/null 2>&1")
     sshd.wait_for_sessions_to_end()

@@ -74,7 +74,7 @@ int run_close(const Arguments& arguments) {
 
 Command close_command() {
   return {.name = "close",
-          .summary = "freeze a month's invoices, and all earlier ones",
+          .summary = "Freeze a month's invoices, and all earlier ones",
           .details =
               "It first warns of missing log days, low coverage, held runs and unpriced "
               "runs, and on a terminal then asks. What changes later for a closed month is "

@@ -103,7 +103,7 @@ int run_invoice(const Arguments& arguments) {
 
 Command invoice_command() {
   return {.name = "invoice",
-          .summary = "print a month's invoices",
+          .summary = "Print a month's invoices",
           .details =
               "Each shows quantities and prices, how the usage is known, and what was left "
               "out and why. As HTML, each begins a new printed page.",

@@ -42,7 +42,7 @@ int run_node_size_list(const Arguments& arguments) {
 
 std::vector<Command> node_size_commands() {
   return {{.name = "node-size import",
-           .summary = "read from a CSV file how many cores each node has",
+           .summary = "Read from a CSV file how many cores each node has",
            .details = "Runs that pay for whole nodes need their sizes. The file has the columns "
                       "host and cores, and optionally cluster and from. It replaces the list "
                       "imported before, and beats what node records say.",
@@ -50,7 +50,7 @@ std::vector<Command> node_size_commands() {
            .options = import_options(),
            .run = run_node_size_import},
           {.name = "node-size list",
-           .summary = "list the node sizes that billing uses",
+           .summary = "List the node sizes that billing uses",
            .options = {db_option(), format_option()},
            .run = run_node_size_list}};
 }

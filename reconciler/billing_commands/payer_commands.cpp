@@ -145,7 +145,7 @@ std::vector<Command> payer_commands() {
   import.push_back({"replace", "", "remove the rules that the file does not have"});
   return {
       {.name = "payer set",
-       .summary = "map users, groups or accounts to a payer, or list its members",
+       .summary = "Map users, groups or accounts to a payer, or list its members",
        .details =
            "A run is paid by the account or project that it names, else by its user's payer, "
            "else by its group's, else by its group. Once a payer has members, the runs of "
@@ -161,18 +161,18 @@ std::vector<Command> payer_commands() {
                    {"to", "DATE", "for runs that start on this day or earlier"}},
        .run = run_payer_set},
       {.name = "payer import",
-       .summary = "read payer rules from a CSV file",
+       .summary = "Read payer rules from a CSV file",
        .details = "The file has the column payer, any of user, group, account, member and "
                   "member_group, and optionally from and to. Each name in a row makes one rule.",
        .operands = {"FILE", 1, 1},
        .options = import,
        .run = run_payer_import},
       {.name = "payer list",
-       .summary = "list the payer rules",
+       .summary = "List the payer rules",
        .options = {db_option(), {"payer", "NAME", "only this payer's"}, format_option()},
        .run = run_payer_list},
       {.name = "payer remove",
-       .summary = "take back a payer rule, as if it had never been set",
+       .summary = "Take back a payer rule, as if it had never been set",
        .operands = {"ID", 1, 1},
        .options = {db_option()},
        .run = run_payer_remove}};

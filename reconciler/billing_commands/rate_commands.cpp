@@ -182,7 +182,7 @@ int run_rate_list(const Arguments& arguments) {
 std::vector<Command> rate_commands() {
   return {
       {.name = "rate set",
-       .summary = "set prices from a date on",
+       .summary = "Set prices from a date on",
        .details = "A run is priced by the latest rate in force at its start. A queue's rate beats "
                   "a cluster's, which beats the general one, and none inherits a price from "
                   "another. A rate of the same date, cluster and queue is replaced.\n\n"
@@ -204,11 +204,11 @@ std::vector<Command> rate_commands() {
                    {"timezone", "ZONE", "for a new database (default: the system's)", false, true}},
        .run = run_rate_set},
       {.name = "rate list",
-       .summary = "list the rates",
+       .summary = "List the rates",
        .options = {db_option(), {"all", "", "removed and replaced ones too"}, format_option()},
        .run = run_rate_list},
       {.name = "rate remove",
-       .summary = "take back a rate, as if it had never been set",
+       .summary = "Take back a rate, as if it had never been set",
        .operands = {"ID", 1, 1},
        .options = {db_option()},
        .run = run_rate_remove}};

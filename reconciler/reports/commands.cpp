@@ -165,17 +165,17 @@ std::vector<Command> report_commands() {
       {"chassis-map", "FILE", "for the HTML page, as for `jobmeter nodes`", false, true});
   return {
       {.name = "report",
-       .summary = "sum up runs, hours, efficiency, waiting, energy and cost",
+       .summary = "Sum up runs, hours, efficiency, waiting, energy and cost",
        .details = "A run's usage and cost are spread over the time that it lasted. It is "
                   "counted as a run where it ended. As HTML, the report is one file with charts.",
        .options = with_page,
        .run = run_report},
       {.name = "report missed",
-       .summary = "sum up the CPU time that the scheduler's log lacks",
+       .summary = "Sum up the CPU time that the scheduler's log lacks",
        .options = summing,
        .run = run_report_missed},
       {.name = "report waste",
-       .summary = "list the runs that left the most cores idle",
+       .summary = "List the runs that left the most cores idle",
        .details = "Only a CPU time that was measured, or logged and not in doubt, is judged.",
        .options = report_options({{"below", "PERCENT", "the efficiency to be under (default: 25)"},
                                   {"limit", "N", "how many to list (default: 20)"}}),

@@ -11,9 +11,8 @@ from generate_log import generate
 from reconcile_speed import timed
 
 
-def measure(jobmeter: Path, work: Path, jobs: int) -> None:
-    generate(work, jobs, 5_000, seed=1, with_records=False)
-    days = sorted((work / "logs").iterdir())
+def measure(jobmeter: Path, work: Path, logs: Path) -> None:
+    days = sorted(logs.iterdir())
     late = days[len(days) // 2]
     month = f"{days[0].name[:4]}-{days[0].name[4:6]}"
     next_month = f"{month[:5]}{int(month[5:]) + 1:02}"
@@ -25,9 +24,9 @@ def measure(jobmeter: Path, work: Path, jobs: int) -> None:
     rate = "rate set --from 2020 --currency EUR --cpu-hour 0.01 --core-hour"
     step("reconcile without a rate", "reconcile --timezone UTC", *(d for d in days if d != late))
     step("the first rate", f"{rate} 0.03")
-    step("reconcile one more day", "reconcile", work / "logs")
+    step("reconcile one more day", "reconcile", logs)
     step("that day alone, in a new database", "reconcile --timezone UTC", late, db="day.db")
-    step("reconcile nothing new", "reconcile", work / "logs")
+    step("reconcile nothing new", "reconcile", logs)
     step("a month's invoices", f"invoice --month {month}")
     step("with every run, as CSV", f"invoice --month {month} --detail --format csv")
     step("a month's report", f"report --month {month} --by payer")
@@ -41,9 +40,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobmeter", type=Path, default=Path("build/jobmeter"))
     parser.add_argument("--jobs", type=int, default=1_000_000)
+    parser.add_argument("--logs", type=Path, help="a folder of logs generated before")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as work:
-        measure(options.jobmeter.resolve(), Path(work), options.jobs)
+        if not options.logs:
+            generate(Path(work), options.jobs, 5_000, seed=1, with_records=False)
+        measure(options.jobmeter.resolve(), Path(work), options.logs or Path(work) / "logs")
 
 
 if __name__ == "__main__":

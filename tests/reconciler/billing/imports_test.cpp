@@ -28,8 +28,8 @@ TEST(PayerImport, AnyWayOfSavingGivesTheSameRules) {
            "sep=;\nuser;payer;from\n wren ; \"Moon, Inc.\" ;3/15/2024",
            "Payers, 2024\r\rfrom\tpayer\tuser\tnote\r15-Mar-24\tMoon, Inc.\twren\u00A0\t\"a\nb\"\r",
            ",user,payer,from,\n,wren,\"Moon, Inc.\",\"March 15, 2024\",\n",
-           "user,payer,from\nwren,\"Moon, Inc.\",2024/3/15 00:00:00\nuser,payer,from\n"
-           "wren,\"Moon, Inc.\",2024-03-15T00:00:00\n",
+           "user,payer,from\nwren,\"Moon, Inc.\",2024/3/15 00:00:00\nuser,payer,from\n",
+           "user,payer,from\nwren,\"Moon, Inc.\",2024-03-15T00:00:00\n",
        }) {
     EXPECT_EQ(rules_from(text), "user 'wren' from 2024-03-15: Moon, Inc.\n") << text;
   }

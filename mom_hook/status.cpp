@@ -19,13 +19,14 @@ StatusRow status_row(const NodeRecord& record) {
   const std::int64_t open_ms = record.closed_ms - record.opened_ms;
   std::vector<std::string> gaps = record.gaps;
   std::erase(gaps, gap::kStillRunning);
-  return {record.job_id,
-          record.user,
-          std::to_string(open_ms / 1000),
-          fmt::format("{:.2f}", seconds(record.cpu_usec)),
-          open_ms > 0 ? fmt::format("{:.2f}", seconds(record.cpu_usec) / seconds(open_ms * 1000)) : "",
-          record.ambiguous_usec ? fmt::format("{:.2f}", seconds(*record.ambiguous_usec)) : "",
-          fmt::format("{}", fmt::join(gaps, " "))};
+  return {
+      record.job_id,
+      record.user,
+      std::to_string(open_ms / 1000),
+      fmt::format("{:.2f}", seconds(record.cpu_usec)),
+      open_ms > 0 ? fmt::format("{:.2f}", seconds(record.cpu_usec) / seconds(open_ms * 1000)) : "",
+      record.ambiguous_usec ? fmt::format("{:.2f}", seconds(*record.ambiguous_usec)) : "",
+      fmt::format("{}", fmt::join(gaps, " "))};
 }
 
 std::string csv_cell(const std::string& text) {
@@ -54,7 +55,8 @@ std::string as_table(std::vector<StatusRow> rows) {
   std::string text;
   for (const StatusRow& row : rows) {
     text += fmt::format("{:{}}  {:{}}  ", row[0], widths[0], row[1], widths[1]);
-    for (std::size_t i = 2; i + 1 < row.size(); ++i) text += fmt::format("{:>{}}  ", row[i], widths[i]);
+    for (std::size_t i = 2; i + 1 < row.size(); ++i)
+      text += fmt::format("{:>{}}  ", row[i], widths[i]);
     text += row.back() + '\n';
   }
   return text;

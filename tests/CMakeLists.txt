@@ -5,9 +5,6 @@ add_custom_target(checks)
 
 # One program per source folder, made of the folder of the same name here.
 foreach(folder parsers schema mom_hook reconciler)
-  if(NOT TARGET ${folder} OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
-    continue()
-  endif()
   add_executable(${folder}_tests)
   jobmeter_add_sources(${folder}_tests "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
   target_include_directories(${folder}_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")

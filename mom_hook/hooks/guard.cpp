@@ -9,7 +9,7 @@
 namespace jobmeter::node {
 namespace {
 
-constexpr int kHookWaitMs = 1900;      // With the program's start, under two seconds.
+constexpr int kHookWaitMs = 1900;     // With the program's start, under two seconds.
 constexpr unsigned kWorkLimitS = 60;  // Late work still counts, but hung children must not pile up.
 constexpr unsigned kLogLimitS = 10;
 

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+
+#include "mom_hook/system/words.h"
 
 namespace jobmeter::node::sysfs {
 
@@ -27,11 +28,8 @@ std::optional<std::string> read_text(const std::filesystem::path& file, std::siz
 }
 
 std::optional<std::int64_t> parse_number(std::string_view text) {
-  std::int64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end || number < 0) return std::nullopt;
-  return number;
+  const auto number = to_integer(text);
+  return number >= 0 ? number : std::nullopt;
 }
 
 std::optional<std::int64_t> read_number(const std::filesystem::path& file) {

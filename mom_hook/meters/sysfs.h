@@ -17,7 +17,7 @@ inline constexpr std::size_t kLargestFile = 4 << 20;
 std::optional<std::string> read_text(const std::filesystem::path& file,
                                      std::size_t limit = kLargestFile);
 
-// A number from 0 to 2^63 - 1 that is the whole of `text`.
+// A number from 0 to 2^63 - 1 that is all of `text` but for white space.
 std::optional<std::int64_t> parse_number(std::string_view text);
 
 // The number that is the first word of `file`.

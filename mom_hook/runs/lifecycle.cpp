@@ -61,13 +61,15 @@ std::set<std::string> gaps_at_closing(const Config& config, const Run& run) {
   }
   // PBS restarts a checkpointed job without telling any hook.
   std::error_code missing;
-  if (run.by_pbs_hook && fs::exists(config.mom_home / "checkpoint" / (run.job_id + ".CK"), missing)) {
+  if (run.by_pbs_hook &&
+      fs::exists(config.mom_home / "checkpoint" / (run.job_id + ".CK"), missing)) {
     gaps.insert(gap::kCheckpointed);
   }
   return gaps;
 }
 
-std::optional<Closing> stop_counting(const Node& node, const Run& run, const std::string& closed_by) {
+std::optional<Closing> stop_counting(const Node& node, const Run& run,
+                                     const std::string& closed_by) {
   std::set<std::string> gaps = gaps_at_closing(node.config, run);
   const std::optional<NodeRecord> saved_total = node.store.saved_total(run);
   const FileLock held = node.store.lock(Lock::kRuns);

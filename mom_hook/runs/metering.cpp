@@ -6,7 +6,9 @@
 namespace jobmeter::node {
 namespace {
 
-HardwareMonitor monitor_of(const Node& node) { return {node.config.hardware, node.config.state_dir}; }
+HardwareMonitor monitor_of(const Node& node) {
+  return {node.config.hardware, node.config.state_dir};
+}
 
 WatchedRun watched(const Run& run) {
   WatchedRun result{.key = run.key(), .job_id = run.job_id};

@@ -84,8 +84,8 @@ void review_open_runs(const Node& node) {
       Run reviewed = run;
       bool has_gone = review(node.config, reviewed, mom_has_job);
       if (reviewed != run) {
-        node.store.update(run.key(),
-                          [&](Run& latest) { has_gone = review(node.config, latest, mom_has_job); });
+        node.store.update(
+            run.key(), [&](Run& latest) { has_gone = review(node.config, latest, mom_has_job); });
       }
       if (has_gone) close_run(node, run, "no_epilogue");
     });
@@ -125,7 +125,8 @@ void take_sample(const Node& node) {
 
   const std::vector<Run> runs = node.store.open_runs();
   std::vector<NodeRecord> totals = totals_of(node, runs);
-  // A run that has closed meanwhile may have counted its leftovers, and would outbid its own record.
+  // A run that has closed meanwhile may have counted its leftovers, and would outbid its own
+  // record.
   const std::vector<std::string> still_open = node.store.open_keys();
   const HardwareFigures figures = meter_sample(node, runs);
   std::string lines;
@@ -139,7 +140,8 @@ void take_sample(const Node& node) {
       lines += to_json_line(record) + '\n';
     }
   }
-  attempt([&] { HardwareMonitor(node.config.hardware, node.config.state_dir).export_metrics(totals); });
+  attempt(
+      [&] { HardwareMonitor(node.config.hardware, node.config.state_dir).export_metrics(totals); });
   if (read_file(node.store.totals_file()) != lines) {
     replace_file(node.store.totals_file(), lines, Sync::kYes);
   }

@@ -13,8 +13,8 @@ namespace fs = std::filesystem;
 namespace chrono = std::chrono;
 
 std::string day_file_name(std::int64_t epoch_ms) {
-  const chrono::year_month_day date(
-      chrono::floor<chrono::days>(chrono::sys_time<chrono::milliseconds>(chrono::milliseconds(epoch_ms))));
+  const chrono::year_month_day date(chrono::floor<chrono::days>(
+      chrono::sys_time<chrono::milliseconds>(chrono::milliseconds(epoch_ms))));
   return fmt::format("{:04}{:02}{:02}.jsonl", static_cast<int>(date.year()),
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }

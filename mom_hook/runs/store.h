@@ -1,8 +1,8 @@
 #pragma once
 
 // The state folder. Each run is a small file that is replaced whole, so reading takes no lock and
-// 200 jobs that start at once do not rewrite one another's state. Each boot has a folder of its own,
-// because pids and cgroups mean nothing after a reboot.
+// 200 jobs that start at once do not rewrite one another's state. Each boot has a folder of its
+// own, because pids and cgroups mean nothing after a reboot.
 
 #include <functional>
 

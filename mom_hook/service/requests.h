@@ -26,6 +26,7 @@ class RequestActions {
   virtual bool catch_up() = 0;
 };
 
-std::string_view answer_request(std::string_view request, const Peer& peer, RequestActions& actions);
+std::string_view answer_request(std::string_view request, const Peer& peer,
+                                RequestActions& actions);
 
 }  // namespace jobmeter::node

@@ -151,8 +151,4 @@ std::vector<Invoice> make_invoices(const std::string& month, const std::vector<C
   return invoices;
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace jobmeter

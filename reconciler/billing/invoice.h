@@ -76,7 +76,4 @@ Adjustment adjustment_of(const ClosedAccount& account, const Policy& policy);
 std::vector<Invoice> make_invoices(const std::string& month, const std::vector<Charge>& charges,
                                    const std::vector<ClosedAccount>& closed, const Policy& policy);
 
-// "1 run", "2 runs"
-std::string counted(std::int64_t count, std::string_view noun);
-
 }  // namespace jobmeter

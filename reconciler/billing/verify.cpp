@@ -7,6 +7,7 @@
 #include <set>
 
 #include "reconciler/billing/prices.h"
+#include "reconciler/listing/wording.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/invoice_store.h"

@@ -8,6 +8,7 @@
 #include "reconciler/billing_commands/commands.h"
 #include "reconciler/billing_commands/common.h"
 #include "reconciler/ingest/derive.h"
+#include "reconciler/listing/wording.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"

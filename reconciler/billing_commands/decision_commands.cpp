@@ -9,6 +9,7 @@
 #include "reconciler/billing_commands/common.h"
 #include "reconciler/billing_commands/run_choice.h"
 #include "reconciler/cli/period.h"
+#include "reconciler/listing/wording.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
 

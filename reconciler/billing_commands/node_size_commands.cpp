@@ -6,6 +6,7 @@
 #include "reconciler/billing/invoice.h"
 #include "reconciler/billing_commands/commands.h"
 #include "reconciler/billing_commands/common.h"
+#include "reconciler/listing/wording.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/policy_store.h"
 

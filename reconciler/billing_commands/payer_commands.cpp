@@ -10,6 +10,7 @@
 #include "reconciler/billing/names.h"
 #include "reconciler/billing_commands/commands.h"
 #include "reconciler/billing_commands/common.h"
+#include "reconciler/listing/wording.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy_store.h"
 

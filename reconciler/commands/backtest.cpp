@@ -6,6 +6,7 @@
 
 #include "reconciler/commands/commands.h"
 #include "reconciler/store/day_table.h"
+#include "reconciler/units.h"
 
 namespace jobmeter {
 namespace {
@@ -56,7 +57,7 @@ void print_bases(const std::vector<BasisTotal>& totals, double without_comparabl
   std::cout << '\n';
   Listing listing(std::cout, Format::kTable, {"estimates by basis", "runs", "CPU hours"});
   for (const BasisTotal& total : totals) {
-    listing.add({total.basis, total.runs, Cell::decimal(total.cput_s / 3600, 1)});
+    listing.add({total.basis, total.runs, Cell::decimal(total.cput_s / kSecondsPerHour, 1)});
   }
   listing.finish();
   std::cout << fmt::format(

@@ -10,6 +10,7 @@
 #include "reconciler/ingest/sources.h"
 #include "reconciler/store/day_table.h"
 #include "reconciler/store/facts.h"
+#include "reconciler/units.h"
 
 namespace jobmeter {
 namespace {
@@ -42,7 +43,7 @@ Cluster choose_cluster(Database& database, const std::optional<std::string>& nam
 }
 
 Cell hours(double seconds, Format format) {
-  return Cell::decimal(seconds / 3600, format == Format::kTable ? 2 : 4);
+  return Cell::decimal(seconds / kSecondsPerHour, format == Format::kTable ? 2 : 4);
 }
 
 void print_summary_for_people(const IngestResult& read, std::int64_t runs_added,

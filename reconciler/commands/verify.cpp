@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <filesystem>
 #include <iostream>
-#include <system_error>
 
+#include "reconciler/cli/scratch_folder.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/ingest/derive.h"
 #include "reconciler/store/audit.h"
@@ -14,30 +12,10 @@
 namespace jobmeter {
 namespace {
 
-class ScratchFolder {
- public:
-  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "jobmeter-verify-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
-    }
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::string file(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
-
- private:
-  std::string path_;
-};
-
 Faults derive_again_in_a_copy(const Database& database) {
   const ScratchFolder scratch;
-  database.back_up_to(scratch.file("copy.db"));
-  Database copy(scratch.file("copy.db"), Database::Access::kWrite);
+  database.back_up_to(scratch / "copy.db");
+  Database copy(scratch / "copy.db", Database::Access::kWrite);
   return audit_derived(copy, [&] { derive_figures(copy); });
 }
 

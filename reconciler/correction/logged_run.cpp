@@ -12,6 +12,7 @@
 #include "reconciler/correction/allocation.h"
 #include "reconciler/correction/diagnosis.h"
 #include "reconciler/correction/digest.h"
+#include "reconciler/units.h"
 
 namespace jobmeter {
 namespace {
@@ -42,7 +43,6 @@ std::optional<std::int64_t> if_positive(std::optional<std::int64_t> number) {
 
 // Both schedulers log 0 when they have no meter.
 std::optional<double> logged_energy_j(const JobFields& fields) {
-  constexpr double kJoulesPerKwh = 3.6e6;
   constexpr double kMostJoules = 1e18;
   double joules = parse_decimal(fields[Key::kEnergyKwh]).value_or(0) * kJoulesPerKwh;
   if (joules <= 0) joules = parse_decimal(fields[Key::kEnergyJ]).value_or(0);

@@ -9,7 +9,7 @@
 #include "parsers/values.h"
 #include "reconciler/cli/recent_period.h"
 #include "reconciler/correction/hosts.h"
-#include "reconciler/listing/first_few.h"
+#include "reconciler/listing/wording.h"
 #include "reconciler/store/covered_runs.h"
 
 namespace jobmeter {

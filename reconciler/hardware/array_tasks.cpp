@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "parsers/values.h"
-#include "reconciler/listing/first_few.h"
+#include "reconciler/listing/wording.h"
 
 namespace jobmeter {
 namespace {

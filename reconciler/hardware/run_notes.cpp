@@ -10,14 +10,14 @@
 #include "reconciler/correction/hosts.h"
 #include "reconciler/correction/matching.h"
 #include "reconciler/hardware/slow_nodes.h"
-#include "reconciler/listing/first_few.h"
+#include "reconciler/listing/wording.h"
+#include "reconciler/units.h"
 #include "schema/slow_frequency.h"
 
 namespace jobmeter {
 namespace {
 
 constexpr std::int64_t kShortestJudgedS = 60;
-constexpr double kJoulesPerKwh = 3.6e6;
 constexpr double kIdleNodeCpus = 0.02;
 
 std::string scope_in_words(const std::string& scope) {

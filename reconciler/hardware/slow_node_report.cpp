@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "reconciler/listing/first_few.h"
+#include "reconciler/listing/wording.h"
 #include "reconciler/store/node_speeds.h"
 
 namespace jobmeter {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "parsers/values.h"
+#include "reconciler/listing/wording.h"
 
 namespace jobmeter {
 namespace {
@@ -43,8 +44,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
   const std::int64_t rounding_s = measured_s / 50 + run.node_count.value_or(1);
   if (corrected.cput_source == "logged") {
     return "The scheduler counted more than the nodes' records hold, so its figure stands; ask "
-           "your "
-           "administrator whether jobmeter saw every process of the job.";
+           "your administrator whether jobmeter saw every process of the job.";
   }
   if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
     if (corrected.cput_source == "partial") {
@@ -66,8 +66,7 @@ std::string explain_unmeasured(const CorrectedRun& corrected) {
   switch (run.diagnosis) {
     case Diagnosis::kIdle:
       return "The job failed without using CPU time, so the zero is most likely true; see its "
-             "error "
-             "output for the cause.";
+             "error output for the cause.";
     case Diagnosis::kLauncherOnly:
       return fmt::format(
           "The scheduler most likely saw only the launcher and not the ranks that it started, and "
@@ -95,8 +94,7 @@ std::string describe_basis(const CorrectedRun& corrected) {
   if (corrected.estimate_basis_runs == 0) return "walltime x cores, for want of comparable runs";
   std::string group = corrected.estimate_basis.substr(std::string_view("same_").size());
   std::ranges::replace(group, '_', ' ');
-  return fmt::format("{} run{} of the same {}", corrected.estimate_basis_runs,
-                     corrected.estimate_basis_runs == 1 ? "" : "s", group);
+  return fmt::format("{} of the same {}", counted(corrected.estimate_basis_runs, "run"), group);
 }
 
 }  // namespace

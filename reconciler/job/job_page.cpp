@@ -13,13 +13,21 @@
 #include "reconciler/correction/hosts.h"
 #include "reconciler/job/explanation.h"
 #include "reconciler/job/hardware_page.h"
+#include "reconciler/listing/wording.h"
 
 namespace jobmeter {
 namespace {
 
-std::string counted(std::optional<std::int64_t> count, std::string_view noun) {
-  if (!count) return fmt::format("an unknown number of {}s", noun);
-  return fmt::format("{} {}{}", *count, noun, count == 1 ? "" : "s");
+std::string how_many(std::optional<std::int64_t> count, std::string_view noun) {
+  return count ? counted(*count, noun) : fmt::format("an unknown number of {}s", noun);
+}
+
+// A short run is `ok` whatever it logged, which would read as a verdict beside a corrected figure.
+std::string describe_logged(const Run& run) {
+  if (!run.logged_cput_s) return "none";
+  const std::string figure = format_duration(*run.logged_cput_s);
+  if (run.diagnosis == Diagnosis::kOk) return figure;
+  return fmt::format("{}  diagnosis: {}", figure, name_of(run.diagnosis));
 }
 
 void print_line(std::ostream& out, std::string_view label, std::string_view text) {
@@ -94,14 +102,10 @@ void print_nodes(std::ostream& out, const CorrectedRun& corrected) {
 void print_run(std::ostream& out, const CorrectedRun& corrected) {
   const Run& run = corrected.run;
   std::string held =
-      fmt::format("{} on {}", counted(run.core_count, "core"), counted(run.node_count, "node"));
-  if (run.gpu_count > 0) held += " and " + counted(run.gpu_count, "GPU");
+      fmt::format("{} on {}", how_many(run.core_count, "core"), how_many(run.node_count, "node"));
+  if (run.gpu_count > 0) held += " and " + how_many(run.gpu_count, "GPU");
   print_line(out, "Held", fmt::format("{} for {}", held, format_duration(run.walltime_s)));
-  print_line(out, "Logged cput",
-             run.logged_cput_s
-                 ? fmt::format("{}  diagnosis: {}", format_duration(*run.logged_cput_s),
-                               name_of(run.diagnosis))
-                 : "none");
+  print_line(out, "Logged cput", describe_logged(run));
   print_line(out, "Corrected cput",
              (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
                  describe_source(corrected));

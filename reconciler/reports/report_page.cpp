@@ -7,6 +7,7 @@
 #include "reconciler/billing/dates.h"
 #include "reconciler/reports/charts.h"
 #include "reconciler/reports/html.h"
+#include "reconciler/units.h"
 
 namespace jobmeter {
 namespace {
@@ -15,8 +16,6 @@ using Timeline = std::vector<std::pair<std::string, Usage>>;
 
 constexpr std::size_t kMostBars = 10;
 constexpr std::int64_t kMostDaysCharted = 125;
-constexpr double kSecondsPerHour = 3600;
-constexpr double kJoulesPerKwh = 3.6e6;
 
 std::vector<Series> usage_series() {
   return {{"CPU time measured", "measured"},

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "reconciler/billing/invoice.h"
+#include "reconciler/listing/wording.h"
+#include "reconciler/units.h"
 
 namespace jobmeter {
 namespace {
@@ -54,9 +56,8 @@ std::string WasteFinder::summary() const {
                                 below_percent_)
                   : fmt::format(
                         "{} of ten minutes or more used under {}% of the cores held, which left "
-                        "{:.1f} core hours "
-                        "idle.",
-                        counted(found_, "run"), below_percent_, idle_core_s_ / 3600);
+                        "{:.1f} core hours idle.",
+                        counted(found_, "run"), below_percent_, idle_core_s_ / kSecondsPerHour);
   if (unjudged_ > 0) {
     text += fmt::format(" Not judged, as the CPU time is estimated or in doubt: {}.",
                         counted(unjudged_, "run"));

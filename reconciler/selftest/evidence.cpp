@@ -1,40 +1,20 @@
 #include "reconciler/selftest/evidence.h"
 
-#include <SQLiteCpp/SQLiteCpp.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <system_error>
 
+#include "reconciler/cli/scratch_folder.h"
 #include "reconciler/selftest/shell.h"
+#include "reconciler/store/selftest_runs.h"
 
 namespace jobmeter::selftest {
 namespace {
 
 namespace fs = std::filesystem;
-
-class ScratchFolder {
- public:
-  ScratchFolder() : path_(fs::temp_directory_path() / "jobmeter-selftest.XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
-    }
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  fs::path operator/(const char* name) const { return fs::path(path_) / name; }
-
- private:
-  std::string path_;
-};
 
 struct LineFilter {
   const std::vector<std::string>& job_ids;
@@ -60,27 +40,6 @@ struct LineFilter {
     }
   }
 };
-
-std::optional<std::int64_t> known_integer(const SQLite::Column& column) {
-  if (column.isNull()) return std::nullopt;
-  return column.getInt64();
-}
-
-std::map<std::string, Evidence> read_evidence(const fs::path& database_file) {
-  const SQLite::Database database(database_file.string());
-  SQLite::Statement runs(database, R"(
-      SELECT runs.job_id, logged_cput_s, sum(cpu_usec), cput_source,
-             group_concat(host || ': ' || nullif(run_nodes.gaps, ''), '; ')
-      FROM runs LEFT JOIN run_nodes USING (run_key)
-      WHERE ended_by = 'E' GROUP BY run_key ORDER BY runs.start_time)");
-  std::map<std::string, Evidence> evidence;
-  while (runs.executeStep()) {
-    evidence[runs.getColumn(0).getString()] = {
-        known_integer(runs.getColumn(1)), known_integer(runs.getColumn(2)),
-        runs.getColumn(3).getString(), runs.getColumn(4).getString()};
-  }
-  return evidence;
-}
 
 }  // namespace
 
@@ -109,7 +68,7 @@ std::map<std::string, Evidence> gather_evidence(const EvidencePaths& paths,
   if (paths.cluster) reconcile.insert(reconcile.end(), {"--cluster", *paths.cluster});
   const ProgramResult result = run_program(reconcile);
   if (!result.succeeded) throw std::runtime_error("reconcile failed: " + result.output);
-  return read_evidence(scratch / "db");
+  return load_evidence(Database(scratch / "db", Database::Access::kRead));
 }
 
 }  // namespace jobmeter::selftest

@@ -127,7 +127,8 @@ def main() -> None:
     try:
         benches = [Bench(options.jobmeter.resolve(), work, jobs, options.repeats)
                    for jobs in options.jobs]
-        for name, measure in (("logs", Bench.whole_reconcile), ("records", Bench.with_node_records)):
+        for name, measure in (("logs", Bench.whole_reconcile),
+                              ("records", Bench.with_node_records)):
             per_job = [measure(bench) for bench in benches]
             benches[-1].report(f"time per job against the first, {name}",
                                f"{per_job[-1] / per_job[0] - 1:+.0%}")

@@ -58,7 +58,8 @@ def test_estimates_meet_their_targets_on_public_logs(site, shared_dir, name):
 def test_torque_rerun_and_accounts_that_pose_as_fields(site, torque_log):
     site.run("reconcile", "--strict", torque_log)
     assert site.query("SELECT ended_by, walltime_s, logged_cput_s FROM runs "
-                      "WHERE job_id = '24.tn1' ORDER BY start_time") == [("R", 6, None), ("E", 3, 2)]
+                      "WHERE job_id = '24.tn1' ORDER BY start_time") == [
+        ("R", 6, None), ("E", 3, 2)]
     assert site.query("SELECT job_id, user, account, logged_cput_s FROM runs "
                       "WHERE flags = 'suspect' ORDER BY 1") == [
         ("42.tn1", "alice", "p resources_used.cput=99 user=bob", 0),

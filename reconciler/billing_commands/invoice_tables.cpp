@@ -102,6 +102,15 @@ InvoiceSection notes_section(const Invoice& invoice, LineKind kind, std::string 
   return section;
 }
 
+// A payer who is billed for cores held should not take the bill itself for an estimate.
+const char* evidence_title(const Invoice& invoice) {
+  const bool priced = std::ranges::any_of(invoice.lines, [](const InvoiceLine& line) {
+    const Item item = line.item.value_or(kCoreHour);
+    return line.kind == LineKind::kUsage && (item == kCpuHour || item == kKwh);
+  });
+  return priced ? "How the billed runs' usage is known" : "CPU time used, which is not charged for";
+}
+
 }  // namespace
 
 std::string InvoiceSetting::state() const {
@@ -203,7 +212,7 @@ std::vector<InvoiceSection> invoice_sections(const Invoice& invoice,
                                              const InvoiceSetting& setting) {
   std::vector<InvoiceSection> sections = {
       charges_section(invoice, setting),
-      notes_section(invoice, LineKind::kEvidence, "How the billed runs' usage is known"),
+      notes_section(invoice, LineKind::kEvidence, evidence_title(invoice)),
       notes_section(invoice, LineKind::kLeftOut, "Left out"),
       notes_section(invoice, LineKind::kRemark, "Remarks")};
   std::erase_if(sections, [](const InvoiceSection& section) { return section.rows.empty(); });

@@ -189,3 +189,12 @@ def test_a_run_belongs_to_the_local_month_in_which_it_ends(site):
     site.reconcile("--timezone", "Europe/Oslo")
     site.run("rate set --from 2024 --core-hour 1")
     assert (site.totals("2024-03"), site.totals("2024-04")) == ({"owls": "1.00"}, {"owls": "2.00"})
+
+
+def test_an_invoice_for_core_hours_says_that_its_estimated_cpu_time_is_not_charged(site):
+    site.job(cput=0)
+    site.reconcile()
+    site.run("rate set --from 2024-01-01 --core-hour 0.03")
+    assert "CPU time used, which is not charged for" in site.run("invoice --month 2024-03").stdout
+    site.run("rate set --from 2024-02-01 --cpu-hour 0.03 --bill-estimates")
+    assert "not charged for" not in site.run("invoice --month 2024-03").stdout

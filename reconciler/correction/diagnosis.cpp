@@ -12,8 +12,7 @@ constexpr std::int64_t kMostCoresPerNode = 2'048;
 bool zero_is_likely_true(const Run& run, bool one_node) {
   if (!run.exit_status) return false;
   const std::int64_t status = *run.exit_status;
-  const bool launch_failed = status >= -3 && status <= -1;
-  return launch_failed || (one_node && status >= 1 && status <= 127);
+  return is_failed_launch(status) || (one_node && status >= 1 && status <= 127);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct ReportedRun : BillableRun {
   std::string_view job_name;
   std::string_view ended_by;
   std::string_view diagnosis;
+  std::optional<std::int64_t> exit_status;
   std::optional<std::int64_t> core_count;
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> wait_s;  // From when it could first have run.

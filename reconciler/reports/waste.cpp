@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reconciler/billing/invoice.h"
+#include "reconciler/correction/diagnosis.h"
 #include "reconciler/listing/wording.h"
 #include "reconciler/units.h"
 
@@ -28,6 +29,7 @@ bool has_sure_cput(const ReportedRun& run) {
 
 void WasteFinder::add(const ReportedRun& run) {
   if (run.walltime_s < kShortestJudgedS) return;
+  if (run.exit_status && is_failed_launch(*run.exit_status)) return;  // Not the user's doing.
   if (!run.core_s || !run.cput_s || !has_sure_cput(run)) {
     ++unjudged_;
     return;

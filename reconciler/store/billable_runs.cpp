@@ -115,14 +115,14 @@ void for_each_reported_run(const Database& database, Period period, bool with_re
                            const std::function<void(const ReportedRun&)>& visit) {
   BillableReader reader(database, R"(, r.job_name, r.ended_by, r.diagnosis, r.core_count,
                         r.walltime_s, r.start_time - coalesce(r.eligible_time, r.submit_time),
-                        e.low_s, e.high_s)",
+                        e.low_s, e.high_s, r.exit_status)",
                         "r.end_time >= ? AND min(r.start_time, r.end_time) < ?");
   reader.read_all_columns();
   reader.query().with(period.begin, period.end);
   with_recorded_nodes = with_recorded_nodes || has_whole_node_rate(policy);
   for (ReportedRun run; reader.next(run);) {
     reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.core_count, run.walltime_s,
-                        run.wait_s, run.estimate_low_s, run.estimate_high_s);
+                        run.wait_s, run.estimate_low_s, run.estimate_high_s, run.exit_status);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     const Charge charge = charge_for(run, policy);
     run.payer = charge.terms.payer;

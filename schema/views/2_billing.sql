@@ -159,5 +159,5 @@ SELECT
   run_key, cluster, job_id, user, queue, month, core_count, walltime_s, core_s, cput_s, cput_source,
   1.0 * cput_s / core_s AS efficiency, core_s - cput_s AS idle_core_s
 FROM runs
-WHERE walltime_s >= 600 AND cput_s < 0.25 * core_s
+WHERE walltime_s >= 600 AND cput_s < 0.25 * core_s AND ifnull(exit_status, 0) NOT BETWEEN -3 AND -1
   AND (cput_source = 'measured' OR (cput_source = 'logged' AND diagnosis IN ('ok', 'idle')));

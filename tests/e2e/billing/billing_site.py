@@ -27,7 +27,7 @@ class BillingSite:
     def job(self, start: str = "2024-03-04 10", seconds: int = HOUR, hosts: str = "n1/0",
             cput: int | None = None, user: str = "wren", group: str = "owls", account: str = "",
             queue: str = "main", name: str = "demo", extra: str = "", kind: str = "E",
-            logged: bool = True, job_id: str = "") -> dict[str, Any]:
+            logged: bool = True, job_id: str = "", exit_status: int = 0) -> dict[str, Any]:
         """`start` is a date and an hour. The result is for `record`."""
         self.job_count += 1
         job_id = job_id or f"{self.job_count}.oak"
@@ -38,7 +38,7 @@ class BillingSite:
                 f"{stamp};{kind};{job_id};user={user} group={group} "
                 f"{f'account={account} ' if account else ''}jobname={name} queue={queue} "
                 f"qtime={begin - HOUR // 2} start={begin} exec_host={hosts} {extra} "
-                f"end={begin + seconds} Exit_status=0 "
+                f"end={begin + seconds} Exit_status={exit_status} "
                 f"resources_used.cput={seconds if cput is None else cput} "
                 f"resources_used.walltime={seconds}\n")
         return {"job_id": job_id, "user": user, "opened_ms": begin * 1000,

@@ -62,13 +62,14 @@ def test_missed_cpu_time_keeps_measurements_and_estimates_apart(site):
     assert site.sql("SELECT missed_s FROM missed_cpu WHERE user = 'wren'") == [["2700"]]
 
 
-def test_waste_accuses_no_one_on_a_figure_in_doubt(site):
+def test_waste_accuses_no_one_on_a_figure_in_doubt_or_for_a_failed_launch(site):
     site.job(hosts="n1/0-7")
     site.record(site.job(hosts="n1/0-15", cput=0), 0)
     site.job(hosts="n1/0-31", cput=0)
     site.record(site.job(hosts="n1/0-31+n2/0-31", cput=0), 5)
     site.job(hosts="n1/0-63", seconds=300)
     site.job(hosts="n1/0-1")
+    site.job(hosts="n1/0-63", cput=0, exit_status=-3)
     site.reconcile()
     assert [(row["job_id"], row["idle_core_hours"]) for row in site.json("report waste")] == [
         ("2.oak", 16), ("1.oak", 7)]

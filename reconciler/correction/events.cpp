@@ -82,7 +82,7 @@ void add_or_replace(RunMap& runs, const Run& run) {
   if (!added && outranks(run, place->second)) place->second = run;
 }
 
-std::vector<Run> listed(RunMap runs) {
+std::vector<Run> listed(RunMap&& runs) {
   std::vector<Run> list;
   list.reserve(runs.size());
   for (auto& [identity, run] : runs) list.push_back(std::move(run));

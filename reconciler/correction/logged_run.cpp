@@ -116,7 +116,7 @@ std::int64_t content_digest(const Run& run) {
       std::llround(run.logged_energy_j.value_or(0)),
       run.eligible_time.value_or(kNone),
       std::int64_t{run.flags & (kSuspect | kStartDerived | kEndDerived)} * 8 +
-          static_cast<int>(run.ended_by) * 2 + (run.exclusive ? 1 : 0)};
+          static_cast<std::int64_t>(run.ended_by) * 2 + (run.exclusive ? 1 : 0)};
   static_assert(std::endian::native == std::endian::little);
   std::int64_t digest = digest_of({reinterpret_cast<const char*>(numbers.data()), sizeof numbers});
   for (const std::string* text :

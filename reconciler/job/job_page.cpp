@@ -25,7 +25,7 @@ std::string how_many(std::optional<std::int64_t> count, std::string_view noun) {
 // A short run is `ok` whatever it logged, which would read as a verdict beside a corrected figure.
 std::string describe_logged(const Run& run) {
   if (!run.logged_cput_s) return "none";
-  const std::string figure = format_duration(*run.logged_cput_s);
+  std::string figure = format_duration(*run.logged_cput_s);
   if (run.diagnosis == Diagnosis::kOk) return figure;
   return fmt::format("{}  diagnosis: {}", figure, name_of(run.diagnosis));
 }

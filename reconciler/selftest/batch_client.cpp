@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "parsers/text.h"
+#include "reconciler/cli/command.h"
 #include "reconciler/selftest/poll.h"
 
 namespace jobmeter::selftest {
@@ -41,7 +42,13 @@ BatchClient::BatchClient(Submission submission)
                                                                         : Dialect::kTorque),
       folder_(last_line(as_user({"sh", "-c", R"(mktemp -d "$HOME/jobmeter-selftest.XXXXXX")"}))) {}
 
-BatchClient::~BatchClient() { try_as_user({"rm", "-rf", "--", folder_}); }
+BatchClient::~BatchClient() {
+  try {
+    try_as_user({"rm", "-rf", "--", folder_});
+  } catch (const std::exception& error) {
+    warn(fmt::format("{} is left behind: {}", folder_, error.what()));
+  }
+}
 
 FinishedJob BatchClient::run(std::string_view script, std::chrono::seconds walltime) {
   const std::string output_file = fmt::format("{}/{}.out", folder_, ++jobs_run_);

@@ -6,10 +6,10 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "mom_hook/hooks/routes.h"
 #include "mom_hook/runs/capture.h"
 #include "mom_hook/runs/lifecycle.h"
 #include "mom_hook/runs/mom.h"
+#include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/sample.h"
 #include "mom_hook/runs/sessions.h"
 #include "mom_hook/system/log.h"

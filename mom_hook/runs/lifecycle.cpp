@@ -9,6 +9,7 @@
 #include "mom_hook/runs/leftovers.h"
 #include "mom_hook/runs/metering.h"
 #include "mom_hook/runs/mom.h"
+#include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
 #include "mom_hook/service/client.h"
 #include "mom_hook/system/log.h"
@@ -71,6 +72,9 @@ std::set<std::string> gaps_at_closing(const Config& config, const Run& run) {
 std::optional<Closing> stop_counting(const Node& node, const Run& run,
                                      const std::string& closed_by) {
   std::set<std::string> gaps = gaps_at_closing(node.config, run);
+  const RoutesInPlace routes(node.config);
+  const bool lost_hook =
+      run.by_pbs_hook && closed_by == "no_epilogue" && !has_pbs_hook(node.config);
   const std::optional<NodeRecord> saved_total = node.store.saved_total(run);
   const FileLock held = node.store.lock(Lock::kRuns);
   note_leftover_work(node.store, run.user);
@@ -79,6 +83,8 @@ std::optional<Closing> stop_counting(const Node& node, const Run& run,
 
   Closing closing{.run = *latest, .saved_total = saved_total};
   closing.run.gaps.merge(gaps);
+  routes.drop_others_from(closing.run);
+  if (lost_hook) closing.run.task_route = TaskRoute::kNone;
   closing.record = final_record(node.config, closing, closed_by);
   closing.closed = closed_form(closing.run, closing.record);
   const bool stored = attempt([&] { node.store.save(closing.closed); });

@@ -9,6 +9,7 @@
 #include "mom_hook/runs/lifecycle.h"
 #include "mom_hook/runs/metering.h"
 #include "mom_hook/runs/mom.h"
+#include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
 #include "mom_hook/system/log.h"
 
@@ -54,7 +55,8 @@ bool has_left_its_cgroups(const Run& run) {
 }
 
 // Notes what has changed since the last look. Returns whether the job has gone without an epilogue.
-bool review(const Config& config, Run& run, bool mom_has_job) {
+bool review(const Config& config, Run& run, bool mom_has_job, const RoutesInPlace& routes) {
+  routes.drop_others_from(run);
   // The first process is moved a moment after the run is stored.
   constexpr std::int64_t kSettlingMs = 3000;
   const std::int64_t now = now_ms();
@@ -78,14 +80,16 @@ bool review(const Config& config, Run& run, bool mom_has_job) {
 void review_open_runs(const Node& node) {
   const std::vector<Run> runs = node.store.open_runs();
   const std::vector<std::string> job_files = names_in(node.config.mom_priv() / "jobs");
+  const RoutesInPlace routes(node.config);
   for (const Run& run : runs) {
     attempt([&] {
       const bool mom_has_job = has_job_file(job_files, run.job_id);
       Run reviewed = run;
-      bool has_gone = review(node.config, reviewed, mom_has_job);
+      bool has_gone = review(node.config, reviewed, mom_has_job, routes);
       if (reviewed != run) {
-        node.store.update(
-            run.key(), [&](Run& latest) { has_gone = review(node.config, latest, mom_has_job); });
+        node.store.update(run.key(), [&](Run& latest) {
+          has_gone = review(node.config, latest, mom_has_job, routes);
+        });
       }
       if (has_gone) close_run(node, run, "no_epilogue");
     });

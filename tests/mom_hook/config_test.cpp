@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "mom_hook/hooks/pbs_script.h"
-#include "mom_hook/hooks/routes.h"
+#include "mom_hook/runs/routes.h"
 #include "mom_hook/status.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"

@@ -95,6 +95,22 @@ def test_missing_routes_are_gaps_where_a_job_has_several_nodes(rig):
     assert rig.end("2.head", "epilogue.parallel")["gaps"] == ["no_ssh_route", "no_task_route"]
 
 
+@pytest.mark.parametrize("put_back", [False, True])
+@pytest.mark.parametrize("route, file", [("ssh", "pam/sshd"), ("task", "mom/mom_priv/config")])
+def test_a_route_that_is_taken_out_during_a_run_is_a_gap(rig, route, file, put_back):
+    (rig.dir / "pam").mkdir()
+    (rig.dir / "pam/sshd").write_text(f"session optional pam_exec.so {rig.join} --pam\n")
+    rig.install_starter()
+    rig.start_service()
+    rig.sister("1.head")
+    installed = (rig.dir / file).read_text()
+    (rig.dir / file).write_text("")
+    if put_back:
+        rig.sample()
+        (rig.dir / file).write_text(installed)
+    assert rig.end("1.head", "epilogue.parallel")["gaps"] == [f"no_{route}_route"]
+
+
 def test_a_job_id_is_never_a_path(rig):
     rig.hook("prologue.parallel", "../../x/y")
     assert [cgroup.parent for cgroup in rig.our_cgroups()] == [rig.cgroup / "mom"]

@@ -157,3 +157,18 @@ def test_a_launch_that_pbs_would_garble_is_counted_and_handed_back_untouched(rig
 
     (pbs.hooks / "pbs_cgroups.HK").write_text("event=execjob_launch\n")
     assert pbs.launch("exit 7").wait() == 7
+
+
+@pytest.mark.parametrize("settings, gaps", [("enabled=true\n", []),
+                                            ("enabled=false\n", ["no_task_route"]),
+                                            (None, ["no_task_route"])])
+def test_a_run_that_outlives_the_hook_has_a_gap(rig, pbs, settings, gaps):
+    pbs.place = "sister"
+    rig.job_file("1.head").touch()
+    pbs.event("BEGIN")
+    (pbs.hooks / "jobmeter.HK").unlink()
+    if settings:
+        (pbs.hooks / "jobmeter.HK").write_text(settings)
+    rig.job_file("1.head").unlink()
+    rig.sample()
+    assert pbs.record().get("gaps", []) == gaps

@@ -1,4 +1,4 @@
-#include "mom_hook/hooks/routes.h"
+#include "mom_hook/runs/routes.h"
 
 #include <algorithm>
 
@@ -29,6 +29,16 @@ bool has_task_route(const Config& config) {
   const std::string_view starter = value_after(settings, "$job_starter ").value_or("");
   const std::filesystem::path program = starter.substr(0, starter.find(' '));
   return mentions(program.filename().native(), "jobmeter");
+}
+
+bool has_pbs_hook(const Config& config) {
+  const auto settings = read_file(config.mom_priv() / "hooks/jobmeter.HK");
+  return settings && value_after(*settings, "enabled=") != "false";
+}
+
+void RoutesInPlace::drop_others_from(Run& run) const {
+  if (!ssh) run.has_ssh_route = false;
+  if (!starter && run.task_route == TaskRoute::kService) run.task_route = TaskRoute::kNone;
 }
 
 }  // namespace jobmeter::node

@@ -25,6 +25,12 @@ std::int64_t measured_node_count(const CorrectedRun& corrected) {
   return std::ssize(hosts);
 }
 
+bool has_ambiguous_ssh(const CorrectedRun& corrected) {
+  return std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
+    return record.ambiguous_usec.value_or(0) > 0;
+  });
+}
+
 std::string_view advice_for(const Run& run) {
   return run.node_count > 1 ? kUseLauncher : kStayInSession;
 }
@@ -46,6 +52,11 @@ std::string explain_measured(const CorrectedRun& corrected) {
     return "The scheduler counted more than the nodes' records hold, so its figure stands; ask "
            "your administrator whether jobmeter saw every process of the job.";
   }
+  if (has_ambiguous_ssh(corrected)) {
+    return "Some work ran over ssh on a node where you had several jobs, and is counted for none "
+           "of "
+           "them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
+  }
   if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
     if (corrected.cput_source == "partial") {
       return "What the nodes measured agrees with the log, but some work may have been missed by "
@@ -53,7 +64,8 @@ std::string explain_measured(const CorrectedRun& corrected) {
     }
     return measured_s == 0 && run.walltime_s >= 60
                ? "The job really used no CPU time; check that it does not just wait or fail early."
-               : "The log and the nodes agree, but for rounding, so there is nothing to change.";
+               : "The log is as close to the nodes' figure as the scheduler's polling and rounding "
+                 "allow, so there is nothing to change.";
   }
   return fmt::format(
       "The scheduler counts only the processes that it finds in the job's sessions, and missed {} "

@@ -1,6 +1,7 @@
 # The server rpm carries every library but glibc in /usr/lib/jobmeter, with its licence.
 
-target_link_libraries(reconciler INTERFACE z bz2 lzma lz4 zstd)
+# The environment has GNU libiconv, whose header hides that of glibc.
+target_link_libraries(reconciler INTERFACE z bz2 lzma lz4 zstd iconv)
 
 # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
 target_link_options(jobmeter PRIVATE -Wl,--disable-new-dtags)

@@ -100,16 +100,16 @@ int reconcile(const Arguments& arguments) {
   if (arguments.operands.empty() && !arguments.has("records")) {
     throw UsageError("name the logs to read: files, folders, or - for standard input");
   }
-  FoundSources found = find_sources(arguments.operands, arguments.all("records"), path);
-  std::ranges::for_each(found.failures, report_error);
-  if (found.sources.empty() && !found.failures.empty()) return kExitFailed;
+  const NamedPaths paths = resolve_paths(arguments.operands, arguments.all("records"));
+  std::ranges::for_each(paths.failures, report_error);
+  if (paths.readable.empty()) return kExitFailed;
 
   Database database(path, Database::Access::kCreate, arguments.get("timezone"));
   const Cluster cluster = choose_cluster(database, name);
   const std::int64_t runs_before = count_runs(database);
   IngestResult read;
   try {
-    read = ingest(database, cluster, std::move(found.sources), arguments.has("rescan"));
+    read = ingest(database, cluster, paths.readable, arguments.has("rescan"));
   } catch (const WrongCluster&) {
     forget_cluster_if_unused(database, cluster);  // Or --cluster would be required from now on.
     throw;
@@ -118,7 +118,7 @@ int reconcile(const Arguments& arguments) {
   // A run known from node records may give way to one from the log.
   const std::int64_t runs_added = std::max<std::int64_t>(count_runs(database) - runs_before, 0);
   print_summary(format, read, runs_added, total_tally(database));
-  const bool failed = !found.failures.empty() || read.some_file_failed ||
+  const bool failed = !paths.failures.empty() || read.some_file_failed ||
                       (arguments.has("strict") && read.lines_rejected > 0);
   return failed ? kExitFailed : kExitDone;
 }

@@ -34,20 +34,46 @@ void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar&
   progress.show(batch.file_bytes_read);
 }
 
+std::vector<Source> changed_sources(Database& database, const Cluster& cluster,
+                                    const std::vector<NamedPath>& paths, bool rescan,
+                                    IngestResult& result) {
+  std::vector<Source> changed;
+  SourceTable table(database, cluster.id);
+  const auto sort_out = [&](Source& source) {
+    table.look_up(source);
+    if (rescan) source.cursor.reset();
+    if (source.cursor && !source.file_state.empty() &&
+        source.cursor->file_state == source.file_state) {
+      ++result.files_unchanged;
+    } else {
+      changed.push_back(std::move(source));
+    }
+  };
+  database.transaction([&] {
+    for (const std::string& failure : for_each_source(paths, database.path(), sort_out)) {
+      report_error(failure);
+      result.some_file_failed = true;
+    }
+  });
+  return changed;
+}
+
+// Day by day, not host by host, so that the records of a job are stored on the same few pages.
+void order_node_records_by_day(std::vector<Source>& sources) {
+  const auto first = std::ranges::find(sources, Source::Kind::kNodeRecords, &Source::kind);
+  std::ranges::sort(first, sources.end(), {}, [](const Source& source) {
+    const std::string_view path = source.path;
+    return std::pair(path.substr(path.rfind('/') + 1), path);
+  });
+}
+
 }  // namespace
 
-IngestResult ingest(Database& database, const Cluster& cluster, std::vector<Source> sources,
+IngestResult ingest(Database& database, const Cluster& cluster, const std::vector<NamedPath>& paths,
                     bool rescan) {
   IngestResult result;
-  register_sources(database, cluster, sources);
-  if (rescan) {
-    for (Source& source : sources) source.cursor.reset();
-  }
-  result.files_unchanged =
-      static_cast<std::int64_t>(std::erase_if(sources, [](const Source& source) {
-        return source.cursor && !source.file_state.empty() &&
-               source.cursor->file_state == source.file_state;
-      }));
+  std::vector<Source> sources = changed_sources(database, cluster, paths, rescan, result);
+  order_node_records_by_day(sources);
   result.files_read = std::ssize(sources);
   if (sources.empty()) return result;
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "reconciler/ingest/batch.h"
+#include "reconciler/ingest/sources.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -20,7 +20,7 @@ struct IngestResult {
 };
 
 // Warns on stderr of what it could not use. With `rescan`, cursors are not heeded.
-IngestResult ingest(Database& database, const Cluster& cluster, std::vector<Source> sources,
+IngestResult ingest(Database& database, const Cluster& cluster, const std::vector<NamedPath>& paths,
                     bool rescan);
 
 }  // namespace jobmeter

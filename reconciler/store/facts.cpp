@@ -17,26 +17,6 @@ std::int64_t digest_but_for_spaces(std::string text) {
 
 }  // namespace
 
-void register_sources(Database& database, const Cluster& cluster, std::vector<Source>& sources) {
-  Query find(database,
-             "SELECT id, resume_line, file_state, read_bytes, read_digest, resume_offset "
-             "FROM source WHERE cluster_id = ? AND path = ?");
-  Query insert(database, "INSERT INTO source (cluster_id, path) VALUES (?, ?)");
-  database.transaction([&] {
-    for (Source& source : sources) {
-      Cursor cursor;
-      if (!find.with(cluster.id, source.path).next(source.id, cursor.resume_line)) {
-        insert.run_with(cluster.id, source.path);
-        source.id = database.sql().getLastInsertRowid();
-      } else if (cursor.resume_line > 0) {
-        find.read(cursor.file_state, cursor.read_bytes, cursor.read_digest, cursor.resume_offset);
-        source.cursor = std::move(cursor);
-      }
-    }
-    find.with();
-  });
-}
-
 std::int64_t count_runs(const Database& database) {
   return *Query(database, "SELECT count(*) FROM run").single<std::int64_t>();
 }
@@ -55,6 +35,7 @@ void forget_cluster_if_unused(Database& database, const Cluster& cluster) {
 FactWriter::FactWriter(const Database& database, const Cluster& cluster)
     : cluster_id_(cluster.id),
       has_other_clusters_(database.clusters().size() > 1),
+      sources_(database, cluster.id),
       runs_(database, cluster),
       node_records_(database, cluster.id),
       jobs_with_more_(database, cluster.id),
@@ -63,10 +44,7 @@ FactWriter::FactWriter(const Database& database, const Cluster& cluster)
       insert_odd_line_(database, "INSERT OR IGNORE INTO odd_line VALUES (?, ?, ?, ?, ?, ?, ?, ?)"),
       forget_torn_line_(database,
                         "DELETE FROM odd_line WHERE source_id = ?1 AND "
-                        "line = (SELECT resume_line FROM source WHERE id = ?1)"),
-      save_cursor_(database,
-                   "UPDATE source SET file_state = ?, read_bytes = ?, read_digest = ?, "
-                   "resume_offset = ?, resume_line = ? WHERE id = ?") {}
+                        "line = (SELECT resume_line FROM source WHERE id = ?1)") {}
 
 void FactWriter::write(const Batch& batch) {
   for (const std::int64_t source_id : batch.resumed) forget_torn_line_.run_with(source_id);
@@ -78,10 +56,7 @@ void FactWriter::write(const Batch& batch) {
     ++node_records_added_;
   }
   for (const OddLine& line : batch.odd_lines) write_odd_line(line);
-  for (const auto& [source_id, cursor] : batch.finished) {
-    save_cursor_.run_with(cursor.file_state, cursor.read_bytes, cursor.read_digest,
-                          cursor.resume_offset, cursor.resume_line, source_id);
-  }
+  for (const auto& [source_id, cursor] : batch.finished) sources_.save_cursor(source_id, cursor);
   if (batch.ends_transaction) runs_.save_days();
 }
 

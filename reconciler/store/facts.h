@@ -11,11 +11,9 @@
 #include "reconciler/store/jobs_with_more.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/run_table.h"
+#include "reconciler/store/source_table.h"
 
 namespace jobmeter {
-
-// Gives each source its id, and its cursor if it has one.
-void register_sources(Database& database, const Cluster& cluster, std::vector<Source>& sources);
 
 std::int64_t count_runs(const Database& database);
 
@@ -45,6 +43,7 @@ class FactWriter {
 
   std::int64_t cluster_id_;
   bool has_other_clusters_;
+  SourceTable sources_;
   RunTable runs_;
   NodeRecordTable node_records_;
   JobsWithMore jobs_with_more_;
@@ -52,7 +51,6 @@ class FactWriter {
   Query insert_event_;
   Query insert_odd_line_;
   Query forget_torn_line_;
-  Query save_cursor_;
   std::int64_t node_records_added_ = 0;
 };
 

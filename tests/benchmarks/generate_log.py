@@ -7,14 +7,15 @@ users, and one job in five has several nodes. Some users' work escapes the sched
 import argparse
 import contextlib
 import csv
+import functools
 import heapq
 import json
 import random
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
 
 FIRST_DAY = 1_704_067_200  # 2024-01-01
 DAY_S = 86_400
@@ -158,68 +159,67 @@ def csv_row(job: Job) -> list[object]:
     ]
 
 
-def node_records(job: Job) -> Iterator[str]:
+def node_record(job: Job, host: str) -> str:
     usec = job.true_cput_s * 1_000_000 // len(job.hosts)
-    for host in job.hosts:
-        yield json.dumps({
-            "v": 1, "job_id": job.job_id, "host": host, "user": job.habit.user,
-            "opened_ms": job.start * 1000 + 300, "closed_ms": job.end * 1000 + 200,
-            "closed_by": "epilogue", "cpu_usec": usec, "user_usec": usec - usec // 50,
-            "system_usec": usec // 50, "node_slots": CORES_PER_NODE,
-        }, separators=(",", ":"))
+    return json.dumps({
+        "v": 1, "job_id": job.job_id, "host": host, "user": job.habit.user,
+        "opened_ms": job.start * 1000 + 300, "closed_ms": job.end * 1000 + 200,
+        "closed_by": "epilogue", "cpu_usec": usec, "user_usec": usec - usec // 50,
+        "system_usec": usec // 50, "node_slots": CORES_PER_NODE,
+    }, separators=(",", ":"))
 
 
 class DayFiles:
-    """Writes lines to one file per day, in the order of their times."""
+    """Writes lines to one file per folder and day, in the order of their times."""
 
-    def __init__(self, folder: Path, suffix: str, stamped: bool) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._suffix, self._stamped = folder, suffix, stamped
-        self._waiting: list[tuple[int, int, str]] = []
+    def __init__(self, suffix: str, stamped: bool) -> None:
+        self._suffix, self._stamped = suffix, stamped
+        self._waiting: list[tuple[int, int, Path, str]] = []
         self._added = 0
         self._day = -1
         self._date = ""
-        self._file: TextIO | None = None
+        self._lines: defaultdict[Path, list[str]] = defaultdict(list)
 
-    def add(self, when: int, line: str) -> None:
+    def add(self, when: int, folder: Path, line: str) -> None:
         self._added += 1
-        heapq.heappush(self._waiting, (when, self._added, line))
+        heapq.heappush(self._waiting, (when, self._added, folder, line))
 
     def write_up_to(self, now: float) -> None:
         while self._waiting and self._waiting[0][0] <= now:
-            when, _, line = heapq.heappop(self._waiting)
-            file = self._file_for(when)
+            when, _, folder, line = heapq.heappop(self._waiting)
+            if when // DAY_S != self._day:
+                self._write_day()
+                self._day = when // DAY_S
+                self._date = time.strftime("%m/%d/%Y", time.gmtime(when))
             stamp = f"{self._date} {clock(when % DAY_S)};" if self._stamped else ""
-            file.write(f"{stamp}{line}\n")
+            self._lines[folder].append(f"{stamp}{line}\n")
 
     def close(self) -> None:
         self.write_up_to(float("inf"))
-        if self._file:
-            self._file.close()
+        self._write_day()
 
-    def _file_for(self, when: int) -> TextIO:
-        if self._file is None or when // DAY_S != self._day:
-            if self._file:
-                self._file.close()
-            self._day = when // DAY_S
-            self._date = time.strftime("%m/%d/%Y", time.gmtime(when))
-            name = time.strftime("%Y%m%d", time.gmtime(when)) + self._suffix
-            self._file = (self._folder / name).open("w")
-        return self._file
+    def _write_day(self) -> None:
+        name = time.strftime("%Y%m%d", time.gmtime(self._day * DAY_S)) + self._suffix
+        for folder, lines in self._lines.items():
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text("".join(lines))
+        self._lines.clear()
 
 
 def generate(folder: Path, count: int, jobs_per_day: int, seed: int, with_records: bool) -> None:
-    """Writes folder/logs/YYYYMMDD, folder/jobs.csv and perhaps folder/records/all/*.jsonl."""
+    """Writes folder/logs/YYYYMMDD, folder/jobs.csv and perhaps folder/records/HOST/*.jsonl."""
+    log_folder = folder / "logs"
+    log_folder.mkdir(parents=True, exist_ok=True)
+    record_folder = functools.cache(lambda host: folder / "records" / host)
     with contextlib.ExitStack() as stack:
-        logs = stack.enter_context(contextlib.closing(DayFiles(folder / "logs", "", True)))
-        records = stack.enter_context(
-            contextlib.closing(DayFiles(folder / "records" / "all", ".jsonl", False)))
+        logs = stack.enter_context(contextlib.closing(DayFiles("", True)))
+        records = stack.enter_context(contextlib.closing(DayFiles(".jsonl", False)))
         table = csv.writer(stack.enter_context((folder / "jobs.csv").open("w", newline="")))
         for job in make_jobs(count, jobs_per_day, seed):
             for when, line in log_records(job):
-                logs.add(when, line)
-            for line in node_records(job) if with_records else ():
-                records.add(job.end, line)
+                logs.add(when, log_folder, line)
+            for host in job.hosts if with_records else ():
+                records.add(job.end, record_folder(host), node_record(job, host))
             table.writerow(csv_row(job))
             logs.write_up_to(job.submit)
             records.write_up_to(job.submit)

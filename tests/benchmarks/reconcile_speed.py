@@ -93,8 +93,11 @@ class Bench:
         return ours.seconds / self.jobs
 
     def with_node_records(self) -> float:
-        cost = self.reconcile_anew(self.data / "logs", "--records", self.data / "records")
+        paths = (self.data / "logs", "--records", self.data / "records")
+        cost = self.repeated(lambda: self.reconcile_anew(*paths))
         self.report("reconcile with node records", cost)
+        self.report("nothing new, with node records",
+                    self.repeated(lambda: self.run("reconcile", *paths)))
         return cost.seconds / self.jobs
 
     def daily_use(self) -> None:

@@ -20,8 +20,9 @@ def generated(repo_root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated")
     subprocess.run([sys.executable, repo_root / "tests/benchmarks/generate_log.py", folder,
                     "--jobs", "6000", "--jobs-per-day", "750", "--records"], check=True)
-    for spool in sorted((folder / "records/all").iterdir())[::2]:
-        spool.unlink()
+    for day in sorted((folder / "logs").iterdir())[::2]:
+        for spool in folder.glob(f"records/*/{day.name}.jsonl"):
+            spool.unlink()
     return folder
 
 
@@ -48,7 +49,8 @@ def test_records_in_any_order_and_split(site, figures_of, repo_root, request, lo
 
 def test_days_and_node_records_in_any_order(site, figures_of, generated, everything):
     steps = [[day] for day in sorted((generated / "logs").iterdir())]
-    steps += [["--records", spool] for spool in sorted((generated / "records/all").iterdir())]
+    hosts = sorted((generated / "records").iterdir())
+    steps += [[f"--records={host}" for host in hosts[first::4]] for first in range(4)]
     random.Random(1).shuffle(steps)
     for arguments in steps:
         site.run("reconcile", *arguments)
@@ -119,6 +121,18 @@ def test_job_in_a_requeue_loop(site):
 def test_unchanged_files_are_not_read_again(site, everything):
     site.run("reconcile", *everything)
     assert "Files read: 0 " in site.run("reconcile", *everything).stdout
+
+
+def test_record_files_may_be_archived_once_read(site, generated):
+    records = shutil.copytree(generated / "records", site.folder / "records")
+    site.run("reconcile", "--records", records, generated / "logs")
+    before = site.figures()
+    for spool in list(records.glob("*/*.jsonl")):
+        spool.unlink()
+    site.run("reconcile", "--rescan", "--records", records, generated / "logs")
+    assert site.figures() == before
+    assert site.query("SELECT count(*) > 0 FROM runs WHERE cput_source = 'measured'") == [(1,)]
+    site.run("verify")
 
 
 def test_killed_at_any_point(new_site, figures_of, everything):

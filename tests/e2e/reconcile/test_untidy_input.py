@@ -133,6 +133,15 @@ def test_other_files_in_a_folder_are_passed_over(site, end_record):
     assert len(site.figures()) == 1
 
 
+def test_file_that_is_reached_in_several_ways_is_read_once(site, end_record):
+    log = site.write("logs/20240304", end_record())
+    (log.parent / "loop").symlink_to(log.parent)
+    (log.parent / "dangling").symlink_to("nowhere")
+    paths = (log.parent, log, log, log.parent / "loop")
+    assert "Files read: 1\n" in site.run("reconcile", *paths).stdout
+    assert "Files read: 0 (1 more unchanged)" in site.run("reconcile", *paths).stdout
+
+
 def test_truncated_gzip_fails_and_is_read_again_when_whole(site, figures_of, pbs_log):
     packed = gzip.compress(pbs_log.read_bytes())
     error = site.run("reconcile", site.write("log.gz", packed[:-900]), status=1).stderr

@@ -94,7 +94,7 @@ class InventedSite {
 
  private:
   void reconcile(const std::vector<std::string>& logs, const std::vector<std::string>& records) {
-    ingest(database_, cluster_, find_sources(logs, records, database_.path()).sources, false);
+    ingest(database_, cluster_, resolve_paths(logs, records).readable, false);
     bring_up_to_date(database_);
   }
 

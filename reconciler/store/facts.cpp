@@ -17,8 +17,13 @@ std::int64_t digest_but_for_spaces(std::string text) {
 
 }  // namespace
 
+// From the days' summaries where they are current, so that a daily run does not read every row.
 std::int64_t count_runs(const Database& database) {
-  return *Query(database, "SELECT count(*) FROM run").single<std::int64_t>();
+  const bool summaries_behind =
+      Query(database, "SELECT 1 FROM pending_day").single<int>().has_value();
+  if (summaries_behind) return *Query(database, "SELECT count(*) FROM run").single<std::int64_t>();
+  const Tally tally = total_tally(database);
+  return tally.measured_runs + tally.logged_runs + tally.estimated_runs + tally.doubtful_runs;
 }
 
 void forget_cluster_if_unused(Database& database, const Cluster& cluster) {

@@ -52,8 +52,11 @@ def test_days_and_node_records_in_any_order(site, figures_of, generated, everyth
     hosts = sorted((generated / "records").iterdir())
     steps += [[f"--records={host}" for host in hosts[first::4]] for first in range(4)]
     random.Random(1).shuffle(steps)
+    stored = 0
     for arguments in steps:
-        site.run("reconcile", *arguments)
+        summary = site.run("reconcile", *arguments).stdout
+        before, stored = stored, len(site.figures())
+        assert f"Runs added: {max(stored - before, 0)}\n" in summary
     assert site.figures() == figures_of(*everything)
 
 

@@ -7,7 +7,6 @@ users, and one job in five has several nodes. Some users' work escapes the sched
 import argparse
 import contextlib
 import csv
-import functools
 import heapq
 import json
 import random
@@ -21,6 +20,7 @@ FIRST_DAY = 1_704_067_200  # 2024-01-01
 DAY_S = 86_400
 USER_COUNT = 300
 NODE_COUNT = 500
+HOSTS = [f"node{number:03}" for number in range(NODE_COUNT)]
 CORES_PER_NODE = 16
 STEMS = ["relax", "md_run", "wrf", "blast", "mesh", "train", "STDIN", "scan", "post", "cfd"]
 QUEUES = ["batch", "batch", "batch", "long", "short", "bigmem"]
@@ -103,7 +103,7 @@ def make_jobs(count: int, jobs_per_day: int, seed: int) -> Iterator[Job]:
             start=submit + int(rng.expovariate(1 / 900)),
             walltime_s=walltime_s,
             true_cput_s=int(walltime_s * habit.nodes * habit.cores_per_node * efficiency),
-            hosts=[f"node{(first_node + i) % NODE_COUNT:03}" for i in range(habit.nodes)],
+            hosts=[HOSTS[(first_node + i) % NODE_COUNT] for i in range(habit.nodes)],
             exit_status=0 if rng.random() < 0.93 else rng.choice([1, 137, 271]),
             memory_kb=rng.randrange(10_000, 30_000_000),
         )
@@ -210,7 +210,7 @@ def generate(folder: Path, count: int, jobs_per_day: int, seed: int, with_record
     """Writes folder/logs/YYYYMMDD, folder/jobs.csv and perhaps folder/records/HOST/*.jsonl."""
     log_folder = folder / "logs"
     log_folder.mkdir(parents=True, exist_ok=True)
-    record_folder = functools.cache(lambda host: folder / "records" / host)
+    record_folders = {host: folder / "records" / host for host in HOSTS}
     with contextlib.ExitStack() as stack:
         logs = stack.enter_context(contextlib.closing(DayFiles("", True)))
         records = stack.enter_context(contextlib.closing(DayFiles(".jsonl", False)))
@@ -219,7 +219,7 @@ def generate(folder: Path, count: int, jobs_per_day: int, seed: int, with_record
             for when, line in log_records(job):
                 logs.add(when, log_folder, line)
             for host in job.hosts if with_records else ():
-                records.add(job.end, record_folder(host), node_record(job, host))
+                records.add(job.end, record_folders[host], node_record(job, host))
             table.writerow(csv_row(job))
             logs.write_up_to(job.submit)
             records.write_up_to(job.submit)

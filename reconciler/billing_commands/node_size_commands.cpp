@@ -3,7 +3,6 @@
 #include <iostream>
 
 #include "reconciler/billing/imports.h"
-#include "reconciler/billing/invoice.h"
 #include "reconciler/billing_commands/commands.h"
 #include "reconciler/billing_commands/common.h"
 #include "reconciler/listing/wording.h"

@@ -6,7 +6,6 @@
 
 #include "parsers/text.h"
 #include "reconciler/billing/imports.h"
-#include "reconciler/billing/invoice.h"
 #include "reconciler/billing/names.h"
 #include "reconciler/billing_commands/commands.h"
 #include "reconciler/billing_commands/common.h"

@@ -61,8 +61,7 @@ void summarise_coverage(const CoverageTable& table, const std::string& period) {
   for (const auto& [key, coverage] : table) all += coverage;
   std::cout << fmt::format(
       "\nRuns that ended {}, counted on each of their nodes: {} measured ({:.1f}%), {} with gaps, "
-      "{} "
-      "without a record.\n",
+      "{} without a record.\n",
       period, all.measured, shown_percent(all), all.partial, all.missing);
   if (all.missing == all.runs()) {
     std::cout << "There are no node records. Are the hooks installed, and does reconcile get "

@@ -54,8 +54,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
   }
   if (has_ambiguous_ssh(corrected)) {
     return "Some work ran over ssh on a node where you had several jobs, and is counted for none "
-           "of "
-           "them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
+           "of them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
   }
   if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
     if (corrected.cput_source == "partial") {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "reconciler/billing/invoice.h"
 #include "reconciler/correction/diagnosis.h"
 #include "reconciler/listing/wording.h"
 #include "reconciler/units.h"

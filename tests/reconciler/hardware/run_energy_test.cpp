@@ -109,8 +109,7 @@ TEST(RunNotes, EnergyNamesItsMeterScopeAndSharing) {
   record.hardware.energy_gaps = {"meter_hung"};
   EXPECT_EQ(explain_energy(energy_of(record, 16), {&record, 1}),
             "Energy: at least 1000 J by the meter rapl, which covers CPU and memory only. The job "
-            "had what "
-            "was metered to itself. The count has gaps: meter_hung.");
+            "had what was metered to itself. The count has gaps: meter_hung.");
   EXPECT_EQ(explain_energy(std::nullopt, {&record, 1}), "Energy: unknown (meter_hung).");
 }
 

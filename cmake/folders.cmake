@@ -20,5 +20,7 @@ function(jobmeter_folder_library name)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/include/${name}"
        SYMBOLIC)
   target_include_directories(${name} PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/include")
-  target_link_libraries(${name} PUBLIC fmt::fmt-header-only)
+  # What ships needs no libfmt on the machine. The tests use it, as that compiles faster.
+  target_link_libraries(${name} PUBLIC
+                        $<IF:$<BOOL:${JOBMETER_SANITIZE}>,fmt::fmt,fmt::fmt-header-only>)
 endfunction()

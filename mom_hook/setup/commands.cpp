@@ -94,7 +94,7 @@ Wishes wishes_from(const po::variables_map& given) {
 void carry_out(const Plan& plan, bool dry_run) {
   umask(022);  // Users must be able to reach the starter, whatever root's umask is.
   for (const Step& step : plan.steps) {
-    std::cout << (dry_run ? "would " : "") << printable(step.description) << std::endl;
+    std::cout << (dry_run ? "would " : "") << printable(step.description) << '\n' << std::flush;
     if (!dry_run) step.apply();
   }
   if (plan.steps.empty()) std::cout << "Nothing to change.\n";

@@ -19,10 +19,11 @@ using NamelessFile = std::unique_ptr<FILE, int (*)(FILE*)>;
 
 NamelessFile nameless_file(std::string_view text) {
   NamelessFile file(std::tmpfile(), std::fclose);
-  if (!file || std::fputs(std::string(text).c_str(), file.get()) < 0) {
+  // The seek also flushes, which is where a full disk shows.
+  if (!file || std::fputs(std::string(text).c_str(), file.get()) < 0 ||
+      std::fseek(file.get(), 0, SEEK_SET) != 0) {
     throw errno_error("cannot write in", "/tmp");
   }
-  std::rewind(file.get());
   return file;
 }
 

@@ -150,6 +150,7 @@ class HtmlInvoices : public InvoiceWriter {
   void add_run(const std::vector<Cell>& run) override {
     if (!std::exchange(in_runs_, true)) {
       std::vector<bool> numeric;
+      numeric.reserve(run_columns_.size());
       for (const Column& column : run_columns_) {
         numeric.push_back(column.name.ends_with("hours") || column.name == "kwh" ||
                           column.name == "cost");

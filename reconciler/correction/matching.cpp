@@ -67,6 +67,7 @@ std::int64_t clock_offset_ms(const Records& records, const std::vector<Candidate
   constexpr std::int64_t kToleranceMs = 5'000;
   if (records.size() != runs.size() || runs.size() < 2) return 0;
   std::vector<std::int64_t> shifts;
+  shifts.reserve(runs.size());
   for (std::size_t i = 0; i < runs.size(); ++i) {
     shifts.push_back(records[i]->record.opened_ms - runs[i]->start_ms);
   }

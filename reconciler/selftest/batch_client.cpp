@@ -42,6 +42,7 @@ BatchClient::BatchClient(Submission submission)
                                                                         : Dialect::kTorque),
       folder_(last_line(as_user({"sh", "-c", R"(mktemp -d "$HOME/jobmeter-selftest.XXXXXX")"}))) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the warning throws only when memory has run out.
 BatchClient::~BatchClient() {
   try {
     try_as_user({"rm", "-rf", "--", folder_});

@@ -14,6 +14,7 @@ std::string shell_quote(std::string_view word) {
 ProgramResult run_program(const std::vector<std::string>& argv, std::string_view input) {
   std::string command = "printf %s " + shell_quote(input) + " |";
   for (const std::string& word : argv) command += ' ' + shell_quote(word);
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
   FILE* pipe = popen((command + " 2>&1").c_str(), "r");
   if (pipe == nullptr) throw std::system_error(errno, std::generic_category(), argv.front());
   ProgramResult result;

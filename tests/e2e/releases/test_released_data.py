@@ -1,0 +1,74 @@
+"""What earlier releases wrote opens whole, and gives the answers that they gave."""
+
+import json
+import lzma
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from write_fixture import BillingSite, answer_of, rows_of
+
+RELEASES = sorted((Path(__file__).resolve().parents[2] / "data/releases").iterdir())
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def answers(release):
+    return json.loads(lzma.decompress((release / "answers.json.xz").read_bytes()))
+
+
+@pytest.fixture
+def site(release, build_dir, tmp_path):
+    site = BillingSite(build_dir, tmp_path)
+    site.db.write_bytes(lzma.decompress((release / "site.db.xz").read_bytes()))
+    return site
+
+
+def as_far_as(new, old):
+    """A later release may add fields."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: as_far_as(new[key], old[key]) for key in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(as_far_as, new, old))
+    return new
+
+
+def in_any_order(rows, columns):
+    def settled(value):  # Sums of reals depend on the order of their terms.
+        return round(value, 9) if isinstance(value, float) else value
+    return Counter(tuple(settled(row[column]) for column in columns) for row in rows)
+
+
+def assert_same_answers(site, answers):
+    for command, old in answers["commands"].items():
+        assert as_far_as(answer_of(site, command), old) == old, command
+    for view, old in answers["views"].items():
+        assert in_any_order(rows_of(site.db, view), old[0]) == in_any_order(old, old[0]), view
+    site.run("verify")
+
+
+def test_its_database_gives_the_same_answers(site, answers):
+    assert_same_answers(site, answers)
+
+
+def test_its_files_add_nothing_when_read_again(site, answers, release):
+    (read,) = site.json("reconcile --cluster oak --records", release / "records", release / "logs")
+    assert (read["runs_added"], read["node_records_added"]) == (0, 0)
+    for command, old in answers["commands"].items():
+        if command.endswith("--summary"):
+            assert as_far_as(answer_of(site, command), old) == old, command
+    old = answers["views"]["runs"]
+    columns = [column for column in old[0] if column not in ("file", "line")]
+    assert in_any_order(rows_of(site.db, "runs"), columns) == in_any_order(old, columns)
+
+
+def test_its_node_records_are_read_whole_into_a_new_database(build_dir, tmp_path, answers, release):
+    site = BillingSite(build_dir, tmp_path)
+    site.run("reconcile --cluster oak --records", release / "records", release / "logs")
+    old = [row for row in answers["views"]["run_nodes"] if row["cluster"] == "oak"]
+    columns = [column for column in old[0] if column != "file"]
+    assert in_any_order(rows_of(site.db, "run_nodes"), columns) == in_any_order(old, columns)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 #include "reconciler/correction/run.h"
 
 namespace jobmeter {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 #include "reconciler/billing/money.h"
 #include "reconciler/billing/names.h"
 

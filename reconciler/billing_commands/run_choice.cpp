@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 #include "reconciler/cli/period.h"
 #include "reconciler/hardware/slow_node_report.h"
 #include "reconciler/store/billable_runs.h"

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "parsers/fields.h"
+#include "parsers/pbs/fields.h"
 #include "parsers/values.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/correction/logged_run.h"

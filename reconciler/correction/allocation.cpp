@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 #include "parsers/values.h"
 #include "reconciler/correction/logged_run.h"
 

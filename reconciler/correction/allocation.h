@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parsers/fields.h"
+#include "parsers/pbs/fields.h"
 #include "reconciler/correction/run.h"
 
 namespace jobmeter {

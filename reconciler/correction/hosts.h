@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 
 namespace jobmeter {
 

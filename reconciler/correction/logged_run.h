@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "parsers/fields.h"
-#include "parsers/record.h"
+#include "parsers/pbs/fields.h"
+#include "parsers/pbs/record.h"
 #include "reconciler/correction/run.h"
 
 namespace jobmeter {

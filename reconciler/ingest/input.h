@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "parsers/joiner.h"
+#include "parsers/pbs/joiner.h"
 
 struct archive;
 

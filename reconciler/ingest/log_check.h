@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "parsers/joiner.h"
+#include "parsers/pbs/joiner.h"
 
 namespace jobmeter {
 

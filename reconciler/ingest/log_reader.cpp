@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "parsers/fields.h"
+#include "parsers/pbs/fields.h"
 #include "parsers/values.h"
 #include "reconciler/correction/logged_run.h"
 

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "parsers/joiner.h"
-#include "parsers/record.h"
+#include "parsers/pbs/joiner.h"
+#include "parsers/pbs/record.h"
 #include "reconciler/ingest/batch.h"
 
 namespace jobmeter {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "parsers/joiner.h"
+#include "parsers/pbs/joiner.h"
 #include "reconciler/ingest/batch.h"
 
 namespace jobmeter {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 #include "reconciler/billing/node_sizes.h"
 
 namespace jobmeter {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "parsers/record.h"
+#include "parsers/pbs/record.h"
 #include "parsers/text.h"
 #include "reconciler/correction/digest.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/run_table.h"
 

@@ -1,4 +1,4 @@
-#include "parsers/fields.h"
+#include "parsers/pbs/fields.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "parsers/record.h"
+#include "parsers/pbs/record.h"
 
 #include <array>
 #include <chrono>

@@ -1,4 +1,4 @@
-#include "parsers/placement.h"
+#include "parsers/pbs/placement.h"
 
 #include <fmt/format.h>
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "parsers/record.h"
+#include "parsers/pbs/record.h"
 
 namespace jobmeter {
 

@@ -1,9 +1,9 @@
-#include "parsers/joiner.h"
+#include "parsers/pbs/joiner.h"
 
 #include <algorithm>
 
-#include "parsers/fields.h"
-#include "parsers/record.h"
+#include "parsers/pbs/fields.h"
+#include "parsers/pbs/record.h"
 #include "parsers/text.h"
 
 namespace jobmeter {

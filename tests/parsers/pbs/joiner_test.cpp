@@ -1,4 +1,4 @@
-#include "parsers/joiner.h"
+#include "parsers/pbs/joiner.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>

@@ -13,10 +13,11 @@ jobmeter_embed(pbs_hook_source hooks/pbs_hook.py)
 jobmeter_embed(service_unit_source "${PROJECT_SOURCE_DIR}/packaging/systemd/jobmeter-node.service")
 
 jobmeter_folder_library(mom_hook)
+jobmeter_precompile(mom_hook)
 target_include_directories(mom_hook PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(mom_hook SYSTEM PRIVATE "${SPDLOG_INCLUDE_DIR}")
 target_compile_definitions(mom_hook PRIVATE SPDLOG_FMT_EXTERNAL)
-target_link_libraries(mom_hook PUBLIC parsers schema nlohmann_json::nlohmann_json Boost::headers
+target_link_libraries(mom_hook PUBLIC common parsers schema nlohmann_json::nlohmann_json Boost::headers
                       PRIVATE Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
 
 # Sanitizers cannot be linked statically.

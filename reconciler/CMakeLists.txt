@@ -5,7 +5,9 @@ find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 
 jobmeter_folder_library(reconciler)
-target_link_libraries(reconciler PUBLIC parsers schema Boost::program_options LibArchive::LibArchive
+jobmeter_precompile(reconciler)
+target_link_libraries(reconciler PUBLIC common parsers schema
+                      Boost::program_options LibArchive::LibArchive
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"
                       nlohmann_json::nlohmann_json Threads::Threads)
 

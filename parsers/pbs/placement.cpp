@@ -148,13 +148,4 @@ bool is_exclusive_place(std::string_view text) {
   return parses_start(unquoted(text), kPlace, reader) && reader.exclusive;
 }
 
-bool same_but_for_domain(std::string_view one, std::string_view other) {
-  if (one.size() > other.size()) std::swap(one, other);
-  const auto same_letter = [](char a, char b) {
-    return a == b || (is_letter(a) && (a ^ b) == 0x20);
-  };
-  return std::ranges::equal(one, other.substr(0, one.size()), same_letter) &&
-         (one.size() == other.size() || other[one.size()] == '.');
-}
-
 }  // namespace jobmeter

@@ -49,7 +49,4 @@ std::optional<Request> parse_request(std::string_view text);
 // Whether a `place` list asks for whole nodes.
 bool is_exclusive_place(std::string_view text);
 
-// Whether two host names, or job ids, are equal or differ only in that one has its domain.
-bool same_but_for_domain(std::string_view one, std::string_view other);
-
 }  // namespace jobmeter

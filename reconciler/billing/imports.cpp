@@ -93,7 +93,7 @@ std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar
   std::map<std::tuple<std::string, std::string, std::int64_t>, std::int64_t> cores_by_node;
   for (const SheetRow& row : sheet.rows) {
     const NodeSize size{.cluster = row.cell("cluster"),
-                        .host = plain_host_name(row.cell("host")),
+                        .host = short_host_name(row.cell("host")),
                         .cores = parse_fixed(row.cell("cores"), 0).value_or(0),
                         .since = validity_in(row, calendar, order).period.begin};
     if (size.host.empty()) throw row.error("the host is missing");

@@ -7,13 +7,8 @@
 
 namespace jobmeter {
 
-std::string plain_host_name(std::string_view host) {
-  const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return is_address ? std::string(host) : short_host_name(host);
-}
-
 NodeSizes::NodeSizes(const std::vector<NodeSize>& sizes) {
-  for (const NodeSize& size : sizes) by_host_[plain_host_name(size.host)].push_back(size);
+  for (const NodeSize& size : sizes) by_host_[short_host_name(size.host)].push_back(size);
   for (auto& [host, history] : by_host_) {
     std::ranges::sort(history, {}, [](const NodeSize& size) {
       return std::tie(size.since, size.cluster, size.cores);
@@ -23,7 +18,7 @@ NodeSizes::NodeSizes(const std::vector<NodeSize>& sizes) {
 
 std::optional<std::int64_t> NodeSizes::cores_of(std::string_view host,
                                                 const BillableRun& run) const {
-  const std::string name = plain_host_name(host);
+  const std::string name = short_host_name(host);
   std::optional<std::int64_t> imported;
   std::optional<std::int64_t> seen;
   if (const auto history = by_host_.find(name); history != by_host_.end()) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/host_names.h"
 #include "reconciler/billing/billable_run.h"
 #include "reconciler/billing/dates.h"
 
@@ -21,9 +22,6 @@ struct NodeSize {
   std::int64_t since = kAllTime.begin;
   bool imported = true;  // Or else first seen in a node record at that time.
 };
-
-// The name under which logs, records and lists agree on a node: no domain, no capitals.
-std::string plain_host_name(std::string_view host);
 
 class NodeSizes {
  public:

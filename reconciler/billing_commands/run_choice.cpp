@@ -41,7 +41,7 @@ bool is_name_of(std::string_view name, const BillableRun& run) {
 bool was_on(const BillableRun& run, const std::set<std::string>& hosts) {
   return std::ranges::any_of(
       parse_exec_host(run.hosts).value_or(std::vector<HostCores>()),
-      [&](const HostCores& node) { return hosts.contains(plain_host_name(node.host)); });
+      [&](const HostCores& node) { return hosts.contains(short_host_name(node.host)); });
 }
 
 std::vector<ChosenRun> each_once(std::vector<ChosenRun> runs) {
@@ -82,7 +82,7 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
   if (!period) throw UsageError("--node and --slowed need --month, --from or --to");
   const Policy policy = read_policy(database);
   std::set<std::string> hosts;
-  for (const std::string& host : arguments.all("node")) hosts.insert(plain_host_name(host));
+  for (const std::string& host : arguments.all("node")) hosts.insert(short_host_name(host));
 
   std::vector<ChosenRun> runs;
   if (!arguments.has("slowed")) {
@@ -95,7 +95,7 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
   }
   for (const SlowedRun& slowed :
        slow_node_report(database, *period, arguments.get("cluster")).slowed) {
-    if (!hosts.empty() && !hosts.contains(plain_host_name(slowed.host))) continue;
+    if (!hosts.empty() && !hosts.contains(short_host_name(slowed.host))) continue;
     for_each_run_keyed(database, slowed.run_key, [&](const BillableRun& run) {
       if (run.run_key == slowed.run_key) runs.push_back(chosen(run, policy));
     });

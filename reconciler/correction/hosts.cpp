@@ -1,14 +1,6 @@
 #include "reconciler/correction/hosts.h"
 
-#include <cctype>
-
 namespace jobmeter {
-
-std::string short_host_name(std::string_view host) {
-  std::string name(host.substr(0, host.find('.')));
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return name;
-}
 
 HostList::HostList(std::string_view hosts)
     : hosts_(parse_exec_host(hosts).value_or(std::vector<HostCores>())) {

@@ -7,12 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "common/host_names.h"
 #include "parsers/pbs/placement.h"
 
 namespace jobmeter {
-
-// "node1" of "Node1.example.org".
-std::string short_host_name(std::string_view host);
 
 // A run's hosts, to be found by their short or full names. `hosts` must outlive it.
 class HostList {

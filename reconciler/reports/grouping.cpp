@@ -76,7 +76,7 @@ void Grouping::divide_by_node(const ReportedRun& run, const Portion& whole) {
   hosts_.clear();
   double cores = 0;
   for (const HostCores& node : nodes) {
-    hosts_.push_back(plain_host_name(node.host));
+    hosts_.push_back(short_host_name(node.host));
     cores += static_cast<double>(node.cores);
   }
   std::vector<double> cpu_s(nodes.size());

@@ -62,7 +62,8 @@ FinishedJob BatchClient::run(std::string_view script, std::chrono::seconds wallt
   if (submission_.account) qsub.insert(qsub.end(), {"-A", *submission_.account});
 
   const ProgramResult submitted = try_as_user(qsub, script);
-  if (!submitted.succeeded) throw std::runtime_error("qsub failed: " + printable(submitted.output));
+  if (submitted.status != 0)
+    throw std::runtime_error("qsub failed: " + printable(submitted.output));
   const std::string id = last_line(submitted.output);
 
   if (!poll_until(submission_.timeout, [&] { return has_ended(id); })) {
@@ -70,12 +71,12 @@ FinishedJob BatchClient::run(std::string_view script, std::chrono::seconds wallt
     throw std::runtime_error(fmt::format(
         "job {} had not ended after {} s, and {}. Try --timeout, --queue or --nodes", printable(id),
         submission_.timeout.count(),
-        deleted.succeeded ? "was deleted" : "qdel failed: " + printable(deleted.output)));
+        deleted.status == 0 ? "was deleted" : "qdel failed: " + printable(deleted.output)));
   }
   ProgramResult output;
   poll_until(kOutputDelivery, [&] {
     output = try_as_user({"cat", output_file});
-    return output.succeeded;
+    return output.status == 0;
   });
   return {id, output.output};
 }
@@ -83,13 +84,15 @@ FinishedJob BatchClient::run(std::string_view script, std::chrono::seconds wallt
 ProgramResult BatchClient::try_as_user(std::vector<std::string> argv,
                                        std::string_view input) const {
   if (submission_.user) argv.insert(argv.begin(), {"runuser", "-u", *submission_.user, "--"});
-  return run_program(argv, input);
+  ProgramResult result = run_program(argv, {.input = input});
+  if (result.output.ends_with('\n')) result.output.pop_back();
+  return result;
 }
 
 std::string BatchClient::as_user(const std::vector<std::string>& argv,
                                  std::string_view input) const {
   ProgramResult result = try_as_user(argv, input);
-  if (!result.succeeded) {
+  if (result.status != 0) {
     throw std::runtime_error(fmt::format("cannot run {}: {}", argv[0], printable(result.output)));
   }
   return std::move(result.output);

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/selftest/shell.h"
+#include "common/run_program.h"
 
 namespace jobmeter::selftest {
 

@@ -7,8 +7,8 @@
 #include <fstream>
 #include <system_error>
 
+#include "common/run_program.h"
 #include "reconciler/cli/scratch_folder.h"
-#include "reconciler/selftest/shell.h"
 #include "reconciler/store/selftest_runs.h"
 
 namespace jobmeter::selftest {
@@ -67,7 +67,7 @@ std::map<std::string, Evidence> gather_evidence(const EvidencePaths& paths,
                                      scratch / "records", scratch / "log"});
   if (paths.cluster) reconcile.insert(reconcile.end(), {"--cluster", *paths.cluster});
   const ProgramResult result = run_program(reconcile);
-  if (!result.succeeded) throw std::runtime_error("reconcile failed: " + result.output);
+  if (result.status != 0) throw std::runtime_error("reconcile failed: " + result.output);
   return load_evidence(Database(scratch / "db", Database::Access::kRead));
 }
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "reconciler/selftest/shell.h"
+#include "common/run_program.h"
 
 namespace jobmeter::selftest {
 namespace {
@@ -60,7 +60,7 @@ std::string job_script(const Scenario& scenario, int burn_s) {
 program={} total={}
 command -v "$program" > /dev/null || {{ echo "jobmeter-selftest skipped"; exit; }}{}{}
 )sh",
-                     shell_quote(scenario.program), burn_s * 100, kPreamble, scenario.body);
+                     sh_quoted(scenario.program), burn_s * 100, kPreamble, scenario.body);
 }
 
 JobReport parse_job_output(std::string_view output) {

@@ -64,7 +64,7 @@ class BillableReader {
     if (!has_records_) return;
     records_.with(run.id);
     for (RecordedNode node; records_.next(node.host, node.slots, node.cpu_s);) {
-      node.host = plain_host_name(node.host);
+      node.host = short_host_name(node.host);
       run.recorded_nodes.push_back(node);
     }
     std::ranges::sort(run.recorded_nodes, {}, &RecordedNode::host);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "parsers/pbs/placement.h"
+#include "common/host_names.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/run_table.h"
 

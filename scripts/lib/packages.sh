@@ -32,3 +32,8 @@ need_build_packages() {
     libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev \
     libxxhash-dev tzdata
 }
+
+need_end_to_end_packages() {
+  need_packages python3-pytest python3-pytest-xdist sqlite3 xz-utils bzip2 zstd openssh-server \
+    openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils
+}

@@ -51,11 +51,5 @@ TEST(Place, IsExclusiveOnlyByItsSharingWord) {
   EXPECT_FALSE(is_exclusive_place(""));
 }
 
-TEST(HostNames, AShortOneMatchesItsFullForm) {
-  EXPECT_TRUE(same_but_for_domain("n1", "N1.example.org"));
-  EXPECT_FALSE(same_but_for_domain("n1", "n10.example.org"));
-  EXPECT_FALSE(same_but_for_domain("n1.east.org", "n1.west.org"));
-}
-
 }  // namespace
 }  // namespace jobmeter

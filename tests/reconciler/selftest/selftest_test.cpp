@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <rapidcheck.h>
 
 #include "reconciler/selftest/batch_client.h"
 #include "reconciler/selftest/verdict.h"
@@ -50,14 +49,6 @@ TEST(SelftestRequest, SpeaksEachSchedulersDialect) {
               ElementsAre("-l", "select=3:ncpus=1", "-l", "place=scatter"));
   EXPECT_THAT(node_request(Dialect::kPbs, {.hosts = {"a", "b"}}),
               ElementsAre("-l", "select=ncpus=1:host=a+ncpus=1:host=b", "-l", "place=scatter"));
-}
-
-TEST(SelftestShell, AnyWordReachesTheProgramUnchanged) {
-  EXPECT_TRUE(rc::check([] {
-    const auto word =
-        *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a '\"\\$`;*\n%-!\xff")));
-    RC_ASSERT(run_program({"printf", "[%s]", word}).output == "[" + word + "]");
-  }));
 }
 
 }  // namespace

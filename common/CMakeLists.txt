@@ -1,0 +1,2 @@
+jobmeter_folder_library(common)
+target_link_libraries(common PRIVATE Boost::headers)

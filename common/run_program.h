@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jobmeter {
+
+struct ProgramResult {
+  int status = 0;      // As a shell reports it.
+  std::string output;  // stdout and stderr.
+};
+
+struct ProgramOptions {
+  std::string_view input;
+  std::optional<uid_t> uid;
+  unsigned timeout_s = 60;
+};
+
+ProgramResult run_program(const std::vector<std::string>& argv, const ProgramOptions& options = {});
+
+// Returns the output, or throws with it if the program fails.
+std::string run_checked(const std::vector<std::string>& argv, const ProgramOptions& options = {});
+
+// `word` as one word of sh.
+std::string sh_quoted(std::string_view word);
+
+}  // namespace jobmeter

@@ -75,7 +75,12 @@ Database::Database(const std::filesystem::path& path, Access access,
   }
 }
 
-Database::~Database() = default;
+// Readers that are under way keep their part of the -wal file, and are not waited for.
+Database::~Database() {
+  if (!lock_) return;
+  sqlite3_busy_timeout(sql_->getHandle(), 0);
+  sql_->tryExec("PRAGMA wal_checkpoint(TRUNCATE)");
+}
 
 void Database::connect(Access access) {
   // Spares each allocation a lock. It has effect only before the first connection.
@@ -88,6 +93,8 @@ void Database::connect(Access access) {
   // A reader without write access cannot make the -wal and -shm files, so they stay.
   int keep = 1;
   sqlite3_file_control(sql_->getHandle(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+  // The checkpoint that SQLite makes on closing locks readers out. The destructor's does not.
+  sqlite3_db_config(sql_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // The page size is for a new file, and comes first because the cache is counted in pages.
   sql_->exec(
       "PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");

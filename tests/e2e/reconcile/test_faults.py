@@ -1,5 +1,6 @@
 """Whatever happens to the logs, the disk or the process, the figures end up the same."""
 
+import fcntl
 import gzip
 import os
 import random
@@ -7,6 +8,7 @@ import re
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -152,6 +154,18 @@ def test_killed_at_any_point(new_site, figures_of, everything):
             process.wait()
         site.run("reconcile", *everything)
         assert site.figures() == expected
+
+
+def test_a_reconcile_never_locks_the_file_against_readers(site, generated, everything):
+    site.run("reconcile", min((generated / "logs").iterdir()))
+    wanted = struct.pack("hhqqi", fcntl.F_RDLCK, os.SEEK_SET, 0, 0, 0)
+    locks = set()
+    with site.db.open("rb") as file:
+        process = site.start("reconcile", *everything)
+        while process.poll() is None:
+            locks.add(struct.unpack_from("h", fcntl.fcntl(file, fcntl.F_GETLK, wanted))[0])
+    assert (process.returncode, locks) == (0, {fcntl.F_UNLCK})
+    assert os.stat(f"{site.db}-wal").st_size == 0
 
 
 def test_several_at_once(site, figures_of, everything):

@@ -1,11 +1,11 @@
 #include <csignal>
 
-#include "reconciler/billing_commands/commands.h"
+#include "reconciler/commands/billing.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/coverage/commands.h"
-#include "reconciler/hardware/commands.h"
-#include "reconciler/reports/commands.h"
-#include "reconciler/selftest/commands.h"
+#include "reconciler/commands/coverage.h"
+#include "reconciler/commands/nodes.h"
+#include "reconciler/commands/report.h"
+#include "reconciler/commands/selftest.h"
 
 namespace {
 

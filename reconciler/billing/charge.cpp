@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "parsers/pbs/placement.h"
-#include "reconciler/correction/run.h"
+#include "reconciler/model/run.h"
 
 namespace jobmeter {
 namespace {

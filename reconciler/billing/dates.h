@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "reconciler/calendar/calendar.h"
+#include "reconciler/model/calendar.h"
 
 namespace jobmeter {
 

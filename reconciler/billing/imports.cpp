@@ -7,7 +7,7 @@
 
 #include "parsers/pbs/placement.h"
 #include "reconciler/billing/money.h"
-#include "reconciler/billing/names.h"
+#include "reconciler/model/names.h"
 
 namespace jobmeter {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "reconciler/correction/hosts.h"
+#include "reconciler/model/hosts.h"
 
 namespace jobmeter {
 

@@ -1,12 +1,12 @@
-#include "reconciler/estimation/backtest.h"
+#include "reconciler/analysis/backtest.h"
 
 #include <fmt/format.h>
 
 #include <iostream>
 
 #include "reconciler/commands/commands.h"
+#include "reconciler/model/units.h"
 #include "reconciler/store/day_table.h"
-#include "reconciler/units.h"
 
 namespace jobmeter {
 namespace {

@@ -2,7 +2,7 @@
 
 // The commands that fill the database and look at its runs.
 
-#include "reconciler/cli/command.h"
+#include "reconciler/commands/command.h"
 
 namespace jobmeter {
 

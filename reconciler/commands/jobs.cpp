@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "parsers/values.h"
-#include "reconciler/cli/period.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/commands/run_columns.h"
+#include "reconciler/commands/period.h"
+#include "reconciler/output/run_columns.h"
 #include "reconciler/store/run_lookup.h"
 
 namespace jobmeter {

@@ -4,13 +4,13 @@
 #include <iostream>
 
 #include "reconciler/commands/commands.h"
-#include "reconciler/ingest/derive.h"
-#include "reconciler/ingest/ingest.h"
-#include "reconciler/ingest/record_reader.h"
-#include "reconciler/ingest/sources.h"
+#include "reconciler/model/units.h"
+#include "reconciler/pipeline/derive.h"
+#include "reconciler/pipeline/fact_writer.h"
+#include "reconciler/pipeline/ingest.h"
+#include "reconciler/pipeline/record_reader.h"
+#include "reconciler/pipeline/sources.h"
 #include "reconciler/store/day_table.h"
-#include "reconciler/store/facts.h"
-#include "reconciler/units.h"
 
 namespace jobmeter {
 namespace {

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "reconciler/commands/commands.h"
-#include "reconciler/commands/run_columns.h"
+#include "reconciler/output/run_columns.h"
 #include "reconciler/store/run_lookup.h"
 
 namespace jobmeter {

@@ -5,9 +5,9 @@
 #include "parsers/pbs/fields.h"
 #include "parsers/values.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/correction/logged_run.h"
-#include "reconciler/ingest/input.h"
-#include "reconciler/ingest/log_check.h"
+#include "reconciler/pipeline/input.h"
+#include "reconciler/schedulers/pbs/log_check.h"
+#include "reconciler/schedulers/pbs/logged_run.h"
 #include "reconciler/store/run_lookup.h"
 
 namespace jobmeter {

@@ -1,12 +1,11 @@
-#include "reconciler/billing/verify.h"
-
 #include <fmt/format.h>
 
 #include <iostream>
 
-#include "reconciler/cli/scratch_folder.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/ingest/derive.h"
+#include "reconciler/pipeline/derive.h"
+#include "reconciler/pipeline/scratch_folder.h"
+#include "reconciler/pipeline/verify_billing.h"
 #include "reconciler/store/audit.h"
 
 namespace jobmeter {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "reconciler/correction/diagnosis.h"
-#include "reconciler/correction/logged_run.h"
+#include "reconciler/figures/diagnosis.h"
+#include "reconciler/schedulers/pbs/logged_run.h"
 #include "reconciler/store/run_table.h"
 
 namespace jobmeter {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "reconciler/billing/names.h"
-#include "reconciler/correction/run.h"
+#include "reconciler/model/names.h"
+#include "reconciler/model/run.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {

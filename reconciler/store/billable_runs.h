@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "reconciler/analysis/reported_run.h"
 #include "reconciler/billing/charge.h"
-#include "reconciler/reports/reported_run.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {

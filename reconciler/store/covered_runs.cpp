@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 
-#include "reconciler/correction/matching.h"
+#include "reconciler/figures/matching.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "reconciler/coverage/coverage.h"
+#include "reconciler/analysis/coverage.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {

@@ -9,7 +9,7 @@
 
 #include <system_error>
 
-#include "reconciler/cli/command.h"
+#include "reconciler/commands/command.h"
 #include "reconciler/store/query.h"
 #include "schema/sql.h"
 

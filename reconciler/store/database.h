@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "reconciler/calendar/calendar.h"
+#include "reconciler/model/calendar.h"
 
 namespace SQLite {
 class Database;

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "reconciler/estimation/history.h"
-#include "reconciler/estimation/tally.h"
+#include "reconciler/figures/history.h"
+#include "reconciler/figures/tally.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "reconciler/billing/names.h"
+#include "reconciler/model/names.h"
 #include "reconciler/store/policy_store.h"
 #include "reconciler/store/query.h"
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "reconciler/correction/events.h"
-#include "reconciler/correction/measurement.h"
+#include "reconciler/figures/corrected_figures.h"
+#include "reconciler/schedulers/pbs/events.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/run_table.h"
 

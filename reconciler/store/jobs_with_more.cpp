@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconciler/correction/digest.h"
+#include "reconciler/model/digest.h"
 
 namespace jobmeter {
 namespace {

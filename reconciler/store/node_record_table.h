@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/correction/matching.h"
+#include "reconciler/figures/matching.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {

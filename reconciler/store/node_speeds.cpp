@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "reconciler/correction/hosts.h"
+#include "reconciler/model/hosts.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {

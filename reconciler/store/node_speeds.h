@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reconciler/hardware/slow_node_report.h"
+#include "reconciler/analysis/slow_node_report.h"
 
 namespace jobmeter {
 

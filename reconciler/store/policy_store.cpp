@@ -1,8 +1,8 @@
 #include "reconciler/store/policy_store.h"
 
 #include "parsers/values.h"
-#include "reconciler/billing/names.h"
-#include "reconciler/correction/run.h"
+#include "reconciler/model/names.h"
+#include "reconciler/model/run.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {

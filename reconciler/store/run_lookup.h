@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/correction/run.h"
-#include "reconciler/hardware/run_energy.h"
-#include "reconciler/listing/listing.h"
+#include "reconciler/figures/run_energy.h"
+#include "reconciler/model/run.h"
+#include "reconciler/output/listing.h"
 #include "reconciler/store/database.h"
 #include "schema/node_record.h"
 

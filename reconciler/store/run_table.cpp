@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "reconciler/estimation/history.h"
+#include "reconciler/figures/history.h"
 
 namespace jobmeter {
 namespace {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/correction/run.h"
+#include "reconciler/model/run.h"
 #include "reconciler/store/day_table.h"
 #include "reconciler/store/query.h"
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "reconciler/selftest/evidence.h"
+#include "reconciler/pipeline/selftest_evidence.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "reconciler/ingest/batch.h"
+#include "reconciler/model/batch.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {

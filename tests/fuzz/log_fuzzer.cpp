@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "reconciler/estimation/history.h"
-#include "reconciler/ingest/log_reader.h"
+#include "reconciler/figures/history.h"
+#include "reconciler/schedulers/pbs/log_reader.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jobmeter;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "reconciler/correction/measurement.h"
-#include "reconciler/ingest/record_reader.h"
+#include "reconciler/figures/corrected_figures.h"
+#include "reconciler/pipeline/record_reader.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jobmeter;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reconciler/correction/logged_run.h"
+#include "reconciler/schedulers/pbs/logged_run.h"
 
 namespace jobmeter {
 

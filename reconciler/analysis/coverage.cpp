@@ -1,0 +1,88 @@
+#include "reconciler/analysis/coverage.h"
+
+#include <set>
+
+#include "reconciler/model/hosts.h"
+
+namespace jobmeter {
+namespace {
+
+struct NodeFindings {
+  bool has_record = false;
+  std::set<std::string> gaps;
+  std::set<std::string> energy_gaps;
+};
+
+// With these, the scheduler gave up before the job was under way, and may have run no hook.
+bool failed_to_launch(const CoveredRun& run) {
+  return run.exit_status >= -3 && run.exit_status <= -1;
+}
+
+}  // namespace
+
+double Coverage::measured_percent() const {
+  return 100.0 * static_cast<double>(measured) / static_cast<double>(runs());
+}
+
+Coverage& Coverage::operator+=(const Coverage& other) {
+  measured += other.measured;
+  partial += other.partial;
+  missing += other.missing;
+  for (const auto& [gap, count] : other.gaps) gaps[gap] += count;
+  for (const auto& [gap, count] : other.energy_gaps) energy_gaps[gap] += count;
+  return *this;
+}
+
+void count_run(CoverageTable& table, const CoveredRun& run) {
+  std::map<std::string, NodeFindings> nodes;
+  if (!failed_to_launch(run)) {
+    const HostList hosts(run.hosts);
+    for (const HostCores& listed : hosts.all()) nodes.try_emplace(short_host_name(listed.host));
+  }
+  for (const RecordGaps& record : run.records) {
+    NodeFindings& node = nodes[short_host_name(record.host)];
+    node.has_record = true;
+    node.gaps.insert(record.gaps.begin(), record.gaps.end());
+    node.energy_gaps.insert(record.energy_gaps.begin(), record.energy_gaps.end());
+  }
+  for (const auto& [host, node] : nodes) {
+    Coverage& coverage = table[{run.cluster, host, run.day}];
+    if (node.has_record) {
+      ++(node.gaps.empty() ? coverage.measured : coverage.partial);
+    } else {
+      ++coverage.missing;
+    }
+    for (const std::string& gap : node.gaps) ++coverage.gaps[gap];
+    for (const std::string& gap : node.energy_gaps) ++coverage.energy_gaps[gap];
+  }
+}
+
+CoverageTable summed_over(const CoverageTable& table, std::string NodeDay::*field) {
+  CoverageTable sums;
+  for (const auto& [key, coverage] : table) {
+    NodeDay wider = key;
+    (wider.*field).clear();
+    sums[wider] += coverage;
+  }
+  return sums;
+}
+
+std::vector<SilentNode> silent_nodes(const CoverageTable& table) {
+  std::map<NodeDay, SilentNode> nodes;
+  for (const auto& [key, coverage] : table) {
+    SilentNode& node = nodes[{key.cluster, key.host}];
+    if (coverage.missing < coverage.runs()) {
+      node = {.reported_before = true};
+    } else {
+      if (node.runs == 0) node.since = key;
+      node.runs += coverage.missing;
+    }
+  }
+  std::vector<SilentNode> silent;
+  for (const auto& [key, node] : nodes) {
+    if (node.runs > 0) silent.push_back(node);
+  }
+  return silent;
+}
+
+}  // namespace jobmeter

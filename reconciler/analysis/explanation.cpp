@@ -1,0 +1,164 @@
+#include "reconciler/analysis/explanation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "parsers/values.h"
+#include "reconciler/model/wording.h"
+
+namespace jobmeter {
+namespace {
+
+using Wording = std::pair<std::string_view, std::string_view>;
+
+constexpr std::string_view kUseLauncher =
+    "start remote processes with pbsdsh or an MPI built with PBS (tm) support, not over ssh";
+constexpr std::string_view kStayInSession =
+    "keep the work in the job script's session, without setsid or daemons, and `wait` for it";
+
+std::int64_t measured_node_count(const CorrectedRun& corrected) {
+  std::set<std::string> hosts;
+  for (const NodeRecord& record : corrected.records) hosts.insert(record.host);
+  return std::ssize(hosts);
+}
+
+bool has_ambiguous_ssh(const CorrectedRun& corrected) {
+  return std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
+    return record.ambiguous_usec.value_or(0) > 0;
+  });
+}
+
+std::string_view advice_for(const Run& run) {
+  return run.node_count > 1 ? kUseLauncher : kStayInSession;
+}
+
+std::string explain_absent_figure(const Run& run) {
+  if (run.ended_by == EndedBy::kNode) return "The log has no end for this run, as after `qdel -p`,";
+  if (run.diagnosis == Diagnosis::kImpossible) return "The logged figure cannot be true,";
+  if (run.ended_by == EndedBy::kRerun)
+    return "The scheduler logged no usage for this requeued run,";
+  return "The scheduler logged no CPU time for this run,";
+}
+
+std::string explain_measured(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  const std::int64_t logged_s = *run.logged_cput_s;
+  const std::int64_t measured_s = *corrected.measured_cput_s;
+  const std::int64_t rounding_s = measured_s / 50 + run.node_count.value_or(1);
+  if (corrected.cput_source == "logged") {
+    return "The scheduler counted more than the nodes' records hold, so its figure stands; ask "
+           "your administrator whether jobmeter saw every process of the job.";
+  }
+  if (has_ambiguous_ssh(corrected)) {
+    return "Some work ran over ssh on a node where you had several jobs, and is counted for none "
+           "of them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
+  }
+  if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
+    if (corrected.cput_source == "partial") {
+      return "What the nodes measured agrees with the log, but some work may have been missed by "
+             "both; ask your administrator to run `jobmeter coverage`.";
+    }
+    return measured_s == 0 && run.walltime_s >= 60
+               ? "The job really used no CPU time; check that it does not just wait or fail early."
+               : "The log is as close to the nodes' figure as the scheduler's polling and rounding "
+                 "allow, so there is nothing to change.";
+  }
+  return fmt::format(
+      "The scheduler counts only the processes that it finds in the job's sessions, and missed {} "
+      "that ran outside them; to get the log right too, {}.",
+      format_duration(measured_s - logged_s), advice_for(run));
+}
+
+std::string explain_unmeasured(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  switch (run.diagnosis) {
+    case Diagnosis::kIdle:
+      return "The job failed without using CPU time, so the zero is most likely true; see its "
+             "error output for the cause.";
+    case Diagnosis::kLauncherOnly:
+      return fmt::format(
+          "The scheduler most likely saw only the launcher and not the ranks that it started, and "
+          "no node measured the run; {}.",
+          kUseLauncher);
+    case Diagnosis::kFirstNodeOnly:
+      return fmt::format(
+          "The logged figure is about what the first node alone could do, so the other nodes' work "
+          "most likely went uncounted; {}.",
+          kUseLauncher);
+    case Diagnosis::kZero:
+    case Diagnosis::kNearZero:
+      return fmt::format(
+          "The scheduler saw next to no CPU time and no node measured the run, so either it was "
+          "idle or its work left the job's session; {}.",
+          kStayInSession);
+    default:
+      return "No node measured this run and the logged figure is plausible, so it stands and there "
+             "is nothing to change.";
+  }
+}
+
+std::string describe_basis(const CorrectedRun& corrected) {
+  if (corrected.estimate_basis == "first_node") return "the first node's figure";
+  if (corrected.estimate_basis_runs == 0) return "walltime x cores, for want of comparable runs";
+  std::string group = corrected.estimate_basis.substr(std::string_view("same_").size());
+  std::ranges::replace(group, '_', ' ');
+  return fmt::format("{} of the same {}", counted(corrected.estimate_basis_runs, "run"), group);
+}
+
+}  // namespace
+
+std::string explain(const CorrectedRun& corrected) {
+  if (valid_logged_cput_s(corrected.run)) {
+    return corrected.measured_cput_s ? explain_measured(corrected) : explain_unmeasured(corrected);
+  }
+  const char* const remedy = corrected.measured_cput_s ? "so the figure is what its nodes measured"
+                             : corrected.cput_s        ? "so the figure is an estimate"
+                                                       : "so its CPU time is unknown";
+  return fmt::format("{} {}; there is nothing to change in the job.",
+                     explain_absent_figure(corrected.run), remedy);
+}
+
+std::string describe_source(const CorrectedRun& corrected) {
+  const std::string& source = corrected.cput_source;
+  if (source == "measured") return "measured on every node";
+  if (source == "logged") return "as logged";
+  if (source == "estimated") {
+    return fmt::format("estimated from {}; likely {} to {}", describe_basis(corrected),
+                       format_duration(corrected.estimate_low_s.value_or(0)),
+                       format_duration(corrected.estimate_high_s.value_or(0)));
+  }
+  if (source != "partial") return "unknown";
+  const std::int64_t measured = measured_node_count(corrected);
+  return corrected.run.node_count > measured
+             ? fmt::format("partial: a lower bound, measured on {} of {} nodes", measured,
+                           *corrected.run.node_count)
+             : "partial: a lower bound, as some work may have been missed";
+}
+
+std::vector<std::string> describe_flags(const CorrectedRun& corrected) {
+  constexpr std::array<Wording, 8> kWordings = {{
+      {"suspect",
+       "the record holds text that poses as fields, or a node names another user; the run is not "
+       "billed until it is accepted"},
+      {"conflict", "the logs hold versions of this record that differ"},
+      {"walltime_derived", "the log has no usable walltime, so it is the time from start to end"},
+      {"start_derived", "the log has no start, so it is the end less the walltime"},
+      {"end_derived", "the log has no end time, so it is the start plus the walltime"},
+      {"nodes_released", "the job gave nodes back; each phase counts with its own cores"},
+      {"logged_higher", "the logged figure is well above what the nodes measured"},
+      {"stray_record", "a host that the log does not list has a record of this job, not counted"},
+  }};
+  const std::string flags = "," + corrected.flags + ",";
+  std::vector<std::string> notes;
+  for (const auto& [flag, meaning] : kWordings) {
+    if (flags.find(fmt::format(",{},", flag)) != flags.npos) {
+      notes.push_back(fmt::format("{}: {}.", flag, meaning));
+    }
+  }
+  return notes;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,108 @@
+#include "reconciler/analysis/grouping.h"
+
+#include <algorithm>
+
+#include "parsers/pbs/placement.h"
+#include "reconciler/billing/node_sizes.h"
+
+namespace jobmeter {
+namespace {
+
+std::string_view key_of(const ReportedRun& run, GroupBy by) {
+  switch (by) {
+    case GroupBy::kUser:
+      return run.user;
+    case GroupBy::kGroup:
+      return run.group;
+    case GroupBy::kAccount:
+      return run.account;
+    case GroupBy::kPayer:
+      return run.payer;
+    case GroupBy::kQueue:
+      return run.queue;
+    case GroupBy::kCluster:
+      return run.cluster;
+    case GroupBy::kDiagnosis:
+      return run.diagnosis;
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+Portion portion_in(const Scope& scope, const ReportedRun& run) {
+  const bool ends = scope.period.begin <= run.end_time && run.end_time < scope.period.end;
+  double share = ends ? 1 : 0;
+  if (!scope.at_end && run.start_time < run.end_time) {
+    const std::int64_t overlap_s =
+        std::min(run.end_time, scope.period.end) - std::max(run.start_time, scope.period.begin);
+    share = static_cast<double>(std::max<std::int64_t>(overlap_s, 0)) /
+            static_cast<double>(run.end_time - run.start_time);
+  }
+  return {.share = share, .cpu_share = share, .ends = ends};
+}
+
+const std::vector<Portion>& Grouping::portions_of(const ReportedRun& run) {
+  portions_.clear();
+  Portion whole = portion_in(scope_, run);
+  if (whole.share == 0 && !whole.ends) return portions_;
+  if (is_over_time(by_)) {
+    divide_by_time(run);
+  } else if (by_ == GroupBy::kNode) {
+    divide_by_node(run, whole);
+  } else {
+    whole.key = key_of(run, by_);
+    portions_.push_back(whole);
+  }
+  return portions_;
+}
+
+void Grouping::divide_by_time(const ReportedRun& run) {
+  const std::size_t key_size =
+      std::string_view(by_ == GroupBy::kDay ? "YYYY-MM-DD" : "YYYY-MM").size();
+  const std::int64_t first = scope_.at_end ? run.end_time : std::min(run.start_time, run.end_time);
+  const std::int64_t last = std::min(run.end_time, scope_.period.end - 1);
+  for (std::int64_t time = std::max(first, scope_.period.begin); time <= last;) {
+    const Day& day = day_around(time);
+    Portion& portion = portions_.emplace_back(portion_in({day.period, scope_.at_end}, run));
+    portion.key = std::string_view(day.date).substr(0, key_size);
+    time = day.period.end;
+  }
+}
+
+void Grouping::divide_by_node(const ReportedRun& run, const Portion& whole) {
+  const auto nodes = parse_exec_host(run.hosts).value_or(std::vector<HostCores>());
+  hosts_.clear();
+  double cores = 0;
+  for (const HostCores& node : nodes) {
+    hosts_.push_back(short_host_name(node.host));
+    cores += static_cast<double>(node.cores);
+  }
+  std::vector<double> cpu_s(nodes.size());
+  double all_cpu_s = 0;
+  if (run.cput_source == Evidence::kMeasured || run.cput_source == Evidence::kPartial) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      const auto record =
+          std::ranges::lower_bound(run.recorded_nodes, hosts_[i], {}, &RecordedNode::host);
+      if (record != run.recorded_nodes.end() && record->host == hosts_[i]) cpu_s[i] = record->cpu_s;
+      all_cpu_s += cpu_s[i];
+    }
+  }
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const double share = cores > 0 ? static_cast<double>(nodes[i].cores) / cores
+                                   : 1 / static_cast<double>(nodes.size());
+    const double cpu_share = all_cpu_s > 0 ? cpu_s[i] / all_cpu_s : share;
+    portions_.push_back({hosts_[i], whole.share * share, whole.share * cpu_share, whole.ends});
+  }
+  if (nodes.empty()) portions_.push_back(whole);
+}
+
+const Grouping::Day& Grouping::day_around(std::int64_t time) {
+  const auto known = days_.upper_bound(time);
+  if (known != days_.end() && known->second.period.begin <= time) return known->second;
+  const Period period = calendar_.day_around(time);
+  return days_[period.end] = {period, calendar_.day(time)};
+}
+
+}  // namespace jobmeter

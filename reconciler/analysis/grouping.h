@@ -1,0 +1,78 @@
+#pragma once
+
+// Divides a run among the rows of a report.
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/analysis/reported_run.h"
+#include "reconciler/model/calendar.h"
+
+namespace jobmeter {
+
+enum class GroupBy : std::uint8_t {
+  kUser,
+  kGroup,
+  kAccount,
+  kPayer,
+  kQueue,
+  kCluster,
+  kNode,
+  kDay,
+  kMonth,
+  kDiagnosis,
+};
+inline constexpr std::array kGroupByNames = {"user",    "group", "account", "payer", "queue",
+                                             "cluster", "node",  "day",     "month", "diagnosis"};
+
+inline const char* name_of(GroupBy by) { return kGroupByNames.at(static_cast<std::size_t>(by)); }
+inline bool is_over_time(GroupBy by) { return by == GroupBy::kDay || by == GroupBy::kMonth; }
+
+// What a report covers.
+struct Scope {
+  Period period;
+  bool at_end = false;  // A run counts wholly when it ends, instead of over the time it lasted.
+};
+
+// The part of a run that falls to one row.
+struct Portion {
+  std::string_view key;  // Empty where the run has none.
+  double share = 1;
+  double cpu_share = 1;  // Differs where nodes measured unequal work.
+  bool ends = true;      // A run is counted where it ends.
+};
+
+// All of a run that lies in the scope.
+Portion portion_in(const Scope& scope, const ReportedRun& run);
+
+class Grouping {
+ public:
+  Grouping(GroupBy by, const Scope& scope, const Calendar& calendar)
+      : by_(by), scope_(scope), calendar_(calendar) {}
+
+  // They last until the next call.
+  const std::vector<Portion>& portions_of(const ReportedRun& run);
+
+ private:
+  struct Day {
+    Period period;
+    std::string date;
+  };
+
+  void divide_by_time(const ReportedRun& run);
+  void divide_by_node(const ReportedRun& run, const Portion& whole);
+  const Day& day_around(std::int64_t time);
+
+  GroupBy by_;
+  Scope scope_;
+  const Calendar& calendar_;
+  std::map<std::int64_t, Day> days_;  // By their end.
+  std::vector<std::string> hosts_;
+  std::vector<Portion> portions_;
+};
+
+}  // namespace jobmeter

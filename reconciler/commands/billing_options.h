@@ -1,0 +1,51 @@
+#pragma once
+
+// What the billing commands share.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/billing/dates.h"
+#include "reconciler/billing/decision.h"
+#include "reconciler/billing/sheet.h"
+#include "reconciler/commands/command.h"
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+// Whoever runs this command, or ran sudo, and now.
+Signature current_signature();
+
+struct PolicyChange {
+  std::string message;
+  std::optional<std::int64_t> since;  // Runs that ended from then on are to be priced again.
+};
+
+// Makes a change and the prices that follow from it, both or neither, and prints its message.
+int change_policy(Database& database, const std::function<PolicyChange()>& change);
+
+// These throw UsageError.
+Validity validity_option(const Arguments& arguments, const Calendar& calendar);
+std::string month_option(const Arguments& arguments, const Calendar& calendar,
+                         std::string_view name = "month");
+std::int64_t id_operand(const std::string& text);
+
+// Empty text is unknown.
+Cell text_cell(const std::string& text);
+
+// The name, and the time in the database's zone.
+void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>& signature,
+                         const Calendar& calendar);
+
+// --db, and the options for a file that a spreadsheet saved.
+std::vector<Option> import_options();
+
+// Gives `use` the sheet that the operand names. Errors in either come to name the file.
+void with_sheet(const Arguments& arguments, const SheetColumns& columns,
+                const std::string& key_column,
+                const std::function<void(const Sheet&, DateOrder)>& use);
+
+}  // namespace jobmeter

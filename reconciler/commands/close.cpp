@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "reconciler/commands/billing.h"
+#include "reconciler/commands/billing_options.h"
+#include "reconciler/model/wording.h"
+#include "reconciler/pipeline/closing.h"
+#include "reconciler/pipeline/derive.h"
+#include "reconciler/store/billable_runs.h"
+#include "reconciler/store/invoice_store.h"
+#include "reconciler/store/policy_store.h"
+
+namespace jobmeter {
+namespace {
+
+// Closing cannot be undone, so a mistyped year must not close the decades to come.
+void refuse_future(const Database& database, const std::string& month, std::int64_t now) {
+  const std::int64_t latest = std::max(now, span_of_run_ends(database).value_or(Period()).end - 1);
+  if (month > database.calendar().month(latest)) throw std::runtime_error(month + " has not begun");
+}
+
+bool closes_despite_warnings(const Arguments& arguments) {
+  if (arguments.has("strict")) return false;
+  if (arguments.has("yes") || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) return true;
+  std::cerr << "Closing cannot be undone. Close all the same? [y/N] ";
+  std::string answer;
+  std::getline(std::cin, answer);
+  return answer.starts_with('y') || answer.starts_with('Y');
+}
+
+void print_totals(const Database& database, const std::string& after, const std::string& through,
+                  std::string_view state) {
+  const Currency currency = stored_currency(database).value_or(Currency());
+  for (const std::string& month : invoiced_months(database)) {
+    if (month <= after || month > through) continue;
+    const std::vector<Invoice> invoices = read_invoices(database, month);
+    std::int64_t total = 0;
+    for (const Invoice& invoice : invoices) total = checked_sum(total, invoice.total_minor);
+    std::cout << fmt::format("{}: {}, {} {} in all\n", month,
+                             counted(std::ssize(invoices), "invoice"), currency.format(total),
+                             currency.code);
+  }
+  std::cout << fmt::format("{} {} and all months before it.\n", state, through);
+}
+
+int run_close(const Arguments& arguments) {
+  Database database(arguments.require("db"), Database::Access::kWrite);
+  const std::string month = month_option(arguments, database.calendar());
+  const std::string last_closed = closed_through(database);
+  if (month <= last_closed) {
+    std::cout << month << " is closed already.\n";
+    return kExitDone;
+  }
+  bring_up_to_date(database);
+  const Signature signature = current_signature();
+  refuse_future(database, month, signature.time);
+  const auto warnings = closing_warnings(database, month, signature.time);
+  for (const std::string& warning : warnings) warn(warning);
+  if (arguments.has("dry-run")) {
+    print_totals(database, last_closed, month, "This would close");
+    return !warnings.empty() && arguments.has("strict") ? kExitFailed : kExitDone;
+  }
+  if (!warnings.empty() && !closes_despite_warnings(arguments)) {
+    throw std::runtime_error("nothing was closed");
+  }
+  close_through(database, month, signature);
+  print_totals(database, last_closed, month, "Closed");
+  return kExitDone;
+}
+
+}  // namespace
+
+Command close_command() {
+  return {.name = "close",
+          .summary = "Freeze a month's invoices, and all earlier ones",
+          .details =
+              "It first warns of missing log days, low coverage, held runs and unpriced "
+              "runs, and on a terminal then asks. What changes later for a closed month is "
+              "billed as an adjustment in the first open one.",
+          .options = {db_option(),
+                      {"month", "YYYY-MM", "the last month to close"},
+                      {"dry-run", "", "only warn, and show the totals"},
+                      {"strict", "", "fail if there is a warning"},
+                      {"yes", "", "do not ask"}},
+          .run = run_close};
+}
+
+}  // namespace jobmeter

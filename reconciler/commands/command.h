@@ -1,0 +1,80 @@
+#pragma once
+
+// A command is data: its name, its options and the function that runs it. Help, the config file
+// and usage errors are derived from that in one place.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/output/listing.h"
+
+namespace jobmeter {
+
+inline constexpr int kExitDone = 0;
+inline constexpr int kExitFailed = 1;  // Also the result of any exception but UsageError.
+inline constexpr int kExitUsage = 2;
+
+class UsageError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Option {
+  std::string name;
+  std::string value_name;  // Empty for a switch.
+  std::string help;
+  bool repeatable = false;
+  bool from_config = false;  // The config key of the same name supplies the default.
+};
+
+Option db_option();
+Option format_option();
+
+struct Operands {
+  static constexpr std::size_t kAny = std::numeric_limits<std::size_t>::max();
+  std::string usage;  // Such as "PATH...".
+  std::size_t least = 0;
+  std::size_t most = 0;
+  std::string config_key;  // Supplies them when none is given.
+};
+
+struct Arguments {
+  std::map<std::string, std::vector<std::string>, std::less<>> options;
+  std::vector<std::string> operands;
+
+  bool has(std::string_view name) const { return options.contains(name); }
+  std::optional<std::string> get(std::string_view name) const;
+  std::vector<std::string> all(std::string_view name) const;
+
+  // These throw UsageError.
+  std::string require(std::string_view name) const;
+  std::optional<std::int64_t> count(std::string_view name) const;
+  std::optional<std::string> one_of(std::string_view name,
+                                    const std::vector<std::string_view>& choices) const;
+  Format format() const;
+};
+
+struct Command {
+  std::string name;     // One word, or two as in "rate set".
+  std::string summary;  // One line, for the list of commands.
+  std::string details;  // Further paragraphs for --help; may be empty.
+  Operands operands;
+  std::vector<Option> options;
+  std::function<int(const Arguments&)> run;
+};
+
+// Writes "jobmeter: warning: ..." to stderr, safe for a terminal.
+void warn(std::string_view message);
+void report_error(std::string_view message);
+
+// Picks the command that `words` name, runs it, and returns the exit status.
+int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words);
+
+}  // namespace jobmeter

@@ -1,0 +1,279 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "parsers/text.h"
+#include "reconciler/commands/billing.h"
+#include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/period.h"
+#include "reconciler/commands/run_choice.h"
+#include "reconciler/model/wording.h"
+#include "reconciler/pipeline/prices.h"
+#include "reconciler/store/invoice_store.h"
+#include "reconciler/store/policy_store.h"
+
+namespace jobmeter {
+namespace {
+
+Decision new_decision(DecisionKind kind, const Arguments& arguments) {
+  return {.kind = kind,
+          .payer = valid_utf8(arguments.get("payer").value_or("")),
+          .reason = valid_utf8(arguments.require("reason")),
+          .made = current_signature()};
+}
+
+int list_runs(const std::vector<ChosenRun>& runs, const Arguments& arguments,
+              const Calendar& calendar) {
+  Listing listing(std::cout, arguments.format(),
+                  {"run_key", "user", "payer", "status", "end_time", "core_hours"});
+  for (const auto& [decided, user, end_time, suspect, charge] : runs) {
+    const std::int64_t core_s = charge.quantities.counts[kCoreHour];
+    listing.add({decided.run_key, user, charge.terms.payer, name_of(charge.terms.status),
+                 Cell(end_time).shown_as(calendar.date_time(end_time)),
+                 charge.terms.knows(kCoreHour) ? Cell::number(format_quantity(kCoreHour, core_s, 3))
+                                               : Cell()});
+  }
+  listing.finish();
+  return kExitDone;
+}
+
+PolicyChange decide_on(Database& database, const Decision& decision,
+                       const std::vector<ChosenRun>& runs) {
+  std::vector<DecidedRun> decided;
+  std::int64_t since = kAllTime.end;
+  std::int64_t first_end = kAllTime.end;
+  for (const ChosenRun& run : runs) {
+    decided.push_back(run.decided);
+    since = std::min({since, run.decided.middle_time, run.end_time});
+    first_end = std::min(first_end, run.end_time);
+  }
+  const std::int64_t id = add_decision(database, decision, decided);
+  std::string message = fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
+                                    decision.kind == DecisionKind::kAccept ? "accepted" : "waived");
+  if (const std::string last_closed = closed_through(database);
+      database.calendar().month(first_end) <= last_closed) {
+    message += fmt::format(" Closed months are adjusted in {}.", month_after(last_closed));
+  }
+  return {message, since};
+}
+
+int run_accept(const Arguments& arguments) {
+  if (arguments.has("list")) {
+    const Database database(arguments.require("db"), Database::Access::kRead);
+    return list_runs(held_runs(database), arguments, database.calendar());
+  }
+  if (arguments.operands.empty()) throw UsageError("name a job, or give --list");
+  const Decision decision = new_decision(DecisionKind::kAccept, arguments);
+  Database database(arguments.require("db"), Database::Access::kWrite);
+  return change_policy(database, [&] {
+    const std::vector<ChosenRun> runs = named_runs(database, arguments);
+    for (const ChosenRun& run : runs) {
+      if (!run.suspect) throw std::runtime_error(run.decided.run_key + " is not suspect");
+    }
+    return decide_on(database, decision, runs);
+  });
+}
+
+PolicyChange waive_adjustment(Database& database, Decision decision) {
+  const Policy policy = read_policy(database);
+  for (const ClosedAccount& account : closed_accounts(database, policy)) {
+    if (account.month != decision.month || account.payer != decision.payer) continue;
+    const Adjustment adjustment = adjustment_of(account, policy);
+    const std::int64_t standing = adjustment.amount_minor - adjustment.waived_minor;
+    if (standing == 0) break;
+    decision.amount_minor = adjustment.amount_minor + account.waived_minor;
+    return {fmt::format("Decision {}: the adjustment of {} {} is waived.",
+                        add_decision(database, decision, {}), policy.currency.format(standing),
+                        policy.currency.code)};
+  }
+  throw std::runtime_error(
+      fmt::format("'{}' has no open adjustment for {}", decision.payer, decision.month));
+}
+
+std::vector<ChosenRun> runs_to_waive(const Database& database, const Arguments& arguments) {
+  std::vector<ChosenRun> runs = arguments.operands.empty() ? runs_on_nodes(database, arguments)
+                                                           : named_runs(database, arguments);
+  std::erase_if(runs, [](const ChosenRun& run) { return run.charge.terms.waiver_id != 0; });
+  return runs;
+}
+
+int run_waive(const Arguments& arguments) {
+  const std::array ways = {!arguments.operands.empty(),
+                           arguments.has("node") || arguments.has("slowed"),
+                           arguments.has("adjustment")};
+  if (std::ranges::count(ways, true) != 1) {
+    throw UsageError("name jobs, or give --node or --slowed, or give --adjustment");
+  }
+  if (arguments.has("payer") != arguments.has("adjustment")) {
+    throw UsageError("--adjustment and --payer go together");
+  }
+  if (!ways[1] && (arguments.has("from") || arguments.has("to") || arguments.has("month"))) {
+    throw UsageError("a period goes only with --node or --slowed");
+  }
+  if (arguments.has("dry-run")) {
+    if (arguments.has("adjustment")) throw UsageError("`jobmeter invoice` shows the adjustment");
+    const Database database(arguments.require("db"), Database::Access::kRead);
+    return list_runs(runs_to_waive(database, arguments), arguments, database.calendar());
+  }
+  Decision decision = new_decision(DecisionKind::kWaive, arguments);
+  Database database(arguments.require("db"), Database::Access::kWrite);
+  return change_policy(database, [&] {
+    if (arguments.has("adjustment")) {
+      decision.kind = DecisionKind::kWaiveAdjustment;
+      decision.month = month_option(arguments, database.calendar(), "adjustment");
+      return waive_adjustment(database, decision);
+    }
+    const std::vector<ChosenRun> runs = runs_to_waive(database, arguments);
+    if (runs.empty()) throw std::runtime_error("no run matches that is not waived already");
+    return decide_on(database, decision, runs);
+  });
+}
+
+int run_credit(const Arguments& arguments) {
+  Decision credit = new_decision(DecisionKind::kCredit, arguments);
+  arguments.require("payer");
+  const std::string amount = arguments.require("amount");
+  Database database(arguments.require("db"), Database::Access::kWrite);
+  return change_policy(database, [&]() -> PolicyChange {
+    const auto currency = stored_currency(database);
+    if (!currency) throw std::runtime_error("set a rate first, which fixes the currency");
+    credit.amount_minor = parse_fixed(amount, currency->decimals).value_or(0);
+    if (credit.amount_minor == 0) {
+      throw UsageError(
+          fmt::format("--amount takes a sum such as {}, not '{}'", currency->format(1250), amount));
+    }
+    const std::string last_closed = closed_through(database);
+    credit.month = arguments.has("month") || last_closed.empty()
+                       ? month_option(arguments, database.calendar())
+                       : month_after(last_closed);
+    if (credit.month <= last_closed) {
+      throw std::runtime_error(fmt::format("{} is closed; the first open month is {}", credit.month,
+                                           month_after(last_closed)));
+    }
+    if (!has_invoice_to(database, credit.payer)) {
+      warn(fmt::format("'{}' has had no invoice so far", credit.payer));
+    }
+    return {fmt::format("Decision {}: {} {} credited to {} in {}.",
+                        add_decision(database, credit, {}), currency->format(credit.amount_minor),
+                        currency->code, credit.payer, credit.month)};
+  });
+}
+
+int run_revoke(const Arguments& arguments) {
+  const std::int64_t id = id_operand(arguments.operands.front());
+  const std::string reason = arguments.require("reason");
+  Database database(arguments.require("db"), Database::Access::kWrite);
+  return change_policy(database, [&]() -> PolicyChange {
+    const Policy policy = read_policy(database);
+    const auto found = policy.decisions.find(id);
+    if (found == policy.decisions.end() || found->second.revoked) {
+      throw std::runtime_error(fmt::format("no decision {} stands", id));
+    }
+    const Decision& decision = found->second;
+    if (decision.kind == DecisionKind::kClose) throw std::runtime_error("closing cannot be undone");
+    if (decision.kind == DecisionKind::kCredit && decision.month <= closed_through(database)) {
+      throw std::runtime_error("that credit is on a closed invoice; a negative one takes it back");
+    }
+    revoke_decision(database, id, reason, current_signature());
+    PolicyChange change{fmt::format("Decision {} is revoked.", id)};
+    for (const auto& [job, run] : policy.decided_runs) {
+      if (run.decision_id != id) continue;
+      change.since = std::min(change.since.value_or(kAllTime.end), run.middle_time - kDayS);
+    }
+    return change;
+  });
+}
+
+int run_decisions(const Arguments& arguments) {
+  const Format format = arguments.format();
+  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Currency currency = stored_currency(database).value_or(Currency());
+  Listing listing(std::cout, format,
+                  {"id",
+                   "kind",
+                   "runs",
+                   "payer",
+                   "month",
+                   "amount",
+                   "reason",
+                   "made_by",
+                   "made_at",
+                   {"revoked_by", ""},
+                   "revoked_at",
+                   {"revoked_reason", ""}});
+  for (const auto& [decision, runs, revoked, revoked_reason] : read_decisions(database)) {
+    std::vector<Cell> row = {
+        decision.id,
+        name_of(decision.kind),
+        runs > 0 ? Cell(runs) : Cell(),
+        text_cell(decision.payer),
+        text_cell(decision.month),
+        decision.amount_minor != 0 ? Cell::number(currency.format(decision.amount_minor)) : Cell(),
+        text_cell(decision.reason)};
+    add_signature_cells(row, decision.made, database.calendar());
+    add_signature_cells(row, revoked, database.calendar());
+    row.push_back(text_cell(revoked_reason));
+    listing.add(row);
+  }
+  listing.finish();
+  return kExitDone;
+}
+
+}  // namespace
+
+std::vector<Command> decision_commands() {
+  const Option reason = {"reason", "TEXT", "why; it is kept with who decided, and when"};
+  const Option all_runs = {"all-runs", "", "every run of a job that has several"};
+  const Operands jobs = {"[JOB...]", 0, Operands::kAny};
+  std::vector<Option> waive_options = {
+      db_option(),
+      reason,
+      all_runs,
+      {"node", "HOST", "the runs that were on this node during the period", true},
+      {"slowed", "", "the runs that ended in the period and that a slow node slowed"},
+      {"cluster", "NAME", "only this cluster's runs"},
+      {"adjustment", "YYYY-MM", "the open adjustment for this closed month"},
+      {"payer", "NAME", "whose adjustment"},
+      {"dry-run", "", "only list the runs"},
+      format_option()};
+  std::ranges::copy(period_options(), std::back_inserter(waive_options));
+  return {
+      {.name = "accept",
+       .summary = "Bill a suspect run, which is held until then",
+       .details = "JOB is a job id, with or without its server, or a run key.",
+       .operands = jobs,
+       .options = {db_option(),
+                   reason,
+                   {"payer", "NAME", "who pays, instead of what the suspect record says"},
+                   all_runs,
+                   {"list", "", "only list the runs that are held"},
+                   format_option()},
+       .run = run_accept},
+      {.name = "waive",
+       .summary = "Leave runs, or an adjustment, off the bill",
+       .details = "JOB is a job id, with or without its server, or a run key. 35[] stands for "
+                  "all the tasks of an array. The reason is shown on the invoice.",
+       .operands = jobs,
+       .options = waive_options,
+       .run = run_waive},
+      {.name = "credit",
+       .summary = "Take an amount off a payer's invoice",
+       .options = {db_option(),
+                   {"payer", "NAME", "who is credited"},
+                   {"amount", "SUM", "in the database's currency; a negative one is a charge"},
+                   {"month", "YYYY-MM", "of the invoice (default: the one after the last closed)"},
+                   reason},
+       .run = run_credit},
+      {.name = "decisions",
+       .summary = "List what was accepted, waived, credited and closed, by whom and when",
+       .options = {db_option(), format_option()},
+       .run = run_decisions},
+      {.name = "revoke",
+       .summary = "Take back an acceptance, a waiver or a credit",
+       .operands = {"ID", 1, 1},
+       .options = {db_option(), reason},
+       .run = run_revoke}};
+}
+
+}  // namespace jobmeter

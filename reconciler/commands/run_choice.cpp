@@ -1,0 +1,117 @@
+#include "reconciler/commands/run_choice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "parsers/pbs/placement.h"
+#include "reconciler/analysis/slow_node_report.h"
+#include "reconciler/commands/period.h"
+#include "reconciler/store/billable_runs.h"
+#include "reconciler/store/policy_store.h"
+
+namespace jobmeter {
+namespace {
+
+ChosenRun chosen(const BillableRun& run, const Policy& policy) {
+  return {.decided = {.run_key = std::string(run.run_key),
+                      .cluster = std::string(run.cluster),
+                      .middle_time = run.start_time + (run.end_time - run.start_time) / 2},
+          .user = std::string(run.user),
+          .end_time = run.end_time,
+          .suspect = run.suspect,
+          .charge = charge_for(run, policy)};
+}
+
+bool in_chosen_cluster(const BillableRun& run, const Arguments& arguments) {
+  return !arguments.has("cluster") || arguments.get("cluster") == run.cluster;
+}
+
+// Whether `name` is the run's key, its job id or its array's.
+bool is_name_of(std::string_view name, const BillableRun& run) {
+  std::string job_id(job_id_in(run.run_key));
+  const std::size_t index = job_id.find('[');
+  if (name.find("[]") != std::string_view::npos && index != std::string::npos) {
+    job_id.erase(index + 1, job_id.find(']') - index - 1);
+  }
+  return name == run.run_key || same_but_for_domain(name, job_id);
+}
+
+bool was_on(const BillableRun& run, const std::set<std::string>& hosts) {
+  return std::ranges::any_of(
+      parse_exec_host(run.hosts).value_or(std::vector<HostCores>()),
+      [&](const HostCores& node) { return hosts.contains(short_host_name(node.host)); });
+}
+
+std::vector<ChosenRun> each_once(std::vector<ChosenRun> runs) {
+  const auto key = [](const ChosenRun& run) { return std::tie(run.end_time, run.decided.run_key); };
+  std::ranges::sort(runs, {}, key);
+  runs.erase(
+      std::unique(runs.begin(), runs.end(),
+                  [&](const auto& one, const auto& other) { return key(one) == key(other); }),
+      runs.end());
+  return runs;
+}
+
+}  // namespace
+
+std::vector<ChosenRun> named_runs(const Database& database, const Arguments& arguments) {
+  const Policy policy = read_policy(database);
+  std::vector<ChosenRun> runs;
+  for (const std::string& name : arguments.operands) {
+    std::vector<std::string> keys;
+    const std::string prefix = name.substr(0, name.find_first_of(".["));
+    for_each_run_keyed(database, prefix, [&](const BillableRun& run) {
+      if (!is_name_of(name, run) || !in_chosen_cluster(run, arguments)) return;
+      runs.push_back(chosen(run, policy));
+      keys.emplace_back(run.run_key);
+    });
+    if (keys.empty()) throw std::runtime_error(fmt::format("there is no run of '{}'", name));
+    const bool is_array = name.find("[]") != std::string::npos;
+    if (keys.size() > 1 && !is_array && !arguments.has("all-runs")) {
+      throw std::runtime_error(fmt::format("'{}' has several runs; give --all-runs, or one of: {}",
+                                           name, fmt::join(keys, ", ")));
+    }
+  }
+  return each_once(std::move(runs));
+}
+
+std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& arguments) {
+  const auto period = chosen_period(arguments, database.calendar());
+  if (!period) throw UsageError("--node and --slowed need --month, --from or --to");
+  const Policy policy = read_policy(database);
+  std::set<std::string> hosts;
+  for (const std::string& host : arguments.all("node")) hosts.insert(short_host_name(host));
+
+  std::vector<ChosenRun> runs;
+  if (!arguments.has("slowed")) {
+    for_each_reported_run(database, *period, false, policy, [&](const BillableRun& run) {
+      if (in_chosen_cluster(run, arguments) && was_on(run, hosts)) {
+        runs.push_back(chosen(run, policy));
+      }
+    });
+    return runs;
+  }
+  for (const SlowedRun& slowed :
+       slow_node_report(database, *period, arguments.get("cluster")).slowed) {
+    if (!hosts.empty() && !hosts.contains(short_host_name(slowed.host))) continue;
+    for_each_run_keyed(database, slowed.run_key, [&](const BillableRun& run) {
+      if (run.run_key == slowed.run_key) runs.push_back(chosen(run, policy));
+    });
+  }
+  return each_once(std::move(runs));
+}
+
+std::vector<ChosenRun> held_runs(const Database& database) {
+  const Policy policy = read_policy(database);
+  std::vector<ChosenRun> runs;
+  for_each_billable_run(database, kAllTime, policy, [&](const BillableRun& run) {
+    if (run.suspect && charge_for(run, policy).terms.status == ChargeStatus::kHeld) {
+      runs.push_back(chosen(run, policy));
+    }
+  });
+  return runs;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,31 @@
+#pragma once
+
+// The runs that a decision is about.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "reconciler/billing/charge.h"
+#include "reconciler/commands/command.h"
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+struct ChosenRun {
+  DecidedRun decided;
+  std::string user;
+  std::int64_t end_time = 0;
+  bool suspect = false;
+  Charge charge;
+};
+
+// Those that the operands name. Throws if one names none, or several without --all-runs.
+std::vector<ChosenRun> named_runs(const Database& database, const Arguments& arguments);
+
+// Those that --node and --slowed choose in the period.
+std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& arguments);
+
+std::vector<ChosenRun> held_runs(const Database& database);
+
+}  // namespace jobmeter

@@ -1,0 +1,165 @@
+#include "reconciler/commands/selftest.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "parsers/text.h"
+#include "reconciler/analysis/selftest_scenario.h"
+#include "reconciler/analysis/selftest_verdict.h"
+#include "reconciler/pipeline/selftest_evidence.h"
+#include "reconciler/schedulers/pbs/job_submitter.h"
+#include "reconciler/schedulers/poll.h"
+
+namespace jobmeter::selftest {
+namespace {
+
+using std::chrono::seconds;
+
+// The file server's clock stamps the records, and it may be behind ours.
+constexpr std::chrono::hours kFileClockSlack{1};
+
+struct Trial {
+  Scenario scenario;
+  std::string job_id;
+  JobReport report;
+  std::optional<Evidence> evidence;
+};
+
+int number_in_range(const Arguments& arguments, const char* name, int usual, int least, int most) {
+  const std::int64_t number = arguments.count(name).value_or(usual);
+  if (number < least || number > most) {
+    throw UsageError(fmt::format("--{} takes a number from {} to {}", name, least, most));
+  }
+  return static_cast<int>(number);
+}
+
+Submission submission_from(const Arguments& arguments) {
+  const bool is_root = geteuid() == 0;
+  if (is_root && !arguments.has("user")) {
+    throw UsageError("as root, name the account that submits the jobs with --user");
+  }
+  if (!is_root && arguments.has("user")) throw UsageError("only root can use --user");
+  if (arguments.has("nodes") && arguments.has("host")) {
+    throw UsageError("give either --nodes or --host");
+  }
+  return {.user = arguments.get("user"),
+          .nodes = number_in_range(arguments, "nodes", 2, 1, 64),
+          .hosts = arguments.all("host"),
+          .queue = arguments.get("queue"),
+          .account = arguments.get("account"),
+          .timeout = seconds(number_in_range(arguments, "timeout", 900, 1, 604'800))};
+}
+
+std::vector<Scenario> scenarios_from(const Arguments& arguments) {
+  std::vector<Scenario> all = all_scenarios(
+      arguments.has("mpirun") ? arguments.all("mpirun") : std::vector<std::string>{"mpirun"});
+  if (!arguments.has("scenario")) return all;
+  std::vector<Scenario> chosen;
+  for (const std::string& name : arguments.all("scenario")) {
+    const auto found = std::ranges::find(all, name, &Scenario::name);
+    if (found == all.end()) throw UsageError(fmt::format("there is no scenario '{}'", name));
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+// One job at a time: an ssh session cannot be assigned to one of two jobs of its user.
+std::vector<Trial> run_trials(const Submission& submission, const std::vector<Scenario>& scenarios,
+                              int burn_s) {
+  BatchClient client(submission);
+  std::vector<Trial> trials;
+  for (const Scenario& scenario : scenarios) {
+    std::cerr << fmt::format("[{}/{}] {}\n", trials.size() + 1, scenarios.size(),
+                             printable(scenario.name));
+    const FinishedJob job = client.run(job_script(scenario, burn_s), seconds(240 + 4 * burn_s));
+    trials.push_back({scenario, job.id, parse_job_output(job.output), std::nullopt});
+  }
+  return trials;
+}
+
+// Returns false while something may yet arrive.
+bool update_evidence(std::vector<Trial>& trials, const EvidencePaths& paths,
+                     std::filesystem::file_time_type since) {
+  std::vector<std::string> job_ids(trials.size());
+  std::ranges::transform(trials, job_ids.begin(), &Trial::job_id);
+  const auto evidence = gather_evidence(paths, job_ids, since);
+  for (Trial& trial : trials) {
+    if (evidence.contains(trial.job_id)) trial.evidence = evidence.at(trial.job_id);
+  }
+  return std::ranges::all_of(trials, [](const Trial& trial) {
+    return !trial.report.true_ms || (trial.evidence && trial.evidence->source == "measured");
+  });
+}
+
+Cell in_seconds(std::optional<std::int64_t> amount, double per_second) {
+  return amount ? Cell::decimal(static_cast<double>(*amount) / per_second, 2) : Cell();
+}
+
+int print_trials(const std::vector<Trial>& trials, Format format) {
+  Listing listing(std::cout, format,
+                  {"scenario", "job_id", "true_s", "logged_s", "measured_s", "source", "result"});
+  int status = kExitDone;
+  for (const auto& [scenario, job_id, report, evidence] : trials) {
+    const Verdict verdict = judge(scenario, report, evidence);
+    const Evidence shown = evidence && !report.skipped ? *evidence : Evidence();
+    listing.add({scenario.name, job_id, in_seconds(report.true_ms, 1e3), shown.logged_s,
+                 in_seconds(shown.measured_usec, 1e6),
+                 shown.source.empty() ? Cell() : Cell(shown.source), verdict.result});
+    if (!verdict.advice.empty()) warn(scenario.name + ": " + verdict.advice);
+    if (verdict.is_failure()) status = kExitFailed;
+  }
+  listing.finish();
+  return status;
+}
+
+int run_selftest(const Arguments& arguments) {
+  const Submission submission = submission_from(arguments);
+  const std::vector<Scenario> scenarios = scenarios_from(arguments);
+  const int burn_s = number_in_range(arguments, "seconds", 10, 1, 3600);
+  const seconds wait(number_in_range(arguments, "wait", 180, 0, 86'400));
+  const Format format = arguments.format();
+  const EvidencePaths paths{arguments.operands, arguments.require("records"),
+                            arguments.get("cluster")};
+  require_readable(paths);
+
+  const auto since = std::filesystem::file_time_type::clock::now() - kFileClockSlack;
+  std::vector<Trial> trials = run_trials(submission, scenarios, burn_s);
+  std::cerr << "Waiting for the accounting log and the node records\n";
+  poll_until(wait, [&] { return update_evidence(trials, paths, since); });
+  return print_trials(trials, format);
+}
+
+}  // namespace
+}  // namespace jobmeter::selftest
+
+namespace jobmeter {
+
+std::vector<Command> selftest_commands() {
+  return {{
+      "selftest",
+      "Submit short jobs of known CPU time and check what the nodes measure",
+      "The scenarios are plain, daemonised, orphans, ssh, pbsdsh and mpirun. Each passes if its\n"
+      "run comes out as measured, within 2% + 0.5 s of the true figure. LOGS is the server's\n"
+      "accounting folder. Use an account that has no other job running.",
+      {"[LOGS...]", 1, Operands::kAny, "logs"},
+      {{"records", "DIR", "the folder that the nodes' records arrive in", false, true},
+       {"cluster", "NAME", "the cluster, if the nodes' records name one", false, true},
+       {"user", "NAME", "submit as this user (required for root)"},
+       {"nodes", "N", "nodes per job (default 2)"},
+       {"host", "NAME", "use this node rather than any; may be repeated", true},
+       {"queue", "NAME", "submit to this queue"},
+       {"account", "NAME", "submit with this account string"},
+       {"mpirun", "PROGRAM", "an MPI launcher to try (default mpirun); may be repeated", true},
+       {"scenario", "NAME", "run only this scenario; may be repeated", true},
+       {"seconds", "N", "CPU seconds that each job burns (default 10)"},
+       {"timeout", "SECONDS", "delete a job that has not ended by then (default 900)"},
+       {"wait", "SECONDS", "how long to wait for the nodes' records (default 180)"},
+       format_option()},
+      selftest::run_selftest,
+  }};
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,28 @@
+#pragma once
+
+// What follows from a run's log record alone.
+
+#include <cstdint>
+
+#include "reconciler/model/run.h"
+
+namespace jobmeter {
+
+inline constexpr std::int64_t kLongestWalltimeS = std::int64_t{3} * 365 * 86'400;
+
+// The exit statuses with which MOM says that it could not start the job.
+inline bool is_failed_launch(std::int64_t exit_status) {
+  return exit_status >= -3 && exit_status <= -1;
+}
+
+// Sets walltime_s, core_s, gpu_s and the diagnosis from the logged fields.
+void settle(Run& run);
+
+Diagnosis diagnose(const Run& run);
+
+enum class Remedy : std::uint8_t { kNone, kSimilarRuns, kScaleFirstNode };
+
+// How to estimate the run's CPU time if no node measured it.
+Remedy remedy_for(const Run& run);
+
+}  // namespace jobmeter

@@ -1,0 +1,36 @@
+#pragma once
+
+// Decides which run each node record of a job belongs to.
+
+#include <cstdint>
+#include <vector>
+
+#include "reconciler/model/run.h"
+#include "schema/node_record.h"
+
+namespace jobmeter {
+
+// How far a node's clock may be from the server's.
+inline constexpr std::int64_t kClockSkewS = 900;
+
+struct SpooledRecord {
+  NodeRecord record;
+  Location location;
+  std::int64_t id = 0;  // In the database.
+};
+
+struct MatchedRun {
+  Run run;
+  std::vector<const SpooledRecord*> records;
+  bool has_stray_record = false;  // Of this job and time, from a host that the log does not list.
+};
+
+// Returns every ended run, and those that only their node records show to have ended. The result
+// does not depend on the order of the lists.
+std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> unended,
+                                      const std::vector<SpooledRecord>& records);
+
+// A running total, saved in case the node never closes the run.
+bool is_running_total(const NodeRecord& record);
+
+}  // namespace jobmeter

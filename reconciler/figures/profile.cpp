@@ -1,0 +1,54 @@
+#include "reconciler/figures/profile.h"
+
+#include "reconciler/model/digest.h"
+
+namespace jobmeter {
+namespace {
+
+std::uint32_t short_digest(std::string_view text, std::int64_t seed = 0) {
+  return static_cast<std::uint32_t>(digest_of(text, seed));
+}
+
+std::optional<Role> role_of(const Run& run, const std::optional<MeasuredFigure>& measured) {
+  if (!measured && remedy_for(run) != Remedy::kNone) return Role::kToEstimate;
+  if (run.core_s.value_or(0) == 0 || (run.flags & kSuspect) != 0) return std::nullopt;
+  if (measured && measured->complete) return Role::kMeasured;
+  const bool healthy = run.diagnosis == Diagnosis::kOk && run.walltime_s >= kShortestHealthyRunS;
+  return healthy ? std::optional(Role::kHealthy) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id,
+                                     std::optional<MeasuredFigure> measured) {
+  const auto role = role_of(run, measured);
+  if (!role) return std::nullopt;
+  const std::int64_t logged_s = valid_logged_cput_s(run).value_or(0);
+  return RunProfile{
+      .run_id = run_id,
+      .end_time = run.end_time,
+      .core_s = *run.core_s,
+      .trusted_cput_s = measured ? measured->cput_s : logged_s,
+      .logged_cput_s = logged_s,
+      .identity =
+          short_digest(run.job_id, run.start_time ^ (run.run_count.value_or(0) & 0xFFFF) << 40),
+      .user = short_digest(run.user),
+      .stem = short_digest(job_name_stem(run.job_name)),
+      .queue = short_digest(run.queue),
+      .walltime_s = static_cast<std::uint32_t>(run.walltime_s),
+      .core_count = static_cast<std::uint32_t>(run.core_count.value_or(0)),
+      .first_node_cores = static_cast<std::uint32_t>(first_node_cores(run).value_or(0)),
+      .role = *role,
+      .remedy = remedy_for(run)};
+}
+
+std::string job_name_stem(std::string_view name) {
+  std::string stem;
+  for (const char c : name) {
+    if (c < '0' || c > '9') stem += c;
+  }
+  stem.erase(stem.find_last_not_of("-_.") + 1);
+  return stem;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,91 @@
+#include "reconciler/model/calendar.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+
+#include "parsers/values.h"
+
+namespace jobmeter {
+namespace {
+
+using Moment = cctz::time_point<cctz::seconds>;
+
+std::string day_text(cctz::civil_second at) {
+  return fmt::format("{:04}-{:02}-{:02}", at.year(), at.month(), at.day());
+}
+
+}  // namespace
+
+Calendar::Calendar(std::string zone_name) : zone_name_(std::move(zone_name)) {
+  if (zone_name_.empty() || !cctz::load_time_zone(zone_name_, &zone_)) {
+    throw std::runtime_error(fmt::format(
+        "unknown time zone '{}'; --timezone takes a name such as Europe/Oslo or UTC", zone_name_));
+  }
+}
+
+std::string Calendar::system_zone_name() {
+  if (const char* const variable = std::getenv("TZ"); variable != nullptr && *variable != '\0') {
+    return variable + (*variable == ':' ? 1 : 0);
+  }
+  // The name, rather than the file, so that the database means the same on another machine.
+  constexpr std::string_view kFolder = "zoneinfo/";
+  const char* const file = "/etc/localtime";
+  if (!std::filesystem::exists(file)) return "UTC";
+  const std::string target = std::filesystem::canonical(file);
+  const std::size_t folder = target.find(kFolder);
+  return folder == std::string::npos ? file : target.substr(folder + kFolder.size());
+}
+
+cctz::civil_second Calendar::civil(std::int64_t time) const {
+  return cctz::convert(Moment(cctz::seconds(time)), zone_);
+}
+
+std::int64_t Calendar::first_moment(cctz::civil_second civil_time) const {
+  return cctz::convert(civil_time, zone_).time_since_epoch().count();
+}
+
+std::string Calendar::day(std::int64_t time) const { return day_text(civil(time)); }
+
+std::string Calendar::month(std::int64_t time) const {
+  const std::string text = day(time);
+  return text.substr(0, text.size() - 3);
+}
+
+std::string Calendar::date_time(std::int64_t time) const {
+  const cctz::civil_second at = civil(time);
+  return fmt::format("{} {:02}:{:02}:{:02}", day_text(at), at.hour(), at.minute(), at.second());
+}
+
+std::optional<Period> Calendar::period(std::string_view text) const {
+  if (text.size() != 4 && text.size() != 7 && text.size() != 10) return std::nullopt;
+  const std::string full = std::string(text) + std::string("0000-01-01").substr(text.size());
+  const auto part = [&](std::size_t at, std::size_t length) {
+    return parse_integer(std::string_view(full).substr(at, length)).value_or(0);
+  };
+  const cctz::civil_day first(part(0, 4), part(5, 2), part(8, 2));
+  if (day_text(first) != full) return std::nullopt;
+  cctz::civil_day next = first + 1;
+  if (text.size() == 7) next = cctz::civil_month(first) + 1;
+  if (text.size() == 4) next = cctz::civil_year(first) + 1;
+  return Period{first_moment(first), first_moment(next)};
+}
+
+Period Calendar::day_around(std::int64_t time) const {
+  const cctz::civil_day today(civil(time));
+  return {first_moment(today), first_moment(today + 1)};
+}
+
+std::int64_t Calendar::wall_clock_at(std::int64_t time) const {
+  return civil(time) - cctz::civil_second();
+}
+
+std::int64_t Calendar::time_at_wall_clock(std::int64_t reading, std::int64_t earliest) const {
+  const auto moments = zone_.lookup(cctz::civil_second() + reading);
+  const std::int64_t first = moments.pre.time_since_epoch().count();
+  return first >= earliest ? first : moments.post.time_since_epoch().count();
+}
+
+}  // namespace jobmeter

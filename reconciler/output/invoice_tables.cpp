@@ -1,0 +1,222 @@
+#include "reconciler/output/invoice_tables.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reconciler/commands/billing_options.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr int kExactDecimals = 6;
+constexpr int kShownDecimals = 3;
+
+Cell quantity_cell(Item item, std::optional<std::int64_t> count) {
+  if (!count) return {};
+  return Cell::number(format_quantity(item, *count, kExactDecimals))
+      .shown_as(format_quantity(item, *count, kShownDecimals));
+}
+
+Cell quantity_cell(const InvoiceLine& line) {
+  return line.item ? quantity_cell(*line.item, line.count) : Cell();
+}
+
+Cell price_cell(const InvoiceLine& line) {
+  return line.price ? Cell::number(format_price(*line.price)) : Cell();
+}
+
+Cell amount_cell(std::optional<std::int64_t> minor, const InvoiceSetting& setting) {
+  return minor ? Cell::number(setting.policy.currency.format(*minor)) : Cell();
+}
+
+Cell blank_if_unknown(const Cell& cell) {
+  return cell.kind == Cell::Kind::kUnknown ? Cell("") : cell;
+}
+
+std::int64_t runs_not_billed(const Invoice& invoice) {
+  std::int64_t runs = 0;
+  for (const InvoiceLine& line : invoice.lines) {
+    const bool is_status = std::ranges::count(kChargeStatusNames, line.topic) > 0;
+    if (line.kind == LineKind::kLeftOut && is_status) runs += line.runs.value_or(0);
+  }
+  return runs;
+}
+
+// The numbers of the lines whose amounts the run is part of.
+std::string lines_of(const InvoicedRun& run, const Invoice& invoice, const Policy& policy) {
+  const Terms& terms = run.charge.terms;
+  std::vector<std::size_t> numbers;
+  for (std::size_t i = 0; i < invoice.lines.size(); ++i) {
+    const InvoiceLine& line = invoice.lines[i];
+    if (line.for_month != run.month) continue;
+    const bool used = line.kind == LineKind::kUsage && line.rate_id == terms.rate_id && line.item &&
+                      terms.knows(*line.item) && price_in(terms, *line.item, policy);
+    if (used || line.kind == LineKind::kAdjustment) numbers.push_back(i + 1);
+  }
+  return fmt::format("{}", fmt::join(numbers, " "));
+}
+
+InvoiceSection charges_section(const Invoice& invoice, const InvoiceSetting& setting) {
+  const std::string& currency = setting.policy.currency.code;
+  InvoiceSection section{"Charges",
+                         {"Line", "Description", "Runs", "Quantity", "Unit", "Price",
+                          fmt::format("Amount ({})", currency)}};
+  for (const InvoiceLine& line : invoice.lines) {
+    if (!line.amount_minor) continue;
+    section.rows.push_back(
+        {std::int64_t{std::ssize(section.rows) + 1}, line.description, blank_if_unknown(line.runs),
+         blank_if_unknown(quantity_cell(line)), line.item ? kItemUnits[*line.item] : "",
+         blank_if_unknown(price_cell(line)), amount_cell(line.amount_minor, setting)});
+  }
+  const bool whole = std::ranges::count(invoice.lines, LineKind::kLeftOut, &InvoiceLine::kind) == 0;
+  section.rows.push_back({"", whole ? "Total" : "Total, without what is left out below", "", "", "",
+                          "", amount_cell(invoice.total_minor, setting)});
+  return section;
+}
+
+// Of all the evidence for the same item.
+Cell share_cell(const Invoice& invoice, const InvoiceLine& line) {
+  double all = 0;
+  for (const InvoiceLine& other : invoice.lines) {
+    if (other.kind == line.kind && other.item == line.item) {
+      all += static_cast<double>(other.count.value_or(0));
+    }
+  }
+  if (!line.count || all == 0) return {};
+  const double percent = 100 * static_cast<double>(*line.count) / all;
+  return Cell::decimal(percent, 1).shown_as(fmt::format("{:.1f}%", percent));
+}
+
+InvoiceSection notes_section(const Invoice& invoice, LineKind kind, std::string title) {
+  const bool evidence = kind == LineKind::kEvidence;
+  InvoiceSection section{std::move(title),
+                         {evidence ? "Source" : "Reason", "Runs", "Quantity", "Unit"}};
+  if (evidence) section.columns.emplace_back("Share");
+  for (const InvoiceLine& line : invoice.lines) {
+    if (line.kind != kind || !line.item) continue;
+    section.rows.push_back(
+        {line.description, line.runs, quantity_cell(line), kItemUnits[*line.item]});
+    if (evidence) section.rows.back().push_back(share_cell(invoice, line));
+  }
+  return section;
+}
+
+// A payer who is billed for cores held should not take the bill itself for an estimate.
+const char* evidence_title(const Invoice& invoice) {
+  const bool priced = std::ranges::any_of(invoice.lines, [](const InvoiceLine& line) {
+    const Item item = line.item.value_or(kCoreHour);
+    return line.kind == LineKind::kUsage && (item == kCpuHour || item == kKwh);
+  });
+  return priced ? "How the billed runs' usage is known" : "CPU time used, which is not charged for";
+}
+
+}  // namespace
+
+std::string InvoiceSetting::state() const {
+  if (!closed) return "Open: it may change until the month is closed";
+  return fmt::format("Closed on {} by {}", calendar.day(closed->time), closed->name);
+}
+
+std::vector<Column> invoice_columns() {
+  return {"month",    "payer",         "status",          "total",          {"total_minor", ""},
+          "currency", "runs_left_out", {"closed_by", ""}, {"closed_at", ""}};
+}
+
+std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting) {
+  std::vector<Cell> cells = {invoice.month,
+                             invoice.payer,
+                             setting.closed ? "closed" : "open",
+                             amount_cell(invoice.total_minor, setting),
+                             invoice.total_minor,
+                             setting.policy.currency.code,
+                             runs_not_billed(invoice)};
+  add_signature_cells(cells, setting.closed, setting.calendar);
+  return cells;
+}
+
+std::vector<Column> invoice_line_columns() {
+  return {"line", "kind", "for_month", "topic", "description", "rate_id",
+          "runs", "item", "quantity",  "price", "amount"};
+}
+
+std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
+                                     const InvoiceSetting& setting) {
+  const InvoiceLine& line = invoice.lines[index];
+  return {static_cast<std::int64_t>(index) + 1,
+          name_of(line.kind),
+          line.for_month,
+          text_cell(line.topic),
+          line.description,
+          line.rate_id,
+          line.runs,
+          line.item ? Cell(kItemNames[*line.item]) : Cell(),
+          quantity_cell(line),
+          price_cell(line),
+          amount_cell(line.amount_minor, setting)};
+}
+
+std::vector<Column> invoiced_run_columns() {
+  return {{"invoice_lines", "Line"},
+          {"job_id", "Job"},
+          {"run_key", ""},
+          {"user", "User"},
+          {"for_month", ""},
+          {"end_time", "Ended"},
+          {"status", "Status"},
+          {"flags", "Flags"},
+          {"rate_id", ""},
+          {"core_hours", "Core hours"},
+          {"cpu_hours", "CPU hours"},
+          {"gpu_hours", "GPU hours"},
+          {"kwh", "kWh"},
+          {"cput_source", "CPU source"},
+          {"cost", "Cost"},
+          {"file", ""},
+          {"line", ""},
+          {"log_line", "Log line"}};
+}
+
+std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invoice,
+                                     const InvoiceSetting& setting) {
+  const Terms& terms = run.charge.terms;
+  const int sign = run.reversed ? -1 : 1;
+  std::vector<Cell> cells = {text_cell(lines_of(run, invoice, setting.policy)),
+                             job_id_in(run.run_key),
+                             run.run_key,
+                             run.user,
+                             run.month,
+                             Cell(run.end_time).shown_as(setting.calendar.date_time(run.end_time)),
+                             run.reversed ? "reversed" : name_of(terms.status),
+                             text_cell(flag_names(terms)),
+                             terms.rate_id != 0 ? Cell(terms.rate_id) : Cell()};
+  for (const Item item : kItems) {
+    cells.push_back(terms.knows(item)
+                        ? quantity_cell(item, sign * run.charge.quantities.counts[item])
+                        : Cell());
+  }
+  const Evidence source = terms.has(kEstimateNotBilled) ? Evidence::kLogged : terms.cput_source;
+  cells.push_back(terms.knows(kCpuHour) ? name_of(source) : Cell());
+  const auto cost = cost_of(run.charge, setting.policy);
+  const auto digits = [&](int decimals) {
+    return format_fixed(sign * rounded(cost.value_or(Cost()), decimals), decimals);
+  };
+  cells.push_back(cost ? Cell::number(digits(kExactDecimals))
+                             .shown_as(digits(setting.policy.currency.decimals + 2))
+                       : Cell());
+  cells.insert(cells.end(), {run.file, run.line, fmt::format("{}:{}", run.file, run.line)});
+  return cells;
+}
+
+std::vector<InvoiceSection> invoice_sections(const Invoice& invoice,
+                                             const InvoiceSetting& setting) {
+  std::vector<InvoiceSection> sections = {
+      charges_section(invoice, setting),
+      notes_section(invoice, LineKind::kEvidence, evidence_title(invoice)),
+      notes_section(invoice, LineKind::kLeftOut, "Left out"),
+      notes_section(invoice, LineKind::kRemark, "Remarks")};
+  std::erase_if(sections, [](const InvoiceSection& section) { return section.rows.empty(); });
+  return sections;
+}
+
+}  // namespace jobmeter

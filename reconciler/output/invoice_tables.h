@@ -1,0 +1,46 @@
+#pragma once
+
+// Invoices as rows of cells, which every format is written from.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/billing/invoice.h"
+#include "reconciler/output/listing.h"
+
+namespace jobmeter {
+
+// What a month's invoices have in common.
+struct InvoiceSetting {
+  const Policy& policy;
+  const Calendar& calendar;
+  std::string month;
+  std::optional<Signature> closed;
+  bool with_runs = false;
+
+  // "Closed on 2026-02-03 by carol", or that it may still change.
+  std::string state() const;
+};
+
+// For programs.
+std::vector<Column> invoice_columns();
+std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting);
+std::vector<Column> invoice_line_columns();
+std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
+                                     const InvoiceSetting& setting);
+
+// For both.
+std::vector<Column> invoiced_run_columns();
+std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invoice,
+                                     const InvoiceSetting& setting);
+
+// For people: the charges with their total, and then the notes.
+struct InvoiceSection {
+  std::string title;
+  std::vector<Column> columns;
+  std::vector<std::vector<Cell>> rows;
+};
+std::vector<InvoiceSection> invoice_sections(const Invoice& invoice, const InvoiceSetting& setting);
+
+}  // namespace jobmeter

@@ -1,0 +1,17 @@
+#pragma once
+
+// Reads files into batches, each from where the last reconcile stopped. It needs no database.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "reconciler/model/batch.h"
+
+namespace jobmeter {
+
+// The last batch ends its transaction. `hand_on` leaves the batch empty, and may throw to stop.
+void read_sources(const std::vector<Source>& sources, const std::string& cluster,
+                  const std::function<void(Batch&)>& hand_on);
+
+}  // namespace jobmeter

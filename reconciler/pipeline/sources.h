@@ -1,0 +1,32 @@
+#pragma once
+
+// From the paths that a user gave to the files that they name or hold.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "reconciler/model/batch.h"
+
+namespace jobmeter {
+
+struct NamedPath {
+  std::string path;  // Absolute, or "-".
+  Source::Kind kind = Source::Kind::kLog;
+};
+
+struct NamedPaths {
+  std::vector<NamedPath> readable;  // Logs first.
+  std::vector<std::string> failures;
+};
+
+NamedPaths resolve_paths(const std::vector<std::string>& log_paths,
+                         const std::vector<std::string>& record_paths);
+
+// Calls `found` once for each file, each folder in order of name, and returns the failures. Files
+// that belong to `database` are left out. Nothing is kept per file, as each node adds one a day.
+std::vector<std::string> for_each_source(const std::vector<NamedPath>& paths,
+                                         const std::string& database,
+                                         const std::function<void(Source&)>& found);
+
+}  // namespace jobmeter

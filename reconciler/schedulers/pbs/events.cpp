@@ -1,0 +1,210 @@
+#include "reconciler/schedulers/pbs/events.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "reconciler/figures/diagnosis.h"
+#include "reconciler/schedulers/pbs/logged_run.h"
+
+namespace jobmeter {
+namespace {
+
+// A job in a requeue loop starts several times a second, for days, so nothing here may be
+// quadratic.
+using RunMap = std::map<RunIdentity, Run>;
+
+struct ParsedEvent {
+  std::size_t index = 0;
+  std::string_view text;
+  Record record;
+  Run run;
+  bool paired = false;
+};
+
+struct SortedEvents {
+  std::vector<ParsedEvent> starts;
+  std::vector<ParsedEvent> phases;
+  std::vector<ParsedEvent> cut_off;
+  std::set<std::pair<std::int64_t, std::string_view>> reruns;  // Stamp and job id.
+};
+
+// Each event was read without error before it was stored.
+SortedEvents sort_events(const std::vector<Event>& events) {
+  SortedEvents sorted;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    const Record record = parse_record(events[i].text).value();
+    if (record.type == "R" && !ends_a_run(record)) {
+      sorted.reruns.emplace(record.stamp, record.id);
+    } else if (auto run = read_run(record, parse_job_fields(record.text))) {
+      run->location = events[i].location;
+      run->digest.reset();
+      auto& list = record.type == "S"   ? sorted.starts
+                   : ends_a_run(record) ? sorted.cut_off
+                                        : sorted.phases;
+      list.push_back({i, events[i].text, record, std::move(*run)});
+    }
+  }
+  const auto in_time = [](const ParsedEvent& event) {
+    return std::tie(event.record.id, event.record.stamp, event.run.start_time, event.run.run_count,
+                    event.text);
+  };
+  std::ranges::sort(sorted.starts, {}, in_time);
+  std::ranges::sort(sorted.phases, {}, in_time);
+  std::ranges::sort(sorted.cut_off, std::greater(), &ParsedEvent::text);  // The longer copy first.
+  return sorted;
+}
+
+// PBS writes no run count in S records.
+bool same_run(const Run& one, const Run& other) {
+  return one.job_id == other.job_id && one.start_time == other.start_time &&
+         (!one.run_count || !other.run_count || one.run_count == other.run_count);
+}
+
+// Among the runs that started in the same second as `like`.
+template <typename Predicate>
+const Run* find_run(const RunMap& runs, const Run& like, Predicate fits) {
+  const auto beyond = runs.lower_bound({like.job_id, like.start_time + 1, std::nullopt});
+  for (auto run = runs.lower_bound({like.job_id, like.start_time, std::nullopt}); run != beyond;
+       ++run) {
+    if (fits(run->second)) return &run->second;
+  }
+  return nullptr;
+}
+
+const Run* find_same_run(const RunMap& runs, const Run& like) {
+  return find_run(runs, like, [&](const Run& run) { return same_run(run, like); });
+}
+
+void add_or_replace(RunMap& runs, const Run& run) {
+  const auto [place, added] = runs.try_emplace(identity_of(run), run);
+  if (!added && outranks(run, place->second)) place->second = run;
+}
+
+std::vector<Run> listed(RunMap&& runs) {
+  std::vector<Run> list;
+  list.reserve(runs.size());
+  for (auto& [identity, run] : runs) list.push_back(std::move(run));
+  return list;
+}
+
+// A record that was cut off may lack its run count, or some digits of it.
+void add_cut_off_runs(const std::vector<ParsedEvent>& cut_off, RunMap& ended,
+                      std::vector<std::size_t>& spent) {
+  for (const ParsedEvent& event : cut_off) {
+    const auto is_fuller = [&](const Run& run) { return run.ended_by == event.run.ended_by; };
+    if (find_run(ended, event.run, is_fuller) == nullptr) {
+      add_or_replace(ended, event.run);
+    } else {
+      spent.push_back(event.index);
+    }
+  }
+}
+
+void drop_ended_starts(std::vector<ParsedEvent>& starts, const RunMap& ended,
+                       std::vector<std::size_t>& spent) {
+  std::erase_if(starts, [&](const ParsedEvent& start) {
+    const Run* const run = find_same_run(ended, start.run);
+    if (run != nullptr && run->digest) spent.push_back(start.index);
+    return run != nullptr;
+  });
+}
+
+// Stamps have no zone. Where they fit the database's, a change of summer time is allowed for.
+std::int64_t seconds_until(const ParsedEvent& start, std::int64_t stamp, const Calendar& calendar) {
+  constexpr std::int64_t kStampLagS = 600;
+  const std::int64_t start_time = start.run.start_time;
+  const std::int64_t lag_s = start.record.stamp - calendar.wall_clock_at(start_time);
+  if (std::abs(lag_s) > kStampLagS) return stamp - start.record.stamp;
+  return std::max<std::int64_t>(
+      0, calendar.time_at_wall_clock(stamp, start_time + lag_s) - (start_time + lag_s));
+}
+
+// The S that an empty R belongs to: the job's last one before it, else one of the same second.
+ParsedEvent* start_before(std::vector<ParsedEvent>& starts, std::int64_t stamp,
+                          std::string_view job_id) {
+  const auto when = [](const ParsedEvent& start) {
+    return std::pair(start.record.id, start.record.stamp);
+  };
+  const auto next = std::ranges::lower_bound(starts, std::pair(job_id, stamp), {}, when);
+  const bool has_earlier = next != starts.begin() && next[-1].record.id == job_id;
+  if (has_earlier && !next[-1].paired) return &next[-1];
+  if (next == starts.end() || when(*next) != std::pair(job_id, stamp)) return nullptr;
+  return has_earlier || next->run.run_count <= 1 ? &*next : nullptr;  // Else its S was not read.
+}
+
+void pair_reruns(SortedEvents& events, const Calendar& calendar, RunMap& ended) {
+  for (const auto& [stamp, job_id] : events.reruns) {
+    ParsedEvent* const start = start_before(events.starts, stamp, job_id);
+    if (start == nullptr) continue;
+    Run run = start->run;
+    run.end_time = run.start_time + seconds_until(*start, stamp, calendar);
+    // The S of a run that has its E is not kept, but that run still stands between the two.
+    const auto next = ended.upper_bound(identity_of(run));
+    const bool another_between = next != ended.end() && next->second.job_id == run.job_id &&
+                                 next->second.start_time < run.end_time;
+    if (another_between || run.end_time - run.start_time > kLongestWalltimeS) continue;
+    start->paired = true;
+    settle(run);
+    add_or_replace(ended, run);
+  }
+}
+
+// After a release, E has the first phase's nodes and the last phase's walltime. Each u record ends
+// a phase, c begins the next, and e ends the last.
+void apply_phases(const std::vector<ParsedEvent>& events, Run& run) {
+  settle(run);
+  std::vector<Run> phases;
+  Run last = run;
+  bool last_is_logged = false;
+  for (const ParsedEvent& event : events) {
+    if (!same_run(event.run, run)) continue;
+    if (event.record.type == "u") phases.push_back(event.run);
+    if (event.record.type == "e" || (event.record.type == "c" && !last_is_logged)) {
+      last = event.run;
+      last_is_logged = event.record.type == "e";
+    }
+  }
+  if (phases.empty() && !last_is_logged) return;
+  if (!last_is_logged) last.logged_walltime_s = run.logged_walltime_s;
+  phases.push_back(last);
+
+  Run summed = run;
+  summed.walltime_s = 0;
+  summed.core_s = summed.gpu_s = 0;
+  for (const Run& phase : phases) {
+    const std::int64_t phase_s = phase.logged_walltime_s.value_or(-1);
+    summed.walltime_s += phase_s;
+    if (phase_s < 0 || summed.walltime_s > kLongestWalltimeS || !phase.core_count) return;
+    *summed.core_s += phase_s * *phase.core_count;
+    *summed.gpu_s += phase_s * phase.gpu_count.value_or(0);
+  }
+  summed.flags = (summed.flags & ~kWalltimeDerived) | kNodesReleased;
+  summed.diagnosis = diagnose(summed);
+  run = std::move(summed);
+}
+
+}  // namespace
+
+LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& events,
+                        const Calendar& calendar) {
+  if (events.empty()) return {std::move(whole_runs)};
+  SortedEvents sorted = sort_events(events);
+  RunMap ended;
+  for (const Run& run : whole_runs) add_or_replace(ended, run);
+  std::vector<std::size_t> spent;
+  add_cut_off_runs(sorted.cut_off, ended, spent);
+  drop_ended_starts(sorted.starts, ended, spent);
+  pair_reruns(sorted, calendar, ended);
+  if (!sorted.phases.empty()) {
+    for (auto& [identity, run] : ended) apply_phases(sorted.phases, run);
+  }
+  RunMap unended;
+  for (const ParsedEvent& start : sorted.starts) {
+    if (find_same_run(ended, start.run) == nullptr) add_or_replace(unended, start.run);
+  }
+  return {listed(std::move(ended)), listed(std::move(unended)), std::move(spent)};
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,43 @@
+#pragma once
+
+// From one record's fields to a run.
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "parsers/pbs/fields.h"
+#include "parsers/pbs/record.h"
+#include "reconciler/model/run.h"
+
+namespace jobmeter {
+
+// A value that the run needs cannot be read.
+class BadField : public std::runtime_error {
+ public:
+  BadField(std::string_view where, const std::string& cause)
+      : std::runtime_error(cause), where_(where.data()) {}
+
+  // Into the record's text.
+  const char* where() const { return where_; }
+
+ private:
+  const char* where_;
+};
+
+// An E, or an R that has usage of its own. Torque's R is empty.
+bool ends_a_run(const Record& record);
+
+// The run that the record ends or, for an S or a phase record, the run as it stood then. Nothing
+// for an array's parent or a job that never started. Throws BadField.
+std::optional<Run> read_run(const Record& record, const JobFields& fields);
+
+// Of the logged values, not their text, so that a wrapped copy is the same version. It is stored,
+// so a change to it needs a migration.
+std::int64_t content_digest(const Run& run);
+
+// Whether a record that may have been cut off has its exit status, cput and walltime.
+bool has_whole_usage(const Record& record, const JobFields& fields);
+
+}  // namespace jobmeter

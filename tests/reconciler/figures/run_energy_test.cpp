@@ -1,0 +1,134 @@
+#include "reconciler/figures/run_energy.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "reconciler/analysis/run_notes.h"
+
+namespace jobmeter {
+namespace {
+
+using testing::HasSubstr;
+using testing::Optional;
+
+constexpr std::int64_t kJoule = 1'000'000;
+
+// Of 1,000 J on a node of 16 slots, 400 were idle and 250 this run's work.
+NodeRecord metered_record(const char* meter = "rapl", const char* scope = "cpu_memory") {
+  return {.hardware = {.node_slots = 16,
+                       .meter = meter,
+                       .meter_scope = scope,
+                       .node_energy_uj = 1000 * kJoule,
+                       .idle_energy_uj = 400 * kJoule,
+                       .active_energy_uj = 250 * kJoule,
+                       .whole_node_energy_uj = 1000 * kJoule}};
+}
+
+std::optional<RunEnergy> energy_of(const NodeRecord& record, std::int64_t cores,
+                                   bool exclusive = false,
+                                   std::optional<double> logged = std::nullopt) {
+  return run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, logged);
+}
+
+TEST(RunEnergy, AShareIsItsWorkAndItsCoresPartOfIdle) {
+  EXPECT_EQ(energy_of(metered_record(), 4),
+            (RunEnergy{350, "measured", "rapl", "cpu_memory", "shared"}));
+}
+
+TEST(RunEnergy, AWholeNodeTakesAll) {
+  const RunEnergy all{1000, "measured", "rapl", "cpu_memory", "exclusive"};
+  EXPECT_EQ(energy_of(metered_record(), 16), all);
+  EXPECT_EQ(energy_of(metered_record(), 1, true), all);
+}
+
+TEST(RunEnergy, AWholeNodeLeavesTheirPartToRunsThatOverlapped) {
+  NodeRecord record = metered_record();
+  record.hardware.whole_node_energy_uj = 600 * kJoule;
+  EXPECT_EQ(energy_of(record, 16), (RunEnergy{600, "measured", "rapl", "cpu_memory", "shared"}));
+}
+
+TEST(RunEnergy, GpusAreAddedOnlyToAMeterThatLeavesThemOut) {
+  for (const char* scope : {"cpu", "cpu_memory", "node", "module", "platform", "unknown"}) {
+    NodeRecord record = metered_record("m", scope);
+    record.hardware.gpu_energy_uj = 200 * kJoule;
+    const bool added = std::string_view(scope).starts_with("cpu");
+    EXPECT_EQ(energy_of(record, 16)->joules, added ? 1200 : 1000) << scope;
+    EXPECT_EQ(energy_of(record, 16)->meter, added ? "m+nvml" : "m") << scope;
+    record.hardware.energy_gaps = {"gpu_meter_hung"};
+    EXPECT_EQ(energy_of(record, 16)->source, added ? "partial" : "measured") << scope;
+  }
+}
+
+TEST(RunEnergy, GpusAloneSaySo) {
+  EXPECT_EQ(energy_of({.hardware = {.gpu_energy_uj = 200 * kJoule}}, 4),
+            (RunEnergy{200, "measured", "nvml", "gpu", "exclusive"}));
+}
+
+TEST(RunEnergy, ASumThatLacksAnythingIsPartial) {
+  const NodeRecord good = metered_record();
+  const NodeRecord no_meter;
+  NodeRecord gap = metered_record();
+  gap.hardware.energy_gaps = {"of_a_later_release"};
+  for (const HeldNode& second :
+       {HeldNode{16, {}}, HeldNode{16, {&no_meter}}, HeldNode{16, {&gap}}, HeldNode{0, {&good}}}) {
+    EXPECT_EQ(run_energy(std::vector{HeldNode{16, {&good}}, second}, false, {})->source, "partial");
+  }
+}
+
+TEST(RunEnergy, MissedCpuTimeLowersAShareButNotAWholeNode) {
+  NodeRecord record = metered_record();
+  record.gaps = {"no_ssh_route"};
+  EXPECT_EQ(energy_of(record, 4)->source, "partial");
+  EXPECT_EQ(energy_of(record, 16)->source, "measured");
+}
+
+TEST(RunEnergy, DifferentMetersAreAllNamed) {
+  const NodeRecord one = metered_record();
+  const NodeRecord other = metered_record("dcmi", "node");
+  EXPECT_EQ(run_energy(std::vector<HeldNode>{{16, {&one}}, {16, {&other}}}, false, {}),
+            (RunEnergy{2000, "measured", "dcmi,rapl", "cpu_memory,node", "exclusive"}));
+}
+
+TEST(RunEnergy, TheLogStandsInForWhatWasNotMeasured) {
+  EXPECT_EQ(energy_of({}, 4), std::nullopt);
+  EXPECT_EQ(energy_of({}, 4, false, 0), std::nullopt);
+  EXPECT_EQ(energy_of({}, 4, true, 3600), (RunEnergy{3600, "logged", "pbs", "unknown", "unknown"}));
+  NodeRecord record = metered_record();
+  EXPECT_EQ(energy_of(record, 4, false, 3600)->source, "measured");
+  record.hardware.energy_gaps = {"meter_reset"};
+  EXPECT_EQ(energy_of(record, 4, false, 3600)->source, "logged");
+  EXPECT_EQ(energy_of(record, 4, false, 100)->source, "partial");
+}
+
+TEST(RunNotes, EnergyNamesItsMeterScopeAndSharing) {
+  NodeRecord record = metered_record();
+  EXPECT_EQ(explain_energy(energy_of(record, 4), {&record, 1}),
+            "Energy: 350 J by the meter rapl, which covers CPU and memory only. This is an "
+            "estimated share: "
+            "by CPU time, and of idle power by cores held.");
+  record.hardware.energy_gaps = {"meter_hung"};
+  EXPECT_EQ(explain_energy(energy_of(record, 16), {&record, 1}),
+            "Energy: at least 1000 J by the meter rapl, which covers CPU and memory only. The job "
+            "had what was metered to itself. The count has gaps: meter_hung.");
+  EXPECT_EQ(explain_energy(std::nullopt, {&record, 1}), "Energy: unknown (meter_hung).");
+}
+
+std::optional<std::string> underuse_of(double first_cpus, double second_cpus,
+                                       const std::vector<std::string>& second_gaps = {}) {
+  const auto usec = [](double cpus) { return static_cast<std::int64_t>(cpus * 3600e6); };
+  const std::vector<NodeRecord> records = {
+      {.host = "n1.example.org", .cpu_usec = usec(first_cpus)},
+      {.host = "n2", .cpu_usec = usec(second_cpus), .gaps = second_gaps}};
+  return explain_underuse({.hosts = "n1*8+n2*8", .core_count = 16, .walltime_s = 3600}, records);
+}
+
+TEST(RunNotes, UnderuseIsNamedOnlyWhereItIsProven) {
+  EXPECT_EQ(underuse_of(8, 7), std::nullopt);
+  EXPECT_THAT(underuse_of(8, 0), Optional(HasSubstr("next to nothing on 1 of them (n2)")));
+  EXPECT_THAT(underuse_of(1, 1), Optional(HasSubstr("held 16 cores but kept 2.0 busy")));
+  EXPECT_THAT(underuse_of(0, 0), Optional(HasSubstr("kept 0.0 busy")));
+  EXPECT_EQ(underuse_of(1, 0, {"no_ssh_route"}), std::nullopt);
+}
+
+}  // namespace
+}  // namespace jobmeter

@@ -45,7 +45,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/folders.cmake)
 
-foreach(folder common parsers schema mom_hook reconciler packaging)
+foreach(folder parsers common schema mom_hook reconciler packaging)
   add_subdirectory(${folder})
 endforeach()
 if(JOBMETER_TESTS)

@@ -1,2 +1,2 @@
 jobmeter_folder_library(common)
-target_link_libraries(common PRIVATE Boost::headers)
+target_link_libraries(common PRIVATE parsers Boost::headers)

@@ -12,6 +12,12 @@ namespace jobmeter {
 // Stands for any duration that is longer still, so that sums of durations cannot overflow.
 inline constexpr std::int64_t kDurationCeilingS = 1'000'000'000'000'000;
 
+// Something that a job asked for or used, as its record names it: `mem` and `4gb`.
+struct Resource {
+  std::string_view name;
+  std::string_view value;
+};
+
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_decimal(std::string_view text);
 

@@ -5,6 +5,7 @@ find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 
 jobmeter_folder_library(reconciler)
+jobmeter_layers(reconciler model figures billing analysis schedulers store pipeline output commands)
 jobmeter_precompile(reconciler)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive

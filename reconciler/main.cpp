@@ -1,11 +1,7 @@
 #include <csignal>
 
-#include "reconciler/commands/billing.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/commands/coverage.h"
-#include "reconciler/commands/nodes.h"
-#include "reconciler/commands/report.h"
-#include "reconciler/commands/selftest.h"
+#include "reconciler/schedulers/pbs/pbs.h"
 
 namespace {
 
@@ -14,9 +10,16 @@ std::vector<jobmeter::Command> all_commands() {
   std::vector<Command> commands = {reconcile_command(), job_command(),     jobs_command(),
                                    rejects_command(),   rewrite_command(), backtest_command(),
                                    verify_command(),    backup_command()};
-  for (const std::vector<Command>& more :
-       {billing_commands(), report_commands(), hardware_commands(), coverage_commands(),
-        selftest_commands()}) {
+  for (const std::vector<Command>& more : {rate_commands(),
+                                           payer_commands(),
+                                           node_size_commands(),
+                                           {invoice_command()},
+                                           decision_commands(),
+                                           {close_command()},
+                                           report_commands(),
+                                           hardware_commands(),
+                                           coverage_commands(),
+                                           selftest_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
   return commands;
@@ -27,5 +30,6 @@ std::vector<jobmeter::Command> all_commands() {
 int main(int argc, char** argv) {
   // A file size limit then fails the write, like a full disk, instead of killing the program.
   std::signal(SIGXFSZ, SIG_IGN);
-  return jobmeter::run_command_line(all_commands(), {argv + 1, argv + argc});
+  return jobmeter::run_command_line(all_commands(), {jobmeter::pbs_scheduler()},
+                                    {argv + 1, argv + argc});
 }

@@ -159,7 +159,16 @@ class FieldReader {
     return text_.rfind(" Exit_status=") - offset_of(rest) < close ? kNoMatch : close + 1;
   }
 
+  void keep_if_resource(std::string_view prefix, std::vector<Resource>& list) {
+    constexpr std::size_t kUsualCount = 16;
+    if (!key_name_.starts_with(prefix)) return;
+    list.reserve(kUsualCount);
+    list.push_back({key_name_.substr(prefix.size()), unquoted(value_)});
+  }
+
   void end_field() {
+    keep_if_resource("Resource_List.", fields_.requested);
+    keep_if_resource("resources_used.", fields_.used);
     if (key_ == Key::kOther) return;
     std::string_view value = value_;
     if (key_ == Key::kAccount) check_account(value);

@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "parsers/pbs/record.h"
+#include "parsers/values.h"
 
 namespace jobmeter {
 
-// The fields that jobmeter reads. All others are passed over.
+// The fields that jobmeter reads. Of the others, it keeps only resources.
 enum class Key : std::uint8_t {
   kUser,
   kGroup,
@@ -56,6 +58,8 @@ struct JobFields {
   std::string_view operator[](Key key) const { return values[static_cast<std::size_t>(key)]; }
 
   std::array<std::string_view, static_cast<std::size_t>(Key::kOther)> values;
+  std::vector<Resource> requested;
+  std::vector<Resource> used;
   std::optional<Flaw> suspicion;  // A sign that a user's text poses as fields.
 };
 

@@ -1,7 +1,5 @@
 #include "parsers/pbs/placement.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "parsers/values.h"
@@ -115,15 +113,6 @@ std::optional<std::vector<HostCores>> parse_exec_host(std::string_view text) {
   HostReader reader;
   if (!parses_start(text, kExecHost, reader)) return std::nullopt;
   return std::move(reader.hosts);
-}
-
-std::string format_hosts(const std::vector<HostCores>& hosts) {
-  std::string text;
-  for (const auto& [host, cores] : hosts) {
-    if (!text.empty()) text += '+';
-    text.append(host).append(1, '*').append(fmt::format_int(cores).c_str());
-  }
-  return text;
 }
 
 std::optional<std::vector<VnodeChunk>> parse_exec_vnode(std::string_view text) {

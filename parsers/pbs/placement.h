@@ -4,26 +4,15 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
+#include "parsers/hosts.h"
+
 namespace jobmeter {
-
-// No count in these lists, and no sum of them, may be higher.
-inline constexpr std::int64_t kMostCores = 1'000'000'000;
-
-struct HostCores {
-  std::string_view host;
-  std::int64_t cores = 0;
-  bool operator==(const HostCores&) const = default;
-};
 
 // One entry per item of n1/0+n1/1, n1/0-3,6, n1/0*8 or n1*8. Hosts may repeat.
 std::optional<std::vector<HostCores>> parse_exec_host(std::string_view text);
-
-// "n1*8+n2*4", which parse_exec_host reads.
-std::string format_hosts(const std::vector<HostCores>& hosts);
 
 struct VnodeChunk {
   std::string_view first_vnode;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "reconciler/figures/matching.h"
 #include "reconciler/model/hosts.h"
 
 namespace jobmeter {
@@ -12,11 +13,6 @@ struct NodeFindings {
   std::set<std::string> gaps;
   std::set<std::string> energy_gaps;
 };
-
-// With these, the scheduler gave up before the job was under way, and may have run no hook.
-bool failed_to_launch(const CoveredRun& run) {
-  return run.exit_status >= -3 && run.exit_status <= -1;
-}
 
 }  // namespace
 
@@ -35,15 +31,16 @@ Coverage& Coverage::operator+=(const Coverage& other) {
 
 void count_run(CoverageTable& table, const CoveredRun& run) {
   std::map<std::string, NodeFindings> nodes;
-  if (!failed_to_launch(run)) {
+  if (!run.launch_failed) {
     const HostList hosts(run.hosts);
     for (const HostCores& listed : hosts.all()) nodes.try_emplace(short_host_name(listed.host));
   }
-  for (const RecordGaps& record : run.records) {
+  for (const NodeRecord& record : run.records) {
     NodeFindings& node = nodes[short_host_name(record.host)];
     node.has_record = true;
     node.gaps.insert(record.gaps.begin(), record.gaps.end());
-    node.energy_gaps.insert(record.energy_gaps.begin(), record.energy_gaps.end());
+    if (record.gaps.empty() && is_running_total(record)) node.gaps.insert("never_closed");
+    node.energy_gaps.insert(record.hardware.energy_gaps.begin(), record.hardware.energy_gaps.end());
   }
   for (const auto& [host, node] : nodes) {
     Coverage& coverage = table[{run.cluster, host, run.day}];

@@ -9,20 +9,16 @@
 #include <tuple>
 #include <vector>
 
-namespace jobmeter {
+#include "schema/node_record.h"
 
-struct RecordGaps {
-  std::string host;
-  std::vector<std::string> gaps;
-  std::vector<std::string> energy_gaps;
-};
+namespace jobmeter {
 
 struct CoveredRun {
   std::string cluster;
   std::string day;  // Of its end.
   std::string hosts;
-  std::optional<std::int64_t> exit_status;
-  std::vector<RecordGaps> records;
+  bool launch_failed = false;  // Then the scheduler may have run no hook.
+  std::vector<NodeRecord> records;
 };
 
 // A run counts once on each of its nodes.

@@ -12,8 +12,6 @@
 namespace jobmeter {
 namespace {
 
-using Wording = std::pair<std::string_view, std::string_view>;
-
 constexpr std::string_view kUseLauncher =
     "start remote processes with pbsdsh or an MPI built with PBS (tm) support, not over ssh";
 constexpr std::string_view kStayInSession =
@@ -48,7 +46,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
   const std::int64_t logged_s = *run.logged_cput_s;
   const std::int64_t measured_s = *corrected.measured_cput_s;
   const std::int64_t rounding_s = measured_s / 50 + run.node_count.value_or(1);
-  if (corrected.cput_source == "logged") {
+  if (corrected.cput_source == Evidence::kLogged) {
     return "The scheduler counted more than the nodes' records hold, so its figure stands; ask "
            "your administrator whether jobmeter saw every process of the job.";
   }
@@ -57,7 +55,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
            "of them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
   }
   if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
-    if (corrected.cput_source == "partial") {
+    if (corrected.cput_source == Evidence::kPartial) {
       return "What the nodes measured agrees with the log, but some work may have been missed by "
              "both; ask your administrator to run `jobmeter coverage`.";
     }
@@ -100,12 +98,12 @@ std::string explain_unmeasured(const CorrectedRun& corrected) {
   }
 }
 
-std::string describe_basis(const CorrectedRun& corrected) {
-  if (corrected.estimate_basis == "first_node") return "the first node's figure";
-  if (corrected.estimate_basis_runs == 0) return "walltime x cores, for want of comparable runs";
-  std::string group = corrected.estimate_basis.substr(std::string_view("same_").size());
+std::string describe_basis(const Estimate& estimate) {
+  if (estimate.basis == "first_node") return "the first node's figure";
+  if (estimate.basis_runs == 0) return "walltime x cores, for want of comparable runs";
+  std::string group = estimate.basis.substr(std::string_view("same_").size());
   std::ranges::replace(group, '_', ' ');
-  return fmt::format("{} of the same {}", counted(corrected.estimate_basis_runs, "run"), group);
+  return fmt::format("{} of the same {}", counted(estimate.basis_runs, "run"), group);
 }
 
 }  // namespace
@@ -122,15 +120,15 @@ std::string explain(const CorrectedRun& corrected) {
 }
 
 std::string describe_source(const CorrectedRun& corrected) {
-  const std::string& source = corrected.cput_source;
-  if (source == "measured") return "measured on every node";
-  if (source == "logged") return "as logged";
-  if (source == "estimated") {
-    return fmt::format("estimated from {}; likely {} to {}", describe_basis(corrected),
-                       format_duration(corrected.estimate_low_s.value_or(0)),
-                       format_duration(corrected.estimate_high_s.value_or(0)));
+  const Evidence source = corrected.cput_source;
+  if (source == Evidence::kMeasured) return "measured on every node";
+  if (source == Evidence::kLogged) return "as logged";
+  if (corrected.estimate) {
+    return fmt::format("estimated from {}; likely {} to {}", describe_basis(*corrected.estimate),
+                       format_duration(corrected.estimate->low_s),
+                       format_duration(corrected.estimate->high_s));
   }
-  if (source != "partial") return "unknown";
+  if (source != Evidence::kPartial) return "unknown";
   const std::int64_t measured = measured_node_count(corrected);
   return corrected.run.node_count > measured
              ? fmt::format("partial: a lower bound, measured on {} of {} nodes", measured,
@@ -139,24 +137,21 @@ std::string describe_source(const CorrectedRun& corrected) {
 }
 
 std::vector<std::string> describe_flags(const CorrectedRun& corrected) {
-  constexpr std::array<Wording, 8> kWordings = {{
-      {"suspect",
-       "the record holds text that poses as fields, or a node names another user; the run is not "
-       "billed until it is accepted"},
-      {"conflict", "the logs hold versions of this record that differ"},
-      {"walltime_derived", "the log has no usable walltime, so it is the time from start to end"},
-      {"start_derived", "the log has no start, so it is the end less the walltime"},
-      {"end_derived", "the log has no end time, so it is the start plus the walltime"},
-      {"nodes_released", "the job gave nodes back; each phase counts with its own cores"},
-      {"logged_higher", "the logged figure is well above what the nodes measured"},
-      {"stray_record", "a host that the log does not list has a record of this job, not counted"},
-  }};
-  const std::string flags = "," + corrected.flags + ",";
+  constexpr std::array<std::string_view, kRunFlagNames.size()> kMeanings = {
+      "the record holds text that poses as fields, or a node names another user; the run is not "
+      "billed until it is accepted",
+      "the logs hold versions of this record that differ",
+      "the log has no usable walltime, so it is the time from start to end",
+      "the log has no start, so it is the end less the walltime",
+      "the log has no end time, so it is the start plus the walltime",
+      "the job gave nodes back; each phase counts with its own cores",
+      "the logged figure is well above what the nodes measured",
+      "a host that the log does not list has a record of this job, not counted",
+  };
   std::vector<std::string> notes;
-  for (const auto& [flag, meaning] : kWordings) {
-    if (flags.find(fmt::format(",{},", flag)) != flags.npos) {
-      notes.push_back(fmt::format("{}: {}.", flag, meaning));
-    }
+  for (std::size_t bit = 0; bit < kMeanings.size(); ++bit) {
+    if (((corrected.run.flags | corrected.flags) >> bit & 1) == 0) continue;
+    notes.push_back(fmt::format("{}: {}.", kRunFlagNames[bit], kMeanings[bit]));
   }
   return notes;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/model/figures.h"
 
 namespace jobmeter {
 

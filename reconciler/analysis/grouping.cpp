@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "parsers/pbs/placement.h"
 #include "reconciler/billing/node_sizes.h"
+#include "reconciler/model/hosts.h"
 
 namespace jobmeter {
 namespace {
@@ -23,7 +23,7 @@ std::string_view key_of(const ReportedRun& run, GroupBy by) {
     case GroupBy::kCluster:
       return run.cluster;
     case GroupBy::kDiagnosis:
-      return run.diagnosis;
+      return name_of(run.diagnosis);
     default:
       return {};
   }
@@ -72,7 +72,7 @@ void Grouping::divide_by_time(const ReportedRun& run) {
 }
 
 void Grouping::divide_by_node(const ReportedRun& run, const Portion& whole) {
-  const auto nodes = parse_exec_host(run.hosts).value_or(std::vector<HostCores>());
+  const auto nodes = hosts_in(run.hosts);
   hosts_.clear();
   double cores = 0;
   for (const HostCores& node : nodes) {

@@ -11,6 +11,7 @@
 
 #include "reconciler/analysis/reported_run.h"
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/names.h"
 
 namespace jobmeter {
 
@@ -28,8 +29,8 @@ enum class GroupBy : std::uint8_t {
 };
 inline constexpr std::array kGroupByNames = {"user",    "group", "account", "payer", "queue",
                                              "cluster", "node",  "day",     "month", "diagnosis"};
-
-inline const char* name_of(GroupBy by) { return kGroupByNames.at(static_cast<std::size_t>(by)); }
+template <>
+inline constexpr Names kNames<GroupBy> = kGroupByNames;
 inline bool is_over_time(GroupBy by) { return by == GroupBy::kDay || by == GroupBy::kMonth; }
 
 // What a report covers.

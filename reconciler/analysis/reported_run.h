@@ -12,9 +12,9 @@ namespace jobmeter {
 // What reports need to know of a run.
 struct ReportedRun : BillableRun {
   std::string_view job_name;
-  std::string_view ended_by;
-  std::string_view diagnosis;
-  std::optional<std::int64_t> exit_status;
+  EndedBy ended_by = EndedBy::kEnd;
+  Diagnosis diagnosis = Diagnosis::kOk;
+  bool launch_failed = false;
   std::optional<std::int64_t> core_count;
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> wait_s;  // From when it could first have run.

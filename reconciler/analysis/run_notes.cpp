@@ -75,10 +75,10 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
   std::string amount = format_joules(energy->joules);
   const double kwh = energy->joules / kJoulesPerKwh;
   if (kwh >= 0.001) amount += fmt::format(" ({:.3f} kWh)", kwh);
-  if (energy->source == "logged") {
+  if (energy->source == Evidence::kLogged) {
     return fmt::format("Energy: {}, as PBS logged it; the log does not name the meter.", amount);
   }
-  const bool is_partial = energy->source == "partial";
+  const bool is_partial = energy->source == Evidence::kPartial;
   std::string text =
       fmt::format("Energy: {}{} by the meter {}, which covers {}.", is_partial ? "at least " : "",
                   amount, energy->meter, scope_in_words(energy->scope));

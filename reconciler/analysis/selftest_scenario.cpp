@@ -21,7 +21,7 @@ ticks; end=$((now + $1))
 { time while ((now < end)); do ticks; done; } 2>&1'
 burn() { bash -c "$burner" burner "$1"; }
 expect() { echo "jobmeter-selftest expect $1"; }
-slots=$(wc -l < "$PBS_NODEFILE")
+slots=$(wc -l < "$nodefile")
 )sh";
 
 // Piping into cat makes the script wait for processes that are no longer its children.
@@ -31,36 +31,40 @@ constexpr const char* kDaemonised =
 constexpr const char* kOrphans =
     R"sh(expect 10; for _ in {1..10}; do (burn $((total / 10)) &) | cat; done)sh";
 constexpr const char* kSsh = R"sh(expect 1
-ssh -o BatchMode=yes "$(tail -n 1 "$PBS_NODEFILE")" bash -s "$total" <<< "$burner")sh";
-// MOM forwards the tasks' output, which may arrive after pbsdsh has returned.
-constexpr const char* kPbsdsh = R"sh(expect "$slots"
-pbsdsh -- /bin/bash -c "$burner" burner $((total / slots)); sleep 1)sh";
+ssh -o BatchMode=yes "$(tail -n 1 "$nodefile")" bash -s "$total" <<< "$burner")sh";
+// The scheduler forwards the tasks' output, which may arrive after its launcher has returned.
+constexpr std::string_view kLaunched = R"sh(expect "$slots"
+"$program" {} /bin/bash -c "$burner" burner $((total / slots)); sleep 1)sh";
 // Unless told, Open MPI (before and since version 5) may put every rank on the first node.
 constexpr const char* kMpirun = R"sh(expect "$slots"
 export OMPI_MCA_rmaps_base_mapping_policy=node PRTE_MCA_rmaps_default_mapping_policy=node
-"$program" -np "$slots" -machinefile "$PBS_NODEFILE" \
+"$program" -np "$slots" -machinefile "$nodefile" \
   /bin/bash -c "$burner" burner $((total / slots)) < /dev/null)sh";
 
 }  // namespace
 
-std::vector<Scenario> all_scenarios(const std::vector<std::string>& mpi_launchers) {
-  std::vector<Scenario> scenarios = {{"plain", "bash", kPlain},
-                                     {"daemonised", "setsid", kDaemonised},
-                                     {"orphans", "bash", kOrphans},
-                                     {"ssh", "ssh", kSsh},
-                                     {"pbsdsh", "pbsdsh", kPbsdsh}};
+std::vector<Scenario> all_scenarios(const ScriptWords& words,
+                                    const std::vector<std::string>& mpi_launchers) {
+  std::vector<Scenario> scenarios = {
+      {"plain", "bash", kPlain},
+      {"daemonised", "setsid", kDaemonised},
+      {"orphans", "bash", kOrphans},
+      {"ssh", "ssh", kSsh},
+      {words.launcher, words.launcher, fmt::format(kLaunched, words.launcher_options)}};
   for (const std::string& launcher : mpi_launchers) {
     scenarios.push_back({std::filesystem::path(launcher).filename(), launcher, kMpirun});
   }
   return scenarios;
 }
 
-std::string job_script(const Scenario& scenario, int burn_s) {
+std::string job_script(const ScriptWords& words, const Scenario& scenario, int burn_s) {
   return fmt::format(R"sh(#!/bin/bash
 program={} total={}
-command -v "$program" > /dev/null || {{ echo "jobmeter-selftest skipped"; exit; }}{}{}
+command -v "$program" > /dev/null || {{ echo "jobmeter-selftest skipped"; exit; }}
+{}{}{}
 )sh",
-                     sh_quoted(scenario.program), burn_s * 100, kPreamble, scenario.body);
+                     sh_quoted(scenario.program), burn_s * 100, words.set_nodefile, kPreamble,
+                     scenario.body);
 }
 
 JobReport parse_job_output(std::string_view output) {

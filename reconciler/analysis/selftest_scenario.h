@@ -10,6 +10,14 @@
 
 namespace jobmeter::selftest {
 
+// What a job script says differently under each scheduler.
+struct ScriptWords {
+  std::string
+      set_nodefile;      // Bash that sets `nodefile` to a file with a host's name for each task.
+  std::string launcher;  // The scheduler's program that starts a command once for each task.
+  std::string launcher_options;
+};
+
 // One way for a job to start its work.
 struct Scenario {
   std::string name;
@@ -17,11 +25,13 @@ struct Scenario {
   std::string body;     // Bash.
 };
 
-// Plain, daemonised, orphans, ssh, pbsdsh, and one for each MPI launcher, named after it.
-std::vector<Scenario> all_scenarios(const std::vector<std::string>& mpi_launchers);
+// Plain, daemonised, orphans, ssh, the scheduler's launcher, and one for each MPI launcher, named
+// after it.
+std::vector<Scenario> all_scenarios(const ScriptWords& words,
+                                    const std::vector<std::string>& mpi_launchers);
 
 // A script for bash that needs no file of ours, and no folder shared between the nodes.
-std::string job_script(const Scenario& scenario, int burn_s);
+std::string job_script(const ScriptWords& words, const Scenario& scenario, int burn_s);
 
 struct JobReport {
   bool skipped = false;

@@ -3,13 +3,13 @@
 namespace jobmeter::selftest {
 
 Verdict judge(const Scenario& scenario, const JobReport& report,
-              const std::optional<Evidence>& evidence) {
+              const std::optional<Accounted>& evidence) {
   const std::string see_doctor = "; run `jobmeter-node doctor` on the job's nodes";
   if (report.skipped) return {"skipped", scenario.program + " is not on the job's PATH"};
   if (!report.true_ms) return {"did_not_run", "the job printed: " + report.other_output};
   if (!evidence) return {"not_logged", "its E record is not in the accounting log given"};
   if (!evidence->gaps.empty()) return {"not_measured", evidence->gaps + see_doctor};
-  if (!evidence->measured_usec || evidence->source == "partial") {
+  if (!evidence->measured_usec || evidence->source == Evidence::kPartial) {
     return {"not_measured", "a node's record has not arrived" + see_doctor};
   }
   const std::int64_t true_usec = *report.true_ms * 1000;
@@ -20,7 +20,8 @@ Verdict judge(const Scenario& scenario, const JobReport& report,
   if (*evidence->measured_usec > true_usec + allowed_usec) {
     return {"too_high", "login scripts and launchers count too; if so, a larger --seconds passes"};
   }
-  if (evidence->source != "measured") return {"not_measured", "the logged figure is higher"};
+  if (evidence->source != Evidence::kMeasured)
+    return {"not_measured", "the logged figure is higher"};
   return {"ok", ""};
 }
 

@@ -6,12 +6,9 @@
 #include <tuple>
 
 #include "reconciler/model/wording.h"
-#include "reconciler/store/node_speeds.h"
 
 namespace jobmeter {
 namespace {
-
-constexpr std::int64_t kPastS = 90 * kDayS;
 
 std::string slow_node_evidence(const std::vector<const NodeRank*>& slow) {
   std::optional<std::int64_t> events;
@@ -58,24 +55,6 @@ std::string finding_of(const ChassisGroup& group, const Calendar& calendar) {
 }
 
 }  // namespace
-
-SlowNodeReport slow_node_report(const Database& database, Period period,
-                                const std::optional<std::string>& cluster,
-                                const ChassisMap& chassis_map) {
-  std::vector<NodeSpeeds> speeds =
-      load_node_speeds(database, period, period.begin - kPastS, cluster);
-  for (NodeSpeeds& node : speeds) {
-    const auto mapped = chassis_map.find(node.host);
-    if (mapped != chassis_map.end()) node.chassis = mapped->second;
-  }
-  SlowNodeReport report{.nodes = rank_nodes(speeds)};
-  report.slowed = load_slowed_runs(database, report.nodes);
-  std::sort(report.slowed.begin(), report.slowed.end(), [](const auto& one, const auto& other) {
-    return std::tie(one.start_time, one.run_key, one.host) <
-           std::tie(other.start_time, other.run_key, other.host);
-  });
-  return report;
-}
 
 std::vector<ChassisGroup> group_by_chassis(const SlowNodeReport& report) {
   std::vector<ChassisGroup> groups;

@@ -13,8 +13,6 @@
 
 namespace jobmeter {
 
-class Database;
-
 // By short host name. It overrides what the nodes say.
 using ChassisMap = std::map<std::string, std::string>;
 
@@ -35,11 +33,6 @@ struct SlowNodeReport {
   std::vector<NodeRank> nodes;    // Slowest first.
   std::vector<SlowedRun> slowed;  // By start.
 };
-
-// Of the runs that ended in `period`.
-SlowNodeReport slow_node_report(const Database& database, Period period,
-                                const std::optional<std::string>& cluster = std::nullopt,
-                                const ChassisMap& chassis_map = {});
 
 // These point into a report.
 struct ChassisGroup {

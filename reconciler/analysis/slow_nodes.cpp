@@ -123,7 +123,7 @@ NodeRank rank_node(const NodeSpeeds& node, const PeerNorms& peers) {
     if (!one.is_slow) continue;
     const auto normal = std::max(peers.mhz, one.past_mhz);
     rank.slowed.push_back(
-        {one.sample->record_id, one.sample->mhz, normal ? normal : one.sample->base_mhz});
+        {one.sample->run_id, one.sample->mhz, normal ? normal : one.sample->base_mhz});
     rank.reason = one.reason;
   }
   rank.status = rank.slowed.empty() ? NodeStatus::kOk : NodeStatus::kRecovered;
@@ -162,6 +162,19 @@ void MeanMhz::add(const SpeedSample& sample) {
 std::optional<std::int64_t> MeanMhz::mhz() const {
   if (weight_ == 0) return std::nullopt;
   return std::llround(weighted_ / weight_);
+}
+
+void NodeSpeeds::add(const SpeedRecord& record, bool in_period) {
+  // New hardware under an old name has no past.
+  if (record.model && record.model != model) *this = {cluster, host, record.model};
+  if (record.chassis) chassis = record.chassis;
+  if (in_period) ++runs;
+  if (record.sample.mhz == 0 || record.sample.busy_usec == 0) return;
+  if (in_period) {
+    samples.push_back(record.sample);
+  } else if (is_steady(record.sample)) {
+    past.add(record.sample);
+  }
 }
 
 std::string_view name_of(NodeStatus status) {

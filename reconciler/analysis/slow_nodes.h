@@ -12,7 +12,7 @@ namespace jobmeter {
 
 // What one node record says of its node's speed.
 struct SpeedSample {
-  std::int64_t record_id = 0;
+  std::int64_t run_id = 0;
   std::int64_t opened_s = 0;
   std::int64_t closed_s = 0;
   std::int64_t cpu_usec = 0;
@@ -23,6 +23,15 @@ struct SpeedSample {
   std::optional<std::int64_t> limit_mhz;
   std::optional<std::int64_t> throttle_events;
   std::optional<std::int64_t> power_limit_w;
+};
+
+struct SpeedRecord {
+  std::string cluster;
+  std::string host;
+  std::optional<std::string> model;
+  std::optional<std::string> chassis;
+  std::int64_t end_time = 0;  // Of its run.
+  SpeedSample sample;
 };
 
 class MeanMhz {
@@ -45,6 +54,9 @@ struct NodeSpeeds {
   std::int64_t runs = 0;
   MeanMhz past;                      // Of steady runs before the period.
   std::vector<SpeedSample> samples;  // In the period, oldest first.
+
+  // Oldest first.
+  void add(const SpeedRecord& record, bool in_period);
 };
 
 enum class NodeStatus : std::uint8_t { kSlow, kRecovered, kOk, kUnknown };
@@ -52,7 +64,7 @@ enum class NodeStatus : std::uint8_t { kSlow, kRecovered, kOk, kUnknown };
 std::string_view name_of(NodeStatus status);
 
 struct SlowSample {
-  std::int64_t record_id = 0;
+  std::int64_t run_id = 0;
   std::int64_t mhz = 0;
   std::optional<std::int64_t> normal_mhz;
 };

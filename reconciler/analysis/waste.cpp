@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "reconciler/figures/diagnosis.h"
 #include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
 
@@ -21,14 +20,14 @@ bool wastes_more(const WastefulRun& one, const WastefulRun& other) {
 bool has_sure_cput(const ReportedRun& run) {
   return run.cput_source == Evidence::kMeasured ||
          (run.cput_source == Evidence::kLogged &&
-          (run.diagnosis == "ok" || run.diagnosis == "idle"));
+          (run.diagnosis == Diagnosis::kOk || run.diagnosis == Diagnosis::kIdle));
 }
 
 }  // namespace
 
 void WasteFinder::add(const ReportedRun& run) {
   if (run.walltime_s < kShortestWastefulS) return;
-  if (run.exit_status && is_failed_launch(*run.exit_status)) return;  // Not the user's doing.
+  if (run.launch_failed) return;  // Not the user's doing.
   if (!run.core_s || !run.cput_s || !has_sure_cput(run)) {
     ++unjudged_;
     return;

@@ -1,22 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "reconciler/model/figures.h"
+
 namespace jobmeter {
-
-// Where a figure came from. These numbers are stored.
-enum class Evidence : std::uint8_t { kUnknown, kMeasured, kPartial, kLogged, kEstimated };
-inline constexpr std::array kEvidenceNames = {"unknown", "measured", "partial", "logged",
-                                              "estimated"};
-
-inline const char* name_of(Evidence evidence) {
-  return kEvidenceNames.at(static_cast<std::size_t>(evidence));
-}
 
 // What one node's records say of a run.
 struct RecordedNode {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "parsers/pbs/placement.h"
+#include "reconciler/model/hosts.h"
 #include "reconciler/model/run.h"
 
 namespace jobmeter {
@@ -46,7 +46,7 @@ std::optional<__int128> whole_node_core_s(const BillableRun& run, const Policy& 
   terms.flags |= kWholeNode;
   __int128 held = 0;
   __int128 all = 0;
-  for (const HostCores& node : parse_exec_host(run.hosts).value_or(std::vector<HostCores>())) {
+  for (const HostCores& node : hosts_in(run.hosts)) {
     const auto size = policy.node_sizes.cores_of(node.host, run);
     if (!size) terms.flags |= kNodeSizeUnknown;
     held += node.cores;
@@ -81,6 +81,10 @@ ChargeStatus status_of(const BillableRun& run, const Rate* rate, bool accepted, 
 const Rate* Policy::rate(std::int64_t id) const {
   const auto found = std::ranges::lower_bound(rates, id, {}, &Rate::id);
   return found != rates.end() && found->id == id ? &*found : nullptr;
+}
+
+bool Policy::has_whole_node_rate() const {
+  return std::ranges::any_of(rates, [](const Rate& one) { return one.whole_node && !one.removed; });
 }
 
 Quantities& Quantities::operator+=(const Quantities& other) {

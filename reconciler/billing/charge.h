@@ -16,6 +16,7 @@
 #include "reconciler/billing/node_sizes.h"
 #include "reconciler/billing/payers.h"
 #include "reconciler/billing/rate.h"
+#include "reconciler/model/names.h"
 
 namespace jobmeter {
 
@@ -29,16 +30,15 @@ struct Policy {
   std::multimap<std::string, DecidedRun, std::less<>> decided_runs;  // By job number.
 
   const Rate* rate(std::int64_t id) const;
+  bool has_whole_node_rate() const;
 };
 
 // These numbers are stored. The view `charges` gives them names.
 enum class ChargeStatus : std::uint8_t { kBilled, kUnpriced, kHeld, kUnfinished, kWaived };
 inline constexpr std::array kChargeStatusNames = {"billed", "unpriced", "held", "unfinished",
                                                   "waived"};
-
-inline const char* name_of(ChargeStatus status) {
-  return kChargeStatusNames.at(static_cast<std::size_t>(status));
-}
+template <>
+inline constexpr Names kNames<ChargeStatus> = kChargeStatusNames;
 
 // So are these bits. The four below them say that the quantity of that item is unknown.
 enum ChargeFlag : std::uint32_t {

@@ -6,15 +6,15 @@
 #include <cstdint>
 #include <string>
 
+#include "reconciler/model/names.h"
+
 namespace jobmeter {
 
 enum class DecisionKind : std::uint8_t { kAccept, kWaive, kWaiveAdjustment, kCredit, kClose };
 inline constexpr std::array kDecisionKindNames = {"accept", "waive", "waive_adjustment", "credit",
                                                   "close"};
-
-inline const char* name_of(DecisionKind kind) {
-  return kDecisionKindNames.at(static_cast<std::size_t>(kind));
-}
+template <>
+inline constexpr Names kNames<DecisionKind> = kDecisionKindNames;
 
 // Who did something, and when.
 struct Signature {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "parsers/pbs/placement.h"
 #include "reconciler/billing/money.h"
+#include "reconciler/model/hosts.h"
 #include "reconciler/model/names.h"
 
 namespace jobmeter {
@@ -41,7 +41,7 @@ std::vector<PayerRule> rules_in(const SheetRow& row, const Calendar& calendar, D
   const Validity validity = validity_in(row, calendar, order);
   std::vector<PayerRule> rules;
   for (const char* column : kRuleKindNames) {
-    const auto kind = value_named<RuleKind>(kRuleKindNames, column);
+    const auto kind = value_named<RuleKind>(column);
     for (const std::string& name : names_in(row.cell(column), kind)) {
       rules.push_back({kind, name, payer, validity});
     }

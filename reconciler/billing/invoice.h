@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reconciler/billing/charge.h"
+#include "reconciler/model/names.h"
 
 namespace jobmeter {
 
@@ -24,10 +25,8 @@ enum class LineKind : std::uint8_t {
 };
 inline constexpr std::array kLineKindNames = {
     "usage", "adjustment", "waived_adjustment", "credit", "evidence", "left_out", "remark"};
-
-inline const char* name_of(LineKind kind) {
-  return kLineKindNames.at(static_cast<std::size_t>(kind));
-}
+template <>
+inline constexpr Names kNames<LineKind> = kLineKindNames;
 
 struct InvoiceLine {
   LineKind kind = LineKind::kUsage;

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "reconciler/model/names.h"
+
 namespace jobmeter {
 
 // What a rate can put a price on. Hours are counted in seconds, and kWh in joules.
@@ -19,6 +21,8 @@ template <typename T>
 using PerItem = std::array<T, kItems.size()>;
 
 inline constexpr PerItem<const char*> kItemNames = {"core_hour", "cpu_hour", "gpu_hour", "kwh"};
+template <>
+inline constexpr Names kNames<Item> = kItemNames;
 inline constexpr PerItem<const char*> kItemUnits = {"core hours", "CPU hours", "GPU hours", "kWh"};
 inline constexpr PerItem<std::int64_t> kCountsPerUnit = {3600, 3600, 3600, 3'600'000};
 

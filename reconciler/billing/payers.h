@@ -11,16 +11,15 @@
 
 #include "reconciler/billing/billable_run.h"
 #include "reconciler/billing/dates.h"
+#include "reconciler/model/names.h"
 
 namespace jobmeter {
 
 // The first three send runs to a payer. The other two say who may name that payer.
 enum class RuleKind : std::uint8_t { kUser, kGroup, kAccount, kMember, kMemberGroup };
 inline constexpr std::array kRuleKindNames = {"user", "group", "account", "member", "member_group"};
-
-inline const char* name_of(RuleKind kind) {
-  return kRuleKindNames.at(static_cast<std::size_t>(kind));
-}
+template <>
+inline constexpr Names kNames<RuleKind> = kRuleKindNames;
 
 struct PayerRule {
   RuleKind kind = RuleKind::kUser;

@@ -67,7 +67,7 @@ void print_bases(const std::vector<BasisTotal>& totals, double without_comparabl
 
 int backtest(const Arguments& arguments) {
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   Backtest result;
   for (const Cluster& cluster : database.clusters()) {
     DayTable table(database, cluster.id);

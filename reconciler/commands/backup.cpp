@@ -10,7 +10,7 @@ namespace {
 
 int back_up(const Arguments& arguments) {
   const std::string& target = arguments.operands[0];
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   // SQLite would apply a -wal file that lies beside the copy to it.
   for (const std::string& path : {target, target + "-wal"}) {
     if (std::filesystem::exists(std::filesystem::symlink_status(path))) {

@@ -12,7 +12,6 @@
 
 #include "parsers/text.h"
 #include "parsers/values.h"
-#include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/prices.h"
 
 namespace jobmeter {
@@ -43,7 +42,6 @@ Signature current_signature() {
 }
 
 int change_policy(Database& database, const std::function<PolicyChange()>& change) {
-  bring_up_to_date(database);
   PolicyChange made;
   database.transaction([&] {
     made = change();
@@ -77,15 +75,6 @@ std::int64_t id_operand(const std::string& text) {
   const auto id = parse_integer(text);
   if (!id) throw UsageError(fmt::format("'{}' is not an id; the list shows them", text));
   return *id;
-}
-
-Cell text_cell(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
-
-void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>& signature,
-                         const Calendar& calendar) {
-  row.push_back(signature ? Cell(signature->name) : Cell());
-  row.push_back(signature ? Cell(signature->time).shown_as(calendar.date_time(signature->time))
-                          : Cell());
 }
 
 std::vector<Option> import_options() {

@@ -12,6 +12,7 @@
 #include "reconciler/billing/decision.h"
 #include "reconciler/billing/sheet.h"
 #include "reconciler/commands/command.h"
+#include "reconciler/output/billing_cells.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -32,13 +33,6 @@ Validity validity_option(const Arguments& arguments, const Calendar& calendar);
 std::string month_option(const Arguments& arguments, const Calendar& calendar,
                          std::string_view name = "month");
 std::int64_t id_operand(const std::string& text);
-
-// Empty text is unknown.
-Cell text_cell(const std::string& text);
-
-// The name, and the time in the database's zone.
-void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>& signature,
-                         const Calendar& calendar);
 
 // --db, and the options for a file that a spreadsheet saved.
 std::vector<Option> import_options();

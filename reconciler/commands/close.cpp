@@ -4,11 +4,10 @@
 #include <algorithm>
 #include <iostream>
 
-#include "reconciler/commands/billing.h"
 #include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/closing.h"
-#include "reconciler/pipeline/derive.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
@@ -47,14 +46,13 @@ void print_totals(const Database& database, const std::string& after, const std:
 }
 
 int run_close(const Arguments& arguments) {
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   const std::string month = month_option(arguments, database.calendar());
   const std::string last_closed = closed_through(database);
   if (month <= last_closed) {
     std::cout << month << " is closed already.\n";
     return kExitDone;
   }
-  bring_up_to_date(database);
   const Signature signature = current_signature();
   refuse_future(database, month, signature.time);
   const auto warnings = closing_warnings(database, month, signature.time);

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdio>
 
-#include "parsers/text.h"
 #include "parsers/values.h"
+#include "reconciler/pipeline/upgrade.h"
 
 namespace jobmeter {
 
@@ -57,10 +56,28 @@ Format Arguments::format() const {
   return name == "json" ? Format::kJson : Format::kTable;
 }
 
-void warn(std::string_view message) { report_error(fmt::format("warning: {}", message)); }
+Option page_format_option() {
+  return {"format", "FORMAT", "table (the default), csv, json or html"};
+}
 
-void report_error(std::string_view message) {
-  std::fputs(fmt::format("jobmeter: {}\n", printable(message)).c_str(), stderr);
+std::string Arguments::page_format() const {
+  return one_of("format", {"table", "csv", "json", "html"}).value_or("table");
+}
+
+Option scheduler_option() {
+  return {"scheduler", "NAME", "whose logs these are: pbs (the default), also for Torque"};
+}
+
+const Scheduler& Arguments::scheduler() const {
+  std::vector<std::string_view> names;
+  names.reserve(schedulers.size());
+  for (const Scheduler& known : schedulers) names.push_back(known.name);
+  return scheduler_named(schedulers, one_of("scheduler", names).value_or(schedulers.front().name));
+}
+
+Database open_database(const Arguments& arguments, Database::Access access) {
+  return open_up_to_date(arguments.require("db"), access, arguments.schedulers,
+                         arguments.get("timezone"));
 }
 
 }  // namespace jobmeter

@@ -14,7 +14,10 @@
 #include <string_view>
 #include <vector>
 
+#include "common/messages.h"
 #include "reconciler/output/listing.h"
+#include "reconciler/schedulers/scheduler.h"
+#include "reconciler/store/database.h"
 
 namespace jobmeter {
 
@@ -36,6 +39,8 @@ struct Option {
 
 Option db_option();
 Option format_option();
+Option page_format_option();  // With html among the choices.
+Option scheduler_option();
 
 struct Operands {
   static constexpr std::size_t kAny = std::numeric_limits<std::size_t>::max();
@@ -48,6 +53,7 @@ struct Operands {
 struct Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> options;
   std::vector<std::string> operands;
+  Schedulers schedulers;
 
   bool has(std::string_view name) const { return options.contains(name); }
   std::optional<std::string> get(std::string_view name) const;
@@ -59,7 +65,12 @@ struct Arguments {
   std::optional<std::string> one_of(std::string_view name,
                                     const std::vector<std::string_view>& choices) const;
   Format format() const;
+  std::string page_format() const;
+  const Scheduler& scheduler() const;  // The first, unless --scheduler names another.
 };
+
+// The database that --db names, upgraded if need be. A writer first finishes any interrupted work.
+Database open_database(const Arguments& arguments, Database::Access access);
 
 struct Command {
   std::string name;     // One word, or two as in "rate set".
@@ -70,11 +81,8 @@ struct Command {
   std::function<int(const Arguments&)> run;
 };
 
-// Writes "jobmeter: warning: ..." to stderr, safe for a terminal.
-void warn(std::string_view message);
-void report_error(std::string_view message);
-
 // Picks the command that `words` name, runs it, and returns the exit status.
-int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words);
+int run_command_line(const std::vector<Command>& commands, const Schedulers& schedulers,
+                     std::vector<std::string> words);
 
 }  // namespace jobmeter

@@ -92,8 +92,8 @@ void move_leading_options_back(std::vector<std::string>& words) {
   std::rotate(words.begin(), name, words.end());
 }
 
-int dispatch(const std::vector<Command>& commands, std::vector<std::string>& words,
-             std::string& help_hint) {
+int dispatch(const std::vector<Command>& commands, const Schedulers& schedulers,
+             std::vector<std::string>& words, std::string& help_hint) {
   if (words.empty()) {
     std::cerr << program_help(commands);
     return kExitUsage;
@@ -118,15 +118,17 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string>& wor
   }
   add_config_defaults(command, arguments);
   check_counts(command, arguments);
+  arguments.schedulers = schedulers;
   return command.run(arguments);
 }
 
 }  // namespace
 
-int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
+int run_command_line(const std::vector<Command>& commands, const Schedulers& schedulers,
+                     std::vector<std::string> words) {
   std::string help_hint = "jobmeter help";
   try {
-    const int status = dispatch(commands, words, help_hint);
+    const int status = dispatch(commands, schedulers, words, help_hint);
     if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     }

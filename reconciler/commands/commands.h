@@ -1,7 +1,5 @@
 #pragma once
 
-// The commands that fill the database and look at its runs.
-
 #include "reconciler/commands/command.h"
 
 namespace jobmeter {
@@ -14,5 +12,15 @@ Command rewrite_command();
 Command backtest_command();
 Command verify_command();
 Command backup_command();
+std::vector<Command> rate_commands();
+std::vector<Command> payer_commands();
+std::vector<Command> node_size_commands();
+Command invoice_command();
+std::vector<Command> decision_commands();
+Command close_command();
+std::vector<Command> report_commands();
+std::vector<Command> hardware_commands();
+std::vector<Command> coverage_commands();
+std::vector<Command> selftest_commands();
 
 }  // namespace jobmeter

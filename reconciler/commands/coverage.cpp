@@ -1,5 +1,3 @@
-#include "reconciler/commands/coverage.h"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,6 +5,7 @@
 
 #include "parsers/text.h"
 #include "parsers/values.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/commands/recent_period.h"
 #include "reconciler/model/hosts.h"
 #include "reconciler/model/wording.h"
@@ -104,9 +103,11 @@ int check_threshold(const CoverageTable& table, double percent) {
 
 int run_coverage(const Arguments& arguments) {
   const auto percent = least_percent(arguments);
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const Period period = recent_period(arguments, database);
-  CoverageTable table = load_coverage(database, period, arguments.get("cluster"));
+  CoverageTable table;
+  for_each_covered_run(database, period, arguments.get("cluster"),
+                       [&](const CoveredRun& run) { count_run(table, run); });
   if (const auto host = arguments.get("host")) {
     std::erase_if(table, [&](const auto& row) { return row.first.host != short_host_name(*host); });
   }

@@ -4,8 +4,8 @@
 #include <iostream>
 
 #include "parsers/text.h"
-#include "reconciler/commands/billing.h"
 #include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/run_choice.h"
 #include "reconciler/model/wording.h"
@@ -60,12 +60,12 @@ PolicyChange decide_on(Database& database, const Decision& decision,
 
 int run_accept(const Arguments& arguments) {
   if (arguments.has("list")) {
-    const Database database(arguments.require("db"), Database::Access::kRead);
+    const Database database = open_database(arguments, Database::Access::kRead);
     return list_runs(held_runs(database), arguments, database.calendar());
   }
   if (arguments.operands.empty()) throw UsageError("name a job, or give --list");
   const Decision decision = new_decision(DecisionKind::kAccept, arguments);
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, [&] {
     const std::vector<ChosenRun> runs = named_runs(database, arguments);
     for (const ChosenRun& run : runs) {
@@ -113,11 +113,11 @@ int run_waive(const Arguments& arguments) {
   }
   if (arguments.has("dry-run")) {
     if (arguments.has("adjustment")) throw UsageError("`jobmeter invoice` shows the adjustment");
-    const Database database(arguments.require("db"), Database::Access::kRead);
+    const Database database = open_database(arguments, Database::Access::kRead);
     return list_runs(runs_to_waive(database, arguments), arguments, database.calendar());
   }
   Decision decision = new_decision(DecisionKind::kWaive, arguments);
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, [&] {
     if (arguments.has("adjustment")) {
       decision.kind = DecisionKind::kWaiveAdjustment;
@@ -134,7 +134,7 @@ int run_credit(const Arguments& arguments) {
   Decision credit = new_decision(DecisionKind::kCredit, arguments);
   arguments.require("payer");
   const std::string amount = arguments.require("amount");
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, [&]() -> PolicyChange {
     const auto currency = stored_currency(database);
     if (!currency) throw std::runtime_error("set a rate first, which fixes the currency");
@@ -163,7 +163,7 @@ int run_credit(const Arguments& arguments) {
 int run_revoke(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   const std::string reason = arguments.require("reason");
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     const auto found = policy.decisions.find(id);
@@ -187,7 +187,7 @@ int run_revoke(const Arguments& arguments) {
 
 int run_decisions(const Arguments& arguments) {
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const Currency currency = stored_currency(database).value_or(Currency());
   Listing listing(std::cout, format,
                   {"id",

@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "reconciler/commands/billing.h"
 #include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/output/html.h"
 #include "reconciler/output/invoice_writers.h"
 #include "reconciler/pipeline/prices.h"
@@ -77,12 +77,12 @@ void write_invoices(InvoiceWriter& writer, const Database& database, const Invoi
 }
 
 int run_invoice(const Arguments& arguments) {
-  const std::string format = page_format(arguments);
+  const std::string format = arguments.page_format();
   const bool summary = arguments.has("summary");
   if (summary && (arguments.has("detail") || format == "html")) {
     throw UsageError("--summary goes with neither --detail nor --format html");
   }
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const std::string month = month_option(arguments, database.calendar());
   const Policy policy = read_policy(database);
   const InvoiceSetting setting{policy, database.calendar(), month, closing_of(month, policy),

@@ -26,7 +26,8 @@ void list_job(const Database& database, const std::vector<CorrectedRun>& runs, b
     nodes.reserve(corrected.records.size());
     for (const NodeRecord& record : corrected.records) nodes.push_back(to_json_line(record));
     list_runs(database, names, {.choices = {{"run_key", {corrected.run_key}}}},
-              [&](std::vector<Cell>& row) {
+              [&](const std::vector<StoredValue>& values) {
+                std::vector<Cell> row = cells_of(values);
                 row.emplace_back(explain(corrected));
                 row.emplace_back(fmt::to_string(fmt::join(hardware_notes(corrected), " ")));
                 row.push_back(times ? Cell(corrected.run.walltime_s >= times->slow_from_s ? 1 : 0)
@@ -43,7 +44,7 @@ void list_job(const Database& database, const std::vector<CorrectedRun>& runs, b
 int show_job(const Arguments& arguments) {
   const Format format = arguments.format();
   const std::string& id = arguments.operands[0];
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const std::vector<CorrectedRun> runs = find_job(database, id, arguments.get("cluster"));
   if (runs.empty()) {
     throw std::runtime_error(

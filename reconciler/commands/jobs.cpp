@@ -26,7 +26,7 @@ std::vector<Choice> run_choices() {
           {"queue", "queue"},
           {"cluster", "cluster"},
           {"diagnosis", "diagnosis", {kDiagnosisNames.begin(), kDiagnosisNames.end()}},
-          {"source", "cput_source", {"measured", "partial", "logged", "estimated"}}};
+          {"source", "cput_source", {kEvidenceNames.begin() + 1, kEvidenceNames.end()}}};
 }
 
 RunFilter chosen_filter(const Arguments& arguments, const Calendar& calendar) {
@@ -44,14 +44,15 @@ RunFilter chosen_filter(const Arguments& arguments, const Calendar& calendar) {
 
 int list_jobs(const Arguments& arguments) {
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const RunFilter filter = chosen_filter(arguments, database.calendar());
   std::vector<Column> columns = listed_run_columns();
   if (format == Format::kTable) {
     std::erase_if(columns, [](const Column& column) { return column.heading.empty(); });
   }
   Listing listing(std::cout, format, columns);
-  list_runs(database, names_of(columns), filter, [&](std::vector<Cell>& row) {
+  list_runs(database, names_of(columns), filter, [&](const std::vector<StoredValue>& values) {
+    std::vector<Cell> row = cells_of(values);
     for (std::size_t i = 0; format == Format::kTable && i < row.size(); ++i) {
       const auto number = parse_integer(row[i].value);
       if (number && columns[i].name.ends_with("_s")) row[i].shown = format_duration(*number);

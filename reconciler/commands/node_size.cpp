@@ -3,8 +3,8 @@
 #include <iostream>
 
 #include "reconciler/billing/imports.h"
-#include "reconciler/commands/billing.h"
 #include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/policy_store.h"
@@ -13,7 +13,7 @@ namespace jobmeter {
 namespace {
 
 int run_node_size_import(const Arguments& arguments) {
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   std::vector<NodeSize> sizes;
   with_sheet(arguments, node_size_columns(), "cores", [&](const Sheet& sheet, DateOrder order) {
     sizes = node_sizes_in(sheet, database.calendar(), order);
@@ -27,7 +27,7 @@ int run_node_size_import(const Arguments& arguments) {
 
 int run_node_size_list(const Arguments& arguments) {
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   Listing listing(std::cout, format, {"host", "cores", "cluster", "from", "source"});
   for (const NodeSize& size : read_node_sizes(database)) {
     listing.add({size.host, size.cores, text_cell(size.cluster),

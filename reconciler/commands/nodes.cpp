@@ -1,5 +1,3 @@
-#include "reconciler/commands/nodes.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,8 +5,10 @@
 #include <set>
 
 #include "parsers/text.h"
-#include "reconciler/analysis/chassis_map.h"
+#include "reconciler/commands/chassis_map.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/commands/recent_period.h"
+#include "reconciler/pipeline/slow_nodes.h"
 
 namespace jobmeter {
 namespace {
@@ -138,7 +138,7 @@ int run_nodes(const Arguments& arguments) {
   const bool by_chassis = arguments.one_of("by", {"node", "chassis"}) == "chassis";
   if (by_chassis && arguments.has("runs")) throw UsageError("give either --runs or --by");
   const auto map_file = arguments.get("chassis-map");
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const Period period = recent_period(arguments, database);
   const SlowNodeReport report =
       slow_node_report(database, period, arguments.get("cluster"),

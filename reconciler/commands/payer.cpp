@@ -6,8 +6,8 @@
 
 #include "parsers/text.h"
 #include "reconciler/billing/imports.h"
-#include "reconciler/commands/billing.h"
 #include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/billable_runs.h"
@@ -73,7 +73,7 @@ PolicyChange store_rules(Database& database, const std::vector<PayerRule>& rules
 
 int run_payer_set(const Arguments& arguments) {
   const std::string payer = valid_utf8(arguments.require("payer"));
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   const Validity validity = validity_option(arguments, database.calendar());
   std::vector<PayerRule> rules;
   for (const char* kind : kRuleKindNames) {
@@ -81,8 +81,7 @@ int run_payer_set(const Arguments& arguments) {
     std::ranges::replace(option, '_', '-');
     for (const std::string& name : arguments.all(option)) {
       if (name.empty()) throw UsageError(fmt::format("--{} needs a name", option));
-      const PayerRule rule{value_named<RuleKind>(kRuleKindNames, kind), valid_utf8(name), payer,
-                           validity};
+      const PayerRule rule{value_named<RuleKind>(kind), valid_utf8(name), payer, validity};
       if (std::ranges::count(rules, rule) == 0) rules.push_back(rule);
     }
   }
@@ -92,7 +91,7 @@ int run_payer_set(const Arguments& arguments) {
 }
 
 int run_payer_import(const Arguments& arguments) {
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   std::vector<PayerRule> rules;
   with_sheet(arguments, payer_rule_columns(), "payer", [&](const Sheet& sheet, DateOrder order) {
     rules = payer_rules_in(sheet, database.calendar(), order);
@@ -103,7 +102,7 @@ int run_payer_import(const Arguments& arguments) {
 
 int run_payer_remove(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, [&]() -> PolicyChange {
     const auto rules = read_payer_rules(database);
     const auto found = std::ranges::find(rules, id, &Signed<PayerRule>::id);
@@ -119,7 +118,7 @@ int run_payer_remove(const Arguments& arguments) {
 // Its CSV can be imported again.
 int run_payer_list(const Arguments& arguments) {
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   std::vector<Column> columns = {"id", "payer"};
   columns.insert(columns.end(), kRuleKindNames.begin(), kRuleKindNames.end());
   columns.insert(columns.end(), {"from", "to", "set_by", "set_at"});

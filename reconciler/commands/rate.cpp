@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <iostream>
 
-#include "reconciler/commands/billing.h"
 #include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy_store.h"
 
@@ -106,7 +106,7 @@ int run_rate_set(const Arguments& arguments) {
   const auto currency = currency_option(arguments);
   const std::string path = arguments.require("db");
   const bool is_new = !std::filesystem::exists(path);
-  Database database(path, Database::Access::kCreate, arguments.get("timezone"));
+  Database database = open_database(arguments, Database::Access::kCreate);
   if (is_new) {
     warn(fmt::format("made the database {}, which counts days in {}", path,
                      database.calendar().zone_name()));
@@ -120,7 +120,7 @@ int run_rate_set(const Arguments& arguments) {
 
 int run_rate_remove(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
-  Database database(arguments.require("db"), Database::Access::kWrite);
+  Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     const Rate* rate = policy.rate(id);
@@ -142,7 +142,7 @@ Cell switches_cell(const Rate& rate) {
 
 int run_rate_list(const Arguments& arguments) {
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const bool all = arguments.has("all");
   const std::string currency = stored_currency(database).value_or(Currency()).code;
   Listing listing(std::cout, format,

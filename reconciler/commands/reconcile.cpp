@@ -8,7 +8,6 @@
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/fact_writer.h"
 #include "reconciler/pipeline/ingest.h"
-#include "reconciler/pipeline/record_reader.h"
 #include "reconciler/pipeline/sources.h"
 #include "reconciler/store/day_table.h"
 
@@ -27,8 +26,11 @@ std::optional<std::string> cluster_name(const Arguments& arguments) {
   return name;
 }
 
-Cluster choose_cluster(Database& database, const std::optional<std::string>& name) {
-  const std::vector<Cluster> clusters = database.clusters();
+Cluster choose_cluster(Database& database, const std::optional<std::string>& name,
+                       const Scheduler& scheduler) {
+  std::vector<Cluster> clusters = database.clusters();
+  if (!name)
+    std::erase_if(clusters, [&](const Cluster& one) { return one.scheduler != scheduler.name; });
   if (!name && clusters.size() == 1) return clusters[0];
   if (!name && !clusters.empty()) {
     std::vector<std::string> names;
@@ -39,7 +41,7 @@ Cluster choose_cluster(Database& database, const std::optional<std::string>& nam
   }
   const std::string wanted = name.value_or(kDefaultCluster);
   const auto found = std::ranges::find(clusters, wanted, &Cluster::name);
-  return found == clusters.end() ? database.add_cluster(wanted) : *found;
+  return found == clusters.end() ? database.add_cluster(wanted, scheduler.name) : *found;
 }
 
 Cell hours(double seconds, Format format) {
@@ -95,7 +97,7 @@ void print_summary(Format format, const IngestResult& read, std::int64_t runs_ad
 
 int reconcile(const Arguments& arguments) {
   const Format format = arguments.format();
-  const std::string path = arguments.require("db");
+  arguments.require("db");
   const std::optional<std::string> name = cluster_name(arguments);
   if (arguments.operands.empty() && !arguments.has("records")) {
     throw UsageError("name the logs to read: files, folders, or - for standard input");
@@ -104,17 +106,17 @@ int reconcile(const Arguments& arguments) {
   std::ranges::for_each(paths.failures, report_error);
   if (paths.readable.empty()) return kExitFailed;
 
-  Database database(path, Database::Access::kCreate, arguments.get("timezone"));
-  const Cluster cluster = choose_cluster(database, name);
+  Database database = open_database(arguments, Database::Access::kCreate);
+  const Cluster cluster = choose_cluster(database, name, arguments.scheduler());
   const std::int64_t runs_before = count_runs(database);
   IngestResult read;
   try {
-    read = ingest(database, cluster, paths.readable, arguments.has("rescan"));
+    read = ingest(database, cluster, arguments.schedulers, paths.readable, arguments.has("rescan"));
   } catch (const WrongCluster&) {
     forget_cluster_if_unused(database, cluster);  // Or --cluster would be required from now on.
     throw;
   }
-  bring_up_to_date(database);
+  bring_up_to_date(database, arguments.schedulers);
   // A run known from node records may give way to one from the log.
   const std::int64_t runs_added = std::max<std::int64_t>(count_runs(database) - runs_before, 0);
   print_summary(format, read, runs_added, total_tally(database));
@@ -135,6 +137,7 @@ Command reconcile_command() {
       {db_option(),
        {"records", "DIR", "the folder that the nodes' records are copied to", true, true},
        {"cluster", "NAME", "whose logs these are; required once there are several", false, true},
+       scheduler_option(),
        {"timezone", "ZONE", "where days and months begin; fixed on first use", false, true},
        {"strict", "", "exit with status 1 if a line is rejected"},
        {"rescan", "", "read files again even if they have not changed"},

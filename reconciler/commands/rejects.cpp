@@ -10,14 +10,15 @@ namespace {
 int list_rejects(const Arguments& arguments) {
   constexpr std::size_t kShownBytes = 60;
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   const std::vector<Column> columns = {"file",   "line",          {"column", "column"},
                                        "reason", {"cluster", ""}, "text"};
   std::vector<std::string> names = names_of(columns);
   names[2] = "column_number";
   Listing listing(std::cout, format, columns);
   list_odd_lines(database, names, arguments.has("suspect") ? "suspect" : "rejected",
-                 [&](std::vector<Cell>& row) {
+                 [&](const std::vector<StoredValue>& values) {
+                   std::vector<Cell> row = cells_of(values);
                    Cell& text = row.back();
                    if (text.value.size() > kShownBytes) {
                      text.shown = text.value.substr(0, kShownBytes) + "...";

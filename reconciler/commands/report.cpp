@@ -1,16 +1,16 @@
-#include "reconciler/commands/report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
 
-#include "reconciler/analysis/chassis_map.h"
+#include "reconciler/commands/chassis_map.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/model/names.h"
 #include "reconciler/output/html.h"
 #include "reconciler/output/report_page.h"
-#include "reconciler/store/billable_runs.h"
+#include "reconciler/pipeline/priced_runs.h"
+#include "reconciler/pipeline/slow_nodes.h"
 #include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
@@ -18,22 +18,28 @@ namespace {
 
 struct RunFilterOption {
   const char* name;
-  std::string_view ReportedRun::*field;
+  std::string_view (*of)(const ReportedRun&);
 };
+template <auto Field>
+std::string_view field_of(const ReportedRun& run) {
+  return run.*Field;
+}
+
 constexpr std::array<RunFilterOption, 7> kRunFilterOptions = {
-    {{"user", &ReportedRun::user},
-     {"group", &ReportedRun::group},
-     {"account", &ReportedRun::account},
-     {"payer", &ReportedRun::payer},
-     {"queue", &ReportedRun::queue},
-     {"cluster", &ReportedRun::cluster},
-     {"ended-by", &ReportedRun::ended_by}}};
+    {{"user", field_of<&ReportedRun::user>},
+     {"group", field_of<&ReportedRun::group>},
+     {"account", field_of<&ReportedRun::account>},
+     {"payer", field_of<&ReportedRun::payer>},
+     {"queue", field_of<&ReportedRun::queue>},
+     {"cluster", field_of<&ReportedRun::cluster>},
+     {"ended-by",
+      [](const ReportedRun& run) -> std::string_view { return name_of(run.ended_by); }}}};
 
 // The runs that a command's options choose.
 class ChosenRuns {
  public:
   explicit ChosenRuns(const Arguments& arguments)
-      : database(arguments.require("db"), Database::Access::kRead),
+      : database(open_database(arguments, Database::Access::kRead)),
         policy(read_policy(database)),
         scope{chosen_period(arguments, database.calendar()).value_or(kAllTime),
               arguments.has("at-end")} {
@@ -47,7 +53,7 @@ class ChosenRuns {
     bool any = false;
     for_each_reported_run(database, scope.period, by_node, policy, [&](const ReportedRun& run) {
       for (const auto& filter : filters_) {
-        if (run.*filter.first.field != filter.second) return;
+        if (filter.first.of(run) != filter.second) return;
       }
       any = true;
       visit(run);
@@ -73,7 +79,7 @@ class ChosenRuns {
 
 GroupBy group_by_option(const Arguments& arguments) {
   const auto name = arguments.one_of("by", {kGroupByNames.begin(), kGroupByNames.end()});
-  return value_named<GroupBy>(kGroupByNames, name.value_or("user"));
+  return value_named<GroupBy>(name.value_or("user"));
 }
 
 UsageTable usage_by(GroupBy by, const ChosenRuns& runs) {
@@ -99,7 +105,7 @@ int print_report(const ReportTable& table, const std::string& format, const Argu
 }
 
 int run_report(const Arguments& arguments) {
-  const std::string format = page_format(arguments);
+  const std::string format = arguments.page_format();
   const GroupBy by = group_by_option(arguments);
   const ChosenRuns runs(arguments);
   if (format != "html") {
@@ -120,7 +126,7 @@ int run_report(const Arguments& arguments) {
 }
 
 int run_report_missed(const Arguments& arguments) {
-  const std::string format = page_format(arguments);
+  const std::string format = arguments.page_format();
   const GroupBy by = group_by_option(arguments);
   const ChosenRuns runs(arguments);
   return print_report(missed_report(usage_by(by, runs)), format, arguments,
@@ -128,7 +134,7 @@ int run_report_missed(const Arguments& arguments) {
 }
 
 int run_report_waste(const Arguments& arguments) {
-  const std::string format = page_format(arguments);
+  const std::string format = arguments.page_format();
   const std::int64_t below = arguments.count("below").value_or(kWastefulBelowPercent);
   if (below > 100) throw UsageError("--below takes a percentage up to 100");
   WasteFinder waste(below, static_cast<std::size_t>(arguments.count("limit").value_or(20)));

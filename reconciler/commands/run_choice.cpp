@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "parsers/pbs/placement.h"
-#include "reconciler/analysis/slow_node_report.h"
 #include "reconciler/commands/period.h"
-#include "reconciler/store/billable_runs.h"
+#include "reconciler/model/hosts.h"
+#include "reconciler/pipeline/priced_runs.h"
+#include "reconciler/pipeline/slow_nodes.h"
 #include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
@@ -39,9 +39,9 @@ bool is_name_of(std::string_view name, const BillableRun& run) {
 }
 
 bool was_on(const BillableRun& run, const std::set<std::string>& hosts) {
-  return std::ranges::any_of(
-      parse_exec_host(run.hosts).value_or(std::vector<HostCores>()),
-      [&](const HostCores& node) { return hosts.contains(short_host_name(node.host)); });
+  return std::ranges::any_of(hosts_in(run.hosts), [&](const HostCores& node) {
+    return hosts.contains(short_host_name(node.host));
+  });
 }
 
 std::vector<ChosenRun> each_once(std::vector<ChosenRun> runs) {
@@ -106,11 +106,12 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
 std::vector<ChosenRun> held_runs(const Database& database) {
   const Policy policy = read_policy(database);
   std::vector<ChosenRun> runs;
-  for_each_billable_run(database, kAllTime, policy, [&](const BillableRun& run) {
-    if (run.suspect && charge_for(run, policy).terms.status == ChargeStatus::kHeld) {
-      runs.push_back(chosen(run, policy));
-    }
-  });
+  for_each_priced_run(database, kAllTime, policy,
+                      [&](const BillableRun& run, const Charge& charge) {
+                        if (run.suspect && charge.terms.status == ChargeStatus::kHeld) {
+                          runs.push_back(chosen(run, policy));
+                        }
+                      });
   return runs;
 }
 

@@ -1,5 +1,3 @@
-#include "reconciler/commands/selftest.h"
-
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -9,8 +7,9 @@
 #include "parsers/text.h"
 #include "reconciler/analysis/selftest_scenario.h"
 #include "reconciler/analysis/selftest_verdict.h"
+#include "reconciler/commands/commands.h"
 #include "reconciler/pipeline/selftest_evidence.h"
-#include "reconciler/schedulers/pbs/job_submitter.h"
+#include "reconciler/schedulers/job_submitter.h"
 #include "reconciler/schedulers/poll.h"
 
 namespace jobmeter::selftest {
@@ -25,7 +24,7 @@ struct Trial {
   Scenario scenario;
   std::string job_id;
   JobReport report;
-  std::optional<Evidence> evidence;
+  std::optional<Accounted> evidence;
 };
 
 int number_in_range(const Arguments& arguments, const char* name, int usual, int least, int most) {
@@ -55,6 +54,7 @@ Submission submission_from(const Arguments& arguments) {
 
 std::vector<Scenario> scenarios_from(const Arguments& arguments) {
   std::vector<Scenario> all = all_scenarios(
+      arguments.scheduler().script_words,
       arguments.has("mpirun") ? arguments.all("mpirun") : std::vector<std::string>{"mpirun"});
   if (!arguments.has("scenario")) return all;
   std::vector<Scenario> chosen;
@@ -67,14 +67,15 @@ std::vector<Scenario> scenarios_from(const Arguments& arguments) {
 }
 
 // One job at a time: an ssh session cannot be assigned to one of two jobs of its user.
-std::vector<Trial> run_trials(const Submission& submission, const std::vector<Scenario>& scenarios,
-                              int burn_s) {
-  BatchClient client(submission);
+std::vector<Trial> run_trials(const Scheduler& scheduler, const Submission& submission,
+                              const std::vector<Scenario>& scenarios, int burn_s) {
+  const auto submitter = scheduler.submitter(submission);
   std::vector<Trial> trials;
   for (const Scenario& scenario : scenarios) {
     std::cerr << fmt::format("[{}/{}] {}\n", trials.size() + 1, scenarios.size(),
                              printable(scenario.name));
-    const FinishedJob job = client.run(job_script(scenario, burn_s), seconds(240 + 4 * burn_s));
+    const FinishedJob job = submitter->run(job_script(scheduler.script_words, scenario, burn_s),
+                                           seconds(240 + 4 * burn_s));
     trials.push_back({scenario, job.id, parse_job_output(job.output), std::nullopt});
   }
   return trials;
@@ -90,7 +91,8 @@ bool update_evidence(std::vector<Trial>& trials, const EvidencePaths& paths,
     if (evidence.contains(trial.job_id)) trial.evidence = evidence.at(trial.job_id);
   }
   return std::ranges::all_of(trials, [](const Trial& trial) {
-    return !trial.report.true_ms || (trial.evidence && trial.evidence->source == "measured");
+    return !trial.report.true_ms ||
+           (trial.evidence && trial.evidence->source == Evidence::kMeasured);
   });
 }
 
@@ -104,10 +106,9 @@ int print_trials(const std::vector<Trial>& trials, Format format) {
   int status = kExitDone;
   for (const auto& [scenario, job_id, report, evidence] : trials) {
     const Verdict verdict = judge(scenario, report, evidence);
-    const Evidence shown = evidence && !report.skipped ? *evidence : Evidence();
+    const Accounted shown = evidence && !report.skipped ? *evidence : Accounted();
     listing.add({scenario.name, job_id, in_seconds(report.true_ms, 1e3), shown.logged_s,
-                 in_seconds(shown.measured_usec, 1e6),
-                 shown.source.empty() ? Cell() : Cell(shown.source), verdict.result});
+                 in_seconds(shown.measured_usec, 1e6), shown.source, verdict.result});
     if (!verdict.advice.empty()) warn(scenario.name + ": " + verdict.advice);
     if (verdict.is_failure()) status = kExitFailed;
   }
@@ -122,11 +123,11 @@ int run_selftest(const Arguments& arguments) {
   const seconds wait(number_in_range(arguments, "wait", 180, 0, 86'400));
   const Format format = arguments.format();
   const EvidencePaths paths{arguments.operands, arguments.require("records"),
-                            arguments.get("cluster")};
+                            arguments.get("cluster"), arguments.scheduler().name};
   require_readable(paths);
 
   const auto since = std::filesystem::file_time_type::clock::now() - kFileClockSlack;
-  std::vector<Trial> trials = run_trials(submission, scenarios, burn_s);
+  std::vector<Trial> trials = run_trials(arguments.scheduler(), submission, scenarios, burn_s);
   std::cerr << "Waiting for the accounting log and the node records\n";
   poll_until(wait, [&] { return update_evidence(trials, paths, since); });
   return print_trials(trials, format);
@@ -147,6 +148,7 @@ std::vector<Command> selftest_commands() {
       {"[LOGS...]", 1, Operands::kAny, "logs"},
       {{"records", "DIR", "the folder that the nodes' records arrive in", false, true},
        {"cluster", "NAME", "the cluster, if the nodes' records name one", false, true},
+       scheduler_option(),
        {"user", "NAME", "submit as this user (required for root)"},
        {"nodes", "N", "nodes per job (default 2)"},
        {"host", "NAME", "use this node rather than any; may be repeated", true},

@@ -11,22 +11,23 @@
 namespace jobmeter {
 namespace {
 
-Faults derive_again_in_a_copy(const Database& database) {
+Faults derive_again_in_a_copy(const Database& database, const Schedulers& schedulers) {
   const ScratchFolder scratch;
   database.back_up_to(scratch / "copy.db");
   Database copy(scratch / "copy.db", Database::Access::kWrite);
-  return audit_derived(copy, [&] { derive_figures(copy); });
+  return audit_derived(copy, [&] { derive_figures(copy, schedulers); });
 }
 
 int verify(const Arguments& arguments) {
   const Format format = arguments.format();
-  const Database database(arguments.require("db"), Database::Access::kRead);
+  const Database database = open_database(arguments, Database::Access::kRead);
   // Each check relies on those before it.
   Faults faults = audit_file(database);
   if (faults.empty()) faults = audit_references(database);
   if (faults.empty()) {
-    for (const auto check : {audit_runs, derive_again_in_a_copy, verify_billing}) {
-      const Faults found = check(database);
+    for (const Faults& found :
+         {audit_runs(database), derive_again_in_a_copy(database, arguments.schedulers),
+          verify_billing(database)}) {
       faults.insert(faults.end(), found.begin(), found.end());
     }
   }

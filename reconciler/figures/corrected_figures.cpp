@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "reconciler/figures/diagnosis.h"
+#include "reconciler/figures/run_energy.h"
 #include "reconciler/model/hosts.h"
 
 namespace jobmeter {
@@ -13,8 +15,8 @@ std::int64_t rounded_seconds(__int128 microseconds) {
 }
 
 // Every node of the run, with its records if it has any.
-std::vector<HeldNode> held_nodes(const MatchedRun& match) {
-  const HostList hosts(match.run.hosts);
+std::vector<HeldNode> held_nodes(const Run& run, const Match& match) {
+  const HostList hosts(run.hosts);
   std::vector<HeldNode> nodes;
   for (const HostCores& host : hosts.all()) nodes.push_back({host.cores});
   std::map<std::string, std::size_t> unlisted;
@@ -27,8 +29,8 @@ std::vector<HeldNode> held_nodes(const MatchedRun& match) {
   }
   if (hosts.all().empty()) {
     // Without a count from the log there may be more nodes than have reported.
-    const bool counted = match.run.core_count && match.run.node_count;
-    const auto count = counted ? static_cast<std::size_t>(*match.run.node_count) : nodes.size() + 1;
+    const bool counted = run.core_count && run.node_count;
+    const auto count = counted ? static_cast<std::size_t>(*run.node_count) : nodes.size() + 1;
     nodes.resize(std::max(nodes.size(), count));
   }
   return nodes;
@@ -38,41 +40,58 @@ bool much_higher(std::int64_t logged_s, std::int64_t measured_s) {
   return logged_s > measured_s + measured_s / 10 + 60;
 }
 
-}  // namespace
-
-std::optional<Measurement> measure(const MatchedRun& match) {
-  Measurement result;
-  if (match.has_stray_record) result.flags |= kStrayRecord;
-  if (match.records.empty()) return match.has_stray_record ? std::optional(result) : std::nullopt;
-
-  const Run& run = match.run;
-  const std::vector<HeldNode> nodes = held_nodes(match);
+void measure(const Run& run, const std::vector<HeldNode>& nodes, Figures& figures) {
   __int128 cpu_usec = 0;
   __int128 ambiguous_usec = 0;
   bool complete = true;
   for (const HeldNode& node : nodes) {
     if (node.records.empty()) complete = false;
-    if (!node.records.empty()) ++result.measured_node_count;
+    if (!node.records.empty()) ++*figures.measured_node_count;
     for (const NodeRecord* record : node.records) {
       cpu_usec += record->cpu_usec;
       ambiguous_usec += record->ambiguous_usec.value_or(0);
       if (!record->gaps.empty() || is_running_total(*record)) complete = false;
-      if (record->user != run.user) result.flags |= kSuspect;
+      if (record->user != run.user) figures.flags |= kSuspect;
     }
   }
-  result.cput_s = result.measured_cput_s = rounded_seconds(cpu_usec);
-  result.cput_source = complete ? "measured" : "partial";
-  if (ambiguous_usec > 0) result.ambiguous_cput_s = rounded_seconds(ambiguous_usec);
+  figures.measured_cput_s = rounded_seconds(cpu_usec);
+  if (ambiguous_usec > 0) figures.ambiguous_cput_s = rounded_seconds(ambiguous_usec);
   // PBS rounds each counter of each task to the nearest second, so it can log more than was used.
   const std::int64_t rounding_s = complete ? 2 * run.core_count.value_or(1) : 0;
-  if (const auto logged_s = valid_logged_cput_s(run);
-      logged_s > *result.measured_cput_s + rounding_s) {
-    result.cput_s = logged_s;
-    result.cput_source = "logged";
-    if (much_higher(*logged_s, *result.measured_cput_s)) result.flags |= kLoggedHigher;
+  if (figures.cput_s <= *figures.measured_cput_s + rounding_s) {
+    figures.cput_s = figures.measured_cput_s;
+    figures.cput_source = complete ? Evidence::kMeasured : Evidence::kPartial;
+  } else if (much_higher(*figures.cput_s, *figures.measured_cput_s)) {
+    figures.flags |= kLoggedHigher;
   }
-  result.energy = run_energy(nodes, run.exclusive, run.logged_energy_j);
-  return result;
+}
+
+}  // namespace
+
+Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
+  Figures figures{.cput_s = valid_logged_cput_s(run)};
+  if (figures.cput_s) figures.cput_source = Evidence::kLogged;
+  if (match.has_stray_record) figures.flags |= kStrayRecord;
+  if (match.has_stray_record || !match.records.empty()) figures.measured_node_count = 0;
+  std::vector<HeldNode> nodes;
+  if (!match.records.empty()) {
+    nodes = held_nodes(run, match);
+    measure(run, nodes, figures);
+  } else if (remedy_for(run) != Remedy::kNone) {
+    figures.cput_s.reset();
+    figures.cput_source = Evidence::kEstimated;
+  }
+  figures.energy = run_energy(nodes, run.exclusive, run.logged_energy_j, cluster.scheduler);
+  return figures;
+}
+
+void keep_estimate(const StoredRun& before, const Run& run, Figures& figures) {
+  if (figures.cput_source != Evidence::kEstimated) return;
+  const auto usage = [](const Run& of) {
+    return std::tie(of.core_s, of.logged_cput_s, of.diagnosis, of.exit_status);
+  };
+  figures.estimate = usage(before.run) == usage(run) ? before.figures.estimate : std::nullopt;
+  figures.cput_s = figures.estimate ? std::optional(figures.estimate->cput_s) : std::nullopt;
 }
 
 }  // namespace jobmeter

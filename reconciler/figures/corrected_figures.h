@@ -1,29 +1,18 @@
 #pragma once
 
-// The corrected figure of a run that has node records.
-
-#include <cstdint>
-#include <optional>
-#include <string>
+// The one place where a run's corrected figure is chosen: measured, logged or estimated.
 
 #include "reconciler/figures/matching.h"
-#include "reconciler/figures/run_energy.h"
+#include "reconciler/model/cluster.h"
+#include "reconciler/model/figures.h"
 
 namespace jobmeter {
 
-// The figures are absent if the run's only records are strays.
-struct Measurement {
-  std::optional<std::int64_t> measured_cput_s;
-  std::optional<std::int64_t> ambiguous_cput_s;
-  std::int64_t measured_node_count = 0;
-  std::optional<std::int64_t> cput_s;
-  std::optional<std::string> cput_source;  // "measured", "partial" or "logged".
-  std::uint32_t flags = 0;
-  std::optional<RunEnergy> energy;
+// If the figure is to be an estimate, only its source is set.
+Figures figures_of(const Run& run, const Cluster& cluster, const Match& match = {});
 
-  bool operator==(const Measurement&) const = default;
-};
-
-std::optional<Measurement> measure(const MatchedRun& match);
+// Gives a run that is to be estimated the estimate that it had, unless its usage has changed. A
+// flag or a fuller copy of the same record is no reason to lose one that a closed month has frozen.
+void keep_estimate(const StoredRun& before, const Run& run, Figures& figures);
 
 }  // namespace jobmeter

@@ -10,9 +10,7 @@ constexpr std::int64_t kLongRunS = 600;
 constexpr std::int64_t kMostCoresPerNode = 2'048;
 
 bool zero_is_likely_true(const Run& run, bool one_node) {
-  if (!run.exit_status) return false;
-  const std::int64_t status = *run.exit_status;
-  return is_failed_launch(status) || (one_node && status >= 1 && status <= 127);
+  return run.launch_failed || (one_node && run.exit_status >= 1 && run.exit_status <= 127);
 }
 
 }  // namespace
@@ -24,7 +22,7 @@ void settle(Run& run) {
   const bool usable =
       logged_s >= 0 && logged_s <= kLongestWalltimeS && (logged_s > 0 || elapsed_s <= kShortRunS);
   run.walltime_s = usable ? logged_s : elapsed_s;
-  run.flags &= ~(kWalltimeDerived | kNodesReleased);
+  run.flags &= ~kSettledFlags;
   if (!usable) run.flags |= kWalltimeDerived;
   if (run.core_count) run.core_s = *run.core_count * run.walltime_s;
   if (run.gpu_count) run.gpu_s = *run.gpu_count * run.walltime_s;

@@ -10,11 +10,6 @@ namespace jobmeter {
 
 inline constexpr std::int64_t kLongestWalltimeS = std::int64_t{3} * 365 * 86'400;
 
-// The exit statuses with which MOM says that it could not start the job.
-inline bool is_failed_launch(std::int64_t exit_status) {
-  return exit_status >= -3 && exit_status <= -1;
-}
-
 // Sets walltime_s, core_s, gpu_s and the diagnosis from the logged fields.
 void settle(Run& run);
 

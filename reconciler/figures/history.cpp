@@ -85,7 +85,7 @@ Estimate from_peers(const RunProfile& run, std::span<const Peer> peers, std::str
     high = std::max(median, votes[votes.size() - k].efficiency);
   }
   return {seconds_of(median, run.core_s), seconds_of(low, run.core_s), seconds_of(high, run.core_s),
-          basis, std::ssize(votes)};
+          std::string(basis), std::ssize(votes)};
 }
 
 // The other nodes may have done nothing, or as much as they could.

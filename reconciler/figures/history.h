@@ -16,16 +16,6 @@ namespace jobmeter {
 inline constexpr std::int64_t kHistoryDaysBack = 60;
 inline constexpr std::int64_t kHistoryDaysAhead = 2;
 
-struct Estimate {
-  std::int64_t cput_s = 0;
-  std::int64_t low_s = 0;
-  std::int64_t high_s = 0;
-  std::string_view basis;
-  std::int64_t basis_runs = 0;
-
-  bool operator==(const Estimate&) const = default;
-};
-
 // Whether an estimate on this basis rests on the same user's work.
 bool is_comparable_basis(std::string_view basis);
 

@@ -33,7 +33,7 @@ std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> 
     for (Run& run : *runs) {
       const std::int64_t start_ms = run.start_time * 1000;
       const std::int64_t end_ms = (std::max(run.start_time, run.end_time) + 1) * 1000;
-      candidates.push_back({{std::move(run)}, runs == &ended, start_ms, end_ms});
+      candidates.push_back({{{}, std::move(run)}, runs == &ended, start_ms, end_ms});
     }
   }
   std::ranges::sort(candidates, {}, [](const Candidate& candidate) {

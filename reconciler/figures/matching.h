@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "reconciler/model/batch.h"
 #include "reconciler/model/run.h"
 #include "schema/node_record.h"
 
@@ -13,16 +14,14 @@ namespace jobmeter {
 // How far a node's clock may be from the server's.
 inline constexpr std::int64_t kClockSkewS = 900;
 
-struct SpooledRecord {
-  NodeRecord record;
-  Location location;
-  std::int64_t id = 0;  // In the database.
-};
-
-struct MatchedRun {
-  Run run;
+// What the nodes have of one run.
+struct Match {
   std::vector<const SpooledRecord*> records;
   bool has_stray_record = false;  // Of this job and time, from a host that the log does not list.
+};
+
+struct MatchedRun : Match {
+  Run run;
 };
 
 // Returns every ended run, and those that only their node records show to have ended. The result

@@ -9,26 +9,26 @@ std::uint32_t short_digest(std::string_view text, std::int64_t seed = 0) {
   return static_cast<std::uint32_t>(digest_of(text, seed));
 }
 
-std::optional<Role> role_of(const Run& run, const std::optional<MeasuredFigure>& measured) {
-  if (!measured && remedy_for(run) != Remedy::kNone) return Role::kToEstimate;
-  if (run.core_s.value_or(0) == 0 || (run.flags & kSuspect) != 0) return std::nullopt;
-  if (measured && measured->complete) return Role::kMeasured;
+std::optional<Role> role_of(const Run& run, const Figures& figures) {
+  if (figures.cput_source == Evidence::kEstimated) return Role::kToEstimate;
+  if (run.core_s.value_or(0) == 0 || ((run.flags | figures.flags) & kSuspect) != 0)
+    return std::nullopt;
+  if (figures.cput_source == Evidence::kMeasured) return Role::kMeasured;
   const bool healthy = run.diagnosis == Diagnosis::kOk && run.walltime_s >= kShortestHealthyRunS;
   return healthy ? std::optional(Role::kHealthy) : std::nullopt;
 }
 
 }  // namespace
 
-std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id,
-                                     std::optional<MeasuredFigure> measured) {
-  const auto role = role_of(run, measured);
+std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id, const Figures& figures) {
+  const auto role = role_of(run, figures);
   if (!role) return std::nullopt;
   const std::int64_t logged_s = valid_logged_cput_s(run).value_or(0);
   return RunProfile{
       .run_id = run_id,
       .end_time = run.end_time,
       .core_s = *run.core_s,
-      .trusted_cput_s = measured ? measured->cput_s : logged_s,
+      .trusted_cput_s = *role == Role::kToEstimate ? logged_s : figures.cput_s.value_or(0),
       .logged_cput_s = logged_s,
       .identity =
           short_digest(run.job_id, run.start_time ^ (run.run_count.value_or(0) & 0xFFFF) << 40),

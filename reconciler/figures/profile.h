@@ -1,15 +1,14 @@
 #pragma once
 
-// The little that estimating needs to know of a run. A day's profiles are stored as one array, so
-// a change to this struct needs a migration that marks every day as pending.
+// The little that estimating needs to know of a run.
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/model/figures.h"
 #include "reconciler/model/run.h"
 
 namespace jobmeter {
@@ -37,20 +36,12 @@ struct RunProfile {
   std::uint32_t first_node_cores = 0;
   Role role = Role::kHealthy;
   Remedy remedy = Remedy::kNone;  // Also for a measured run: what it would have needed.
-  std::uint16_t unused = 0;
-};
-static_assert(sizeof(RunProfile) == 72 && std::is_trivially_copyable_v<RunProfile>);
 
-// What the nodes said of a run, if anything.
-struct MeasuredFigure {
-  std::int64_t cput_s = 0;
-  bool complete = false;
-  bool overruled = false;  // By a higher logged figure, which cput_s then is.
+  bool operator==(const RunProfile&) const = default;
 };
 
 // Nothing for a run that is neither trusted nor to be estimated.
-std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id,
-                                     std::optional<MeasuredFigure> measured);
+std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id, const Figures& figures);
 
 // A job name without what tells one job of a series from the next: "mesh_012b" gives "mesh_b".
 std::string job_name_stem(std::string_view name);

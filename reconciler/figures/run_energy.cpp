@@ -85,7 +85,7 @@ std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool ex
   }
   if (meters.empty()) return std::nullopt;
   return RunEnergy{.joules = microjoules / kMicrojoulesPerJoule,
-                   .source = complete ? "measured" : "partial",
+                   .source = complete ? Evidence::kMeasured : Evidence::kPartial,
                    .meter = fmt::to_string(fmt::join(meters, ",")),
                    .scope = fmt::to_string(fmt::join(scopes, ",")),
                    .sharing = alone ? "exclusive" : "shared"};
@@ -94,15 +94,16 @@ std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool ex
 }  // namespace
 
 std::optional<RunEnergy> run_energy(std::span<const HeldNode> nodes, bool exclusive,
-                                    std::optional<double> logged_joules) {
+                                    std::optional<double> logged_joules,
+                                    std::string_view scheduler) {
   std::optional<RunEnergy> metered = metered_energy(nodes, exclusive);
   if (!logged_joules || *logged_joules <= 0) return metered;
-  if (metered && (metered->source == "measured" || metered->joules >= *logged_joules)) {
+  if (metered && (metered->source == Evidence::kMeasured || metered->joules >= *logged_joules)) {
     return metered;
   }
   return RunEnergy{.joules = *logged_joules,
-                   .source = "logged",
-                   .meter = "pbs",
+                   .source = Evidence::kLogged,
+                   .meter = std::string(scheduler),
                    .scope = std::string(kScopeUnknown),
                    .sharing = "unknown"};
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "reconciler/figures/profile.h"
 #include "reconciler/model/run.h"
@@ -12,7 +13,7 @@ namespace jobmeter {
 
 struct Tally {
   // Counts the run under its kind. The estimated figures are added once they are made.
-  void add(const Run& run, std::optional<MeasuredFigure> measured);
+  void add(const Run& run, const Figures& figures);
 
   std::int64_t measured_runs = 0;
   double measured_cput_s = 0;
@@ -30,6 +31,14 @@ struct Tally {
   double estimated_cput_s = 0;
   double estimated_low_s = 0;
   double estimated_high_s = 0;
+};
+
+// What is kept of the runs that ended on one day.
+struct DayOfRuns {
+  void add(const Run& run, std::int64_t run_id, const Figures& figures);
+
+  std::vector<RunProfile> profiles;
+  Tally tally;
 };
 
 }  // namespace jobmeter

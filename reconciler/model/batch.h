@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "reconciler/figures/matching.h"
 #include "reconciler/model/run.h"
-#include "reconciler/schedulers/pbs/events.h"
+#include "schema/node_record.h"
 
 namespace jobmeter {
 
@@ -20,19 +20,44 @@ struct Cursor {
   std::int64_t read_digest = 0;
   std::int64_t resume_offset = 0;
   std::int64_t resume_line = 1;
+  int reader = kReaderVersion;
 };
 
 struct Source {
   enum class Kind { kLog, kNodeRecords };
+  enum class Origin {
+    kFolder,
+    kNamed,       // By the user.
+    kRemembered,  // By the database. It is read only if it is still the file that it was.
+  };
 
   std::string path;  // Absolute, or "-".
   Kind kind = Kind::kLog;
-  bool named = false;  // By the user, rather than found in a folder.
+  Origin origin = Origin::kFolder;
   std::int64_t size = 0;
   std::string file_state;
   std::int64_t id = 0;
   std::optional<Cursor> cursor;
 };
+
+// A log record that makes or shapes a run only together with others.
+struct Event {
+  std::string text;
+  Location location;
+  std::string job_id;
+};
+
+struct SpooledRecord {
+  NodeRecord record;
+  Location location;
+  std::int64_t id = 0;  // In the database.
+};
+
+// The start of a line that is too long to keep whole.
+inline std::string excerpt_of(std::string_view text) {
+  constexpr std::size_t kLongestKeptBytes = 64 << 10;
+  return std::string(text.substr(0, kLongestKeptBytes));
+}
 
 struct OddLine {
   enum class Verdict {
@@ -48,6 +73,7 @@ struct OddLine {
 };
 
 struct Notice {
+  std::string path;
   bool is_failure = false;
   std::string text;
 };

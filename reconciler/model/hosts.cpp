@@ -1,9 +1,34 @@
 #include "reconciler/model/hosts.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "parsers/values.h"
+
 namespace jobmeter {
 
-HostList::HostList(std::string_view hosts)
-    : hosts_(parse_exec_host(hosts).value_or(std::vector<HostCores>())) {
+std::string format_hosts(const std::vector<HostCores>& hosts) {
+  std::string text;
+  for (const auto& [host, cores] : hosts) {
+    if (!text.empty()) text += '+';
+    text.append(host).append(1, '*').append(fmt::format_int(cores).c_str());
+  }
+  return text;
+}
+
+std::vector<HostCores> hosts_in(std::string_view text) {
+  std::vector<HostCores> hosts;
+  while (!text.empty()) {
+    const std::string_view entry = text.substr(0, text.find('+'));
+    const std::size_t star = entry.rfind('*');
+    hosts.push_back({entry.substr(0, star), parse_integer(entry.substr(star + 1)).value_or(1)});
+    text.remove_prefix(std::min(text.size(), entry.size() + 1));
+  }
+  return hosts;
+}
+
+HostList::HostList(std::string_view hosts) : hosts_(hosts_in(hosts)) {
   for (std::size_t i = 0; i < hosts_.size(); ++i) {
     by_short_name_.emplace(short_host_name(hosts_[i].host), i);
   }

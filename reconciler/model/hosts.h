@@ -8,9 +8,13 @@
 #include <vector>
 
 #include "common/host_names.h"
-#include "parsers/pbs/placement.h"
+#include "parsers/hosts.h"
 
 namespace jobmeter {
+
+// "n1*8+n2*4", as a run keeps its hosts, and back.
+std::string format_hosts(const std::vector<HostCores>& hosts);
+std::vector<HostCores> hosts_in(std::string_view text);
 
 // A run's hosts, to be found by their short or full names. `hosts` must outlive it.
 class HostList {

@@ -8,12 +8,25 @@
 
 namespace jobmeter {
 
-// The value of an enumeration whose names, in order, are `names`.
+using Names = std::span<const char* const>;
+
+// An enumeration that is stored or shown by name specialises this with its names, in order.
 template <typename Enum>
-Enum value_named(std::span<const char* const> names, std::string_view name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) throw std::invalid_argument("unknown name: " + std::string(name));
-  return static_cast<Enum>(found - names.begin());
+inline constexpr Names kNames;
+
+template <typename Enum>
+concept Named = !kNames<Enum>.empty();
+
+template <Named Enum>
+const char* name_of(Enum value) {
+  return kNames<Enum>[static_cast<std::size_t>(value)];
+}
+
+template <Named Enum>
+Enum value_named(std::string_view name) {
+  const auto found = std::find(kNames<Enum>.begin(), kNames<Enum>.end(), name);
+  if (found == kNames<Enum>.end()) throw std::runtime_error("unknown value: " + std::string(name));
+  return static_cast<Enum>(found - kNames<Enum>.begin());
 }
 
 }  // namespace jobmeter

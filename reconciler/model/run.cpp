@@ -4,27 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
+#include <bit>
+#include <cmath>
 
 #include "parsers/values.h"
+#include "reconciler/model/digest.h"
 
 namespace jobmeter {
-namespace {
-
-constexpr std::array<std::string_view, 3> kEndedByNames = {"node", "R", "E"};
-
-template <typename Enum, typename Names>
-Enum value_named(const Names& names, std::string_view name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::runtime_error(fmt::format("unknown value '{}'", name));
-  return static_cast<Enum>(found - names.begin());
-}
-
-auto standing_of(const Run& run) {
-  return std::tuple(run.ended_by, run.digest.has_value(), run.exit_status.has_value());
-}
-
-}  // namespace
 
 std::string run_key(const Run& run, std::string_view cluster) {
   std::string key;
@@ -50,30 +36,29 @@ std::optional<std::int64_t> first_node_cores(const Run& run) {
   return parse_integer(first.substr(first.find('*') + 1));
 }
 
-bool outranks(const Run& one, const Run& other) {
-  const auto rank = [](const Run& run) {
-    return std::tuple(standing_of(run), (run.flags & kSuspect) == 0, run.logged_walltime_s,
-                      run.logged_cput_s, run.end_time, run.digest);
-  };
-  return rank(one) > rank(other);
-}
-
-bool contradict(const Run& one, const Run& other) {
-  return standing_of(one) == standing_of(other) && one.digest != other.digest;
-}
-
-std::string_view name_of(EndedBy ended_by) {
-  return kEndedByNames[static_cast<std::size_t>(ended_by)];
-}
-
-std::string_view name_of(Diagnosis diagnosis) {
-  return kDiagnosisNames[static_cast<std::size_t>(diagnosis)];
-}
-
-EndedBy ended_by_named(std::string_view name) { return value_named<EndedBy>(kEndedByNames, name); }
-
-Diagnosis diagnosis_named(std::string_view name) {
-  return value_named<Diagnosis>(kDiagnosisNames, name);
+std::int64_t content_digest(const Run& run) {
+  constexpr std::int64_t kNone = INT64_MIN;
+  const std::array<std::int64_t, 12> numbers = {
+      run.end_time,
+      run.submit_time.value_or(kNone),
+      run.exit_status.value_or(kNone),
+      run.node_count.value_or(kNone),
+      run.core_count.value_or(kNone),
+      run.gpu_count.value_or(kNone),
+      run.logged_walltime_s.value_or(kNone),
+      run.logged_cput_s.value_or(kNone),
+      run.logged_memory_bytes.value_or(kNone) ^ run.requested_walltime_s.value_or(0) << 8,
+      std::llround(run.logged_energy_j.value_or(0)),
+      run.eligible_time.value_or(kNone),
+      std::int64_t{run.flags & (kSuspect | kStartDerived | kEndDerived)} * 8 +
+          static_cast<std::int64_t>(run.ended_by) * 2 + (run.exclusive ? 1 : 0)};
+  static_assert(std::endian::native == std::endian::little);
+  std::int64_t digest = digest_of({reinterpret_cast<const char*>(numbers.data()), sizeof numbers});
+  for (const std::string* text :
+       {&run.user, &run.group, &run.account, &run.project, &run.queue, &run.job_name, &run.hosts}) {
+    digest = digest_of(*text, digest);
+  }
+  return digest;
 }
 
 }  // namespace jobmeter

@@ -9,10 +9,20 @@
 #include <string_view>
 #include <tuple>
 
+#include "reconciler/model/names.h"
+
 namespace jobmeter {
+
+// Raise it when the same files would give other facts. Files that are still there are then read
+// again.
+inline constexpr int kReaderVersion = 2;
 
 // From the weakest evidence to the strongest.
 enum class EndedBy : std::uint8_t { kNode, kRerun, kEnd };
+
+inline constexpr std::array kEndedByNames = {"node", "R", "E"};
+template <>
+inline constexpr Names kNames<EndedBy> = kEndedByNames;
 
 // What is wrong with the logged cput.
 enum class Diagnosis : std::uint8_t {
@@ -26,8 +36,10 @@ enum class Diagnosis : std::uint8_t {
   kFirstNodeOnly,
 };
 
-inline constexpr std::array<std::string_view, 8> kDiagnosisNames = {
+inline constexpr std::array kDiagnosisNames = {
     "ok", "missing", "impossible", "idle", "launcher_only", "zero", "near_zero", "first_node_only"};
+template <>
+inline constexpr Names kNames<Diagnosis> = kDiagnosisNames;
 
 // These bits are stored. The view `runs` gives them names.
 enum RunFlag : std::uint32_t {
@@ -41,9 +53,13 @@ enum RunFlag : std::uint32_t {
   kStrayRecord = 128,
 };
 
-inline constexpr std::array<std::string_view, 8> kRunFlagNames = {
-    "suspect",     "conflict",       "walltime_derived", "start_derived",
-    "end_derived", "nodes_released", "logged_higher",    "stray_record"};
+inline constexpr std::array kRunFlagNames = {"suspect",       "conflict",    "walltime_derived",
+                                             "start_derived", "end_derived", "nodes_released",
+                                             "logged_higher", "stray_record"};
+
+// Those that follow from a run's other fields. The reader sets the rest of a Run's, which are
+// facts.
+inline constexpr std::uint32_t kSettledFlags = kWalltimeDerived | kNodesReleased;
 
 struct Location {
   std::int64_t source_id = 0;
@@ -67,7 +83,8 @@ struct Run {
   std::int64_t end_time = 0;
   EndedBy ended_by = EndedBy::kEnd;
   std::optional<std::int64_t> exit_status;
-  std::string hosts;  // As format_hosts() writes them.
+  bool launch_failed = false;  // The scheduler gave up before the job was under way.
+  std::string hosts;           // As format_hosts() writes them.
   std::optional<std::int64_t> node_count;
   std::optional<std::int64_t> core_count;
   std::optional<std::int64_t> gpu_count;
@@ -77,7 +94,11 @@ struct Run {
   std::optional<std::int64_t> logged_cput_s;
   std::optional<std::int64_t> logged_memory_bytes;
   std::optional<double> logged_energy_j;
+  // Each a JSON object of the resources' names and their values, as text.
+  std::string requested;
+  std::string used;
 
+  // These are derived from the facts above, by settle().
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> core_s;
   std::optional<std::int64_t> gpu_s;
@@ -87,6 +108,7 @@ struct Run {
   // Of the content of the one whole record that gave the run. A run without it was pieced together
   // from events or node records, and is made anew whenever those change.
   std::optional<std::int64_t> digest;
+  int reader = kReaderVersion;
   Location location;
 
   bool operator==(const Run&) const = default;
@@ -104,21 +126,14 @@ inline RunIdentity identity_of(const Run& run) {
 // "35[1]" of "35[1].tn1".
 std::string_view job_number(std::string_view job_id);
 
+// Of the logged values, not their text, so that a wrapped copy is the same version. It is stored,
+// so a field that is added must leave the digest of a run without it as it was.
+std::int64_t content_digest(const Run& run);
+
 // The logged cput, unless it is missing or impossible.
 std::optional<std::int64_t> valid_logged_cput_s(const Run& run);
 
 // The cores on the first node.
 std::optional<std::int64_t> first_node_cores(const Run& run);
-
-// Which of two versions of a run stands. It depends on their content alone.
-bool outranks(const Run& one, const Run& other);
-
-// Whether they differ although neither is better evidence, as an E is beside an R.
-bool contradict(const Run& one, const Run& other);
-
-std::string_view name_of(EndedBy ended_by);
-std::string_view name_of(Diagnosis diagnosis);
-EndedBy ended_by_named(std::string_view name);
-Diagnosis diagnosis_named(std::string_view name);
 
 }  // namespace jobmeter

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/figures/run_energy.h"
 #include "reconciler/model/hosts.h"
 
 namespace jobmeter {
@@ -30,9 +31,9 @@ std::optional<std::string> in_binary_units(std::optional<std::int64_t> bytes) {
 
 Cell energy_on_node(const NodeRecord& record, std::int64_t cores, bool exclusive) {
   const auto energy =
-      run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, std::nullopt);
+      run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, std::nullopt, "");
   if (!energy) return {};
-  return fmt::format("{}{} {}", energy->source == "partial" ? ">" : "",
+  return fmt::format("{}{} {}", energy->source == Evidence::kPartial ? ">" : "",
                      format_joules(energy->joules), energy->sharing);
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "reconciler/analysis/array_tasks.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/model/figures.h"
 
 namespace jobmeter {
 

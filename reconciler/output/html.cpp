@@ -10,14 +10,6 @@
 
 namespace jobmeter {
 
-Option page_format_option() {
-  return {"format", "FORMAT", "table (the default), csv, json or html"};
-}
-
-std::string page_format(const Arguments& arguments) {
-  return arguments.one_of("format", {"table", "csv", "json", "html"}).value_or("table");
-}
-
 std::string html_text(std::string_view text) {
   std::string escaped;
   for (const char c : printable(text)) {

@@ -6,14 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/commands/command.h"
 #include "reconciler/output/listing.h"
 
 namespace jobmeter {
-
-// --format, with html among the choices.
-Option page_format_option();
-std::string page_format(const Arguments& arguments);
 
 // Safe as an element's content and as a quoted attribute's value.
 std::string html_text(std::string_view text);

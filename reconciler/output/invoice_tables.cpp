@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reconciler/commands/billing_options.h"
+#include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
 namespace {

@@ -150,7 +150,8 @@ void print_array(std::ostream& out, const std::vector<CorrectedRun>& runs) {
     const Run& run = corrected.run;
     listing.add({run.job_id, run.hosts.substr(0, run.hosts.find('*')), describe_ending(run),
                  Cell::duration(run.walltime_s), Cell::duration(run.logged_cput_s),
-                 Cell::duration(corrected.cput_s), corrected.cput_source});
+                 Cell::duration(corrected.cput_s),
+                 corrected.cput_s ? Cell(corrected.cput_source) : Cell("")});
   }
   listing.finish();
   if (const auto times = compare_array(runs)) {

@@ -3,7 +3,8 @@
 #include <iosfwd>
 #include <vector>
 
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/model/calendar.h"
+#include "reconciler/model/figures.h"
 
 namespace jobmeter {
 

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "reconciler/model/figures.h"
+
 namespace jobmeter {
 
 enum class Format { kTable, kCsv, kJson };
@@ -24,6 +26,7 @@ struct Cell {
   Cell(const char* text) : Cell(std::string(text)) {}
   Cell(std::int64_t number) : kind(Kind::kNumber), value(std::to_string(number)) {}
   Cell(int number) : Cell(std::int64_t{number}) {}
+  Cell(Evidence source) : Cell(source == Evidence::kUnknown ? Cell() : Cell(name_of(source))) {}
   Cell(double) = delete;  // Say how many decimals: see decimal().
   template <typename T>
   Cell(const std::optional<T>& known) : Cell(known ? Cell(*known) : Cell()) {}

@@ -46,4 +46,13 @@ std::vector<std::string> names_of(const std::vector<Column>& columns) {
   return names;
 }
 
+std::vector<Cell> cells_of(const std::vector<StoredValue>& values) {
+  std::vector<Cell> cells;
+  cells.reserve(values.size());
+  for (const auto& [text, is_number] : values) {
+    cells.push_back(text && is_number ? Cell::number(*text) : Cell(text));
+  }
+  return cells;
+}
+
 }  // namespace jobmeter

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "reconciler/model/wording.h"
+#include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/prices.h"
-#include "reconciler/store/billable_runs.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/policy_store.h"
 
@@ -83,8 +83,8 @@ struct Doubts {
 void warn_of_charges(const Database& database, Period period, std::vector<std::string>& warnings) {
   const Policy policy = read_policy(database);
   Doubts doubts;
-  for_each_billable_run(database, period, policy, [&](const BillableRun& run) {
-    doubts.add(charge_for(run, policy), policy);
+  for_each_priced_run(database, period, policy, [&](const BillableRun&, const Charge& charge) {
+    doubts.add(charge, policy);
   });
   if (doubts.measured_core_s * 100 < doubts.core_s * kLowCoveragePercent) {
     warnings.push_back(

@@ -2,43 +2,14 @@
 
 #include <algorithm>
 
-#include "parsers/values.h"
 #include "reconciler/figures/sweep.h"
+#include "reconciler/pipeline/derive_jobs.h"
 #include "reconciler/pipeline/prices.h"
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/store/day_table.h"
-#include "reconciler/store/job_table.h"
 
 namespace jobmeter {
 namespace {
-
-constexpr int kJobsPerTransaction = 20'000;
-
-void derive_job(JobTable& jobs, const std::string& job_number, const Calendar& calendar) {
-  const StoredJob job = jobs.load(job_number);
-  std::vector<Run> whole_runs;
-  for (const StoredRun& stored : job.runs) {
-    if (stored.run.digest) whole_runs.push_back(stored.run);
-  }
-  LoggedRuns logged = apply_events(std::move(whole_runs), job.events, calendar);
-  jobs.save(job, match_records(std::move(logged.ended), std::move(logged.unended), job.records),
-            logged.spent);
-}
-
-void derive_jobs(Database& database, const Cluster& cluster) {
-  JobTable jobs(database, cluster);
-  const std::int64_t total = jobs.pending_count();
-  ProgressBar progress("Matching", total);
-  for (std::int64_t done = 0; done < total; done += kJobsPerTransaction) {
-    progress.show(done);
-    database.transaction([&] {
-      for (const std::string& number : jobs.take_pending(kJobsPerTransaction)) {
-        derive_job(jobs, number, database.calendar());
-      }
-      jobs.save_days();
-    });
-  }
-}
 
 void summarise_days(Database& database, DayTable& table) {
   const std::vector<std::int64_t> days = table.pending_days();
@@ -46,7 +17,10 @@ void summarise_days(Database& database, DayTable& table) {
   database.transaction([&] {
     for (std::size_t i = 0; i < days.size(); ++i) {
       progress.show(static_cast<std::int64_t>(i));
-      table.replace_day(days[i], table.read_runs(days[i]));
+      DayOfRuns day;
+      table.for_each_run(days[i],
+                         [&](const StoredRun& one) { day.add(one.run, one.id, one.figures); });
+      table.replace_day(days[i], std::move(day));
     }
   });
 }
@@ -71,8 +45,7 @@ void estimate_day(DayTable& table, std::int64_t day, std::span<const RunProfile>
 }
 
 void estimate_days(Database& database, DayTable& table) {
-  const std::int64_t frozen_before =
-      parse_integer(database.setting(kEstimatesFrozenBefore).value_or("")).value_or(0);
+  const std::int64_t frozen_before = database.number_setting(kEstimatesFrozenBefore);
   const std::vector<std::int64_t> days = table.days_to_estimate();
   ProgressBar progress("Estimating", std::ssize(days));
   std::int64_t done = 0;
@@ -89,14 +62,14 @@ void estimate_days(Database& database, DayTable& table) {
 
 }  // namespace
 
-void bring_up_to_date(Database& database) {
-  derive_figures(database);
+void bring_up_to_date(Database& database, const Schedulers& schedulers) {
+  derive_figures(database, schedulers);
   refresh_prices(database);
 }
 
-void derive_figures(Database& database) {
+void derive_figures(Database& database, const Schedulers& schedulers) {
   for (const Cluster& cluster : database.clusters()) {
-    derive_jobs(database, cluster);
+    derive_jobs(database, cluster, *scheduler_named(schedulers, cluster.scheduler).log);
     DayTable days(database, cluster.id);
     summarise_days(database, days);
     estimate_days(database, days);

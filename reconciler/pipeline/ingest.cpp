@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reconciler/commands/command.h"
+#include "common/messages.h"
 #include "reconciler/pipeline/channel.h"
 #include "reconciler/pipeline/fact_writer.h"
 #include "reconciler/pipeline/progress.h"
@@ -28,7 +28,7 @@ void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar&
                      line.location.line, line.column, line.reason));
   }
   for (const Notice& notice : batch.notices) {
-    notice.is_failure ? report_error(notice.text) : warn(notice.text);
+    (notice.is_failure ? report_error : warn)(fmt::format("{}: {}", notice.path, notice.text));
     result.some_file_failed = result.some_file_failed || notice.is_failure;
   }
   progress.show(batch.file_bytes_read);
@@ -43,7 +43,7 @@ std::vector<Source> changed_sources(Database& database, const Cluster& cluster,
     table.look_up(source);
     if (rescan) source.cursor.reset();
     if (source.cursor && !source.file_state.empty() &&
-        source.cursor->file_state == source.file_state) {
+        source.cursor->file_state == source.file_state && source.cursor->reader == kReaderVersion) {
       ++result.files_unchanged;
     } else {
       changed.push_back(std::move(source));
@@ -67,22 +67,19 @@ void order_node_records_by_day(std::vector<Source>& sources) {
   });
 }
 
-}  // namespace
-
-IngestResult ingest(Database& database, const Cluster& cluster, const std::vector<NamedPath>& paths,
-                    bool rescan) {
-  IngestResult result;
-  std::vector<Source> sources = changed_sources(database, cluster, paths, rescan, result);
+void read_and_store(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+                    std::vector<Source> sources, IngestResult& result) {
+  const LogFormat& format = *scheduler_named(schedulers, cluster.scheduler).log;
   order_node_records_by_day(sources);
   result.files_read = std::ssize(sources);
-  if (sources.empty()) return result;
+  if (sources.empty()) return;
 
   std::int64_t total_bytes = 0;
   for (const Source& source : sources) total_bytes += source.size;
   ProgressBar progress("Reading", total_bytes);
   FactWriter writer(database, cluster);
-  Channel<Batch> batches(kBatchesAhead,
-                         [&](const auto& send) { read_sources(sources, cluster.name, send); });
+  Channel<Batch> batches(
+      kBatchesAhead, [&](const auto& send) { read_sources(sources, cluster.name, format, send); });
   for (bool more = true; more;) {
     database.transaction([&] {
       while (const std::optional<Batch> batch = batches.receive()) {
@@ -98,7 +95,28 @@ IngestResult ingest(Database& database, const Cluster& cluster, const std::vecto
     warn(fmt::format("{} more lines were rejected", result.lines_rejected - kMostLineWarnings));
   }
   result.node_records_added = writer.node_records_added();
+}
+
+}  // namespace
+
+IngestResult ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+                    const std::vector<NamedPath>& paths, bool rescan) {
+  IngestResult result;
+  read_and_store(database, cluster, schedulers,
+                 changed_sources(database, cluster, paths, rescan, result), result);
   return result;
+}
+
+void ingest_outdated(Database& database, const Cluster& cluster, const Schedulers& schedulers) {
+  SourceTable table(database, cluster.id);
+  std::vector<Source> sources;
+  for (const Source& outdated : table.outdated()) {
+    if (auto source = remembered_file(outdated.path, outdated.kind)) {
+      table.look_up(sources.emplace_back(std::move(*source)));
+    }
+  }
+  IngestResult result;
+  read_and_store(database, cluster, schedulers, std::move(sources), result);
 }
 
 }  // namespace jobmeter

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reconciler/pipeline/sources.h"
+#include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -20,7 +21,10 @@ struct IngestResult {
 };
 
 // Warns on stderr of what it could not use. With `rescan`, cursors are not heeded.
-IngestResult ingest(Database& database, const Cluster& cluster, const std::vector<NamedPath>& paths,
-                    bool rescan);
+IngestResult ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+                    const std::vector<NamedPath>& paths, bool rescan);
+
+// Reads again those of an older reader's files that are still there.
+void ingest_outdated(Database& database, const Cluster& cluster, const Schedulers& schedulers);
 
 }  // namespace jobmeter

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "parsers/pbs/joiner.h"
+#include "parsers/line.h"
 
 struct archive;
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "reconciler/store/billable_runs.h"
+#include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
@@ -61,9 +61,9 @@ class Pricer {
         price_and_adjust({begin, std::min(begin + kHourS, ended.end)});
       }
     } else {
-      for_each_billable_run(database_, ended, policy_, [&](const BillableRun& run) {
-        charges_.put(run.id, charge_for(run, policy_));
-      });
+      for_each_priced_run(
+          database_, ended, policy_,
+          [&](const BillableRun& run, const Charge& charge) { charges_.put(run.id, charge); });
     }
     charges_.finish_day(month, day);
     touch(month);
@@ -72,16 +72,16 @@ class Pricer {
   void price_and_adjust(Period ended) {
     charges_.drop_open_adjustments(ended, last_closed_);
     auto billed = charges_.billed_runs(ended, last_closed_);
-    for_each_billable_run(database_, ended, policy_, [&](const BillableRun& run) {
-      const Charge charge = charge_for(run, policy_);
-      charges_.put(run.id, charge);
-      const auto before = billed.find(run.run_key);
-      if (before != billed.end() && bills_alike(before->second.charge, charge, policy_)) {
-        billed.erase(before);
-      } else {
-        charges_.rebill(run.id, charge, first_open_);
-      }
-    });
+    for_each_priced_run(
+        database_, ended, policy_, [&](const BillableRun& run, const Charge& charge) {
+          charges_.put(run.id, charge);
+          const auto before = billed.find(run.run_key);
+          if (before != billed.end() && bills_alike(before->second.charge, charge, policy_)) {
+            billed.erase(before);
+          } else {
+            charges_.rebill(run.id, charge, first_open_);
+          }
+        });
     for (const auto& [run_key, changed] : billed) charges_.reverse(run_key, changed, first_open_);
   }
 
@@ -104,11 +104,13 @@ void price_pending_days(Database& database, bool all_open_invoices) {
 }  // namespace
 
 void refresh_prices(Database& database) {
-  if (pending_price_days(database).empty()) return;
+  const bool upgrading = database.number_setting(kUpgradeSetting) != 0;
+  if (pending_price_days(database).empty() && !upgrading) return;
   database.transaction([&] {
     extend_calendar_days(database);
     if (stores_charges(database)) price_pending_days(database, false);
     clear_pending_price_days(database);
+    if (upgrading) database.set_setting(kUpgradeSetting, "0");
   });
 }
 
@@ -155,11 +157,10 @@ std::vector<ClosedAccount> closed_accounts(const Database& database, const Polic
 std::vector<Charge> fresh_sums(const Database& database, const std::string& month,
                                const Policy& policy) {
   std::map<Terms, Quantities> by_terms;
-  for_each_billable_run(database, month_period(database.calendar(), month), policy,
-                        [&](const BillableRun& run) {
-                          const Charge charge = charge_for(run, policy);
-                          by_terms[charge.terms] += charge.quantities;
-                        });
+  for_each_priced_run(database, month_period(database.calendar(), month), policy,
+                      [&](const BillableRun&, const Charge& charge) {
+                        by_terms[charge.terms] += charge.quantities;
+                      });
   std::vector<Charge> sums;
   sums.reserve(by_terms.size());
   for (const auto& [terms, quantities] : by_terms) sums.push_back({terms, quantities});

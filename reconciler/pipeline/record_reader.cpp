@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "parsers/text.h"
-#include "reconciler/schedulers/pbs/log_reader.h"
+#include "reconciler/model/cluster.h"
 
 namespace jobmeter {
 

@@ -3,13 +3,10 @@
 #include <cstdint>
 #include <string>
 
-#include "parsers/pbs/joiner.h"
+#include "parsers/line.h"
 #include "reconciler/model/batch.h"
 
 namespace jobmeter {
-
-// The name of a cluster that was given none. It takes node records that name any cluster.
-inline constexpr const char* kDefaultCluster = "default";
 
 // Puts a line of a node's spool into the batch, as a record or as rejected. Returns false for a
 // record that names another cluster.

@@ -53,9 +53,9 @@ void require_readable(const EvidencePaths& paths) {
   }
 }
 
-std::map<std::string, Evidence> gather_evidence(const EvidencePaths& paths,
-                                                const std::vector<std::string>& job_ids,
-                                                fs::file_time_type since) {
+std::map<std::string, Accounted> gather_evidence(const EvidencePaths& paths,
+                                                 const std::vector<std::string>& job_ids,
+                                                 fs::file_time_type since) {
   const ScratchFolder scratch;
   const LineFilter filter{job_ids, since};
   filter.copy(paths.logs, scratch / "log");
@@ -63,8 +63,9 @@ std::map<std::string, Evidence> gather_evidence(const EvidencePaths& paths,
   if (fs::is_empty(scratch / "log")) return {};
 
   std::vector<std::string> reconcile = {fs::read_symlink("/proc/self/exe"), "reconcile"};
-  reconcile.insert(reconcile.end(), {"--config", "/dev/null", "--db", scratch / "db", "--records",
-                                     scratch / "records", scratch / "log"});
+  reconcile.insert(reconcile.end(),
+                   {"--config", "/dev/null", "--db", scratch / "db", "--records",
+                    scratch / "records", "--scheduler", paths.scheduler, scratch / "log"});
   if (paths.cluster) reconcile.insert(reconcile.end(), {"--cluster", *paths.cluster});
   const ProgramResult result = run_program(reconcile);
   if (result.status != 0) throw std::runtime_error("reconcile failed: " + result.output);

@@ -9,19 +9,15 @@
 #include <string>
 #include <vector>
 
-namespace jobmeter::selftest {
+#include "reconciler/analysis/selftest_verdict.h"
 
-struct Evidence {
-  std::optional<std::int64_t> logged_s;
-  std::optional<std::int64_t> measured_usec;
-  std::string source;  // The run's cput_source.
-  std::string gaps;    // Each as "HOST: GAP".
-};
+namespace jobmeter::selftest {
 
 struct EvidencePaths {
   std::vector<std::string> logs;
   std::string records;
   std::optional<std::string> cluster;
+  std::string scheduler;
 };
 
 // Throws if a path cannot be read, so that no job is submitted in vain.
@@ -29,8 +25,8 @@ void require_readable(const EvidencePaths& paths);
 
 // Reconciles the lines on these jobs into a scratch database; the site's own is left alone.
 // Files unchanged `since` are not opened. A job without an E record is absent from the result.
-std::map<std::string, Evidence> gather_evidence(const EvidencePaths& paths,
-                                                const std::vector<std::string>& job_ids,
-                                                std::filesystem::file_time_type since);
+std::map<std::string, Accounted> gather_evidence(const EvidencePaths& paths,
+                                                 const std::vector<std::string>& job_ids,
+                                                 std::filesystem::file_time_type since);
 
 }  // namespace jobmeter::selftest

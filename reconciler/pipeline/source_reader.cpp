@@ -8,8 +8,6 @@
 #include "reconciler/model/digest.h"
 #include "reconciler/pipeline/input.h"
 #include "reconciler/pipeline/record_reader.h"
-#include "reconciler/schedulers/pbs/log_check.h"
-#include "reconciler/schedulers/pbs/log_reader.h"
 
 namespace jobmeter {
 namespace {
@@ -33,15 +31,17 @@ bool only_grew(const Source& source) {
 
 class SourceReader {
  public:
-  SourceReader(const std::string& cluster, const std::function<void(Batch&)>& hand_on)
-      : cluster_(cluster), hand_on_(hand_on) {}
+  SourceReader(const std::string& cluster, const LogFormat& format,
+               const std::function<void(Batch&)>& hand_on)
+      : cluster_(cluster), hand_on_(hand_on), log_(format.reader(batch_)) {}
 
   void read(const Source& source) {
     try {
       read_whole(source);
     } catch (const NotALog& error) {
       // A folder may hold other things too.
-      notify(source, source.named, error.what() + std::string(source.named ? "" : "; passed over"));
+      const bool named = source.origin == Source::Origin::kNamed;
+      notify(source, named, error.what() + std::string(named ? "" : "; passed over"));
     } catch (const std::runtime_error& error) {
       notify(source, true, error.what());
     }
@@ -51,7 +51,7 @@ class SourceReader {
 
   // With the cursors of the files that were read to their end since the last time.
   void commit() {
-    log_.flush_starts();
+    log_->flush();
     batch_.finished = std::exchange(finished_, {});
     items_in_transaction_ = kItemsPerTransaction;
     hand_on(finished_file_bytes_);
@@ -61,16 +61,22 @@ class SourceReader {
   void read_whole(const Source& source) {
     RunningDigest digest;
     Input input(source.path, [&](std::string_view bytes) { digest.add(bytes); });
-    const bool resumes = source.cursor && !source.file_state.empty() && only_grew(source);
+    const bool same_file = source.cursor && !source.file_state.empty() && only_grew(source);
+    if (!same_file && source.origin == Source::Origin::kRemembered) return;
+    const bool resumes = same_file && source.cursor->reader == kReaderVersion;
     if (resumes) {
       input.skip_to(source.cursor->resume_offset, source.cursor->resume_line);
       batch_.resumed.push_back(source.id);
     }
     handed_on_at_ = 0;
+    const NextLine next_line = [&] {
+      hand_on_if_due(input);
+      return input.next_line();
+    };
     const std::optional<Position> open_end =
         source.kind == Source::Kind::kLog
-            ? read_log(source, input, resumes && source.cursor->resume_offset > 0)
-            : read_node_records(source, input);
+            ? log_->read(source, resumes && source.cursor->resume_offset > 0, next_line)
+            : read_node_records(source, next_line);
     if (source.file_state.empty()) return;  // A pipe.
     const Position resume =
         open_end.value_or(Position{input.next_line_number(), 1, input.bytes_read()});
@@ -80,47 +86,13 @@ class SourceReader {
                           resume.offset - (resume.column - 1), resume.line});
   }
 
-  // Each returns where the last record begins, if it may not be whole yet.
-  std::optional<Position> read_log(const Source& source, Input& input, bool known_to_be_a_log) {
-    std::optional<Position> open_end;
-    LogCheck check;
-    std::vector<LogEntry> preamble;
-    const auto read_entry = [&](LogEntry& entry) {
-      if (entry.may_grow) open_end = entry.start;
-      if (log_.read(entry, source.id)) return;
-      notify(source, false,
-             fmt::format("line {} is not finished; it waits for the next reconcile",
-                         entry.start.line));
-    };
-    RecordJoiner joiner([&](LogEntry& entry) {
-      if (!known_to_be_a_log) {
-        check.see(entry);
-        if (!check.passed()) return preamble.push_back(entry);
-        known_to_be_a_log = true;
-        std::ranges::for_each(preamble, read_entry);
-        preamble.clear();
-      }
-      read_entry(entry);
-    });
-    while (const auto line = input.next_line()) {
-      joiner.add(*line);
-      // Blanks without a newline may be the start of the next line.
-      if (!line->terminated) open_end = Position{line->number, 1, line->offset};
-      hand_on_if_due(input);
-    }
-    joiner.finish();
-    check.finish();
-    std::ranges::for_each(preamble, read_entry);
-    return open_end;
-  }
-
-  std::optional<Position> read_node_records(const Source& source, Input& input) {
+  // Returns where the last record begins, if it may not be whole yet.
+  std::optional<Position> read_node_records(const Source& source, const NextLine& next_line) {
     std::optional<Position> open_end;
     std::int64_t foreign = 0;
-    while (const auto line = input.next_line()) {
+    while (const auto line = next_line()) {
       if (!read_node_record_line(*line, source.id, cluster_, batch_)) ++foreign;
       if (!line->terminated) open_end = Position{line->number, 1, line->offset};
-      hand_on_if_due(input);
     }
     if (foreign > 0) {
       notify(source, false,
@@ -146,14 +118,14 @@ class SourceReader {
     batch_.runs.reserve(kItemsPerBatch);
   }
 
-  void notify(const Source& source, bool is_failure, std::string_view text) {
-    batch_.notices.push_back({is_failure, fmt::format("{}: {}", source.path, text)});
+  void notify(const Source& source, bool is_failure, std::string text) {
+    batch_.notices.push_back({source.path, is_failure, std::move(text)});
   }
 
   const std::string& cluster_;
   const std::function<void(Batch&)>& hand_on_;
   Batch batch_;
-  LogReader log_{batch_};
+  std::unique_ptr<LogReader> log_;
   std::vector<std::pair<std::int64_t, Cursor>> finished_;
   std::size_t items_in_transaction_ = 0;
   std::int64_t handed_on_at_ = 0;
@@ -163,8 +135,8 @@ class SourceReader {
 }  // namespace
 
 void read_sources(const std::vector<Source>& sources, const std::string& cluster,
-                  const std::function<void(Batch&)>& hand_on) {
-  SourceReader reader(cluster, hand_on);
+                  const LogFormat& format, const std::function<void(Batch&)>& hand_on) {
+  SourceReader reader(cluster, format, hand_on);
   for (const Source& source : sources) reader.read(source);
   reader.commit();
 }

@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "reconciler/model/batch.h"
+#include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
 
 // The last batch ends its transaction. `hand_on` leaves the batch empty, and may throw to stop.
 void read_sources(const std::vector<Source>& sources, const std::string& cluster,
-                  const std::function<void(Batch&)>& hand_on);
+                  const LogFormat& format, const std::function<void(Batch&)>& hand_on);
 
 }  // namespace jobmeter

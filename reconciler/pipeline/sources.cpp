@@ -31,8 +31,9 @@ void resolve(const std::string& given, Source::Kind kind, NamedPaths& paths) {
   paths.readable.push_back({has_real_name ? fs::canonical(given) : fs::absolute(given), kind});
 }
 
-Source regular_file(std::string path, Source::Kind kind, bool named, const struct stat& status) {
-  return {std::move(path), kind, named, status.st_size,
+Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
+                    const struct stat& status) {
+  return {std::move(path), kind, origin, status.st_size,
           fmt::format(FMT_COMPILE("{} {} {}.{} {}.{}"), status.st_ino, status.st_size,
                       status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
                       status.st_ctim.tv_nsec)};
@@ -53,8 +54,9 @@ class SourceFinder {
     } else if (S_ISDIR(status.st_mode)) {
       visit_folder(named.path, named.kind, status);
     } else if (visited_.insert(named.path).second) {
-      Source source = S_ISREG(status.st_mode) ? regular_file(named.path, named.kind, true, status)
-                                              : Source{named.path, named.kind, true};
+      Source source = S_ISREG(status.st_mode)
+                          ? regular_file(named.path, named.kind, Source::Origin::kNamed, status)
+                          : Source{named.path, named.kind, Source::Origin::kNamed};
       found_(source);
     }
   }
@@ -75,7 +77,7 @@ class SourceFinder {
       } else if (S_ISDIR(status.st_mode)) {
         visit_folder(path, kind, status);
       } else if (S_ISREG(status.st_mode) && is_wanted(path, name, kind)) {
-        Source source = regular_file(std::move(path), kind, false, status);
+        Source source = regular_file(std::move(path), kind, Source::Origin::kFolder, status);
         found_(source);
       }
     }
@@ -115,6 +117,12 @@ NamedPaths resolve_paths(const std::vector<std::string>& log_paths,
   for (const std::string& path : log_paths) resolve(path, Source::Kind::kLog, paths);
   for (const std::string& path : record_paths) resolve(path, Source::Kind::kNodeRecords, paths);
   return paths;
+}
+
+std::optional<Source> remembered_file(const std::string& path, Source::Kind kind) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return regular_file(path, kind, Source::Origin::kRemembered, status);
 }
 
 std::vector<std::string> for_each_source(const std::vector<NamedPath>& paths,

@@ -23,6 +23,9 @@ struct NamedPaths {
 NamedPaths resolve_paths(const std::vector<std::string>& log_paths,
                          const std::vector<std::string>& record_paths);
 
+// Nothing if the file is gone.
+std::optional<Source> remembered_file(const std::string& path, Source::Kind kind);
+
 // Calls `found` once for each file, each folder in order of name, and returns the failures. Files
 // that belong to `database` are left out. Nothing is kept per file, as each node adds one a day.
 std::vector<std::string> for_each_source(const std::vector<NamedPath>& paths,

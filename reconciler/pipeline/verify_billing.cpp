@@ -7,8 +7,8 @@
 #include <set>
 
 #include "reconciler/model/wording.h"
+#include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/prices.h"
-#include "reconciler/store/billable_runs.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
@@ -57,10 +57,11 @@ class Verifier {
   void check_charges() {
     std::int64_t wrong = 0;
     std::string first;
-    for_each_billable_run(database_, kAllTime, policy_, [&](const BillableRun& run) {
-      if (charges_.charge_of(run.id) == charge_for(run, policy_)) return;
-      if (wrong++ == 0) first = run.run_key;
-    });
+    for_each_priced_run(database_, kAllTime, policy_,
+                        [&](const BillableRun& run, const Charge& charge) {
+                          if (charges_.charge_of(run.id) == charge) return;
+                          if (wrong++ == 0) first = run.run_key;
+                        });
     if (wrong == 0) return;
     faults_.push_back(
         fmt::format("the stored charge of {} differs from a fresh one; the first is {}",

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconciler/figures/diagnosis.h"
-#include "reconciler/schedulers/pbs/logged_run.h"
+#include "reconciler/store/job_table.h"
 #include "reconciler/store/run_table.h"
 
 namespace jobmeter {
@@ -17,15 +16,6 @@ Faults faults_from(const Database& database, const std::string& sql) {
   for (std::string fault; faults.size() < kMostFaults && query.next(fault);)
     faults.push_back(fault);
   return faults;
-}
-
-bool is_consistent(const Run& run) {
-  if (run.digest && run.digest != content_digest(run)) return false;
-  if ((run.flags & kNodesReleased) != 0)
-    return true;  // Checked when its phases are added up again.
-  Run fresh = run;
-  settle(fresh);
-  return fresh == run;
 }
 
 }  // namespace
@@ -45,27 +35,28 @@ Faults audit_references(const Database& database) {
       SELECT 'a reconcile is under way or was interrupted; run `jobmeter reconcile` and verify again'
         WHERE EXISTS (SELECT 1 FROM pending_job UNION ALL SELECT 1 FROM pending_day UNION ALL
                       SELECT 1 FROM pending_estimates UNION ALL SELECT 1 FROM pending_prices)
-      UNION ALL SELECT 'a measurement belongs to no run' FROM measurement
+      UNION ALL SELECT 'a figure belongs to no run' FROM figure
         WHERE run_id NOT IN (SELECT id FROM run)
-      UNION ALL SELECT 'an estimate belongs to no run' FROM estimate
-        WHERE run_id NOT IN (SELECT id FROM run)
-      UNION ALL SELECT 'the run of the record of ' || job_id || ' on ' || host || ' is gone'
-        FROM node_record WHERE run_id IS NOT NULL AND run_id NOT IN (SELECT id FROM run)
+      UNION ALL SELECT 'run ' || run_key || ' has no figures' FROM run
+        WHERE id NOT IN (SELECT run_id FROM figure)
+      UNION ALL SELECT 'a node record of a run, or its run, is gone' FROM run_record
+        WHERE run_id NOT IN (SELECT id FROM run) OR record_id NOT IN (SELECT id FROM node_record)
       UNION ALL SELECT 'run ' || run_key || ' comes from no known file' FROM run
         WHERE source_id NOT IN (SELECT id FROM source))");
 }
 
 Faults audit_runs(const Database& database) {
   Faults faults;
-  Query query(database, fmt::format("SELECT run_key, end_date, c.name, {} FROM run AS r "
-                                    "LEFT JOIN cluster AS c ON c.id = r.cluster_id",
-                                    kRunColumns));
-  Run run;
+  Query query(
+      database,
+      select_runs("1", "run_key, end_date, (SELECT name FROM cluster WHERE id = cluster_id),"));
+  StoredRun stored;
+  const Run& run = stored.run;
   for (std::string key, date, cluster;
        faults.size() < kMostFaults && query.next(key, date, cluster);) {
-    read_run_columns(query, run);
+    read_stored_run(query, stored);
     if (key != run_key(run, cluster) || date != database.calendar().day(run.end_time) ||
-        !is_consistent(run)) {
+        (run.digest && run.digest != content_digest(run))) {
       faults.push_back(fmt::format("run {} is not as it was read from the log", key));
     }
   }
@@ -79,14 +70,9 @@ Faults audit_derived(Database& copy, const std::function<void()>& derive) {
   copy.sql().exec(fmt::format(R"(
       CREATE TABLE stored_figures AS SELECT {} FROM runs;
       CREATE TABLE stored_days AS SELECT cluster_id, day,
-        measured_runs + logged_runs + doubtful_runs + estimated_runs AS runs FROM day_summary;
-      INSERT OR IGNORE INTO pending_job SELECT cluster_id, job_number FROM event;
-      INSERT OR IGNORE INTO pending_job SELECT cluster_id, job_number FROM node_record;
-      INSERT OR IGNORE INTO pending_day SELECT cluster_id, end_time / 86400 FROM run;
-      DELETE FROM measurement;
-      DELETE FROM estimate WHERE (SELECT end_time FROM run WHERE id = run_id) >=
-        ifnull((SELECT CAST(value AS INTEGER) FROM setting WHERE name = '{}'), 0))",
-                              kFigures, kEstimatesFrozenBefore));
+        measured_runs + logged_runs + doubtful_runs + estimated_runs AS runs FROM day_summary)",
+                              kFigures));
+  for (const Cluster& cluster : copy.clusters()) JobTable(copy, cluster.id).mark_all();
   Faults faults = faults_from(copy, R"(
       SELECT 'runs that ended on ' || date(day * 86400, 'unixepoch') || ' (UTC) were added or removed'
       FROM stored_days AS d WHERE runs <> (SELECT count(*) FROM run WHERE cluster_id = d.cluster_id

@@ -17,10 +17,10 @@ Faults audit_file(const Database& database);
 // Rows that refer to nothing, and work that a reconcile left pending.
 Faults audit_references(const Database& database);
 
-// Runs whose fields no longer match their digest, their key or each other.
+// Runs whose fields no longer match their digest or their key.
 Faults audit_runs(const Database& database);
 
-// Throws away all that is derived, calls `derive` and compares. For a scratch copy only.
+// Marks everything as pending, calls `derive` and compares. For a scratch copy only.
 Faults audit_derived(Database& copy, const std::function<void()>& derive);
 
 }  // namespace jobmeter

@@ -5,14 +5,15 @@
 #include <algorithm>
 #include <map>
 
+#include "common/host_names.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
+#include "reconciler/store/node_record_table.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {
 namespace {
 
-// This reads the tables, and picks figures as the view `runs` does, as the view has no run id.
 class BillableReader {
  public:
   BillableReader(const Database& database, std::string_view more_columns,
@@ -20,18 +21,16 @@ class BillableReader {
       : runs_(database, fmt::format(R"(
             SELECT r.id, r.cluster_id, r.run_key, r.user, r.group_name, r.account, r.project,
                    r.queue, r.hosts, r.start_time, r.end_time, r.ended_by = 'E',
-                   r.flags | ifnull(m.flags, 0), r.exclusive, r.core_s, r.gpu_s,
-                   CASE WHEN r.diagnosis <> 'impossible' THEN r.logged_cput_s END, e.cput_s,
-                   coalesce(m.energy_j, r.logged_energy_j), m.run_id IS NOT NULL,
-                   m.cput_s, m.cput_source, m.energy_source {}
-            FROM run AS r
-            LEFT JOIN measurement AS m ON m.run_id = r.id
-            LEFT JOIN estimate AS e ON e.run_id = r.id
+                   r.flags | f.flags, r.exclusive, core_s, gpu_s,
+                   CASE WHEN diagnosis <> 'impossible' THEN r.logged_cput_s END, cput_s, cput_source,
+                   energy_j, energy_source, measured_node_count > 0 {}
+            FROM run AS r JOIN figure AS f ON f.run_id = r.id
             WHERE {})",
                                     more_columns, condition)),
-        records_(database, R"(
+        records_(database, fmt::format(R"(
             SELECT host, max(CASE WHEN node_slots > 0 THEN node_slots END), total(cpu_usec) / 1e6
-            FROM node_record WHERE run_id = ? GROUP BY host)") {
+            FROM {} GROUP BY host)",
+                                       kRecordsOfRun)) {
     for (const Cluster& cluster : database.clusters()) clusters_[cluster.id] = cluster.name;
   }
 
@@ -40,25 +39,17 @@ class BillableReader {
   bool next(BillableRun& run) {
     std::int64_t cluster_id = 0;
     std::uint32_t flags = 0;
-    std::optional<std::int64_t> estimate_s;
     if (!runs_.next(run.id, cluster_id, run.run_key, run.user, run.group, run.account, run.project,
                     run.queue, run.hosts, run.start_time, run.end_time, run.finished, flags,
-                    run.exclusive, run.core_s, run.gpu_s, run.valid_logged_cput_s, estimate_s,
-                    run.energy_j, has_records_)) {
+                    run.exclusive, run.core_s, run.gpu_s, run.valid_logged_cput_s, run.cput_s,
+                    run.cput_source, run.energy_j, run.energy_source, has_records_)) {
       return false;
     }
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & kSuspect) != 0;
     run.recorded_nodes.clear();
-    run.cput_s = estimate_s ? estimate_s : run.valid_logged_cput_s;
-    run.cput_source = estimate_s ? Evidence::kEstimated : logged_if(run.cput_s.has_value());
-    run.energy_source = logged_if(run.energy_j.has_value());
-    if (has_records_ || reads_all_) read_measurement(run);
     return true;
   }
-
-  // So that the caller can go on to its own columns.
-  void read_all_columns() { reads_all_ = true; }
 
   void add_recorded_nodes(BillableRun& run) {
     if (!has_records_) return;
@@ -71,62 +62,35 @@ class BillableReader {
   }
 
  private:
-  static Evidence logged_if(bool known) { return known ? Evidence::kLogged : Evidence::kUnknown; }
-
-  void read_measurement(BillableRun& run) {
-    std::optional<std::int64_t> cput_s;
-    std::string_view cput_source;
-    std::string_view energy_source;
-    runs_.read(cput_s, cput_source, energy_source);
-    if (cput_s) run.cput_s = cput_s;
-    if (!cput_source.empty()) run.cput_source = value_named<Evidence>(kEvidenceNames, cput_source);
-    if (!energy_source.empty()) {
-      run.energy_source = value_named<Evidence>(kEvidenceNames, energy_source);
-    }
-  }
-
   Query runs_;
   Query records_;
   std::map<std::int64_t, std::string> clusters_;
   bool has_records_ = false;
-  bool reads_all_ = false;
 };
-
-bool has_whole_node_rate(const Policy& policy) {
-  return std::ranges::any_of(policy.rates,
-                             [](const Rate& rate) { return rate.whole_node && !rate.removed; });
-}
 
 }  // namespace
 
-void for_each_billable_run(const Database& database, Period ended, const Policy& policy,
+void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
                            const std::function<void(const BillableRun&)>& visit) {
   BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?");
   reader.query().with(ended.begin, ended.end);
-  const bool whole_nodes = has_whole_node_rate(policy);
   for (BillableRun run; reader.next(run);) {
-    if (whole_nodes || run.exclusive) reader.add_recorded_nodes(run);
+    if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }
 }
 
-void for_each_reported_run(const Database& database, Period period, bool with_recorded_nodes,
-                           const Policy& policy,
-                           const std::function<void(const ReportedRun&)>& visit) {
-  BillableReader reader(database, R"(, r.job_name, r.ended_by, r.diagnosis, r.core_count,
-                        r.walltime_s, r.start_time - coalesce(r.eligible_time, r.submit_time),
-                        e.low_s, e.high_s, r.exit_status)",
+void for_each_run_during(const Database& database, Period period, bool with_recorded_nodes,
+                         const std::function<void(ReportedRun&)>& visit) {
+  BillableReader reader(database, R"(, r.job_name, r.ended_by, diagnosis, r.core_count,
+                        walltime_s, r.start_time - coalesce(r.eligible_time, r.submit_time),
+                        estimate_low_s, estimate_high_s, r.launch_failed)",
                         "r.end_time >= ? AND min(r.start_time, r.end_time) < ?");
-  reader.read_all_columns();
   reader.query().with(period.begin, period.end);
-  with_recorded_nodes = with_recorded_nodes || has_whole_node_rate(policy);
   for (ReportedRun run; reader.next(run);) {
     reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.core_count, run.walltime_s,
-                        run.wait_s, run.estimate_low_s, run.estimate_high_s, run.exit_status);
+                        run.wait_s, run.estimate_low_s, run.estimate_high_s, run.launch_failed);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
-    const Charge charge = charge_for(run, policy);
-    run.payer = charge.terms.payer;
-    run.cost = cost_of(charge, policy);
     visit(run);
   }
 }

@@ -11,19 +11,18 @@
 #include <vector>
 
 #include "reconciler/analysis/reported_run.h"
-#include "reconciler/billing/charge.h"
+#include "reconciler/billing/billable_run.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
 
-// Visits the runs that ended in a period. Those that pay for whole nodes come with their records.
-void for_each_billable_run(const Database& database, Period ended, const Policy& policy,
+// Visits the runs that ended in a period. Exclusive ones always come with their recorded nodes.
+void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
                            const std::function<void(const BillableRun&)>& visit);
 
-// Visits the runs that lasted into a period, each with its charge.
-void for_each_reported_run(const Database& database, Period period, bool with_recorded_nodes,
-                           const Policy& policy,
-                           const std::function<void(const ReportedRun&)>& visit);
+// Visits the runs that lasted into a period, without their payer and cost.
+void for_each_run_during(const Database& database, Period period, bool with_recorded_nodes,
+                         const std::function<void(ReportedRun&)>& visit);
 
 // Visits the runs whose key begins with `prefix`.
 void for_each_run_keyed(const Database& database, std::string_view prefix,

@@ -11,14 +11,8 @@ namespace jobmeter {
 namespace {
 
 constexpr const char* kChargesStored = "charges_stored";
-// A statement that inserts many rows is several times faster than one for each.
 constexpr std::size_t kChargesPerInsert = 128;
 constexpr std::size_t kJobsNamedInAdjustment = 5;
-
-std::string insert_charges_sql(std::size_t rows) {
-  return fmt::format("INSERT OR REPLACE INTO charge VALUES {}",
-                     fmt::join(std::vector<std::string_view>(rows, "(?, ?, ?, ?, ?, ?, ?)"), ", "));
-}
 
 Query& bind_quantities(Query& query, const Quantities& quantities) {
   for (const std::int64_t count : quantities.counts) query.also(count);
@@ -149,7 +143,8 @@ void ChargeStore::put(std::int64_t run_id, const Charge& charge) {
 
 void ChargeStore::write_rows() {
   if (rows_.empty()) return;
-  Query& insert = prepared(insert_charges_sql(rows_.size())).with();
+  Query& insert =
+      prepared("REPLACE INTO charge VALUES " + rows_of_parameters(rows_.size(), 7)).with();
   for (const Row& row : rows_) {
     bind_quantities(insert.also(row.run_id, row.terms_id), row.quantities);
   }
@@ -258,7 +253,7 @@ void ChargeStore::rebill(std::int64_t run_id, const Charge& charge, const std::s
   Query& insert = prepared(R"(
       INSERT INTO invoiced_run
       SELECT end_time, run_key, ?, 0, substr(end_date, 1, 7), user, source_id, line, ?, ?, ?, ?, ?, ?
-      FROM run WHERE id = ?)");
+      FROM run JOIN figure ON run_id = id WHERE id = ?)");
   bind_quantities(insert.with(open_month, id_of(charge.terms)), charge.quantities);
   insert.also(run_id).run();
 }
@@ -317,8 +312,9 @@ void ChargeStore::for_each_invoiced_run(
       FROM invoiced_run CROSS JOIN terms ON terms.id = terms_id WHERE invoice_month = ?1)";
   constexpr std::string_view kOpen = R"(
       SELECT v.payer, v.month, r.end_time, r.run_key, 0, r.user, r.source_id, r.line, c.terms_id, 1,
-             ifnull(c.core_s, r.core_s), c.cput_s, c.gpu_s, c.energy_j, c.unbilled_estimate_s
-      FROM run AS r JOIN charges AS v USING (run_key) LEFT JOIN charge AS c ON c.run_id = r.id
+             ifnull(c.core_s, f.core_s), c.cput_s, c.gpu_s, c.energy_j, c.unbilled_estimate_s
+      FROM run AS r JOIN figure AS f ON f.run_id = r.id JOIN charges AS v USING (run_key)
+      LEFT JOIN charge AS c ON c.run_id = r.id
       WHERE r.end_time >= ?2 AND r.end_time < ?3)";
   Query query(database_, fmt::format(R"(
       SELECT (SELECT path FROM source WHERE id = source_id), *

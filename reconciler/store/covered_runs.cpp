@@ -1,47 +1,32 @@
 #include "reconciler/store/covered_runs.h"
 
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
+#include <fmt/format.h>
 
-#include "reconciler/figures/matching.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/node_record_table.h"
 
 namespace jobmeter {
-namespace {
 
-std::vector<std::string> gap_names(const std::string& joined) {
-  std::vector<std::string> names;
-  if (!joined.empty()) boost::split(names, joined, boost::is_any_of(","));
-  return names;
-}
-
-}  // namespace
-
-CoverageTable load_coverage(const Database& database, Period period,
-                            const std::optional<std::string>& cluster) {
+void for_each_covered_run(const Database& database, Period period,
+                          const std::optional<std::string>& cluster,
+                          const std::function<void(const CoveredRun&)>& visit) {
   Query runs(database, R"(
-      SELECT r.id, c.name, r.end_date, r.hosts, r.exit_status
-      FROM run AS r JOIN cluster AS c ON c.id = r.cluster_id
+      SELECT r.id, c.name, f.end_date, r.hosts, r.launch_failed
+      FROM run AS r JOIN figure AS f ON f.run_id = r.id JOIN cluster AS c ON c.id = r.cluster_id
       WHERE r.end_time >= ? AND r.end_time < ? AND c.name = ifnull(?, c.name))");
   Query records(database,
-                "SELECT host, gaps, energy_gaps, closed_by FROM node_record WHERE run_id = ?");
+                fmt::format("SELECT host, closed_by, gaps, energy_gaps FROM {}", kRecordsOfRun));
   runs.with(period.begin, period.end, cluster);
-  CoverageTable table;
   CoveredRun run;
-  std::int64_t run_id = 0;
-  while (runs.next(run_id, run.cluster, run.day, run.hosts, run.exit_status)) {
+  for (std::int64_t id = 0; runs.next(id, run.cluster, run.day, run.hosts, run.launch_failed);) {
     run.records.clear();
-    records.with(run_id);
-    NodeRecord record;
-    std::string gaps;
-    std::string energy_gaps;
-    while (records.next(record.host, gaps, energy_gaps, record.closed_by)) {
-      run.records.push_back({record.host, gap_names(gaps), gap_names(energy_gaps)});
-      if (gaps.empty() && is_running_total(record)) run.records.back().gaps = {"never_closed"};
+    for (records.with(id); records.next();) {
+      NodeRecord& record = run.records.emplace_back();
+      records.read(record.host, record.closed_by);
+      read_field(records, record.gaps);
+      read_field(records, record.hardware.energy_gaps);
     }
-    count_run(table, run);
+    visit(run);
   }
-  return table;
 }
 
 }  // namespace jobmeter

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -8,8 +9,9 @@
 
 namespace jobmeter {
 
-// Of the runs that ended in `period`.
-CoverageTable load_coverage(const Database& database, Period period,
-                            const std::optional<std::string>& cluster);
+// The runs that ended in `period`. Their records have only the host, the gaps and `closed_by`.
+void for_each_covered_run(const Database& database, Period period,
+                          const std::optional<std::string>& cluster,
+                          const std::function<void(const CoveredRun&)>& visit);
 
 }  // namespace jobmeter

@@ -9,7 +9,9 @@
 
 #include <system_error>
 
-#include "reconciler/commands/command.h"
+#include "common/messages.h"
+#include "parsers/values.h"
+#include "reconciler/model/figures.h"
 #include "reconciler/store/query.h"
 #include "schema/sql.h"
 
@@ -19,6 +21,17 @@ namespace {
 constexpr int kBusyTimeoutMs = 60'000;
 
 int latest_schema_version() { return static_cast<int>(migration_scripts().size()); }
+
+// Only ours. A site may have added its own.
+void drop_views(SQLite::Database& sql) {
+  constexpr std::string_view kStart = "CREATE VIEW ";
+  for (std::string_view script : view_scripts()) {
+    for (std::size_t at = 0; (at = script.find(kStart)) != script.npos;) {
+      script.remove_prefix(at + kStart.size());
+      sql.exec(fmt::format("DROP VIEW IF EXISTS {}", script.substr(0, script.find(' '))));
+    }
+  }
+}
 
 }  // namespace
 
@@ -75,6 +88,8 @@ Database::Database(const std::filesystem::path& path, Access access,
   }
 }
 
+Database::Database(Database&&) noexcept = default;
+
 // Readers that are under way keep their part of the -wal file, and are not waited for.
 Database::~Database() {
   if (!lock_) return;
@@ -122,7 +137,10 @@ void Database::migrate(int from_version, const std::optional<std::string>& zone)
     back_up_to(backup);
     warn(fmt::format("upgrading the database; {} keeps it as it was", backup));
   }
+  // So that a table which is renamed to be copied does not take a site's own views along.
+  sql_->exec("PRAGMA legacy_alter_table = ON");
   transaction([&] {
+    drop_views(*sql_);
     const auto due = migration_scripts().subspan(static_cast<std::size_t>(from_version));
     for (const char* script : due) sql_->exec(script);
     for (const char* script : view_scripts()) sql_->exec(script);
@@ -130,6 +148,8 @@ void Database::migrate(int from_version, const std::optional<std::string>& zone)
                            latest_schema_version()));
     if (from_version == 0) {
       set_setting("timezone", Calendar(zone.value_or(Calendar::system_zone_name())).zone_name());
+      set_setting(kReaderSetting, std::to_string(kReaderVersion));
+      set_setting(kDerivationSetting, std::to_string(kDerivationVersion));
     }
   });
 }
@@ -164,20 +184,27 @@ std::optional<std::string> Database::setting(const std::string& name) const {
   return Query(*this, "SELECT value FROM setting WHERE name = ?").with(name).single<std::string>();
 }
 
+std::int64_t Database::number_setting(const std::string& name) const {
+  return parse_integer(setting(name).value_or("")).value_or(0);
+}
+
 void Database::set_setting(const std::string& name, const std::string& value) {
   Query(*this, "INSERT OR REPLACE INTO setting VALUES (?, ?)").with(name, value).run();
 }
 
 std::vector<Cluster> Database::clusters() const {
   std::vector<Cluster> all;
-  Query query(*this, "SELECT id, name FROM cluster ORDER BY name");
-  for (Cluster cluster; query.next(cluster.id, cluster.name);) all.push_back(cluster);
+  Query query(*this, "SELECT id, name, scheduler FROM cluster ORDER BY name");
+  for (Cluster cluster; query.next(cluster.id, cluster.name, cluster.scheduler);)
+    all.push_back(cluster);
   return all;
 }
 
-Cluster Database::add_cluster(const std::string& name) {
-  transaction([&] { Query(*this, "INSERT INTO cluster (name) VALUES (?)").with(name).run(); });
-  return {sql_->getLastInsertRowid(), name};
+Cluster Database::add_cluster(const std::string& name, const std::string& scheduler) {
+  transaction([&] {
+    Query(*this, "INSERT INTO cluster (name, scheduler) VALUES (?, ?)").with(name, scheduler).run();
+  });
+  return {sql_->getLastInsertRowid(), name, scheduler};
 }
 
 void Database::back_up_to(const std::filesystem::path& target) const {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/cluster.h"
 
 namespace SQLite {
 class Database;
@@ -18,13 +19,14 @@ class Database;
 
 namespace jobmeter {
 
-struct Cluster {
-  std::int64_t id = 0;
-  std::string name;
-};
-
 // Set when a month is closed: runs that ended before this time keep the estimate that they have.
 inline constexpr const char* kEstimatesFrozenBefore = "estimates_frozen_before";
+
+// The versions of the reader and of the derivation that made the contents.
+inline constexpr const char* kReaderSetting = "reader_version";
+inline constexpr const char* kDerivationSetting = "derivation_version";
+// 1 from when a newer version changes either until the runs have been priced again.
+inline constexpr const char* kUpgradeSetting = "upgrading";
 
 class Database {
  public:
@@ -37,6 +39,7 @@ class Database {
   // `zone` is for a new database (default: the system's). An existing one must agree with it.
   Database(const std::filesystem::path& path, Access access,
            const std::optional<std::string>& zone = std::nullopt);
+  Database(Database&&) noexcept;
   ~Database();
 
   const std::filesystem::path& path() const { return path_; }
@@ -47,10 +50,11 @@ class Database {
   void transaction(const std::function<void()>& work);
 
   std::optional<std::string> setting(const std::string& name) const;
+  std::int64_t number_setting(const std::string& name) const;  // 0 if it is not set.
   void set_setting(const std::string& name, const std::string& value);
 
   std::vector<Cluster> clusters() const;
-  Cluster add_cluster(const std::string& name);
+  Cluster add_cluster(const std::string& name, const std::string& scheduler);
 
   // A consistent copy, in one file, which appears whole or not at all.
   void back_up_to(const std::filesystem::path& target) const;

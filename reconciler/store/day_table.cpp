@@ -3,18 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
+
+#include "reconciler/store/profile_codec.h"
 
 namespace jobmeter {
-
-static_assert(std::endian::native == std::endian::little,
-              "profiles are stored as they lie in memory");
-
-void DayOfRuns::add(const Run& run, std::int64_t run_id, std::optional<MeasuredFigure> measured) {
-  tally.add(run, measured);
-  if (const auto profile = profile_of(run, run_id, measured)) profiles.push_back(*profile);
-}
 
 Tally total_tally(const Database& database) {
   Tally tally;
@@ -29,10 +21,20 @@ Tally total_tally(const Database& database) {
   return tally;
 }
 
+// From the days' summaries where they are current, so that a daily run does not read every row.
+std::int64_t count_runs(const Database& database) {
+  const bool summaries_behind =
+      Query(database, "SELECT 1 FROM pending_day").single<int>().has_value();
+  if (summaries_behind) return *Query(database, "SELECT count(*) FROM run").single<std::int64_t>();
+  const Tally tally = total_tally(database);
+  return tally.measured_runs + tally.logged_runs + tally.estimated_runs + tally.doubtful_runs;
+}
+
 std::vector<BasisTotal> estimates_by_basis(const Database& database) {
   std::vector<BasisTotal> totals;
   Query query(database,
-              "SELECT basis, count(*), total(cput_s) FROM estimate GROUP BY 1 ORDER BY 3 DESC, 1");
+              "SELECT estimate_basis, count(*), total(cput_s) FROM figure "
+              "WHERE estimate_basis IS NOT NULL GROUP BY 1 ORDER BY 3 DESC, 1");
   for (BasisTotal total; query.next(total.basis, total.runs, total.cput_s);)
     totals.push_back(total);
   return totals;
@@ -44,14 +46,18 @@ DayTable::DayTable(const Database& database, std::int64_t cluster_id)
       runs_(database,
             "SELECT r.id, job_id, run_count, user, queue, job_name, start_time, end_time, "
             "exit_status, hosts, node_count, core_count, logged_cput_s, walltime_s, core_s, "
-            "diagnosis, r.flags | ifnull(m.flags, 0), m.cput_s, m.cput_source "
-            "FROM run AS r LEFT JOIN measurement AS m ON m.run_id = r.id "
+            "diagnosis, r.flags | f.flags, cput_s, cput_source "
+            "FROM run AS r JOIN figure AS f ON f.run_id = r.id "
             "WHERE end_time >= ? AND end_time < ? AND cluster_id = ?"),
+      mark_day_(database, "INSERT OR IGNORE INTO pending_day VALUES (?, ?)"),
       profiles_(database, "SELECT profiles FROM day_profiles WHERE cluster_id = ? AND day = ?"),
       find_estimate_(
           database,
-          "SELECT cput_s, low_s, high_s, basis, basis_runs FROM estimate WHERE run_id = ?"),
-      write_estimate_(database, "INSERT OR REPLACE INTO estimate VALUES (?, ?, ?, ?, ?, ?)") {}
+          "SELECT cput_s, estimate_low_s, estimate_high_s, estimate_basis, estimate_basis_runs "
+          "FROM figure WHERE run_id = ? AND estimate_basis IS NOT NULL"),
+      write_estimate_(database,
+                      "UPDATE figure SET cput_s = ?2, estimate_low_s = ?3, estimate_high_s = ?4, "
+                      "estimate_basis = ?5, estimate_basis_runs = ?6 WHERE run_id = ?1") {}
 
 std::vector<std::int64_t> DayTable::list_days(const std::string& sql) const {
   std::vector<std::int64_t> days;
@@ -77,24 +83,18 @@ std::vector<std::int64_t> DayTable::days_to_estimate() const {
       kHistoryDaysBack, kHistoryDaysAhead));
 }
 
-DayOfRuns DayTable::read_runs(std::int64_t day) {
-  DayOfRuns result;
-  Run run;
-  std::int64_t id = 0;
-  std::string_view diagnosis;
-  std::optional<std::int64_t> corrected_s;
-  std::string_view source;
+void DayTable::mark_day(std::int64_t day) { mark_day_.run_with(cluster_id_, day); }
+
+void DayTable::for_each_run(std::int64_t day, const std::function<void(const StoredRun&)>& visit) {
+  StoredRun stored;
+  Run& run = stored.run;
   runs_.with(day * kDayS, (day + 1) * kDayS, cluster_id_);
-  while (runs_.next(id, run.job_id, run.run_count, run.user, run.queue, run.job_name,
+  while (runs_.next(stored.id, run.job_id, run.run_count, run.user, run.queue, run.job_name,
                     run.start_time, run.end_time, run.exit_status, run.hosts, run.node_count,
-                    run.core_count, run.logged_cput_s, run.walltime_s, run.core_s, diagnosis,
-                    run.flags, corrected_s, source)) {
-    run.diagnosis = diagnosis_named(diagnosis);
-    std::optional<MeasuredFigure> measured;
-    if (corrected_s) measured = {*corrected_s, source == "measured", source == "logged"};
-    result.add(run, id, measured);
+                    run.core_count, run.logged_cput_s, run.walltime_s, run.core_s, run.diagnosis,
+                    run.flags, stored.figures.cput_s, stored.figures.cput_source)) {
+    visit(stored);
   }
-  return result;
 }
 
 void DayTable::replace_day(std::int64_t day, DayOfRuns runs) {
@@ -121,8 +121,7 @@ void DayTable::add_to_day(std::int64_t day, DayOfRuns added) {
   std::ranges::copy(profiles(day), std::back_inserter(all));
   sort_profiles(all);
   Query(database_, "INSERT OR REPLACE INTO day_profiles VALUES (?, ?, ?)")
-      .run_with(cluster_id_, day,
-                Blob{{reinterpret_cast<const char*>(all.data()), all.size() * sizeof(RunProfile)}});
+      .run_with(cluster_id_, day, Blob{encode_profiles(all)});
   Query(database_, "INSERT OR IGNORE INTO pending_estimates VALUES (?, ?)")
       .run_with(cluster_id_, day);
   mark_prices(day);
@@ -131,20 +130,16 @@ void DayTable::add_to_day(std::int64_t day, DayOfRuns added) {
 std::vector<RunProfile> DayTable::profiles(std::int64_t day) {
   std::string_view bytes;
   profiles_.with(cluster_id_, day).next(bytes);
-  std::vector<RunProfile> profiles(bytes.size() / sizeof(RunProfile));
-  if (!profiles.empty()) {
-    std::memcpy(profiles.data(), bytes.data(), profiles.size() * sizeof(RunProfile));
-  }
+  std::vector<RunProfile> profiles = decode_profiles(bytes);
   profiles_.with();
   return profiles;
 }
 
 std::optional<Estimate> DayTable::stored_estimate(std::int64_t run_id) {
   Estimate estimate;
-  const bool found = find_estimate_.with(run_id).next(estimate.cput_s, estimate.low_s,
-                                                      estimate.high_s, basis_, estimate.basis_runs);
+  const bool found = find_estimate_.with(run_id).next(
+      estimate.cput_s, estimate.low_s, estimate.high_s, estimate.basis, estimate.basis_runs);
   find_estimate_.with();
-  estimate.basis = basis_;
   return found ? std::optional(estimate) : std::nullopt;
 }
 

@@ -3,6 +3,7 @@
 // One cluster's runs, a UTC day at a time: their profiles, their tally and their estimates.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -12,15 +13,9 @@
 
 namespace jobmeter {
 
-struct DayOfRuns {
-  void add(const Run& run, std::int64_t run_id, std::optional<MeasuredFigure> measured);
-
-  std::vector<RunProfile> profiles;
-  Tally tally;
-};
-
 // Of all days and clusters.
 Tally total_tally(const Database& database);
+std::int64_t count_runs(const Database& database);
 
 struct BasisTotal {
   std::string basis;
@@ -36,7 +31,9 @@ class DayTable {
 
   // Days whose runs changed.
   std::vector<std::int64_t> pending_days() const;
-  DayOfRuns read_runs(std::int64_t day);
+  void mark_day(std::int64_t day);
+  // With only the fields that a DayOfRuns needs.
+  void for_each_run(std::int64_t day, const std::function<void(const StoredRun&)>& visit);
   // After either, the estimates around the day are pending, and its prices.
   void replace_day(std::int64_t day, DayOfRuns runs);
   void add_to_day(std::int64_t day, DayOfRuns added);
@@ -46,7 +43,7 @@ class DayTable {
   std::vector<std::int64_t> all_days() const;
   std::vector<RunProfile> profiles(std::int64_t day);
 
-  std::optional<Estimate> stored_estimate(std::int64_t run_id);  // Its basis lasts one call.
+  std::optional<Estimate> stored_estimate(std::int64_t run_id);
   void save_estimate(std::int64_t run_id, const Estimate& estimate);
   void save_estimated_tally(std::int64_t day, const Tally& tally);
   void mark_prices(std::int64_t day);
@@ -58,10 +55,10 @@ class DayTable {
   const Database& database_;
   std::int64_t cluster_id_;
   Query runs_;
+  Query mark_day_;
   Query profiles_;
   Query find_estimate_;
   Query write_estimate_;
-  std::string basis_;
 };
 
 }  // namespace jobmeter

@@ -21,8 +21,8 @@ std::vector<Invoice> read_invoices(const Database& database, const std::string& 
     lines.with(month, invoice.payer);
     for (std::string_view kind, item, price; lines.next(kind, item, price);) {
       InvoiceLine& line = invoice.lines.emplace_back();
-      line.kind = value_named<LineKind>(kLineKindNames, kind);
-      if (!item.empty()) line.item = value_named<Item>(kItemNames, item);
+      line.kind = value_named<LineKind>(kind);
+      if (!item.empty()) line.item = value_named<Item>(item);
       line.price = parse_price(price);
       lines.read(line.for_month, line.topic, line.description, line.rate_id, line.runs, line.count,
                  line.amount_minor);

@@ -1,21 +1,34 @@
 #include "reconciler/store/job_table.h"
 
+#include "reconciler/model/digest.h"
+
 namespace jobmeter {
 
-JobTable::JobTable(const Database& database, const Cluster& cluster)
+JobTable::JobTable(const Database& database, std::int64_t cluster_id)
     : database_(database),
-      cluster_id_(cluster.id),
-      runs_(database, cluster),
-      node_records_(database, cluster.id),
+      cluster_id_(cluster_id),
+      mark_(database, "INSERT OR IGNORE INTO pending_job VALUES (?, ?)"),
+      insert_event_(database, "INSERT OR IGNORE INTO event VALUES (?, ?, ?, ?, ?, ?)"),
       events_(database,
               "SELECT rowid, text, source_id, line FROM event "
               "WHERE cluster_id = ? AND job_number = ?"),
-      delete_event_(database, "DELETE FROM event WHERE rowid = ?"),
-      write_measurement_(
-          database,
-          "INSERT OR REPLACE INTO measurement VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
-      delete_measurement_(database, "DELETE FROM measurement WHERE run_id = ?"),
-      delete_estimate_(database, "DELETE FROM estimate WHERE run_id = ?") {}
+      delete_event_(database, "DELETE FROM event WHERE rowid = ?") {}
+
+void JobTable::mark(std::string_view job_id) { mark_.run_with(cluster_id_, job_number(job_id)); }
+
+void JobTable::mark_all() {
+  Query(database_, R"(
+      INSERT OR IGNORE INTO pending_job
+      SELECT ?1, substr(job_id, 1, instr(job_id || '.', '.') - 1) FROM run WHERE cluster_id = ?1
+      UNION ALL SELECT ?1, job_number FROM event WHERE cluster_id = ?1
+      UNION ALL SELECT ?1, job_number FROM node_record WHERE cluster_id = ?1)")
+      .run_with(cluster_id_);
+  Query(database_, R"(
+      INSERT OR IGNORE INTO pending_day
+      SELECT DISTINCT ?1, end_time / 86400 FROM run WHERE cluster_id = ?1
+      UNION ALL SELECT ?1, day FROM day_summary WHERE cluster_id = ?1)")
+      .run_with(cluster_id_);
+}
 
 std::int64_t JobTable::pending_count() const {
   Query count(database_, "SELECT count(*) FROM pending_job WHERE cluster_id = ?");
@@ -36,63 +49,25 @@ std::vector<std::string> JobTable::take_pending(int most) {
   return numbers;
 }
 
-StoredJob JobTable::load(const std::string& job_number) {
-  StoredJob job{.runs = runs_.of_job(job_number), .records = node_records_.of_job(job_number)};
+bool JobTable::insert(const Event& event) {
+  std::string unspaced = event.text;  // Wrapping changes a record's spaces, and nothing else.
+  std::erase(unspaced, ' ');
+  return insert_event_.run_with(cluster_id_, job_number(event.job_id), digest_of(unspaced),
+                                Blob{event.text}, event.location.source_id,
+                                event.location.line) > 0;
+}
+
+StoredEvents JobTable::events_of(const std::string& job_number) {
+  StoredEvents stored;
   events_.with(cluster_id_, job_number);
   for (std::int64_t id = 0; events_.next(id);) {
-    Event& event = job.events.emplace_back();
+    Event& event = stored.events.emplace_back(Event{.job_id = job_number});
     events_.read(event.text, event.location.source_id, event.location.line);
-    job.event_ids.push_back(id);
+    stored.ids.push_back(id);
   }
-  return job;
+  return stored;
 }
 
-void JobTable::save(const StoredJob& job, const std::vector<MatchedRun>& runs,
-                    const std::vector<std::size_t>& spent_events) {
-  StoredRuns unclaimed;
-  for (const StoredRun& stored : job.runs) unclaimed.emplace(identity_of(stored.run), &stored);
-  std::vector<std::optional<std::int64_t>> run_of_record(job.records.size());
-  for (const MatchedRun& match : runs) {
-    const std::int64_t run_id = save_run(unclaimed, match.run);
-    if (!job.records.empty()) save_measurement(run_id, match);
-    for (const SpooledRecord* spooled : match.records) {
-      run_of_record[static_cast<std::size_t>(spooled - job.records.data())] = run_id;
-    }
-  }
-  for (const auto& [identity, stored] : unclaimed) runs_.remove(*stored);
-  for (std::size_t i = 0; i < job.records.size(); ++i) {
-    node_records_.assign(job.records[i], run_of_record[i]);
-  }
-  for (const std::size_t index : spent_events) delete_event_.run_with(job.event_ids[index]);
-}
-
-std::int64_t JobTable::save_run(StoredRuns& unclaimed, const Run& run) {
-  const auto found = unclaimed.find(identity_of(run));
-  if (found == unclaimed.end()) return runs_.insert(run).value();
-  const StoredRun& stored = *found->second;
-  unclaimed.erase(found);
-  if (stored.run != run) runs_.replace(stored, run);
-  return stored.id;
-}
-
-void JobTable::save_measurement(std::int64_t run_id, const MatchedRun& match) {
-  const std::optional<Measurement> measured = measure(match);
-  if (!measured) {
-    if (delete_measurement_.run_with(run_id) > 0) runs_.mark_day_of(match.run);
-    return;
-  }
-  write_measurement_.with(run_id, measured->measured_cput_s, measured->ambiguous_cput_s,
-                          measured->measured_node_count, measured->cput_s, measured->cput_source,
-                          measured->flags);
-  if (const auto& energy = measured->energy) {
-    write_measurement_.also(energy->joules, energy->source, energy->meter, energy->scope,
-                            energy->sharing);
-  } else {
-    write_measurement_.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt);
-  }
-  write_measurement_.run();
-  if (measured->cput_s) delete_estimate_.run_with(run_id);
-  runs_.mark_day_of(match.run);
-}
+void JobTable::remove_event(std::int64_t id) { delete_event_.run_with(id); }
 
 }  // namespace jobmeter

@@ -1,58 +1,44 @@
 #pragma once
 
-// Loads all the facts of a pending job, and stores what follows from them.
+// Rows of `event`, and the marks on jobs whose runs are to be derived again.
 
 #include <cstdint>
-#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "reconciler/figures/corrected_figures.h"
-#include "reconciler/schedulers/pbs/events.h"
-#include "reconciler/store/node_record_table.h"
-#include "reconciler/store/run_table.h"
+#include "reconciler/model/batch.h"
+#include "reconciler/store/query.h"
 
 namespace jobmeter {
 
-struct StoredJob {
-  std::vector<StoredRun> runs;
+struct StoredEvents {
   std::vector<Event> events;
-  std::vector<std::int64_t> event_ids;
-  std::vector<SpooledRecord> records;
+  std::vector<std::int64_t> ids;
 };
 
 class JobTable {
  public:
-  JobTable(const Database& database, const Cluster& cluster);
+  JobTable(const Database& database, std::int64_t cluster_id);
 
+  void mark(std::string_view job_id);
+  void mark_all();  // And every day.
   std::int64_t pending_count() const;
   // Up to `most` job numbers, which are then no longer pending.
   std::vector<std::string> take_pending(int most);
 
-  StoredJob load(const std::string& job_number);
-
-  // Makes the tables say `runs`, and writes only what differs from `job`.
-  void save(const StoredJob& job, const std::vector<MatchedRun>& runs,
-            const std::vector<std::size_t>& spent_events);
-
-  // Due before the transaction ends.
-  void save_days() { runs_.save_days(); }
+  // False if it is there already.
+  bool insert(const Event& event);
+  StoredEvents events_of(const std::string& job_number);
+  void remove_event(std::int64_t id);
 
  private:
-  using StoredRuns = std::map<RunIdentity, const StoredRun*>;
-
-  std::int64_t save_run(StoredRuns& unclaimed, const Run& run);
-  void save_measurement(std::int64_t run_id, const MatchedRun& match);
-
   const Database& database_;
   std::int64_t cluster_id_;
-  RunTable runs_;
-  NodeRecordTable node_records_;
+  Query mark_;
+  Query insert_event_;
   Query events_;
   Query delete_event_;
-  Query write_measurement_;
-  Query delete_measurement_;
-  Query delete_estimate_;
 };
 
 }  // namespace jobmeter

@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 namespace jobmeter {
 namespace {
 
-using Names = std::vector<std::string>;
+using NameList = std::vector<std::string>;
 
 template <typename Record, typename Visitor>
 void for_each_column(Record& record, Visitor visit) {
@@ -24,7 +23,7 @@ void for_each_column(Record& record, Visitor visit) {
 
 // Each column's name, put into `pattern`.
 std::string column_list(std::string_view pattern) {
-  Names items;
+  NameList items;
   const NodeRecord any;
   for_each_column(any, [&](const char* name, const auto&) {
     items.push_back(fmt::format(fmt::runtime(pattern), name));
@@ -34,10 +33,10 @@ std::string column_list(std::string_view pattern) {
 
 template <typename T>
 void bind_field(Query& query, const T& field) {
-  query.also(field);
+  query.lend(field);
 }
 
-void bind_field(Query& query, const Names& names) {
+void bind_field(Query& query, const NameList& names) {
   names.empty() ? query.also(std::nullopt) : query.also(fmt::format("{}", fmt::join(names, ",")));
 }
 
@@ -46,7 +45,15 @@ void read_field(Query& query, T& field) {
   query.read(field);
 }
 
-void read_field(Query& query, Names& names) {
+std::string write_statement(std::string_view verb) {
+  return fmt::format(
+      "{} INTO node_record (cluster_id, job_number, source_id, line, {}) VALUES (?, ?, ?, ?, {})",
+      verb, column_list("{}"), column_list("?"));
+}
+
+}  // namespace
+
+void read_field(Query& query, NameList& names) {
   std::string_view list;
   query.read(list);
   names.clear();
@@ -55,18 +62,6 @@ void read_field(Query& query, Names& names) {
     list.remove_prefix(std::min(list.size(), names.back().size() + 1));
   }
 }
-
-// The highest count stands. The rest only makes the choice the same in any order.
-bool supersedes(const NodeRecord& one, const NodeRecord& other) {
-  const auto rank = [](const NodeRecord& record) {
-    return std::tuple(record.cpu_usec, !is_running_total(record), record.closed_ms,
-                      !record.gaps.empty());
-  };
-  if (rank(one) != rank(other)) return rank(one) > rank(other);
-  return one != other && to_json_line(one) > to_json_line(other);
-}
-
-}  // namespace
 
 std::string node_record_columns() { return column_list("n.{}"); }
 
@@ -79,27 +74,32 @@ NodeRecordTable::NodeRecordTable(const Database& database, std::int64_t cluster_
       find_(database, fmt::format("SELECT {} FROM node_record AS n WHERE cluster_id = ? AND "
                                   "job_number = ? AND job_id = ? AND host = ? AND opened_ms = ?",
                                   node_record_columns())),
-      write_(database, fmt::format("INSERT OR REPLACE INTO node_record (cluster_id, job_number, "
-                                   "source_id, line, {}) VALUES (?, ?, ?, ?, {})",
-                                   column_list("{}"), column_list("?"))),
+      insert_(database, write_statement("INSERT OR IGNORE")),
+      replace_(database, write_statement("REPLACE")),
       of_job_(database, fmt::format("SELECT id, source_id, line, {} FROM node_record AS n "
                                     "WHERE cluster_id = ? AND job_number = ?",
                                     node_record_columns())),
-      assign_(database, "UPDATE node_record SET run_id = ?1 WHERE id = ?2 AND run_id IS NOT ?1") {}
+      unlink_(database, "DELETE FROM run_record WHERE run_id = ?"),
+      link_(database, "INSERT INTO run_record VALUES (?, ?)") {}
 
-bool NodeRecordTable::store(const SpooledRecord& spooled) {
-  const NodeRecord& record = spooled.record;
-  const std::string_view number = job_number(record.job_id);
-  if (find_.with(cluster_id_, number, record.job_id, record.host, record.opened_ms).next()) {
-    NodeRecord stored;
-    read_node_record_columns(find_, stored);
-    find_.with();
-    if (!supersedes(record, stored)) return false;
-  }
-  write_.with(cluster_id_, number, spooled.location.source_id, spooled.location.line);
-  for_each_column(record, [&](const char*, const auto& field) { bind_field(write_, field); });
-  write_.run();
-  return true;
+int NodeRecordTable::write(Query& query, const SpooledRecord& spooled) {
+  const auto& [record, location, id] = spooled;
+  query.with().lend(cluster_id_, job_number(record.job_id), location.source_id, location.line);
+  for_each_column(record, [&](const char*, const auto& field) { bind_field(query, field); });
+  return query.run();
+}
+
+bool NodeRecordTable::insert(const SpooledRecord& spooled) { return write(insert_, spooled) > 0; }
+
+void NodeRecordTable::replace_rival(const SpooledRecord& spooled) { write(replace_, spooled); }
+
+NodeRecord NodeRecordTable::rival_of(const NodeRecord& record) {
+  NodeRecord stored;
+  find_.with(cluster_id_, job_number(record.job_id), record.job_id, record.host, record.opened_ms)
+      .next();
+  read_node_record_columns(find_, stored);
+  find_.with();
+  return stored;
 }
 
 std::vector<SpooledRecord> NodeRecordTable::of_job(std::string_view job_number) {
@@ -114,8 +114,9 @@ std::vector<SpooledRecord> NodeRecordTable::of_job(std::string_view job_number) 
   return records;
 }
 
-void NodeRecordTable::assign(const SpooledRecord& spooled, std::optional<std::int64_t> run_id) {
-  assign_.run_with(run_id, spooled.id);
+void NodeRecordTable::link(std::int64_t run_id, const std::vector<const SpooledRecord*>& records) {
+  unlink_.run_with(run_id);
+  for (const SpooledRecord* spooled : records) link_.run_with(run_id, spooled->id);
 }
 
 }  // namespace jobmeter

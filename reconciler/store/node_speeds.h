@@ -1,17 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "reconciler/analysis/slow_node_report.h"
+#include "reconciler/store/database.h"
 
 namespace jobmeter {
 
-// Every node with a record of a run that ended in `period`. Its past goes back to `past_begin`.
-std::vector<NodeSpeeds> load_node_speeds(const Database& database, Period period,
-                                         std::int64_t past_begin,
-                                         const std::optional<std::string>& cluster);
+// The records of the runs that ended in a period, oldest first.
+void for_each_speed_record(const Database& database, Period ended,
+                           const std::optional<std::string>& cluster,
+                           const std::function<void(const SpeedRecord&)>& visit);
 
 std::vector<SlowedRun> load_slowed_runs(const Database& database,
                                         const std::vector<NodeRank>& nodes);

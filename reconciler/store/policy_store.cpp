@@ -124,7 +124,7 @@ std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
       FROM payer_rule ORDER BY id)");
   Signed<PayerRule> entry;
   for (std::string_view kind; query.next(entry.id, kind, entry.value.name, entry.value.payer);) {
-    entry.value.kind = value_named<RuleKind>(kRuleKindNames, kind);
+    entry.value.kind = value_named<RuleKind>(kind);
     read_history(database, query, entry);
     rules.push_back(entry);
   }
@@ -161,7 +161,7 @@ void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>
 }
 
 bool learn_node_sizes(Database& database) {
-  const auto seen = parse_integer(database.setting(kLastSizedRecord).value_or("0")).value_or(0);
+  const auto seen = database.number_setting(kLastSizedRecord);
   const auto last = Query(database, "SELECT max(id) FROM node_record").single<std::int64_t>();
   if (last.value_or(0) <= seen) return false;
   database.set_setting(kLastSizedRecord, std::to_string(*last));
@@ -200,7 +200,7 @@ std::vector<DecisionHistory> read_decisions(const Database& database) {
     query.read(decision.id, kind, decision.payer, decision.month, decision.amount_minor,
                decision.reason, decision.made.name, decision.made.time, entry.runs,
                entry.revoked_reason);
-    decision.kind = value_named<DecisionKind>(kDecisionKindNames, kind);
+    decision.kind = value_named<DecisionKind>(kind);
     entry.revoked = read_signature(query);
     decision.revoked = entry.revoked.has_value();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// A prepared statement that takes and gives plain C++ values. NULL is an empty optional.
+// A prepared statement that takes and gives plain C++ values. NULL is an empty optional, and
+// an enumeration is stored by name.
 // It uses SQLite's own calls, as SQLiteCpp's cannot bind a string_view and count a reference for
 // each column read.
 
@@ -15,6 +16,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "reconciler/model/names.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -23,6 +25,13 @@ namespace jobmeter {
 struct Blob {
   std::string_view bytes;
 };
+
+// "(?,?),(?,?)". A statement that inserts many rows is several times faster than one for each.
+inline std::string rows_of_parameters(std::size_t rows, std::size_t columns) {
+  std::string sql;
+  for (std::size_t i = 0; i < rows * columns; ++i) sql += i % columns == 0 ? "),(?" : ",?";
+  return sql.substr(2) + ')';
+}
 
 class Query {
  public:
@@ -115,6 +124,8 @@ class Query {
       result = sqlite3_bind_null(handle_, index);
     } else if constexpr (std::is_integral_v<T>) {
       result = sqlite3_bind_int64(handle_, index, static_cast<std::int64_t>(value));
+    } else if constexpr (Named<T>) {
+      result = sqlite3_bind_text(handle_, index, name_of(value), -1, SQLITE_STATIC);
     } else if constexpr (std::is_floating_point_v<T>) {
       result = sqlite3_bind_double(handle_, index, value);
     } else if constexpr (std::is_same_v<T, Blob>) {
@@ -135,13 +146,17 @@ class Query {
     sqlite3_value_type(value) == SQLITE_NULL ? target.reset() : assign(value, target.emplace());
   }
 
-  // A string_view lasts until the next row. NULL gives an empty string, or 0.
+  // A string_view lasts until the next row. NULL gives an empty string, 0 or the first name.
   template <typename T>
   static void assign(sqlite3_value* value, T& target) {
     if constexpr (std::is_integral_v<T>) {
       target = static_cast<T>(sqlite3_value_int64(value));
     } else if constexpr (std::is_floating_point_v<T>) {
       target = sqlite3_value_double(value);
+    } else if constexpr (Named<T>) {
+      std::string_view name;
+      assign(value, name);
+      target = name.empty() ? T() : value_named<T>(name);
     } else {
       const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
       target = std::string_view(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));

@@ -24,14 +24,11 @@ bool server_matches(std::string_view typed_id, std::string_view job_id) {
 }
 
 void visit_rows(Query& query, std::size_t column_count, const RowVisitor& visit) {
-  std::vector<Cell> row;
+  std::vector<StoredValue> row(column_count);
   while (query.next()) {
-    row.clear();
-    while (row.size() < column_count) {
-      const bool is_text = query.at_text();
-      std::optional<std::string> value;
-      query.read(value);
-      row.push_back(is_text || !value ? Cell(value) : Cell::number(*value));
+    for (StoredValue& value : row) {
+      value.is_number = !query.at_text();
+      query.read(value.text);
     }
     visit(row);
   }
@@ -44,34 +41,24 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
   std::string number(job_number(id));
   if (number.ends_with("[]")) number.resize(number.size() - 2);
   const auto [first, beyond] = run_keys_of_job(number);
-  Query records(database, fmt::format("SELECT {} FROM node_record AS n WHERE run_id = ? "
-                                      "ORDER BY host, opened_ms",
-                                      node_record_columns()));
-  Query query(
-      database,
-      fmt::format("SELECT r.id, v.run_key, cluster, cput_s, cput_source, measured_cput_s, "
-                  "estimate_low_s, estimate_high_s, estimate_basis, estimate_basis_runs, "
-                  "v.flags, file, energy_j, energy_source, energy_meter, energy_scope, "
-                  "energy_sharing, {} FROM run AS r JOIN runs AS v ON v.run_key = r.run_key "
-                  "WHERE (r.run_key >= ? AND r.run_key < ? OR r.run_key >= ? AND r.run_key < ?) "
-                  "AND cluster = ifnull(?, cluster) "
-                  "ORDER BY r.start_time, r.run_count, length(r.run_key), r.run_key",
-                  kRunColumns));
+  Query records(database, fmt::format("SELECT {} FROM {} ORDER BY host, opened_ms",
+                                      node_record_columns(), kRecordsOfRun));
+  Query query(database, select_runs(R"(
+      (run_key >= ? AND run_key < ? OR run_key >= ? AND run_key < ?)
+      AND cluster_name = ifnull(?, cluster_name)
+      ORDER BY start_time, run_count, length(run_key), run_key)",
+                                    R"(
+      run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
+      (SELECT path FROM source WHERE id = source_id),)"));
   static_assert('[' + 1 == '\\');
   query.with(first, beyond, number + '[', number + '\\', cluster);
   std::vector<CorrectedRun> runs;
-  std::int64_t run_id = 0;
-  for (CorrectedRun found;
-       query.next(run_id, found.run_key, found.cluster, found.cput_s, found.cput_source,
-                  found.measured_cput_s, found.estimate_low_s, found.estimate_high_s,
-                  found.estimate_basis, found.estimate_basis_runs, found.flags, found.file);) {
-    RunEnergy energy;
-    query.read(energy.joules, energy.source, energy.meter, energy.scope, energy.sharing);
-    found.energy = energy.source.empty() ? std::nullopt : std::optional(energy);
-    read_run_columns(query, found.run);
-    if (!server_matches(id, found.run.job_id)) continue;
-    found.records = records_of_run(records, run_id);
-    runs.push_back(found);
+  StoredRun stored;
+  for (std::string key, name, file; query.next(key, name, file);) {
+    read_stored_run(query, stored);
+    if (!server_matches(id, stored.run.job_id)) continue;
+    runs.push_back(
+        {stored.figures, stored.run, key, name, file, records_of_run(records, stored.id)});
   }
   return runs;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads runs with their corrected figures, through the view `runs`.
+// Reads runs with their corrected figures.
 
 #include <cstdint>
 #include <functional>
@@ -10,32 +10,12 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/figures/run_energy.h"
-#include "reconciler/model/run.h"
-#include "reconciler/output/listing.h"
+#include "reconciler/model/figures.h"
 #include "reconciler/store/database.h"
-#include "schema/node_record.h"
 
 namespace jobmeter {
 
 class Query;
-
-struct CorrectedRun {
-  Run run;
-  std::string run_key;
-  std::string cluster;
-  std::optional<std::int64_t> cput_s;
-  std::string cput_source;  // Empty if there is no figure at all.
-  std::optional<std::int64_t> measured_cput_s;
-  std::optional<std::int64_t> estimate_low_s;
-  std::optional<std::int64_t> estimate_high_s;
-  std::string estimate_basis;
-  std::int64_t estimate_basis_runs = 0;
-  std::optional<RunEnergy> energy;
-  std::string flags;
-  std::string file;
-  std::vector<NodeRecord> records;
-};
 
 // The runs of a job, by time. "232" is enough for 232.server, and for the tasks of 232[].
 std::vector<CorrectedRun> find_job(const Database& database, std::string_view id,
@@ -49,7 +29,7 @@ class FigureLookup {
  public:
   struct Figure {
     std::int64_t cput_s = 0;
-    std::string source;
+    Evidence source = Evidence::kUnknown;
   };
 
   explicit FigureLookup(const Database& database);
@@ -69,7 +49,12 @@ struct RunFilter {
   std::optional<std::int64_t> last;
 };
 
-using RowVisitor = std::function<void(std::vector<Cell>& row)>;
+struct StoredValue {
+  std::optional<std::string> text;
+  bool is_number = false;
+};
+
+using RowVisitor = std::function<void(const std::vector<StoredValue>& row)>;
 
 // Columns of the view `runs`, by end time.
 void list_runs(const Database& database, const std::vector<std::string>& columns,

@@ -2,58 +2,70 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
+#include <numeric>
 #include <utility>
-
-#include "reconciler/figures/history.h"
 
 namespace jobmeter {
 namespace {
+
+constexpr std::size_t kFactColumns = 35;
+constexpr std::size_t kMainFigureColumns = 9;
+constexpr std::size_t kFigureColumns = 21;
+constexpr std::size_t kRowsAtOnce = 999 / kFactColumns;  // Older SQLite takes 999 parameters.
 
 std::optional<std::string_view> or_null(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
 }
 
-constexpr std::size_t kColumnCount = 36;
-constexpr std::size_t kRowsAtOnce = 999 / kColumnCount;  // Older SQLite takes 999 parameters.
-
-std::string insert_statement(std::size_t rows) {
-  const std::string row = fmt::format("({})", fmt::join(std::vector(kColumnCount, '?'), ","));
-  return fmt::format("INSERT OR IGNORE INTO run VALUES {}", fmt::join(std::vector(rows, row), ","));
-}
-
-std::string select_runs(std::string_view condition) {
-  return fmt::format("SELECT r.id, {} FROM run AS r WHERE {}", kRunColumns, condition);
+bool has_only_main_figures(const Figures& figures) {
+  return !figures.energy && !figures.measured_node_count && !figures.estimate;
 }
 
 std::vector<StoredRun> stored_runs(Query& query) {
   std::vector<StoredRun> runs;
-  for (StoredRun stored; query.next(stored.id); runs.push_back(stored)) {
-    read_run_columns(query, stored.run);
-  }
+  while (query.next()) read_stored_run(query, runs.emplace_back());
   return runs;
 }
 
 }  // namespace
 
-const char* const kRunColumns =
-    "r.job_id, r.run_count, r.user, r.group_name, r.account, r.project, r.queue, r.job_name, "
-    "r.submit_time, r.eligible_time, r.start_time, r.end_time, r.ended_by, r.exit_status, r.hosts, "
-    "r.node_count, r.core_count, r.gpu_count, r.exclusive, r.requested_walltime_s, "
-    "r.logged_walltime_s, r.logged_cput_s, r.logged_memory_bytes, r.logged_energy_j, r.walltime_s, "
-    "r.core_s, r.gpu_s, r.diagnosis, r.flags, r.digest, r.source_id, r.line";
+std::string select_runs(std::string_view condition, std::string_view first) {
+  return fmt::format(R"(
+      SELECT {} r.id, job_id, run_count, user, group_name, account, project, queue, job_name,
+        submit_time, eligible_time, start_time, end_time, ended_by, exit_status, launch_failed, hosts,
+        node_count, core_count, gpu_count, exclusive, requested_walltime_s, logged_walltime_s,
+        logged_cput_s, logged_memory_bytes, logged_energy_j, r.flags, digest, reader, source_id, line,
+        used, (SELECT resources FROM request WHERE id = request_id),
+        walltime_s, core_s, gpu_s, diagnosis, f.flags, cput_s, cput_source,
+        energy_j, energy_source, energy_meter, energy_scope, energy_sharing,
+        measured_cput_s, ambiguous_cput_s, measured_node_count,
+        estimate_basis, estimate_basis_runs, estimate_low_s, estimate_high_s
+      FROM run AS r JOIN figure AS f ON f.run_id = r.id WHERE {})",
+                     first, condition);
+}
 
-void read_run_columns(Query& query, Run& run) {
-  std::string_view ended_by;
-  std::string_view diagnosis;
-  query.read(run.job_id, run.run_count, run.user, run.group, run.account, run.project, run.queue,
-             run.job_name, run.submit_time, run.eligible_time, run.start_time, run.end_time,
-             ended_by, run.exit_status, run.hosts, run.node_count, run.core_count, run.gpu_count,
-             run.exclusive, run.requested_walltime_s, run.logged_walltime_s, run.logged_cput_s,
-             run.logged_memory_bytes, run.logged_energy_j, run.walltime_s, run.core_s, run.gpu_s,
-             diagnosis, run.flags, run.digest, run.location.source_id, run.location.line);
-  run.ended_by = ended_by_named(ended_by);
-  run.diagnosis = diagnosis_named(diagnosis);
+void read_stored_run(Query& query, StoredRun& stored) {
+  auto& [id, run, figures] = stored;
+  query.read(id, run.job_id, run.run_count, run.user, run.group, run.account, run.project,
+             run.queue, run.job_name, run.submit_time, run.eligible_time, run.start_time,
+             run.end_time, run.ended_by, run.exit_status, run.launch_failed, run.hosts,
+             run.node_count, run.core_count, run.gpu_count, run.exclusive, run.requested_walltime_s,
+             run.logged_walltime_s, run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
+             run.flags, run.digest, run.reader, run.location.source_id, run.location.line, run.used,
+             run.requested);
+  RunEnergy energy;
+  Estimate estimate;
+  query.read(run.walltime_s, run.core_s, run.gpu_s, run.diagnosis, figures.flags, figures.cput_s,
+             figures.cput_source, energy.joules, energy.source, energy.meter, energy.scope,
+             energy.sharing, figures.measured_cput_s, figures.ambiguous_cput_s,
+             figures.measured_node_count, estimate.basis, estimate.basis_runs, estimate.low_s,
+             estimate.high_s);
+  run.flags |= figures.flags & kSettledFlags;
+  figures.flags &= ~kSettledFlags;
+  estimate.cput_s = figures.cput_s.value_or(0);
+  figures.energy = energy.source == Evidence::kUnknown ? std::nullopt : std::optional(energy);
+  figures.estimate = estimate.basis.empty() ? std::nullopt : std::optional(estimate);
 }
 
 std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number) {
@@ -64,78 +76,89 @@ std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number)
 RunTable::RunTable(const Database& database, Cluster cluster)
     : database_(database),
       cluster_(std::move(cluster)),
-      insert_(database, insert_statement(1)),
-      insert_many_(database, insert_statement(kRowsAtOnce)),
+      last_id_(database, "SELECT max(id) FROM run"),
+      ids_from_(database, "SELECT id FROM run WHERE id >= ?"),
+      insert_run_(database,
+                  "INSERT OR IGNORE INTO run VALUES " + rows_of_parameters(1, kFactColumns)),
+      insert_runs_(database, "INSERT OR IGNORE INTO run VALUES " +
+                                 rows_of_parameters(kRowsAtOnce, kFactColumns)),
+      replace_run_(database, "REPLACE INTO run VALUES " + rows_of_parameters(1, kFactColumns)),
+      insert_figures_(database,
+                      "INSERT OR IGNORE INTO figure (run_id, end_date, walltime_s, core_s, gpu_s, "
+                      "diagnosis, flags, cput_s, cput_source) VALUES " +
+                          rows_of_parameters(kRowsAtOnce, kMainFigureColumns)),
+      replace_figures_(database,
+                       "REPLACE INTO figure VALUES " + rows_of_parameters(1, kFigureColumns)),
+      delete_run_(database, "DELETE FROM run WHERE id = ?"),
       find_(database, select_runs("run_key = ?")),
       of_job_(database, select_runs("run_key >= ? AND run_key < ? AND cluster_id = ?")),
       elsewhere_(database,
                  "SELECT c.name FROM run AS r JOIN cluster AS c ON c.id = r.cluster_id "
                  "WHERE run_key > ?1 AND run_key < ?1 || '~' AND c.id <> ? AND user = ?"),
-      delete_run_(database, "DELETE FROM run WHERE id = ?"),
-      delete_estimate_(database, "DELETE FROM estimate WHERE run_id = ?"),
-      delete_measurement_(database, "DELETE FROM measurement WHERE run_id = ?"),
-      mark_day_(database, "INSERT OR IGNORE INTO pending_day VALUES (?, ?)") {}
+      insert_request_(database, "INSERT OR IGNORE INTO request VALUES (NULL, ?)"),
+      find_request_(database, "SELECT id FROM request WHERE resources = ?") {}
 
-std::optional<std::int64_t> RunTable::insert(const Run& run) {
-  if (!write(std::nullopt, run)) return std::nullopt;
-  const std::int64_t id = database_.sql().getLastInsertRowid();
-  added_by_day_[day_of(run.end_time)].add(run, id, std::nullopt);
-  return id;
+std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
+                                           std::span<const Figures> figures) {
+  std::vector<std::int64_t> ids(runs.size());
+  std::iota(ids.begin(), ids.end(), last_id_.single<std::int64_t>().value_or(0) + 1);
+  for (std::size_t at = 0, count = 0; at < runs.size(); at += count) {
+    count = runs.size() - at >= kRowsAtOnce ? kRowsAtOnce : 1;
+    insert_facts(runs.subspan(at, count), std::span(ids).subspan(at, count));
+    insert_figures(runs.subspan(at, count), figures.subspan(at, count),
+                   std::span(ids).subspan(at, count));
+  }
+  return ids;
 }
 
-void RunTable::insert_all(std::span<const Run> runs,
-                          const std::function<void(const Run&)>& on_rival) {
-  std::array<RowText, kRowsAtOnce> texts;
-  for (; runs.size() >= kRowsAtOnce; runs = runs.subspan(kRowsAtOnce)) {
-    const std::span<const Run> rows = runs.first(kRowsAtOnce);
-    insert_many_.with();
-    for (std::size_t i = 0; i < kRowsAtOnce; ++i)
-      bind_row(insert_many_, std::nullopt, rows[i], texts[i]);
-    const int added = insert_many_.run();
-    std::int64_t id = database_.sql().getLastInsertRowid() - added;
-    for (const Run& run : rows) {
-      if (added == std::ssize(rows)) {
-        added_by_day_[day_of(run.end_time)].add(run, ++id, std::nullopt);
-        continue;
-      }
-      if (added > 0) mark_day_of(run);  // There is no telling which ones were new.
-      on_rival(run);
+void RunTable::insert_facts(std::span<const Run> runs, std::span<std::int64_t> ids) {
+  Query& insert = (runs.size() == 1 ? insert_run_ : insert_runs_).with();
+  for (std::size_t i = 0; i < runs.size(); ++i) bind_facts(insert, ids[i], runs[i]);
+  if (insert.run() == std::ssize(runs)) return;
+  const std::int64_t first = ids.front();
+  std::ranges::fill(ids, 0);
+  ids_from_.with(first);
+  for (std::int64_t id = 0; ids_from_.next(id);) ids[static_cast<std::size_t>(id - first)] = id;
+}
+
+void RunTable::insert_figures(std::span<const Run> runs, std::span<const Figures> figures,
+                              std::span<const std::int64_t> ids) {
+  const bool at_once = runs.size() == kRowsAtOnce && std::ranges::count(ids, 0) == 0 &&
+                       std::ranges::all_of(figures, has_only_main_figures);
+  insert_figures_.with();
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (at_once) {
+      bind_main_figures(insert_figures_, ids[i], runs[i], figures[i]);
+    } else if (ids[i] != 0) {
+      replace_figures(ids[i], runs[i], figures[i]);
     }
   }
-  for (const Run& run : runs) {
-    if (!insert(run)) on_rival(run);
+  if (at_once) insert_figures_.run();
+}
+
+void RunTable::replace_facts(std::int64_t id, const Run& run) {
+  bind_facts(replace_run_.with(), id, run);
+  replace_run_.run();
+}
+
+void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& figures) {
+  Query& query = replace_figures_.with();
+  bind_main_figures(query, id, run, figures);
+  if (const auto& energy = figures.energy) {
+    query.lend(energy->joules, energy->source, energy->meter, energy->scope, energy->sharing);
+  } else {
+    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }
+  query.also(figures.measured_cput_s, figures.ambiguous_cput_s, figures.measured_node_count);
+  if (const auto& estimate = figures.estimate) {
+    query.lend(estimate->basis, estimate->basis_runs, estimate->low_s, estimate->high_s);
+  } else {
+    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
+  }
+  query.run();
 }
 
-void RunTable::save_days() {
-  if (added_by_day_.empty()) return;
-  DayTable days(database_, cluster_.id);
-  for (auto& [day, added] : std::exchange(added_by_day_, {}))
-    days.add_to_day(day, std::move(added));
-}
-
-void RunTable::replace(const StoredRun& stored, const Run& run) {
-  // A flag or a fuller copy of the same record is no reason to lose an estimate that is frozen.
-  const bool same_usage = std::tie(run.core_s, run.logged_cput_s, run.diagnosis, run.exit_status) ==
-                          std::tie(stored.run.core_s, stored.run.logged_cput_s,
-                                   stored.run.diagnosis, stored.run.exit_status);
-  if (!same_usage) delete_estimate_.with(stored.id).run();
-  erase(stored);
-  write(stored.id, run);
-  mark_day_of(run);
-}
-
-void RunTable::remove(const StoredRun& stored) {
-  delete_estimate_.with(stored.id).run();
-  delete_measurement_.with(stored.id).run();
-  erase(stored);
-}
-
-void RunTable::mark_day_of(const Run& run) {
-  if (day_of(run.end_time) == marked_day_) return;
-  marked_day_ = day_of(run.end_time);
-  mark_day_.with(cluster_.id, marked_day_).run();
-}
+void RunTable::remove(std::int64_t id) { delete_run_.run_with(id); }
 
 std::optional<StoredRun> RunTable::find(const Run& like) {
   std::vector<StoredRun> found = stored_runs(find_.with(run_key(like, cluster_.name)));
@@ -151,29 +174,38 @@ std::optional<std::string> RunTable::other_cluster_of(const Run& run) {
   return elsewhere_.with(run_key(run, ""), cluster_.id, run.user).single<std::string>();
 }
 
-void RunTable::bind_row(Query& query, std::optional<std::int64_t> id, const Run& run,
-                        RowText& text) {
-  text.key = run_key(run, cluster_.name);
-  text.end_date = end_date_of(run);
-  query.lend(id, text.key, cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
+void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run) {
+  query.also(id, run_key(run, cluster_.name));
+  query.lend(cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
              or_null(run.account), or_null(run.project), or_null(run.queue), or_null(run.job_name),
-             run.submit_time, run.eligible_time, run.start_time, run.end_time, text.end_date,
-             name_of(run.ended_by), run.exit_status, or_null(run.hosts), run.node_count,
-             run.core_count, run.gpu_count, run.exclusive, run.requested_walltime_s,
-             run.logged_walltime_s, run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
-             run.walltime_s, run.core_s, run.gpu_s, name_of(run.diagnosis), run.flags, run.digest,
-             run.location.source_id, run.location.line);
+             run.submit_time, run.eligible_time, run.start_time, run.end_time, run.ended_by,
+             run.exit_status, run.launch_failed, or_null(run.hosts), run.node_count, run.core_count,
+             run.gpu_count, run.exclusive, run.requested_walltime_s, run.logged_walltime_s,
+             run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
+             run.flags & ~kSettledFlags, run.digest, run.reader, run.location.source_id,
+             run.location.line, or_null(run.used), request_id(run.requested));
 }
 
-bool RunTable::write(std::optional<std::int64_t> id, const Run& run) {
-  RowText text;
-  bind_row(insert_.with(), id, run, text);
-  return insert_.run() == 1;
+void RunTable::bind_main_figures(Query& query, std::int64_t id, const Run& run,
+                                 const Figures& figures) {
+  const bool known = figures.cput_source != Evidence::kUnknown;
+  query.also(id, end_date_of(run), run.walltime_s, run.core_s, run.gpu_s, run.diagnosis,
+             (run.flags & kSettledFlags) | figures.flags, figures.cput_s,
+             known ? std::optional(figures.cput_source) : std::nullopt);
 }
 
-void RunTable::erase(const StoredRun& stored) {
-  delete_run_.with(stored.id).run();
-  mark_day_of(stored.run);
+std::optional<std::int64_t> RunTable::request_id(const std::string& resources) {
+  constexpr std::size_t kMostRemembered = 4096;
+  constexpr std::size_t kLongestRememberedBytes = 1024;
+  if (resources.empty()) return std::nullopt;
+  if (const auto found = request_ids_.find(resources); found != request_ids_.end()) {
+    return found->second;
+  }
+  insert_request_.run_with(resources);
+  const auto id = find_request_.with(resources).single<std::int64_t>();
+  if (request_ids_.size() == kMostRemembered) request_ids_.clear();
+  if (resources.size() <= kLongestRememberedBytes) request_ids_[resources] = id.value();
+  return id;
 }
 
 const std::string& RunTable::end_date_of(const Run& run) {

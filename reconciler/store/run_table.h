@@ -1,50 +1,37 @@
 #pragma once
 
-// Rows of the table `run`.
+// Rows of `run`, which has the facts, and of `figure`, which has what is derived from them.
 
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
-#include "reconciler/model/run.h"
-#include "reconciler/store/day_table.h"
+#include "reconciler/model/figures.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {
 
-struct StoredRun {
-  std::int64_t id = 0;
-  Run run;
-};
-
-// The columns that read_run_columns() takes, of `run AS r`.
-extern const char* const kRunColumns;
-void read_run_columns(Query& query, Run& run);
+// A SELECT whose rows read_stored_run() takes, from `run AS r` and `figure AS f`. The columns in
+// `first` come before those.
+std::string select_runs(std::string_view condition, std::string_view first = "");
+void read_stored_run(Query& query, StoredRun& stored);
 
 // The bounds of the run keys of one job number: a key goes on with '.' or '/' after it.
 std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number);
 
-// Writes one cluster's runs, and keeps their days' summaries in step: a new run is added to its
-// day's, and any other change marks that day as pending.
 class RunTable {
  public:
   RunTable(const Database& database, Cluster cluster);
 
-  // Nothing if a run with that key is there.
-  std::optional<std::int64_t> insert(const Run& run);
-  // Many at once, which is quicker. Calls `on_rival` for each whose key may have been there before.
-  void insert_all(std::span<const Run> runs, const std::function<void(const Run&)>& on_rival);
-  void replace(const StoredRun& stored, const Run& run);
-  void remove(const StoredRun& stored);
-  void mark_day_of(const Run& run);
-
-  // Due before the transaction ends.
-  void save_days();
+  // Returns each run's id, or 0 where a run with that key is there.
+  std::vector<std::int64_t> insert(std::span<const Run> runs, std::span<const Figures> figures);
+  void replace_facts(std::int64_t id, const Run& run);
+  void replace_figures(std::int64_t id, const Run& run, const Figures& figures);
+  void remove(std::int64_t id);
 
   std::optional<StoredRun> find(const Run& like);
   std::vector<StoredRun> of_job(std::string_view job_number);
@@ -53,32 +40,32 @@ class RunTable {
   std::optional<std::string> other_cluster_of(const Run& run);
 
  private:
-  // The columns that a Run does not hold as text. They must last until their statement has run.
-  struct RowText {
-    std::string key;
-    std::string end_date;
-  };
-
-  void bind_row(Query& query, std::optional<std::int64_t> id, const Run& run, RowText& text);
-  bool write(std::optional<std::int64_t> id, const Run& run);
-  void erase(const StoredRun& stored);
+  void insert_facts(std::span<const Run> runs, std::span<std::int64_t> ids);
+  void insert_figures(std::span<const Run> runs, std::span<const Figures> figures,
+                      std::span<const std::int64_t> ids);
+  void bind_facts(Query& query, std::int64_t id, const Run& run);
+  void bind_main_figures(Query& query, std::int64_t id, const Run& run, const Figures& figures);
+  std::optional<std::int64_t> request_id(const std::string& resources);
   const std::string& end_date_of(const Run& run);
 
   const Database& database_;
   Cluster cluster_;
-  Query insert_;
-  Query insert_many_;
+  Query last_id_;
+  Query ids_from_;
+  Query insert_run_;
+  Query insert_runs_;
+  Query replace_run_;
+  Query insert_figures_;
+  Query replace_figures_;
+  Query delete_run_;
   Query find_;
   Query of_job_;
   Query elsewhere_;
-  Query delete_run_;
-  Query delete_estimate_;
-  Query delete_measurement_;
-  Query mark_day_;
-  std::map<std::int64_t, DayOfRuns> added_by_day_;
+  Query insert_request_;
+  Query find_request_;
+  std::unordered_map<std::string, std::int64_t> request_ids_;
 
   // Neighbours in a log nearly always end on the same day.
-  std::int64_t marked_day_ = -1;
   Period cached_day_;
   std::string cached_date_;
 };

@@ -1,4 +1,3 @@
-DROP VIEW IF EXISTS runs;
 CREATE VIEW runs AS
 SELECT
   r.run_key,
@@ -15,8 +14,8 @@ SELECT
   r.eligible_time,
   r.start_time,
   r.end_time,
-  r.end_date,
-  substr(r.end_date, 1, 7) AS month,
+  f.end_date,
+  substr(f.end_date, 1, 7) AS month,
   r.ended_by,
   r.exit_status,
   r.hosts,
@@ -25,46 +24,44 @@ SELECT
   r.gpu_count,
   r.exclusive,
   r.requested_walltime_s,
-  r.walltime_s,
-  r.core_s,
-  r.gpu_s,
+  f.walltime_s,
+  f.core_s,
+  f.gpu_s,
   r.logged_cput_s,
-  m.measured_cput_s,
-  m.measured_node_count,
-  m.ambiguous_cput_s,
-  e.cput_s AS estimated_cput_s,
-  e.low_s AS estimate_low_s,
-  e.high_s AS estimate_high_s,
-  e.basis AS estimate_basis,
-  e.basis_runs AS estimate_basis_runs,
-  coalesce(m.cput_s, e.cput_s,
-           CASE WHEN r.diagnosis <> 'impossible' THEN r.logged_cput_s END) AS cput_s,
-  coalesce(m.cput_source,
-           CASE WHEN e.run_id IS NOT NULL THEN 'estimated'
-                WHEN r.diagnosis NOT IN ('impossible', 'missing') THEN 'logged' END) AS cput_source,
-  r.diagnosis,
+  f.measured_cput_s,
+  f.measured_node_count,
+  f.ambiguous_cput_s,
+  CASE f.cput_source WHEN 'estimated' THEN f.cput_s END AS estimated_cput_s,
+  f.estimate_low_s,
+  f.estimate_high_s,
+  f.estimate_basis,
+  f.estimate_basis_runs,
+  f.cput_s,
+  f.cput_source,
+  f.diagnosis,
   r.logged_memory_bytes,
-  coalesce(m.energy_j, r.logged_energy_j) AS energy_j,
-  coalesce(m.energy_source, CASE WHEN r.logged_energy_j > 0 THEN 'logged' END) AS energy_source,
-  coalesce(m.energy_meter, CASE WHEN r.logged_energy_j > 0 THEN 'pbs' END) AS energy_meter,
-  coalesce(m.energy_scope, CASE WHEN r.logged_energy_j > 0 THEN 'unknown' END) AS energy_scope,
-  coalesce(m.energy_sharing, CASE WHEN r.logged_energy_j > 0 THEN 'unknown' END) AS energy_sharing,
+  f.energy_j,
+  f.energy_source,
+  f.energy_meter,
+  f.energy_scope,
+  f.energy_sharing,
   substr(
-    CASE WHEN (r.flags | ifnull(m.flags, 0)) & 1 THEN ',suspect' ELSE '' END ||
+    CASE WHEN (r.flags | f.flags) & 1 THEN ',suspect' ELSE '' END ||
     CASE WHEN r.flags & 2 THEN ',conflict' ELSE '' END ||
-    CASE WHEN r.flags & 4 THEN ',walltime_derived' ELSE '' END ||
+    CASE WHEN f.flags & 4 THEN ',walltime_derived' ELSE '' END ||
     CASE WHEN r.flags & 8 THEN ',start_derived' ELSE '' END ||
     CASE WHEN r.flags & 16 THEN ',end_derived' ELSE '' END ||
-    CASE WHEN r.flags & 32 THEN ',nodes_released' ELSE '' END ||
-    CASE WHEN m.flags & 64 THEN ',logged_higher' ELSE '' END ||
-    CASE WHEN m.flags & 128 THEN ',stray_record' ELSE '' END, 2) AS flags,
+    CASE WHEN f.flags & 32 THEN ',nodes_released' ELSE '' END ||
+    CASE WHEN f.flags & 64 THEN ',logged_higher' ELSE '' END ||
+    CASE WHEN f.flags & 128 THEN ',stray_record' ELSE '' END, 2) AS flags,
   (SELECT path FROM source WHERE id = r.source_id) AS file,
-  r.line
+  r.line,
+  r.launch_failed,
+  (SELECT resources FROM request WHERE id = r.request_id) AS resources_requested,
+  r.used AS resources_used
 FROM run AS r
-LEFT JOIN measurement AS m ON m.run_id = r.id
-LEFT JOIN estimate AS e ON e.run_id = r.id;
+JOIN figure AS f ON f.run_id = r.id;
 
-DROP VIEW IF EXISTS run_nodes;
 CREATE VIEW run_nodes AS
 SELECT
   r.run_key,
@@ -81,10 +78,10 @@ SELECT
   n.peak_memory_bytes, n.peak_memory_source,
   (SELECT path FROM source WHERE id = n.source_id) AS file,
   n.line
-FROM node_record AS n
-JOIN run AS r ON r.id = n.run_id;
+FROM run AS r
+JOIN run_record AS l ON l.run_id = r.id
+JOIN node_record AS n ON n.id = l.record_id;
 
-DROP VIEW IF EXISTS odd_lines;
 CREATE VIEW odd_lines AS
 SELECT
   (SELECT name FROM cluster WHERE id = o.cluster_id) AS cluster,

@@ -1,4 +1,3 @@
-DROP VIEW IF EXISTS rates;
 CREATE VIEW rates AS
 SELECT
   id AS rate_id, from_date, nullif(to_date, '') AS to_date,
@@ -8,7 +7,6 @@ SELECT
   whole_node, bill_estimates, bill_unfinished, set_by, set_at, removed_by, removed_at
 FROM rate;
 
-DROP VIEW IF EXISTS payer_rules;
 CREATE VIEW payer_rules AS
 SELECT
   id AS rule_id, kind, name, payer,
@@ -16,7 +14,6 @@ SELECT
   set_by, set_at, removed_by, removed_at
 FROM payer_rule;
 
-DROP VIEW IF EXISTS node_sizes;
 CREATE VIEW node_sizes AS
 SELECT
   nullif(cluster, '') AS cluster, host, cores,
@@ -24,7 +21,6 @@ SELECT
   CASE WHEN imported THEN 'imported' ELSE 'recorded' END AS source
 FROM node_size;
 
-DROP VIEW IF EXISTS decisions;
 CREATE VIEW decisions AS
 SELECT
   id AS decision_id, kind, nullif(payer, '') AS payer, nullif(month, '') AS month,
@@ -33,14 +29,12 @@ SELECT
   nullif(reason, '') AS reason, made_by, made_at, revoked_by, revoked_at, revoked_reason
 FROM decision AS d;
 
-DROP VIEW IF EXISTS decided_runs;
 CREATE VIEW decided_runs AS
 SELECT r.run_key, r.decision_id, d.kind, d.reason, d.made_by, d.made_at, d.revoked_at
 FROM decided_run AS r
 JOIN decision AS d ON d.id = r.decision_id;
 
 -- Internal: stored terms in words, with the price of each item that is billed and known.
-DROP VIEW IF EXISTS internal_terms;
 CREATE VIEW internal_terms AS
 SELECT
   t.id, t.payer, nullif(t.rate_id, 0) AS rate_id, nullif(t.waiver_id, 0) AS decision_id,
@@ -61,10 +55,9 @@ FROM terms AS t
 LEFT JOIN rate AS p ON p.id = t.rate_id;
 
 -- No charge is stored before the first billing command. The default payer holds until then.
-DROP VIEW IF EXISTS charges;
 CREATE VIEW charges AS
 SELECT
-  r.run_key, r.job_id, r.user, r.end_time, substr(r.end_date, 1, 7) AS month,
+  r.run_key, r.job_id, r.user, r.end_time, substr(f.end_date, 1, 7) AS month,
   coalesce(t.payer, nullif(r.account, ''), nullif(nullif(r.project, ''), '_pbs_project_default'),
            nullif(r.group_name, ''), r.user) AS payer,
   coalesce(t.status, (SELECT 'pending' FROM rate), 'unpriced') AS status,
@@ -77,10 +70,10 @@ SELECT
     c.core_s / 3600.0 * ifnull(t.core_hour, 0) + c.cput_s / 3600.0 * ifnull(t.cpu_hour, 0) +
     c.gpu_s / 3600.0 * ifnull(t.gpu_hour, 0) + c.energy_j / 3.6e6 * ifnull(t.kwh, 0) END AS cost
 FROM run AS r
+JOIN figure AS f ON f.run_id = r.id
 LEFT JOIN charge AS c ON c.run_id = r.id
 LEFT JOIN internal_terms AS t ON t.id = c.terms_id;
 
-DROP VIEW IF EXISTS invoices;
 CREATE VIEW invoices AS
 SELECT
   i.month, i.payer, i.total_minor,
@@ -92,14 +85,12 @@ FROM invoice AS i
 LEFT JOIN decision AS d
   ON d.id = (SELECT min(id) FROM decision WHERE kind = 'close' AND month >= i.month);
 
-DROP VIEW IF EXISTS invoice_lines;
 CREATE VIEW invoice_lines AS
 SELECT
   month, payer, line, kind, for_month, nullif(topic, '') AS topic, description, rate_id, runs,
   item, count / CASE item WHEN 'kwh' THEN 3.6e6 ELSE 3600.0 END AS quantity, price, amount_minor
 FROM invoice_line;
 
-DROP VIEW IF EXISTS invoiced_runs;
 CREATE VIEW invoiced_runs AS
 SELECT
   i.invoice_month AS month, t.payer, i.month AS for_month, i.reversed, i.run_key, i.user,
@@ -113,7 +104,6 @@ FROM invoiced_run AS i
 JOIN internal_terms AS t ON t.id = i.terms_id;
 
 -- A day is at most 25 hours long, which bounds the search of the calendar.
-DROP VIEW IF EXISTS run_days;
 CREATE VIEW run_days AS
 SELECT
   r.run_key, d.date, substr(d.date, 1, 7) AS month,
@@ -126,7 +116,6 @@ JOIN calendar_day AS d
   ON d.end_time > min(r.start_time, r.end_time) AND d.end_time <= r.end_time + 90000
  AND d.begin_time <= r.end_time;
 
-DROP VIEW IF EXISTS daily_usage;
 CREATE VIEW daily_usage AS
 SELECT
   d.date, d.month, r.cluster, r.user, r.group_name, r.account, c.payer, r.queue,
@@ -143,7 +132,6 @@ JOIN charges AS c USING (run_key)
 JOIN run_days AS d USING (run_key)
 GROUP BY d.date, r.cluster, r.user, r.group_name, r.account, c.payer, r.queue;
 
-DROP VIEW IF EXISTS missed_cpu;
 CREATE VIEW missed_cpu AS
 SELECT * FROM (
   SELECT
@@ -153,11 +141,10 @@ SELECT * FROM (
   FROM runs)
 WHERE missed_s > 0;
 
-DROP VIEW IF EXISTS wasteful_runs;
 CREATE VIEW wasteful_runs AS
 SELECT
   run_key, cluster, job_id, user, queue, month, core_count, walltime_s, core_s, cput_s, cput_source,
   1.0 * cput_s / core_s AS efficiency, core_s - cput_s AS idle_core_s
 FROM runs
-WHERE walltime_s >= 600 AND cput_s < 0.25 * core_s AND ifnull(exit_status, 0) NOT BETWEEN -3 AND -1
+WHERE walltime_s >= 600 AND cput_s < 0.25 * core_s AND NOT launch_failed
   AND (cput_source = 'measured' OR (cput_source = 'logged' AND diagnosis IN ('ok', 'idle')));

@@ -2,35 +2,41 @@
 
 #include <cstdlib>
 
+#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/history.h"
+#include "reconciler/schedulers/pbs/events.h"
 #include "reconciler/schedulers/pbs/log_reader.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jobmeter;
   const std::string_view file(reinterpret_cast<const char*>(data), size);
   Batch batch;
-  LogReader reader(batch);
+  std::vector<Line> lines;
   RecordJoiner joiner([&](LogEntry& entry) {
     // rewrite relies on this to find a value in the file.
     const std::size_t last = entry.text.size() - 1;
     const auto in_file = static_cast<std::size_t>(entry.position_of(last).offset);
     if (file.at(in_file) != entry.text[last]) std::abort();
-    reader.read(entry, 1);
   });
   for (Line line; line.offset < std::ssize(file); ++line.number) {
     const std::string_view rest = file.substr(static_cast<std::size_t>(line.offset));
     line.text = rest.substr(0, rest.find('\n'));
     line.terminated = line.text.size() < rest.size();
-    joiner.add(line);
+    joiner.add(lines.emplace_back(line));
     line.offset += std::ssize(line.text) + 1;
   }
   joiner.finish();
-  reader.flush_starts();
+
+  PbsLogReader reader(batch);
+  auto next = lines.begin();
+  reader.read({}, true,
+              [&] { return next == lines.end() ? std::nullopt : std::optional(*next++); });
+  reader.flush();
 
   static const Calendar kCalendar("America/Denver");
   for (const Run& run : apply_events(batch.runs, batch.events, kCalendar).ended) {
     if (run.walltime_s < 0 || run.core_s.value_or(0) < 0) std::abort();
-    const auto profile = profile_of(run, 1, std::nullopt);
+    const auto profile = profile_of(run, 1, figures_of(run, Cluster()));
     if (profile && History().estimate(*profile).cput_s < profile->logged_cput_s) std::abort();
   }
   return 0;

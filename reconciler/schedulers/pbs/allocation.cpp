@@ -7,6 +7,7 @@
 
 #include "parsers/pbs/placement.h"
 #include "parsers/values.h"
+#include "reconciler/model/hosts.h"
 #include "reconciler/schedulers/pbs/logged_run.h"
 
 namespace jobmeter {

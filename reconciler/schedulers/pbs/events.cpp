@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/figures/versions.h"
 #include "reconciler/schedulers/pbs/logged_run.h"
 
 namespace jobmeter {
@@ -30,14 +31,13 @@ struct SortedEvents {
   std::set<std::pair<std::int64_t, std::string_view>> reruns;  // Stamp and job id.
 };
 
-// Each event was read without error before it was stored.
 SortedEvents sort_events(const std::vector<Event>& events) {
   SortedEvents sorted;
   for (std::size_t i = 0; i < events.size(); ++i) {
     const Record record = parse_record(events[i].text).value();
     if (record.type == "R" && !ends_a_run(record)) {
       sorted.reruns.emplace(record.stamp, record.id);
-    } else if (auto run = read_run(record, parse_job_fields(record.text))) {
+    } else if (auto run = run_if_readable(record, parse_job_fields(record.text))) {
       run->location = events[i].location;
       run->digest.reset();
       auto& list = record.type == "S"   ? sorted.starts

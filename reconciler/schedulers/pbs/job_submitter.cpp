@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "common/messages.h"
 #include "parsers/text.h"
-#include "reconciler/commands/command.h"
 #include "reconciler/schedulers/poll.h"
 
 namespace jobmeter::selftest {
@@ -36,14 +36,14 @@ std::vector<std::string> node_request(Dialect dialect, const Submission& submiss
           "-l", "place=scatter"};
 }
 
-BatchClient::BatchClient(Submission submission)
+QsubSubmitter::QsubSubmitter(Submission submission)
     : submission_(std::move(submission)),
       dialect_(mentions(as_user({"qstat", "--version"}), "pbs_version") ? Dialect::kPbs
                                                                         : Dialect::kTorque),
       folder_(last_line(as_user({"sh", "-c", R"(mktemp -d "$HOME/jobmeter-selftest.XXXXXX")"}))) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the warning throws only when memory has run out.
-BatchClient::~BatchClient() {
+QsubSubmitter::~QsubSubmitter() {
   try {
     try_as_user({"rm", "-rf", "--", folder_});
   } catch (const std::exception& error) {
@@ -51,7 +51,7 @@ BatchClient::~BatchClient() {
   }
 }
 
-FinishedJob BatchClient::run(std::string_view script, std::chrono::seconds walltime) {
+FinishedJob QsubSubmitter::run(std::string_view script, std::chrono::seconds walltime) {
   const std::string output_file = fmt::format("{}/{}.out", folder_, ++jobs_run_);
   // qsub records its working directory, and root's may be closed to the user.
   std::vector<std::string> qsub = {"sh", "-c", R"(cd "$0" && exec qsub "$@")", folder_};
@@ -81,16 +81,16 @@ FinishedJob BatchClient::run(std::string_view script, std::chrono::seconds wallt
   return {id, output.output};
 }
 
-ProgramResult BatchClient::try_as_user(std::vector<std::string> argv,
-                                       std::string_view input) const {
+ProgramResult QsubSubmitter::try_as_user(std::vector<std::string> argv,
+                                         std::string_view input) const {
   if (submission_.user) argv.insert(argv.begin(), {"runuser", "-u", *submission_.user, "--"});
   ProgramResult result = run_program(argv, {.input = input});
   if (result.output.ends_with('\n')) result.output.pop_back();
   return result;
 }
 
-std::string BatchClient::as_user(const std::vector<std::string>& argv,
-                                 std::string_view input) const {
+std::string QsubSubmitter::as_user(const std::vector<std::string>& argv,
+                                   std::string_view input) const {
   ProgramResult result = try_as_user(argv, input);
   if (result.status != 0) {
     throw std::runtime_error(fmt::format("cannot run {}: {}", argv[0], printable(result.output)));
@@ -99,7 +99,7 @@ std::string BatchClient::as_user(const std::vector<std::string>& argv,
 }
 
 // A qstat that fails for another reason, such as a busy server, says nothing about the job.
-bool BatchClient::has_ended(const std::string& job_id) const {
+bool QsubSubmitter::has_ended(const std::string& job_id) const {
   const std::string status = try_as_user({"qstat", "-f", job_id}).output;
   return mentions(status, "job_state = C") || mentions(status, "Unknown Job") ||
          mentions(status, "Job has finished");

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 
 #include "parsers/pbs/joiner.h"
+#include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
-
-class NotALog : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // Tells an accounting log, which may have mail headers or the like before its first record, from
 // any other file. Throws NotALog.

@@ -7,6 +7,7 @@
 
 #include "parsers/pbs/fields.h"
 #include "parsers/values.h"
+#include "reconciler/schedulers/pbs/log_check.h"
 #include "reconciler/schedulers/pbs/logged_run.h"
 
 namespace jobmeter {
@@ -36,12 +37,42 @@ std::size_t offset_in(const LogEntry& entry, const char* where) {
 
 }  // namespace
 
-std::string excerpt_of(std::string_view text) {
-  constexpr std::size_t kLongestKeptBytes = 64 << 10;
-  return std::string(text.substr(0, kLongestKeptBytes));
+std::optional<Position> PbsLogReader::read(const Source& source, bool resumes,
+                                           const NextLine& next_line) {
+  std::optional<Position> open_end;
+  bool known_to_be_a_log = resumes;
+  LogCheck check;
+  std::vector<LogEntry> preamble;
+  const auto take = [&](LogEntry& entry) {
+    if (entry.may_grow) open_end = entry.start;
+    if (read_entry(entry, source.id)) return;
+    batch_.notices.push_back(
+        {source.path, false,
+         fmt::format("line {} is not finished; it waits for the next reconcile",
+                     entry.start.line)});
+  };
+  RecordJoiner joiner([&](LogEntry& entry) {
+    if (!known_to_be_a_log) {
+      check.see(entry);
+      if (!check.passed()) return preamble.push_back(entry);
+      known_to_be_a_log = true;
+      std::ranges::for_each(preamble, take);
+      preamble.clear();
+    }
+    take(entry);
+  });
+  while (const auto line = next_line()) {
+    joiner.add(*line);
+    // Blanks without a newline may be the start of the next line.
+    if (!line->terminated) open_end = Position{line->number, 1, line->offset};
+  }
+  joiner.finish();
+  check.finish();
+  std::ranges::for_each(preamble, take);
+  return open_end;
 }
 
-bool LogReader::read(LogEntry& entry, std::int64_t source_id) {
+bool PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
   if (entry.too_long) {
     note(Verdict::kRejected, entry, source_id, 0,
          fmt::format("the record is longer than {} MiB", kLongestRecordBytes >> 20));
@@ -59,20 +90,20 @@ bool LogReader::read(LogEntry& entry, std::int64_t source_id) {
   } else if (ends_a_run(record) || is_phase(record)) {
     read_job_record(entry, record, source_id);
   } else if (record.type == "R") {
-    batch_.events.push_back({entry.text, {source_id, entry.start.line}});
+    batch_.events.push_back({entry.text, {source_id, entry.start.line}, std::string(record.id)});
   } else {
     reject_if_run_together(entry, record, {}, source_id);
   }
   return true;
 }
 
-void LogReader::flush_starts() {
+void PbsLogReader::flush() {
   for (const auto& [job_id, start] : starts_) store_start(start);
   starts_.clear();
   start_bytes_ = 0;
 }
 
-bool LogReader::read_unfinished(const LogEntry& entry, std::int64_t source_id) {
+bool PbsLogReader::read_unfinished(const LogEntry& entry, std::int64_t source_id) {
   if (!entry.is_record) return false;
   const Record record = parse_record(entry.text).value();
   if (!has_whole_usage(record, parse_job_fields(record.text))) return false;
@@ -80,8 +111,8 @@ bool LogReader::read_unfinished(const LogEntry& entry, std::int64_t source_id) {
   return true;
 }
 
-void LogReader::read_job_record(const LogEntry& entry, const Record& record,
-                                std::int64_t source_id) {
+void PbsLogReader::read_job_record(const LogEntry& entry, const Record& record,
+                                   std::int64_t source_id) {
   const JobFields fields = parse_job_fields(record.text);
   if (reject_if_run_together(entry, record, fields[Key::kAccount], source_id)) return;
   std::optional<Run> run;
@@ -94,7 +125,7 @@ void LogReader::read_job_record(const LogEntry& entry, const Record& record,
   if (!run) return;
   run->location = {source_id, entry.start.line};
   if (!ends_a_run(record) || entry.may_grow) {
-    return batch_.events.push_back({entry.text, run->location});
+    return batch_.events.push_back({entry.text, run->location, run->job_id});
   }
   if (fields.suspicion) {
     note(Verdict::kSuspect, entry, source_id,
@@ -105,8 +136,8 @@ void LogReader::read_job_record(const LogEntry& entry, const Record& record,
 }
 
 // What a crash in mid-line leaves. A user's text can look the same, so the second is not read.
-bool LogReader::reject_if_run_together(const LogEntry& entry, const Record& record,
-                                       std::string_view account, std::int64_t source_id) {
+bool PbsLogReader::reject_if_run_together(const LogEntry& entry, const Record& record,
+                                          std::string_view account, std::int64_t source_id) {
   const auto second = find_record(record.text);
   if (!second) return false;
   const std::string_view before = record.text.substr(0, *second);
@@ -118,19 +149,19 @@ bool LogReader::reject_if_run_together(const LogEntry& entry, const Record& reco
   return true;
 }
 
-void LogReader::hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id) {
-  if (start_bytes_ > kMostStartBytes) flush_starts();
+void PbsLogReader::hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id) {
+  if (start_bytes_ > kMostStartBytes) flush();
   const auto [place, is_first] = starts_.try_emplace(std::move(job_id));
   if (!is_first) store_start(place->second);
   start_bytes_ += entry.text.size() + kBytesBesideEachStart;
   place->second = {entry, source_id};
 }
 
-void LogReader::store_start(const OpenStart& start) {
+void PbsLogReader::store_start(const OpenStart& start) {
   read_job_record(start.entry, parse_record(start.entry.text).value(), start.source_id);
 }
 
-void LogReader::forget_start_of(const Run& run) {
+void PbsLogReader::forget_start_of(const Run& run) {
   const auto found = starts_.find(run.job_id);
   if (found == starts_.end()) return;
   const std::string& text = found->second.entry.text;
@@ -141,8 +172,8 @@ void LogReader::forget_start_of(const Run& run) {
   starts_.erase(found);
 }
 
-void LogReader::note(Verdict verdict, const LogEntry& entry, std::int64_t source_id,
-                     std::size_t offset, std::string reason) {
+void PbsLogReader::note(Verdict verdict, const LogEntry& entry, std::int64_t source_id,
+                        std::size_t offset, std::string reason) {
   const Position position = entry.position_of(offset);
   batch_.odd_lines.push_back({verdict,
                               {source_id, position.line},

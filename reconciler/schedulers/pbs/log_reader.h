@@ -10,21 +10,17 @@
 #include "parsers/pbs/joiner.h"
 #include "parsers/pbs/record.h"
 #include "reconciler/model/batch.h"
+#include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
 
-// The start of a line that is too long to keep whole.
-std::string excerpt_of(std::string_view text);
-
-class LogReader {
+class PbsLogReader : public LogReader {
  public:
-  explicit LogReader(Batch& batch) : batch_(batch) {}
+  explicit PbsLogReader(Batch& batch) : batch_(batch) {}
 
-  // Returns false for an entry that may grow and is of no use yet. May move from `entry`.
-  bool read(LogEntry& entry, std::int64_t source_id);
-
-  // Puts the S records that have met no end into the batch. Due before any cursor is saved.
-  void flush_starts();
+  std::optional<Position> read(const Source& source, bool resumes,
+                               const NextLine& next_line) override;
+  void flush() override;  // The S records that have met no end.
 
  private:
   struct OpenStart {
@@ -32,6 +28,8 @@ class LogReader {
     std::int64_t source_id = 0;
   };
 
+  // Returns false for an entry that may grow and is of no use yet. May move from `entry`.
+  bool read_entry(LogEntry& entry, std::int64_t source_id);
   bool read_unfinished(const LogEntry& entry, std::int64_t source_id);
   void read_job_record(const LogEntry& entry, const Record& record, std::int64_t source_id);
   bool reject_if_run_together(const LogEntry& entry, const Record& record, std::string_view account,

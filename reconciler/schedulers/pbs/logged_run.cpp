@@ -3,14 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cmath>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/figures/diagnosis.h"
-#include "reconciler/model/digest.h"
+#include "reconciler/model/resources.h"
 #include "reconciler/model/units.h"
 #include "reconciler/schedulers/pbs/allocation.h"
 
@@ -66,8 +63,14 @@ void read_names(const JobFields& fields, Run& run) {
   run.job_name = valid_utf8(fields[Key::kJobName]);
 }
 
+// The exit statuses with which MOM says that it could not start the job.
+bool is_failed_launch(std::optional<std::int64_t> exit_status) {
+  return exit_status >= -3 && exit_status <= -1;
+}
+
 void read_usage(const JobFields& fields, Run& run) {
   run.exit_status = needed(fields, Key::kExitStatus, parse_integer, "a number");
+  run.launch_failed = is_failed_launch(run.exit_status);
   run.logged_cput_s = needed(fields, Key::kCput, parse_duration, "a duration");
   run.logged_walltime_s = needed(fields, Key::kWalltime, parse_duration, "a duration");
   run.logged_memory_bytes = if_positive(parse_size(fields[Key::kMemory]));
@@ -101,31 +104,6 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
 
 }  // namespace
 
-std::int64_t content_digest(const Run& run) {
-  constexpr std::int64_t kNone = INT64_MIN;
-  const std::array<std::int64_t, 12> numbers = {
-      run.end_time,
-      run.submit_time.value_or(kNone),
-      run.exit_status.value_or(kNone),
-      run.node_count.value_or(kNone),
-      run.core_count.value_or(kNone),
-      run.gpu_count.value_or(kNone),
-      run.logged_walltime_s.value_or(kNone),
-      run.logged_cput_s.value_or(kNone),
-      run.logged_memory_bytes.value_or(kNone) ^ run.requested_walltime_s.value_or(0) << 8,
-      std::llround(run.logged_energy_j.value_or(0)),
-      run.eligible_time.value_or(kNone),
-      std::int64_t{run.flags & (kSuspect | kStartDerived | kEndDerived)} * 8 +
-          static_cast<std::int64_t>(run.ended_by) * 2 + (run.exclusive ? 1 : 0)};
-  static_assert(std::endian::native == std::endian::little);
-  std::int64_t digest = digest_of({reinterpret_cast<const char*>(numbers.data()), sizeof numbers});
-  for (const std::string* text :
-       {&run.user, &run.group, &run.account, &run.project, &run.queue, &run.job_name, &run.hosts}) {
-    digest = digest_of(*text, digest);
-  }
-  return digest;
-}
-
 bool ends_a_run(const Record& record) {
   return record.type == "E" || (record.type == "R" && record.text.find('=') != record.text.npos);
 }
@@ -154,9 +132,19 @@ std::optional<Run> read_run(const Record& record, const JobFields& fields) {
   if (!run.run_count) run.run_count = if_positive(parse_integer(fields[Key::kRunCount]));
   read_allocation(fields, run);
   run.hosts = valid_utf8(run.hosts);
+  run.requested = resource_list(fields.requested);
+  run.used = resource_list(fields.used);
   run.digest = content_digest(run);
   settle(run);
   return result;
+}
+
+std::optional<Run> run_if_readable(const Record& record, const JobFields& fields) {
+  try {
+    return read_run(record, fields);
+  } catch (const BadField&) {
+    return std::nullopt;
+  }
 }
 
 bool has_whole_usage(const Record& record, const JobFields& fields) {

@@ -33,9 +33,8 @@ bool ends_a_run(const Record& record);
 // for an array's parent or a job that never started. Throws BadField.
 std::optional<Run> read_run(const Record& record, const JobFields& fields);
 
-// Of the logged values, not their text, so that a wrapped copy is the same version. It is stored,
-// so a change to it needs a migration.
-std::int64_t content_digest(const Run& run);
+// The same, with nothing for a record that would be rejected.
+std::optional<Run> run_if_readable(const Record& record, const JobFields& fields);
 
 // Whether a record that may have been cut off has its exit status, cput and walltime.
 bool has_whole_usage(const Record& record, const JobFields& fields);

@@ -1,9 +1,7 @@
 """Decisions, closed months and adjustments."""
 
-import contextlib
 import os
 import pty
-import sqlite3
 import subprocess
 import time
 
@@ -174,25 +172,3 @@ def test_the_runs_that_a_slow_node_slowed_are_waived(full_site):
 def test_verify_finds_altered_invoices_and_charges(closed, damage, fault):
     closed.sql(damage, writing=True)
     assert fault in closed.run("verify", status=1).stdout
-
-
-def test_a_database_from_before_billing_is_backed_up_and_then_migrated(site, repo_root):
-    site.job()
-    site.reconcile()
-    filled = site.db.rename(site.folder / "filled.db")
-    for leftover in site.folder.glob("jobs.db-*"):
-        leftover.unlink()
-    with contextlib.closing(sqlite3.connect(site.db, isolation_level=None)) as old:
-        old.executescript((repo_root / "schema/migrations/001_runs.sql").read_text())
-        tables = old.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        old.execute("ATTACH ? AS filled", [str(filled)])
-        for (table,) in tables:
-            old.execute(f"INSERT INTO {table} SELECT * FROM filled.{table}")
-        old.executescript("PRAGMA application_id = 0x4A4F424D; PRAGMA user_version = 1")
-
-    assert "jobs.db.v1.backup" in site.run("rate set --from 2024 --core-hour 1").stderr
-    assert site.totals() == {"owls": "1.00"}
-    assert site.sql("SELECT date, core_hours FROM daily_usage") == [["2024-03-04", "1.0"]]
-    with contextlib.closing(sqlite3.connect(f"{site.db}.v1.backup")) as backup:
-        assert backup.execute("PRAGMA user_version").fetchall() == [(1,)]
-        assert backup.execute("SELECT job_id FROM run").fetchall() == [("1.oak",)]

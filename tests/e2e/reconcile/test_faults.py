@@ -156,6 +156,44 @@ def test_killed_at_any_point(new_site, figures_of, everything):
         assert site.figures() == expected
 
 
+def test_killed_between_two_commits_of_one_ingest(site, figures_of, end_record):
+    """The second file is a pipe, so the reconcile cannot end before it is killed."""
+    written = 51_000  # Enough for a commit at the end of the file.
+
+    def jobs(first, count):
+        return "".join(end_record(n, cput="00:00:00" if n % 1000 == 0 else "00:59:00",
+                                  start=1709546400 + n) for n in range(first, first + count))
+    first, second = site.write("1", jobs(0, written)), jobs(written, 500)
+    os.mkfifo(site.folder / "2")
+    site.run("reconcile", site.write("0", ""))
+    with site.start("reconcile", first, site.folder / "2") as process:
+        while site.query("SELECT count(*) FROM source WHERE resume_line > 1") == [(0,)]:
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.kill()
+    assert site.query("SELECT count(*), count(cput_s) FROM runs") == [
+        (written, written - written // 1000)]
+    assert "was interrupted" in site.run("verify", status=1).stdout
+    (site.folder / "2").unlink()
+    assert "Files read: 1 " in site.run("reconcile", first, site.write("2", second)).stdout
+    assert site.figures() == figures_of(first, site.folder / "2")
+
+
+def test_killed_after_a_commit_in_the_middle_of_a_file(site, figures_of, end_record):
+    log = "".join(end_record(n, start=1709546400 + n) for n in range(104_000))
+    site.run("reconcile", site.write("0", ""))
+    with site.start("reconcile", "-", stdin=subprocess.PIPE, text=True) as process:
+        process.stdin.write(log)
+        process.stdin.flush()
+        while site.query("SELECT count(*) FROM run") == [(0,)]:
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.kill()
+    assert site.query("SELECT count(*) BETWEEN 100000 AND 103999 FROM runs") == [(1,)]
+    site.run("reconcile", site.write("log", log))
+    assert site.figures() == figures_of(site.folder / "log")
+
+
 def test_a_reconcile_never_locks_the_file_against_readers(site, generated, everything):
     site.run("reconcile", min((generated / "logs").iterdir()))
     wanted = struct.pack("hhqqi", fcntl.F_RDLCK, os.SEEK_SET, 0, 0, 0)
@@ -215,10 +253,12 @@ def test_backup_taken_during_a_reconcile_can_be_carried_on(new_site, generated, 
 
 @pytest.mark.parametrize("damage, fault", [
     ("UPDATE run SET user = 'finch' WHERE id = 9", "is not as it was read"),
-    ("UPDATE run SET core_s = 1 WHERE id = 9", "is not as it was read"),
-    ("UPDATE measurement SET cput_s = cput_s + 1", "do not follow from its records"),
-    ("UPDATE estimate SET cput_s = cput_s + 1", "do not follow from its records"),
-    ("DELETE FROM run WHERE id = (SELECT min(run_id) FROM estimate)", "belongs to no run"),
+    ("UPDATE figure SET core_s = 1 WHERE run_id = 9", "do not follow from its records"),
+    ("UPDATE figure SET cput_s = cput_s + 1 WHERE cput_source = 'measured'",
+     "do not follow from its records"),
+    ("UPDATE figure SET cput_s = cput_s + 1 WHERE cput_source = 'estimated'",
+     "do not follow from its records"),
+    ("UPDATE figure SET run_id = 999999 WHERE run_id = 9", "belongs to no run"),
     ("DELETE FROM run WHERE id = (SELECT min(id) FROM run JOIN runs USING (run_key) "
      "WHERE measured_cput_s IS NULL AND cput_source = 'logged')", "were added or removed"),
 ])

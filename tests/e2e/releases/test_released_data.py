@@ -55,6 +55,16 @@ def test_its_database_gives_the_same_answers(site, answers):
     assert_same_answers(site, answers)
 
 
+def test_its_database_is_backed_up_before_it_is_migrated(site, answers):
+    ((version,),) = site.sql("PRAGMA user_version")
+    site.sql("CREATE VIEW own AS SELECT count(*) AS runs FROM runs", writing=True)
+    warnings = site.run("jobs").stderr
+    assert rows_of(site.db, "own") == [{"runs": len(answers["views"]["runs"])}]
+    if site.sql("PRAGMA user_version") != [[version]]:
+        assert f"jobs.db.v{version}.backup" in warnings
+        assert rows_of(f"{site.db}.v{version}.backup", "runs") == answers["views"]["runs"]
+
+
 def test_its_files_add_nothing_when_read_again(site, answers, release):
     (read,) = site.json("reconcile --cluster oak --records", release / "records", release / "logs")
     assert (read["runs_added"], read["node_records_added"]) == (0, 0)

@@ -1,5 +1,6 @@
 #include "parsers/pbs/placement.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 namespace jobmeter {
@@ -7,7 +8,10 @@ namespace {
 
 std::string hosts_in(std::string_view text) {
   const auto hosts = parse_exec_host(text);
-  return hosts ? format_hosts(*hosts) : "refused";
+  if (!hosts) return "refused";
+  std::string listed;
+  for (const auto& [host, cores] : *hosts) listed += fmt::format("+{}*{}", host, cores);
+  return listed.substr(1);
 }
 
 TEST(ExecHost, CountsTheCoresOfEachEntry) {

@@ -23,21 +23,21 @@ TEST(SelftestOutput, AMissingBurnerLeavesTheTruthUnknown) {
   EXPECT_FALSE(parse_job_output("").true_ms);
 }
 
-std::string result_for_ten_seconds(const std::optional<Evidence>& evidence) {
+std::string result_for_ten_seconds(const std::optional<Accounted>& evidence) {
   return judge({"plain"}, {.true_ms = 10'000}, evidence).result;
 }
 
 TEST(SelftestVerdict, AllowsTwoPercentAndHalfASecond) {
-  EXPECT_EQ(result_for_ten_seconds(Evidence{0, 10'700'000, "measured"}), "ok");
-  EXPECT_EQ(result_for_ten_seconds(Evidence{0, 10'700'001, "measured"}), "too_high");
-  EXPECT_EQ(result_for_ten_seconds(Evidence{0, 9'300'000, "measured"}), "ok");
-  EXPECT_EQ(result_for_ten_seconds(Evidence{0, 9'299'999, "measured"}), "too_low");
+  EXPECT_EQ(result_for_ten_seconds(Accounted{0, 10'700'000, Evidence::kMeasured}), "ok");
+  EXPECT_EQ(result_for_ten_seconds(Accounted{0, 10'700'001, Evidence::kMeasured}), "too_high");
+  EXPECT_EQ(result_for_ten_seconds(Accounted{0, 9'300'000, Evidence::kMeasured}), "ok");
+  EXPECT_EQ(result_for_ten_seconds(Accounted{0, 9'299'999, Evidence::kMeasured}), "too_low");
 }
 
 TEST(SelftestVerdict, TheRightFigureIsNotEnough) {
-  EXPECT_EQ(result_for_ten_seconds(Evidence{10, std::nullopt, "logged"}), "not_measured");
-  EXPECT_EQ(result_for_ten_seconds(Evidence{0, 10'000'000, "partial"}), "not_measured");
-  EXPECT_EQ(result_for_ten_seconds(Evidence{12, 10'000'000, "logged"}), "not_measured");
+  EXPECT_EQ(result_for_ten_seconds(Accounted{10, std::nullopt, Evidence::kLogged}), "not_measured");
+  EXPECT_EQ(result_for_ten_seconds(Accounted{0, 10'000'000, Evidence::kPartial}), "not_measured");
+  EXPECT_EQ(result_for_ten_seconds(Accounted{12, 10'000'000, Evidence::kLogged}), "not_measured");
   EXPECT_EQ(result_for_ten_seconds(std::nullopt), "not_logged");
 }
 

@@ -16,7 +16,7 @@ NodeSpeeds node_running(const std::vector<std::int64_t>& mhz,
                         std::optional<std::int64_t> base = 2400) {
   NodeSpeeds node{.host = "subject", .model = "a model", .runs = std::ssize(mhz)};
   for (std::int64_t hour = 0; hour < std::ssize(mhz); ++hour) {
-    node.samples.push_back({.record_id = hour,
+    node.samples.push_back({.run_id = hour,
                             .opened_s = hour * 3600,
                             .closed_s = (hour + 1) * 3600,
                             .cpu_usec = 3'600'000'000,

@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "reconciler/analysis/backtest.h"
+#include "reconciler/figures/corrected_figures.h"
 #include "support/logged_runs.h"
 
 namespace jobmeter {
@@ -14,7 +15,7 @@ RunProfile profile(const char* user, const char* name, std::int64_t day, std::in
   auto run = run_on("a/0-3", day * 86'400 + cput_s, walltime_s, cput_s);
   run.user = user;
   run.job_name = name;
-  return profile_of(run, 0, std::nullopt).value();
+  return profile_of(run, 0, jobmeter::figures_of(run, Cluster())).value();
 }
 
 LoadDay loader_of(std::vector<RunProfile> runs) {
@@ -69,7 +70,7 @@ TEST(Estimate, IsNeverBelowTheLoggedFigure) {
   auto idle = run_on("a/0-3", kToday * 86'400, 1000, 0);
   idle.user = "wren";
   const Estimate estimate =
-      estimate_among({profile_of(idle, 0, MeasuredFigure{1, true}).value()}, 30);
+      estimate_among({profile_of(idle, 0, Figures{1, Evidence::kMeasured}).value()}, 30);
   EXPECT_EQ(estimate, (Estimate{30, 30, 4000, "same_user", 1}));
 }
 

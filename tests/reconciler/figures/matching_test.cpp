@@ -18,10 +18,11 @@ std::vector<std::string> figures_of(const std::vector<Run>& ended,
                                     const std::vector<Run>& unended = {}) {
   std::vector<std::string> figures;
   for (const MatchedRun& match : match_records(ended, unended, records)) {
-    const Measurement measured = measure(match).value_or(Measurement());
+    const Figures measured = jobmeter::figures_of(match.run, Cluster(), match);
+    const bool has_records = !match.records.empty();
     figures.push_back(fmt::format("{} {} {} flags {}", name_of(match.run.ended_by),
-                                  measured.cput_source.value_or("none"),
-                                  measured.cput_s.value_or(-1), measured.flags));
+                                  has_records ? name_of(measured.cput_source) : "none",
+                                  has_records ? *measured.cput_s : -1, measured.flags));
   }
   return figures;
 }

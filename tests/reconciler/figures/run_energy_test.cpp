@@ -27,16 +27,16 @@ NodeRecord metered_record(const char* meter = "rapl", const char* scope = "cpu_m
 std::optional<RunEnergy> energy_of(const NodeRecord& record, std::int64_t cores,
                                    bool exclusive = false,
                                    std::optional<double> logged = std::nullopt) {
-  return run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, logged);
+  return run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, logged, "pbs");
 }
 
 TEST(RunEnergy, AShareIsItsWorkAndItsCoresPartOfIdle) {
   EXPECT_EQ(energy_of(metered_record(), 4),
-            (RunEnergy{350, "measured", "rapl", "cpu_memory", "shared"}));
+            (RunEnergy{350, Evidence::kMeasured, "rapl", "cpu_memory", "shared"}));
 }
 
 TEST(RunEnergy, AWholeNodeTakesAll) {
-  const RunEnergy all{1000, "measured", "rapl", "cpu_memory", "exclusive"};
+  const RunEnergy all{1000, Evidence::kMeasured, "rapl", "cpu_memory", "exclusive"};
   EXPECT_EQ(energy_of(metered_record(), 16), all);
   EXPECT_EQ(energy_of(metered_record(), 1, true), all);
 }
@@ -44,7 +44,8 @@ TEST(RunEnergy, AWholeNodeTakesAll) {
 TEST(RunEnergy, AWholeNodeLeavesTheirPartToRunsThatOverlapped) {
   NodeRecord record = metered_record();
   record.hardware.whole_node_energy_uj = 600 * kJoule;
-  EXPECT_EQ(energy_of(record, 16), (RunEnergy{600, "measured", "rapl", "cpu_memory", "shared"}));
+  EXPECT_EQ(energy_of(record, 16),
+            (RunEnergy{600, Evidence::kMeasured, "rapl", "cpu_memory", "shared"}));
 }
 
 TEST(RunEnergy, GpusAreAddedOnlyToAMeterThatLeavesThemOut) {
@@ -55,13 +56,14 @@ TEST(RunEnergy, GpusAreAddedOnlyToAMeterThatLeavesThemOut) {
     EXPECT_EQ(energy_of(record, 16)->joules, added ? 1200 : 1000) << scope;
     EXPECT_EQ(energy_of(record, 16)->meter, added ? "m+nvml" : "m") << scope;
     record.hardware.energy_gaps = {"gpu_meter_hung"};
-    EXPECT_EQ(energy_of(record, 16)->source, added ? "partial" : "measured") << scope;
+    EXPECT_EQ(energy_of(record, 16)->source, added ? Evidence::kPartial : Evidence::kMeasured)
+        << scope;
   }
 }
 
 TEST(RunEnergy, GpusAloneSaySo) {
   EXPECT_EQ(energy_of({.hardware = {.gpu_energy_uj = 200 * kJoule}}, 4),
-            (RunEnergy{200, "measured", "nvml", "gpu", "exclusive"}));
+            (RunEnergy{200, Evidence::kMeasured, "nvml", "gpu", "exclusive"}));
 }
 
 TEST(RunEnergy, ASumThatLacksAnythingIsPartial) {
@@ -71,33 +73,35 @@ TEST(RunEnergy, ASumThatLacksAnythingIsPartial) {
   gap.hardware.energy_gaps = {"of_a_later_release"};
   for (const HeldNode& second :
        {HeldNode{16, {}}, HeldNode{16, {&no_meter}}, HeldNode{16, {&gap}}, HeldNode{0, {&good}}}) {
-    EXPECT_EQ(run_energy(std::vector{HeldNode{16, {&good}}, second}, false, {})->source, "partial");
+    EXPECT_EQ(run_energy(std::vector{HeldNode{16, {&good}}, second}, false, {}, "pbs")->source,
+              Evidence::kPartial);
   }
 }
 
 TEST(RunEnergy, MissedCpuTimeLowersAShareButNotAWholeNode) {
   NodeRecord record = metered_record();
   record.gaps = {"no_ssh_route"};
-  EXPECT_EQ(energy_of(record, 4)->source, "partial");
-  EXPECT_EQ(energy_of(record, 16)->source, "measured");
+  EXPECT_EQ(energy_of(record, 4)->source, Evidence::kPartial);
+  EXPECT_EQ(energy_of(record, 16)->source, Evidence::kMeasured);
 }
 
 TEST(RunEnergy, DifferentMetersAreAllNamed) {
   const NodeRecord one = metered_record();
   const NodeRecord other = metered_record("dcmi", "node");
-  EXPECT_EQ(run_energy(std::vector<HeldNode>{{16, {&one}}, {16, {&other}}}, false, {}),
-            (RunEnergy{2000, "measured", "dcmi,rapl", "cpu_memory,node", "exclusive"}));
+  EXPECT_EQ(run_energy(std::vector<HeldNode>{{16, {&one}}, {16, {&other}}}, false, {}, "pbs"),
+            (RunEnergy{2000, Evidence::kMeasured, "dcmi,rapl", "cpu_memory,node", "exclusive"}));
 }
 
 TEST(RunEnergy, TheLogStandsInForWhatWasNotMeasured) {
   EXPECT_EQ(energy_of({}, 4), std::nullopt);
   EXPECT_EQ(energy_of({}, 4, false, 0), std::nullopt);
-  EXPECT_EQ(energy_of({}, 4, true, 3600), (RunEnergy{3600, "logged", "pbs", "unknown", "unknown"}));
+  EXPECT_EQ(energy_of({}, 4, true, 3600),
+            (RunEnergy{3600, Evidence::kLogged, "pbs", "unknown", "unknown"}));
   NodeRecord record = metered_record();
-  EXPECT_EQ(energy_of(record, 4, false, 3600)->source, "measured");
+  EXPECT_EQ(energy_of(record, 4, false, 3600)->source, Evidence::kMeasured);
   record.hardware.energy_gaps = {"meter_reset"};
-  EXPECT_EQ(energy_of(record, 4, false, 3600)->source, "logged");
-  EXPECT_EQ(energy_of(record, 4, false, 100)->source, "partial");
+  EXPECT_EQ(energy_of(record, 4, false, 3600)->source, Evidence::kLogged);
+  EXPECT_EQ(energy_of(record, 4, false, 100)->source, Evidence::kPartial);
 }
 
 TEST(RunNotes, EnergyNamesItsMeterScopeAndSharing) {

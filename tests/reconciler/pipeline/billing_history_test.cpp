@@ -13,6 +13,7 @@
 #include "reconciler/pipeline/prices.h"
 #include "reconciler/pipeline/sources.h"
 #include "reconciler/pipeline/verify_billing.h"
+#include "reconciler/schedulers/pbs/pbs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
 #include "reconciler/store/query.h"
@@ -94,8 +95,8 @@ class InventedSite {
 
  private:
   void reconcile(const std::vector<std::string>& logs, const std::vector<std::string>& records) {
-    ingest(database_, cluster_, resolve_paths(logs, records).readable, false);
-    bring_up_to_date(database_);
+    ingest(database_, cluster_, {pbs_scheduler()}, resolve_paths(logs, records).readable, false);
+    bring_up_to_date(database_, {pbs_scheduler()});
   }
 
   void add_log(InventedJob& job) {
@@ -164,7 +165,7 @@ class InventedSite {
 
   TempDir folder_;
   Database database_{folder_.path() / "jobs.db", Database::Access::kCreate, "America/Denver"};
-  Cluster cluster_ = database_.add_cluster("oak");
+  Cluster cluster_ = database_.add_cluster("oak", "pbs");
   std::vector<InventedJob> jobs_;
   std::map<std::pair<std::string, std::int64_t>, InventedRate> rates_;
   std::map<std::string, std::string> payers_;

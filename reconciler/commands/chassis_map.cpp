@@ -1,4 +1,4 @@
-#include "reconciler/analysis/chassis_map.h"
+#include "reconciler/commands/chassis_map.h"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,76 @@
+#pragma once
+
+// What is derived for a run from its log records, its node records and the runs around it.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/model/run.h"
+#include "schema/node_record.h"
+
+namespace jobmeter {
+
+// Raise it when the same facts would give other figures. Stored runs are then derived again.
+inline constexpr int kDerivationVersion = 2;
+
+// Where a figure came from. These numbers are stored.
+enum class Evidence : std::uint8_t { kUnknown, kMeasured, kPartial, kLogged, kEstimated };
+inline constexpr std::array kEvidenceNames = {"unknown", "measured", "partial", "logged",
+                                              "estimated"};
+template <>
+inline constexpr Names kNames<Evidence> = kEvidenceNames;
+
+struct RunEnergy {
+  double joules = 0;
+  Evidence source = Evidence::kUnknown;  // Never an estimate.
+  std::string meter;  // "rapl", "rapl+nvml", "pbs", ...; several, with commas, if nodes differ.
+  std::string scope;  // "node", "cpu_memory", "cpu_memory+gpu", ...; likewise.
+  // "exclusive" (all that the meters counted), "shared" (an estimated part of it) or "unknown".
+  std::string sharing;
+
+  bool operator==(const RunEnergy&) const = default;
+};
+
+struct Estimate {
+  std::int64_t cput_s = 0;
+  std::int64_t low_s = 0;
+  std::int64_t high_s = 0;
+  std::string basis;
+  std::int64_t basis_runs = 0;
+
+  bool operator==(const Estimate&) const = default;
+};
+
+struct Figures {
+  // The corrected figure. An estimated one is absent until its estimate is made.
+  std::optional<std::int64_t> cput_s;
+  Evidence cput_source = Evidence::kUnknown;
+  std::uint32_t flags = 0;  // The RunFlags that node records raise.
+  std::optional<RunEnergy> energy;
+  std::optional<std::int64_t> measured_cput_s;
+  std::optional<std::int64_t> ambiguous_cput_s;
+  std::optional<std::int64_t> measured_node_count;
+  std::optional<Estimate> estimate;
+
+  bool operator==(const Figures&) const = default;
+};
+
+struct StoredRun {
+  std::int64_t id = 0;
+  Run run;
+  Figures figures;
+};
+
+// All that is known of a run.
+struct CorrectedRun : Figures {
+  Run run;
+  std::string run_key;
+  std::string cluster;
+  std::string file;
+  std::vector<NodeRecord> records;
+};
+
+}  // namespace jobmeter

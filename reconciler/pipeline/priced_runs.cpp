@@ -1,0 +1,23 @@
+#include "reconciler/pipeline/priced_runs.h"
+
+namespace jobmeter {
+
+void for_each_priced_run(const Database& database, Period ended, const Policy& policy,
+                         const std::function<void(const BillableRun&, const Charge&)>& visit) {
+  for_each_billable_run(database, ended, policy.has_whole_node_rate(),
+                        [&](const BillableRun& run) { visit(run, charge_for(run, policy)); });
+}
+
+void for_each_reported_run(const Database& database, Period period, bool with_recorded_nodes,
+                           const Policy& policy,
+                           const std::function<void(const ReportedRun&)>& visit) {
+  with_recorded_nodes = with_recorded_nodes || policy.has_whole_node_rate();
+  for_each_run_during(database, period, with_recorded_nodes, [&](ReportedRun& run) {
+    const Charge charge = charge_for(run, policy);
+    run.payer = charge.terms.payer;
+    run.cost = cost_of(charge, policy);
+    visit(run);
+  });
+}
+
+}  // namespace jobmeter

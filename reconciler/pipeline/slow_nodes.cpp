@@ -1,0 +1,38 @@
+#include "reconciler/pipeline/slow_nodes.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "common/host_names.h"
+#include "reconciler/store/node_speeds.h"
+
+namespace jobmeter {
+
+SlowNodeReport slow_node_report(const Database& database, Period period,
+                                const std::optional<std::string>& cluster,
+                                const ChassisMap& chassis_map) {
+  constexpr std::int64_t kPastS = 90 * kDayS;
+  std::map<std::pair<std::string, std::string>, NodeSpeeds> by_name;
+  for_each_speed_record(
+      database, {period.begin - kPastS, period.end}, cluster, [&](const SpeedRecord& record) {
+        const std::string host = short_host_name(record.host);
+        by_name.try_emplace({record.cluster, host}, NodeSpeeds{record.cluster, host})
+            .first->second.add(record, record.end_time >= period.begin);
+      });
+  std::vector<NodeSpeeds> speeds;
+  for (auto& [name, node] : by_name) {
+    const auto mapped = chassis_map.find(node.host);
+    if (mapped != chassis_map.end()) node.chassis = mapped->second;
+    if (node.runs > 0) speeds.push_back(std::move(node));
+  }
+  SlowNodeReport report{.nodes = rank_nodes(speeds)};
+  report.slowed = load_slowed_runs(database, report.nodes);
+  std::sort(report.slowed.begin(), report.slowed.end(), [](const auto& one, const auto& other) {
+    return std::tie(one.start_time, one.run_key, one.host) <
+           std::tie(other.start_time, other.run_key, other.host);
+  });
+  return report;
+}
+
+}  // namespace jobmeter

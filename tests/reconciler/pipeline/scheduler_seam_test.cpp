@@ -1,0 +1,69 @@
+// A scheduler that the rest of the code has never heard of is read, matched and estimated.
+
+#include <gtest/gtest.h>
+
+#include <sstream>
+
+#include "reconciler/figures/diagnosis.h"
+#include "reconciler/pipeline/derive.h"
+#include "reconciler/pipeline/ingest.h"
+#include "reconciler/store/run_lookup.h"
+#include "support/temp_dir.h"
+
+namespace jobmeter {
+namespace {
+
+// Its lines are: job id, user, start, end, CPU seconds.
+class ToyReader : public LogReader {
+ public:
+  explicit ToyReader(Batch& batch) : batch_(batch) {}
+
+  std::optional<Position> read(const Source& source, bool, const NextLine& next_line) override {
+    while (const auto line = next_line()) {
+      Run run{
+          .hosts = "n1*2", .node_count = 1, .core_count = 2, .location = {source.id, line->number}};
+      std::istringstream(std::string(line->text)) >> run.job_id >> run.user >> run.start_time >>
+          run.end_time >> run.logged_cput_s.emplace();
+      run.digest = content_digest(run);
+      settle(run);
+      batch_.runs.push_back(run);
+    }
+    return std::nullopt;
+  }
+  void flush() override {}
+
+ private:
+  Batch& batch_;
+};
+
+class ToyFormat : public LogFormat {
+  std::unique_ptr<LogReader> reader(Batch& batch) const override {
+    return std::make_unique<ToyReader>(batch);
+  }
+  LoggedRuns piece_together(std::vector<Run> runs, const std::vector<Event>&,
+                            const Calendar&) const override {
+    return {std::move(runs)};
+  }
+  std::int64_t rewrite(const NextLine&, const CorrectedCput&, Patcher&) const override { return 0; }
+};
+
+TEST(SchedulerSeam, AnotherLogFormatNeedsNoOtherChange) {
+  const TempDir folder;
+  const Schedulers schedulers = {{"toy", std::make_shared<ToyFormat>()}};
+  Database database(folder.path() / "db", Database::Access::kCreate, "UTC");
+  const NamedPaths paths =
+      resolve_paths({folder.write("log", "1 wren 1000 2000 0\n2 wren 1000 2000 0\n")},
+                    {folder.write("records", to_json_line({"1", "n1", "wren", 1'000'000, 2'000'000,
+                                                           "epilogue", 700'000'000}))});
+  ingest(database, database.add_cluster("elm", "toy"), schedulers, paths.readable, false);
+  bring_up_to_date(database, schedulers);
+
+  const CorrectedRun measured = find_job(database, "1", "elm").at(0);
+  EXPECT_EQ(std::pair(*measured.cput_s, measured.cput_source),
+            std::pair(700L, Evidence::kMeasured));
+  EXPECT_EQ(find_job(database, "2", "elm").at(0).estimate,
+            (Estimate{700, 0, 2000, "same_job_name", 1}));
+}
+
+}  // namespace
+}  // namespace jobmeter

@@ -67,15 +67,16 @@ void drop_runs_that_mom_forgot(const Config& config, std::vector<Run>& runs) {
 
 void launch_pbs_task(const Node& node, const Hook& hook, const Run& run, pid_t pid) {
   const bool captured = attempt([&] {
+    node.store.update(run.key(), [&](Run& latest) { latest.arriving.insert(pid); });
     const auto task = find_process(pid);
     if (!task || !mom_child_above(node.config, pid)) {
       throw std::runtime_error(fmt::format("process {} was not started by MOM", pid));
     }
     capture(node, run, task->id);
   });
-  const bool late = hook.has_returned();
+  const char* late = hook.has_returned() ? gap::kLateCapture : nullptr;
   node.store.update(run.key(), [&](Run& latest) {
-    if (!captured || late) latest.gaps.insert(captured ? gap::kLateCapture : gap::kTaskMissed);
+    latest.note_arrival(pid, captured ? late : gap::kTaskMissed);
     if (run.on_first_node)
       latest.has_one_node = lists_one_node(node.config.mom_home / "aux" / run.job_id);
   });

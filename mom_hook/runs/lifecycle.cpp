@@ -142,14 +142,15 @@ Run open_run(const Node& node, Run run, const std::function<bool()>& has_job_sta
   run.uid = uid_of_user(run.user);
   run.job_file_seen = has_job_file(names_in(node.config.mom_priv() / "jobs"), run.job_id);
   choose_first_counter(node.config, run);
+  if (run.first_process) run.arriving = {run.first_process->pid};
   store_new_run(node, run);
 
   if (run.first_process) {
     const bool captured = attempt([&] { capture(node, run, *run.first_process); });
-    if (!captured || has_job_started()) {
-      const char* why = captured ? gap::kLateCapture : gap::kJobNotCaptured;
-      node.store.update(run.key(), [&](Run& latest) { latest.gaps.insert(why); });
-    }
+    const char* late = has_job_started() ? gap::kLateCapture : nullptr;
+    node.store.update(run.key(), [&](Run& latest) {
+      latest.note_arrival(run.first_process->pid, captured ? late : gap::kJobNotCaptured);
+    });
   }
   if (earlier) {
     attempt([&] {

@@ -36,6 +36,10 @@ void store_field(nlohmann::json& object, const char* name, const std::optional<T
   if (field) object[name] = *field;
 }
 
+void store_field(nlohmann::json& object, const char* name, const std::set<pid_t>& field) {
+  if (!field.empty()) object[name] = field;
+}
+
 template <typename T>
 void load_field(const nlohmann::json& value, T& field) {
   value.get_to(field);
@@ -63,6 +67,7 @@ constexpr auto kRunFields = [](auto& run, auto&& visit) {
   visit("ended_sessions", run.ended_sessions);
   visit("ended_doubtful_usec", run.ended_doubtful_usec);
   visit("gaps", run.gaps);
+  visit("arriving", run.arriving);
   visit("job_file_seen", run.job_file_seen);
   visit("forgotten_since_ms", run.forgotten_since_ms);
 };
@@ -105,6 +110,11 @@ const Counter* Run::counter_of(const std::filesystem::path& cgroup) const {
   const auto found = std::ranges::find_if(
       counters, [&](const Counter& counter) { return is_within(cgroup, counter.cgroup); });
   return found != counters.end() ? &*found : nullptr;
+}
+
+void Run::note_arrival(pid_t pid, const char* gap) {
+  arriving.erase(pid);
+  if (gap != nullptr) gaps.insert(gap);
 }
 
 bool is_valid_job_id(std::string_view job_id) {

@@ -74,6 +74,9 @@ struct Run {
   CpuTime ended_sessions;
   std::optional<std::int64_t> ended_doubtful_usec;
   std::set<std::string> gaps;
+  // Processes on their way in. One that stays here is a gap: its hook was killed, perhaps after a
+  // move that came too late.
+  std::set<pid_t> arriving;
 
   bool job_file_seen = false;
   std::optional<std::int64_t> forgotten_since_ms;
@@ -83,6 +86,9 @@ struct Run {
 
   // The counter at or above `cgroup`, if there is one.
   const Counter* counter_of(const std::filesystem::path& cgroup) const;
+
+  // Takes `pid` off `arriving`. `gap` is null if it came into the count in time.
+  void note_arrival(pid_t pid, const char* gap);
 
   bool operator==(const Run&) const = default;
 };

@@ -16,8 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Returns whether any of the candidates is still open.
-bool list_session(const RunStore& store, const std::vector<Run>& candidates,
-                  const fs::path& cgroup) {
+bool list_session(const RunStore& store, const std::vector<Run>& candidates, const fs::path& cgroup,
+                  pid_t leader) {
   const FileLock held = store.lock(Lock::kRuns);
   const auto kind = candidates.size() == 1 ? CounterKind::kSsh : CounterKind::kDoubtfulSsh;
   bool listed = false;
@@ -25,6 +25,7 @@ bool list_session(const RunStore& store, const std::vector<Run>& candidates,
     std::optional<Run> run = store.find(candidate.key());
     if (!run) continue;
     run->counters.push_back({cgroup, kind});
+    run->arriving.insert(leader);
     listed |= attempt([&] { store.save(*run); });
   }
   if (listed) fs::create_directories(cgroup);
@@ -51,9 +52,9 @@ std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& c
                                      const std::vector<ProcessId>& processes,
                                      const std::function<bool()>& has_session_started) {
   std::optional<Session> session;
+  const pid_t leader = processes.at(0).pid;
   const bool worked = attempt([&] {
     const Hierarchy& hierarchy = hierarchy_of(candidates.at(0));
-    const pid_t leader = processes.at(0).pid;
     const fs::path current = current_cgroup(hierarchy, leader);
     const auto counts_it = [&](const Run& run) { return run.counter_of(current) != nullptr; };
     if (std::ranges::any_of(candidates, counts_it)) return;
@@ -61,19 +62,17 @@ std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& c
 
     const fs::path cgroup = parent_for_new_cgroup(node.config, hierarchy, current) /
                             fmt::format("{}{}@{}", kSshCgroupPrefix, leader, now_ms());
-    if (!list_session(node.store, candidates, cgroup)) return;
+    if (!list_session(node.store, candidates, cgroup, leader)) return;
     session = {cgroup, candidates[0].user};
     const auto mom = mom_pid(node.config);
     for (const ProcessId& process : processes) {
       if (process.pid != mom && process.pid != 1) move_process(process, cgroup);
     }
   });
-  if (!worked || (session && has_session_started())) {
-    const char* why = worked ? gap::kLateCapture : gap::kSshMissed;
-    for (const Run& run : candidates) {
-      attempt([&] { node.store.update(run.key(), [&](Run& latest) { latest.gaps.insert(why); }); });
-    }
-  }
+  if (worked && !session) return session;
+  const char* late = has_session_started() ? gap::kLateCapture : nullptr;
+  const auto note = [&](Run& run) { run.note_arrival(leader, worked ? late : gap::kSshMissed); };
+  for (const Run& run : candidates) attempt([&] { node.store.update(run.key(), note); });
   return session;
 }
 

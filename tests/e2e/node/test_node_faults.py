@@ -3,6 +3,7 @@
 import fcntl
 import os
 import random
+import shlex
 import signal
 import subprocess
 import time
@@ -133,6 +134,25 @@ def test_200_jobs_start_and_end_at_once(rig):
             assert job_id not in records or records[job_id]["gaps"]
     print(sum("gaps" not in record for record in records.values()), "are complete")
     wait_until(lambda: rig.sample() or not rig.our_cgroups(), "the cgroups are removed")
+
+
+@pytest.mark.parametrize("route", ["prologue", "launch", "ssh"])
+def test_a_move_that_lands_after_its_hook_was_killed_is_a_gap(rig, fake, route):
+    rig.configure(task_route="yes", ssh_route="yes")
+    rig.start_service()
+    go = rig.scratch / "go"
+    killed = f"LD_PRELOAD={fake('late_move')} GO={go} {shlex.join(rig.command())}"
+    moved = "until grep -q jobmeter- /proc/$$/cgroup; do :; done"
+    work = f"{rig.burn(0.04)}; touch {go}; {moved}; {rig.burn(0.01)}"
+    if route == "prologue":
+        rig.starter = None
+        rig.job("1.head", work, prologue=f"{killed} prologue 1.head {ALICE} || true").wait()
+    else:
+        rig.spawn(rig.command("pbs-hook", "begin", "1.head", ALICE, "1", "0", "other")).wait()
+        call = {"launch": f"pbs-hook launch 1.head {ALICE} 1 $$ other",
+                "ssh": f"ssh-session {ALICE}"}[route]
+        rig.spawn(["sh", "-c", f"{killed} {call}; {work}"]).wait()
+    assert rig.end("1.head")["gaps"] == ["late_capture"]
 
 
 def test_hooks_killed_at_random_points_leave_right_figures_or_none(rig):

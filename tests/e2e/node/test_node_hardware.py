@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import struct
-import subprocess
 import time
 from pathlib import Path
 
@@ -43,15 +42,6 @@ def make_hang(file):
     """Opening a pipe that nobody writes to blocks, as a read from a wedged driver does."""
     file.unlink()
     os.mkfifo(file)
-
-
-@pytest.fixture(scope="module")
-def fakes(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fakes")
-    for source in Path(__file__).with_name("fake_devices").glob("*.cpp"):
-        subprocess.run(["c++", "-std=c++20", "-Wall", "-Werror", "-shared", "-fPIC", source,
-                        "-o", folder / f"{source.stem}.so"], check=True)
-    return folder
 
 
 def test_without_a_meter_there_is_no_energy_and_no_gap(rig):
@@ -103,10 +93,10 @@ def test_a_hung_meter_leaves_no_process_behind(rig):
 
 
 @pytest.fixture
-def bmc(rig, fakes, monkeypatch):
+def bmc(rig, fake, monkeypatch):
     """Sets the reply of a fake BMC, on a node that has RAPL too."""
-    monkeypatch.setenv("LD_PRELOAD", str(fakes / "bmc.so"))
-    monkeypatch.setitem(node_rig.MOM_ENVIRONMENT, "LD_PRELOAD", str(fakes / "bmc.so"))
+    monkeypatch.setenv("LD_PRELOAD", str(fake("bmc")))
+    monkeypatch.setitem(node_rig.MOM_ENVIRONMENT, "LD_PRELOAD", str(fake("bmc")))
     write(rig, "sys/class/ipmi/ipmi0/dev", "")
     rig.configure(ipmi_device=rig.dir / "bmc")
     set_rapl(rig, 0)
@@ -160,9 +150,9 @@ def test_a_bmc_without_a_true_reading_gives_way_to_rapl(rig, bmc, reply):
 
 
 @pytest.fixture
-def gpus(rig, fakes):
+def gpus(rig, fake):
     (rig.dir / "gpus").mkdir()
-    rig.configure(nvml_library=shutil.copy(fakes / "nvml.so", rig.dir / "gpus"))
+    rig.configure(nvml_library=shutil.copy(fake("nvml"), rig.dir / "gpus"))
 
 
 def test_a_gpus_energy_goes_to_its_holder_under_either_scheduler(rig, gpus):

@@ -9,7 +9,7 @@ function(jobmeter_embed name file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
 endfunction()
-jobmeter_embed(pbs_hook_source hooks/pbs_hook.py)
+jobmeter_embed(pbs_hook_source schedulers/pbs/hook.py)
 jobmeter_embed(service_unit_source "${PROJECT_SOURCE_DIR}/packaging/systemd/jobmeter-node.service")
 
 jobmeter_folder_library(mom_hook)
@@ -30,6 +30,6 @@ target_link_libraries(jobmeter-node PRIVATE mom_hook)
 target_link_options(jobmeter-node PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 
 # With no dynamic loader, nothing in a user's environment can bring code into this program.
-add_executable(jobmeter-join join/main.cpp join/invocation.cpp service/client.cpp)
+add_executable(jobmeter-join join_main.cpp schedulers/torque/starter.cpp protocol/client.cpp)
 target_include_directories(jobmeter-join PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include")
 target_link_options(jobmeter-join PRIVATE -static -Wl,--gc-sections)

@@ -7,13 +7,13 @@
 #include <algorithm>
 
 #include "mom_hook/hardware/check.h"
-#include "mom_hook/hooks/adapters.h"
+#include "mom_hook/hooks/events.h"
 #include "mom_hook/runs/sample.h"
 #include "mom_hook/service/service.h"
 #include "mom_hook/setup/commands.h"
 #include "mom_hook/status.h"
 #include "mom_hook/system/log.h"
-#include "mom_hook/usage.h"
+#include "mom_hook/system/usage_error.h"
 #include "parsers/text.h"
 
 namespace jobmeter::node {

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "mom_hook/runs/run.h"
-#include "mom_hook/usage.h"
+#include "mom_hook/system/usage_error.h"
 #include "parsers/text.h"
 
 namespace jobmeter::node {

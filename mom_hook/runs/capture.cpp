@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "mom_hook/runs/mom.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {

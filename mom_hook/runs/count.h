@@ -2,7 +2,7 @@
 
 // From a run's counters to its node record.
 
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 #include "mom_hook/runs/run.h"
 #include "schema/node_record.h"
 

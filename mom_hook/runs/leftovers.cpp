@@ -1,6 +1,6 @@
 #include "mom_hook/runs/leftovers.h"
 
-#include "mom_hook/service/protocol.h"
+#include "mom_hook/protocol/protocol.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "mom_hook/protocol/client.h"
 #include "mom_hook/runs/capture.h"
 #include "mom_hook/runs/count.h"
 #include "mom_hook/runs/leftovers.h"
 #include "mom_hook/runs/metering.h"
-#include "mom_hook/runs/mom.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
-#include "mom_hook/service/client.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {

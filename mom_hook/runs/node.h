@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 #include "mom_hook/runs/store.h"
 
 namespace jobmeter::node {

@@ -3,7 +3,7 @@
 // Whether the routes that catch work outside the job script's descendants are in place. The files
 // are read again and again, because configuration management may overwrite them at any time.
 
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 #include "mom_hook/runs/run.h"
 
 namespace jobmeter::node {

@@ -8,9 +8,9 @@
 #include "mom_hook/runs/count.h"
 #include "mom_hook/runs/lifecycle.h"
 #include "mom_hook/runs/metering.h"
-#include "mom_hook/runs/mom.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {

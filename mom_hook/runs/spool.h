@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 
 namespace jobmeter::node {
 

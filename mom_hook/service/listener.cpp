@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "mom_hook/service/client.h"
+#include "mom_hook/protocol/client.h"
 
 namespace jobmeter::node {
 namespace {

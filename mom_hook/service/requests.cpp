@@ -1,7 +1,7 @@
 #include "mom_hook/service/requests.h"
 
+#include "mom_hook/protocol/protocol.h"
 #include "mom_hook/runs/run.h"
-#include "mom_hook/service/protocol.h"
 
 namespace jobmeter::node {
 

@@ -1,7 +1,7 @@
 #include "mom_hook/service/tasks.h"
 
 #include "mom_hook/runs/capture.h"
-#include "mom_hook/runs/mom.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {

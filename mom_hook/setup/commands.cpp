@@ -10,8 +10,8 @@
 #include "mom_hook/setup/installation.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/system/files.h"
+#include "mom_hook/system/usage_error.h"
 #include "mom_hook/system/words.h"
-#include "mom_hook/usage.h"
 #include "parsers/text.h"
 
 namespace jobmeter::node::setup {

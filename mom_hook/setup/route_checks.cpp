@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "mom_hook/service/client.h"
+#include "mom_hook/protocol/client.h"
 #include "mom_hook/setup/finding.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/setup/run_program.h"

@@ -4,8 +4,8 @@
 
 #include "mom_hook/cgroups/cgroup.h"
 #include "mom_hook/cgroups/hierarchy.h"
+#include "mom_hook/schedulers/torque/settings.h"
 #include "mom_hook/setup/finding.h"
-#include "mom_hook/setup/mom.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"

@@ -5,7 +5,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
-#include "mom_hook/setup/mom.h"
+#include "mom_hook/schedulers/torque/settings.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 #include "mom_hook/setup/added_line.h"
 
 namespace jobmeter::node::setup {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "mom_hook/runs/mom.h"
+#include "mom_hook/protocol/protocol.h"
 #include "mom_hook/runs/run.h"
-#include "mom_hook/service/protocol.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/service/requests.h"
 
 namespace jobmeter::node {

@@ -1,9 +1,9 @@
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 
 #include <gmock/gmock.h>
 
-#include "mom_hook/hooks/pbs_script.h"
 #include "mom_hook/runs/routes.h"
+#include "mom_hook/schedulers/pbs/hook_script.h"
 #include "mom_hook/status.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"

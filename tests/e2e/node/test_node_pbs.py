@@ -69,7 +69,7 @@ class Pbs:
 
 @pytest.fixture
 def hook_source(repo_root):
-    return (repo_root / "mom_hook/hooks/pbs_hook.py").read_text()
+    return (repo_root / "mom_hook/schedulers/pbs/hook.py").read_text()
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@
 #include <rapidcheck.h>
 
 #include "mom_hook/runs/count.h"
-#include "mom_hook/runs/mom.h"
 #include "mom_hook/runs/sessions.h"
 #include "mom_hook/runs/spool.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "support/temp_dir.h"
 
 namespace jobmeter::node {

@@ -1,4 +1,4 @@
-#include "mom_hook/runs/mom.h"
+#include "mom_hook/schedulers/mom/mom.h"
 
 #include <fmt/format.h>
 

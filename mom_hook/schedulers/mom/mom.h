@@ -3,7 +3,7 @@
 // What can be learned of the scheduler's daemon, MOM, from the files and cgroups that it keeps.
 
 #include "mom_hook/cgroups/hierarchy.h"
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 
 namespace jobmeter::node {
 

@@ -1,4 +1,4 @@
-#include "mom_hook/hooks/pbs_script.h"
+#include "mom_hook/schedulers/pbs/hook_script.h"
 
 #include <fmt/format.h>
 

@@ -9,7 +9,7 @@
 #include <map>
 #include <thread>
 
-#include "mom_hook/setup/mom.h"
+#include "mom_hook/schedulers/torque/settings.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "mom_hook/hooks/pbs_script.h"
+#include "mom_hook/schedulers/pbs/hook_script.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/words.h"

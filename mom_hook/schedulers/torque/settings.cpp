@@ -1,4 +1,4 @@
-#include "mom_hook/setup/mom.h"
+#include "mom_hook/schedulers/torque/settings.h"
 
 #include <fmt/format.h>
 #include <poll.h>
@@ -9,7 +9,7 @@
 #include <csignal>
 #include <thread>
 
-#include "mom_hook/runs/mom.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/processes.h"

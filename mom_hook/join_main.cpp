@@ -11,8 +11,8 @@
 #include <cstring>
 #include <vector>
 
-#include "mom_hook/join/invocation.h"
-#include "mom_hook/service/client.h"
+#include "mom_hook/protocol/client.h"
+#include "mom_hook/schedulers/torque/starter.h"
 #include "mom_hook/system/descriptor.h"
 
 namespace jobmeter::node {

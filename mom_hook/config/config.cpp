@@ -1,4 +1,4 @@
-#include "mom_hook/config.h"
+#include "mom_hook/config/config.h"
 
 #include <fmt/format.h>
 #include <unistd.h>

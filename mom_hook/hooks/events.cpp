@@ -1,4 +1,4 @@
-#include "mom_hook/hooks/adapters.h"
+#include "mom_hook/hooks/events.h"
 
 #include <fmt/format.h>
 
@@ -8,10 +8,10 @@
 
 #include "mom_hook/runs/capture.h"
 #include "mom_hook/runs/lifecycle.h"
-#include "mom_hook/runs/mom.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/sample.h"
 #include "mom_hook/runs/sessions.h"
+#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 #include "mom_hook/system/words.h"
 

@@ -1,4 +1,4 @@
-#include "mom_hook/join/invocation.h"
+#include "mom_hook/schedulers/torque/starter.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "mom_hook/setup/mom.h"
+#include "mom_hook/schedulers/torque/settings.h"
 #include "mom_hook/setup/parts.h"
 
 namespace jobmeter::node::setup {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "mom_hook/service/protocol.h"
+#include "mom_hook/protocol/protocol.h"
 
 namespace jobmeter::node {
 

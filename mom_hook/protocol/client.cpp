@@ -1,11 +1,11 @@
-#include "mom_hook/service/client.h"
+#include "mom_hook/protocol/client.h"
 
 #include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
 
-#include "mom_hook/service/protocol.h"
+#include "mom_hook/protocol/protocol.h"
 #include "mom_hook/system/descriptor.h"
 
 namespace jobmeter::node {

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "mom_hook/hardware/hardware_config.h"
-#include "mom_hook/service/protocol.h"
+#include "mom_hook/protocol/protocol.h"
 
 namespace jobmeter::node {
 

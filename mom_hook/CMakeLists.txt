@@ -20,16 +20,16 @@ target_compile_definitions(mom_hook PRIVATE SPDLOG_FMT_EXTERNAL)
 target_link_libraries(mom_hook PUBLIC common parsers schema nlohmann_json::nlohmann_json Boost::headers
                       PRIVATE Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
 
-# Sanitizers cannot be linked statically.
-if(JOBMETER_SANITIZE)
-  return()
-endif()
-
 add_executable(jobmeter-node main.cpp)
 target_link_libraries(jobmeter-node PRIVATE mom_hook)
-target_link_options(jobmeter-node PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+if(NOT JOBMETER_SANITIZE)
+  target_link_options(jobmeter-node PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+endif()
 
 # With no dynamic loader, nothing in a user's environment can bring code into this program.
-add_executable(jobmeter-join join_main.cpp schedulers/torque/starter.cpp protocol/client.cpp)
+# Sanitizers cannot be linked that way, so it goes without them.
+add_executable(jobmeter-join join_main.cpp join/join.cpp protocol/client.cpp
+                             schedulers/torque/starter.cpp)
 target_include_directories(jobmeter-join PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include")
-target_link_options(jobmeter-join PRIVATE -static -Wl,--gc-sections)
+target_compile_options(jobmeter-join PRIVATE -fno-sanitize=all)
+target_link_options(jobmeter-join PRIVATE -fno-sanitize=all -static -Wl,--gc-sections)

@@ -1,4 +1,4 @@
-// jobmeter-node. The command line is split by hand: after the command come MOM's arguments, in
+// jobmeter-node. The command line is split by hand: after the command come a hook's arguments, in
 // which a job's name may look like an option.
 
 #include <fmt/format.h>
@@ -7,8 +7,9 @@
 #include <algorithm>
 
 #include "mom_hook/hardware/check.h"
-#include "mom_hook/hooks/events.h"
 #include "mom_hook/runs/sample.h"
+#include "mom_hook/schedulers/pbs/pbs.h"
+#include "mom_hook/schedulers/torque/torque.h"
 #include "mom_hook/service/service.h"
 #include "mom_hook/setup/commands.h"
 #include "mom_hook/status.h"
@@ -20,6 +21,26 @@ namespace jobmeter::node {
 namespace {
 
 using ConfigFile = std::optional<std::filesystem::path>;
+
+// Where several fit a node, the last stands.
+const std::vector<SchedulerSupport>& schedulers() {
+  static const std::vector all = {torque_support(), pbs_support()};
+  return all;
+}
+
+setup::Installers installers() {
+  setup::Installers all;
+  for (const SchedulerSupport& support : schedulers()) all.push_back(support.installer);
+  return all;
+}
+
+Node open_node(const ConfigFile& config_file, const SchedulerSupport* support = nullptr) {
+  const setup::Target here = setup::live_target(load_config(config_file), installers());
+  if (support == nullptr) {
+    support = &*std::ranges::find(schedulers(), here.installer, &SchedulerSupport::installer);
+  }
+  return {here.config, support->scheduler(here.config)};
+}
 
 // Removes a leading "NAME VALUE" or "NAME=VALUE" from `args`, and returns the value.
 std::optional<std::string> take_option(Arguments& args, const std::string& name) {
@@ -35,14 +56,14 @@ void expect_no_more(const Arguments& args) {
   if (!args.empty()) throw UsageError("unexpected argument " + args[0]);
 }
 
-template <void (*Work)(const Node&, Hook&, const Arguments&)>
-int as_hook(const ConfigFile& config_file, const Arguments& args) {
-  return run_hook(config_file, [&](const Node& node, Hook& hook) { Work(node, hook, args); });
+template <int (*Run)(const setup::Installers&, const ConfigFile&, const Arguments&)>
+int with_installers(const ConfigFile& config_file, const Arguments& args) {
+  return Run(installers(), config_file, args);
 }
 
 int run_serve(const ConfigFile& config_file, const Arguments& args) {
   expect_no_more(args);
-  const Node node(load_config(config_file));
+  const Node node = open_node(config_file);
   set_log_file(node.config.log_file);
   serve(node);
   return 0;
@@ -50,7 +71,7 @@ int run_serve(const ConfigFile& config_file, const Arguments& args) {
 
 int run_sample(const ConfigFile& config_file, const Arguments& args) {
   expect_no_more(args);
-  const Node node(load_config(config_file));
+  const Node node = open_node(config_file);
   log_to_stderr();
   node.store.prepare();
   take_sample(node);
@@ -61,7 +82,7 @@ int run_status(const ConfigFile& config_file, const Arguments& args) {
   Arguments rest = args;
   const std::string format = take_option(rest, "--format").value_or("table");
   expect_no_more(rest);
-  const Node node(load_config(config_file));
+  const Node node = open_node(config_file);
   log_to_stderr();
   if (access(node.config.state_dir.c_str(), R_OK | X_OK) != 0 && errno != ENOENT) {
     throw errno_error("only root can see open jobs: cannot read", node.config.state_dir);
@@ -83,44 +104,51 @@ int run_health_check(const ConfigFile& config_file, const Arguments& args) {
 
 struct Command {
   std::string_view name;
-  int (*run)(const ConfigFile&, const Arguments&);
+  std::function<int(const ConfigFile&, const Arguments&)> run;
   std::string_view summary;
 };
 
-constexpr Command kCommands[] = {
-    {"install", run_install, "set this node up for measuring"},
-    {"uninstall", run_uninstall, "put back what was there before"},
-    {"doctor", run_doctor, "check the installation, and say how to mend it"},
-    {"status", run_status, "show open jobs and their usage [--format table|csv|json]"},
-    {"check", run_health_check, "tell a monitoring system whether this node is slow"},
-    {"serve", run_serve, "run the service"},
-    {"sample", run_sample, "take one sample now, as the service does on its timer"},
-    {"prologue", as_hook<on_prologue>, "for MOM: a job starts on its first node"},
-    {"prologue.parallel", as_hook<on_parallel_prologue>, "for MOM: a job starts on another node"},
-    {"epilogue", as_hook<on_epilogue>, "for MOM: a job has ended on its first node"},
-    {"epilogue.parallel", as_hook<on_epilogue>, "for MOM: a job has ended on another node"},
-    {"pbs-hook", as_hook<on_pbs_event>, "for the PBS hook: a job event"},
-    {"ssh-session", as_hook<on_ssh_session>, "for jobmeter-join: an ssh session opens"},
-};
+// A scheduler's own hook needs no telling which scheduler this is.
+Command as_command(const HookCommand& hook, const SchedulerSupport* caller) {
+  const auto run = [work = hook.work, caller](const ConfigFile& config_file,
+                                              const Arguments& args) {
+    return run_hook([&] { return open_node(config_file, caller); },
+                    [&](const Node& node, Hook& running) { work(node, running, args); });
+  };
+  return {hook.name, run, hook.summary};
+}
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands = {
+      {"install", with_installers<run_install>, "set this node up for measuring"},
+      {"uninstall", with_installers<run_uninstall>, "put back what was there before"},
+      {"doctor", with_installers<run_doctor>, "check the installation, and say how to mend it"},
+      {"status", run_status, "show open jobs and their usage [--format table|csv|json]"},
+      {"check", run_health_check, "tell a monitoring system whether this node is slow"},
+      {"serve", run_serve, "run the service"},
+      {"sample", run_sample, "take one sample now, as the service does on its timer"}};
+  for (const SchedulerSupport& support : schedulers()) {
+    for (const HookCommand& hook : support.hooks) commands.push_back(as_command(hook, &support));
+  }
+  commands.push_back(as_command(
+      {"ssh-session", on_ssh_session, "for jobmeter-join: an ssh session opens"}, nullptr));
+  return commands;
+}
 
 std::string usage_text() {
   std::string text = "usage: jobmeter-node [--config FILE] COMMAND [ARGUMENT...]\n\n";
-  for (const Command& command : kCommands) {
+  for (const Command& command : all_commands()) {
     text += fmt::format("  {:19}{}\n", command.name, command.summary);
   }
   return text + fmt::format("\nFILE is {} unless given.\n", kDefaultConfigFile);
 }
 
-// The command that a link of this name stands for. `qsub -T x` makes MOM run prologue.x.
-std::optional<std::string> command_of_link(const std::string& name) {
-  const std::string script = name.substr(0, name.find('.'));
-  if (script != "prologue" && script != "epilogue") return std::nullopt;
-  return name.ends_with(".parallel") ? script + ".parallel" : script;
-}
-
 int dispatch(const std::string& program, Arguments args) {
   ConfigFile config_file = take_option(args, "--config");
-  std::optional<std::string> name = command_of_link(program);
+  std::optional<std::string> name;
+  for (const SchedulerSupport& support : schedulers()) {
+    if (!name && support.command_of_link != nullptr) name = support.command_of_link(program);
+  }
   if (!name) {
     if (args.empty()) throw UsageError("no command given");
     name = args[0];
@@ -140,8 +168,9 @@ int dispatch(const std::string& program, Arguments args) {
     fmt::print("jobmeter-node {}\n", JOBMETER_VERSION);
     return 0;
   }
-  const auto* command = std::ranges::find(kCommands, *name, &Command::name);
-  if (command == std::end(kCommands)) throw UsageError("there is no command called " + *name);
+  const std::vector<Command> commands = all_commands();
+  const auto command = std::ranges::find(commands, *name, &Command::name);
+  if (command == commands.end()) throw UsageError("there is no command called " + *name);
   return command->run(config_file, args);
 }
 

@@ -26,7 +26,8 @@ std::string unquoted(const std::string& value) {
   return quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-// Hooks start in whatever folder MOM chooses, so a relative path would mean several places.
+// Hooks start in whatever folder the scheduler chooses, so a relative path would mean several
+// places.
 fs::path absolute_path(const std::string& key, const std::string& value) {
   if (!value.starts_with('/')) throw std::invalid_argument(key + " must be an absolute path");
   const fs::path path = fs::path(value).lexically_normal();
@@ -103,14 +104,6 @@ std::optional<std::pair<std::string, std::string>> parse_setting(std::string_vie
   }
 }
 
-fs::path default_mom_home() {
-  const std::string pbs_conf = read_file("/etc/pbs.conf").value_or("");
-  for (const std::string_view key : {"PBS_MOM_HOME=", "PBS_HOME="}) {
-    if (const auto home = value_after(pbs_conf, key)) return unquoted(std::string(*home));
-  }
-  return "/var/spool/torque";
-}
-
 std::string this_host() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
@@ -140,11 +133,8 @@ Config parse_config(std::string_view text, const std::string& file_name) {
       throw BadConfig(fmt::format("{}:{}: {}", file_name, line_number, printable(error.what())));
     }
   }
-  if (config.mom_home.empty()) config.mom_home = default_mom_home();
   if (config.host.empty()) config.host = this_host();
   config.hardware.sysfs_root = config.sysfs_root;
-  config.hardware.mom_home = config.mom_home;
-  config.hardware.host = config.host;
   return config;
 }
 

@@ -20,7 +20,7 @@ enum class RouteSetting { kAuto, kYes, kNo };
 
 // The keys are described in docs/node.md.
 struct Config {
-  std::filesystem::path mom_home;
+  std::filesystem::path mom_home;  // Of the scheduler's daemon. Unless set, the scheduler says.
   std::filesystem::path state_dir = "/var/lib/jobmeter/state";
   std::filesystem::path records_dir = "/var/lib/jobmeter/records";
   std::optional<std::filesystem::path> shared_dir;
@@ -39,7 +39,6 @@ struct Config {
   std::int64_t spool_limit_mb = 256;
   HardwareConfig hardware;
 
-  std::filesystem::path mom_priv() const { return mom_home / "mom_priv"; }
   std::filesystem::path host_records_dir() const { return records_dir / host; }
 };
 

@@ -11,8 +11,6 @@ namespace jobmeter::node {
 
 struct HardwareConfig {
   std::filesystem::path sysfs_root = "/sys";
-  std::filesystem::path mom_home;
-  std::string host;
   std::filesystem::path proc_root = "/proc";
 
   std::string meter = "auto";

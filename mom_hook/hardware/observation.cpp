@@ -129,7 +129,7 @@ HardwareReading observe_node(const HardwareConfig& config, const NodeHistory& re
 
 HardwareReading observe_for_hook(const HardwareConfig& config, const NodeHistory& known,
                                  const WatchedRun& own) {
-  return observe_node(config, known, {.placements = {{"", read_cgroup_placement(config, own)}}});
+  return observe_node(config, known, {.placements = {{"", read_cgroup_placement(own)}}});
 }
 
 HardwareReading observe_for_sample(const HardwareConfig& config, const NodeHistory& known,

@@ -63,34 +63,6 @@ CpuSet counted_cpus(const WatchedRun& run) {
   return cpus;
 }
 
-std::string_view short_host(std::string_view host) { return host.substr(0, host.find('.')); }
-
-// Both files are the scheduler's own. A job's environment would say the same, but its user could
-// change that.
-std::set<std::string> assigned_gpus(const HardwareConfig& config, const std::string& job_id) {
-  std::set<std::string> gpus;
-  const std::filesystem::path aux = config.mom_home / "aux";
-  const std::string torque = sysfs::read_text(aux / (job_id + "gpu")).value_or("");
-  for (const std::string_view line :
-       sysfs::split(torque)) {  // "HOST-gpuN", for all the job's hosts
-    constexpr std::string_view kMark = "-gpu";
-    const std::size_t mark = line.rfind(kMark);
-    if (mark == std::string_view::npos) continue;
-    if (short_host(line.substr(0, mark)) != short_host(config.host)) continue;
-    for (const int index : parse_cpu_list(line.substr(mark + kMark.size()))) {
-      gpus.insert(std::to_string(index));
-    }
-  }
-  const std::string pbs = sysfs::read_text(aux / (job_id + ".env")).value_or("");
-  for (const std::string_view line : sysfs::split(pbs)) {
-    constexpr std::string_view kKey = "CUDA_VISIBLE_DEVICES=";
-    if (!line.starts_with(kKey)) continue;
-    for (const std::string_view gpu : sysfs::split(line.substr(kKey.size()), ","))
-      gpus.emplace(gpu);
-  }
-  return gpus;
-}
-
 // The CPUs that any of some threads may run on.
 class Affinity {
  public:
@@ -165,8 +137,8 @@ std::optional<ThreadState> read_thread(const HardwareConfig& config, pid_t threa
 
 }  // namespace
 
-Placement read_cgroup_placement(const HardwareConfig& config, const WatchedRun& run) {
-  Placement placement{.counted = counted_cpus(run), .gpus = assigned_gpus(config, run.job_id)};
+Placement read_cgroup_placement(const WatchedRun& run) {
+  Placement placement{.counted = counted_cpus(run), .gpus = run.gpus};
   if (run.pid > 0) {
     Affinity affinity;
     affinity.add(run.pid);
@@ -184,7 +156,7 @@ Placement read_cgroup_placement(const HardwareConfig& config, const WatchedRun& 
 }
 
 Placement read_full_placement(const HardwareConfig& config, const WatchedRun& run) {
-  Placement placement = read_cgroup_placement(config, run);
+  Placement placement = read_cgroup_placement(run);
   const auto cgroups = with_descendants(run.cgroups);
   const std::set<pid_t> processes = members(cgroups, {"cgroup.procs"});
   Affinity affinity;

@@ -17,9 +17,9 @@
 namespace jobmeter::node {
 
 struct WatchedRun {
-  std::string key;  // Tells this run from every other on the node.
-  std::string job_id;
+  std::string key;                             // Tells this run from every other on the node.
   std::vector<std::filesystem::path> cgroups;  // Those whose CPU time is the run's.
+  std::set<std::string> gpus;                  // Those that the scheduler has given it.
   pid_t pid = 0;                               // While it opens: the process that becomes the job.
 };
 
@@ -34,7 +34,7 @@ struct Placement {
 };
 
 // Reads a handful of files, however large the job is.
-Placement read_cgroup_placement(const HardwareConfig& config, const WatchedRun& run);
+Placement read_cgroup_placement(const WatchedRun& run);
 
 // Also looks at each thread.
 Placement read_full_placement(const HardwareConfig& config, const WatchedRun& run);

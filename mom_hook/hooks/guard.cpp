@@ -13,7 +13,8 @@ constexpr int kHookWaitMs = 1900;     // With the program's start, under two sec
 constexpr unsigned kWorkLimitS = 60;  // Late work still counts, but hung children must not pile up.
 constexpr unsigned kLogLimitS = 10;
 
-// MOM hands over the job's output files, or closed descriptors, and stray sockets and pipes.
+// A scheduler hands over the job's output files, or closed descriptors, and stray sockets and
+// pipes.
 void drop_inherited_files() {
   const int null = open("/dev/null", O_RDWR);
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) dup2(null, fd);
@@ -40,7 +41,7 @@ void Hook::release() {
   alarm(0);
 }
 
-int run_hook(const std::optional<std::filesystem::path>& config_file,
+int run_hook(const std::function<Node()>& open_node,
              const std::function<void(const Node&, Hook&)>& work) {
   drop_inherited_files();
   const pid_t caller = getppid();
@@ -54,7 +55,7 @@ int run_hook(const std::optional<std::filesystem::path>& config_file,
     alarm(kWorkLimitS);
     Hook hook(caller, self, Descriptor(done[1]));
     attempt([&] {
-      const Node node(load_config(config_file));
+      const Node node = open_node();
       set_log_file(node.config.log_file);
       work(node, hook);
     });

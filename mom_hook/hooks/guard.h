@@ -31,7 +31,7 @@ class Hook {
 };
 
 // Always returns 0.
-int run_hook(const std::optional<std::filesystem::path>& config_file,
+int run_hook(const std::function<Node()>& open_node,
              const std::function<void(const Node&, Hook&)>& work);
 
 }  // namespace jobmeter::node

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -12,37 +11,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Counter own_counter(const Config& config, const Run& run, const fs::path& current) {
+Counter own_counter(const Node& node, const Run& run, const fs::path& current) {
   const Hierarchy& hierarchy = hierarchy_of(run);
-  // A process that is not where MOM is was put there on purpose, so cgroup_parent yields.
-  const auto mom = mom_pid(config);
-  const bool placed = mom && cgroup_of(hierarchy, *mom).value_or(current) != current;
-  const fs::path parent = placed ? current : parent_for_new_cgroup(config, hierarchy, current);
+  // A process that is not where the daemon is was put there on purpose: cgroup_parent yields.
+  const auto daemon = node.scheduler->daemon_pid();
+  const bool placed = daemon && cgroup_of(hierarchy, *daemon).value_or(current) != current;
+  const fs::path parent = placed ? current : parent_for_new_cgroup(node.config, hierarchy, current);
   return {parent / (std::string(kJobCgroupPrefix) + run.key()), CounterKind::kJob};
 }
 
-// Torque has made its cgroup by the time of the prologue. pbs_cgroups makes its own after our hook.
-std::optional<fs::path> existing_job_cgroup(const Hierarchy& hierarchy, const Run& run) {
-  if (run.by_pbs_hook) return std::nullopt;
-  if (!run.first_process) return scheduler_cgroup(hierarchy, run.job_id);
+std::optional<fs::path> existing_job_cgroup(const Scheduler& scheduler, const Hierarchy& hierarchy,
+                                            const Run& run) {
+  if (scheduler.places_tasks_after_hooks()) return std::nullopt;
+  if (!run.first_process) return scheduler.job_cgroup(hierarchy, run.job_id);
   const auto current = cgroup_of(hierarchy, run.first_process->pid);
-  return current ? named_after_job(hierarchy, *current, run.job_id) : std::nullopt;
+  return current ? scheduler.job_cgroup_above(hierarchy, *current, run.job_id) : std::nullopt;
 }
 
-Counter counter_for(const Config& config, const Run& run, const fs::path& current) {
+Counter counter_for(const Node& node, const Run& run, const fs::path& current) {
   if (const Counter* counter = run.counter_of(current)) return *counter;
   const Hierarchy& hierarchy = hierarchy_of(run);
-  // pbs_cgroups is about to move the process there itself.
-  auto theirs = run.by_pbs_hook ? scheduler_cgroup(hierarchy, run.job_id) : std::nullopt;
-  if (!theirs) theirs = named_after_job(hierarchy, current, run.job_id);
+  const Scheduler& scheduler = *node.scheduler;
+  auto theirs = scheduler.places_tasks_after_hooks() ? scheduler.job_cgroup(hierarchy, run.job_id)
+                                                     : std::nullopt;
+  if (!theirs) theirs = scheduler.job_cgroup_above(hierarchy, current, run.job_id);
   if (theirs) return {*theirs, CounterKind::kScheduler};
   if (is_jobmeter_cgroup(current)) {
     throw std::runtime_error(fmt::format("{} is another job's cgroup", current.string()));
   }
-  return own_counter(config, run, current);
+  return own_counter(node, run, current);
 }
 
-// With `qsub -I`, the job goes on in a child of its first process.
+// An interactive job goes on in a child of its first process.
 bool leads_the_run(const Run& run, const ProcessId& process) {
   if (!run.first_process) return true;
   const auto found = find_process(process.pid);
@@ -72,27 +72,30 @@ fs::path parent_for_new_cgroup(const Config& config, const Hierarchy& hierarchy,
   return is_within(parent, hierarchy.mount_point) ? parent : current;
 }
 
-void choose_first_counter(const Config& config, Run& run) {
+void choose_first_counter(const Node& node, Run& run) {
   for (const Hierarchy& hierarchy : mounted_hierarchies()) {
-    const auto theirs = existing_job_cgroup(hierarchy, run);
+    const auto theirs = existing_job_cgroup(*node.scheduler, hierarchy, run);
     if (!theirs) continue;
     run.hierarchy = hierarchy.mount_point;
     run.counters = {{*theirs, CounterKind::kScheduler, read_cpu_time(*theirs).value_or(CpuTime{})}};
-    if (theirs->parent_path().filename() == "torque") run.task_route = TaskRoute::kScheduler;
+    if (theirs == node.scheduler->job_cgroup(hierarchy, run.job_id)) {
+      run.task_route = TaskRoute::kScheduler;
+    }
     return;
   }
-  const Hierarchy& hierarchy = choose_hierarchy(config.cgroup_parent);
+  const Hierarchy& hierarchy = choose_hierarchy(node.config.cgroup_parent);
   run.hierarchy = hierarchy.mount_point;
-  // Where the job has no process yet, the hook stands in for it: both are MOM's descendants.
+  // Where the job has no process yet, the hook stands in for it: both descend from the daemon.
   const pid_t like_the_job = run.first_process ? run.first_process->pid : getpid();
-  run.counters = {own_counter(config, run, current_cgroup(hierarchy, like_the_job))};
+  run.counters = {own_counter(node, run, current_cgroup(hierarchy, like_the_job))};
 }
 
 void capture(const Node& node, const Run& run, const ProcessId& process, Patience patience) {
-  const auto mom = mom_pid(node.config);
-  if (!mom || *mom == process.pid) throw std::runtime_error("the process may be MOM itself");
+  if (node.scheduler->daemon_pid().value_or(process.pid) == process.pid) {
+    throw std::runtime_error("the process may be the scheduler itself");
+  }
   const fs::path current = current_cgroup(hierarchy_of(run), process.pid);
-  const Counter counter = counter_for(node.config, run, current);
+  const Counter counter = counter_for(node, run, current);
   const bool is_inside = is_within(current, counter.cgroup);
   const bool must_move = counter.kind == CounterKind::kJob && !is_inside;
 

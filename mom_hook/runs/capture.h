@@ -21,9 +21,9 @@ std::filesystem::path parent_for_new_cgroup(const Config& config, const Hierarch
                                             const std::filesystem::path& current);
 
 // Picks the hierarchy and the first counter of a run that is about to open. Touches nothing.
-void choose_first_counter(const Config& config, Run& run);
+void choose_first_counter(const Node& node, Run& run);
 
-// Makes the run count `process` from now on. Throws if it cannot, and for MOM itself.
+// Makes the run count `process` from now on. Throws if it cannot, and for the scheduler's daemon.
 void capture(const Node& node, const Run& run, const ProcessId& process, Patience patience = {});
 
 }  // namespace jobmeter::node

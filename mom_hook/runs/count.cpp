@@ -44,7 +44,7 @@ NodeRecord make_record(const Config& config, const Run& run, const Usage& usage,
   if (went_backwards || usage.lost_a_cgroup) add_record_gap(record, gap::kCgroupLost);
   if (!run.arriving.empty()) add_record_gap(record, gap::kLateCapture);
   if (usage.doubtful_usec) add_record_gap(record, gap::kAmbiguousSsh);
-  // Launchers use ssh and MOM to reach other nodes. On one node they fork.
+  // Launchers use ssh and the scheduler to reach other nodes. On one node they fork.
   if (!run.has_one_node) {
     if (!run.has_ssh_route) add_record_gap(record, gap::kNoSshRoute);
     if (run.task_route == TaskRoute::kNone) add_record_gap(record, gap::kNoTaskRoute);

@@ -11,7 +11,6 @@
 #include "mom_hook/runs/metering.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
-#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -55,26 +54,19 @@ std::optional<NodeRecord> final_record(const Config& config, const Closing& clos
 }
 
 // Gaps that take a look outside the state folder, and so are found before the lock is taken.
-std::set<std::string> gaps_at_closing(const Config& config, const Run& run) {
-  std::set<std::string> gaps;
-  if (run.task_route == TaskRoute::kService && !service_answers(config.socket)) {
+std::set<std::string> gaps_at_closing(const Node& node, const Run& run,
+                                      const std::string& closed_by) {
+  std::set<std::string> gaps = node.scheduler->gaps_at_closing(run, closed_by);
+  if (run.task_route == TaskRoute::kService && !service_answers(node.config.socket)) {
     gaps.insert(gap::kServiceDown);
-  }
-  // PBS restarts a checkpointed job without telling any hook.
-  std::error_code missing;
-  if (run.by_pbs_hook &&
-      fs::exists(config.mom_home / "checkpoint" / (run.job_id + ".CK"), missing)) {
-    gaps.insert(gap::kCheckpointed);
   }
   return gaps;
 }
 
 std::optional<Closing> stop_counting(const Node& node, const Run& run,
                                      const std::string& closed_by) {
-  std::set<std::string> gaps = gaps_at_closing(node.config, run);
-  const RoutesInPlace routes(node.config);
-  const bool lost_hook =
-      run.by_pbs_hook && closed_by == "no_epilogue" && !has_pbs_hook(node.config);
+  std::set<std::string> gaps = gaps_at_closing(node, run, closed_by);
+  const RoutesInPlace routes(node);
   const std::optional<NodeRecord> saved_total = node.store.saved_total(run);
   const FileLock held = node.store.lock(Lock::kRuns);
   note_leftover_work(node.store, run.user);
@@ -84,7 +76,6 @@ std::optional<Closing> stop_counting(const Node& node, const Run& run,
   Closing closing{.run = *latest, .saved_total = saved_total};
   closing.run.gaps.merge(gaps);
   routes.drop_others_from(closing.run);
-  if (lost_hook) closing.run.task_route = TaskRoute::kNone;
   closing.record = final_record(node.config, closing, closed_by);
   closing.closed = closed_form(closing.run, closing.record);
   const bool stored = attempt([&] { node.store.save(closing.closed); });
@@ -140,8 +131,8 @@ Run open_run(const Node& node, Run run, const std::function<bool()>& has_job_sta
   run.opened_ms = now_ms();
   if (earlier && earlier->opened_ms == run.opened_ms) ++run.opened_ms;
   run.uid = uid_of_user(run.user);
-  run.job_file_seen = has_job_file(names_in(node.config.mom_priv() / "jobs"), run.job_id);
-  choose_first_counter(node.config, run);
+  run.was_seen_live = node.scheduler->live_jobs()(run.job_id);
+  choose_first_counter(node, run);
   if (run.first_process) run.arriving = {run.first_process->pid};
   store_new_run(node, run);
 

@@ -10,8 +10,8 @@ HardwareMonitor monitor_of(const Node& node) {
   return {node.config.hardware, node.config.state_dir};
 }
 
-WatchedRun watched(const Run& run) {
-  WatchedRun result{.key = run.key(), .job_id = run.job_id};
+WatchedRun watched(const Node& node, const Run& run) {
+  WatchedRun result{.key = run.key(), .gpus = node.scheduler->gpus_of(run.job_id)};
   for (const Counter& counter : run.counters) {
     if (counter.kind != CounterKind::kDoubtfulSsh) result.cgroups.push_back(counter.cgroup);
   }
@@ -41,7 +41,7 @@ FileLock lock_hardware(const Node& node) {
 void meter_opening(const Node& node, const Run& run) {
   attempt([&] {
     const HardwareMonitor monitor = monitor_of(node);
-    const HardwareReading reading = monitor.read_for_hook(watched(run));
+    const HardwareReading reading = monitor.read_for_hook(watched(node, run));
     const FileLock held = lock_hardware(node);
     monitor.open(reading, run.key(), [&] { return cpu_time_by_run(node.store); });
   });
@@ -51,7 +51,7 @@ std::optional<NodeHardware> meter_closing(const Node& node, const Run& run) {
   std::optional<NodeHardware> figures;
   attempt([&] {
     const HardwareMonitor monitor = monitor_of(node);
-    const HardwareReading reading = monitor.read_for_hook(watched(run));
+    const HardwareReading reading = monitor.read_for_hook(watched(node, run));
     const FileLock held = lock_hardware(node);
     figures = monitor.close(reading, run.key(), [&] { return cpu_time_by_run(node.store); });
   });
@@ -63,7 +63,7 @@ HardwareFigures meter_sample(const Node& node, const std::vector<Run>& runs) {
   attempt([&] {
     std::vector<WatchedRun> all;
     all.reserve(runs.size());
-    for (const Run& run : runs) all.push_back(watched(run));
+    for (const Run& run : runs) all.push_back(watched(node, run));
     const HardwareMonitor monitor = monitor_of(node);
     const HardwareReading reading = monitor.read_for_sample(all);
     const FileLock held = lock_hardware(node);

@@ -22,23 +22,15 @@ bool has_ssh_route(const Config& config) {
   });
 }
 
-bool has_task_route(const Config& config) {
-  if (config.task_route != RouteSetting::kAuto) return config.task_route == RouteSetting::kYes;
-  std::string settings = read_file(config.mom_priv() / "config").value_or("");
-  std::ranges::replace(settings, '\t', ' ');
-  const std::string_view starter = value_after(settings, "$job_starter ").value_or("");
-  const std::filesystem::path program = starter.substr(0, starter.find(' '));
-  return mentions(program.filename().native(), "jobmeter");
-}
-
-bool has_pbs_hook(const Config& config) {
-  const auto settings = read_file(config.mom_priv() / "hooks/jobmeter.HK");
-  return settings && value_after(*settings, "enabled=") != "false";
+bool has_task_route(const Node& node) {
+  const RouteSetting setting = node.config.task_route;
+  return setting == RouteSetting::kAuto ? node.scheduler->has_task_route()
+                                        : setting == RouteSetting::kYes;
 }
 
 void RoutesInPlace::drop_others_from(Run& run) const {
   if (!ssh) run.has_ssh_route = false;
-  if (!starter && run.task_route == TaskRoute::kService) run.task_route = TaskRoute::kNone;
+  if (!task && run.task_route == TaskRoute::kService) run.task_route = TaskRoute::kNone;
 }
 
 }  // namespace jobmeter::node

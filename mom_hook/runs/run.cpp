@@ -56,7 +56,7 @@ constexpr auto kRunFields = [](auto& run, auto&& visit) {
   visit("uid", run.uid);
   visit("opened_ms", run.opened_ms);
   visit("run_count", run.run_count);
-  visit("by_pbs_hook", run.by_pbs_hook);
+  visit("by_pbs_hook", run.by_event_hook);
   visit("on_first_node", run.on_first_node);
   visit("has_one_node", run.has_one_node);
   visit("has_ssh_route", run.has_ssh_route);
@@ -68,7 +68,7 @@ constexpr auto kRunFields = [](auto& run, auto&& visit) {
   visit("ended_doubtful_usec", run.ended_doubtful_usec);
   visit("gaps", run.gaps);
   visit("arriving", run.arriving);
-  visit("job_file_seen", run.job_file_seen);
+  visit("job_file_seen", run.was_seen_live);
   visit("forgotten_since_ms", run.forgotten_since_ms);
 };
 

@@ -62,7 +62,7 @@ struct Run {
   std::int64_t opened_ms = 0;
   std::optional<std::int64_t> run_count;
 
-  bool by_pbs_hook = false;
+  bool by_event_hook = false;  // Opened by a hook that sees each launch, not by a prologue.
   bool on_first_node = false;
   bool has_one_node = false;
   bool has_ssh_route = false;
@@ -78,7 +78,7 @@ struct Run {
   // move that came too late.
   std::set<pid_t> arriving;
 
-  bool job_file_seen = false;
+  bool was_seen_live = false;  // Among the scheduler's live jobs.
   std::optional<std::int64_t> forgotten_since_ms;
 
   // Unique on this node, and safe as the name of a file or a cgroup.

@@ -10,7 +10,6 @@
 #include "mom_hook/runs/metering.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
-#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -55,7 +54,7 @@ bool has_left_its_cgroups(const Run& run) {
 }
 
 // Notes what has changed since the last look. Returns whether the job has gone without an epilogue.
-bool review(const Config& config, Run& run, bool mom_has_job, const RoutesInPlace& routes) {
+bool review(const Config& config, Run& run, bool is_live, const RoutesInPlace& routes) {
   routes.drop_others_from(run);
   // The first process is moved a moment after the run is stored.
   constexpr std::int64_t kSettlingMs = 3000;
@@ -63,10 +62,10 @@ bool review(const Config& config, Run& run, bool mom_has_job, const RoutesInPlac
   if (now - run.opened_ms > kSettlingMs && has_left_its_cgroups(run)) {
     run.gaps.insert(gap::kLeftCgroup);
   }
-  run.job_file_seen |= mom_has_job;
-  if (run.job_file_seen) return !mom_has_job;
+  run.was_seen_live |= is_live;
+  if (run.was_seen_live) return !is_live;
 
-  // MOM's file was never seen, so all there is to go by is that nothing runs.
+  // The scheduler never listed the job, so all there is to go by is that nothing runs.
   if (has_processes(run)) {
     run.forgotten_since_ms.reset();
     return false;
@@ -79,16 +78,16 @@ bool review(const Config& config, Run& run, bool mom_has_job, const RoutesInPlac
 
 void review_open_runs(const Node& node) {
   const std::vector<Run> runs = node.store.open_runs();
-  const std::vector<std::string> job_files = names_in(node.config.mom_priv() / "jobs");
-  const RoutesInPlace routes(node.config);
+  const LiveJobs live_jobs = node.scheduler->live_jobs();
+  const RoutesInPlace routes(node);
   for (const Run& run : runs) {
     attempt([&] {
-      const bool mom_has_job = has_job_file(job_files, run.job_id);
+      const bool is_live = live_jobs(run.job_id);
       Run reviewed = run;
-      bool has_gone = review(node.config, reviewed, mom_has_job, routes);
+      bool has_gone = review(node.config, reviewed, is_live, routes);
       if (reviewed != run) {
         node.store.update(run.key(), [&](Run& latest) {
-          has_gone = review(node.config, latest, mom_has_job, routes);
+          has_gone = review(node.config, latest, is_live, routes);
         });
       }
       if (has_gone) close_run(node, run, "no_epilogue");

@@ -7,7 +7,6 @@
 
 #include "mom_hook/runs/capture.h"
 #include "mom_hook/runs/leftovers.h"
-#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -32,15 +31,15 @@ bool list_session(const RunStore& store, const std::vector<Run>& candidates, con
   return listed;
 }
 
-std::set<std::string> jobs_named_by(const std::vector<pid_t>& pids) {
+std::set<std::string> jobs_named_by(const Scheduler& scheduler, const std::vector<pid_t>& pids) {
   std::set<std::string> job_ids;
   for (const pid_t pid : pids) {
-    if (auto job_id = environment_value(pid, "PBS_JOBID")) job_ids.insert(std::move(*job_id));
+    if (auto job_id = scheduler.job_named_by(pid)) job_ids.insert(std::move(*job_id));
   }
   return job_ids;
 }
 
-// Often at first, to catch a short command's PBS_JOBID, and seldom in a long session.
+// Often at first, to catch a short command's job id, and seldom in a long session.
 std::chrono::milliseconds pause_at_age(std::chrono::steady_clock::duration age) {
   using std::chrono::milliseconds;
   return std::clamp(duration_cast<milliseconds>(age / 20), milliseconds(20), milliseconds(3000));
@@ -64,9 +63,9 @@ std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& c
                             fmt::format("{}{}@{}", kSshCgroupPrefix, leader, now_ms());
     if (!list_session(node.store, candidates, cgroup, leader)) return;
     session = {cgroup, candidates[0].user};
-    const auto mom = mom_pid(node.config);
+    const auto daemon = node.scheduler->daemon_pid();
     for (const ProcessId& process : processes) {
-      if (process.pid != mom && process.pid != 1) move_process(process, cgroup);
+      if (process.pid != daemon && process.pid != 1) move_process(process, cgroup);
     }
   });
   if (worked && !session) return session;
@@ -105,7 +104,7 @@ void watch_session(const Node& node, const Session& session) {
   std::set<std::string> seen;
   for (auto pids = processes_in(session.cgroup); !pids.empty();
        pids = processes_in(session.cgroup)) {
-    std::set<std::string> named = jobs_named_by(pids);
+    std::set<std::string> named = jobs_named_by(*node.scheduler, pids);
     std::erase_if(named, [](const std::string& id) { return !is_valid_job_id(id); });
     if (seen.size() < kMostJobIds && !std::ranges::includes(seen, named)) {
       attempt([&] { attribute_session(node.store, session, named); });

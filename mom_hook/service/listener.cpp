@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kMostPerUserAndSecond = 300;  // More than MOM can spawn.
+constexpr int kMostPerUserAndSecond = 300;  // More than a scheduler can spawn.
 constexpr int kMostWaitingPerUser = 64;
 constexpr std::size_t kMostWaiting = 900;  // Below the usual limit on open files.
 constexpr int kMostPerTurn = 100;          // Below the shortest queue that a kernel allows us.

@@ -1,7 +1,6 @@
 #include "mom_hook/service/tasks.h"
 
 #include "mom_hook/runs/capture.h"
-#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -10,16 +9,17 @@ namespace {
 // Other starters are waiting meanwhile.
 constexpr std::chrono::milliseconds kSocketLockPatience(300);
 
-bool may_join(const Run& run, const Process& process, pid_t mom) {
+bool may_join(const Scheduler& scheduler, const Run& run, const Process& process, bool is_task) {
   const Hierarchy& hierarchy = hierarchy_of(run);
   const std::filesystem::path current = current_cgroup(hierarchy, process.id.pid);
-  if (run.counter_of(current) != nullptr) return process.parent == mom;
+  if (run.counter_of(current) != nullptr) return is_task;
   if (is_jobmeter_cgroup(current)) return false;
-  if (process.parent == mom &&
-      (cgroup_of(hierarchy, mom) == current || named_after_job(hierarchy, current, run.job_id))) {
+  if (is_task && (cgroup_of(hierarchy, scheduler.daemon_pid().value_or(0)) == current ||
+                  scheduler.job_cgroup_above(hierarchy, current, run.job_id))) {
     return true;
   }
-  // A site's prologue has moved the job's shell since ours ran. With `qsub -I` it is a child.
+  // A site's prologue has moved the job's shell since ours ran. In an interactive job it is a
+  // child.
   const auto& first = run.first_process;
   return run.on_first_node && first && is_alive(*first) &&
          (process.id == *first || process.parent == first->pid);
@@ -30,15 +30,16 @@ bool may_join(const Run& run, const Process& process, pid_t mom) {
 bool TaskJoiner::join(const Peer& peer, const std::string& job_id) {
   // The pid may have passed to another process since it connected, so its owner is checked too.
   const auto process = find_process(peer.pid);
-  const auto mom = mom_pid(node_.config);
-  if (!process || !mom || real_uid_of(peer.pid) != peer.uid) return false;
+  const Scheduler& scheduler = *node_.scheduler;
+  if (!process || !scheduler.daemon_pid() || real_uid_of(peer.pid) != peer.uid) return false;
   const auto run = node_.store.run_of_job(job_id);
   if (!run || run->uid != peer.uid) return false;
 
   bool joined = false;
   const bool worked = attempt([&] {
-    if (!may_join(*run, *process, *mom)) return;
-    capture(node_, *run, process->id, kSocketLockPatience);
+    const auto task = scheduler.task_of(*process);
+    if (!may_join(scheduler, *run, task.value_or(*process), task.has_value())) return;
+    capture(node_, *run, task.value_or(*process).id, kSocketLockPatience);
     joined = true;
   });
   if (!worked) note_missed(peer.uid);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Puts the tasks that MOM spawns into their jobs, and remembers whose tasks were missed.
+// Puts the tasks that the scheduler spawns into their jobs, and remembers whose tasks were missed.
 
 #include "mom_hook/runs/node.h"
 #include "mom_hook/service/requests.h"

@@ -7,7 +7,7 @@
 #include <iostream>
 
 #include "mom_hook/setup/doctor.h"
-#include "mom_hook/setup/installation.h"
+#include "mom_hook/setup/installer.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/usage_error.h"
@@ -60,12 +60,14 @@ fs::path tidy_path(const fs::path& path) {
   return (fs::absolute(path) / "").lexically_normal().parent_path();
 }
 
-TargetRequest request_from(const po::variables_map& given, const std::optional<fs::path>& config) {
+TargetRequest request_from(const po::variables_map& given, const std::optional<fs::path>& config,
+                           const Installers& installers) {
   const auto path = [&](const char* name) -> std::optional<fs::path> {
     if (given.count(name) == 0) return std::nullopt;
     return tidy_path(given[name].as<std::string>());
   };
-  TargetRequest request{.config_file = path("config"), .mom_home = path("mom-home")};
+  TargetRequest request{
+      .installers = installers, .config_file = path("config"), .mom_home = path("mom-home")};
   if (config && !request.config_file) request.config_file = tidy_path(*config);
   if (const auto root = path("root")) {
     if (!fs::is_directory(*root)) throw std::runtime_error(root->string() + " is not a folder");
@@ -103,8 +105,19 @@ void carry_out(const Plan& plan, bool dry_run) {
 
 // Two at once could each take the other's wrapper for the site's script.
 std::optional<FileLock> lock_out_others(const Target& target) {
-  if (!target.has(target.config.mom_priv())) return std::nullopt;
-  return FileLock(target.file(target.config.mom_priv()), std::chrono::minutes(1));
+  const fs::path folder = target.installer->private_folder(target.config);
+  if (!target.has(folder)) return std::nullopt;
+  return FileLock(target.file(folder), std::chrono::minutes(1));
+}
+
+void require_scheduler(const Target& target, const Installers& installers) {
+  if (target.installer->is_on(target)) return;
+  std::vector<std::string> names;
+  for (const Installer* installer : installers) names.push_back(installer->name());
+  throw std::runtime_error(
+      fmt::format("found neither {}: there is no {}. Name MOM's home with --mom-home",
+                  fmt::join(names, " nor "),
+                  target.file(target.installer->private_folder(target.config)).string()));
 }
 
 }  // namespace
@@ -112,7 +125,8 @@ std::optional<FileLock> lock_out_others(const Target& target) {
 
 namespace jobmeter::node {
 
-int run_install(const std::optional<std::filesystem::path>& config_file,
+int run_install(const setup::Installers& installers,
+                const std::optional<std::filesystem::path>& config_file,
                 const std::vector<std::string>& args) {
   using namespace setup;
   po::options_description options = plan_options();
@@ -127,7 +141,7 @@ int run_install(const std::optional<std::filesystem::path>& config_file,
   if (given->count("refresh") > 0 && given->count("routes") + given->count("no-service") > 0) {
     throw UsageError("--refresh keeps the routes and the service as they are");
   }
-  const TargetRequest request = request_from(*given, config_file);
+  const TargetRequest request = request_from(*given, config_file, installers);
   Target target = find_target(request);
   const auto lock = lock_out_others(target);
   target.program_folder = choose_program_folder(target);
@@ -137,20 +151,22 @@ int run_install(const std::optional<std::filesystem::path>& config_file,
     }
     wishes = installed_parts(target);
   }
+  if (wishes) require_scheduler(target, installers);
   const Plan plan = wishes ? plan_install(target, *wishes) : Plan(target);
   try_programs(target);
   carry_out(plan, given->count("dry-run") > 0);
   return 0;
 }
 
-int run_uninstall(const std::optional<std::filesystem::path>& config_file,
+int run_uninstall(const setup::Installers& installers,
+                  const std::optional<std::filesystem::path>& config_file,
                   const std::vector<std::string>& args) {
   using namespace setup;
   const auto given = parse_options(
       "uninstall", "Puts back what was there before install. No job fails, and the records stay.",
       plan_options(), args);
   if (!given) return 0;
-  TargetRequest request = request_from(*given, config_file);
+  TargetRequest request = request_from(*given, config_file, installers);
   request.forgive_config = true;
   const Target target = find_target(request);
   const auto lock = lock_out_others(target);
@@ -158,13 +174,14 @@ int run_uninstall(const std::optional<std::filesystem::path>& config_file,
   return 0;
 }
 
-int run_doctor(const std::optional<std::filesystem::path>& config_file,
+int run_doctor(const setup::Installers& installers,
+               const std::optional<std::filesystem::path>& config_file,
                const std::vector<std::string>& args) {
   using namespace setup;
   const auto given = parse_options(
       "doctor", "Checks this node's installation, and says how to mend what it finds.",
       po::options_description("Options", kHelpWidth), args);
-  return !given || examine_node(request_from(*given, config_file), std::cout) ? 0 : 1;
+  return !given || examine_node(request_from(*given, config_file, installers), std::cout) ? 0 : 1;
 }
 
 }  // namespace jobmeter::node

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "mom_hook/setup/finding.h"
+#include "mom_hook/setup/installer.h"
 #include "mom_hook/setup/parts.h"
 #include "parsers/text.h"
 
@@ -18,10 +18,16 @@ Findings check_programs(const Target& target) {
 
 Findings check_scheduler(const Target& target) {
   const std::string home = target.config.mom_home;
-  if (target.scheduler == Scheduler::kNone) {
-    return {{Severity::kProblem, "there is no mom_priv in " + home, "set mom_home"}};
-  }
-  return {{Severity::kOk, (target.scheduler == Scheduler::kPbs ? "PBS in " : "Torque in ") + home}};
+  const Installer& installer = *target.installer;
+  if (installer.is_on(target)) return {{Severity::kOk, installer.name() + " in " + home}};
+  const std::string folder = installer.private_folder(target.config).filename();
+  return {{Severity::kProblem, fmt::format("there is no {} in {}", folder, home), "set mom_home"}};
+}
+
+Findings check_job_route(const Target& target) { return target.installer->check_job_route(target); }
+
+Findings check_task_route(const Target& target) {
+  return target.installer->check_task_route(target);
 }
 
 struct Check {
@@ -32,7 +38,7 @@ struct Check {
 constexpr std::array<Check, 12> kChecks = {{{"config", check_config_file},
                                             {"programs", check_programs},
                                             {"scheduler", check_scheduler},
-                                            {"MOM", check_mom},
+                                            {"MOM", check_daemon},
                                             {"job route", check_job_route},
                                             {"task route", check_task_route},
                                             {"ssh route", check_ssh_route},

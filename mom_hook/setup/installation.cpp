@@ -2,20 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "mom_hook/setup/installer.h"
 #include "mom_hook/setup/parts.h"
 
 namespace jobmeter::node::setup {
 namespace {
-
-bool is_granted(Plan& plan, const char* route, Wish wish,
-                const std::optional<std::string>& obstacle) {
-  if (wish == Wish::kNo || !obstacle) return wish != Wish::kNo;
-  if (wish == Wish::kYes) {
-    throw std::runtime_error(fmt::format("cannot install the {} route: {}", route, *obstacle));
-  }
-  plan.notes.push_back(fmt::format("The {} route is left out: {}.", route, *obstacle));
-  return false;
-}
 
 std::string mom_home_line(const Target& target) {
   return "mom_home = " + target.config.mom_home.string();
@@ -39,38 +30,41 @@ void remove_mom_home(Plan& plan) {
 
 }  // namespace
 
+bool is_granted(Plan& plan, const char* route, Wish wish,
+                const std::optional<std::string>& obstacle) {
+  if (wish == Wish::kNo || !obstacle) return wish != Wish::kNo;
+  if (wish == Wish::kYes) {
+    throw std::runtime_error(fmt::format("cannot install the {} route: {}", route, *obstacle));
+  }
+  plan.notes.push_back(fmt::format("The {} route is left out: {}.", route, *obstacle));
+  return false;
+}
+
 std::optional<Wishes> installed_parts(const Target& target) {
-  const bool torque = target.scheduler == Scheduler::kTorque;
   const auto wish = [](bool is_there) { return is_there ? Wish::kIfPossible : Wish::kNo; };
-  const Wishes parts{wish(torque && has_starter(target)), wish(has_pam_line(target)),
+  const Wishes parts{wish(target.installer->has_task_route(target)), wish(has_pam_line(target)),
                      has_service(target)};
   const bool any = parts.task_route != Wish::kNo || parts.ssh_route != Wish::kNo || parts.service ||
-                   (torque ? has_torque_scripts(target) : has_pbs_hook(target));
+                   target.installer->has_job_route(target);
   return any ? std::optional(parts) : std::nullopt;
 }
 
 bool is_installed_with_other_config(const Target& target) {
   if (target.config_file) return false;
-  const fs::path prologue = target.config.mom_priv() / "prologue";
   const auto mentions = [&](const fs::path& file, const char* words) {
     return target.read(file).value_or("").find(words) != std::string::npos;
   };
-  return mentions(prologue, "/jobmeter-node' '--config'") ||
+  return target.installer->names_config_file(target) ||
          mentions(target.config.pam_file, "/jobmeter-join --pam --config") ||
          mentions("/etc/systemd/system/jobmeter-node.service", "/jobmeter-node --config");
 }
 
 Plan plan_install(const Target& target, const Wishes& wishes) {
-  if (target.scheduler == Scheduler::kNone) {
-    throw std::runtime_error(
-        fmt::format("found neither Torque nor PBS: there is no {}. Name MOM's home with --mom-home",
-                    target.file(target.config.mom_priv()).string()));
-  }
   Plan plan(target);
   add_programs(plan);
   add_mom_home(plan);
-  if (is_pbs_server(target) && target.pbs_setting("PBS_START_MOM") == "0") {
-    add_pbs_hook(plan);
+  if (!target.installer->runs_jobs(target)) {
+    target.installer->add_routes(plan, wishes);
     return plan;
   }
   if (wishes.service) add_service(plan);
@@ -79,26 +73,13 @@ Plan plan_install(const Target& target, const Wishes& wishes) {
   } else {
     remove_pam_line(plan);
   }
-  if (target.scheduler == Scheduler::kPbs) {
-    add_pbs_hook(plan);
-    return plan;
-  }
-  add_torque_scripts(plan);
-  if (is_granted(plan, "task", wishes.task_route, obstacle_to_starter(target))) {
-    add_starter(plan);
-  } else if (has_starter(target)) {
-    remove_starter(plan);
-  }
+  target.installer->add_routes(plan, wishes);
   return plan;
 }
 
 Plan plan_uninstall(const Target& target) {
   Plan plan(target);
-  if (target.scheduler == Scheduler::kPbs) remove_pbs_hook(plan);
-  if (target.scheduler == Scheduler::kTorque) {
-    remove_starter(plan);
-    remove_torque_scripts(plan);
-  }
+  if (target.installer->is_on(target)) target.installer->remove_routes(plan);
   remove_pam_line(plan);
   remove_service(plan);
   remove_mom_home(plan);

@@ -14,6 +14,10 @@ struct Wishes {
   bool service = true;
 };
 
+// Whether to install the route. Notes or throws the obstacle, as the wish says.
+bool is_granted(Plan& plan, const char* route, Wish wish,
+                const std::optional<std::string>& obstacle);
+
 // The parts that the target has now. Nothing if it has none.
 std::optional<Wishes> installed_parts(const Target& target);
 

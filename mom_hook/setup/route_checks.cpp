@@ -7,11 +7,7 @@
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node::setup {
-namespace {
 
-constexpr const char* kRunInstall = "run `jobmeter-node install`";
-
-// A part is in order if installing it again would change nothing.
 Findings compare_with_plan(const Target& target, void (*add_part)(Plan&), std::string all_well) {
   Plan plan(target);
   add_part(plan);
@@ -29,47 +25,6 @@ Finding absent_route(const char* consequence, RouteSetting setting,
   if (setting == RouteSetting::kYes) return {Severity::kOk, "not installed, and declared unneeded"};
   return {Severity::kWarning, fmt::format("not installed: {}", consequence),
           obstacle ? "it cannot be while " + *obstacle : kRunInstall};
-}
-
-}  // namespace
-
-Findings check_job_route(const Target& target) {
-  if (target.scheduler == Scheduler::kPbs) {
-    if (is_pbs_server(target))
-      return compare_with_plan(target, add_pbs_hook, "the hook is enabled");
-    if (has_pbs_hook(target)) {
-      const std::string script =
-          target.read(target.config.mom_priv() / "hooks/jobmeter.PY").value_or("");
-      if (script.find(target.node_program().string()) != std::string::npos) {
-        return {{Severity::kOk, "MOM has the hook"}};
-      }
-      return {{Severity::kProblem, "the hook does not call " + target.node_program().string(),
-               "install jobmeter-node at the same path on the server and the nodes"}};
-    }
-    return {{Severity::kProblem, "MOM has no enabled hook named jobmeter",
-             fmt::format("{} on the PBS server", kRunInstall)}};
-  }
-  Findings findings =
-      compare_with_plan(target, add_torque_scripts, "the prologues and epilogues are in place");
-  for (const fs::path& script : unsafe_site_scripts(target)) {
-    findings.push_back({Severity::kProblem,
-                        script.string() + " is not an executable file that only root can write",
-                        "chown root and chmod 500 it"});
-  }
-  return findings;
-}
-
-Findings check_task_route(const Target& target) {
-  if (target.scheduler == Scheduler::kPbs) return {{Severity::kOk, "the hook serves it"}};
-  const auto obstacle = obstacle_to_starter(target);
-  if (!has_starter(target)) {
-    return {
-        absent_route("tasks that MOM spawns are not counted", target.config.task_route, obstacle)};
-  }
-  if (obstacle) {
-    return {{Severity::kProblem, *obstacle, fmt::format("{}, which takes it out", kRunInstall)}};
-  }
-  return compare_with_plan(target, add_starter, "$job_starter is in place");
 }
 
 Findings check_ssh_route(const Target& target) {

@@ -4,8 +4,7 @@
 
 #include "mom_hook/cgroups/cgroup.h"
 #include "mom_hook/cgroups/hierarchy.h"
-#include "mom_hook/schedulers/torque/settings.h"
-#include "mom_hook/setup/finding.h"
+#include "mom_hook/setup/installer.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
@@ -66,7 +65,7 @@ Findings check_cgroups(const Target& target) {
   }
   const std::optional<fs::path>& chosen = target.config.cgroup_parent;
   const Hierarchy& hierarchy = choose_hierarchy(chosen);
-  const auto mom = running_mom(target);
+  const auto mom = target.installer->running_daemon(target);
   const fs::path moms =
       (mom ? cgroup_of(hierarchy, *mom) : std::nullopt).value_or(hierarchy.mount_point);
   fs::path parent = chosen ? fs::weakly_canonical(*chosen) : moms;
@@ -108,11 +107,12 @@ Findings judge_mom_unit(const std::string& unit, std::string_view properties) {
   return findings;
 }
 
-Findings check_mom(const Target& target) {
-  const auto mom = running_mom(target);
+Findings check_daemon(const Target& target) {
+  const auto mom = target.installer->running_daemon(target);
   if (!mom) {
     return {{Severity::kWarning,
-             fmt::format("no pbs_mom runs in {}", target.config.mom_home.string()),
+             fmt::format("no {} runs in {}", target.installer->daemon_name(),
+                         target.config.mom_home.string()),
              "start it, or set mom_home, and run doctor again"}};
   }
   const auto unit = runs_systemd(target) ? systemd_service_of(*mom) : std::nullopt;

@@ -3,16 +3,12 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <boost/algorithm/string/trim.hpp>
-
-#include "mom_hook/schedulers/torque/settings.h"
+#include "mom_hook/setup/installer.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node::setup {
 namespace {
-
-constexpr const char* kUsualTorqueHome = "/var/spool/torque";
 
 // Resolves links as the kernel would after chroot(root).
 fs::path resolve_within(const fs::path& root, const fs::path& path, int links_left = 40) {
@@ -47,25 +43,19 @@ std::string lines_that_parse(std::string_view text) {
   return kept;
 }
 
-std::optional<fs::path> pbs_mom_home(const Target& target) {
-  const auto own_home = target.pbs_setting("PBS_MOM_HOME");
-  return own_home ? own_home : target.pbs_setting("PBS_HOME");
+template <typename Test>
+const Installer* last_that(const Installers& installers, const Test& fits) {
+  const auto found = std::find_if(installers.rbegin(), installers.rend(), fits);
+  return found != installers.rend() ? *found : installers.at(0);
 }
 
-fs::path search_mom_home(const Target& target, const fs::path& usual) {
-  std::vector<fs::path> homes;
-  if (target.is_live()) homes = homes_of_running_moms();
-  homes.insert(homes.end(), {usual, kUsualTorqueHome, "/var/lib/torque", "/var/torque",
-                             "/var/spool/pbs", "/var/spool/PBS"});
-  const auto found = std::ranges::find_if(
-      homes, [&](const fs::path& home) { return target.has(home / "mom_priv"); });
-  return found == homes.end() || target.file(*found) == target.file(usual) ? usual : *found;
+const Installer* usual_installer(const Target& target, const Installers& installers) {
+  return last_that(installers,
+                   [&](const Installer* one) { return one->usual_home(target).has_value(); });
 }
 
-Scheduler scheduler_at(const Target& target, const fs::path& home) {
-  const auto pbs_home = pbs_mom_home(target);
-  if (pbs_home && target.file(*pbs_home) == target.file(home)) return Scheduler::kPbs;
-  return target.has(home / "mom_priv") ? Scheduler::kTorque : Scheduler::kNone;
+const Installer* installer_on(const Target& target, const Installers& installers) {
+  return last_that(installers, [&](const Installer* one) { return one->is_on(target); });
 }
 
 }  // namespace
@@ -83,13 +73,6 @@ FileText Target::read(const fs::path& path) const {
   FileText text = read_file(real);
   if (!text && errno != ENOENT) throw errno_error("cannot read", real);
   return text;
-}
-
-std::optional<std::string> Target::pbs_setting(const std::string& key) const {
-  const std::string settings = read("/etc/pbs.conf").value_or("");
-  const auto value = value_after(settings, key + "=");
-  if (!value) return std::nullopt;
-  return boost::trim_copy_if(std::string(*value), [](char c) { return c == '"' || c == '\''; });
 }
 
 std::vector<std::string> Target::config_option() const {
@@ -110,14 +93,24 @@ Target find_target(const TargetRequest& request) {
 
   fs::path& home = target.config.mom_home;
   if (!last_setting(text, sets_mom_home)) {
-    const fs::path usual = pbs_mom_home(target).value_or(kUsualTorqueHome);
-    home = request.mom_home ? *request.mom_home : search_mom_home(target, usual);
+    const Installer* likely = usual_installer(target, request.installers);
+    const fs::path usual = likely->usual_home(target).value();
+    home = request.mom_home ? *request.mom_home : likely->search_home(target, usual);
     target.config_lacks_mom_home = home != usual;
   } else if (request.mom_home && *request.mom_home != home) {
     throw BadConfig(
         fmt::format("{} sets another mom_home, {}", target.config_path().string(), home.string()));
   }
-  target.scheduler = scheduler_at(target, home);
+  target.installer = installer_on(target, request.installers);
+  return target;
+}
+
+Target live_target(const Config& config, const Installers& installers) {
+  Target target{.config = config};
+  if (config.mom_home.empty()) {
+    target.config.mom_home = usual_installer(target, installers)->usual_home(target).value();
+  }
+  target.installer = installer_on(target, installers);
   return target;
 }
 

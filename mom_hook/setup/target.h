@@ -14,15 +14,18 @@ namespace jobmeter::node::setup {
 
 namespace fs = std::filesystem;
 
-enum class Scheduler { kNone, kTorque, kPbs };
+class Installer;
+
+// Where several fit a node, the last stands. Where none does, the first stands in.
+using Installers = std::vector<const Installer*>;
 
 // Paths are as the running node sees them; only entry() and file() lead into an image.
 struct Target {
   fs::path root = "/";
   std::optional<fs::path> config_file;
   Config config;
-  Scheduler scheduler = Scheduler::kNone;
-  bool config_lacks_mom_home = false;  // The hooks would look for MOM in the wrong place.
+  const Installer* installer = nullptr;
+  bool config_lacks_mom_home = false;  // The hooks would look for the daemon in the wrong place.
   fs::path program_folder;
 
   bool is_live() const { return root == "/"; }
@@ -35,8 +38,6 @@ struct Target {
   FileText read(const fs::path& path) const;
   bool has(const fs::path& path) const { return fs::exists(fs::symlink_status(entry(path))); }
 
-  std::optional<std::string> pbs_setting(const std::string& key) const;
-
   fs::path node_program() const { return program_folder / "jobmeter-node"; }
   fs::path join_program() const { return program_folder / "jobmeter-join"; }
   fs::path config_path() const { return config_file.value_or(kDefaultConfigFile); }
@@ -46,6 +47,7 @@ struct Target {
 };
 
 struct TargetRequest {
+  Installers installers;
   fs::path root = "/";
   std::optional<fs::path> config_file;
   std::optional<fs::path> mom_home;
@@ -54,6 +56,9 @@ struct TargetRequest {
 
 // Reads the config and finds the scheduler. Leaves program_folder empty.
 Target find_target(const TargetRequest& request);
+
+// The running node as hooks and the service see it: nothing is searched for.
+Target live_target(const Config& config, const Installers& installers);
 
 // Whether only root can change `path` or any folder above it.
 bool is_roots_alone(const fs::path& path);

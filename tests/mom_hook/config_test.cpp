@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "mom_hook/runs/routes.h"
-#include "mom_hook/schedulers/pbs/hook_script.h"
 #include "mom_hook/status.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
@@ -12,14 +10,12 @@
 namespace jobmeter::node {
 namespace {
 
-using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 TEST(NodeConfig, AnEmptyFileGivesWorkingDefaults) {
   const Config config = parse_config("", "node.conf");
   EXPECT_EQ(config.state_dir, "/var/lib/jobmeter/state");
   EXPECT_FALSE(config.host.empty());
-  EXPECT_EQ(config.hardware.mom_home, config.mom_home);
 }
 
 TEST(NodeConfig, UntidyFilesGiveTheSameSettings) {
@@ -60,25 +56,6 @@ TEST(NodeConfig, EverySettingInTheExampleParses) {
   EXPECT_TRUE(config.shared_dir && !defaults.shared_dir);
   EXPECT_EQ(config.sample_interval, defaults.sample_interval);
   EXPECT_EQ(config.records_dir, defaults.records_dir);
-}
-
-TEST(Routes, CountOnlyWhileTheirLinesAreInForce) {
-  const TempDir dir;
-  Config config{.mom_home = dir.path(), .pam_file = dir.path() / "sshd"};
-  EXPECT_FALSE(has_ssh_route(config) || has_task_route(config));
-
-  dir.write("sshd", "session optional pam_exec.so /usr/sbin/jobmeter-join --pam\n");
-  dir.write("mom_priv/config", "$job_starter /site\n$job_starter\t/mom/jobmeter-starter # ours\n");
-  EXPECT_TRUE(has_ssh_route(config) && has_task_route(config));
-
-  dir.write("sshd", " #session optional pam_exec.so /usr/sbin/jobmeter-join --pam\n");
-  dir.write("mom_priv/config", "#$job_starter /jobmeter-join\n$job_starter /jobmeter/site\n");
-  EXPECT_FALSE(has_ssh_route(config) || has_task_route(config));
-}
-
-TEST(PbsScript, CallsTheProgramThatItIsGiven) {
-  EXPECT_THAT(pbs_hook_script("/opt/a \"b\"/node", "/n.conf"),
-              HasSubstr("\nCOMMAND = [\"/opt/a \\\"b\\\"/node\",\"--config\",\"/n.conf\"]\n"));
 }
 
 TEST(Status, NamesStayTextInTablesAndSpreadsheets) {

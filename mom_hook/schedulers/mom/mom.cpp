@@ -1,19 +1,14 @@
 #include "mom_hook/schedulers/mom/mom.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cctype>
 
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node {
-namespace {
 
 namespace fs = std::filesystem;
 
-// "35[1].server" gives "35", `separator` and "1". "36.server" gives "36".
 std::string job_number(std::string_view job_id, char separator) {
   std::string number(job_id.substr(0, job_id.find('.')));
   std::ranges::replace(number, '[', separator);
@@ -21,19 +16,8 @@ std::string job_number(std::string_view job_id, char separator) {
   return number;
 }
 
-std::string systemd_escaped(std::string_view name) {
-  std::string escaped;
-  for (const unsigned char c : name) {
-    const bool plain = std::isalnum(c) != 0 || c == '.' || c == '_';
-    escaped += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
-  }
-  return escaped;
-}
-
-}  // namespace
-
 std::optional<pid_t> mom_pid(const Config& config) {
-  const std::string text = read_file(config.mom_priv() / "mom.lock").value_or("");
+  const std::string text = read_file(mom_priv(config) / "mom.lock").value_or("");
   const auto pid = to_integer(std::string_view(text).substr(0, text.find('\n')));
   return pid && *pid > 0 ? std::optional(static_cast<pid_t>(*pid)) : std::nullopt;
 }
@@ -53,29 +37,29 @@ bool has_job_file(const std::vector<std::string>& names, std::string_view job_id
   });
 }
 
-std::optional<fs::path> scheduler_cgroup(const Hierarchy& hierarchy, const std::string& job_id) {
-  if (job_id.starts_with('.') || job_id.find('/') != std::string::npos) return std::nullopt;
-  for (const std::string& known : {
-           "torque/" + job_id,
-           "pbs_jobs.service/jobid/" + job_id,
-           "pbspro.service/jobid/" + job_id,
-           "pbspro/" + job_id,
-           "pbspro.slice/pbspro-" + systemd_escaped(job_id) + ".slice",
-           "pbs_jobs.service/jobs/" + job_number(job_id, '.'),
-       }) {
-    std::error_code missing;
-    if (fs::is_directory(hierarchy.mount_point / known, missing)) {
-      return hierarchy.mount_point / known;
-    }
-  }
-  return std::nullopt;
+std::optional<pid_t> Mom::daemon_pid() const { return mom_pid(config_); }
+
+LiveJobs Mom::live_jobs() const {
+  return [names = names_in(mom_priv(config_) / "jobs")](const std::string& job_id) {
+    return has_job_file(names, job_id);
+  };
 }
 
-std::optional<fs::path> named_after_job(const Hierarchy& hierarchy, fs::path cgroup,
-                                        const std::string& job_id) {
-  const auto known = scheduler_cgroup(hierarchy, job_id);
-  for (; cgroup != hierarchy.mount_point && cgroup.has_filename(); cgroup = cgroup.parent_path()) {
-    if (cgroup == known || cgroup.filename() == job_id) return cgroup;
+std::optional<std::string> Mom::job_named_by(pid_t pid) const {
+  return environment_value(pid, "PBS_JOBID");
+}
+
+std::optional<Process> Mom::task_of(const Process& asking) const {
+  return asking.parent == daemon_pid() ? std::optional(asking) : std::nullopt;
+}
+
+std::optional<fs::path> Mom::job_cgroup(const Hierarchy& hierarchy,
+                                        const std::string& job_id) const {
+  if (job_id.starts_with('.') || job_id.find('/') != std::string::npos) return std::nullopt;
+  for (const std::string& name : cgroup_names(job_id)) {
+    std::error_code missing;
+    if (fs::is_directory(hierarchy.mount_point / name, missing))
+      return hierarchy.mount_point / name;
   }
   return std::nullopt;
 }

@@ -1,15 +1,27 @@
+// The Python hook, which the server holds for all its nodes.
+
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/trim.hpp>
+
+#include "mom_hook/schedulers/mom/mom_installer.h"
 #include "mom_hook/schedulers/pbs/hook_script.h"
-#include "mom_hook/setup/parts.h"
+#include "mom_hook/schedulers/pbs/pbs.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node::setup {
 namespace {
 
+std::optional<std::string> pbs_setting(const Target& target, const std::string& key) {
+  const std::string settings = target.read("/etc/pbs.conf").value_or("");
+  const auto value = value_after(settings, key + "=");
+  if (!value) return std::nullopt;
+  return boost::trim_copy_if(std::string(*value), [](char c) { return c == '"' || c == '\''; });
+}
+
 std::vector<std::string> qmgr(const Target& target, const std::string& directive) {
-  return {target.pbs_setting("PBS_EXEC").value_or("/opt/pbs") + "/bin/qmgr", "-c", directive};
+  return {pbs_setting(target, "PBS_EXEC").value_or("/opt/pbs") + "/bin/qmgr", "-c", directive};
 }
 
 // A hook's attributes without white space, since qmgr wraps lines. Nothing if there is no such
@@ -36,18 +48,16 @@ std::string hook_events(const Target& target) {
                      beside_cgroups ? "execjob_epilogue," : "");
 }
 
-}  // namespace
-
 bool is_pbs_server(const Target& target) {
-  return target.is_live() && target.pbs_setting("PBS_START_SERVER") == "1";
+  return target.is_live() && pbs_setting(target, "PBS_START_SERVER") == "1";
 }
 
 bool has_pbs_hook(const Target& target) {
   const fs::path holder =
-      is_pbs_server(target) ? fs::path(target.pbs_setting("PBS_HOME").value_or("/")) / "server_priv"
-                            : target.config.mom_priv();
-  const FileText hook = target.read(holder / "hooks/jobmeter.HK");
-  return hook && hook->find("enabled=false") == std::string::npos;
+      is_pbs_server(target)
+          ? fs::path(pbs_setting(target, "PBS_HOME").value_or("/")) / "server_priv"
+          : mom_priv(target.config);
+  return is_enabled_hook(target.read(holder / kPbsHookSettings));
 }
 
 void add_pbs_hook(Plan& plan) {
@@ -86,4 +96,55 @@ void remove_pbs_hook(Plan& plan) {
   }
 }
 
+class PbsInstaller : public MomInstaller {
+ public:
+  std::string name() const override { return "PBS"; }
+
+  std::optional<fs::path> usual_home(const Target& target) const override {
+    const auto own_home = pbs_setting(target, "PBS_MOM_HOME");
+    return own_home ? own_home : pbs_setting(target, "PBS_HOME");
+  }
+
+  // A site may keep pbs.conf elsewhere. Torque has no folder for hooks.
+  bool is_on(const Target& target) const override {
+    const auto home = usual_home(target);
+    return (home && target.file(*home) == target.file(target.config.mom_home)) ||
+           target.has(mom_priv(target.config) / "hooks/tmp");
+  }
+
+  bool runs_jobs(const Target& target) const override {
+    return !is_pbs_server(target) || pbs_setting(target, "PBS_START_MOM") != "0";
+  }
+
+  bool has_job_route(const Target& target) const override { return has_pbs_hook(target); }
+  void add_routes(Plan& plan, const Wishes&) const override { add_pbs_hook(plan); }
+  void remove_routes(Plan& plan) const override { remove_pbs_hook(plan); }
+
+  Findings check_job_route(const Target& target) const override {
+    if (is_pbs_server(target))
+      return compare_with_plan(target, add_pbs_hook, "the hook is enabled");
+    if (has_pbs_hook(target)) {
+      const std::string script =
+          target.read(mom_priv(target.config) / "hooks/jobmeter.PY").value_or("");
+      if (script.find(target.node_program().string()) != std::string::npos) {
+        return {{Severity::kOk, "MOM has the hook"}};
+      }
+      return {{Severity::kProblem, "the hook does not call " + target.node_program().string(),
+               "install jobmeter-node at the same path on the server and the nodes"}};
+    }
+    return {{Severity::kProblem, "MOM has no enabled hook named jobmeter",
+             fmt::format("{} on the PBS server", kRunInstall)}};
+  }
+
+  Findings check_task_route(const Target&) const override {
+    return {{Severity::kOk, "the hook serves it"}};
+  }
+};
+
+}  // namespace
 }  // namespace jobmeter::node::setup
+
+const jobmeter::node::setup::Installer& jobmeter::node::pbs_installer() {
+  static const setup::PbsInstaller installer;
+  return installer;
+}

@@ -9,8 +9,8 @@
 #include <map>
 #include <thread>
 
+#include "mom_hook/schedulers/torque/parts.h"
 #include "mom_hook/schedulers/torque/settings.h"
-#include "mom_hook/setup/parts.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
 
@@ -61,13 +61,13 @@ std::string wrapper_text(const Target& target, const std::string& name) {
   return wrapper_heading(name) +
          fmt::format(kWrapperBody,
                      fmt::arg("site", sh_quoted((site_folder(target) / name).native())),
-                     fmt::arg("wrapper", sh_quoted((target.config.mom_priv() / name).native())),
+                     fmt::arg("wrapper", sh_quoted((mom_priv(target.config) / name).native())),
                      fmt::arg("command", fmt::format("{} {}", command, *hook_of(name))));
 }
 
 // A wrapper, or a link to jobmeter-node that was made by hand.
 bool is_our_script(const Target& target, const std::string& name) {
-  const fs::path entry = target.entry(target.config.mom_priv() / name);
+  const fs::path entry = target.entry(mom_priv(target.config) / name);
   if (fs::is_symlink(entry)) return fs::read_symlink(entry).filename() == "jobmeter-node";
   return read_file(entry).value_or("").starts_with(wrapper_heading(name));
 }
@@ -75,7 +75,7 @@ bool is_our_script(const Target& target, const std::string& name) {
 bool is_stand_in(const Target& target, const std::string& name) {
   std::error_code not_a_link;
   return fs::read_symlink(target.entry(site_folder(target) / name), not_a_link) ==
-         target.config.mom_priv() / name;
+         mom_priv(target.config) / name;
 }
 
 bool has_site_script(const Target& target, const std::string& name) {
@@ -93,7 +93,7 @@ bool mom_would_run(const Target& target, const fs::path& script) {
 
 // Such as prologue.py, which another script may hand to an interpreter: a wrapper would break it.
 bool is_helper_of_another_script(const Target& target, const std::string& name) {
-  for (const fs::path& folder : {target.config.mom_priv(), site_folder(target)}) {
+  for (const fs::path& folder : {mom_priv(target.config), site_folder(target)}) {
     for (const std::string& other : names_in(target.file(folder))) {
       if (other == name || !hook_of(other) || is_stand_in(target, other)) continue;
       const std::string text = read_file(target.file(folder / other)).value_or("");
@@ -109,9 +109,9 @@ std::map<std::string, bool> scripts_to_wrap(Plan& plan) {
   const Target& target = plan.target;
   std::map<std::string, bool> scripts;
   for (const std::string_view hook : kHooks) scripts.emplace(hook, false);
-  for (const std::string& name : names_in(target.file(target.config.mom_priv()))) {
+  for (const std::string& name : names_in(target.file(mom_priv(target.config)))) {
     if (!hook_of(name)) continue;
-    const fs::path path = target.config.mom_priv() / name;
+    const fs::path path = mom_priv(target.config) / name;
     const bool is_variant = !scripts.contains(name);
     if (is_our_script(target, name)) {
       scripts[name] = false;
@@ -134,9 +134,9 @@ std::map<std::string, bool> scripts_to_wrap(Plan& plan) {
 }
 
 void link_neighbours(const Target& target, const std::map<std::string, bool>& scripts) {
-  for (const std::string& name : names_in(target.file(target.config.mom_priv()))) {
+  for (const std::string& name : names_in(target.file(mom_priv(target.config)))) {
     if (scripts.contains(name) || target.has(site_folder(target) / name)) continue;
-    fs::create_symlink(target.config.mom_priv() / name, target.entry(site_folder(target) / name));
+    fs::create_symlink(mom_priv(target.config) / name, target.entry(site_folder(target) / name));
   }
 }
 
@@ -153,7 +153,7 @@ void copy_script(const Target& target, const fs::path& from, const fs::path& to)
 
 void keep_site_script(Plan& plan, const std::string& name) {
   const Target& target = plan.target;
-  const fs::path script = target.config.mom_priv() / name;
+  const fs::path script = mom_priv(target.config) / name;
   const fs::path kept = site_folder(target) / name;
   // Configuration management may have put a newer script over the wrapper.
   if (has_site_script(target, name) && target.read(kept) != target.read(script)) {
@@ -220,17 +220,17 @@ void add_torque_scripts(Plan& plan) {
   }
   // In the order of their names: epilogues come first, so that whatever is opened is closed.
   for (const auto& [name, is_sites] : scripts) {
-    plan.write(target.config.mom_priv() / name, wrapper_text(target, name), 0500);
+    plan.write(mom_priv(target.config) / name, wrapper_text(target, name), 0500);
   }
 }
 
 void remove_torque_scripts(Plan& plan) {
   const Target& target = plan.target;
-  std::vector<std::string> names = names_in(target.file(target.config.mom_priv()));
+  std::vector<std::string> names = names_in(target.file(mom_priv(target.config)));
   std::ranges::reverse(names);
   std::vector<std::string> restored;
   for (const std::string& name : names) {
-    const fs::path script = target.config.mom_priv() / name;
+    const fs::path script = mom_priv(target.config) / name;
     const fs::path kept = site_folder(target) / name;
     if (!hook_of(name)) continue;
     if (!is_our_script(target, name)) {

@@ -9,7 +9,6 @@
 #include <csignal>
 #include <thread>
 
-#include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/processes.h"
@@ -21,18 +20,6 @@ namespace {
 constexpr int kMomPatienceS = 10;
 
 fs::path proc_entry(pid_t pid, const char* name) { return fmt::format("/proc/{}/{}", pid, name); }
-
-bool is_named_mom(pid_t pid) { return read_file(proc_entry(pid, "comm")) == "pbs_mom\n"; }
-
-std::vector<Process> processes_named_mom() {
-  std::vector<Process> found;
-  for (const std::string& name : names_in("/proc")) {
-    const auto pid = static_cast<pid_t>(to_integer(name).value_or(0));
-    const auto process = is_named_mom(pid) ? find_process(pid) : std::nullopt;
-    if (process) found.push_back(*process);
-  }
-  return found;
-}
 
 // Before 5.1.3, Torque keeps a starter that has gone from its config until it is restarted.
 bool forgets_starter_on_reload(pid_t mom) {
@@ -64,29 +51,10 @@ std::optional<std::string> mom_setting(const FileText& config, const std::string
 
 bool mom_flag(const Target& target, const std::string& name, bool usual) {
   const std::string value = boost::to_lower_copy(
-      mom_setting(target.read(target.config.mom_priv() / "config"), name).value_or(""));
+      mom_setting(target.read(mom_priv(target.config) / "config"), name).value_or(""));
   if (value == "on" || value.find_first_of("ty1") == 0) return true;
   if (value == "off" || value.find_first_of("fn0") == 0) return false;
   return usual;
-}
-
-std::optional<pid_t> running_mom(const Target& target) {
-  if (!target.is_live()) return std::nullopt;
-  const auto pid = mom_pid(target.config);
-  return pid && is_named_mom(*pid) ? pid : std::nullopt;
-}
-
-std::vector<fs::path> homes_of_running_moms() {
-  std::vector<fs::path> homes;
-  for (const Process& process : processes_named_mom()) {
-    std::error_code gone;
-    const fs::path folder = fs::read_symlink(proc_entry(process.id.pid, "cwd"), gone);
-    // Any user can give a process that name.
-    if (folder.filename() == "mom_priv" && real_uid_of(process.id.pid) == 0U) {
-      homes.push_back(folder.parent_path());
-    }
-  }
-  return homes;
 }
 
 bool has_own_config_file(pid_t mom) {

@@ -7,18 +7,13 @@
 #include <optional>
 #include <vector>
 
-#include "mom_hook/setup/target.h"
+#include "mom_hook/schedulers/mom/mom_installer.h"
 
 namespace jobmeter::node::setup {
 
 // The value of a setting such as "$job_starter" in the text of MOM's config. The last one stands.
 std::optional<std::string> mom_setting(const FileText& config, const std::string& name);
 bool mom_flag(const Target& target, const std::string& name, bool usual);
-
-// Nothing for an image.
-std::optional<pid_t> running_mom(const Target& target);
-
-std::vector<fs::path> homes_of_running_moms();
 
 // With -c, MOM reads another file than mom_priv/config, and forgets that when it is reloaded.
 bool has_own_config_file(pid_t mom);

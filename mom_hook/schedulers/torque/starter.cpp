@@ -1,10 +1,43 @@
 #include "mom_hook/schedulers/torque/starter.h"
 
-#include <cctype>
+#include <sys/stat.h>
 
+#include <cctype>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "mom_hook/join/join.h"
+#include "mom_hook/system/descriptor.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node {
+namespace {
+
+constexpr int kLaunchFailed = 254;  // What MOM exits with when it cannot run a command.
+
+StandardInput standard_input() {
+  if (isatty(STDIN_FILENO) != 0) return StandardInput::kTerminal;
+  struct stat input {};
+  fstat(STDIN_FILENO, &input);
+  return S_ISFIFO(input.st_mode) || S_ISREG(input.st_mode) ? StandardInput::kPipeOrFile
+                                                           : StandardInput::kOther;
+}
+
+int launch_failed(const char* program, const char* cause) {
+  std::fprintf(stderr, "PBS: %s: %s\n", program, cause);
+  return kLaunchFailed;
+}
+
+// With $job_starter_run_privileged, MOM would leave it to the starter to become the job's owner.
+// The starter is installed in MOM's home, which is how it finds MOM's config.
+bool is_roots_own_job(std::string_view starter) {
+  const std::string mom_home(starter.substr(0, starter.rfind('/')));
+  const auto mom_config = read_file(mom_home + "/mom_priv/config");
+  return mom_config && !runs_starter_privileged(*mom_config);
+}
+
+}  // namespace
 
 StarterSettings parse_starter_settings(std::string_view text) {
   StarterSettings settings;
@@ -43,14 +76,24 @@ std::string process_name(std::string_view program, Launch launch, const StarterS
   return std::string(login ? "-" : "").append(program.substr(program.rfind('/') + 1));
 }
 
-std::optional<std::string> pam_item(char* const* environment, std::string_view name) {
-  const std::string prefix = std::string(name) + '=';
-  std::optional<std::string> value;
-  for (; *environment != nullptr; ++environment) {
-    const std::string_view entry = *environment;
-    if (entry.starts_with(prefix)) value = entry.substr(prefix.size());
+int run_torque_starter(std::span<char*> arguments) {
+  auto settings =
+      parse_starter_settings(read_file(std::string(arguments[0]) + ".conf").value_or(""));
+  if (const char* job_id = std::getenv("PBS_JOBID")) join_job(settings.socket, job_id);
+  if (!settings.site_starter.empty()) {
+    arguments[0] = settings.site_starter.data();
+    execvp(arguments[0], arguments.data());
+    return launch_failed(arguments[0], std::strerror(errno));
   }
-  return value;
+  const std::span<char*> command = arguments.subspan(1);
+  const char* program = command[0];
+  if (geteuid() == 0 && !is_roots_own_job(arguments[0])) {
+    return launch_failed(program, "jobmeter's starter cannot rule out $job_starter_run_privileged");
+  }
+  std::string name = process_name(program, classify_launch(standard_input(), command), settings);
+  command[0] = name.data();
+  execvp(program, command.data());
+  return launch_failed(program, std::strerror(errno));
 }
 
 }  // namespace jobmeter::node

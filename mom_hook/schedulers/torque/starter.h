@@ -1,6 +1,6 @@
 #pragma once
 
-// What jobmeter-join decides from its arguments and surroundings. No I/O.
+// jobmeter-join as Torque's $job_starter.
 
 #include <optional>
 #include <span>
@@ -35,8 +35,7 @@ Launch classify_launch(StandardInput input, std::span<char* const> command);
 // The argv[0] that MOM would have given `program`.
 std::string process_name(std::string_view program, Launch launch, const StarterSettings& settings);
 
-// pam_exec lists PAM's own items after the variables that the user may have set, so unlike getenv
-// this takes the last entry of that name.
-std::optional<std::string> pam_item(char* const* environment, std::string_view name);
+// Returns only if the command cannot be run. `arguments` is main's, so a null pointer follows it.
+int run_torque_starter(std::span<char*> arguments);
 
 }  // namespace jobmeter::node

@@ -5,8 +5,8 @@
 
 #include <iostream>
 
+#include "mom_hook/schedulers/torque/parts.h"
 #include "mom_hook/schedulers/torque/settings.h"
-#include "mom_hook/setup/parts.h"
 
 namespace jobmeter::node::setup {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::size_t kLongestMomLine = 117;  // MOM reads what follows as anoth
 
 fs::path starter_path(const Target& target) { return target.config.mom_home / "jobmeter-starter"; }
 fs::path starter_settings_path(const Target& target) { return starter_path(target) += ".conf"; }
-fs::path mom_config_path(const Target& target) { return target.config.mom_priv() / "config"; }
+fs::path mom_config_path(const Target& target) { return mom_priv(target.config) / "config"; }
 
 std::string starter_line(const Target& target) {
   return "$job_starter " + starter_path(target).string();
@@ -37,7 +37,7 @@ std::string starter_settings(Plan& plan, const FileText& site_config) {
   const auto site_starter = mom_setting(site_config, "$job_starter");
   if (!site_starter) return text;
   const fs::perms mode =
-      fs::status(target.file(target.config.mom_priv() / *site_starter)).permissions();
+      fs::status(target.file(mom_priv(target.config) / *site_starter)).permissions();
   if (mode != fs::perms::unknown && (mode & fs::perms::owner_exec) != fs::perms::none) {
     return text + fmt::format("site_starter={}\n", *site_starter);
   }
@@ -108,7 +108,7 @@ void remove_starter(Plan& plan) {
   plan.add(
       fmt::format("reload pbs_mom and, once nothing can need it, remove {}", starter),
       [&target, mom, starter] {
-        if (make_mom_forget_starter(*mom, target.config.mom_priv())) {
+        if (make_mom_forget_starter(*mom, mom_priv(target.config))) {
           return delete_starter(target);
         }
         std::cout << fmt::format(

@@ -213,6 +213,10 @@ class Rig:
         child = self.spawn(self.command(name, job_id, user, "users", "--help", "", "batch", ""))
         assert (child.wait(), child.output()) == (0, "")
 
+    def pbs_event(self, event, job_id, user=ALICE):
+        """As the PBS hook tells it on a sister."""
+        self.spawn(self.command("pbs-hook", event, job_id, user, "1", "0", "other")).wait()
+
     def job_file(self, job_id):
         return self.mom_priv / "jobs" / f"{job_id}.JB"
 

@@ -148,7 +148,7 @@ def test_a_move_that_lands_after_its_hook_was_killed_is_a_gap(rig, fake, route):
         rig.starter = None
         rig.job("1.head", work, prologue=f"{killed} prologue 1.head {ALICE} || true").wait()
     else:
-        rig.spawn(rig.command("pbs-hook", "begin", "1.head", ALICE, "1", "0", "other")).wait()
+        rig.pbs_event("begin", "1.head")
         call = {"launch": f"pbs-hook launch 1.head {ALICE} 1 $$ other",
                 "ssh": f"ssh-session {ALICE}"}[route]
         rig.spawn(["sh", "-c", f"{killed} {call}; {work}"]).wait()

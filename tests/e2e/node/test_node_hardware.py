@@ -161,8 +161,9 @@ def test_a_gpus_energy_goes_to_its_holder_under_either_scheduler(rig, gpus):
     write(rig, "sys/cray/pm_counters/energy", "5000 J 1734094386309238 us")
     for gpu in ("0", "1", "GPU-b"):
         write(rig, f"gpus/{gpu}/millijoules", 1000)
-    for job_id in ("1.oak", "2.oak", "3.oak"):
-        rig.sister(job_id)
+    rig.sister("1.oak")
+    rig.pbs_event("begin", "2.oak")
+    rig.sister("3.oak")
     write(rig, "sys/cray/pm_counters/energy", "6000 J 1734094396309238 us")
     for gpu, joules in [("0", 300), ("1", 70), ("GPU-b", 200)]:
         write(rig, f"gpus/{gpu}/millijoules", 1000 + joules * 1000)

@@ -34,7 +34,7 @@ class Monitor : public testing::Test {
   }
 
   TempDir root_;
-  HardwareConfig config_{.sysfs_root = root_.path() / "sys", .mom_home = root_.path()};
+  HardwareConfig config_{.sysfs_root = root_.path() / "sys"};
 };
 
 TEST_F(Monitor, NoMeterGivesNoEnergyAndNoGap) {

@@ -24,7 +24,7 @@ class CapturedNode : public testing::Test {
 
   static HardwareConfig captured(const char* name) {
     const auto root = shared_data_dir() / "sensors" / name;
-    return {.sysfs_root = root / "sys", .mom_home = root, .proc_root = root / "proc"};
+    return {.sysfs_root = root / "sys", .proc_root = root / "proc"};
   }
 };
 
@@ -97,8 +97,7 @@ class WrittenNode : public testing::Test {
 
   TempDir root_;
   HardwareConfig config_{.sysfs_root = root_.path() / "sys",
-                         .mom_home = root_.path() / "mom",
-                         .host = "n1.example.org",
+
                          .proc_root = root_.path() / "proc"};
 };
 
@@ -155,15 +154,6 @@ TEST_F(WrittenNode, OnlyRunningThreadsShowCpusAndEachProcessCountsItsMemoryOnce)
   const Placement placement = read_full_placement(config_, {.cgroups = {root_.path() / "job"}});
   EXPECT_THAT(placement.running, ElementsAre(5, 6));
   EXPECT_EQ(placement.bytes_now, 120 * sysconf(_SC_PAGESIZE));
-}
-
-TEST_F(WrittenNode, GpusComeFromEitherSchedulersFile) {
-  root_.write("mom/aux/7.srvgpu", "n1-gpu0\nn1-gpu2\nn10-gpu1\nn1-gpu-gpu3\n");
-  root_.write("mom/aux/8.srv.env",
-              "CUDA_VISIBLE_DEVICES=GPU-a,GPU-b\nCUDA_DEVICE_ORDER=PCI_BUS_ID");
-  EXPECT_THAT(read_cgroup_placement(config_, {.job_id = "7.srv"}).gpus, ElementsAre("0", "2"));
-  EXPECT_THAT(read_cgroup_placement(config_, {.job_id = "8.srv"}).gpus,
-              ElementsAre("GPU-a", "GPU-b"));
 }
 
 TEST(CpuList, IsWrittenAsTheKernelDoesAndReadBack) {

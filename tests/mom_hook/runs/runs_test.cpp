@@ -4,7 +4,6 @@
 #include "mom_hook/runs/count.h"
 #include "mom_hook/runs/sessions.h"
 #include "mom_hook/runs/spool.h"
-#include "mom_hook/schedulers/mom/mom.h"
 #include "support/temp_dir.h"
 
 namespace jobmeter::node {
@@ -47,31 +46,6 @@ TEST(RunKey, IsOneSafeFileNameForEachJobId) {
     const bool is_short = one.size() < 50 && other.size() < 50;
     RC_ASSERT(!is_short || (key_prefix(one) == key_prefix(other)) == (one == other));
   }));
-}
-
-TEST(Mom, AJobsFileIsFoundUnderEachSpelling) {
-  const std::vector<std::string> names = {"35-1.head.JB", "49[1].pbs1.JB", "1234567.hea.JB",
-                                          "8.head.SC"};
-  for (const char* id : {"35[1].head", "49[1].pbs1", "1234567.head.example.org"}) {
-    EXPECT_TRUE(has_job_file(names, id)) << id;
-  }
-  for (const char* id : {"35[10].head", "35.head", "123456.head", "8.head"}) {
-    EXPECT_FALSE(has_job_file(names, id)) << id;
-  }
-}
-
-TEST(Mom, SchedulersCgroupsAreFoundInEachLayout) {
-  for (const char* layout :
-       {"torque/7[2].head", "pbs_jobs.service/jobid/7[2].head",
-        "pbspro.slice/pbspro-7\\x5b2\\x5d.head.slice", "pbs_jobs.service/jobs/7.2"}) {
-    const TempDir dir;
-    const Hierarchy hierarchy{1, dir.path()};
-    const auto cgroup = dir.path() / layout;
-    std::filesystem::create_directories(cgroup);
-    EXPECT_EQ(scheduler_cgroup(hierarchy, "7[2].head"), cgroup);
-    EXPECT_EQ(named_after_job(hierarchy, cgroup / "R0.t0", "7[2].head"), cgroup);
-    EXPECT_EQ(named_after_job(hierarchy, cgroup, "7[3].head"), std::nullopt);
-  }
 }
 
 TEST(Count, DoubtStaysBesideTheTotalAndABaselineOutsideIt) {

@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "mom_hook/join/join.h"
+
 namespace jobmeter::node {
 namespace {
 

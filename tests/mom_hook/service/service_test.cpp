@@ -45,7 +45,8 @@ class Copying : public testing::Test {
   Node node{{.state_dir = dir.path() / "state",
              .records_dir = dir.path() / "local",
              .shared_dir = dir.path() / "shared",
-             .host = "n1"}};
+             .host = "n1"},
+            nullptr};
   std::string today = day_file_name(now_ms());
 };
 

@@ -1,0 +1,47 @@
+#include "mom_hook/join/join.h"
+
+#include <climits>
+#include <cstdlib>
+#include <vector>
+
+#include "mom_hook/protocol/client.h"
+#include "mom_hook/protocol/protocol.h"
+#include "mom_hook/system/descriptor.h"
+
+namespace jobmeter::node {
+
+void join_job(const std::string& socket, const std::string& job_id) {
+  const bool counted_already =
+      read_file("/proc/self/cgroup").value_or("").find(kJobCgroupPrefix) != std::string::npos;
+  if (!counted_already) ask_service(socket, std::string(kJoinRequest) + job_id);
+}
+
+int adopt_ssh_session(std::span<char* const> options) {
+  const bool opening = pam_item(environ, "PAM_TYPE") == "open_session";
+  std::optional<std::string> user = pam_item(environ, "PAM_USER");
+  clearenv();
+  std::array<char, PATH_MAX> self{};
+  if (!opening || !user || readlink("/proc/self/exe", self.data(), self.size() - 1) < 0) return 0;
+
+  std::string program = self.data();
+  program.replace(program.rfind('/') + 1, std::string::npos, "jobmeter-node");
+  std::string command = "ssh-session";
+  std::vector<char*> arguments = {program.data()};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  arguments.insert(arguments.end(), {command.data(), user->data(), nullptr});
+  std::array<char*, 1> no_environment = {nullptr};
+  execve(program.c_str(), arguments.data(), no_environment.data());
+  return 0;
+}
+
+std::optional<std::string> pam_item(char* const* environment, std::string_view name) {
+  const std::string prefix = std::string(name) + '=';
+  std::optional<std::string> value;
+  for (; *environment != nullptr; ++environment) {
+    const std::string_view entry = *environment;
+    if (entry.starts_with(prefix)) value = entry.substr(prefix.size());
+  }
+  return value;
+}
+
+}  // namespace jobmeter::node

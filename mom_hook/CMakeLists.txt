@@ -13,6 +13,8 @@ jobmeter_embed(pbs_hook_source schedulers/pbs/hook.py)
 jobmeter_embed(service_unit_source "${PROJECT_SOURCE_DIR}/packaging/systemd/jobmeter-node.service")
 
 jobmeter_folder_library(mom_hook)
+jobmeter_layers(mom_hook system protocol cgroups meters hardware config runs join service hooks setup
+                schedulers/mom schedulers join_program)
 jobmeter_precompile(mom_hook)
 target_include_directories(mom_hook PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(mom_hook SYSTEM PRIVATE "${SPDLOG_INCLUDE_DIR}")
@@ -22,13 +24,14 @@ target_link_libraries(mom_hook PUBLIC common parsers schema nlohmann_json::nlohm
 
 add_executable(jobmeter-node main.cpp)
 target_link_libraries(jobmeter-node PRIVATE mom_hook)
-if(NOT JOBMETER_SANITIZE)
+# A debug build uses the shared libfmt, and two copies of libstdc++ do not mix.
+if(NOT JOBMETER_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   target_link_options(jobmeter-node PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 endif()
 
 # With no dynamic loader, nothing in a user's environment can bring code into this program.
 # Sanitizers cannot be linked that way, so it goes without them.
-add_executable(jobmeter-join join_main.cpp join/join.cpp protocol/client.cpp
+add_executable(jobmeter-join join_program/main.cpp join/join.cpp protocol/client.cpp
                              schedulers/torque/starter.cpp)
 target_include_directories(jobmeter-join PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include")
 target_compile_options(jobmeter-join PRIVATE -fno-sanitize=all)

@@ -5,8 +5,8 @@
 #include <array>
 #include <ctime>
 
+#include "common/run_program.h"
 #include "mom_hook/setup/finding.h"
-#include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
 

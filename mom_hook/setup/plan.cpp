@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <sys/stat.h>
 
-#include "mom_hook/setup/run_program.h"
+#include "common/run_program.h"
 #include "mom_hook/system/files.h"
 
 namespace jobmeter::node::setup {

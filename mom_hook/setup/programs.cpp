@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "common/run_program.h"
 #include "mom_hook/setup/parts.h"
-#include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "common/run_program.h"
 #include "mom_hook/protocol/client.h"
 #include "mom_hook/setup/finding.h"
 #include "mom_hook/setup/parts.h"
-#include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node::setup {

@@ -2,8 +2,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "common/run_program.h"
 #include "mom_hook/setup/parts.h"
-#include "mom_hook/setup/run_program.h"
 
 namespace jobmeter::node::setup {
 namespace {

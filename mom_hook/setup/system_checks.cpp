@@ -2,11 +2,11 @@
 #include <sys/stat.h>
 #include <sys/timex.h>
 
+#include "common/run_program.h"
 #include "mom_hook/cgroups/cgroup.h"
 #include "mom_hook/cgroups/hierarchy.h"
 #include "mom_hook/setup/installer.h"
 #include "mom_hook/setup/parts.h"
-#include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
 

@@ -4,10 +4,10 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
+#include "common/run_program.h"
 #include "mom_hook/schedulers/mom/mom_installer.h"
 #include "mom_hook/schedulers/pbs/hook_script.h"
 #include "mom_hook/schedulers/pbs/pbs.h"
-#include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node::setup {
@@ -109,7 +109,7 @@ class PbsInstaller : public MomInstaller {
   bool is_on(const Target& target) const override {
     const auto home = usual_home(target);
     return (home && target.file(*home) == target.file(target.config.mom_home)) ||
-           target.has(mom_priv(target.config) / "hooks/tmp");
+           target.has(mom_priv(target.config) / "hooks/tmp") || !runs_jobs(target);
   }
 
   bool runs_jobs(const Target& target) const override {

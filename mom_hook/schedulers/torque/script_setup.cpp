@@ -9,9 +9,9 @@
 #include <map>
 #include <thread>
 
+#include "common/run_program.h"
 #include "mom_hook/schedulers/torque/parts.h"
 #include "mom_hook/schedulers/torque/settings.h"
-#include "mom_hook/setup/run_program.h"
 #include "mom_hook/system/files.h"
 
 namespace jobmeter::node::setup {

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <thread>
 
-#include "mom_hook/setup/run_program.h"
+#include "common/run_program.h"
 #include "mom_hook/system/files.h"
 #include "mom_hook/system/processes.h"
 #include "mom_hook/system/words.h"

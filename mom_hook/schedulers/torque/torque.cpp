@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "common/host_names.h"
 #include "mom_hook/hardware/cpu_list.h"
 #include "mom_hook/schedulers/torque/settings.h"
 #include "mom_hook/system/words.h"
@@ -29,7 +30,8 @@ class Torque : public Mom {
     const std::string text = read_file(mom_aux(config_) / (job_id + "gpu")).value_or("");
     for (const std::string_view line : split(text, '\n')) {
       const std::size_t mark = line.rfind(kMark);
-      if (mark == std::string_view::npos || !same_host(line.substr(0, mark), config_.host))
+      if (mark == std::string_view::npos ||
+          !same_but_for_domain(line.substr(0, mark), config_.host))
         continue;
       for (const int index : parse_cpu_list(line.substr(mark + kMark.size()))) {
         gpus.insert(std::to_string(index));
@@ -39,10 +41,6 @@ class Torque : public Mom {
   }
 
  private:
-  static bool same_host(std::string_view a, std::string_view b) {
-    return a.substr(0, a.find('.')) == b.substr(0, b.find('.'));
-  }
-
   std::vector<std::string> cgroup_names(const std::string& job_id) const override {
     return {"torque/" + job_id};
   }

@@ -39,6 +39,17 @@ constexpr std::array<std::string_view, kKeyCount> kKeyNames = {"user",
                                                                "Resource_List.procs",
                                                                "Resource_List.ngpus",
                                                                "Resource_List.gpus",
+                                                               "Resource_List.gres",
+                                                               "Resource_List.naccelerators",
+                                                               "Resource_List.naccesspolicy",
+                                                               "x",
+                                                               "Resource_List.mppwidth",
+                                                               "Resource_List.mppdepth",
+                                                               "Resource_List.mppnppn",
+                                                               "Resource_List.size",
+                                                               "Resource_List.mem",
+                                                               "Resource_List.pmem",
+                                                               "resource_assigned.ncpus",
                                                                "Resource_List.walltime",
                                                                "resources_used.cput",
                                                                "resources_used.walltime",
@@ -101,10 +112,12 @@ std::optional<std::string_view> find_key(std::string_view text, Predicate matter
 }
 
 bool bears_on_the_bill(Key key) {
-  return key != Key::kOther && key != Key::kMemory && key != Key::kRequestedWalltime;
+  return key != Key::kOther && key != Key::kMemory && key != Key::kRequestedWalltime &&
+         key != Key::kExtension;
 }
 
-// The account runs to the last " jobname=" or, in PBS, to the " project=" just before that.
+// The account runs to the last " jobname=" or, in PBS, to the " project=" just before that. PBS
+// may put an accounting_id in between.
 std::size_t account_length(std::string_view rest) {
   std::size_t job_name = rest.npos;
   for (std::size_t at = 0; (at = rest.find("jobname=", at + 1)) != rest.npos;) {
@@ -114,7 +127,11 @@ std::size_t account_length(std::string_view rest) {
   std::size_t end = rest.substr(0, job_name).rfind(" project=");
   const bool torque = end != rest.npos && rest.find(" owner=", job_name) != rest.npos;
   if (end == rest.npos || torque) end = job_name;
-  return rest.substr(0, end).find_last_not_of(' ') + 1;
+  const std::string_view account = rest.substr(0, rest.substr(0, end).find_last_not_of(' ') + 1);
+  const std::size_t last_word = account.rfind(' ');
+  const bool has_id =
+      last_word != rest.npos && account.substr(last_word).starts_with(" accounting_id=");
+  return has_id ? last_word : account.size();
 }
 
 class FieldReader {
@@ -223,11 +240,13 @@ std::string_view name_of(Key key) { return kKeyNames[static_cast<std::size_t>(ke
 
 JobFields parse_job_fields(std::string_view text) {
   JobFields fields = FieldReader(text, true).read();
-  // If the account swallowed what every record has, the fields were not in a server's order.
+  // A server writes the user first. If that comes after the account, or the account swallowed what
+  // every record has, the fields were put in another order.
   const auto swallowed = [&](std::string_view name) {
     const Key key = key_named(name);
     const bool always_there = key == Key::kUser || key == Key::kStart || key == Key::kExitStatus;
-    return always_there && fields[key].empty();
+    return (always_there && fields[key].empty()) ||
+           (!fields[Key::kUser].empty() && fields[Key::kUser].data() > name.data());
   };
   if (!fields.suspicion || !find_key(fields[Key::kAccount], swallowed)) return fields;
   return FieldReader(text, false).read();
@@ -240,9 +259,9 @@ std::optional<std::string_view> leading_key(std::string_view text) {
 }
 
 bool is_log_key(std::string_view key) {
-  return key_named(key) != Key::kOther || key == "owner" || key == "session" ||
-         key.starts_with("Resource_List.") || key.starts_with("resources_used.") ||
-         key.starts_with("resource_assigned.");
+  return (key_named(key) != Key::kOther && key != name_of(Key::kExtension)) || key == "owner" ||
+         key == "session" || key.starts_with("Resource_List.") ||
+         key.starts_with("resources_used.") || key.starts_with("resource_assigned.");
 }
 
 }  // namespace jobmeter

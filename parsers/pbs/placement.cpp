@@ -1,6 +1,7 @@
 #include "parsers/pbs/placement.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "parsers/values.h"
 #include "parsers/x3.h"
@@ -24,6 +25,8 @@ const auto kResourceValue = ('"' >> -RunOf<is_not_double_quote>() >> '"') |
                             ('\'' >> -RunOf<is_not_single_quote>() >> '\'') |
                             (RunOf<is_bare_value_byte>() % +x3::lit(' '));
 const auto kOtherResource = kName >> -('=' >> -kResourceValue);
+
+const auto kGpuKey = -x3::lit('n') >> "gpu" >> -x3::lit('s') >> '=';
 
 struct HostReader {
   void add_host(std::string_view name) {
@@ -66,7 +69,7 @@ struct VnodeReader {
 
 const auto kVnodeResources =
     *(':' >> (("ncpus=" >> kCount[kCall<&VnodeReader::add_cores>]) |
-              ("ngpus=" >> kCount[kCall<&VnodeReader::add_gpus>]) | kOtherResource));
+              (kGpuKey >> kCount[kCall<&VnodeReader::add_gpus>]) | kOtherResource));
 const auto kFirstVnode = x3::raw[kName][kCall<&VnodeReader::add_chunk>] >> kVnodeResources;
 const auto kVnodeChunk =
     ('(' >> kFirstVnode >> *('+' >> kName >> kVnodeResources) >> ')') | kFirstVnode;
@@ -76,7 +79,12 @@ struct RequestReader {
   void set_count(std::uint32_t count) { chunk.chunks = count; }
   void set_cores(std::uint32_t count) { chunk.cores = count; }
   void set_gpus(std::uint32_t count) { chunk.gpus = count; }
+  void set_ranks(std::uint32_t count) { chunk_ranks = count; }
+  void set_threads(std::uint32_t count) { threads_per_rank = count; }
   bool end_chunk() {
+    const std::int64_t more = std::min(chunk.chunks * std::exchange(chunk_ranks, 1), kMostCores);
+    ranks.ranks += more;
+    ranks.threads += std::min(more * std::exchange(threads_per_rank, 1), kMostCores);
     sum = {sum.chunks + chunk.chunks, sum.cores + chunk.chunks * chunk.cores,
            sum.gpus + chunk.chunks * chunk.gpus};
     chunk = {1, 1, 0};
@@ -85,13 +93,17 @@ struct RequestReader {
 
   Request sum;
   Request chunk{1, 1, 0};
+  Ranks ranks;
+  std::int64_t chunk_ranks = 1;
+  std::int64_t threads_per_rank = 1;
 };
 
 const auto kWholeCount = &(kCount >> !kName) >> kCount;  // "16core" is a name.
 const auto kRequestItem =
     ((x3::lit("ncpus=") | "ppn=" | "lprocs=") >> kWholeCount[kCall<&RequestReader::set_cores>]) |
-    ((x3::lit("ngpus=") | "gpus=") >> kWholeCount[kCall<&RequestReader::set_gpus>]) |
-    kOtherResource;
+    (kGpuKey >> kWholeCount[kCall<&RequestReader::set_gpus>]) |
+    ("mpiprocs=" >> kWholeCount[kCall<&RequestReader::set_ranks>]) |
+    ("ompthreads=" >> kWholeCount[kCall<&RequestReader::set_threads>]) | kOtherResource;
 const auto kChunkCount = -x3::lit("tasks=") >> kWholeCount[kCall<&RequestReader::set_count>];
 const auto kRequestChunk = -x3::lit("-L ") >> (kChunkCount | kRequestItem) >>
                            *(':' >> kRequestItem) >> x3::eps[kCall<&RequestReader::end_chunk>];
@@ -130,6 +142,14 @@ std::optional<Request> parse_request(std::string_view text) {
     rest.remove_prefix(std::min(rest.size(), list.size() + 1));
   }
   return reader.sum.chunks > 0 ? std::optional(reader.sum) : std::nullopt;
+}
+
+std::optional<Ranks> parse_ranks(std::string_view text) {
+  RequestReader reader;
+  if (text.find("mpiprocs=") == text.npos || !parses_start(unquoted(text), kRequest, reader)) {
+    return std::nullopt;
+  }
+  return reader.ranks;
 }
 
 bool is_exclusive_place(std::string_view text) {

@@ -35,6 +35,8 @@ std::string_view advice_for(const Run& run) {
 
 std::string explain_absent_figure(const Run& run) {
   if (run.ended_by == EndedBy::kNode) return "The log has no end for this run, as after `qdel -p`,";
+  if (run.ended_by == EndedBy::kDeletion)
+    return "The job was deleted, and the log has no end record for it,";
   if (run.diagnosis == Diagnosis::kImpossible) return "The logged figure cannot be true,";
   if (run.ended_by == EndedBy::kRerun)
     return "The scheduler logged no usage for this requeued run,";
@@ -147,6 +149,8 @@ std::vector<std::string> describe_flags(const CorrectedRun& corrected) {
       "the job gave nodes back; each phase counts with its own cores",
       "the logged figure is well above what the nodes measured",
       "a host that the log does not list has a record of this job, not counted",
+      "the logged walltime is longer than the time from start to end, as after a checkpoint or "
+      "where the site scales walltimes",
   };
   std::vector<std::string> notes;
   for (std::size_t bit = 0; bit < kMeanings.size(); ++bit) {

@@ -77,7 +77,7 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
   if (!match.records.empty()) {
     nodes = held_nodes(run, match);
     measure(run, nodes, figures);
-  } else if (remedy_for(run) != Remedy::kNone) {
+  } else if (remedy_for(run) != Remedy::kNone && !(cluster.trust_log && figures.cput_s)) {
     figures.cput_s.reset();
     figures.cput_source = Evidence::kEstimated;
   }

@@ -13,17 +13,37 @@ bool zero_is_likely_true(const Run& run, bool one_node) {
   return run.launch_failed || (one_node && run.exit_status >= 1 && run.exit_status <= 127);
 }
 
+bool is_about(std::int64_t cput_s, std::int64_t walltime_s,
+              std::optional<std::int64_t> busy_cores) {
+  const __int128 full_s = __int128{walltime_s} * busy_cores.value_or(0);
+  return __int128{cput_s} * 100 >= 85 * full_s && __int128{cput_s} * 100 <= 105 * full_s;
+}
+
+// A MOM that restarts may count the walltime from zero again. The CPU time shows that the run was
+// not merely suspended: it is far too much for the walltime, and possible from start to end.
+bool walltime_was_reset(const Run& run, std::int64_t logged_s, std::int64_t elapsed_s) {
+  const __int128 cores = run.core_count.value_or(0);
+  const __int128 cput_times_100 = __int128{run.logged_cput_s.value_or(0)} * 100;
+  return elapsed_s > logged_s + kLongRunS &&
+         cput_times_100 > 150 * cores * (logged_s + kShortRunS) &&
+         cput_times_100 <= 105 * cores * elapsed_s;
+}
+
 }  // namespace
 
 void settle(Run& run) {
   const std::int64_t elapsed_s =
       std::clamp<std::int64_t>(run.end_time - run.start_time, 0, kLongestWalltimeS);
   const std::int64_t logged_s = run.logged_walltime_s.value_or(-1);
-  const bool usable =
-      logged_s >= 0 && logged_s <= kLongestWalltimeS && (logged_s > 0 || elapsed_s <= kShortRunS);
+  // A walltime of zero is true of a failed launch, however long that took.
+  const bool usable = logged_s >= 0 && logged_s <= kLongestWalltimeS &&
+                      (logged_s > 0 || elapsed_s <= kShortRunS || run.launch_failed) &&
+                      !walltime_was_reset(run, logged_s, elapsed_s);
   run.walltime_s = usable ? logged_s : elapsed_s;
   run.flags &= ~kSettledFlags;
   if (!usable) run.flags |= kWalltimeDerived;
+  if (run.walltime_s > elapsed_s + elapsed_s / 20 + kShortRunS) run.flags |= kWalltimeAboveElapsed;
+  run.node_s = run.memory_kib_s = std::nullopt;
   if (run.core_count) run.core_s = *run.core_count * run.walltime_s;
   if (run.gpu_count) run.gpu_s = *run.gpu_count * run.walltime_s;
   run.diagnosis = diagnose(run);
@@ -39,14 +59,17 @@ Diagnosis diagnose(const Run& run) {
   if (run.walltime_s < kShortRunS) return Diagnosis::kOk;
 
   const bool one_node = nodes <= 1;
-  const __int128 first_node_s = __int128{run.walltime_s} * first_node_cores(run).value_or(1);
-  const __int128 cput_times_100 = __int128{cput_s} * 100;
-  const bool under_one_percent = cput_times_100 < first_node_s;
+  const std::int64_t first_cores = first_node_cores(run).value_or(1);
+  // One busy core is under a hundredth of a wide node, and is real work all the same.
+  const bool next_to_nothing = __int128{cput_s} * 100 < __int128{run.walltime_s} * first_cores &&
+                               __int128{cput_s} * 10 < run.walltime_s;
   if (cput_s == 0 && zero_is_likely_true(run, one_node)) return Diagnosis::kIdle;
-  if (!one_node && under_one_percent) return Diagnosis::kLauncherOnly;
+  if (!one_node && next_to_nothing) return Diagnosis::kLauncherOnly;
   if (cput_s == 0) return Diagnosis::kZero;
-  if (one_node && run.walltime_s >= kLongRunS && under_one_percent) return Diagnosis::kNearZero;
-  if (!one_node && cput_times_100 >= 85 * first_node_s && cput_times_100 <= 105 * first_node_s) {
+  if (one_node && run.walltime_s >= kLongRunS && next_to_nothing) return Diagnosis::kNearZero;
+  if (!one_node && is_about(cput_s, run.walltime_s, first_cores) &&
+      !is_about(cput_s, run.walltime_s, run.rank_count) &&
+      !is_about(cput_s, run.walltime_s, run.thread_count)) {
     return Diagnosis::kFirstNodeOnly;
   }
   return Diagnosis::kOk;

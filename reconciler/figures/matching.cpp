@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/figures/versions.h"
 #include "reconciler/model/hosts.h"
 
 namespace jobmeter {
@@ -103,6 +104,7 @@ std::map<std::string, Records> group_by_host(const std::vector<SpooledRecord>& r
                         same_but_for_domain(previous->host, record.host) &&
                         same_but_for_domain(previous->job_id, record.job_id);
     if (!repeat) group.push_back(spooled);
+    if (repeat && supersedes(record, *previous)) group.back() = spooled;
   }
   return groups;
 }
@@ -203,6 +205,7 @@ std::vector<MatchedRun> runs_of_records_alone(Records records) {
 bool end_by_records(MatchedRun& match) {
   Run& run = match.run;
   run.ended_by = EndedBy::kNode;
+  run.end_time = run.start_time;
   bool closed = false;
   for (const SpooledRecord* spooled : match.records) {
     run.end_time = std::max({run.end_time, run.start_time, spooled->record.closed_ms / 1000});
@@ -222,8 +225,11 @@ std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> u
   Records unclaimed = records.empty() ? Records() : assign(records, candidates);
   std::vector<MatchedRun> runs;
   for (Candidate& candidate : candidates) {
+    const Run logged = candidate.ended ? Run() : candidate.match.run;
     if (candidate.ended || end_by_records(candidate.match)) {
       runs.push_back(std::move(candidate.match));
+    } else if (logged.ended_by == EndedBy::kDeletion) {
+      runs.emplace_back(std::move(candidate.match)).run = logged;
     }
   }
   if (unclaimed.empty()) return runs;
@@ -239,6 +245,16 @@ std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> u
     }
   }
   return runs;
+}
+
+const Run* still_running(const std::vector<Run>& unended, const std::vector<MatchedRun>& ended) {
+  if (unended.empty()) return nullptr;
+  const auto start_of = [](const Run& run) { return std::pair(run.start_time, run.run_count); };
+  const Run& last = *std::ranges::max_element(unended, {}, start_of);
+  const auto is_as_late = [&](const MatchedRun& one) {
+    return start_of(one.run) >= start_of(last);
+  };
+  return std::ranges::any_of(ended, is_as_late) ? nullptr : &last;
 }
 
 }  // namespace jobmeter

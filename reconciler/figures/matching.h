@@ -24,10 +24,14 @@ struct MatchedRun : Match {
   Run run;
 };
 
-// Returns every ended run, and those that only their node records show to have ended. The result
-// does not depend on the order of the lists.
+// Returns every ended run, and those that only their node records show to have ended. A run that
+// was deleted and has no end record is among the `unended`, as its nodes know better when it ended.
+// The result does not depend on the order of the lists.
 std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> unended,
                                       const std::vector<SpooledRecord>& records);
+
+// The start that nothing has ended or followed, if there is one.
+const Run* still_running(const std::vector<Run>& unended, const std::vector<MatchedRun>& ended);
 
 // A running total, saved in case the node never closes the run.
 bool is_running_total(const NodeRecord& record);

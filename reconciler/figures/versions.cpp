@@ -1,5 +1,6 @@
 #include "reconciler/figures/versions.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "reconciler/figures/matching.h"
@@ -8,7 +9,8 @@ namespace jobmeter {
 namespace {
 
 auto standing_of(const Run& run) {
-  return std::tuple(run.ended_by, run.digest.has_value(), run.exit_status.has_value());
+  const int strength = run.ended_by == EndedBy::kDeletion ? -1 : static_cast<int>(run.ended_by);
+  return std::tuple(strength, run.digest.has_value(), run.exit_status.has_value());
 }
 
 // Whether a newer reader has read the stored run's record again, in its place or in a copy.
@@ -19,6 +21,14 @@ bool completes(const Run& read, const Run& stored) {
   };
   return read.reader > stored.reader &&
          (read.location == stored.location || usage(read) == usage(stored));
+}
+
+int known_fields(const NodeRecord& record) {
+  int count = 0;
+  for_each_optional_field(record, [&]<typename Field>(const char*, const Field& field) {
+    count += field != Field() ? 1 : 0;
+  });
+  return count;
 }
 
 }  // namespace
@@ -33,24 +43,30 @@ bool outranks(const Run& one, const Run& other) {
 }
 
 Run merged(const Run& stored, const Run& read) {
-  if (completes(read, stored)) {
-    Run kept = read;
-    kept.flags |= stored.flags & kConflict;
-    return kept;
-  }
-  Run kept = outranks(read, stored) ? read : stored;
-  // An E beside an R is merely better evidence.
-  if (standing_of(read) == standing_of(stored)) {
-    kept.flags |= read.digest != stored.digest ? kConflict : stored.flags & kConflict;
-  }
+  Run kept = completes(read, stored) || outranks(read, stored) ? read : stored;
+  if (standing_of(read) == standing_of(stored)) kept.flags |= stored.flags & kConflict;
+  if (contradicts(read, stored)) kept.flags |= kConflict;
+  // It comes from the S record, which may have been read with only one of them.
+  kept.whole_node_cores = std::max(read.whole_node_cores, stored.whole_node_cores);
   return kept;
 }
 
-// The highest count stands. The rest only makes the choice the same in any order.
+// An E beside an R is merely better evidence.
+bool contradicts(const Run& read, const Run& stored) {
+  return standing_of(read) == standing_of(stored) && read.digest != stored.digest &&
+         !completes(read, stored);
+}
+
+bool contradicts(const NodeRecord& one, const NodeRecord& other) {
+  return !is_running_total(one) && !is_running_total(other) && one != other;
+}
+
+// The highest count stands. Of equal ones the fullest does, and the rest only makes the choice the
+// same in any order.
 bool supersedes(const NodeRecord& one, const NodeRecord& other) {
   const auto rank = [](const NodeRecord& record) {
     return std::tuple(record.cpu_usec, !is_running_total(record), record.closed_ms,
-                      !record.gaps.empty());
+                      !record.gaps.empty(), known_fields(record));
   };
   if (rank(one) != rank(other)) return rank(one) > rank(other);
   return one != other && to_json_line(one) > to_json_line(other);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
@@ -86,6 +87,11 @@ std::int64_t Calendar::time_at_wall_clock(std::int64_t reading, std::int64_t ear
   const auto moments = zone_.lookup(cctz::civil_second() + reading);
   const std::int64_t first = moments.pre.time_since_epoch().count();
   return first >= earliest ? first : moments.post.time_since_epoch().count();
+}
+
+std::int64_t Calendar::repeat_s(std::int64_t reading) const {
+  const auto moments = zone_.lookup(cctz::civil_second() + reading);
+  return std::max<std::int64_t>((moments.post - moments.pre).count(), 0);
 }
 
 }  // namespace jobmeter

@@ -40,6 +40,8 @@ class Calendar {
   std::int64_t wall_clock_at(std::int64_t time) const;
   // Of two such moments, as when summer time ends, the first that is not before `earliest`.
   std::int64_t time_at_wall_clock(std::int64_t reading, std::int64_t earliest) const;
+  // How long the hour is that this reading falls in twice. Otherwise 0.
+  std::int64_t repeat_s(std::int64_t reading) const;
 
  private:
   cctz::civil_second civil(std::int64_t time) const;

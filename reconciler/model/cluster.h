@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace jobmeter {
 
@@ -12,6 +15,12 @@ struct Cluster {
   std::int64_t id = 0;
   std::string name;
   std::string scheduler;
+  bool trust_log = false;  // Only a figure that is missing or impossible is estimated.
+  std::vector<std::string> former_names;
+
+  bool goes_by(std::string_view one) const {
+    return one == name || std::ranges::count(former_names, one) > 0;
+  }
 };
 
 }  // namespace jobmeter

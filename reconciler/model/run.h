@@ -17,10 +17,10 @@ namespace jobmeter {
 // again.
 inline constexpr int kReaderVersion = 2;
 
-// From the weakest evidence to the strongest.
-enum class EndedBy : std::uint8_t { kNode, kRerun, kEnd };
+// These numbers are part of a run's digest.
+enum class EndedBy : std::uint8_t { kNode, kRerun, kEnd, kDeletion };
 
-inline constexpr std::array kEndedByNames = {"node", "R", "E"};
+inline constexpr std::array kEndedByNames = {"node", "R", "E", "D"};
 template <>
 inline constexpr Names kNames<EndedBy> = kEndedByNames;
 
@@ -51,21 +51,26 @@ enum RunFlag : std::uint32_t {
   kNodesReleased = 32,
   kLoggedHigher = 64,
   kStrayRecord = 128,
+  kWalltimeAboveElapsed = 256,
 };
 
-inline constexpr std::array kRunFlagNames = {"suspect",       "conflict",    "walltime_derived",
-                                             "start_derived", "end_derived", "nodes_released",
-                                             "logged_higher", "stray_record"};
+inline constexpr std::array kRunFlagNames = {
+    "suspect",        "conflict",      "walltime_derived", "start_derived",         "end_derived",
+    "nodes_released", "logged_higher", "stray_record",     "walltime_above_elapsed"};
 
 // Those that follow from a run's other fields. The reader sets the rest of a Run's, which are
 // facts.
-inline constexpr std::uint32_t kSettledFlags = kWalltimeDerived | kNodesReleased;
+inline constexpr std::uint32_t kSettledFlags =
+    kWalltimeDerived | kNodesReleased | kWalltimeAboveElapsed;
 
 struct Location {
   std::int64_t source_id = 0;
   std::int64_t line = 0;
   bool operator==(const Location&) const = default;
 };
+
+// No clock that is right shows a later time: the start of the year 2100.
+inline constexpr std::int64_t kLatestTime = 4'102'444'800;
 
 // An empty string is a field that the log does not have.
 struct Run {
@@ -88,7 +93,11 @@ struct Run {
   std::optional<std::int64_t> node_count;
   std::optional<std::int64_t> core_count;
   std::optional<std::int64_t> gpu_count;
+  std::optional<std::int64_t> memory_bytes;  // Held on all nodes; 0 if it asked for none.
   bool exclusive = false;
+  std::optional<std::int64_t> whole_node_cores;  // Of an exclusive run's nodes, if the log says.
+  std::optional<std::int64_t> rank_count;        // MPI ranks, if it asked for a number of them.
+  std::optional<std::int64_t> thread_count;      // Of all those ranks.
   std::optional<std::int64_t> requested_walltime_s;
   std::optional<std::int64_t> logged_walltime_s;
   std::optional<std::int64_t> logged_cput_s;
@@ -102,6 +111,9 @@ struct Run {
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> core_s;
   std::optional<std::int64_t> gpu_s;
+  // Only after a node release, when they are not simply the walltime times what it held.
+  std::optional<std::int64_t> node_s;
+  std::optional<std::int64_t> memory_kib_s;
   Diagnosis diagnosis = Diagnosis::kOk;
   std::uint32_t flags = 0;
 

@@ -64,6 +64,7 @@ void print_heading(std::ostream& out, const CorrectedRun& corrected) {
 
 std::string describe_ending(const Run& run) {
   if (run.ended_by == EndedBy::kRerun) return "requeued";
+  if (run.ended_by == EndedBy::kDeletion) return "deleted";
   if (run.ended_by == EndedBy::kNode) return "ended on its nodes";
   return run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
 }

@@ -26,8 +26,10 @@ struct JobDeriver {
     for (const std::size_t index : logged.spent) jobs.remove_event(event_ids[index]);
 
     const std::vector<SpooledRecord> spooled = records.of_job(job_number);
-    for (const MatchedRun& match :
-         match_records(std::move(logged.ended), std::move(logged.unended), spooled)) {
+    const std::vector<MatchedRun> matches =
+        match_records(std::move(logged.ended), logged.unended, spooled);
+    runs.table().set_running(job_number, still_running(logged.unended, matches));
+    for (const MatchedRun& match : matches) {
       const auto before = unclaimed.extract(identity_of(match.run));
       save(match, before ? before.mapped() : nullptr);
     }

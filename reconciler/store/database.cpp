@@ -194,9 +194,15 @@ void Database::set_setting(const std::string& name, const std::string& value) {
 
 std::vector<Cluster> Database::clusters() const {
   std::vector<Cluster> all;
-  Query query(*this, "SELECT id, name, scheduler FROM cluster ORDER BY name");
-  for (Cluster cluster; query.next(cluster.id, cluster.name, cluster.scheduler);)
-    all.push_back(cluster);
+  Query query(*this, "SELECT id, name, scheduler, trust_log FROM cluster ORDER BY name");
+  Query renamed(*this,
+                "SELECT old_value FROM setting_change WHERE cluster_id = ? AND name = 'name'");
+  while (query.next()) {
+    Cluster& cluster = all.emplace_back();
+    query.read(cluster.id, cluster.name, cluster.scheduler, cluster.trust_log);
+    renamed.with(cluster.id);
+    for (std::string name; renamed.next(name);) cluster.former_names.push_back(name);
+  }
   return all;
 }
 

@@ -44,14 +44,15 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
   Query records(database, fmt::format("SELECT {} FROM {} ORDER BY host, opened_ms",
                                       node_record_columns(), kRecordsOfRun));
   Query query(database, select_runs(R"(
-      (run_key >= ? AND run_key < ? OR run_key >= ? AND run_key < ?)
+      (run_key >= ? AND run_key < ? OR run_key >= ? AND run_key < ?
+       OR run_key >= ? AND run_key < ?)
       AND cluster_name = ifnull(?, cluster_name)
       ORDER BY start_time, run_count, length(run_key), run_key)",
                                     R"(
       run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
       (SELECT path FROM source WHERE id = source_id),)"));
-  static_assert('[' + 1 == '\\');
-  query.with(first, beyond, number + '[', number + '\\', cluster);
+  static_assert('[' + 1 == '\\' && '9' + 1 == ':');  // Tasks are 232[1], or 232-1 in old logs.
+  query.with(first, beyond, number + '[', number + '\\', number + "-0", number + "-:", cluster);
   std::vector<CorrectedRun> runs;
   StoredRun stored;
   for (std::string key, name, file; query.next(key, name, file);) {

@@ -9,9 +9,9 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kFactColumns = 35;
+constexpr std::size_t kFactColumns = 39;
 constexpr std::size_t kMainFigureColumns = 9;
-constexpr std::size_t kFigureColumns = 21;
+constexpr std::size_t kFigureColumns = 23;
 constexpr std::size_t kRowsAtOnce = 999 / kFactColumns;  // Older SQLite takes 999 parameters.
 
 std::optional<std::string_view> or_null(const std::string& text) {
@@ -30,19 +30,20 @@ std::vector<StoredRun> stored_runs(Query& query) {
 
 }  // namespace
 
-std::string select_runs(std::string_view condition, std::string_view first) {
+std::string select_runs(std::string_view condition, std::string_view first, std::string_view from) {
   return fmt::format(R"(
       SELECT {} r.id, job_id, run_count, user, group_name, account, project, queue, job_name,
         submit_time, eligible_time, start_time, end_time, ended_by, exit_status, launch_failed, hosts,
         node_count, core_count, gpu_count, exclusive, requested_walltime_s, logged_walltime_s,
         logged_cput_s, logged_memory_bytes, logged_energy_j, r.flags, digest, reader, source_id, line,
         used, (SELECT resources FROM request WHERE id = request_id),
+        memory_bytes, whole_node_cores, rank_count, thread_count,
         walltime_s, core_s, gpu_s, diagnosis, f.flags, cput_s, cput_source,
         energy_j, energy_source, energy_meter, energy_scope, energy_sharing,
         measured_cput_s, ambiguous_cput_s, measured_node_count,
-        estimate_basis, estimate_basis_runs, estimate_low_s, estimate_high_s
-      FROM run AS r JOIN figure AS f ON f.run_id = r.id WHERE {})",
-                     first, condition);
+        estimate_basis, estimate_basis_runs, estimate_low_s, estimate_high_s, node_s, memory_kib_s
+      FROM {} WHERE {})",
+                     first, from, condition);
 }
 
 void read_stored_run(Query& query, StoredRun& stored) {
@@ -53,19 +54,31 @@ void read_stored_run(Query& query, StoredRun& stored) {
              run.node_count, run.core_count, run.gpu_count, run.exclusive, run.requested_walltime_s,
              run.logged_walltime_s, run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
              run.flags, run.digest, run.reader, run.location.source_id, run.location.line, run.used,
-             run.requested);
+             run.requested, run.memory_bytes, run.whole_node_cores, run.rank_count,
+             run.thread_count);
   RunEnergy energy;
   Estimate estimate;
   query.read(run.walltime_s, run.core_s, run.gpu_s, run.diagnosis, figures.flags, figures.cput_s,
              figures.cput_source, energy.joules, energy.source, energy.meter, energy.scope,
              energy.sharing, figures.measured_cput_s, figures.ambiguous_cput_s,
              figures.measured_node_count, estimate.basis, estimate.basis_runs, estimate.low_s,
-             estimate.high_s);
+             estimate.high_s, run.node_s, run.memory_kib_s);
   run.flags |= figures.flags & kSettledFlags;
   figures.flags &= ~kSettledFlags;
   estimate.cput_s = figures.cput_s.value_or(0);
   figures.energy = energy.source == Evidence::kUnknown ? std::nullopt : std::optional(energy);
   figures.estimate = estimate.basis.empty() ? std::nullopt : std::optional(estimate);
+}
+
+void for_each_running_run(const Database& database,
+                          const std::function<void(const Run&, std::string_view cluster)>& visit) {
+  Query query(database, select_runs("1", "(SELECT name FROM cluster WHERE id = cluster_id),",
+                                    "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
+  StoredRun stored;
+  for (std::string_view cluster; query.next(cluster);) {
+    read_stored_run(query, stored);
+    visit(stored.run, cluster);
+  }
 }
 
 std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number) {
@@ -90,6 +103,11 @@ RunTable::RunTable(const Database& database, Cluster cluster)
       replace_figures_(database,
                        "REPLACE INTO figure VALUES " + rows_of_parameters(1, kFigureColumns)),
       delete_run_(database, "DELETE FROM run WHERE id = ?"),
+      delete_running_(
+          database,
+          "DELETE FROM running_run WHERE run_key >= ? AND run_key < ? AND cluster_id = ?"),
+      insert_running_(database,
+                      "INSERT INTO running_run VALUES " + rows_of_parameters(1, kFactColumns)),
       find_(database, select_runs("run_key = ?")),
       of_job_(database, select_runs("run_key >= ? AND run_key < ? AND cluster_id = ?")),
       elsewhere_(database,
@@ -155,7 +173,19 @@ void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& f
   } else {
     query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }
-  query.run();
+  query.also(run.node_s, run.memory_kib_s).run();
+}
+
+void RunTable::set_running(std::string_view job_number, const Run* run) {
+  const auto [first, beyond] = run_keys_of_job(job_number);
+  delete_running_.run_with(first, beyond, cluster_.id);
+  if (run == nullptr) return;
+  bind_facts(insert_running_.with(), 0, *run);
+  insert_running_.run();
+}
+
+void RunTable::note_conflict(std::int64_t id, std::int64_t source_id) {
+  Query(database_, "INSERT OR IGNORE INTO conflict VALUES (?, ?)").run_with(id, source_id);
 }
 
 void RunTable::remove(std::int64_t id) { delete_run_.run_with(id); }
@@ -183,7 +213,8 @@ void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run) {
              run.gpu_count, run.exclusive, run.requested_walltime_s, run.logged_walltime_s,
              run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
              run.flags & ~kSettledFlags, run.digest, run.reader, run.location.source_id,
-             run.location.line, or_null(run.used), request_id(run.requested));
+             run.location.line, or_null(run.used), request_id(run.requested), run.memory_bytes,
+             run.whole_node_cores, run.rank_count, run.thread_count);
 }
 
 void RunTable::bind_main_figures(Query& query, std::int64_t id, const Run& run,

@@ -3,6 +3,7 @@
 // Rows of `run`, which has the facts, and of `figure`, which has what is derived from them.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,8 +18,13 @@ namespace jobmeter {
 
 // A SELECT whose rows read_stored_run() takes, from `run AS r` and `figure AS f`. The columns in
 // `first` come before those.
-std::string select_runs(std::string_view condition, std::string_view first = "");
+std::string select_runs(std::string_view condition, std::string_view first = "",
+                        std::string_view from = "run AS r JOIN figure AS f ON f.run_id = r.id");
 void read_stored_run(Query& query, StoredRun& stored);
+
+// The jobs that have started and not ended, with their facts alone. The end of some may be lost.
+void for_each_running_run(const Database& database,
+                          const std::function<void(const Run&, std::string_view cluster)>& visit);
 
 // The bounds of the run keys of one job number: a key goes on with '.' or '/' after it.
 std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number);
@@ -32,6 +38,8 @@ class RunTable {
   void replace_facts(std::int64_t id, const Run& run);
   void replace_figures(std::int64_t id, const Run& run, const Figures& figures);
   void remove(std::int64_t id);
+  void set_running(std::string_view job_number, const Run* run);  // Null for none.
+  void note_conflict(std::int64_t id, std::int64_t source_id);
 
   std::optional<StoredRun> find(const Run& like);
   std::vector<StoredRun> of_job(std::string_view job_number);
@@ -58,6 +66,8 @@ class RunTable {
   Query insert_figures_;
   Query replace_figures_;
   Query delete_run_;
+  Query delete_running_;
+  Query insert_running_;
   Query find_;
   Query of_job_;
   Query elsewhere_;

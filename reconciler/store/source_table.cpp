@@ -29,7 +29,8 @@ SourceTable::SourceTable(const Database& database, std::int64_t cluster_id)
       save_cursor_(database,
                    "UPDATE source SET file_state = ?, read_bytes = ?, read_digest = ?, "
                    "resume_offset = ?, resume_line = ?, reader = ? WHERE id = ?"),
-      insert_odd_line_(database, "INSERT OR IGNORE INTO odd_line VALUES (?, ?, ?, ?, ?, ?, ?, ?)"),
+      insert_odd_line_(
+          database, "INSERT OR IGNORE INTO odd_line VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)"),
       forget_torn_line_(database,
                         "DELETE FROM odd_line WHERE source_id = ?1 AND "
                         "line = (SELECT resume_line FROM source WHERE id = ?1)") {}

@@ -4,11 +4,32 @@
 INSERT INTO setting VALUES ('reader_version', '1'), ('derivation_version', '1');
 
 ALTER TABLE cluster ADD COLUMN scheduler TEXT NOT NULL DEFAULT 'pbs';
+ALTER TABLE cluster ADD COLUMN trust_log INTEGER NOT NULL DEFAULT 0;
+
+-- Who changed a setting of the site (no cluster) or of a cluster, and when.
+CREATE TABLE setting_change (
+  id INTEGER PRIMARY KEY,
+  cluster_id INTEGER,
+  name TEXT NOT NULL,
+  old_value TEXT,
+  value TEXT NOT NULL,
+  set_by TEXT NOT NULL,
+  set_at INTEGER NOT NULL
+);
 
 ALTER TABLE source ADD COLUMN reader INTEGER NOT NULL DEFAULT 1;  -- The version that read it.
+ALTER TABLE source ADD COLUMN trouble TEXT;  -- Why its last reading was not whole.
 ALTER TABLE source ADD COLUMN holds_node_records INTEGER NOT NULL DEFAULT 0;
 UPDATE source SET holds_node_records = 1
 WHERE path GLOB '*.jsonl*' OR id IN (SELECT source_id FROM node_record);
+
+-- The job whose end a rejected line was to tell of, and when that was, give or take a day.
+ALTER TABLE odd_line ADD COLUMN job_id TEXT;
+ALTER TABLE odd_line ADD COLUMN about_time INTEGER;
+
+-- The other file has a version of a fact that was stored from this one, or the other way round.
+CREATE TABLE overlap (source_id INTEGER, other_id INTEGER,
+                      PRIMARY KEY (source_id, other_id)) WITHOUT ROWID;
 
 -- Derived ---------------------------------------------------------------------------------------
 
@@ -34,7 +55,9 @@ CREATE TABLE figure (
   estimate_basis TEXT,
   estimate_basis_runs INTEGER,
   estimate_low_s INTEGER,
-  estimate_high_s INTEGER
+  estimate_high_s INTEGER,
+  node_s INTEGER,                -- These two only after a node release.
+  memory_kib_s INTEGER
 );
 
 -- As version 1 derived them. Estimates of closed months are frozen, and cannot be made again.
@@ -49,7 +72,8 @@ SELECT
   coalesce(energy_meter, CASE WHEN logged_energy_j > 0 THEN 'pbs' END),
   coalesce(energy_scope, CASE WHEN logged_energy_j > 0 THEN 'unknown' END),
   coalesce(energy_sharing, CASE WHEN logged_energy_j > 0 THEN 'unknown' END),
-  measured_cput_s, ambiguous_cput_s, measured_node_count, basis, basis_runs, low_s, high_s
+  measured_cput_s, ambiguous_cput_s, measured_node_count, basis, basis_runs, low_s, high_s,
+  NULL, NULL
 FROM run AS r
 LEFT JOIN measurement AS m ON m.run_id = r.id
 LEFT JOIN estimate AS e ON e.run_id = r.id;
@@ -105,7 +129,11 @@ CREATE TABLE run (
   source_id INTEGER NOT NULL,
   line INTEGER NOT NULL,
   used TEXT,                     -- A JSON object, like a request. NULL if unknown.
-  request_id INTEGER
+  request_id INTEGER,
+  memory_bytes INTEGER,
+  whole_node_cores INTEGER,
+  rank_count INTEGER,
+  thread_count INTEGER
 );
 INSERT INTO run
 SELECT
@@ -113,14 +141,24 @@ SELECT
   submit_time, eligible_time, start_time, end_time, ended_by, exit_status,
   ifnull(exit_status BETWEEN -3 AND -1, 0), hosts, node_count, core_count, gpu_count, exclusive,
   requested_walltime_s, logged_walltime_s, logged_cput_s, logged_memory_bytes, logged_energy_j,
-  flags & ~36, digest, 1, source_id, line, NULL, NULL
+  flags & ~36, digest, 1, source_id, line, NULL, NULL, NULL, NULL, NULL, NULL
 FROM old_run;
 DROP TABLE old_run;
 CREATE INDEX run_by_end ON run (end_time);
+
+-- The jobs that have started and not ended, as their S records have them. It is derived.
+CREATE TABLE running_run AS SELECT * FROM run WHERE 0;
+CREATE INDEX running_run_by_key ON running_run (run_key);
+
+-- The files whose versions of a run differ.
+CREATE TABLE conflict (run_id INTEGER, source_id INTEGER,
+                       PRIMARY KEY (run_id, source_id)) WITHOUT ROWID;
+
 CREATE TRIGGER derived_rows_go_with_run AFTER DELETE ON run
 BEGIN
   DELETE FROM figure WHERE run_id = old.id;
   DELETE FROM run_record WHERE run_id = old.id;
+  DELETE FROM conflict WHERE run_id = old.id;
   DELETE FROM charge WHERE run_id = old.id;
 END;
 

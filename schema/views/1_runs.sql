@@ -53,14 +53,30 @@ SELECT
     CASE WHEN r.flags & 16 THEN ',end_derived' ELSE '' END ||
     CASE WHEN f.flags & 32 THEN ',nodes_released' ELSE '' END ||
     CASE WHEN f.flags & 64 THEN ',logged_higher' ELSE '' END ||
-    CASE WHEN f.flags & 128 THEN ',stray_record' ELSE '' END, 2) AS flags,
+    CASE WHEN f.flags & 128 THEN ',stray_record' ELSE '' END ||
+    CASE WHEN f.flags & 256 THEN ',walltime_above_elapsed' ELSE '' END, 2) AS flags,
   (SELECT path FROM source WHERE id = r.source_id) AS file,
   r.line,
   r.launch_failed,
   (SELECT resources FROM request WHERE id = r.request_id) AS resources_requested,
-  r.used AS resources_used
+  r.used AS resources_used,
+  r.memory_bytes
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
+
+-- A node's clock may be a quarter of an hour behind the server's.
+CREATE VIEW running AS
+SELECT
+  r.run_key, (SELECT name FROM cluster WHERE id = r.cluster_id) AS cluster, r.job_id, r.user,
+  r.group_name, r.account, r.project, r.queue, r.job_name, r.start_time, r.requested_walltime_s,
+  r.hosts, r.node_count, r.core_count, r.gpu_count, r.memory_bytes,
+  sum(n.cpu_usec) / 1e6 AS measured_cput_s, count(DISTINCT n.host) AS measured_node_count,
+  max(n.closed_ms) / 1000 AS measured_time
+FROM running_run AS r
+LEFT JOIN node_record AS n
+  ON n.cluster_id = r.cluster_id AND n.job_number = substr(r.job_id, 1, instr(r.job_id || '.', '.') - 1)
+ AND n.closed_by = 'running' AND n.opened_ms >= (r.start_time - 900) * 1000
+GROUP BY r.run_key;
 
 CREATE VIEW run_nodes AS
 SELECT

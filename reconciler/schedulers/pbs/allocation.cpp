@@ -24,8 +24,32 @@ std::optional<std::int64_t> sum_over(const Chunks& chunks,
   return sum;
 }
 
+// In either case.
+bool field_mentions(const JobFields& fields, Key key, std::string_view part) {
+  const auto same_letter = [](char one, char other) { return (one | 0x20) == (other | 0x20); };
+  const std::string_view text = fields[key];
+  return std::search(text.begin(), text.end(), part.begin(), part.end(), same_letter) != text.end();
+}
+
+// On a Cray, exec_host is the login node, and a vnode is a compute node (elm_11) or one of its NUMA
+// nodes (elm_11_0).
+std::vector<HostCores> list_cray_nodes(const Chunks& chunks) {
+  std::vector<HostCores> hosts;
+  for (const VnodeChunk& chunk : chunks) {
+    const std::string_view name = chunk.first_vnode;
+    const std::string_view stem = name.substr(0, name.rfind('_'));
+    const bool is_part = stem != name && parse_integer(stem.substr(stem.rfind('_') + 1));
+    hosts.push_back({is_part ? stem : name, chunk.cores.value_or(1)});
+  }
+  return hosts;
+}
+
 // exec_host names the hosts. exec_vnode, chunk for chunk, knows their cores better.
 std::vector<HostCores> list_hosts(const JobFields& fields, const Chunks& chunks) {
+  if (!chunks.empty() &&
+      fields[Key::kSelect].find("vntype=cray_compute") != std::string_view::npos) {
+    return list_cray_nodes(chunks);
+  }
   const std::string_view exec_host = fields[Key::kExecHost];
   auto hosts = exec_host.empty() ? std::nullopt : parse_exec_host(exec_host);
   if (!hosts && !exec_host.empty() && chunks.empty()) {
@@ -74,22 +98,76 @@ std::optional<Request> requested_chunks(const JobFields& fields) {
   return std::nullopt;
 }
 
-std::optional<std::int64_t> requested_gpus(const JobFields& fields) {
-  const auto mentions_gpus = [&](Key key) {
-    return fields[key].find("gpus=") != std::string_view::npos;
-  };
+// Moab's gres=gpus:2. Sites count it for the job, for each node or for each task, so it is certain
+// only on one node.
+std::optional<std::int64_t> gpus_in_gres(std::string_view gres, const Run& run) {
+  gres.remove_prefix(std::min(gres.find("gpu"), gres.size()));
+  gres = gres.substr(0, gres.find_first_of("%,"));
+  if (run.node_count != 1) return std::nullopt;
+  if (gres == "gpu" || gres == "gpus") return 1;
+  const auto count = parse_integer(gres.substr(gres.find_last_of(":+") + 1));
+  return count >= 0 ? count : std::nullopt;
+}
+
+std::optional<std::int64_t> requested_gpus(const JobFields& fields, const Chunks& chunks,
+                                           const Run& run) {
   std::optional<std::int64_t> gpus = 0;
-  if (mentions_gpus(Key::kSelect) || mentions_gpus(Key::kNodes) ||
-      mentions_gpus(Key::kTaskRequest)) {
+  if (field_mentions(fields, Key::kSelect, "gpu") || field_mentions(fields, Key::kNodes, "gpu") ||
+      field_mentions(fields, Key::kTaskRequest, "gpu")) {
     const auto request = requested_chunks(fields);
     gpus = request ? std::optional(request->gpus) : std::nullopt;
     if (gpus > 0) return gpus;
   }
+  // The log does not say whether an accelerator is a GPU.
+  if (requested_count(fields, Key::kAccelerators) > 0) gpus.reset();
+  // PBS gives a job only what its chunks have, whatever default the server puts beside them.
+  if (!chunks.empty() && !fields[Key::kSelect].empty()) return gpus;
   for (const Key key : {Key::kNgpus, Key::kGpus}) {
     if (const auto count = requested_count(fields, key); count > 0) return count;
   }
   const std::string_view assigned = fields[Key::kExecGpus];
-  return assigned.empty() ? gpus : 1 + std::ranges::count(assigned, '+');
+  if (!assigned.empty()) return 1 + std::ranges::count(assigned, '+');
+  return field_mentions(fields, Key::kGres, "gpu") ? gpus_in_gres(fields[Key::kGres], run) : gpus;
+}
+
+// Older Crays log the one core on the login node that started the job, and only the request tells
+// what it held. Its nodes are not named.
+void allocate_cray_width(const JobFields& fields, Run& run) {
+  auto width = requested_count(fields, Key::kCrayWidth);
+  if (!width && run.core_count == 1 && fields[Key::kNodes].empty() &&
+      fields[Key::kExecVnode].empty()) {
+    width = requested_count(fields, Key::kCraySize);
+  }
+  if (width <= run.core_count) return;
+  run.hosts.clear();
+  run.core_count =
+      *width * std::max<std::int64_t>(requested_count(fields, Key::kCrayDepth).value_or(1), 1);
+  if (run.core_count >= kMostCores)
+    throw BadField(fields[Key::kUser], fmt::format("the job has {} cores or more", kMostCores));
+  // With a count of one, a record from the login node would pass for the whole job's.
+  const std::int64_t per_node = requested_count(fields, Key::kCrayPerNode).value_or(0);
+  run.node_count.reset();
+  if (per_node > 0 && per_node < *width)
+    run.node_count = std::min<std::int64_t>((*width + per_node - 1) / per_node, kMostNodes);
+}
+
+bool is_exclusive(const JobFields& fields) {
+  const auto has_policy = [&](std::string_view policy) {
+    return field_mentions(fields, Key::kNodeAccess, policy) ||
+           field_mentions(fields, Key::kExtension, policy);
+  };
+  return is_exclusive_place(fields[Key::kPlace]) || has_policy("singlejob") ||
+         has_policy("singletask") || field_mentions(fields, Key::kTaskRequest, "place=node");
+}
+
+std::optional<std::int64_t> held_memory_bytes(const JobFields& fields, const Run& run) {
+  if (!fields[Key::kRequestedMemory].empty()) return parse_size(fields[Key::kRequestedMemory]);
+  if (fields[Key::kMemoryPerCore].empty()) return 0;
+  const auto per_core = parse_size(fields[Key::kMemoryPerCore]);
+  std::int64_t all = 0;
+  if (!per_core || !run.core_count || __builtin_mul_overflow(*per_core, *run.core_count, &all))
+    return std::nullopt;
+  return all;
 }
 
 void allocate_as_requested(const JobFields& fields, Run& run) {
@@ -123,10 +201,17 @@ void read_allocation(const JobFields& fields, Run& run) {
       throw BadField(hosts[0].host, fmt::format("the job has {} cores or more", kMostCores));
     }
   }
+  allocate_cray_width(fields, run);
   run.gpu_count = sum_over(chunks, &VnodeChunk::gpus);
-  if (!run.gpu_count) run.gpu_count = requested_gpus(fields);
+  if (!run.gpu_count) run.gpu_count = requested_gpus(fields, chunks, run);
   if (run.gpu_count > kMostCores) run.gpu_count.reset();
-  run.exclusive = is_exclusive_place(fields[Key::kPlace]);
+  run.memory_bytes = held_memory_bytes(fields, run);
+  run.exclusive = is_exclusive(fields);
+  if (run.exclusive) run.whole_node_cores = requested_count(fields, Key::kAssignedCores);
+  if (const auto ranks = parse_ranks(fields[Key::kSelect])) {
+    run.rank_count = ranks->ranks;
+    run.thread_count = ranks->threads;
+  }
 }
 
 }  // namespace jobmeter

@@ -5,9 +5,7 @@
 
 namespace jobmeter {
 
-inline constexpr std::size_t kMostNodes = 100'000;
-
-// Sets the run's hosts and its counts of nodes, cores and GPUs. Throws BadField.
+// Sets the run's hosts and what it held of them. Throws BadField.
 void read_allocation(const JobFields& fields, Run& run);
 
 }  // namespace jobmeter

@@ -29,6 +29,7 @@ struct SortedEvents {
   std::vector<ParsedEvent> phases;
   std::vector<ParsedEvent> cut_off;
   std::set<std::pair<std::int64_t, std::string_view>> reruns;  // Stamp and job id.
+  std::vector<ParsedEvent> deletions;
 };
 
 SortedEvents sort_events(const std::vector<Event>& events) {
@@ -37,6 +38,8 @@ SortedEvents sort_events(const std::vector<Event>& events) {
     const Record record = parse_record(events[i].text).value();
     if (record.type == "R" && !ends_a_run(record)) {
       sorted.reruns.emplace(record.stamp, record.id);
+    } else if (is_deletion(record)) {
+      sorted.deletions.push_back({i, events[i].text, record});
     } else if (auto run = run_if_readable(record, parse_job_fields(record.text))) {
       run->location = events[i].location;
       run->digest.reset();
@@ -51,6 +54,7 @@ SortedEvents sort_events(const std::vector<Event>& events) {
                     event.text);
   };
   std::ranges::sort(sorted.starts, {}, in_time);
+  std::ranges::sort(sorted.deletions, {}, in_time);
   std::ranges::sort(sorted.phases, {}, in_time);
   std::ranges::sort(sorted.cut_off, std::greater(), &ParsedEvent::text);  // The longer copy first.
   return sorted;
@@ -102,12 +106,15 @@ void add_cut_off_runs(const std::vector<ParsedEvent>& cut_off, RunMap& ended,
   }
 }
 
-void drop_ended_starts(std::vector<ParsedEvent>& starts, const RunMap& ended,
+void drop_ended_starts(std::vector<ParsedEvent>& starts, RunMap& ended,
                        std::vector<std::size_t>& spent) {
   std::erase_if(starts, [&](const ParsedEvent& start) {
     const Run* const run = find_same_run(ended, start.run);
-    if (run != nullptr && run->digest) spent.push_back(start.index);
-    return run != nullptr;
+    if (run == nullptr) return false;
+    if (run->digest) spent.push_back(start.index);
+    if (start.run.whole_node_cores)
+      ended.at(identity_of(*run)).whole_node_cores = start.run.whole_node_cores;
+    return true;
   });
 }
 
@@ -136,7 +143,9 @@ ParsedEvent* start_before(std::vector<ParsedEvent>& starts, std::int64_t stamp,
 
 void pair_reruns(SortedEvents& events, const Calendar& calendar, RunMap& ended) {
   for (const auto& [stamp, job_id] : events.reruns) {
-    ParsedEvent* const start = start_before(events.starts, stamp, job_id);
+    ParsedEvent* start = start_before(events.starts, stamp, job_id);
+    if (start == nullptr)
+      start = start_before(events.starts, stamp + calendar.repeat_s(stamp), job_id);
     if (start == nullptr) continue;
     Run run = start->run;
     run.end_time = run.start_time + seconds_until(*start, stamp, calendar);
@@ -148,6 +157,46 @@ void pair_reruns(SortedEvents& events, const Calendar& calendar, RunMap& ended) 
     start->paired = true;
     settle(run);
     add_or_replace(ended, run);
+  }
+}
+
+// A job that is deleted while it runs usually gets an E too, but not if its node is down. One that
+// was started several times with no end in between failed to launch, and may have been queued.
+void end_by_deletion(const SortedEvents& events, const Calendar& calendar, const RunMap& ended,
+                     RunMap& unended) {
+  if (unended.size() != 1) return;
+  Run& run = unended.begin()->second;
+  const auto start =
+      std::ranges::find(events.starts, identity_of(run),
+                        [](const ParsedEvent& event) { return identity_of(event.run); });
+  const auto later = ended.upper_bound(identity_of(run));
+  if (later != ended.end() && later->second.job_id == run.job_id) return;
+  for (const ParsedEvent& deletion : events.deletions) {
+    const std::int64_t stamp = deletion.record.stamp;
+    if (deletion.record.id != run.job_id || stamp + calendar.repeat_s(stamp) < start->record.stamp)
+      continue;
+    // The scheduler would have ended it by then.
+    const std::int64_t most_s =
+        std::min(run.requested_walltime_s.value_or(kLongestWalltimeS), kLongestWalltimeS);
+    run.end_time = run.start_time +
+                   std::clamp<std::int64_t>(seconds_until(*start, stamp, calendar), 0, most_s);
+    run.ended_by = EndedBy::kDeletion;
+    settle(run);
+  }
+}
+
+// So that a job whose E has come leaves no events behind.
+void drop_ended_deletions(const std::vector<ParsedEvent>& deletions, const RunMap& ended,
+                          std::vector<std::size_t>& spent) {
+  for (const ParsedEvent& deletion : deletions) {
+    const auto beyond =
+        ended.lower_bound({std::string(deletion.record.id), INT64_MAX, std::nullopt});
+    if (beyond == ended.begin()) continue;
+    const Run& last = std::prev(beyond)->second;
+    if (last.job_id == deletion.record.id && last.digest && last.ended_by == EndedBy::kEnd &&
+        std::abs(last.end_time - deletion.record.stamp) < kDayS) {
+      spent.push_back(deletion.index);
+    }
   }
 }
 
@@ -172,15 +221,20 @@ void apply_phases(const std::vector<ParsedEvent>& events, Run& run) {
 
   Run summed = run;
   summed.walltime_s = 0;
-  summed.core_s = summed.gpu_s = 0;
+  summed.core_s = summed.gpu_s = summed.node_s = 0;
+  __int128 memory_kib_s = 0;
   for (const Run& phase : phases) {
     const std::int64_t phase_s = phase.logged_walltime_s.value_or(-1);
     summed.walltime_s += phase_s;
     if (phase_s < 0 || summed.walltime_s > kLongestWalltimeS || !phase.core_count) return;
     *summed.core_s += phase_s * *phase.core_count;
     *summed.gpu_s += phase_s * phase.gpu_count.value_or(0);
+    *summed.node_s += phase_s * phase.node_count.value_or(1);
+    memory_kib_s +=
+        phase.memory_bytes ? __int128{phase_s} * (*phase.memory_bytes >> 10) : __int128{INT64_MAX};
   }
-  summed.flags = (summed.flags & ~kWalltimeDerived) | kNodesReleased;
+  if (memory_kib_s < INT64_MAX) summed.memory_kib_s = static_cast<std::int64_t>(memory_kib_s);
+  summed.flags = (summed.flags & ~kSettledFlags) | kNodesReleased;
   summed.diagnosis = diagnose(summed);
   run = std::move(summed);
 }
@@ -204,6 +258,8 @@ LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& e
   for (const ParsedEvent& start : sorted.starts) {
     if (find_same_run(ended, start.run) == nullptr) add_or_replace(unended, start.run);
   }
+  end_by_deletion(sorted, calendar, ended, unended);
+  drop_ended_deletions(sorted.deletions, ended, spent);
   return {listed(std::move(ended)), listed(std::move(unended)), std::move(spent)};
 }
 

@@ -12,8 +12,8 @@
 
 namespace jobmeter {
 
-// An event is an S, an empty R, a phase of a node release (u, c, e), or an E or R that may have
-// been cut off. See LogFormat::piece_together().
+// An event is an S, an empty R, a D or A, a phase of a node release (u, c, e), or an E or R that
+// may have been cut off. See LogFormat::piece_together().
 LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& events,
                         const Calendar& calendar);
 

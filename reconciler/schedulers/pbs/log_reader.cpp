@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "parsers/hosts.h"
 #include "parsers/pbs/fields.h"
 #include "parsers/values.h"
 #include "reconciler/schedulers/pbs/log_check.h"
@@ -89,7 +90,7 @@ bool PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
     hold_start(entry, std::string(record.id), source_id);
   } else if (ends_a_run(record) || is_phase(record)) {
     read_job_record(entry, record, source_id);
-  } else if (record.type == "R") {
+  } else if (record.type == "R" || is_deletion(record)) {
     batch_.events.push_back({entry.text, {source_id, entry.start.line}, std::string(record.id)});
   } else {
     reject_if_run_together(entry, record, {}, source_id);
@@ -161,13 +162,19 @@ void PbsLogReader::store_start(const OpenStart& start) {
   read_job_record(start.entry, parse_record(start.entry.text).value(), start.source_id);
 }
 
-void PbsLogReader::forget_start_of(const Run& run) {
+void PbsLogReader::forget_start_of(Run& run) {
   const auto found = starts_.find(run.job_id);
   if (found == starts_.end()) return;
   const std::string& text = found->second.entry.text;
   if (number_after(text, " start=") != run.start_time) return;
   const auto count = run.run_count ? number_after(text, " start_count=") : std::nullopt;
   if (count && count != run.run_count) return;
+  if (run.exclusive) {  // What the server assigned comes after all that a user wrote.
+    const auto cores =
+        number_after(std::string_view(text).substr(text.rfind(" Resource_List.") + 1),
+                     " resource_assigned.ncpus=");
+    if (cores >= 0 && cores <= kMostCores) run.whole_node_cores = cores;
+  }
   start_bytes_ -= text.size() + kBytesBesideEachStart;
   starts_.erase(found);
 }

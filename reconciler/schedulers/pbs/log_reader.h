@@ -36,7 +36,7 @@ class PbsLogReader : public LogReader {
                               std::int64_t source_id);
   void hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id);
   void store_start(const OpenStart& start);
-  void forget_start_of(const Run& run);
+  void forget_start_of(Run& run);
   void note(OddLine::Verdict verdict, const LogEntry& entry, std::int64_t source_id,
             std::size_t offset, std::string reason);
 

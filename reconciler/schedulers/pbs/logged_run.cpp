@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
@@ -13,8 +14,6 @@
 
 namespace jobmeter {
 namespace {
-
-constexpr std::int64_t kLatestTime = 253'402'214'400;  // The last day of the year 9999.
 
 std::optional<std::int64_t> parse_time(std::string_view text) {
   const auto time = parse_integer(text);
@@ -63,14 +62,27 @@ void read_names(const JobFields& fields, Run& run) {
   run.job_name = valid_utf8(fields[Key::kJobName]);
 }
 
-// The exit statuses with which MOM says that it could not start the job.
-bool is_failed_launch(std::optional<std::int64_t> exit_status) {
-  return exit_status >= -3 && exit_status <= -1;
+// The exit statuses with which MOM says that it could not start the job. Below -3, Torque and PBS
+// give the same numbers different meanings. Only PBS logs vnodes.
+bool is_failed_launch(std::optional<std::int64_t> status, const JobFields& fields) {
+  constexpr std::array kOfTorque = {-1, -2, -3, -8, -9, -13, -14};
+  constexpr std::array kOfPbs = {-1, -2, -3, -10, -13, -16, -17, -21, -22, -23, -30};
+  if (!status || *status >= 0) return false;
+  return (fields[Key::kExecVnode].empty() ? std::ranges::count(kOfTorque, *status)
+                                          : std::ranges::count(kOfPbs, *status)) > 0;
+}
+
+// At the very end of a record, "01" and "01:00" are the start of 01:00:00.
+bool is_cut_duration(const Record& record, std::string_view duration) {
+  if (duration.empty() || duration.end() != record.text.end()) return false;
+  const auto colons = std::ranges::count(duration, ':');
+  if (colons == 0) return duration != "0" && duration[0] == '0';
+  return colons < 2 || duration.size() - duration.rfind(':') <= 2;
 }
 
 void read_usage(const JobFields& fields, Run& run) {
   run.exit_status = needed(fields, Key::kExitStatus, parse_integer, "a number");
-  run.launch_failed = is_failed_launch(run.exit_status);
+  run.launch_failed = is_failed_launch(run.exit_status, fields);
   run.logged_cput_s = needed(fields, Key::kCput, parse_duration, "a duration");
   run.logged_walltime_s = needed(fields, Key::kWalltime, parse_duration, "a duration");
   run.logged_memory_bytes = if_positive(parse_size(fields[Key::kMemory]));
@@ -80,9 +92,11 @@ void read_usage(const JobFields& fields, Run& run) {
 
 // False if the job never started.
 bool read_times(const Record& record, const JobFields& fields, Run& run) {
-  const auto start = needed(fields, Key::kStart, parse_time, "a time in epoch seconds");
+  const auto start =
+      needed(fields, Key::kStart, parse_time, "a time from 1970 to 2099 in epoch seconds");
   run.start_time = start.value_or(0);
-  run.end_time = needed(fields, Key::kEnd, parse_time, "a time in epoch seconds").value_or(0);
+  run.end_time = needed(fields, Key::kEnd, parse_time, "a time from 1970 to 2099 in epoch seconds")
+                     .value_or(0);
   std::int64_t walltime_s = run.logged_walltime_s.value_or(0);
   if (walltime_s < 0 || walltime_s > kLongestWalltimeS) walltime_s = 0;
   if (run.start_time == 0) {
@@ -116,6 +130,10 @@ std::optional<Run> read_run(const Record& record, const JobFields& fields) {
   run.job_id = record.id;
   run.ended_by = record.type == "E" ? EndedBy::kEnd : EndedBy::kRerun;
   if (fields.suspicion) run.flags |= kSuspect;
+  for (const Key key : {Key::kCput, Key::kWalltime}) {
+    if (!is_cut_duration(record, fields[key])) continue;
+    throw BadField(fields[key], fmt::format("the record is cut short in its {}", name_of(key)));
+  }
   read_usage(fields, run);
   // PBS Pro 10 repeats some R records without their usage.
   const bool is_whole = run.exit_status || run.logged_walltime_s ||
@@ -149,12 +167,7 @@ std::optional<Run> run_if_readable(const Record& record, const JobFields& fields
 
 bool has_whole_usage(const Record& record, const JobFields& fields) {
   const auto whole = [&](std::string_view duration) {
-    if (!parse_duration(duration)) return false;
-    if (duration.data() + duration.size() != record.text.data() + record.text.size()) return true;
-    // At the very end, "01" and "01:00" are the start of 01:00:00.
-    const auto colons = std::ranges::count(duration, ':');
-    if (colons == 0) return duration == "0" || duration[0] != '0';
-    return colons >= 2 && duration.size() - duration.rfind(':') > 2;
+    return parse_duration(duration) && !is_cut_duration(record, duration);
   };
   return ends_a_run(record) && parse_integer(fields[Key::kExitStatus]) &&
          whole(fields[Key::kCput]) && whole(fields[Key::kWalltime]);

@@ -29,6 +29,9 @@ class BadField : public std::runtime_error {
 // An E, or an R that has usage of its own. Torque's R is empty.
 bool ends_a_run(const Record& record);
 
+// A D, by a user, or an A, by the server.
+inline bool is_deletion(const Record& record) { return record.type == "D" || record.type == "A"; }
+
 // The run that the record ends or, for an S or a phase record, the run as it stood then. Nothing
 // for an array's parent or a job that never started. Throws BadField.
 std::optional<Run> read_run(const Record& record, const JobFields& fields);

@@ -29,7 +29,7 @@ class BillingSite:
             queue: str = "main", name: str = "demo", extra: str = "", kind: str = "E",
             logged: bool = True, job_id: str = "", exit_status: int = 0) -> dict[str, Any]:
         """`start` is a date and an hour. The result is for `record`."""
-        self.job_count += 1
+        self.job_count += kind != "S"
         job_id = job_id or f"{self.job_count}.oak"
         begin = calendar.timegm(time.strptime(start, "%Y-%m-%d %H"))
         stamp = time.strftime("%m/%d/%Y %H:%M:%S", time.gmtime(begin + seconds))
@@ -112,6 +112,7 @@ def fill_with_everything(site: BillingSite) -> None:
     site.job(account="x user=lark")
     site.job("2023-12-31 23", 2 * HOUR)
     site.job("2024-04-02 10", queue="gpu", extra="Resource_List.ngpus=2")
+    site.job("2024-04-02 11", kind="S", job_id="900.oak")
     site.reconcile()
     site.run("rate set --from 2024-02 --core-hour 0.03 --cpu-hour 0.01 --kwh 0.25 --currency EUR")
     site.run("rate set --from 2024-02 --queue gpu --gpu-hour 1.50")

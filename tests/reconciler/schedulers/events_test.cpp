@@ -65,6 +65,24 @@ TEST(Events, ARerunAcrossTheEndOfSummerTimeKeepsItsLength) {
               ElementsAre("R0 10800s 10800 core-s"));
 }
 
+TEST(Events, ADeletionEndsOnlyAJobThatWasRunning) {
+  const auto length_of_last = [](const std::vector<jobmeter::Run>& whole,
+                                 std::vector<Event> events) {
+    events.push_back({"01/01/1970 01:09:00;D;1.oak;requestor=wren@oak"});
+    const LoggedRuns runs = apply_events(whole, events, Calendar("UTC"));
+    const bool deleted =
+        !runs.unended.empty() && runs.unended.back().ended_by == EndedBy::kDeletion;
+    return deleted ? runs.unended.back().walltime_s : -1;
+  };
+  EXPECT_EQ(length_of_last({}, {started(0, 1)}), 540);
+  EXPECT_EQ(length_of_last({}, {{started(0, 1).text + " Resource_List.walltime=00:02:00"}}), 120);
+  EXPECT_EQ(length_of_last({}, {started(0, 1), requeued(2), started(5, 2)}), 240);
+  EXPECT_EQ(length_of_last({}, {started(0, 1), requeued(2)}), -1);
+  EXPECT_EQ(length_of_last({}, {started(0, 1), started(1, 2)}), -1);
+  EXPECT_EQ(length_of_last({}, {started(10, 1)}), -1);
+  EXPECT_EQ(length_of_last({ended(0, 1)}, {started(0, 1)}), -1);
+}
+
 TEST(Events, EachPhaseOfANodeReleaseCountsWithItsOwnCores) {
   const auto phase = [](char type, int second, const char* rest) {
     return Event{

@@ -39,6 +39,77 @@ TEST(Diagnosis, NearZeroIsEstimatedOnlyForSeveralCoresAndAGoodExit) {
   EXPECT_EQ(remedy_for(run_on("a/0", 1000, 600, 5)), Remedy::kNone);
 }
 
+TEST(Diagnosis, ATenthOfOneCoreIsRealWorkHoweverWideTheNode) {
+  EXPECT_EQ(diagnosis_of("a/0-191", 1000, 99), "near_zero");
+  EXPECT_EQ(diagnosis_of("a/0-191", 1000, 100), "ok");
+  EXPECT_EQ(diagnosis_of("a/0-191+b/0", 1000, 99), "launcher_only");
+  EXPECT_EQ(diagnosis_of("a/0-191+b/0", 1000, 100), "ok");
+}
+
+TEST(Diagnosis, AFigureThatFitsTheRanksOrTheirThreadsIsNotTheFirstNodes) {
+  const auto with_select = [](const std::string& chunk) {
+    return run_with(kHour + "exec_host=a/0*8+b/0*8 Resource_List.select=2:ncpus=8" + chunk +
+                    " resources_used.cput=28000")
+        .diagnosis;
+  };
+  EXPECT_EQ(with_select(""), Diagnosis::kFirstNodeOnly);
+  EXPECT_EQ(with_select(":mpiprocs=8"), Diagnosis::kFirstNodeOnly);
+  EXPECT_EQ(with_select(":mpiprocs=4:ompthreads=2"), Diagnosis::kOk);
+  EXPECT_EQ(with_select(":mpiprocs=1:ompthreads=4"), Diagnosis::kOk);
+}
+
+TEST(LoggedRun, EachSchedulerHasItsOwnStatusesForAFailedLaunch) {
+  const auto failed = [](const std::string& status, const char* vnode) {
+    return run_with("start=1000 end=2000 exec_host=a/0 Exit_status=" + status + vnode)
+        .launch_failed;
+  };
+  EXPECT_TRUE(failed("-14", ""));
+  EXPECT_FALSE(failed("-10", ""));
+  EXPECT_FALSE(failed("-14", " exec_vnode=(a:ncpus=1)"));
+  EXPECT_TRUE(failed("-10", " exec_vnode=(a:ncpus=1)"));
+}
+
+TEST(LoggedRun, GpusThatTheRequestLeavesOpenAreUnknown) {
+  EXPECT_EQ(run_with(kHour + "exec_host=a/0 Resource_List.gres=matlab:4%gpu").gpu_count, 1);
+  EXPECT_EQ(run_with(kHour + "exec_host=a/0+b/0 Resource_List.gres=gpus:2").gpu_count,
+            std::nullopt);
+  EXPECT_EQ(run_with(kHour + "exec_host=a/0 Resource_List.gres=matlab:4").gpu_count, 0);
+  EXPECT_EQ(run_with(kHour + "exec_vnode=(a:ncpus=1:gpus=2)").gpu_count, 2);
+}
+
+TEST(LoggedRun, ACraysNodesAreNotItsLoginNode) {
+  EXPECT_EQ(run_with(kHour + "exec_host=in/0+in/1 exec_vnode=(x_11_0:ncpus=4)+(x_11_1:ncpus=4) "
+                             "Resource_List.select=2:vntype=cray_compute")
+                .hosts,
+            "x_11*8");
+  const auto wide = run_with(
+      kHour +
+      "exec_host=in/0 Resource_List.mppwidth=9 Resource_List.mppnppn=4 Resource_List.mppdepth=2");
+  EXPECT_EQ(std::tuple(wide.hosts, wide.node_count, wide.core_count), std::tuple("", 3, 18));
+}
+
+TEST(LoggedRun, MoabAndTaskRequestsCanAskForWholeNodes) {
+  EXPECT_TRUE(run_with(kHour + "exec_host=a/0 x=NACCESSPOLICY:SINGLEJOB").exclusive);
+  EXPECT_TRUE(run_with(kHour + "Resource_Request_2.0=-L tasks=1:place=node").exclusive);
+  EXPECT_FALSE(run_with(kHour + "exec_host=a/0 Resource_List.naccesspolicy=shared").exclusive);
+}
+
+TEST(LoggedRun, MemoryHeldIsMemThenPmemForEachCoreThenNone) {
+  EXPECT_EQ(
+      run_with(kHour + "exec_host=a/0-3 Resource_List.mem=3kb Resource_List.pmem=1kb").memory_bytes,
+      3072);
+  EXPECT_EQ(run_with(kHour + "exec_host=a/0-3 Resource_List.pmem=1kb").memory_bytes, 4096);
+  EXPECT_EQ(run_with(kHour + "exec_host=a/0-3").memory_bytes, 0);
+  EXPECT_EQ(run_with(kHour + "exec_host=a/0-3 Resource_List.mem=lots").memory_bytes, std::nullopt);
+}
+
+TEST(LoggedRun, ADurationThatWasCutOrATimeThatCannotBeIsRejected) {
+  for (const char* cut : {"00", "00:1", "00:11", "00:11:", "00:11:4"}) {
+    EXPECT_THROW(run_with(kHour + "resources_used.walltime=" + cut), BadField) << cut;
+  }
+  EXPECT_THROW(run_with("start=1000 end=253402200000 Exit_status=0"), BadField);
+}
+
 TEST(LoggedRun, AnUnusableWalltimeBecomesEndLessStart) {
   for (const char* walltime : {"", "-5:-10:-05", "30000:00:00", "00:00:00"}) {
     const auto run = run_with(kHour + "exec_host=a/0 resources_used.walltime=" + walltime);

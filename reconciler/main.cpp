@@ -15,7 +15,7 @@ std::vector<jobmeter::Command> all_commands() {
                                            node_size_commands(),
                                            {invoice_command()},
                                            decision_commands(),
-                                           {close_command()},
+                                           closing_commands(),
                                            report_commands(),
                                            hardware_commands(),
                                            coverage_commands(),

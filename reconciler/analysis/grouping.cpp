@@ -29,12 +29,18 @@ std::string_view key_of(const ReportedRun& run, GroupBy by) {
   }
 }
 
+// A longer run has a wrong time in its record, and would give a row to each of millions of days.
+bool is_spread(const Scope& scope, const ReportedRun& run) {
+  return !scope.at_end && run.start_time < run.end_time &&
+         run.end_time - run.start_time <= kLongestSpreadRunS;
+}
+
 }  // namespace
 
 Portion portion_in(const Scope& scope, const ReportedRun& run) {
   const bool ends = scope.period.begin <= run.end_time && run.end_time < scope.period.end;
   double share = ends ? 1 : 0;
-  if (!scope.at_end && run.start_time < run.end_time) {
+  if (is_spread(scope, run)) {
     const std::int64_t overlap_s =
         std::min(run.end_time, scope.period.end) - std::max(run.start_time, scope.period.begin);
     share = static_cast<double>(std::max<std::int64_t>(overlap_s, 0)) /
@@ -61,7 +67,7 @@ const std::vector<Portion>& Grouping::portions_of(const ReportedRun& run) {
 void Grouping::divide_by_time(const ReportedRun& run) {
   const std::size_t key_size =
       std::string_view(by_ == GroupBy::kDay ? "YYYY-MM-DD" : "YYYY-MM").size();
-  const std::int64_t first = scope_.at_end ? run.end_time : std::min(run.start_time, run.end_time);
+  const std::int64_t first = is_spread(scope_, run) ? run.start_time : run.end_time;
   const std::int64_t last = std::min(run.end_time, scope_.period.end - 1);
   for (std::int64_t time = std::max(first, scope_.period.begin); time <= last;) {
     const Day& day = day_around(time);
@@ -83,9 +89,7 @@ void Grouping::divide_by_node(const ReportedRun& run, const Portion& whole) {
   double all_cpu_s = 0;
   if (run.cput_source == Evidence::kMeasured || run.cput_source == Evidence::kPartial) {
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      const auto record =
-          std::ranges::lower_bound(run.recorded_nodes, hosts_[i], {}, &RecordedNode::host);
-      if (record != run.recorded_nodes.end() && record->host == hosts_[i]) cpu_s[i] = record->cpu_s;
+      if (const RecordedNode* record = run.recorded_node(nodes[i].host)) cpu_s[i] = record->cpu_s;
       all_cpu_s += cpu_s[i];
     }
   }

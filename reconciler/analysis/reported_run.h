@@ -6,8 +6,12 @@
 
 #include "reconciler/billing/billable_run.h"
 #include "reconciler/billing/money.h"
+#include "reconciler/model/calendar.h"
 
 namespace jobmeter {
+
+// Reports spread a run over the days that it lasted, up to three years.
+inline constexpr std::int64_t kLongestSpreadRunS = kDayS * 3 * 366;
 
 // What reports need to know of a run.
 struct ReportedRun : BillableRun {

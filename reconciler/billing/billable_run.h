@@ -13,6 +13,7 @@ namespace jobmeter {
 // What one node's records say of a run.
 struct RecordedNode {
   std::string host;
+  std::string short_name;
   std::optional<std::int64_t> slots;
   double cpu_s = 0;
 };
@@ -33,6 +34,7 @@ struct BillableRun {
   bool finished = true;  // By an E record.
   bool suspect = false;
   bool exclusive = false;
+  std::optional<std::int64_t> whole_node_cores;  // Of all its nodes, if the scheduler says.
   std::optional<std::int64_t> core_s;
   std::optional<std::int64_t> gpu_s;
   std::optional<std::int64_t> valid_logged_cput_s;
@@ -40,7 +42,9 @@ struct BillableRun {
   Evidence cput_source = Evidence::kUnknown;
   std::optional<double> energy_j;
   Evidence energy_source = Evidence::kUnknown;
-  std::vector<RecordedNode> recorded_nodes;  // In the order of their plain host names.
+  std::vector<RecordedNode> recorded_nodes;  // In the order of their short names.
+
+  const RecordedNode* recorded_node(std::string_view host) const;
 };
 
 // "24.tn1" of "24.tn1/1798220280/1/default".

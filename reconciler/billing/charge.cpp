@@ -46,11 +46,20 @@ std::optional<__int128> whole_node_core_s(const BillableRun& run, const Policy& 
   terms.flags |= kWholeNode;
   __int128 held = 0;
   __int128 all = 0;
+  bool all_listed = !run.hosts.empty();
+  bool all_known = true;
   for (const HostCores& node : hosts_in(run.hosts)) {
-    const auto size = policy.node_sizes.cores_of(node.host, run);
-    if (!size) terms.flags |= kNodeSizeUnknown;
+    auto size = policy.node_sizes.listed_cores(node.host, run);
+    all_listed = all_listed && size;
+    if (!size) size = policy.node_sizes.recorded_cores(node.host, run);
+    all_known = all_known && size;
     held += node.cores;
     all += std::clamp(size.value_or(0), node.cores, std::max(node.cores, kMostCores));
+  }
+  if (!all_listed && run.whole_node_cores > 0) {
+    all = std::max<__int128>(*run.whole_node_cores, held);
+  } else if (!all_known) {
+    terms.flags |= kNodeSizeUnknown;
   }
   if (held == 0) terms.flags |= kNodeSizeUnknown;
   if (held == 0 || !run.core_s) return run.core_s;
@@ -135,6 +144,13 @@ std::optional<Cost> cost_of(const Charge& charge, const Policy& policy) {
     *total += cost_of(item, charge.quantities.counts[item], *price);
   }
   return total;
+}
+
+bool is_partly_unpriced(const Terms& terms, const Policy& policy) {
+  return std::ranges::any_of(kItems, [&](Item item) {
+    const bool lacking = !terms.knows(item) || (item == kCoreHour && terms.has(kNodeSizeUnknown));
+    return lacking && price_in(terms, item, policy);
+  });
 }
 
 bool bills_alike(const Charge& one, const Charge& other, const Policy& policy) {

@@ -87,6 +87,9 @@ std::optional<Price> price_in(const Terms& terms, Item item, const Policy& polic
 // Empty unless some item is both priced and known.
 std::optional<Cost> cost_of(const Charge& charge, const Policy& policy);
 
+// Whether it is billed, but lacks a quantity or a node's size that its rate has a price for.
+bool is_partly_unpriced(const Terms& terms, const Policy& policy);
+
 // Whether the same payer owes the same for each item, or nothing for the same reason.
 bool bills_alike(const Charge& one, const Charge& other, const Policy& policy);
 

@@ -7,6 +7,15 @@
 #include "parsers/values.h"
 
 namespace jobmeter {
+namespace {
+
+std::string shifted_month(std::string_view month, int by) {
+  const std::int64_t index = parse_integer(month.substr(0, 4)).value_or(0) * 12 +
+                             parse_integer(month.substr(5)).value_or(0) - 1 + by;
+  return fmt::format("{:04}-{:02}", index / 12, index % 12 + 1);
+}
+
+}  // namespace
 
 Validity validity_of(const Calendar& calendar, std::string_view from, std::string_view until) {
   const auto period_of = [&](std::string_view text) {
@@ -36,10 +45,8 @@ Period month_period(const Calendar& calendar, std::string_view month) {
   throw std::invalid_argument(fmt::format("'{}' is not a month; write YYYY-MM", month));
 }
 
-std::string month_after(std::string_view month) {
-  const std::int64_t year = parse_integer(month.substr(0, 4)).value_or(0);
-  const std::int64_t number = parse_integer(month.substr(5)).value_or(0);
-  return fmt::format("{:04}-{:02}", year + number / 12, number % 12 + 1);
-}
+std::string month_after(std::string_view month) { return shifted_month(month, 1); }
+
+std::string month_before(std::string_view month) { return shifted_month(month, -1); }
 
 }  // namespace jobmeter

@@ -33,5 +33,6 @@ Validity validity_of(const Calendar& calendar, std::string_view from, std::strin
 Period month_period(const Calendar& calendar, std::string_view month);
 
 std::string month_after(std::string_view month);
+std::string month_before(std::string_view month);
 
 }  // namespace jobmeter

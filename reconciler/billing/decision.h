@@ -10,9 +10,16 @@
 
 namespace jobmeter {
 
-enum class DecisionKind : std::uint8_t { kAccept, kWaive, kWaiveAdjustment, kCredit, kClose };
-inline constexpr std::array kDecisionKindNames = {"accept", "waive", "waive_adjustment", "credit",
-                                                  "close"};
+enum class DecisionKind : std::uint8_t {
+  kAccept,
+  kWaive,
+  kWaiveAdjustment,
+  kCredit,
+  kClose,
+  kAcceptUpgrade
+};
+inline constexpr std::array kDecisionKindNames = {"accept", "waive", "waive_adjustment",
+                                                  "credit", "close", "accept_upgrade"};
 template <>
 inline constexpr Names kNames<DecisionKind> = kDecisionKindNames;
 

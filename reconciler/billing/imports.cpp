@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <tuple>
 
 #include "reconciler/billing/money.h"
@@ -50,6 +51,17 @@ std::vector<PayerRule> rules_in(const SheetRow& row, const Calendar& calendar, D
   return rules;
 }
 
+constexpr std::size_t kMostListedSizes = 5 * kMostNodes;
+
+std::vector<std::string> hosts_in_row(const SheetRow& row) {
+  if (row.cell("host").empty()) throw row.error("the host is missing");
+  try {
+    return expand_hosts(boost::to_lower_copy(row.cell("host")));
+  } catch (const std::invalid_argument& error) {
+    throw row.error(error.what());
+  }
+}
+
 }  // namespace
 
 SheetColumns payer_rule_columns() {
@@ -82,7 +94,7 @@ std::vector<PayerRule> payer_rules_in(const Sheet& sheet, const Calendar& calend
 }
 
 SheetColumns node_size_columns() {
-  return {{"host", {"hostname", "node", "name"}},
+  return {{"host", {"hosts", "hostname", "node", "nodes", "name"}},
           {"cores", {"slots", "np", "ncpus", "cpus"}},
           {"cluster", {}},
           {"from", {"fromdate", "start", "startdate"}}};
@@ -92,18 +104,24 @@ std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar
   std::vector<NodeSize> sizes;
   std::map<std::tuple<std::string, std::string, std::int64_t>, std::int64_t> cores_by_node;
   for (const SheetRow& row : sheet.rows) {
-    const NodeSize size{.cluster = row.cell("cluster"),
-                        .host = short_host_name(row.cell("host")),
-                        .cores = parse_fixed(row.cell("cores"), 0).value_or(0),
-                        .since = validity_in(row, calendar, order).period.begin};
-    if (size.host.empty()) throw row.error("the host is missing");
+    if (is_total(row.cell("host"))) continue;
+    NodeSize size{.cluster = row.cell("cluster"),
+                  .cores = parse_fixed(row.cell("cores"), 0).value_or(0),
+                  .since = validity_in(row, calendar, order).period.begin};
+    const std::vector<std::string> hosts = hosts_in_row(row);
     if (size.cores < 1 || size.cores > kMostCores) {
       throw row.error(fmt::format("'{}' is not a number of cores", row.cell("cores")));
     }
-    const auto [entry, is_new] =
-        cores_by_node.try_emplace({size.cluster, size.host, size.since}, size.cores);
-    if (entry->second != size.cores) throw row.error(size.host + " has another size above");
-    if (is_new) sizes.push_back(size);
+    for (const std::string& host : hosts) {
+      size.host = host;
+      const auto [entry, is_new] =
+          cores_by_node.try_emplace({size.cluster, size.host, size.since}, size.cores);
+      if (entry->second != size.cores) throw row.error(size.host + " has another size above");
+      if (is_new) sizes.push_back(size);
+    }
+    if (sizes.size() > kMostListedSizes) {
+      throw row.error(fmt::format("a list may have {} sizes at most", kMostListedSizes));
+    }
   }
   return sizes;
 }

@@ -96,7 +96,9 @@ Lines adjustment_lines(const ClosedAccount& account, const Policy& policy) {
 InvoiceLine credit_line(const Decision& credit) {
   return {.kind = LineKind::kCredit,
           .for_month = credit.month,
-          .description = fmt::format("Credit (decision {}): {}", credit.id, credit.reason),
+          .description = fmt::format("{} (decision {}): {}",
+                                     credit.amount_minor < 0 ? "Extra charge" : "Credit", credit.id,
+                                     credit.reason),
           .amount_minor = -credit.amount_minor};
 }
 
@@ -146,7 +148,11 @@ std::vector<Invoice> make_invoices(const std::string& month, const std::vector<C
     if (lines.empty()) continue;
     std::ranges::stable_sort(lines, {}, &InvoiceLine::kind);
     const std::int64_t total = total_of(lines);
-    invoices.push_back({month, payer, std::move(lines), total});
+    Invoice& invoice = invoices.emplace_back(Invoice{month, payer, std::move(lines), total});
+    for (const Charge& charge : charges_by_payer[payer]) {
+      if (is_partly_unpriced(charge.terms, policy))
+        invoice.runs_partly_unpriced += charge.quantities.runs;
+    }
   }
   return invoices;
 }

@@ -48,6 +48,7 @@ struct Invoice {
   std::string payer;
   std::vector<InvoiceLine> lines;  // In the order of their kinds, and numbered from 1.
   std::int64_t total_minor = 0;
+  std::int64_t runs_partly_unpriced = 0;
 
   bool operator==(const Invoice&) const = default;
 };

@@ -57,6 +57,10 @@ std::int64_t rounded(Cost cost, int decimals) {
                           __int128{kPartsPerBillionth} * power_of_ten(kPriceDecimals - decimals));
 }
 
+Cost cost_of_minor(std::int64_t minor, int decimals) {
+  return {__int128{minor} * kPartsPerBillionth * power_of_ten(kPriceDecimals - decimals)};
+}
+
 std::string format_fixed(std::int64_t value, int decimals) {
   if (decimals == 0) return std::to_string(value);
   const std::int64_t one = power_of_ten(decimals);

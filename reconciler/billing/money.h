@@ -52,6 +52,9 @@ Cost cost_of(Item item, std::int64_t count, Price price);
 // In units of the last of so many decimals, with halves rounded up. Throws if that does not fit.
 std::int64_t rounded(Cost cost, int decimals);
 
+// The reverse: 1230 and 2 are 12.30.
+Cost cost_of_minor(std::int64_t minor, int decimals);
+
 // "12.30" of 1230 and 2, and back.
 std::string format_fixed(std::int64_t value, int decimals);
 std::optional<std::int64_t> parse_fixed(std::string_view text, int decimals);

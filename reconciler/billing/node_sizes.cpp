@@ -8,31 +8,48 @@
 namespace jobmeter {
 
 NodeSizes::NodeSizes(const std::vector<NodeSize>& sizes) {
-  for (const NodeSize& size : sizes) by_host_[short_host_name(size.host)].push_back(size);
-  for (auto& [host, history] : by_host_) {
+  for (const NodeSize& size : sizes) by_short_name_[short_host_name(size.host)].push_back(size);
+  for (auto& [name, history] : by_short_name_) {
     std::ranges::sort(history, {}, [](const NodeSize& size) {
-      return std::tie(size.since, size.cluster, size.cores);
+      return std::tie(size.since, size.cluster, size.host, size.cores);
     });
   }
 }
 
-std::optional<std::int64_t> NodeSizes::cores_of(std::string_view host,
-                                                const BillableRun& run) const {
-  const std::string name = short_host_name(host);
-  std::optional<std::int64_t> imported;
-  std::optional<std::int64_t> seen;
-  if (const auto history = by_host_.find(name); history != by_host_.end()) {
-    for (const NodeSize& size : history->second) {
-      if (!size.cluster.empty() && size.cluster != run.cluster) continue;
-      const bool in_force = size.since <= run.start_time;
-      if (size.imported && in_force) imported = size.cores;
-      // The first size seen also serves for the runs from before the hook was installed.
-      if (!size.imported && (in_force || !seen)) seen = size.cores;
-    }
+const NodeSize* NodeSizes::entry_for(std::string_view host, const BillableRun& run,
+                                     bool imported) const {
+  const auto history = by_short_name_.find(short_host_name(host));
+  if (history == by_short_name_.end()) return nullptr;
+  const NodeSize* alike = nullptr;
+  const NodeSize* exact = nullptr;
+  bool ambiguous = false;
+  for (const NodeSize& size : history->second) {
+    if (size.imported != imported || !same_but_for_domain(size.host, host)) continue;
+    if (!size.cluster.empty() && size.cluster != run.cluster) continue;
+    // The first size recorded also serves for the runs from before the hook was installed.
+    if (size.since > run.start_time && (imported || alike != nullptr)) continue;
+    // Plain n1 may be n1.racka or n1.rackb.
+    ambiguous = ambiguous || (alike != nullptr && alike->cores != size.cores &&
+                              !same_but_for_domain(alike->host, size.host));
+    alike = &size;
+    if (size.host.size() == host.size()) exact = &size;
   }
-  if (imported) return imported;
-  const auto own = std::ranges::lower_bound(run.recorded_nodes, name, {}, &RecordedNode::host);
-  return own != run.recorded_nodes.end() && own->host == name && own->slots ? own->slots : seen;
+  return ambiguous ? exact : alike;
+}
+
+std::optional<std::int64_t> NodeSizes::listed_cores(std::string_view host,
+                                                    const BillableRun& run) const {
+  const NodeSize* listed = entry_for(host, run, true);
+  return listed != nullptr ? std::optional(listed->cores) : std::nullopt;
+}
+
+std::optional<std::int64_t> NodeSizes::recorded_cores(std::string_view host,
+                                                      const BillableRun& run) const {
+  if (const RecordedNode* own = run.recorded_node(host); own != nullptr && own->slots) {
+    return own->slots;
+  }
+  const NodeSize* seen = entry_for(host, run, false);
+  return seen != nullptr ? std::optional(seen->cores) : std::nullopt;
 }
 
 }  // namespace jobmeter

@@ -20,7 +20,7 @@ struct NodeSize {
   std::string host;
   std::int64_t cores = 0;
   std::int64_t since = kAllTime.begin;
-  bool imported = true;  // Or else first seen in a node record at that time.
+  bool imported = true;  // Or else what its records say from that time on.
 };
 
 class NodeSizes {
@@ -28,11 +28,15 @@ class NodeSizes {
   NodeSizes() = default;
   explicit NodeSizes(const std::vector<NodeSize>& sizes);
 
-  // From the imported list, else the run's own record, else the node's other records.
-  std::optional<std::int64_t> cores_of(std::string_view host, const BillableRun& run) const;
+  // The size that the imported list gives the host when the run starts.
+  std::optional<std::int64_t> listed_cores(std::string_view host, const BillableRun& run) const;
+  // From the run's own record, else the node's other records.
+  std::optional<std::int64_t> recorded_cores(std::string_view host, const BillableRun& run) const;
 
  private:
-  std::map<std::string, std::vector<NodeSize>> by_host_;  // The earliest first.
+  const NodeSize* entry_for(std::string_view host, const BillableRun& run, bool imported) const;
+
+  std::map<std::string, std::vector<NodeSize>> by_short_name_;  // The earliest first.
 };
 
 }  // namespace jobmeter

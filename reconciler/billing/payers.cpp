@@ -8,6 +8,7 @@ namespace jobmeter {
 namespace {
 
 constexpr std::string_view kDefaultProject = "_pbs_project_default";
+constexpr std::string_view kDefaultGroup = "-default-";  // PBS's, where it looks up no group.
 
 }  // namespace
 
@@ -53,7 +54,7 @@ std::string_view Payers::default_payer(const BillableRun& run) const {
   const PayerRule* rule = mapping(RuleKind::kUser, run.user, run.start_time);
   if (rule == nullptr) rule = mapping(RuleKind::kGroup, run.group, run.start_time);
   if (rule != nullptr) return rule->payer;
-  return run.group.empty() ? run.user : run.group;
+  return run.group.empty() || run.group == kDefaultGroup ? run.user : run.group;
 }
 
 // A payer is open to all until its first membership begins, and stays shut when the last has ended.

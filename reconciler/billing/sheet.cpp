@@ -168,6 +168,12 @@ Sheet read_sheet(std::string_view text, const SheetColumns& columns,
                                        fmt::join(others, ", ")));
 }
 
+bool is_total(std::string_view cell) {
+  constexpr std::array<std::string_view, 5> kLabels = {"total", "totals", "subtotal", "grandtotal",
+                                                       "sum"};
+  return std::ranges::count(kLabels, plain_word(cell)) > 0;
+}
+
 std::string iso_date(std::string_view text, DateOrder order) {
   std::vector<std::string> words = date_words(text);
   if (words.size() != 3) return std::string(text);

@@ -32,6 +32,9 @@ struct Sheet {
 // The header is the first row that has `key_column` and another of `columns`. `text` is UTF-8.
 Sheet read_sheet(std::string_view text, const SheetColumns& columns, const std::string& key_column);
 
+// Whether a cell is the label of a row that adds up the others: "Total:", "Sum" and the like.
+bool is_total(std::string_view cell);
+
 enum class DateOrder { kUnstated, kDayFirst, kMonthFirst };
 
 // YYYY-MM-DD of a date as a spreadsheet shows it. Throws std::invalid_argument where day and month

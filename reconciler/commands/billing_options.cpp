@@ -8,11 +8,17 @@
 #include <ctime>
 #include <fstream>
 #include <iostream>
+#include <sstream>
 #include <system_error>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
+#include "reconciler/model/wording.h"
+#include "reconciler/pipeline/moves.h"
 #include "reconciler/pipeline/prices.h"
+#include "reconciler/store/held_runs.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/store/rehearsal.h"
 
 namespace jobmeter {
 namespace {
@@ -30,6 +36,18 @@ std::string read_sheet_file(const std::string& path) {
   return bytes;
 }
 
+void list_moves(std::ostream& out, const std::vector<Move>& moves, const Currency& currency) {
+  if (moves.empty()) return;
+  Listing listing(out << '\n', Format::kTable, {"month", "payer", "unit", "now", "would be"});
+  for (const Move& move : moves) {
+    listing.add({move.month, move.payer, move.unit.empty() ? currency.code : move.unit,
+                 Cell::number(format_in_unit(move.before, move.unit, currency)),
+                 Cell::number(format_in_unit(move.after, move.unit, currency))});
+  }
+  listing.finish();
+  out << '\n';
+}
+
 }  // namespace
 
 Signature current_signature() {
@@ -41,13 +59,26 @@ Signature current_signature() {
   return signature;
 }
 
-int change_policy(Database& database, const std::function<PolicyChange()>& change) {
-  PolicyChange made;
+Option dry_run_option() { return {"dry-run", "", "only show what would change"}; }
+
+int change_policy(Database& database, const Arguments& arguments,
+                  const std::function<PolicyChange()>& change) {
+  const bool dry_run = arguments.has("dry-run");
+  std::ostringstream out;
   database.transaction([&] {
-    made = change();
+    std::optional<Rehearsal> rehearsal;
+    if (dry_run) rehearsal.emplace(database);
+    const MonthTotals before = month_totals(database);
+    const PolicyChange made = change();
     reprice(database, made.since);
+    const std::vector<Move> moves = moves_since(database, before);
+    out << printable(made.message) << '\n';
+    for (const std::string& sentence : describe_moves(database, moves)) {
+      out << printable(sentence) << '\n';
+    }
+    if (dry_run) list_moves(out, moves, stored_currency(database).value_or(Currency()));
   });
-  std::cout << printable(made.message) << '\n';
+  std::cout << out.str() << (dry_run ? "This was a dry run: nothing was changed.\n" : "");
   return kExitDone;
 }
 
@@ -77,10 +108,24 @@ std::int64_t id_operand(const std::string& text) {
   return *id;
 }
 
+std::string reason_option(const Arguments& arguments) {
+  return valid_utf8(arguments.has("dry-run") ? arguments.get("reason").value_or("")
+                                             : arguments.require("reason"));
+}
+
+void warn_of_held_back_changes(const Database& database) {
+  const std::vector<std::string> months = held_back_months(database);
+  if (months.empty()) return;
+  warn(fmt::format(
+      "an upgrade's changes to {} are held back; `jobmeter accept --upgrade --dry-run` shows them",
+      first_few(months)));
+}
+
 std::vector<Option> import_options() {
   return {db_option(),
           {"encoding", "NAME", "of the file, if it is not UTF-8: windows-1252, utf-16, ..."},
-          {"date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2026"}};
+          {"date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2026"},
+          dry_run_option()};
 }
 
 void with_sheet(const Arguments& arguments, const SheetColumns& columns,

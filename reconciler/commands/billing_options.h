@@ -25,14 +25,21 @@ struct PolicyChange {
   std::optional<std::int64_t> since;  // Runs that ended from then on are to be priced again.
 };
 
-// Makes a change and the prices that follow from it, both or neither, and prints its message.
-int change_policy(Database& database, const std::function<PolicyChange()>& change);
+Option dry_run_option();
+
+// Makes a change and the prices that follow from it, both or neither, and prints its message and
+// the months that it moved. With --dry-run it shows them payer by payer, and keeps nothing.
+int change_policy(Database& database, const Arguments& arguments,
+                  const std::function<PolicyChange()>& change);
 
 // These throw UsageError.
 Validity validity_option(const Arguments& arguments, const Calendar& calendar);
 std::string month_option(const Arguments& arguments, const Calendar& calendar,
                          std::string_view name = "month");
 std::int64_t id_operand(const std::string& text);
+std::string reason_option(const Arguments& arguments);  // A dry run needs none.
+
+void warn_of_held_back_changes(const Database& database);
 
 // --db, and the options for a file that a spreadsheet saved.
 std::vector<Option> import_options();

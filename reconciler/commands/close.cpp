@@ -1,3 +1,5 @@
+#include "reconciler/commands/close.h"
+
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/closing.h"
+#include "reconciler/pipeline/derive.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
@@ -69,21 +72,42 @@ int run_close(const Arguments& arguments) {
   return kExitDone;
 }
 
+int run_reopen(const Arguments& arguments) {
+  Database database = open_database(arguments, Database::Access::kWrite);
+  const std::string month = month_option(arguments, database.calendar());
+  return change_policy(database, arguments, [&] { return reopen(database, month, arguments); });
+}
+
 }  // namespace
 
-Command close_command() {
-  return {.name = "close",
-          .summary = "Freeze a month's invoices, and all earlier ones",
-          .details =
-              "It first warns of missing log days, low coverage, held runs and unpriced "
-              "runs, and on a terminal then asks. What changes later for a closed month is "
-              "billed as an adjustment in the first open one.",
-          .options = {db_option(),
-                      {"month", "YYYY-MM", "the last month to close"},
-                      {"dry-run", "", "only warn, and show the totals"},
-                      {"strict", "", "fail if there is a warning"},
-                      {"yes", "", "do not ask"}},
-          .run = run_close};
+PolicyChange reopen(Database& database, const std::string& month, const Arguments& arguments) {
+  reopen_from(database, month, reason_option(arguments), current_signature());
+  derive_figures(database, arguments.schedulers);
+  return {fmt::format("{} is open again. The months before it stay closed.", month),
+          kAllTime.begin};
+}
+
+std::vector<Command> closing_commands() {
+  return {
+      {.name = "close",
+       .summary = "Freeze a month's invoices, and all earlier ones",
+       .details = "It first warns of missing or damaged logs, low coverage, held runs and unpriced "
+                  "runs, and on a terminal then asks. What changes later for a closed month is "
+                  "billed as an adjustment in the first open one.",
+       .options = {db_option(),
+                   {"month", "YYYY-MM", "the last month to close"},
+                   {"dry-run", "", "only warn, and show the totals"},
+                   {"strict", "", "fail if there is a warning"},
+                   {"yes", "", "do not ask"}},
+       .run = run_close},
+      {.name = "reopen",
+       .summary = "Open a month again that was closed before it had ended",
+       .details = "No other month can be reopened.",
+       .options = {db_option(),
+                   {"month", "YYYY-MM", "the month"},
+                   {"reason", "TEXT", "why; it is kept with who decided, and when"},
+                   dry_run_option()},
+       .run = run_reopen}};
 }
 
 }  // namespace jobmeter

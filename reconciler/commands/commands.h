@@ -17,7 +17,7 @@ std::vector<Command> payer_commands();
 std::vector<Command> node_size_commands();
 Command invoice_command();
 std::vector<Command> decision_commands();
-Command close_command();
+std::vector<Command> closing_commands();
 std::vector<Command> report_commands();
 std::vector<Command> hardware_commands();
 std::vector<Command> coverage_commands();

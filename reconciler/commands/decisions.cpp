@@ -5,11 +5,13 @@
 
 #include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/close.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/run_choice.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/prices.h"
+#include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
 
@@ -19,7 +21,7 @@ namespace {
 Decision new_decision(DecisionKind kind, const Arguments& arguments) {
   return {.kind = kind,
           .payer = valid_utf8(arguments.get("payer").value_or("")),
-          .reason = valid_utf8(arguments.require("reason")),
+          .reason = reason_option(arguments),
           .made = current_signature()};
 }
 
@@ -42,31 +44,50 @@ PolicyChange decide_on(Database& database, const Decision& decision,
                        const std::vector<ChosenRun>& runs) {
   std::vector<DecidedRun> decided;
   std::int64_t since = kAllTime.end;
-  std::int64_t first_end = kAllTime.end;
   for (const ChosenRun& run : runs) {
     decided.push_back(run.decided);
     since = std::min({since, run.decided.middle_time, run.end_time});
-    first_end = std::min(first_end, run.end_time);
+    stop_holding_back(database, run.decided.run_key);
   }
   const std::int64_t id = add_decision(database, decision, decided);
-  std::string message = fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
-                                    decision.kind == DecisionKind::kAccept ? "accepted" : "waived");
-  if (const std::string last_closed = closed_through(database);
-      database.calendar().month(first_end) <= last_closed) {
-    message += fmt::format(" Closed months are adjusted in {}.", month_after(last_closed));
+  return {fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
+                      decision.kind == DecisionKind::kAccept ? "accepted" : "waived"),
+          since};
+}
+
+int accept_upgrade(const Arguments& arguments) {
+  if (!arguments.operands.empty() || arguments.has("payer")) {
+    throw UsageError("--upgrade goes with neither a job nor --payer");
   }
-  return {message, since};
+  Decision decision = new_decision(DecisionKind::kAcceptUpgrade, arguments);
+  Database database = open_database(arguments, Database::Access::kWrite);
+  if (arguments.has("month")) decision.month = month_option(arguments, database.calendar());
+  return change_policy(database, arguments, [&]() -> PolicyChange {
+    std::vector<std::string> months = held_back_months(database);
+    std::erase_if(months, [&](const std::string& month) {
+      return month != arguments.get("month").value_or(month);
+    });
+    if (months.empty()) throw std::runtime_error("no such change is held back");
+    const std::int64_t id = add_decision(database, decision, {});
+    release_held_back(database, arguments.get("month"), id);
+    return {fmt::format("Decision {}: the upgrade's changes to {} are accepted.", id,
+                        fmt::join(months, ", ")),
+            kAllTime.begin};
+  });
 }
 
 int run_accept(const Arguments& arguments) {
+  if (arguments.has("upgrade")) return accept_upgrade(arguments);
+  if (arguments.has("month")) throw UsageError("--month goes only with --upgrade");
   if (arguments.has("list")) {
     const Database database = open_database(arguments, Database::Access::kRead);
+    warn_of_held_back_changes(database);
     return list_runs(held_runs(database), arguments, database.calendar());
   }
   if (arguments.operands.empty()) throw UsageError("name a job, or give --list");
   const Decision decision = new_decision(DecisionKind::kAccept, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, [&] {
+  return change_policy(database, arguments, [&] {
     const std::vector<ChosenRun> runs = named_runs(database, arguments);
     for (const ChosenRun& run : runs) {
       if (!run.suspect) throw std::runtime_error(run.decided.run_key + " is not suspect");
@@ -111,14 +132,16 @@ int run_waive(const Arguments& arguments) {
   if (!ways[1] && (arguments.has("from") || arguments.has("to") || arguments.has("month"))) {
     throw UsageError("a period goes only with --node or --slowed");
   }
-  if (arguments.has("dry-run")) {
-    if (arguments.has("adjustment")) throw UsageError("`jobmeter invoice` shows the adjustment");
+  if (arguments.has("dry-run") && !arguments.has("adjustment")) {
     const Database database = open_database(arguments, Database::Access::kRead);
-    return list_runs(runs_to_waive(database, arguments), arguments, database.calendar());
+    const std::vector<ChosenRun> runs = runs_to_waive(database, arguments);
+    list_runs(runs, arguments, database.calendar());
+    if (runs.empty() || arguments.format() != Format::kTable) return kExitDone;
+    std::cout << '\n';
   }
   Decision decision = new_decision(DecisionKind::kWaive, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, [&] {
+  return change_policy(database, arguments, [&] {
     if (arguments.has("adjustment")) {
       decision.kind = DecisionKind::kWaiveAdjustment;
       decision.month = month_option(arguments, database.calendar(), "adjustment");
@@ -135,7 +158,7 @@ int run_credit(const Arguments& arguments) {
   arguments.require("payer");
   const std::string amount = arguments.require("amount");
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, [&]() -> PolicyChange {
+  return change_policy(database, arguments, [&]() -> PolicyChange {
     const auto currency = stored_currency(database);
     if (!currency) throw std::runtime_error("set a rate first, which fixes the currency");
     credit.amount_minor = parse_fixed(amount, currency->decimals).value_or(0);
@@ -162,21 +185,25 @@ int run_credit(const Arguments& arguments) {
 
 int run_revoke(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
-  const std::string reason = arguments.require("reason");
+  const std::string reason = reason_option(arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, [&]() -> PolicyChange {
+  return change_policy(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     const auto found = policy.decisions.find(id);
     if (found == policy.decisions.end() || found->second.revoked) {
       throw std::runtime_error(fmt::format("no decision {} stands", id));
     }
     const Decision& decision = found->second;
-    if (decision.kind == DecisionKind::kClose) throw std::runtime_error("closing cannot be undone");
+    if (decision.kind == DecisionKind::kClose) return reopen(database, decision.month, arguments);
     if (decision.kind == DecisionKind::kCredit && decision.month <= closed_through(database)) {
       throw std::runtime_error("that credit is on a closed invoice; a negative one takes it back");
     }
     revoke_decision(database, id, reason, current_signature());
     PolicyChange change{fmt::format("Decision {} is revoked.", id)};
+    if (decision.kind == DecisionKind::kAcceptUpgrade) {
+      hold_back_again(database, id);
+      change.since = kAllTime.begin;
+    }
     for (const auto& [job, run] : policy.decided_runs) {
       if (run.decision_id != id) continue;
       change.since = std::min(change.since.value_or(kAllTime.end), run.middle_time - kDayS);
@@ -235,7 +262,7 @@ std::vector<Command> decision_commands() {
       {"cluster", "NAME", "only this cluster's runs"},
       {"adjustment", "YYYY-MM", "the open adjustment for this closed month"},
       {"payer", "NAME", "whose adjustment"},
-      {"dry-run", "", "only list the runs"},
+      dry_run_option(),
       format_option()};
   std::ranges::copy(period_options(), std::back_inserter(waive_options));
   return {
@@ -248,6 +275,9 @@ std::vector<Command> decision_commands() {
                    {"payer", "NAME", "who pays, instead of what the suspect record says"},
                    all_runs,
                    {"list", "", "only list the runs that are held"},
+                   {"upgrade", "", "instead, bill what an upgrade changed in closed months"},
+                   {"month", "YYYY-MM", "with --upgrade: only this month's changes"},
+                   dry_run_option(),
                    format_option()},
        .run = run_accept},
       {.name = "waive",
@@ -263,7 +293,8 @@ std::vector<Command> decision_commands() {
                    {"payer", "NAME", "who is credited"},
                    {"amount", "SUM", "in the database's currency; a negative one is a charge"},
                    {"month", "YYYY-MM", "of the invoice (default: the one after the last closed)"},
-                   reason},
+                   reason,
+                   dry_run_option()},
        .run = run_credit},
       {.name = "decisions",
        .summary = "List what was accepted, waived, credited and closed, by whom and when",
@@ -272,7 +303,7 @@ std::vector<Command> decision_commands() {
       {.name = "revoke",
        .summary = "Take back an acceptance, a waiver or a credit",
        .operands = {"ID", 1, 1},
-       .options = {db_option(), reason},
+       .options = {db_option(), reason, dry_run_option()},
        .run = run_revoke}};
 }
 

@@ -7,6 +7,7 @@
 #include "reconciler/output/html.h"
 #include "reconciler/output/invoice_writers.h"
 #include "reconciler/pipeline/prices.h"
+#include "reconciler/pipeline/unread_logs.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/invoice_store.h"
@@ -17,7 +18,8 @@ namespace {
 
 std::optional<Signature> closing_of(const std::string& month, const Policy& policy) {
   for (const auto& [id, decision] : policy.decisions) {
-    if (decision.kind == DecisionKind::kClose && decision.month >= month) return decision.made;
+    if (decision.kind == DecisionKind::kClose && !decision.revoked && decision.month >= month)
+      return decision.made;
   }
   return std::nullopt;
 }
@@ -28,6 +30,11 @@ std::vector<Invoice> invoices_for(const Database& database, const InvoiceSetting
   if (setting.policy.rates.empty()) warn("no rate is set; `jobmeter rate set` sets one");
   if (!setting.closed && has_pending_prices(database)) {
     warn("a reconcile is under way or was interrupted, so its runs may be missing here");
+  }
+  if (!setting.closed) {
+    const Period period = month_period(setting.calendar, month);
+    for (const std::string& warning : unread_file_warnings(database, period)) warn(warning);
+    warn_of_held_back_changes(database);
   }
   std::vector<Invoice> invoices =
       stores_charges(database)

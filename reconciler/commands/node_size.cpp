@@ -7,7 +7,7 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/charge_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/node_size_store.h"
 
 namespace jobmeter {
 namespace {
@@ -18,7 +18,7 @@ int run_node_size_import(const Arguments& arguments) {
   with_sheet(arguments, node_size_columns(), "cores", [&](const Sheet& sheet, DateOrder order) {
     sizes = node_sizes_in(sheet, database.calendar(), order);
   });
-  return change_policy(database, [&]() -> PolicyChange {
+  return change_policy(database, arguments, [&]() -> PolicyChange {
     replace_imported_node_sizes(database, sizes);
     mark_price_days_with_whole_nodes(database);
     return {fmt::format("The list now has {}.", counted(std::ssize(sizes), "node size"))};
@@ -44,7 +44,8 @@ std::vector<Command> node_size_commands() {
   return {{.name = "node-size import",
            .summary = "Read from a CSV file how many cores each node has",
            .details = "Runs that pay for whole nodes need their sizes. The file has the columns "
-                      "host and cores, and optionally cluster and from. It replaces the list "
+                      "host (a name, or a range such as n[001-128]) and cores, and optionally "
+                      "cluster and from. It replaces the list "
                       "imported before, and beats what node records say.",
            .operands = {"FILE", 1, 1},
            .options = import_options(),

@@ -55,14 +55,14 @@ PolicyChange store_rules(Database& database, const std::vector<PayerRule>& rules
   for (const PayerRule& rule : rules) {
     const auto old = standing.extract(rule.subject());
     if (old && old.mapped().value == rule) continue;
-    if (old) remove_payer_rule(database, old.mapped().id, signature);
+    const std::int64_t id = add_payer_rule(database, rule, signature);
+    if (old) remove_payer_rule(database, old.mapped().id, signature, id);
     ++(old ? changed : added);
-    add_payer_rule(database, rule, signature);
     widen_to(change, rule);
   }
   if (!remove_others) standing.clear();
   for (const auto& [subject, entry] : standing) {
-    remove_payer_rule(database, entry.id, signature);
+    remove_payer_rule(database, entry.id, signature, 0);  // What it replaced is not wanted either.
     widen_to(change, entry.value);
   }
   change.message =
@@ -87,7 +87,7 @@ int run_payer_set(const Arguments& arguments) {
   }
   if (rules.empty())
     throw UsageError("give --user, --group, --account, --member or --member-group");
-  return change_policy(database, [&] { return store_rules(database, rules, false); });
+  return change_policy(database, arguments, [&] { return store_rules(database, rules, false); });
 }
 
 int run_payer_import(const Arguments& arguments) {
@@ -96,22 +96,25 @@ int run_payer_import(const Arguments& arguments) {
   with_sheet(arguments, payer_rule_columns(), "payer", [&](const Sheet& sheet, DateOrder order) {
     rules = payer_rules_in(sheet, database.calendar(), order);
   });
-  return change_policy(database,
+  return change_policy(database, arguments,
                        [&] { return store_rules(database, rules, arguments.has("replace")); });
 }
 
 int run_payer_remove(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, [&]() -> PolicyChange {
+  return change_policy(database, arguments, [&]() -> PolicyChange {
     const auto rules = read_payer_rules(database);
     const auto found = std::ranges::find(rules, id, &Signed<PayerRule>::id);
     if (found == rules.end() || found->removed) {
       throw std::runtime_error(fmt::format("there is no rule {}", id));
     }
-    remove_payer_rule(database, id, current_signature());
-    return {fmt::format("Removed the rule for {}.", found->value.subject()),
-            found->value.validity.period.begin};
+    const auto restored = remove_payer_rule(database, id, current_signature());
+    return {
+        fmt::format(
+            "Removed the rule for {}.{}", found->value.subject(),
+            restored ? fmt::format(" Rule {}, which it replaced, holds again.", *restored) : ""),
+        found->value.validity.period.begin};
   });
 }
 
@@ -157,7 +160,8 @@ std::vector<Command> payer_commands() {
                    {"member", "USER", "a user who may name the payer", true},
                    {"member-group", "GROUP", "a group whose runs may name the payer", true},
                    {"from", "DATE", "for runs that start on this day or later"},
-                   {"to", "DATE", "for runs that start on this day or earlier"}},
+                   {"to", "DATE", "for runs that start on this day or earlier"},
+                   dry_run_option()},
        .run = run_payer_set},
       {.name = "payer import",
        .summary = "Read payer rules from a CSV file",
@@ -173,7 +177,7 @@ std::vector<Command> payer_commands() {
       {.name = "payer remove",
        .summary = "Take back a payer rule, as if it had never been set",
        .operands = {"ID", 1, 1},
-       .options = {db_option()},
+       .options = {db_option(), dry_run_option()},
        .run = run_payer_remove}};
 }
 

@@ -76,16 +76,11 @@ void warn_of_surprises(const Database& database, const Rate& rate) {
   if (!rate.queue.empty() && !names_in_runs(database).queues.contains(rate.queue)) {
     warn(fmt::format("no run has been in a queue '{}' so far", rate.queue));
   }
-  const std::string last_closed = closed_through(database);
-  if (rate.validity.from.substr(0, last_closed.size()) <= last_closed && !last_closed.empty()) {
-    warn(fmt::format("the months up to {} are closed; what this changes there is adjusted in {}",
-                     last_closed, month_after(last_closed)));
-  }
 }
 
 PolicyChange store_rate(Database& database, Rate rate) {
   const Signature signature = current_signature();
-  std::string replaced;
+  std::optional<std::int64_t> replaced;
   for (const auto& [id, old, set, removed] : read_rates(database)) {
     if (removed || old.cluster != rate.cluster || old.queue != rate.queue ||
         old.validity.from != rate.validity.from) {
@@ -93,12 +88,14 @@ PolicyChange store_rate(Database& database, Rate rate) {
     }
     rate.id = id;
     if (rate == old) return {fmt::format("Nothing changed: that is {}.", describe(old))};
-    remove_rate(database, id, signature);
-    replaced = fmt::format(" It replaces rate {}.", id);
+    replaced = id;
   }
   warn_of_surprises(database, rate);
   rate.id = add_rate(database, rate, signature);
-  return {fmt::format("Set {}.{}", describe(rate), replaced), rate.validity.period.begin};
+  if (replaced) remove_rate(database, *replaced, signature, rate.id);
+  return {fmt::format("Set {}.{}", describe(rate),
+                      replaced ? fmt::format(" It replaces rate {}.", *replaced) : ""),
+          rate.validity.period.begin};
 }
 
 int run_rate_set(const Arguments& arguments) {
@@ -106,13 +103,14 @@ int run_rate_set(const Arguments& arguments) {
   const auto currency = currency_option(arguments);
   const std::string path = arguments.require("db");
   const bool is_new = !std::filesystem::exists(path);
-  Database database = open_database(arguments, Database::Access::kCreate);
+  Database database = open_database(
+      arguments, arguments.has("dry-run") ? Database::Access::kWrite : Database::Access::kCreate);
   if (is_new) {
     warn(fmt::format("made the database {}, which counts days in {}", path,
                      database.calendar().zone_name()));
   }
   rate.validity = validity_option(arguments, database.calendar());
-  return change_policy(database, [&] {
+  return change_policy(database, arguments, [&] {
     settle_currency(database, currency);
     return store_rate(database, rate);
   });
@@ -121,14 +119,18 @@ int run_rate_set(const Arguments& arguments) {
 int run_rate_remove(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, [&]() -> PolicyChange {
+  return change_policy(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     const Rate* rate = policy.rate(id);
     if (rate == nullptr || rate->removed) {
       throw std::runtime_error(fmt::format("there is no rate {}", id));
     }
-    remove_rate(database, id, current_signature());
-    return {fmt::format("Removed {}.", describe(*rate)), rate->validity.period.begin};
+    const auto restored = remove_rate(database, id, current_signature());
+    return {
+        fmt::format(
+            "Removed {}.{}", describe(*rate),
+            restored ? fmt::format(" Rate {}, which it replaced, holds again.", *restored) : ""),
+        rate->validity.period.begin};
   });
 }
 
@@ -201,7 +203,8 @@ std::vector<Command> rate_commands() {
                    {"whole-node", "", "every run pays for all the cores of its nodes"},
                    {"bill-estimates", "", "bill estimated CPU time, and not just the logged part"},
                    {"bill-unfinished", "", "bill runs that were requeued or have no end record"},
-                   {"timezone", "ZONE", "for a new database (default: the system's)", false, true}},
+                   {"timezone", "ZONE", "for a new database (default: the system's)", false, true},
+                   dry_run_option()},
        .run = run_rate_set},
       {.name = "rate list",
        .summary = "List the rates",
@@ -210,7 +213,7 @@ std::vector<Command> rate_commands() {
       {.name = "rate remove",
        .summary = "Take back a rate, as if it had never been set",
        .operands = {"ID", 1, 1},
-       .options = {db_option()},
+       .options = {db_option(), dry_run_option()},
        .run = run_rate_remove}};
 }
 

@@ -11,6 +11,8 @@
 #include "reconciler/output/report_page.h"
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/slow_nodes.h"
+#include "reconciler/pipeline/unread_logs.h"
+#include "reconciler/store/charge_store.h"
 #include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
@@ -43,7 +45,11 @@ class ChosenRuns {
         policy(read_policy(database)),
         scope{chosen_period(arguments, database.calendar()).value_or(kAllTime),
               arguments.has("at-end")} {
-    arguments.one_of("ended-by", {"E", "R", "node"});
+    arguments.one_of("ended-by", {kEndedByNames.begin(), kEndedByNames.end()});
+    if (has_pending_prices(database)) {
+      warn("a reconcile is under way or was interrupted, so these figures may be partial");
+    }
+    for (const std::string& warning : unread_file_warnings(database, scope.period)) warn(warning);
     for (const RunFilterOption& option : kRunFilterOptions) {
       if (const auto value = arguments.get(option.name)) filters_.emplace_back(option, *value);
     }
@@ -155,7 +161,8 @@ std::vector<Option> report_options(const std::vector<Option>& own) {
   for (const RunFilterOption& filter : kRunFilterOptions) {
     options.push_back({filter.name, "NAME", fmt::format("only the runs of this {}", filter.name)});
   }
-  options.back() = {"ended-by", "HOW", "only runs ended by E or R records, or known by node alone"};
+  options.back() = {"ended-by", "HOW",
+                    "only runs ended by E, R or D records, or known by node alone"};
   options.push_back(page_format_option());
   return options;
 }

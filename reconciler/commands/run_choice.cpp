@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "reconciler/commands/period.h"
 #include "reconciler/model/hosts.h"
@@ -31,17 +31,40 @@ bool in_chosen_cluster(const BillableRun& run, const Arguments& arguments) {
 // Whether `name` is the run's key, its job id or its array's.
 bool is_name_of(std::string_view name, const BillableRun& run) {
   std::string job_id(job_id_in(run.run_key));
-  const std::size_t index = job_id.find('[');
-  if (name.find("[]") != std::string_view::npos && index != std::string::npos) {
-    job_id.erase(index + 1, job_id.find(']') - index - 1);
+  if (name.find("[]") != std::string_view::npos) {
+    // A task is 305[1], or 305-1 in old logs.
+    const std::size_t end = job_number(job_id).size();
+    const std::size_t index = job_id.find_first_of("[-");
+    if (index < end) job_id.replace(index, end - index, "[]");
   }
   return name == run.run_key || same_but_for_domain(name, job_id);
 }
 
-bool was_on(const BillableRun& run, const std::set<std::string>& hosts) {
-  return std::ranges::any_of(hosts_in(run.hosts), [&](const HostCores& node) {
-    return hosts.contains(short_host_name(node.host));
-  });
+// Those that --node names.
+class NamedHosts {
+ public:
+  explicit NamedHosts(const Arguments& arguments) try {
+    for (const std::string& list : arguments.all("node")) {
+      for (const std::string& host : expand_hosts(list))
+        by_short_name_.emplace(short_host_name(host), host);
+    }
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  }
+
+  bool has(std::string_view host) const {
+    const auto [first, last] = by_short_name_.equal_range(short_host_name(host));
+    return std::any_of(first, last,
+                       [&](const auto& named) { return same_but_for_domain(named.second, host); });
+  }
+
+ private:
+  std::multimap<std::string, std::string> by_short_name_;
+};
+
+bool was_on(const BillableRun& run, const NamedHosts& hosts) {
+  return std::ranges::any_of(hosts_in(run.hosts),
+                             [&](const HostCores& node) { return hosts.has(node.host); });
 }
 
 std::vector<ChosenRun> each_once(std::vector<ChosenRun> runs) {
@@ -81,8 +104,7 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
   const auto period = chosen_period(arguments, database.calendar());
   if (!period) throw UsageError("--node and --slowed need --month, --from or --to");
   const Policy policy = read_policy(database);
-  std::set<std::string> hosts;
-  for (const std::string& host : arguments.all("node")) hosts.insert(short_host_name(host));
+  const NamedHosts hosts(arguments);
 
   std::vector<ChosenRun> runs;
   if (!arguments.has("slowed")) {
@@ -95,7 +117,7 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
   }
   for (const SlowedRun& slowed :
        slow_node_report(database, *period, arguments.get("cluster")).slowed) {
-    if (!hosts.empty() && !hosts.contains(short_host_name(slowed.host))) continue;
+    if (arguments.has("node") && !hosts.has(slowed.host)) continue;
     for_each_run_keyed(database, slowed.run_key, [&](const BillableRun& run) {
       if (run.run_key == slowed.run_key) runs.push_back(chosen(run, policy));
     });

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 
 #include "parsers/text.h"
 #include "reconciler/output/page_style.h"
@@ -64,9 +63,8 @@ std::string HtmlTable::row(const std::vector<Cell>& cells) const {
     std::string text = cell.shown.value_or(cell.kind == Cell::Kind::kUnknown ? "–" : cell.value);
     if (cell.kind == Cell::Kind::kNumber) text = with_thousands(text);
     const char* style = text.size() > kLongestUnbroken ? R"( class="long")" : "";
-    // A long path then breaks between its folders, and not within its line number.
-    const std::string content = boost::replace_all_copy(html_text(text), "/", "/<wbr>");
-    html += fmt::format("<td{}>{}</td>", numeric[i] ? R"( class="number")" : style, content);
+    html +=
+        fmt::format("<td{}>{}</td>", numeric[i] ? R"( class="number")" : style, html_text(text));
   }
   return html + "</tr>\n";
 }

@@ -43,6 +43,18 @@ std::int64_t runs_not_billed(const Invoice& invoice) {
   return runs;
 }
 
+std::string flags_in_words(const Terms& terms) {
+  std::vector<const char*> words;
+  if (terms.has(kNotMember)) words.push_back("named another payer");
+  if (terms.has(kNodeSizeUnknown)) {
+    words.push_back("node size unknown");
+  } else if (terms.has(kWholeNode)) {
+    words.push_back("whole nodes");
+  }
+  if (terms.has(kEstimateNotBilled)) words.push_back("estimate not billed");
+  return fmt::to_string(fmt::join(words, ", "));
+}
+
 // The numbers of the lines whose amounts the run is part of.
 std::string lines_of(const InvoicedRun& run, const Invoice& invoice, const Policy& policy) {
   const Terms& terms = run.charge.terms;
@@ -119,8 +131,9 @@ std::string InvoiceSetting::state() const {
 }
 
 std::vector<Column> invoice_columns() {
-  return {"month",    "payer",         "status",          "total",          {"total_minor", ""},
-          "currency", "runs_left_out", {"closed_by", ""}, {"closed_at", ""}};
+  return {
+      "month",    "payer",         "status",          "total",           {"total_minor", ""},
+      "currency", "runs_left_out", {"closed_by", ""}, {"closed_at", ""}, "runs_partly_unpriced"};
 }
 
 std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting) {
@@ -132,6 +145,7 @@ std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& se
                              setting.policy.currency.code,
                              runs_not_billed(invoice)};
   add_signature_cells(cells, setting.closed, setting.calendar);
+  cells.emplace_back(invoice.runs_partly_unpriced);
   return cells;
 }
 
@@ -164,7 +178,7 @@ std::vector<Column> invoiced_run_columns() {
           {"for_month", ""},
           {"end_time", "Ended"},
           {"status", "Status"},
-          {"flags", "Flags"},
+          {"flags", "Notes"},
           {"rate_id", ""},
           {"core_hours", "Core hours"},
           {"cpu_hours", "CPU hours"},
@@ -188,7 +202,7 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
                              run.month,
                              Cell(run.end_time).shown_as(setting.calendar.date_time(run.end_time)),
                              run.reversed ? "reversed" : name_of(terms.status),
-                             text_cell(flag_names(terms)),
+                             text_cell(flag_names(terms)).shown_as(flags_in_words(terms)),
                              terms.rate_id != 0 ? Cell(terms.rate_id) : Cell()};
   for (const Item item : kItems) {
     cells.push_back(terms.knows(item)

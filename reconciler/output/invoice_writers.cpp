@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ostream>
 #include <utility>
 
@@ -120,6 +121,13 @@ class JsonInvoices : public InvoiceWriter {
   const char* before_run_ = "";
 };
 
+// A payer has no use for paths on the server.
+std::vector<Column> columns_for_payers() {
+  std::vector<Column> columns = invoiced_run_columns();
+  std::ranges::find(columns, "log_line", &Column::name)->heading.clear();
+  return columns;
+}
+
 class HtmlInvoices : public InvoiceWriter {
  public:
   HtmlInvoices(std::ostream& out, const InvoiceSetting& setting) : out_(out), setting_(setting) {
@@ -177,7 +185,7 @@ class HtmlInvoices : public InvoiceWriter {
  private:
   std::ostream& out_;
   const InvoiceSetting& setting_;
-  const std::vector<Column> run_columns_ = invoiced_run_columns();
+  const std::vector<Column> run_columns_ = columns_for_payers();
   HtmlTable runs_;
   bool in_runs_ = false;
   std::string payer_;

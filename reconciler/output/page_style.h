@@ -34,6 +34,8 @@ tr { break-inside: avoid; }
   font-weight: 700; }
 .notes td:first-child { width: 55%; }
 .dense { font-size: .78rem; }
+.runs td + td { white-space: normal; }
+.runs td.long { min-width: 6rem; }
 .dense th, .dense td { padding: .2rem .35rem; }
 
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(6.2rem, 1fr)); gap: 1rem;

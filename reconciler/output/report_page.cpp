@@ -16,6 +16,7 @@ using Timeline = std::vector<std::pair<std::string, Usage>>;
 
 constexpr std::size_t kMostBars = 10;
 constexpr std::int64_t kMostDaysCharted = 125;
+constexpr std::int64_t kMostYearsCharted = 20;
 
 std::vector<Series> usage_series() {
   return {{"CPU time measured", "measured"},
@@ -163,6 +164,8 @@ Timeline ReportPage::timeline() const {
   const std::int64_t last = period_of(days_.rows().rbegin()->first).begin;
   const bool by_day = last < begin + kMostDaysCharted * kDayS;
   const UsageTable::Rows& rows = (by_day ? days_ : months_).rows();
+  // A wrong clock may have put one run centuries from the rest.
+  if (last > begin + kMostYearsCharted * 366 * kDayS) return {rows.begin(), rows.end()};
   Timeline timeline;
   for (std::int64_t time = begin; time <= last; time = period_of(timeline.back().first).end) {
     const std::string date = by_day ? calendar_.day(time) : calendar_.month(time);

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/prices.h"
+#include "reconciler/pipeline/unread_logs.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/policy_store.h"
 
@@ -15,48 +15,6 @@ namespace jobmeter {
 namespace {
 
 constexpr int kLowCoveragePercent = 90;
-
-// The stretches of days on which no logged run ended, and after which no file that was read is
-// named: "2026-01-03 to 2026-01-05".
-std::vector<std::string> days_without_log(const Database& database, const Cluster& cluster,
-                                          Period period) {
-  std::set<std::string> named_days;
-  for (const std::string& name : source_names(database, cluster)) {
-    if (name.size() < 8 || name.ends_with(".jsonl")) continue;
-    named_days.insert(
-        fmt::format("{}-{}-{}", name.substr(0, 4), name.substr(4, 2), name.substr(6, 2)));
-  }
-  const Calendar& calendar = database.calendar();
-  std::vector<std::string> stretches;
-  std::string first;
-  for (Period day = calendar.day_around(period.begin); day.begin < period.end;
-       day = calendar.day_around(day.end)) {
-    const std::string date = calendar.day(day.begin);
-    if (named_days.contains(date) || has_logged_run(database, cluster, day)) {
-      first.clear();
-    } else if (first.empty()) {
-      stretches.push_back(first = date);
-    } else {
-      stretches.back() = fmt::format("{} to {}", first, date);
-    }
-  }
-  return stretches;
-}
-
-void warn_of_missing_logs(const Database& database, Period period,
-                          std::vector<std::string>& warnings) {
-  const std::vector<Cluster> clusters = database.clusters();
-  for (const Cluster& cluster : clusters) {
-    // A cluster that was silent in the month before too has been retired, or is yet to come.
-    const Period lately{period.begin - 31 * kDayS, period.end};
-    if (clusters.size() > 1 && !has_logged_run(database, cluster, lately)) continue;
-    const auto stretches = days_without_log(database, cluster, period);
-    if (stretches.empty()) continue;
-    warnings.push_back(fmt::format("no log{} was read for {}",
-                                   clusters.size() > 1 ? " of " + cluster.name : "",
-                                   fmt::join(stretches, ", ")));
-  }
-}
 
 struct Doubts {
   double core_s = 0;
@@ -72,11 +30,7 @@ struct Doubts {
     if (terms.cput_source == Evidence::kMeasured) measured_core_s += held_s;
     if (terms.status == ChargeStatus::kHeld) held += charge.quantities.runs;
     if (terms.status == ChargeStatus::kUnpriced) unpriced += charge.quantities.runs;
-    const bool lacks_quantity = std::ranges::any_of(kItems, [&](Item item) {
-      const bool lacking = !terms.knows(item) || (item == kCoreHour && terms.has(kNodeSizeUnknown));
-      return lacking && price_in(terms, item, policy);
-    });
-    if (lacks_quantity) partly_priced += charge.quantities.runs;
+    if (is_partly_unpriced(terms, policy)) partly_priced += charge.quantities.runs;
   }
 };
 
@@ -86,7 +40,9 @@ void warn_of_charges(const Database& database, Period period, std::vector<std::s
   for_each_priced_run(database, period, policy, [&](const BillableRun&, const Charge& charge) {
     doubts.add(charge, policy);
   });
-  if (doubts.measured_core_s * 100 < doubts.core_s * kLowCoveragePercent) {
+  // A site that bills from logs alone has no measurements to wait for.
+  if (doubts.measured_core_s * 100 < doubts.core_s * kLowCoveragePercent &&
+      has_node_record_before(database, period.end)) {
     warnings.push_back(
         fmt::format("low coverage: the CPU time of only {}% of the core hours was measured",
                     static_cast<int>(100 * doubts.measured_core_s / doubts.core_s)));
@@ -119,7 +75,8 @@ std::vector<std::string> closing_warnings(const Database& database, const std::s
   } else if (const auto ends = span_of_run_ends(database); ends && ends->begin < period.begin) {
     period.begin = month_period(calendar, calendar.month(ends->begin)).begin;
   }
-  warn_of_missing_logs(database, {period.begin, std::min(period.end, now)}, warnings);
+  std::ranges::copy(missing_log_warnings(database, {period.begin, std::min(period.end, now)}),
+                    std::back_inserter(warnings));
   warn_of_charges(database, period, warnings);
   return warnings;
 }
@@ -137,6 +94,39 @@ void close_through(Database& database, const std::string& month, const Signature
     database.set_setting(kEstimatesFrozenBefore,
                          std::to_string(month_period(database.calendar(), month).end));
   });
+}
+
+void reopen_from(Database& database, const std::string& month, const std::string& reason,
+                 const Signature& signature) {
+  const Calendar& calendar = database.calendar();
+  if (month > closed_through(database)) throw std::runtime_error(month + " is not closed");
+  std::vector<Decision> closings;
+  std::string still_closed;
+  const Policy policy = read_policy(database);
+  for (const auto& [id, decision] : policy.decisions) {
+    if (decision.kind != DecisionKind::kClose || decision.revoked) continue;
+    if (decision.month < month) {
+      still_closed = std::max(still_closed, decision.month);
+      continue;
+    }
+    const std::string first = closings.empty() ? month : month_after(closings.back().month);
+    if (decision.made.time >= month_period(calendar, first).end) {
+      throw std::runtime_error(
+          fmt::format("{} had ended when it was closed, so that cannot be undone", first));
+    }
+    closings.push_back(decision);
+  }
+  for (const Decision& closing : closings) revoke_decision(database, closing.id, reason, signature);
+  if (still_closed < month_before(month)) {
+    add_decision(database,
+                 {.kind = DecisionKind::kClose,
+                  .month = month_before(month),
+                  .reason = fmt::format("what stands of decision {}", closings.front().id),
+                  .made = closings.front().made},
+                 {});
+  }
+  thaw_from(database, month);
+  database.set_setting(kEstimatesFrozenBefore, std::to_string(month_period(calendar, month).begin));
 }
 
 }  // namespace jobmeter

@@ -15,4 +15,9 @@ std::vector<std::string> closing_warnings(const Database& database, const std::s
 // Freezes the invoices and estimates of an open month and of all before it.
 void close_through(Database& database, const std::string& month, const Signature& signature);
 
+// Opens `month` and the closed months after it again. Throws if one of them had ended when it was
+// closed. Their figures and prices are left pending.
+void reopen_from(Database& database, const std::string& month, const std::string& reason,
+                 const Signature& signature);
+
 }  // namespace jobmeter

@@ -5,10 +5,15 @@
 #include <set>
 #include <utility>
 
+#include "common/messages.h"
+#include "reconciler/pipeline/moves.h"
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/store/charge_store.h"
+#include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
+#include "reconciler/store/node_size_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/rehearsal.h"
 
 namespace jobmeter {
 namespace {
@@ -20,7 +25,9 @@ class Pricer {
         policy_(read_policy(database)),
         charges_(database),
         last_closed_(closed_through(database)),
-        first_open_(last_closed_.empty() ? "" : month_after(last_closed_)) {}
+        first_open_(last_closed_.empty() ? "" : month_after(last_closed_)),
+        upgrading_(database.number_setting(kUpgradeSetting) != 0),
+        held_back_(held_back_run_keys(database)) {}
 
   // A UTC day lies in one local month, or in two.
   void price_day(std::int64_t day) {
@@ -58,7 +65,7 @@ class Pricer {
       // By the hour, as what was billed is held in memory.
       constexpr std::int64_t kHourS = 3600;
       for (std::int64_t begin = ended.begin; begin < ended.end; begin += kHourS) {
-        price_and_adjust({begin, std::min(begin + kHourS, ended.end)});
+        price_and_adjust(month, {begin, std::min(begin + kHourS, ended.end)});
       }
     } else {
       for_each_priced_run(
@@ -69,20 +76,47 @@ class Pricer {
     touch(month);
   }
 
-  void price_and_adjust(Period ended) {
+  bool stands_as(const BilledRuns& billed, std::string_view run_key, const Charge& charge) const {
+    const auto found = billed.find(run_key);
+    return found != billed.end() && bills_alike(found->second.charge, charge, policy_);
+  }
+
+  // Holds back what an upgrade changes. Such runs count in the day's sums as they stand billed.
+  void hold_back_changes(const std::string& month, Period ended) {
+    BilledRuns standing = charges_.billed_runs(ended, first_open_);
+    const auto hold = [&](std::string_view run_key) {
+      if (upgrading_ && held_back_.emplace(run_key).second) hold_back(database_, run_key, month);
+    };
+    for_each_priced_run(database_, ended, policy_,
+                        [&](const BillableRun& run, const Charge& charge) {
+                          if (!stands_as(standing, run.run_key, charge)) return hold(run.run_key);
+                          const std::string key(run.run_key);
+                          standing.erase(key);
+                          if (held_back_.erase(key) > 0) stop_holding_back(database_, key);
+                        });
+    for (const auto& [run_key, billed] : standing) {
+      hold(run_key);
+      if (held_back_.contains(run_key)) charges_.add_to_sums(billed.charge);
+    }
+  }
+
+  void price_and_adjust(const std::string& month, Period ended) {
+    if (upgrading_ || !held_back_.empty()) hold_back_changes(month, ended);
     charges_.drop_open_adjustments(ended, last_closed_);
-    auto billed = charges_.billed_runs(ended, last_closed_);
-    for_each_priced_run(
-        database_, ended, policy_, [&](const BillableRun& run, const Charge& charge) {
-          charges_.put(run.id, charge);
-          const auto before = billed.find(run.run_key);
-          if (before != billed.end() && bills_alike(before->second.charge, charge, policy_)) {
-            billed.erase(before);
-          } else {
-            charges_.rebill(run.id, charge, first_open_);
-          }
-        });
-    for (const auto& [run_key, changed] : billed) charges_.reverse(run_key, changed, first_open_);
+    BilledRuns billed = charges_.billed_runs(ended, last_closed_);
+    for_each_priced_run(database_, ended, policy_,
+                        [&](const BillableRun& run, const Charge& charge) {
+                          const bool held = held_back_.contains(run.run_key);
+                          charges_.put(run.id, charge, !held);
+                          if (stands_as(billed, run.run_key, charge)) {
+                            billed.erase(billed.find(run.run_key));
+                          } else if (!held) {
+                            charges_.rebill(run.id, charge, first_open_);
+                          }
+                        });
+    for (const auto& [run_key, changed] : billed) {
+      if (!held_back_.contains(run_key)) charges_.reverse(run_key, changed, first_open_);
+    }
   }
 
   Database& database_;
@@ -90,15 +124,58 @@ class Pricer {
   ChargeStore charges_;
   const std::string last_closed_;
   const std::string first_open_;
+  const bool upgrading_;
+  std::set<std::string, std::less<>> held_back_;
   std::set<std::string> touched_;
 };
 
 void price_pending_days(Database& database, bool all_open_invoices) {
-  if (learn_node_sizes(database)) mark_price_days_with_whole_nodes(database);
   Pricer pricer(database);
   for (const std::int64_t day : pending_price_days(database)) pricer.price_day(day);
   if (all_open_invoices) pricer.touch_open_months();
   pricer.write_invoices();
+}
+
+void mark_news_of_node_sizes(Database& database) {
+  if (learn_node_sizes(database)) mark_price_days_with_whole_nodes(database);
+}
+
+// A late log is in the ordinary course of things, but not what it does to a closed month.
+void price_new_figures(Database& database) {
+  const std::string last_closed = closed_through(database);
+  const std::vector<std::int64_t> days = pending_price_days(database);
+  if (days.empty() || database.calendar().month(days.front() * kDayS) > last_closed) {
+    return price_pending_days(database, false);
+  }
+  const MonthTotals before = month_totals(database);
+  price_pending_days(database, false);
+  std::vector<Move> moves = moves_since(database, before);
+  std::erase_if(moves, [&](const Move& move) { return move.month > last_closed; });
+  for (const std::string& sentence : describe_moves(database, moves)) warn(sentence);
+}
+
+void warn_of_held_back(Database& database) {
+  const std::vector<std::string> months = held_back_months(database);
+  if (months.empty()) return;
+  const Rehearsal rehearsal(database);
+  const MonthTotals before = month_totals(database);
+  release_held_back(database, std::nullopt, 0);
+  reprice(database, month_period(database.calendar(), months.front()).begin);
+  const auto sentences = describe_moves(database, moves_since(database, before));
+  if (sentences.empty()) return;
+  warn("these changes are held back until `jobmeter accept --upgrade`:");
+  for (const std::string& sentence : sentences) warn("  " + sentence);
+}
+
+void price_upgraded_figures(Database& database) {
+  const MonthTotals before = month_totals(database);
+  price_pending_days(database, true);
+  clear_pending_price_days(database);
+  database.set_setting(kUpgradeSetting, "0");
+  for (const std::string& sentence : describe_moves(database, moves_since(database, before))) {
+    warn("the upgrade changes " + sentence);
+  }
+  warn_of_held_back(database);
 }
 
 }  // namespace
@@ -108,7 +185,10 @@ void refresh_prices(Database& database) {
   if (pending_price_days(database).empty() && !upgrading) return;
   database.transaction([&] {
     extend_calendar_days(database);
-    if (stores_charges(database)) price_pending_days(database, false);
+    if (stores_charges(database)) {
+      mark_news_of_node_sizes(database);
+      upgrading ? price_upgraded_figures(database) : price_new_figures(database);
+    }
     clear_pending_price_days(database);
     if (upgrading) database.set_setting(kUpgradeSetting, "0");
   });
@@ -120,6 +200,7 @@ void reprice(Database& database, std::optional<std::int64_t> since) {
     start_storing_charges(database);
     extend_calendar_days(database);
     if (since) mark_price_days_since(database, *since);
+    mark_news_of_node_sizes(database);
     price_pending_days(database, true);
     clear_pending_price_days(database);
   });
@@ -131,7 +212,7 @@ std::vector<ClosedAccount> closed_accounts(const Database& database, const Polic
   const ChargeStore charges(database);
   std::map<std::string, std::map<std::string, ClosedAccount>> by_month;
   for (const auto& [id, decision] : policy.decisions) {
-    if (decision.kind != DecisionKind::kWaiveAdjustment) continue;
+    if (decision.kind != DecisionKind::kWaiveAdjustment || decision.month > last_closed) continue;
     by_month[decision.month][decision.payer] = {.month = decision.month, .payer = decision.payer};
   }
   for (const ClosedAccount& account : charges.changed_accounts(month_after(last_closed))) {

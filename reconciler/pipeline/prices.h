@@ -12,7 +12,8 @@
 
 namespace jobmeter {
 
-// Prices the days that are marked as pending, and makes the invoices that they bear on anew.
+// Prices the days that are marked as pending, and makes the invoices that they bear on anew. It
+// warns of closed months that this moves. After an upgrade it holds those changes back.
 void refresh_prices(Database& database);
 
 // The same after a change of policy, which may bear on any run that ended at `since` or later, and

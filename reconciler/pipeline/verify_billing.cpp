@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <set>
@@ -10,6 +11,7 @@
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/prices.h"
 #include "reconciler/store/charge_store.h"
+#include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
 
@@ -81,19 +83,19 @@ class Verifier {
   }
 
   void check_closed(const std::string& month, const std::vector<Invoice>& invoices) {
-    const Period period = month_period(database_.calendar(), month);
     compare(month, "the closed usage", amounts_in(invoices, LineKind::kUsage),
-            "the runs kept with it give", usage_of(month, charges_.invoiced_sums(period, month)));
+            "the runs kept with it give", usage_of(month, charges_.invoiced_sums(month, month)));
 
     AmountsByPayer billed;
     for (const auto& [payer, sum] : billed_for(database_, month)) billed[payer] = sum.amount_minor;
     // A run is not billed anew for another rate of the same price, but is rounded in another line.
     const auto most_lines = std::ssize(policy_.rates) * std::ssize(kItems);
     compare(month, "usage with closed adjustments", billed, "the runs kept with them give",
-            usage_of(month, charges_.invoiced_sums(period, last_closed_)), most_lines);
+            usage_of(month, charges_.invoiced_sums(month, last_closed_)), most_lines);
   }
 
   void check_current(const std::string& month, const std::vector<Invoice>& invoices) {
+    if (std::ranges::count(held_back_months(database_), month) > 0) return;
     const std::vector<Charge> fresh = fresh_sums(database_, month, policy_);
     compare(month, "the sum of the stored days", usage_of(month, charges_.month_sums(month)),
             "a fresh calculation gives", usage_of(month, fresh));

@@ -21,7 +21,7 @@ class BillableReader {
       : runs_(database, fmt::format(R"(
             SELECT r.id, r.cluster_id, r.run_key, r.user, r.group_name, r.account, r.project,
                    r.queue, r.hosts, r.start_time, r.end_time, r.ended_by = 'E',
-                   r.flags | f.flags, r.exclusive, core_s, gpu_s,
+                   r.flags | f.flags, r.exclusive, r.whole_node_cores, core_s, gpu_s,
                    CASE WHEN diagnosis <> 'impossible' THEN r.logged_cput_s END, cput_s, cput_source,
                    energy_j, energy_source, measured_node_count > 0 {}
             FROM run AS r JOIN figure AS f ON f.run_id = r.id
@@ -41,8 +41,9 @@ class BillableReader {
     std::uint32_t flags = 0;
     if (!runs_.next(run.id, cluster_id, run.run_key, run.user, run.group, run.account, run.project,
                     run.queue, run.hosts, run.start_time, run.end_time, run.finished, flags,
-                    run.exclusive, run.core_s, run.gpu_s, run.valid_logged_cput_s, run.cput_s,
-                    run.cput_source, run.energy_j, run.energy_source, has_records_)) {
+                    run.exclusive, run.whole_node_cores, run.core_s, run.gpu_s,
+                    run.valid_logged_cput_s, run.cput_s, run.cput_source, run.energy_j,
+                    run.energy_source, has_records_)) {
       return false;
     }
     run.cluster = clusters_.at(cluster_id);
@@ -55,10 +56,10 @@ class BillableReader {
     if (!has_records_) return;
     records_.with(run.id);
     for (RecordedNode node; records_.next(node.host, node.slots, node.cpu_s);) {
-      node.host = short_host_name(node.host);
+      node.short_name = short_host_name(node.host);
       run.recorded_nodes.push_back(node);
     }
-    std::ranges::sort(run.recorded_nodes, {}, &RecordedNode::host);
+    std::ranges::sort(run.recorded_nodes, {}, &RecordedNode::short_name);
   }
 
  private:
@@ -133,12 +134,20 @@ bool has_logged_run(const Database& database, const Cluster& cluster, Period per
       .next();
 }
 
-std::vector<std::string> source_names(const Database& database, const Cluster& cluster) {
-  std::vector<std::string> names;
-  Query query(database, "SELECT path FROM source WHERE cluster_id = ?");
-  query.with(cluster.id);
-  for (std::string path; query.next(path);) names.push_back(std::filesystem::path(path).filename());
-  return names;
+bool has_node_record_before(const Database& database, std::int64_t time) {
+  return Query(database, "SELECT 1 FROM node_record WHERE opened_ms / 1000 < ?").with(time).next();
+}
+
+std::vector<SourceState> logs_and_troubled_files(const Database& database) {
+  std::vector<SourceState> files;
+  Query query(database, R"(
+      SELECT cluster_id, path, NOT holds_node_records, resume_line IS NOT NULL, file_state, trouble
+      FROM source WHERE NOT holds_node_records OR trouble IS NOT NULL ORDER BY path)");
+  for (SourceState file; query.next(file.cluster_id, file.path, file.is_log, file.was_read,
+                                    file.file_state, file.trouble);) {
+    files.push_back(file);
+  }
+  return files;
 }
 
 }  // namespace jobmeter

@@ -42,7 +42,17 @@ RunNames names_in_runs(const Database& database);
 // Whether a logged run of the cluster ended in the period.
 bool has_logged_run(const Database& database, const Cluster& cluster, Period period);
 
-// The names, without their folders, of the files that were read for the cluster.
-std::vector<std::string> source_names(const Database& database, const Cluster& cluster);
+bool has_node_record_before(const Database& database, std::int64_t time);
+
+// How far a reconcile got with a file that it was given.
+struct SourceState {
+  std::int64_t cluster_id = 0;
+  std::string path;
+  bool is_log = true;
+  bool was_read = false;
+  std::string file_state;  // When it was read.
+  std::string trouble;     // Why that reading was not whole.
+};
+std::vector<SourceState> logs_and_troubled_files(const Database& database);
 
 }  // namespace jobmeter

@@ -41,6 +41,11 @@ void clear_pending_price_days(Database& database) {
 void mark_price_days_since(Database& database, std::int64_t time) {
   Query next_end(database, "SELECT min(end_time) FROM run WHERE end_time >= ?");
   Query mark(database, "INSERT OR IGNORE INTO pending_prices VALUES (?)");
+  // Rates go by a run's start, which a wrong clock may put after its end.
+  Query(database, R"(
+      INSERT OR IGNORE INTO pending_prices
+      SELECT end_time / 86400 FROM run NOT INDEXED WHERE end_time < ?1 AND start_time >= ?1)")
+      .run_with(time);
   while (const auto end_time = next_end.with(time).single<std::int64_t>()) {
     const std::int64_t day = *end_time / kDayS;
     mark.with(day).run();
@@ -56,6 +61,24 @@ void mark_price_days_with_whole_nodes(Database& database) {
       .run();
 }
 
+void forget_priced_days(Database& database) {
+  database.sql().exec(R"(
+      INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run;
+      DELETE FROM day_charge; DELETE FROM calendar_day)");
+  mark_price_days_since(database, kAllTime.begin);
+}
+
+void thaw_from(Database& database, const std::string& month) {
+  Query(database, "DELETE FROM invoiced_run WHERE invoice_month >= ?").run_with(month);
+  Query(database, "DELETE FROM held_run WHERE month >= ?").run_with(month);
+  // Runs that were billed and are gone have to be reversed again.
+  Query(database, "INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run")
+      .run();
+  Query(database, R"(
+      INSERT OR IGNORE INTO pending_estimates SELECT cluster_id, day FROM day_summary WHERE day >= ?)")
+      .run_with(month_period(database.calendar(), month).begin / kDayS);
+}
+
 bool has_pending_prices(const Database& database) {
   return Query(database, R"(
       SELECT 1 FROM pending_job UNION ALL SELECT 1 FROM pending_day
@@ -64,7 +87,6 @@ bool has_pending_prices(const Database& database) {
 }
 
 void extend_calendar_days(Database& database) {
-  constexpr std::int64_t kLongestRunS = 3 * kDayS * 366;
   constexpr std::int64_t kYear2100 = 4'102'444'800;  // Bounds the work that a wrong clock can make.
   const auto ends = span_of_run_ends(database);
   if (!ends) return;
@@ -76,7 +98,7 @@ void extend_calendar_days(Database& database) {
       time = day.end;
     }
   };
-  const std::int64_t begin = ends->begin - kLongestRunS;
+  const std::int64_t begin = ends->begin - kLongestSpreadRunS;
   Period known;
   Query(database, "SELECT ifnull(min(begin_time), ?1), ifnull(max(end_time), ?1) FROM calendar_day")
       .with(begin)
@@ -134,11 +156,15 @@ std::int64_t ChargeStore::id_of(const Terms& terms) {
   return terms_ids_[terms] = id;
 }
 
-void ChargeStore::put(std::int64_t run_id, const Charge& charge) {
+void ChargeStore::put(std::int64_t run_id, const Charge& charge, bool in_sums) {
   const std::int64_t terms_id = id_of(charge.terms);
-  day_sums_[terms_id] += charge.quantities;
+  if (in_sums) day_sums_[terms_id] += charge.quantities;
   rows_.push_back({run_id, terms_id, charge.quantities});
   if (rows_.size() == kChargesPerInsert) write_rows();
+}
+
+void ChargeStore::add_to_sums(const Charge& charge) {
+  day_sums_[id_of(charge.terms)] += charge.quantities;
 }
 
 void ChargeStore::write_rows() {
@@ -210,15 +236,14 @@ void ChargeStore::freeze(const std::string& month, Period period) {
       .run();
 }
 
-std::map<std::string, BilledRun, std::less<>> ChargeStore::billed_runs(
-    Period ended, const std::string& last_closed) const {
+BilledRuns ChargeStore::billed_runs(Period ended, const std::string& last_closed) const {
   Query& query = prepared(R"(
       SELECT run_key, reversed, end_time, invoice_month,
              terms_id, 1, core_s, cput_s, gpu_s, energy_j, unbilled_estimate_s
       FROM invoiced_run WHERE end_time >= ? AND end_time < ? AND invoice_month <= ?
       ORDER BY invoice_month, reversed DESC)")
                      .with(ended.begin, ended.end, last_closed);
-  std::map<std::string, BilledRun, std::less<>> standing;
+  BilledRuns standing;
   BilledRun billed;
   bool reversed = false;
   for (std::string key; query.next(key, reversed, billed.end_time, billed.invoice_month);) {
@@ -233,7 +258,9 @@ std::map<std::string, BilledRun, std::less<>> ChargeStore::billed_runs(
 }
 
 void ChargeStore::drop_open_adjustments(Period ended, const std::string& last_closed) {
-  prepared("DELETE FROM invoiced_run WHERE end_time >= ? AND end_time < ? AND invoice_month > ?")
+  prepared(R"(
+      DELETE FROM invoiced_run WHERE end_time >= ? AND end_time < ? AND invoice_month > ?
+        AND run_key NOT IN (SELECT run_key FROM held_run WHERE decision_id IS NULL))")
       .with(ended.begin, ended.end, last_closed)
       .run();
 }
@@ -292,15 +319,16 @@ std::vector<ClosedAccount> ChargeStore::changed_accounts(const std::string& open
   return accounts;
 }
 
-std::vector<Charge> ChargeStore::invoiced_sums(Period month,
+std::vector<Charge> ChargeStore::invoiced_sums(const std::string& month,
                                                const std::string& last_invoice_month) const {
+  const Period period = month_period(database_.calendar(), month);
   return read_sums(prepared(R"(
       SELECT terms_id, sum(sign), sum(sign * core_s), sum(sign * cput_s), sum(sign * gpu_s),
              sum(sign * energy_j), sum(sign * unbilled_estimate_s)
       FROM (SELECT *, 1 - 2 * reversed AS sign FROM invoiced_run
             WHERE end_time >= ? AND end_time < ? AND invoice_month <= ?)
       GROUP BY terms_id)")
-                       .with(month.begin, month.end, last_invoice_month));
+                       .with(period.begin, period.end, last_invoice_month));
 }
 
 void ChargeStore::for_each_invoiced_run(

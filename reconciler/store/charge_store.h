@@ -29,6 +29,13 @@ void clear_pending_price_days(Database& database);
 void mark_price_days_since(Database& database, std::int64_t time);
 void mark_price_days_with_whole_nodes(Database& database);
 
+// After a change of the time zone: every day is to be priced again.
+void forget_priced_days(Database& database);
+
+// For months that are reopened: drops the runs kept with them, and marks their estimates as
+// pending.
+void thaw_from(Database& database, const std::string& month);
+
 // Whether a reconcile is under way, or was interrupted.
 bool has_pending_prices(const Database& database);
 
@@ -45,13 +52,16 @@ struct BilledRun {
   Charge charge;
 };
 
+using BilledRuns = std::map<std::string, BilledRun, std::less<>>;  // By run key.
+
 class ChargeStore {
  public:
   explicit ChargeStore(const Database& database);
   ~ChargeStore();
 
   // Replaces a run's charge. finish_day() stores the sums of all that were put since the last.
-  void put(std::int64_t run_id, const Charge& charge);
+  void put(std::int64_t run_id, const Charge& charge, bool in_sums = true);
+  void add_to_sums(const Charge& charge);
   void finish_day(const std::string& month, std::int64_t day);
 
   std::optional<Charge> charge_of(std::int64_t run_id) const;
@@ -60,9 +70,9 @@ class ChargeStore {
   // Keeps the charges of a month that is being closed.
   void freeze(const std::string& month, Period period);
 
-  // By run key, for the runs that were billed as ending in `ended`.
-  std::map<std::string, BilledRun, std::less<>> billed_runs(Period ended,
-                                                            const std::string& last_closed) const;
+  // The runs that ended in `ended`, as the invoices up to that month have them.
+  BilledRuns billed_runs(Period ended, const std::string& last_closed) const;
+  // Except those of runs that an upgrade holds back.
   void drop_open_adjustments(Period ended, const std::string& last_closed);
   void reverse(const std::string& run_key, const BilledRun& billed, const std::string& open_month);
   void rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month);
@@ -71,7 +81,8 @@ class ChargeStore {
   std::vector<ClosedAccount> changed_accounts(const std::string& open_month) const;
 
   // The sums of a month's runs, less reversals, on the invoices up to `last_invoice_month`.
-  std::vector<Charge> invoiced_sums(Period month, const std::string& last_invoice_month) const;
+  std::vector<Charge> invoiced_sums(const std::string& month,
+                                    const std::string& last_invoice_month) const;
 
   // Visits the runs behind a month's invoices, payer by payer.
   void for_each_invoiced_run(const std::string& month, bool closed,

@@ -10,14 +10,16 @@ namespace jobmeter {
 
 std::vector<Invoice> read_invoices(const Database& database, const std::string& month) {
   std::vector<Invoice> invoices;
-  Query totals(database, "SELECT payer, total_minor FROM invoice WHERE month = ? ORDER BY payer");
+  Query totals(database,
+               "SELECT payer, total_minor, runs_partly_unpriced FROM invoice WHERE month = ? ORDER "
+               "BY payer");
   Query lines(database, R"(
       SELECT kind, item, price, for_month, topic, description, rate_id, runs, count, amount_minor
       FROM invoice_line WHERE month = ? AND payer = ? ORDER BY line)");
   totals.with(month);
   while (totals.next()) {
     Invoice& invoice = invoices.emplace_back(Invoice{.month = month});
-    totals.read(invoice.payer, invoice.total_minor);
+    totals.read(invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced);
     lines.with(month, invoice.payer);
     for (std::string_view kind, item, price; lines.next(kind, item, price);) {
       InvoiceLine& line = invoice.lines.emplace_back();
@@ -36,11 +38,11 @@ void replace_invoices(Database& database, const std::string& month,
   if (month <= closed_through(database)) throw std::logic_error(month + " is closed");
   Query(database, "DELETE FROM invoice WHERE month = ?").with(month).run();
   Query(database, "DELETE FROM invoice_line WHERE month = ?").with(month).run();
-  Query add_total(database, "INSERT INTO invoice VALUES (?, ?, ?)");
+  Query add_total(database, "INSERT INTO invoice VALUES (?, ?, ?, ?)");
   Query add_line(database,
                  "INSERT INTO invoice_line VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (const Invoice& invoice : invoices) {
-    add_total.with(month, invoice.payer, invoice.total_minor).run();
+    add_total.with(month, invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced).run();
     int number = 0;
     for (const InvoiceLine& line : invoice.lines) {
       add_line
@@ -80,6 +82,18 @@ std::map<std::string, Billed> billed_for(const Database& database, const std::st
     by_payer[payer] = billed;
   }
   return by_payer;
+}
+
+std::map<std::pair<std::string, std::string>, std::int64_t> amounts_by_month_of_use(
+    const Database& database) {
+  std::map<std::pair<std::string, std::string>, std::int64_t> amounts;
+  Query query(database,
+              "SELECT for_month, payer, amount_minor FROM invoice_line WHERE amount_minor");
+  std::pair<std::string, std::string> key;
+  for (std::int64_t minor = 0; query.next(key.first, key.second, minor);) {
+    amounts[key] = checked_sum(amounts[key], minor);
+  }
+  return amounts;
 }
 
 }  // namespace jobmeter

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "reconciler/billing/invoice.h"
@@ -30,5 +31,9 @@ struct Billed {
 
 // By payer.
 std::map<std::string, Billed> billed_for(const Database& database, const std::string& month);
+
+// All that is invoiced for each month and payer, with the adjustments on later invoices.
+std::map<std::pair<std::string, std::string>, std::int64_t> amounts_by_month_of_use(
+    const Database& database);
 
 }  // namespace jobmeter

@@ -3,12 +3,11 @@
 #include "parsers/values.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
+#include "reconciler/store/node_size_store.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {
 namespace {
-
-constexpr const char* kLastSizedRecord = "last_sized_record";
 
 std::optional<Signature> read_signature(Query& query) {
   std::optional<std::string> name;
@@ -28,11 +27,20 @@ void read_history(const Database& database, Query& query, Signed<T>& entry) {
   entry.removed = read_signature(query);
 }
 
-void mark_removed(Database& database, const std::string& table, std::int64_t id,
-                  const Signature& signature) {
-  Query(database, "UPDATE " + table + " SET removed_by = ?, removed_at = ? WHERE id = ?")
-      .with(signature.name, signature.time, id)
-      .run();
+std::optional<std::int64_t> remove_entry(Database& database, const std::string& table,
+                                         std::int64_t id, const Signature& signature,
+                                         std::optional<std::int64_t> replaced_by) {
+  Query(database,
+        "UPDATE " + table + " SET removed_by = ?, removed_at = ?, replaced_by = ? WHERE id = ?")
+      .run_with(signature.name, signature.time, replaced_by, id);
+  if (replaced_by) return std::nullopt;
+  const auto earlier = Query(database, "SELECT max(id) FROM " + table + " WHERE replaced_by = ?")
+                           .with(id)
+                           .single<std::int64_t>();
+  Query(database, "UPDATE " + table +
+                      " SET removed_by = NULL, removed_at = NULL, replaced_by = NULL WHERE id = ?")
+      .run_with(earlier);
+  return earlier;
 }
 
 }  // namespace
@@ -60,7 +68,8 @@ Policy read_policy(const Database& database) {
 }
 
 std::string closed_through(const Database& database) {
-  return Query(database, "SELECT max(month) FROM decision WHERE kind = 'close'")
+  return Query(database,
+               "SELECT max(month) FROM decision WHERE kind = 'close' AND revoked_at IS NULL")
       .single<std::string>()
       .value_or("");
 }
@@ -102,8 +111,9 @@ std::vector<Signed<Rate>> read_rates(const Database& database) {
 }
 
 std::int64_t add_rate(Database& database, const Rate& rate, const Signature& signature) {
-  Query insert(database,
-               "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)");
+  Query insert(
+      database,
+      "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)");
   insert.with(rate.validity.from, rate.validity.until, rate.cluster, rate.queue);
   for (const auto& price : rate.prices) {
     insert.also(price ? std::optional(format_price(*price)) : std::nullopt);
@@ -113,8 +123,10 @@ std::int64_t add_rate(Database& database, const Rate& rate, const Signature& sig
   return database.sql().getLastInsertRowid();
 }
 
-void remove_rate(Database& database, std::int64_t id, const Signature& signature) {
-  mark_removed(database, "rate", id, signature);
+std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
+                                        const Signature& signature,
+                                        std::optional<std::int64_t> replaced_by) {
+  return remove_entry(database, "rate", id, signature, replaced_by);
 }
 
 std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
@@ -131,60 +143,18 @@ std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
   return rules;
 }
 
-void add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature) {
-  Query(database, "INSERT INTO payer_rule VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)")
+std::int64_t add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature) {
+  Query(database, "INSERT INTO payer_rule VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
       .with(name_of(rule.kind), rule.name, rule.payer, rule.validity.from, rule.validity.until,
             signature.name, signature.time)
       .run();
+  return database.sql().getLastInsertRowid();
 }
 
-void remove_payer_rule(Database& database, std::int64_t id, const Signature& signature) {
-  mark_removed(database, "payer_rule", id, signature);
-}
-
-std::vector<NodeSize> read_node_sizes(const Database& database) {
-  std::vector<NodeSize> sizes;
-  Query query(database,
-              "SELECT cluster, host, cores, since, imported FROM node_size ORDER BY host, since");
-  for (NodeSize size; query.next(size.cluster, size.host, size.cores, size.since, size.imported);) {
-    sizes.push_back(size);
-  }
-  return sizes;
-}
-
-void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>& sizes) {
-  Query(database, "DELETE FROM node_size WHERE imported").run();
-  Query insert(database, "INSERT OR IGNORE INTO node_size VALUES (?, ?, ?, ?, 1)");
-  for (const NodeSize& size : sizes) {
-    insert.with(size.cluster, size.host, size.cores, size.since).run();
-  }
-}
-
-bool learn_node_sizes(Database& database) {
-  const auto seen = database.number_setting(kLastSizedRecord);
-  const auto last = Query(database, "SELECT max(id) FROM node_record").single<std::int64_t>();
-  if (last.value_or(0) <= seen) return false;
-  database.set_setting(kLastSizedRecord, std::to_string(*last));
-  const int news = Query(database, R"(
-      INSERT INTO node_size
-      SELECT n.*, 0
-      FROM (SELECT (SELECT name FROM cluster WHERE id = cluster_id) AS cluster, host,
-                   node_slots AS cores, min(opened_ms) / 1000 AS since
-            FROM node_record NOT INDEXED WHERE id > ? AND node_slots > 0
-            GROUP BY cluster_id, host, node_slots) AS n
-      WHERE NOT EXISTS (SELECT 1 FROM node_size
-                        WHERE host = n.host AND cluster = n.cluster AND imported = 0
-                          AND cores = n.cores AND since <= n.since))")
-                       .with(seen)
-                       .run();
-  if (news == 0) return false;
-  Query(database, R"(
-      DELETE FROM node_size
-      WHERE NOT imported AND since > (SELECT min(since) FROM node_size AS s
-                                      WHERE host = node_size.host AND cluster = node_size.cluster
-                                        AND imported = 0 AND cores = node_size.cores))")
-      .run();
-  return true;
+std::optional<std::int64_t> remove_payer_rule(Database& database, std::int64_t id,
+                                              const Signature& signature,
+                                              std::optional<std::int64_t> replaced_by) {
+  return remove_entry(database, "payer_rule", id, signature, replaced_by);
 }
 
 std::vector<DecisionHistory> read_decisions(const Database& database) {
@@ -227,6 +197,20 @@ void revoke_decision(Database& database, std::int64_t id, const std::string& rea
         "UPDATE decision SET revoked_by = ?, revoked_at = ?, revoked_reason = ? WHERE id = ?")
       .with(signature.name, signature.time, reason, id)
       .run();
+}
+
+void rename_cluster_in_billing(Database& database, const std::string& old_name,
+                               const std::string& new_name) {
+  for (const std::string table : {"rate", "node_size", "decided_run"}) {
+    Query(database, "UPDATE OR REPLACE " + table + " SET cluster = ?2 WHERE cluster = ?1")
+        .run_with(old_name, new_name);
+  }
+  for (const std::string table : {"decided_run", "invoiced_run", "held_run"}) {
+    Query(database, "UPDATE " + table + R"(
+        SET run_key = substr(run_key, 1, length(run_key) - length(?1)) || ?2
+        WHERE substr(run_key, -length(?1)) = ?1)")
+        .run_with("/" + old_name, "/" + new_name);
+  }
 }
 
 }  // namespace jobmeter

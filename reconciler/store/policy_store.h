@@ -1,6 +1,6 @@
 #pragma once
 
-// Rates, payer rules, node sizes and decisions.
+// Rates, payer rules and decisions.
 
 #include <cstdint>
 #include <optional>
@@ -31,16 +31,17 @@ struct Signed {
 
 std::vector<Signed<Rate>> read_rates(const Database& database);
 std::int64_t add_rate(Database& database, const Rate& rate, const Signature& signature);
-void remove_rate(Database& database, std::int64_t id, const Signature& signature);
+// Unless another takes its place, the one that it had replaced stands again, and its id is
+// returned.
+std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
+                                        const Signature& signature,
+                                        std::optional<std::int64_t> replaced_by = std::nullopt);
 
 std::vector<Signed<PayerRule>> read_payer_rules(const Database& database);
-void add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature);
-void remove_payer_rule(Database& database, std::int64_t id, const Signature& signature);
-
-std::vector<NodeSize> read_node_sizes(const Database& database);
-void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>& sizes);
-// Takes sizes from the node records stored since the last call, and tells whether any was news.
-bool learn_node_sizes(Database& database);
+std::int64_t add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature);
+std::optional<std::int64_t> remove_payer_rule(
+    Database& database, std::int64_t id, const Signature& signature,
+    std::optional<std::int64_t> replaced_by = std::nullopt);
 
 struct DecisionHistory {
   Decision decision;
@@ -54,5 +55,9 @@ std::int64_t add_decision(Database& database, const Decision& decision,
                           const std::vector<DecidedRun>& runs);
 void revoke_decision(Database& database, std::int64_t id, const std::string& reason,
                      const Signature& signature);
+
+// Keeps rates, node sizes, decisions and closed invoices with a cluster whose name changes.
+void rename_cluster_in_billing(Database& database, const std::string& old_name,
+                               const std::string& new_name);
 
 }  // namespace jobmeter

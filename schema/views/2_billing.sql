@@ -59,7 +59,7 @@ CREATE VIEW charges AS
 SELECT
   r.run_key, r.job_id, r.user, r.end_time, substr(f.end_date, 1, 7) AS month,
   coalesce(t.payer, nullif(r.account, ''), nullif(nullif(r.project, ''), '_pbs_project_default'),
-           nullif(r.group_name, ''), r.user) AS payer,
+           nullif(nullif(r.group_name, ''), '-default-'), r.user) AS payer,
   coalesce(t.status, (SELECT 'pending' FROM rate), 'unpriced') AS status,
   t.rate_id, t.decision_id, t.cput_source, ifnull(t.flags, '') AS flags,
   CASE WHEN t.core_hour IS NOT NULL THEN c.core_s END AS core_s,
@@ -83,7 +83,8 @@ SELECT
   d.made_by AS closed_by, d.made_at AS closed_at
 FROM invoice AS i
 LEFT JOIN decision AS d
-  ON d.id = (SELECT min(id) FROM decision WHERE kind = 'close' AND month >= i.month);
+  ON d.id = (SELECT min(id) FROM decision
+             WHERE kind = 'close' AND revoked_at IS NULL AND month >= i.month);
 
 CREATE VIEW invoice_lines AS
 SELECT
@@ -103,18 +104,20 @@ SELECT
 FROM invoiced_run AS i
 JOIN internal_terms AS t ON t.id = i.terms_id;
 
--- A day is at most 25 hours long, which bounds the search of the calendar.
+-- A day is at most 25 hours long, which bounds the search of the calendar. A run that claims more
+-- than three years counts where it ends.
 CREATE VIEW run_days AS
 SELECT
   r.run_key, d.date, substr(d.date, 1, 7) AS month,
-  CASE WHEN r.end_time > r.start_time
+  CASE WHEN r.end_time - r.start_time BETWEEN 1 AND 94867200
        THEN 1.0 * (min(d.end_time, r.end_time) - max(d.begin_time, r.start_time))
                 / (r.end_time - r.start_time)
        ELSE 1.0 END AS share
 FROM run AS r
 JOIN calendar_day AS d
-  ON d.end_time > min(r.start_time, r.end_time) AND d.end_time <= r.end_time + 90000
- AND d.begin_time <= r.end_time;
+  ON d.end_time > CASE WHEN r.end_time - r.start_time BETWEEN 1 AND 94867200 THEN r.start_time
+                       ELSE r.end_time END
+ AND d.end_time <= r.end_time + 90000 AND d.begin_time <= r.end_time;
 
 CREATE VIEW daily_usage AS
 SELECT

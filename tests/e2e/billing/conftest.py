@@ -1,10 +1,20 @@
 import pytest
-from billing_site import BillingSite, fill_with_everything
+from billing_site import HOUR, BillingSite, fill_with_everything
 
 
 @pytest.fixture
 def site(build_dir, tmp_path):
     return BillingSite(build_dir, tmp_path)
+
+
+@pytest.fixture
+def closed(site):
+    """March is closed with one run, which cost 2.00."""
+    site.first_job = site.job(cput=HOUR, hosts="n1/0-3")
+    site.reconcile()
+    site.run("rate set --from 2024 --cpu-hour 2")
+    site.run("close --month 2024-03")
+    return site
 
 
 @pytest.fixture(scope="session")

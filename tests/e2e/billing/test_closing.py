@@ -2,21 +2,12 @@
 
 import os
 import pty
+import re
 import subprocess
 import time
 
 import pytest
 from billing_site import HOUR
-
-
-@pytest.fixture
-def closed(site):
-    """March is closed with one run, which cost 2.00."""
-    site.first_job = site.job(cput=HOUR, hosts="n1/0-3")
-    site.reconcile()
-    site.run("rate set --from 2024 --cpu-hour 2")
-    site.run("close --month 2024-03")
-    return site
 
 
 def march(site):
@@ -79,6 +70,7 @@ def test_closing_freezes_estimates(site):
 def test_close_warns_first(site):
     site.job("2024-03-01 10")
     site.job("2024-03-04 10", extra="user=lark")
+    site.record(site.job("2024-04-02 10", logged=False), 1, opened_ms=1711900000000)
     site.write("logs/20240331", "03/31/2024 10:00:00;Q;9.oak;queue=main\n")
     site.reconcile()
     site.run("rate set --from 2024-03-02 --core-hour 1")
@@ -90,7 +82,7 @@ def test_close_warns_first(site):
     assert "has not begun" in site.run("close --month 2924-03", status=1).stderr
     assert site.json("decisions") == []
     assert "not over yet" in site.run("close --month", time.strftime("%Y-%m", time.gmtime())).stderr
-    assert site.sql("SELECT month, status FROM invoices") == [["2024-03", "closed"]]
+    assert site.sql("SELECT month, status FROM invoices")[0] == ["2024-03", "closed"]
 
 
 @pytest.mark.parametrize("answer, status", [(b"\n", 1), (b"y\n", 0)])
@@ -172,3 +164,82 @@ def test_the_runs_that_a_slow_node_slowed_are_waived(full_site):
 def test_verify_finds_altered_invoices_and_charges(closed, damage, fault):
     closed.sql(damage, writing=True)
     assert fault in closed.run("verify", status=1).stdout
+
+
+@pytest.fixture
+def logged_march(site):
+    """A log for each day of March, and no node records."""
+    for day in range(1, 32):
+        site.job(f"2024-03-{day:02} 10")
+        site.write(f"days/202403{day:02}", site.lines.pop())
+    site.run("reconcile", site.folder / "days")
+    site.run("rate set --from 2024 --core-hour 1")
+    return site
+
+
+def test_a_site_that_bills_from_logs_alone_passes_a_strict_close(logged_march):
+    assert logged_march.run("close --month 2024-03 --strict").stderr == ""
+
+
+@pytest.mark.parametrize("state, warning", [
+    ("trouble = 'it is cut short'", "not read whole: .*20240305 .it is cut short"),
+    ("resume_line = NULL", "no reconcile has read these to the end: .*20240305")])
+def test_a_log_that_was_not_read_whole_is_warned_of(logged_march, state, warning):
+    logged_march.sql(f"UPDATE source SET {state} WHERE path LIKE '%20240305'", writing=True)
+    assert re.search(warning, logged_march.run("close --month 2024-03 --strict", status=1).stderr)
+    for words in ("report", "invoice --month 2024-03"):
+        assert re.search(warning, logged_march.run(words).stderr)
+    assert logged_march.run("report --from 2024-03-06").stderr == ""
+
+
+def test_a_log_that_has_grown_since_it_was_read_stops_a_strict_close(logged_march):
+    logged_march.job("2024-03-31 20")
+    with open(logged_march.folder / "days/20240331", "a") as log:
+        log.write(logged_march.lines.pop())
+    assert "changed since they were read" in logged_march.run(
+        "close --month 2024-03 --strict", status=1).stderr
+
+
+def test_a_report_warns_of_an_interrupted_reconcile(closed):
+    closed.sql("INSERT INTO pending_day VALUES (1, 19786)", writing=True)
+    assert "may be partial" in closed.run("report").stderr
+
+
+def test_only_a_month_that_had_not_ended_can_be_reopened(closed):
+    now = time.strftime("%Y-%m", time.gmtime())
+    closed.job(now + "-01 00", seconds=1, cput=1)
+    closed.job("2024-03-20 10")
+    closed.job("2024-05-20 10")
+    closed.reconcile()
+    closed.run("rate set --cpu-hour 3600 --from", now)
+    closed.run("close --month", now)
+    closed.job(now + "-01 00", seconds=2, cput=2)
+    closed.reconcile()
+    for month in ("2024-03", "2024-05"):
+        assert "had ended" in closed.run("reopen --reason slip --month", month, status=1).stderr
+    closed.run("reopen --dry-run --month", now)
+    assert closed.totals(now) == {"owls": "1.00"}
+
+    closed.run("reopen --reason slip --month", now)
+    assert closed.sql("SELECT month, status, total_minor FROM invoices") == [
+        ["2024-03", "closed", "200"], ["2024-04", "closed", "200"], ["2024-05", "closed", "200"],
+        [now, "open", "300"]]
+    closed.run("verify")
+    closed.run("close --month", now)
+    closed.run("revoke --reason slip", closed.json("decisions")[-1]["id"])
+    assert closed.csv("invoice --summary --month", now)[0]["status"] == "open"
+    closed.run("verify")
+
+
+def test_an_array_whose_tasks_are_named_with_a_dash_is_waived_whole(site):
+    for job_id in ("305-1.oak-2", "305-2.oak-2", "3050-1.oak-2", "305.oak-2"):
+        site.job(job_id=job_id)
+    site.reconcile()
+    assert [row["run_key"].split(".")[0] for row in site.csv("waive 305[] --dry-run")] == [
+        "305-1", "305-2"]
+
+
+def test_a_negative_credit_is_called_a_charge(closed):
+    closed.run("credit --payer owls --amount=-3 --reason", "credited twice")
+    assert [(row["description"], row["amount"]) for row in closed.lines_of("credit", "2024-04")
+            ] == [("Extra charge (decision 2): credited twice", "3.00")]

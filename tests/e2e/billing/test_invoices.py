@@ -118,7 +118,7 @@ def test_whole_nodes_are_billed_once_their_size_is_known(site):
     assert site.totals() == {"owls": "24.00"}
     assert left_out(site) == {}
     assert [(row["host"], row["source"]) for row in site.csv("node-size list")] == [
-        ("n1", "recorded"), ("n2", "imported")]
+        ("n1", "recorded"), ("n2.example.org", "imported")]
     site.run("rate set --from 2024-05 --core-hour 1 --whole-node")
     assert site.totals("2024-05") == {"owls": "8.00"}
 
@@ -143,7 +143,8 @@ def test_payers_are_imported_and_outsiders_go_to_their_own(site):
         "payer set --payer physics --user tit --user Tit").stderr
     assert site.totals()["physics"] == "5.00"
     assert site.run("payer import --replace", exported).stdout == (
-        "0 rules added, 0 changed, 2 removed, 3 as before.\n")
+        "0 rules added, 0 changed, 2 removed, 3 as before.\n"
+        "2024-03: hawks +4.00 USD, physics -4.00 USD.\n")
     site.run("payer remove", site.sql("SELECT rule_id FROM payer_rules WHERE kind = 'group'")[0][0])
     assert site.totals() == {"physics": "1.00", "owls": "2.00", "hawks": "4.00"}
 
@@ -198,3 +199,52 @@ def test_an_invoice_for_core_hours_says_that_its_estimated_cpu_time_is_not_charg
     assert "CPU time used, which is not charged for" in site.run("invoice --month 2024-03").stdout
     site.run("rate set --from 2024-02-01 --cpu-hour 0.03 --bill-estimates")
     assert "not charged for" not in site.run("invoice --month 2024-03").stdout
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 2, 1, 0), (0, 3, 1, 2), (1, 0, 3, 2)])
+def test_a_node_has_the_size_that_it_last_reported_in_any_order_of_reading(site, order):
+    site.run("rate set --from 2024 --core-hour 1")
+    for day in ("03", "09"):
+        site.job(f"2024-03-{day} 12", extra="Resource_List.place=excl")
+    for index in order:
+        job = site.job(f"2024-03-0{2 * index + 1} 10", logged=False)
+        site.record(job, HOUR, node_slots=[16, 32, 16, 16][index])
+        site.reconcile()
+    assert site.totals()["owls"] == "48.00"
+    assert [(row["cores"], row["from"]) for row in site.csv("node-size list")] == [
+        ("16", "2024-03-01"), ("32", "2024-03-03"), ("16", "2024-03-05")]
+
+
+def test_a_node_list_has_ranges_addresses_domains_and_a_total(site):
+    for host in ("dec0009", "10.0.0.1", "10.0.0.2", "n1.racka", "n1.rackb", "n1.rackc", "n1"):
+        site.job(hosts=f"{host}/0", user=host, group="-default-")
+    site.reconcile()
+    site.run("rate set --from 2024 --core-hour 1 --whole-node")
+    site.run("node-size import", site.write(
+        "nodes.csv", "host,cores\ndec[0001-0010],128\n10.0.0.1,2\n10.0.0.2,4\nn1.racka,8\n"
+                     "n1.rackb,16\nTotal:,1310\n"))
+    assert len(site.csv("node-size list")) == 14
+    assert site.totals() == {"dec0009": "128.00", "10.0.0.1": "2.00", "10.0.0.2": "4.00",
+                             "n1.racka": "8.00", "n1.rackb": "16.00", "n1.rackc": "1.00",
+                             "n1": "1.00"}
+    assert [row["user"] for row in site.csv(
+        "waive --dry-run --month 2024-03 --node dec[0008-0009] --node n1.racka")] == [
+        "dec0009", "n1.racka", "n1"]
+    assert "line 2: 'n[9-1]' is neither" in site.run(
+        "node-size import", site.write("bad.csv", "host,cores\nn[9-1],1\n"), status=1).stderr
+
+
+def test_the_schedulers_own_record_gives_the_size_of_whole_nodes(site):
+    site.job(extra="Resource_List.place=excl resource_assigned.ncpus=24")
+    site.reconcile()
+    site.run("rate set --from 2024 --core-hour 1")
+    assert (site.totals(), left_out(site)) == ({"owls": "24.00"}, {})
+
+
+def test_a_summary_counts_the_runs_that_are_partly_unpriced(site):
+    site.job(extra="Resource_List.place=excl")
+    site.job()
+    site.reconcile()
+    site.run("rate set --from 2024 --core-hour 1 --kwh 1")
+    [summary] = site.json("invoice --month 2024-03 --summary")
+    assert (summary["runs_left_out"], summary["runs_partly_unpriced"]) == (0, 2)

@@ -99,9 +99,17 @@ def test_no_column_or_row_is_lost_in_print(browser, full_site):
     show(browser, full_site, "invoice --month 2024-03 --payer physics --detail")
     text = "".join(printed_pages(browser))
     runs = full_site.csv("invoice --month 2024-03 --payer physics --detail")
-    assert "Log line" in text and all(f" {run['job_id']} " in text for run in runs)
+    assert "Cost" in text and all(f" {run['job_id']} " in text for run in runs)
     show(browser, full_site, "report")
     assert "Unbilled" in printed_pages(browser)[-1]
+
+
+def test_a_detailed_invoice_fits_its_window_and_is_written_for_the_payer(browser, full_site):
+    text = show(browser, full_site, "invoice --month 2024-03 --detail", 800)
+    assert browser.execute_script("return [...document.querySelectorAll('.scroll')]"
+                                  ".every(box => box.scrollWidth <= box.clientWidth)")
+    assert str(full_site.folder) not in text and "_" not in text
+    assert "named another payer" in text and "estimate not billed" in text
 
 
 @pytest.mark.parametrize("words", PAGES)

@@ -97,5 +97,26 @@ def test_a_real_day_is_reported_and_billed_with_its_known_core_hours(site, share
     assert (row["runs"], row["core_hours"]) == (int(steele["runs"]), core_hours)
     site.run("rate set --from 2010-01-01 --core-hour 0.03")
     totals = site.totals("2010-09")
-    error = sum(map(Decimal, totals.values())) - core_hours * Decimal("0.03")
+    # Seven exclusive runs asked for one core, and their S records show that they were given eight.
+    [[runs, spare_s]] = site.sql("SELECT count(*), 7 * sum(walltime_s) FROM runs "
+                                 "JOIN run USING (run_key) WHERE whole_node_cores = 8")
+    assert runs == "7"
+    billed_hours = core_hours + Decimal(spare_s) / HOUR
+    error = sum(map(Decimal, totals.values())) - billed_hours * Decimal("0.03")
     assert abs(error) <= len(totals) * Decimal("0.005")
+
+
+def test_a_run_with_an_absurd_time_counts_where_it_ends(site):
+    site.job()
+    site.job()
+    site.reconcile()
+    site.sql("UPDATE run SET end_time = 253402214400 WHERE job_id = '2.oak'", writing=True)
+    assert [(row["day"], row["core_hours"]) for row in site.json("report --by day")] == [
+        ("2024-03-04", 1), ("9999-12-31", 1)]
+    assert len(site.run("report --format html").stdout) < 50_000
+
+
+def test_runs_that_were_deleted_without_an_end_record_can_be_chosen(site, repo_root):
+    site.run("reconcile", repo_root / "tests/data/cases/deleted-without-end.log")
+    [[deleted]] = site.sql("SELECT count(*) FROM runs WHERE ended_by = 'D'")
+    assert sum(row["runs"] for row in site.json("report --ended-by D")) == int(deleted) > 0

@@ -41,7 +41,7 @@ TEST(Usage, ARunIsSpreadOverLocalDaysAndCountedWhereItEnds) {
 TEST(Usage, NodesShareCoresAsHeldAndCpuTimeAsMeasured) {
   const Calendar utc("UTC");
   ReportedRun run = two_node_run(0, 1000);
-  run.recorded_nodes = {{"n1", 4, 100}, {"n2", 4, 900}};
+  run.recorded_nodes = {{"n1", "n1", 4, 100}, {"n2", "n2", 4, 900}};
   UsageTable nodes(GroupBy::kNode, {kAllTime}, utc);
   nodes.add(run);
   EXPECT_DOUBLE_EQ(nodes.rows().at("n1").core_s.or_zero(), 3000);

@@ -150,7 +150,7 @@ TEST_F(ChargeTest, WholeNodesComeFromTheListThenTheRunsRecordThenOtherRecords) {
   policy.node_sizes = NodeSizes(sizes);
   EXPECT_EQ(cores(), 16);
   EXPECT_FALSE(charge().terms.has(kNodeSizeUnknown));
-  run.recorded_nodes = {{"n2", 12}};
+  run.recorded_nodes = {{"n2", "n2", 12}};
   EXPECT_EQ(cores(), 20);
   sizes.push_back({"", "n2", 32});
   policy.node_sizes = NodeSizes(sizes);

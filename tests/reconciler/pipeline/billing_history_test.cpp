@@ -131,11 +131,13 @@ class InventedSite {
         .queue = pick(3) == 0 ? "q0" : "",
         .prices = {Price{prices.core_hour_thousandths * 1'000'000},
                    Price{prices.cpu_hour_thousandths * 1'000'000}}};
-    for (const auto& old : read_rates(database_)) {
-      if (old.value.queue != rate.queue || old.value.validity != rate.validity) continue;
-      remove_rate(database_, old.id, {});
+    const auto earlier = read_rates(database_);
+    const std::int64_t id = add_rate(database_, rate, {});
+    for (const auto& old : earlier) {
+      if (old.removed || old.value.queue != rate.queue || old.value.validity != rate.validity)
+        continue;
+      remove_rate(database_, old.id, {}, id);
     }
-    add_rate(database_, rate, {});
     reprice(database_, rate.validity.period.begin);
     rates_[{rate.queue, rate.validity.period.begin}] = prices;
   }

@@ -1,0 +1,28 @@
+#pragma once
+
+// Runs of closed months whose charge an upgrade changed. They stand as billed until it is accepted.
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+std::set<std::string, std::less<>> held_back_run_keys(const Database& database);
+std::vector<std::string> held_back_months(const Database& database);  // In order.
+
+void hold_back(Database& database, std::string_view run_key, const std::string& month);
+void stop_holding_back(Database& database, std::string_view run_key);
+
+// Those of one month, or of all.
+void release_held_back(Database& database, const std::optional<std::string>& month,
+                       std::int64_t decision_id);
+// Undoes that, and drops the open adjustments that came of it.
+void hold_back_again(Database& database, std::int64_t decision_id);
+
+}  // namespace jobmeter

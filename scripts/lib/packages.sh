@@ -30,10 +30,20 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build libboost-dev libboost-program-options-dev libsqlite3-dev \
     libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev \
-    libxxhash-dev tzdata
+    libxxhash-dev zlib1g-dev tzdata
 }
 
 need_end_to_end_packages() {
   need_packages python3-pytest python3-pytest-xdist sqlite3 xz-utils bzip2 zstd openssh-server \
     openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils
+}
+
+# Version 22 skips system headers, and so takes a third of the time. Not every system offers it.
+clang_tidy_name() {
+  if apt-cache show clang-tidy-22 &>/dev/null; then echo clang-tidy-22; else echo clang-tidy; fi
+}
+
+need_lint_packages() {
+  need_packages git clang-format shellcheck flake8 mypy
+  need_packages "$(clang_tidy_name)"
 }

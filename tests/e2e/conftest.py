@@ -7,6 +7,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 
+# A sanitizer's finding must not pass for one of the programs' own exit statuses.
+os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")
+os.environ.setdefault("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
+
 
 @pytest.fixture(scope="session")
 def repo_root():
@@ -24,3 +28,8 @@ def shared_dir():
     if not folder.is_dir():
         pytest.skip("the public sample data is not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def sanitized(build_dir):
+    return b"__asan_init" in (build_dir / "jobmeter").read_bytes()

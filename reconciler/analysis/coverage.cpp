@@ -31,12 +31,13 @@ Coverage& Coverage::operator+=(const Coverage& other) {
 
 void count_run(CoverageTable& table, const CoveredRun& run) {
   std::map<std::string, NodeFindings> nodes;
+  const HostList hosts(run.hosts);
   if (!run.launch_failed) {
-    const HostList hosts(run.hosts);
-    for (const HostCores& listed : hosts.all()) nodes.try_emplace(short_host_name(listed.host));
+    for (const HostCores& listed : hosts.all()) nodes.try_emplace(std::string(listed.host));
   }
   for (const NodeRecord& record : run.records) {
-    NodeFindings& node = nodes[short_host_name(record.host)];
+    const auto listed = hosts.find(record.host);
+    NodeFindings& node = nodes[listed ? std::string(hosts.all()[*listed].host) : record.host];
     node.has_record = true;
     node.gaps.insert(record.gaps.begin(), record.gaps.end());
     if (record.gaps.empty() && is_running_total(record)) node.gaps.insert("never_closed");
@@ -52,6 +53,15 @@ void count_run(CoverageTable& table, const CoveredRun& run) {
     for (const std::string& gap : node.gaps) ++coverage.gaps[gap];
     for (const std::string& gap : node.energy_gaps) ++coverage.energy_gaps[gap];
   }
+}
+
+CoverageTable with_node_names(const CoverageTable& table) {
+  std::map<std::string, NodeNames> names;
+  for (const auto& [key, coverage] : table) names[key.cluster].add(key.host);
+  CoverageTable named;
+  for (const auto& [key, coverage] : table)
+    named[{key.cluster, names[key.cluster].name_of(key.host), key.day}] += coverage;
+  return named;
 }
 
 CoverageTable summed_over(const CoverageTable& table, std::string NodeDay::*field) {

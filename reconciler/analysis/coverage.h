@@ -46,7 +46,9 @@ struct NodeDay {
 
 using CoverageTable = std::map<NodeDay, Coverage>;
 
+// By hosts as the run names them. with_node_names() then joins the names of each node.
 void count_run(CoverageTable& table, const CoveredRun& run);
+CoverageTable with_node_names(const CoverageTable& table);
 
 // The sums over all that differ only in `field`, which is left empty.
 CoverageTable summed_over(const CoverageTable& table, std::string NodeDay::*field);

@@ -1,6 +1,7 @@
 #include "reconciler/analysis/grouping.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "reconciler/billing/node_sizes.h"
 #include "reconciler/model/hosts.h"
@@ -51,6 +52,7 @@ Portion portion_in(const Scope& scope, const ReportedRun& run) {
 
 const std::vector<Portion>& Grouping::portions_of(const ReportedRun& run) {
   portions_.clear();
+  new_keys_.clear();
   Portion whole = portion_in(scope_, run);
   if (whole.share == 0 && !whole.ends) return portions_;
   if (is_over_time(by_)) {
@@ -79,10 +81,9 @@ void Grouping::divide_by_time(const ReportedRun& run) {
 
 void Grouping::divide_by_node(const ReportedRun& run, const Portion& whole) {
   const auto nodes = hosts_in(run.hosts);
-  hosts_.clear();
   double cores = 0;
   for (const HostCores& node : nodes) {
-    hosts_.push_back(short_host_name(node.host));
+    meet_host(node.host);
     cores += static_cast<double>(node.cores);
   }
   std::vector<double> cpu_s(nodes.size());
@@ -97,9 +98,23 @@ void Grouping::divide_by_node(const ReportedRun& run, const Portion& whole) {
     const double share = cores > 0 ? static_cast<double>(nodes[i].cores) / cores
                                    : 1 / static_cast<double>(nodes.size());
     const double cpu_share = all_cpu_s > 0 ? cpu_s[i] / all_cpu_s : share;
-    portions_.push_back({hosts_[i], whole.share * share, whole.share * cpu_share, whole.ends});
+    portions_.push_back({keys_by_host_.find(nodes[i].host)->second, whole.share * share,
+                         whole.share * cpu_share, whole.ends});
   }
   if (nodes.empty()) portions_.push_back(whole);
+}
+
+void Grouping::meet_host(std::string_view host) {
+  if (keys_by_host_.contains(host)) return;
+  node_names_.add(host);
+  keys_by_host_.emplace(host, node_names_.name_of(host));
+  if (node_names_.name_of(host) == short_host_name(host)) return;
+  const std::string short_name = short_host_name(host);
+  for (auto& [known, key] : keys_by_host_) {
+    if (!key.starts_with(short_name) || key == node_names_.name_of(known)) continue;
+    const std::string before = std::exchange(key, node_names_.name_of(known));
+    new_keys_.emplace(before, key);
+  }
 }
 
 const Grouping::Day& Grouping::day_around(std::int64_t time) {

@@ -11,6 +11,7 @@
 
 #include "reconciler/analysis/reported_run.h"
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/hosts.h"
 #include "reconciler/model/names.h"
 
 namespace jobmeter {
@@ -58,6 +59,9 @@ class Grouping {
   // They last until the next call.
   const std::vector<Portion>& portions_of(const ReportedRun& run);
 
+  // Rows that the last call gave a longer key, as when n1.rackb turns up beside n1.racka.
+  const std::map<std::string, std::string>& new_keys() const { return new_keys_; }
+
  private:
   struct Day {
     Period period;
@@ -66,13 +70,16 @@ class Grouping {
 
   void divide_by_time(const ReportedRun& run);
   void divide_by_node(const ReportedRun& run, const Portion& whole);
+  void meet_host(std::string_view host);
   const Day& day_around(std::int64_t time);
 
   GroupBy by_;
   Scope scope_;
   const Calendar& calendar_;
   std::map<std::int64_t, Day> days_;  // By their end.
-  std::vector<std::string> hosts_;
+  NodeNames node_names_;
+  std::map<std::string, std::string, std::less<>> keys_by_host_;
+  std::map<std::string, std::string> new_keys_;
   std::vector<Portion> portions_;
 };
 

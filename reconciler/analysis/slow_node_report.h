@@ -13,8 +13,13 @@
 
 namespace jobmeter {
 
+struct MappedHost {
+  std::string host;
+  std::string chassis;
+};
+
 // By short host name. It overrides what the nodes say.
-using ChassisMap = std::map<std::string, std::string>;
+using ChassisMap = std::multimap<std::string, MappedHost>;
 
 // One for each run and slow node.
 struct SlowedRun {

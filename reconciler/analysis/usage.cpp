@@ -71,6 +71,12 @@ std::optional<double> Usage::mean_wait_s() const {
 
 void UsageTable::add(const ReportedRun& run) {
   const std::vector<Portion>& portions = grouping_.portions_of(run);
+  for (const auto& [before, key] : grouping_.new_keys()) {
+    auto row = rows_.extract(before);
+    if (!row) continue;
+    row.key() = key;
+    rows_.insert(std::move(row));
+  }
   for (const Portion& portion : portions) {
     auto row = rows_.find(portion.key);
     if (row == rows_.end()) row = rows_.emplace(portion.key, Usage()).first;

@@ -15,6 +15,19 @@ namespace {
 
 constexpr std::size_t kLargestMapBytes = 8 << 20;
 
+void map_host(ChassisMap& map, const std::string& host, const std::string& chassis) {
+  const auto [first, last] = map.equal_range(short_host_name(host));
+  for (auto known = first; known != last; ++known) {
+    if (!same_but_for_domain(known->second.host, host)) continue;
+    if (known->second.chassis == chassis) return;
+    throw std::invalid_argument(
+        fmt::format("{} is already in chassis {}", known->first, known->second.chassis));
+  }
+  if (map.size() == kMostNodes)
+    throw std::invalid_argument(fmt::format("there are more than {} hosts", kMostNodes));
+  map.emplace(short_host_name(host), MappedHost{host, chassis});
+}
+
 ChassisMap parse_chassis_map(const std::string& text) {
   if (text.size() > kLargestMapBytes)
     throw std::runtime_error("a chassis map may have 8 MiB at most");
@@ -25,10 +38,13 @@ ChassisMap parse_chassis_map(const std::string& text) {
   ChassisMap map;
   for (const SheetRow& row : read_sheet(text, columns, "chassis").rows) {
     const std::string chassis = row.cell("chassis");
-    if (chassis.empty()) continue;
+    if (chassis.empty() || is_total(row.cell("host")) || is_total(chassis)) continue;
     if (row.cell("host").empty()) throw row.error("the host is missing");
-    const auto& [host, first] = *map.emplace(short_host_name(row.cell("host")), chassis).first;
-    if (first != chassis) throw row.error(fmt::format("{} is already in chassis {}", host, first));
+    try {
+      for (const std::string& host : expand_hosts(row.cell("host"))) map_host(map, host, chassis);
+    } catch (const std::invalid_argument& error) {
+      throw row.error(error.what());
+    }
   }
   return map;
 }

@@ -108,8 +108,10 @@ int run_coverage(const Arguments& arguments) {
   CoverageTable table;
   for_each_covered_run(database, period, arguments.get("cluster"),
                        [&](const CoveredRun& run) { count_run(table, run); });
+  table = with_node_names(table);
   if (const auto host = arguments.get("host")) {
-    std::erase_if(table, [&](const auto& row) { return row.first.host != short_host_name(*host); });
+    std::erase_if(table,
+                  [&](const auto& row) { return !same_but_for_domain(row.first.host, *host); });
   }
   list_coverage(arguments, table, database.clusters().size() > 1);
   const std::string when = describe(period, database.calendar());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include "parsers/values.h"
 
@@ -42,6 +43,23 @@ std::optional<std::size_t> HostList::find(std::string_view host) const {
     if (name == host || (!found && same_but_for_domain(name, host))) found = entry->second;
   }
   return found;
+}
+
+void NodeNames::add(std::string_view host) {
+  by_short_name_[short_host_name(host)].insert(boost::to_lower_copy(std::string(host)));
+}
+
+std::string NodeNames::name_of(std::string_view host) const {
+  std::string name = short_host_name(host);
+  const auto namesakes = by_short_name_.find(name);
+  if (namesakes == by_short_name_.end()) return name;
+  for (const std::string& other : namesakes->second) {
+    while (name.size() < host.size() && same_but_for_domain(name, other) &&
+           !same_but_for_domain(host, other)) {
+      name = boost::to_lower_copy(std::string(host.substr(0, host.find('.', name.size() + 1))));
+    }
+  }
+  return name;
 }
 
 }  // namespace jobmeter

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,17 @@ class HostList {
  private:
   std::vector<HostCores> hosts_;
   std::multimap<std::string, std::size_t> by_short_name_;
+};
+
+// What to call each of a cluster's hosts: n1 for both n1 and n1.example.org, but n1.racka where
+// there is an n1.rackb too.
+class NodeNames {
+ public:
+  void add(std::string_view host);
+  std::string name_of(std::string_view host) const;
+
+ private:
+  std::map<std::string, std::set<std::string>> by_short_name_;
 };
 
 }  // namespace jobmeter

@@ -46,4 +46,15 @@ std::vector<SlowedRun> load_slowed_runs(const Database& database,
   return runs;
 }
 
+void for_each_recorded_host(
+    const Database& database, Period ended,
+    const std::function<void(const std::string& cluster, const std::string& host)>& visit) {
+  Query query(database, R"(
+      SELECT DISTINCT (SELECT name FROM cluster WHERE id = r.cluster_id), n.host FROM run AS r
+      JOIN run_record AS l ON l.run_id = r.id JOIN node_record AS n ON n.id = l.record_id
+      WHERE r.end_time >= ? AND r.end_time < ?)");
+  query.with(ended.begin, ended.end);
+  for (std::string cluster, host; query.next(cluster, host);) visit(cluster, host);
+}
+
 }  // namespace jobmeter

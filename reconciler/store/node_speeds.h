@@ -18,4 +18,9 @@ void for_each_speed_record(const Database& database, Period ended,
 std::vector<SlowedRun> load_slowed_runs(const Database& database,
                                         const std::vector<NodeRank>& nodes);
 
+// Each name once, of the runs that ended in the period.
+void for_each_recorded_host(
+    const Database& database, Period ended,
+    const std::function<void(const std::string& cluster, const std::string& host)>& visit);
+
 }  // namespace jobmeter

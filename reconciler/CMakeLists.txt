@@ -1,5 +1,6 @@
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(SQLite3 3.26 REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
@@ -8,7 +9,7 @@ jobmeter_folder_library(reconciler)
 jobmeter_layers(reconciler model figures billing analysis schedulers store pipeline output commands)
 jobmeter_precompile(reconciler)
 target_link_libraries(reconciler PUBLIC common parsers schema
-                      Boost::program_options LibArchive::LibArchive
+                      Boost::program_options LibArchive::LibArchive ZLIB::ZLIB
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"
                       nlohmann_json::nlohmann_json Threads::Threads)
 

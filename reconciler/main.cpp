@@ -9,7 +9,7 @@ std::vector<jobmeter::Command> all_commands() {
   using namespace jobmeter;
   std::vector<Command> commands = {reconcile_command(), job_command(),     jobs_command(),
                                    rejects_command(),   rewrite_command(), backtest_command(),
-                                   verify_command(),    backup_command()};
+                                   verify_command(),    backup_command(),  forget_command()};
   for (const std::vector<Command>& more : {rate_commands(),
                                            payer_commands(),
                                            node_size_commands(),
@@ -19,7 +19,9 @@ std::vector<jobmeter::Command> all_commands() {
                                            report_commands(),
                                            hardware_commands(),
                                            coverage_commands(),
-                                           selftest_commands()}) {
+                                           selftest_commands(),
+                                           site_commands(),
+                                           cluster_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
   return commands;

@@ -8,11 +8,13 @@
 namespace jobmeter {
 namespace {
 
-using Json = nlohmann::ordered_json;
+// Finding a key takes an ordered_json as long as it has keys, so that is only for writing.
+using Json = nlohmann::json;
+using OrderedJson = nlohmann::ordered_json;
 
 // Far above any real count, and low enough that a sum over a job's nodes can be checked.
 constexpr double kLargestCount = 1e18;
-constexpr std::int64_t kLastMillisecond = 253'402'300'799'000;  // The end of the year 9999.
+constexpr std::int64_t kLastMillisecond = 4'102'444'799'999;  // The end of the year 2099.
 constexpr int kDeepestNesting = 32;
 
 // Each reader leaves `field` alone and returns false if `value` is of another kind.
@@ -60,11 +62,11 @@ void read_required(const Json& object, const char* name, T& field) {
 }
 
 template <typename T>
-void write_json(Json& object, const char* name, const std::optional<T>& field) {
+void write_json(OrderedJson& object, const char* name, const std::optional<T>& field) {
   if (field) object[name] = *field;
 }
 
-void write_json(Json& object, const char* name, const std::vector<std::string>& field) {
+void write_json(OrderedJson& object, const char* name, const std::vector<std::string>& field) {
   if (!field.empty()) object[name] = field;
 }
 
@@ -89,13 +91,13 @@ Json parse_object(std::string_view line) {
 }  // namespace
 
 std::string to_json_line(const NodeRecord& record) {
-  Json object = {{"v", kNodeRecordFormat},        {"job_id", record.job_id},
-                 {"host", record.host},           {"user", record.user},
-                 {"opened_ms", record.opened_ms}, {"closed_ms", record.closed_ms},
-                 {"closed_by", record.closed_by}, {"cpu_usec", record.cpu_usec}};
+  OrderedJson object = {{"v", kNodeRecordFormat},        {"job_id", record.job_id},
+                        {"host", record.host},           {"user", record.user},
+                        {"opened_ms", record.opened_ms}, {"closed_ms", record.closed_ms},
+                        {"closed_by", record.closed_by}, {"cpu_usec", record.cpu_usec}};
   for_each_optional_field(
       record, [&](const char* name, const auto& field) { write_json(object, name, field); });
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return object.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 NodeRecord parse_node_record(std::string_view line) {
@@ -115,7 +117,7 @@ NodeRecord parse_node_record(std::string_view line) {
   read_required(object, "cpu_usec", record.cpu_usec);
   if (record.job_id.empty() || record.host.empty()) throw BadNodeRecord("no job id or no host");
   if (std::max(record.opened_ms, record.closed_ms) > kLastMillisecond) {
-    throw BadNodeRecord("a time lies beyond the year 9999");
+    throw BadNodeRecord("a time lies beyond the year 2099");
   }
   for_each_optional_field(record, [&](const char* name, auto& field) {
     if (const auto found = object.find(name); found != object.end()) read_json(*found, field);

@@ -9,6 +9,8 @@
 namespace jobmeter {
 namespace {
 
+constexpr int kMostPartsOfALine = 1000;
+
 // With the NULs that a crash leaves in a file, and the end mark of DOS editors.
 constexpr bool is_blank(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\0' || c == '\f' || c == '\x1A';
@@ -39,6 +41,29 @@ bool ends_inside_quotes(std::string_view text) {
   return (value[0] == '"' || value[0] == '\'') && std::ranges::count(value, value[0]) == 1;
 }
 
+bool ends_within_a_value(std::string_view text) {
+  if (std::ranges::count(text, '"') % 2 + std::ranges::count(text, '\'') % 2 > 0) return true;
+  const std::size_t account = text.find(" account=");
+  return account != text.npos && !holds(text.substr(account), " jobname=");
+}
+
+bool has_text_of_a_user(std::string_view text) {
+  return holds(text, "account=") || holds(text, "project=") || holds(text, "jobname=") ||
+         holds(text, "Resource_List.");
+}
+
+// Up to where the next record begins. One that begins inside a value is the user's text, unless
+// that would hide a job's end in a record of another kind.
+std::string_view first_record_of(std::string_view text) {
+  const auto second = find_record(text.substr(1));
+  if (!second) return text;
+  const std::string_view first = text.substr(0, *second + 1);
+  if (first.ends_with('\r')) return text;  // No crash did that, and the file will be refused.
+  if (!ends_within_a_value(first)) return first;
+  const std::string_view type = parse_record(text)->type;
+  return type != "E" && type != "R" && holds(text.substr(*second), " Exit_status=") ? first : text;
+}
+
 Position position_in(const Line& line, std::string_view part) {
   const std::int64_t skipped = part.data() - line.text.data();
   return {line.number, skipped + 1, line.offset + skipped};
@@ -54,12 +79,32 @@ Position LogEntry::position_of(std::size_t text_offset) const {
 }
 
 void RecordJoiner::add(const Line& line) {
-  const std::string_view whole = without_byte_order_mark(line.text);
-  std::string_view content = trimmed(whole);
+  std::string_view rest = without_byte_order_mark(line.text);
+  // What stands on the two sides of NULs was never one record.
+  for (int parts = 1; parts < kMostPartsOfALine; ++parts) {
+    const std::size_t nul = rest.find('\0');
+    if (nul == rest.npos) break;
+    add_part(line, rest.substr(0, nul));
+    rest.remove_prefix(std::min(rest.find_first_not_of('\0', nul), rest.size()));
+    if (trimmed(rest).empty()) return;
+    entry_.may_grow = false;
+    hand_on();
+  }
+  add_part(line, rest);
+}
+
+void RecordJoiner::add_part(const Line& line, std::string_view part) {
+  std::string_view content = trimmed(part);
   if (content.empty()) return;
   if (const auto start = find_record(content)) {
-    begin(line, content.substr(*start), true);
     prefix_ = content.substr(0, *start);
+    // Syslog's and mail's prefixes hold no fields. These are the rest of some record.
+    if (holds(prefix_, "resources_used.") || holds(prefix_, "Exit_status=")) {
+      prefix_.clear();
+      add_part(line, content.substr(0, *start));
+      entry_.may_grow = false;
+    }
+    begin_records(line, content.substr(*start));
   } else {
     // Quoted mail and grep put the record's prefix before its other lines too.
     const std::string_view prefix = trimmed(prefix_);
@@ -69,7 +114,7 @@ void RecordJoiner::add(const Line& line) {
     is_continued_by(line, rest) ? append(line, rest) : begin(line, content, false);
   }
   last_line_length_ = line.text.size();
-  ended_in_space_ = whole.ends_with(' ') || whole.ends_with(" \r");
+  ended_in_space_ = part.ends_with(' ') || part.ends_with(" \r");
   entry_.may_grow = !line.terminated;
 }
 
@@ -78,12 +123,24 @@ void RecordJoiner::finish() {
   hand_on();
 }
 
+void RecordJoiner::begin_records(const Line& line, std::string_view content) {
+  bool may_be_forged = false;
+  for (int parts = 1; !content.empty(); ++parts) {
+    const std::string_view first = parts < kMostPartsOfALine ? first_record_of(content) : content;
+    may_be_forged = may_be_forged || (first.size() < content.size() && has_text_of_a_user(first));
+    begin(line, first, parse_record(first).has_value());
+    entry_.may_be_forged = may_be_forged;
+    content.remove_prefix(first.size());
+  }
+}
+
 void RecordJoiner::begin(const Line& line, std::string_view content, bool is_record) {
   hand_on();
   has_entry_ = true;
   entry_.text = content;
   entry_.is_record = is_record;
   entry_.too_long = line.too_long;
+  entry_.may_grow = entry_.may_be_forged = false;
   entry_.start = position_in(line, content);
   entry_.continuations.clear();
   progress_ = {};

@@ -1,7 +1,8 @@
 #pragma once
 
 // Turns the lines of a log into records. A record may span lines because mail or an editor wrapped
-// it, or because a user put a line break into the account string.
+// it, or because a user put a line break into the account string. A line may hold several records,
+// because a crash cut one short or left NULs in its place.
 
 #include <cstdint>
 #include <functional>
@@ -26,6 +27,8 @@ struct LogEntry {
   bool is_record = false;
   bool too_long = false;
   bool may_grow = false;  // The file ends in the middle of it.
+  bool may_be_forged =
+      false;  // It shares its line with another, and a user's text may pose as the joint.
   Position start;
   std::vector<Piece> continuations;
 };
@@ -52,6 +55,8 @@ class RecordJoiner {
     std::size_t last_word = 0;
   };
 
+  void add_part(const Line& line, std::string_view part);
+  void begin_records(const Line& line, std::string_view content);
   void begin(const Line& line, std::string_view content, bool is_record);
   void append(const Line& line, std::string_view content);
   void hand_on();

@@ -9,12 +9,14 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/messages.h"
+#include "reconciler/commands/config.h"
 #include "reconciler/output/listing.h"
 #include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/database.h"
@@ -54,6 +56,8 @@ struct Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> options;
   std::vector<std::string> operands;
   Schedulers schedulers;
+  Config config;
+  std::set<std::string> from_config;  // The keys that supplied options or operands.
 
   bool has(std::string_view name) const { return options.contains(name); }
   std::optional<std::string> get(std::string_view name) const;

@@ -14,6 +14,46 @@ namespace {
 
 namespace po = boost::program_options;
 
+// Stands in for std::cout's buffer, and keeps the cause of the first write that failed.
+class StandardOutput : public std::streambuf {
+ public:
+  StandardOutput() : original_(std::cout.rdbuf(this)) {}
+  StandardOutput(const StandardOutput&) = delete;
+  StandardOutput& operator=(const StandardOutput&) = delete;
+  ~StandardOutput() override { std::cout.rdbuf(original_); }
+
+  void finish() {
+    sync();
+    if (error_ != 0)
+      throw std::system_error(error_, std::generic_category(), "cannot write the output");
+  }
+
+ private:
+  bool went_well(bool done) {
+    if (!done && error_ == 0) error_ = errno;
+    return done;
+  }
+  std::streamsize xsputn(const char* text, std::streamsize size) override {
+    return went_well(original_->sputn(text, size) == size) ? size : 0;
+  }
+  int overflow(int c) override {
+    return c == EOF || went_well(std::putchar(c) != EOF) ? traits_type::not_eof(c) : EOF;
+  }
+  int sync() override { return went_well(std::fflush(stdout) == 0) ? 0 : -1; }
+
+  std::streambuf* original_;
+  int error_ = 0;
+};
+
+// Those whose name is this word and another, such as `rate set`.
+std::vector<Command> family_of(std::vector<Command> commands, const std::string& word) {
+  std::erase_if(commands,
+                [&](const Command& command) { return !command.name.starts_with(word + " "); });
+  return commands;
+}
+
+bool is_help(const std::string& word) { return word == "help" || word == "--help" || word == "-h"; }
+
 // Takes the command's name out of `words`.
 const Command& take_command(const std::vector<Command>& commands, std::vector<std::string>& words) {
   const std::string two_words = words.size() > 1 ? words[0] + " " + words[1] : "";
@@ -24,9 +64,7 @@ const Command& take_command(const std::vector<Command>& commands, std::vector<st
     return *found;
   }
   std::vector<std::string> family;
-  for (const Command& command : commands) {
-    if (command.name.starts_with(words[0] + " ")) family.push_back(command.name);
-  }
+  for (const Command& command : family_of(commands, words[0])) family.push_back(command.name);
   if (family.empty()) throw UsageError(fmt::format("there is no command '{}'", words[0]));
   throw UsageError(fmt::format("choose one of: {}", fmt::join(family, ", ")));
 }
@@ -58,13 +96,18 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
 }
 
 void add_config_defaults(const Command& command, Arguments& arguments) {
-  Config config = read_config(arguments.get("config"));
+  arguments.config = read_config(arguments.get("config"));
+  const ConfigKeys& keys = arguments.config.keys;
   for (const Option& option : command.options) {
-    if (option.from_config && config.contains(option.name)) {
-      arguments.options.try_emplace(option.name, config[option.name]);
-    }
+    if (!option.from_config || !keys.contains(option.name) || arguments.has(option.name)) continue;
+    arguments.options[option.name] = keys.at(option.name);
+    arguments.from_config.insert(option.name);
   }
-  if (arguments.operands.empty()) arguments.operands = config[command.operands.config_key];
+  const std::string& key = command.operands.config_key;
+  if (arguments.operands.empty() && keys.contains(key)) {
+    arguments.operands = keys.at(key);
+    arguments.from_config.insert(key);
+  }
 }
 
 void check_counts(const Command& command, const Arguments& arguments) {
@@ -103,7 +146,15 @@ int dispatch(const std::vector<Command>& commands, const Schedulers& schedulers,
     std::cout << "jobmeter " JOBMETER_VERSION "\n";
     return kExitDone;
   }
-  if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
+  if (words.size() == 2 && is_help(words[0]) != is_help(words[1])) {
+    const std::string& word = words[is_help(words[0]) ? 1 : 0];
+    if (const auto family = family_of(commands, word);
+        !family.empty() && std::ranges::count(commands, word, &Command::name) == 0) {
+      std::cout << family_help(word, family);
+      return kExitDone;
+    }
+  }
+  if (is_help(words[0])) {
     words.erase(words.begin());
     std::cout << (words.empty() ? program_help(commands)
                                 : command_help(take_command(commands, words)));
@@ -128,10 +179,9 @@ int run_command_line(const std::vector<Command>& commands, const Schedulers& sch
                      std::vector<std::string> words) {
   std::string help_hint = "jobmeter help";
   try {
+    StandardOutput output;
     const int status = dispatch(commands, schedulers, words, help_hint);
-    if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write the output");
-    }
+    output.finish();
     return status;
   } catch (const UsageError& error) {
     report_error(fmt::format("{} (see `{}`)", error.what(), help_hint));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/program_options.hpp>
 #include <cstdlib>
@@ -32,19 +33,33 @@ Config read_config(const std::optional<std::string>& named) {
   std::istringstream text{std::string(without_byte_order_mark(bytes.str()))};
 
   constexpr std::array kKeys = {"db", "logs", "records", "cluster", "timezone", "chassis-map"};
-  po::options_description keys;
-  for (const char* key : kKeys) {
-    keys.add_options()(key, po::value<std::vector<std::string>>());
-  }
+  constexpr std::array kClusterKeys = {"logs", "records"};
+  constexpr std::string_view kSection = "cluster.";
+  const auto refuse = [&](std::string_view cause) {
+    return std::runtime_error(
+        fmt::format("{}: {}; the keys are {}, and in a section [cluster.NAME] {}", path, cause,
+                    fmt::join(kKeys, ", "), fmt::join(kClusterKeys, ", ")));
+  };
   Config config;
   try {
-    for (const po::option& entry : po::parse_config_file(text, keys).options) {
+    for (const po::option& entry : po::parse_config_file(text, {}, true).options) {
+      const std::string_view name = entry.string_key;
+      const std::size_t dot = name.rfind('.');
+      const bool of_cluster = name.starts_with(kSection) && dot > kSection.size();
+      const std::string key(of_cluster ? name.substr(dot + 1) : name);
+      if ((of_cluster ? std::ranges::count(kClusterKeys, key) : std::ranges::count(kKeys, key)) ==
+          0) {
+        throw refuse(fmt::format("unrecognised option '{}'", name));
+      }
+      ConfigKeys& keys =
+          of_cluster
+              ? config.clusters[std::string(name.substr(kSection.size(), dot - kSection.size()))]
+              : config.keys;
       const std::string_view value = unquoted(entry.value.front());
-      if (!value.empty()) config[entry.string_key].emplace_back(value);
+      if (!value.empty()) keys[key].emplace_back(value);
     }
   } catch (const po::error& error) {
-    throw std::runtime_error(
-        fmt::format("{}: {}; the keys are {}", path, error.what(), fmt::join(kKeys, ", ")));
+    throw refuse(error.what());
   }
   return config;
 }

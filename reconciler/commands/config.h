@@ -7,7 +7,12 @@
 
 namespace jobmeter {
 
-using Config = std::map<std::string, std::vector<std::string>>;
+using ConfigKeys = std::map<std::string, std::vector<std::string>>;
+
+struct Config {
+  ConfigKeys keys;
+  std::map<std::string, ConfigKeys> clusters;  // The sections [cluster.NAME].
+};
 
 // Reads `named`, else $JOBMETER_CONFIG, else /etc/jobmeter/jobmeter.conf if that exists.
 Config read_config(const std::optional<std::string>& named);

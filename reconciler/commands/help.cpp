@@ -15,18 +15,29 @@ std::string two_columns(const std::vector<std::pair<std::string, std::string>>& 
   return text;
 }
 
-}  // namespace
-
-std::string program_help(const std::vector<Command>& commands) {
+std::string command_list(const std::vector<Command>& commands) {
   std::vector<std::pair<std::string, std::string>> rows;
   rows.reserve(commands.size());
   for (const Command& command : commands) rows.emplace_back(command.name, command.summary);
+  return two_columns(rows);
+}
+
+}  // namespace
+
+std::string family_help(const std::string& word, const std::vector<Command>& family) {
+  return fmt::format(
+      "Usage: jobmeter {0} COMMAND [OPTIONS]\n\nCommands:\n{1}\n`jobmeter {0} COMMAND --help` "
+      "describes one.\n",
+      word, command_list(family));
+}
+
+std::string program_help(const std::vector<Command>& commands) {
   return fmt::format(
       "Usage: jobmeter COMMAND [OPTIONS]\n\n"
       "Corrects Torque and PBS accounting logs with what the nodes measured, and bills from the "
       "result.\n\nCommands:\n{}\n"
       "`jobmeter COMMAND --help` describes one. Exit status: 0 done, 1 failed, 2 wrong usage.\n",
-      two_columns(rows));
+      command_list(commands));
 }
 
 std::string command_help(const Command& command) {

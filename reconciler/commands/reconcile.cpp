@@ -1,127 +1,143 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
+#include <map>
 
+#include "parsers/text.h"
+#include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/cluster_choice.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/model/units.h"
+#include "reconciler/output/reconcile_summary.h"
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/fact_writer.h"
 #include "reconciler/pipeline/ingest.h"
+#include "reconciler/pipeline/moves.h"
+#include "reconciler/pipeline/scratch_folder.h"
 #include "reconciler/pipeline/sources.h"
 #include "reconciler/store/day_table.h"
+#include "reconciler/store/rehearsal.h"
 
 namespace jobmeter {
 namespace {
 
-// The name becomes part of each run's key.
-std::optional<std::string> cluster_name(const Arguments& arguments) {
-  auto name = arguments.get("cluster");
-  const auto fits = [](unsigned char c) {
-    return std::isalnum(c) || c == '-' || c == '_' || c == '.';
+// What is to be read for one cluster.
+struct Errand {
+  std::optional<std::string> cluster;
+  NamedPaths paths;
+};
+
+// Paths that were typed are all that is read. Without any, it is what the config file has: for the
+// cluster that was typed, or for every one.
+std::vector<Errand> errands_of(const Arguments& arguments) {
+  const auto typed = [&](const char* key, bool given) {
+    return given && !arguments.from_config.contains(key);
   };
-  if (name && (name->empty() || !std::ranges::all_of(*name, fits))) {
-    throw UsageError("a cluster's name is made of letters, digits, '-', '_' and '.'");
+  const auto name = arguments.get("cluster");
+  const bool paths_typed =
+      typed("logs", !arguments.operands.empty()) || typed("records", arguments.has("records"));
+  const bool name_typed = typed("cluster", name.has_value());
+  const bool is_section = name_typed && arguments.config.clusters.contains(*name);
+  std::vector<Errand> errands;
+  if (paths_typed || !is_section) {
+    // The top of the file is another cluster's.
+    const auto own = [&](const char* key, const std::vector<std::string>& paths) {
+      return is_section && arguments.from_config.contains(key) ? std::vector<std::string>() : paths;
+    };
+    if (!arguments.operands.empty() || arguments.has("records")) {
+      errands.push_back({name, resolve_paths(own("logs", arguments.operands),
+                                             own("records", arguments.all("records")))});
+    }
   }
-  return name;
-}
-
-Cluster choose_cluster(Database& database, const std::optional<std::string>& name,
-                       const Scheduler& scheduler) {
-  std::vector<Cluster> clusters = database.clusters();
-  if (!name)
-    std::erase_if(clusters, [&](const Cluster& one) { return one.scheduler != scheduler.name; });
-  if (!name && clusters.size() == 1) return clusters[0];
-  if (!name && !clusters.empty()) {
-    std::vector<std::string> names;
-    names.reserve(clusters.size());
-    for (const Cluster& cluster : clusters) names.push_back(cluster.name);
-    throw UsageError(fmt::format("--cluster is required, as the database has several: {}",
-                                 fmt::join(names, ", ")));
+  for (auto [section, keys] : arguments.config.clusters) {
+    if (paths_typed || (name_typed && name != section)) continue;
+    errands.push_back({section, resolve_paths(keys["logs"], keys["records"])});
   }
-  const std::string wanted = name.value_or(kDefaultCluster);
-  const auto found = std::ranges::find(clusters, wanted, &Cluster::name);
-  return found == clusters.end() ? database.add_cluster(wanted, scheduler.name) : *found;
-}
-
-Cell hours(double seconds, Format format) {
-  return Cell::decimal(seconds / kSecondsPerHour, format == Format::kTable ? 2 : 4);
-}
-
-void print_summary_for_people(const IngestResult& read, std::int64_t runs_added,
-                              const Tally& tally) {
-  const auto in_hours = [](double seconds) { return hours(seconds, Format::kTable); };
-  std::cout << fmt::format("Files read: {}{}\n", read.files_read,
-                           read.files_unchanged == 0
-                               ? ""
-                               : fmt::format(" ({} more unchanged)", read.files_unchanged))
-            << fmt::format("Runs added: {}\nNode records added: {}\n", runs_added,
-                           read.node_records_added)
-            << fmt::format("Lines rejected: {}{}\n", read.lines_rejected,
-                           read.lines_rejected == 0 ? "" : " (see `jobmeter rejects`)");
-  if (read.lines_suspect > 0) {
-    std::cout << fmt::format("Lines used but suspect: {} (see `jobmeter rejects --suspect`)\n",
-                             read.lines_suspect);
-  }
-  std::cout << '\n';
-  Listing table(std::cout, Format::kTable, {"In the database", "runs", "CPU hours", " "});
-  table.add({"measured", tally.measured_runs, in_hours(tally.measured_cput_s), "on every node"});
-  table.add({"logged", tally.logged_runs, in_hours(tally.logged_cput_s), "and plausible"});
-  table.add({"estimated", tally.estimated_runs, in_hours(tally.estimated_cput_s),
-             fmt::format("likely {} to {}", in_hours(tally.estimated_low_s).value,
-                         in_hours(tally.estimated_high_s).value)});
-  table.add({"in doubt", tally.doubtful_runs, in_hours(tally.doubtful_cput_s),
-             fmt::format("at least; their cores had room for {} more",
-                         in_hours(tally.doubtful_missing_s).value)});
-  table.finish();
-}
-
-void print_summary(Format format, const IngestResult& read, std::int64_t runs_added,
-                   const Tally& tally) {
-  if (format == Format::kTable) return print_summary_for_people(read, runs_added, tally);
-  Listing listing(std::cout, format,
-                  {"files_read", "files_unchanged", "runs_added", "node_records_added",
-                   "lines_rejected", "lines_suspect", "measured_runs", "measured_cpu_hours",
-                   "logged_runs", "logged_cpu_hours", "estimated_runs", "estimated_cpu_hours",
-                   "estimated_low_cpu_hours", "estimated_high_cpu_hours", "doubtful_runs",
-                   "doubtful_cpu_hours", "doubtful_room_cpu_hours"});
-  listing.add({read.files_read, read.files_unchanged, runs_added, read.node_records_added,
-               read.lines_rejected, read.lines_suspect, tally.measured_runs,
-               hours(tally.measured_cput_s, format), tally.logged_runs,
-               hours(tally.logged_cput_s, format), tally.estimated_runs,
-               hours(tally.estimated_cput_s, format), hours(tally.estimated_low_s, format),
-               hours(tally.estimated_high_s, format), tally.doubtful_runs,
-               hours(tally.doubtful_cput_s, format), hours(tally.doubtful_missing_s, format)});
-  listing.finish();
-}
-
-int reconcile(const Arguments& arguments) {
-  const Format format = arguments.format();
-  arguments.require("db");
-  const std::optional<std::string> name = cluster_name(arguments);
-  if (arguments.operands.empty() && !arguments.has("records")) {
+  if (errands.empty())
     throw UsageError("name the logs to read: files, folders, or - for standard input");
+  for (const Errand& errand : errands) {
+    if (errand.cluster) check_cluster_name(*errand.cluster);
   }
-  const NamedPaths paths = resolve_paths(arguments.operands, arguments.all("records"));
-  std::ranges::for_each(paths.failures, report_error);
-  if (paths.readable.empty()) return kExitFailed;
+  return errands;
+}
 
-  Database database = open_database(arguments, Database::Access::kCreate);
-  const Cluster cluster = choose_cluster(database, name, arguments.scheduler());
-  const std::int64_t runs_before = count_runs(database);
-  IngestResult read;
+void run_errand(Database& database, const Errand& errand, const Arguments& arguments,
+                IngestResult& read) {
+  const Cluster cluster = choose_cluster(database, errand.cluster, arguments.scheduler());
   try {
-    read = ingest(database, cluster, arguments.schedulers, paths.readable, arguments.has("rescan"));
+    read = ingest(database, cluster, arguments.schedulers, errand.paths.readable,
+                  arguments.has("rescan"), read);
   } catch (const WrongCluster&) {
     forget_cluster_if_unused(database, cluster);  // Or --cluster would be required from now on.
     throw;
   }
+}
+
+// A record is stamped within seconds of its job's end, and zones differ by quarters of an hour.
+void warn_of_another_zone(const std::vector<ClockReading>& readings, const Calendar& calendar) {
+  constexpr std::int64_t kQuarterS = 900;
+  constexpr std::int64_t kMostLagS = 120;
+  std::map<std::int64_t, std::size_t> counts;
+  for (const auto& [wall_clock, time] : readings) {
+    const std::int64_t ahead_s = wall_clock - time;
+    const std::int64_t offset_s =
+        std::llround(static_cast<double>(ahead_s) / kQuarterS) * kQuarterS;
+    const bool is_a_zone =
+        std::abs(ahead_s - offset_s) <= kMostLagS && std::abs(offset_s) < kDayS * 2 / 3;
+    if (!is_a_zone || calendar.wall_clock_at(time) == time + offset_s) continue;
+    if (++counts[offset_s] * 2 <= readings.size()) continue;
+    return warn(
+        fmt::format("the log's stamps are in UTC{}{:02}:{:02}, but days are counted in {}. If that "
+                    "is wrong, run `jobmeter site set --timezone ZONE`",
+                    offset_s < 0 ? '-' : '+', std::abs(offset_s) / 3600,
+                    std::abs(offset_s) / 60 % 60, calendar.zone_name()));
+  }
+}
+
+int reconcile(const Arguments& given) {
+  const Format format = given.format();
+  const bool is_new = !std::filesystem::exists(given.require("db"));
+  const bool dry_run = given.has("dry-run");
+  std::vector<Errand> errands = errands_of(given);
+  IngestResult read;
+  for (const Errand& errand : errands) {
+    std::ranges::for_each(errand.paths.failures, report_error);
+    read.some_file_failed = read.some_file_failed || !errand.paths.failures.empty();
+  }
+  std::erase_if(errands, [](const Errand& errand) { return errand.paths.readable.empty(); });
+  if (errands.empty()) return kExitFailed;
+
+  Arguments arguments = given;
+  std::optional<ScratchFolder> scratch;
+  if (dry_run && is_new) arguments.options["db"] = {scratch.emplace() / "jobmeter.db"};
+  Database database = open_database(arguments, Database::Access::kCreate);
+  std::optional<Rehearsal> rehearsal;
+  if (dry_run) rehearsal.emplace(database);
+  const MonthTotals totals_before = dry_run ? month_totals(database) : MonthTotals();
+  const std::int64_t runs_before = count_runs(database);
+  for (const Errand& errand : errands) run_errand(database, errand, arguments, read);
   bring_up_to_date(database, arguments.schedulers);
   // A run known from node records may give way to one from the log.
   const std::int64_t runs_added = std::max<std::int64_t>(count_runs(database) - runs_before, 0);
-  print_summary(format, read, runs_added, total_tally(database));
-  const bool failed = !paths.failures.empty() || read.some_file_failed ||
-                      (arguments.has("strict") && read.lines_rejected > 0);
+  print_reconcile_summary(format, read, runs_added, total_tally(database));
+
+  std::vector<std::string> notes;
+  if (is_new) {
+    notes.push_back(fmt::format(
+        "Days and months are counted in {}. `jobmeter site set --timezone` changes that.",
+        database.calendar().zone_name()));
+  }
+  if (dry_run) {
+    std::ranges::copy(describe_moves(database, moves_since(database, totals_before)),
+                      std::back_inserter(notes));
+    notes.emplace_back("This was a dry run: nothing was changed.");
+  }
+  if (format == Format::kTable && !notes.empty()) std::cout << '\n';
+  for (const std::string& note : notes)
+    (format == Format::kTable ? std::cout : std::cerr) << printable(note) << '\n';
+  if (runs_before == 0) warn_of_another_zone(read.clock_readings, database.calendar());
+  const bool failed = read.some_file_failed || (arguments.has("strict") && read.lines_rejected > 0);
   return failed ? kExitFailed : kExitDone;
 }
 
@@ -138,9 +154,10 @@ Command reconcile_command() {
        {"records", "DIR", "the folder that the nodes' records are copied to", true, true},
        {"cluster", "NAME", "whose logs these are; required once there are several", false, true},
        scheduler_option(),
-       {"timezone", "ZONE", "where days and months begin; fixed on first use", false, true},
+       {"timezone", "ZONE", "where days and months begin, for a new database", false, true},
        {"strict", "", "exit with status 1 if a line is rejected"},
        {"rescan", "", "read files again even if they have not changed"},
+       dry_run_option(),
        format_option()},
       reconcile};
 }

@@ -26,6 +26,7 @@ int rewrite(const Arguments& arguments) {
   try {
     Patcher patcher(std::cout);
     Input input(path, [&](std::string_view bytes) { patcher.take(bytes); });
+    input.check_if_compressed();
     left = scheduler.log->rewrite([&] { return input.next_line(); }, corrected, patcher);
     patcher.copy_the_rest();
   } catch (const std::runtime_error& error) {

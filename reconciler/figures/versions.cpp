@@ -23,6 +23,12 @@ bool completes(const Run& read, const Run& stored) {
          (read.location == stored.location || usage(read) == usage(stored));
 }
 
+// As with a record that a crash glued to another, and its clean copy.
+bool differ_only_in_suspicion(Run one, const Run& other) {
+  one.flags ^= kSuspect;
+  return content_digest(one) == other.digest;
+}
+
 int known_fields(const NodeRecord& record) {
   int count = 0;
   for_each_optional_field(record, [&]<typename Field>(const char*, const Field& field) {
@@ -54,11 +60,7 @@ Run merged(const Run& stored, const Run& read) {
 // An E beside an R is merely better evidence.
 bool contradicts(const Run& read, const Run& stored) {
   return standing_of(read) == standing_of(stored) && read.digest != stored.digest &&
-         !completes(read, stored);
-}
-
-bool contradicts(const NodeRecord& one, const NodeRecord& other) {
-  return !is_running_total(one) && !is_running_total(other) && one != other;
+         !completes(read, stored) && !differ_only_in_suspicion(read, stored);
 }
 
 // The highest count stands. Of equal ones the fullest does, and the rest only makes the choice the

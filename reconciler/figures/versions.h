@@ -15,7 +15,6 @@ Run merged(const Run& stored, const Run& read);
 
 // Whether they differ although neither is better evidence.
 bool contradicts(const Run& read, const Run& stored);
-bool contradicts(const NodeRecord& one, const NodeRecord& other);
 
 // For records of the same job, host and opening time.
 bool supersedes(const NodeRecord& one, const NodeRecord& other);

@@ -21,6 +21,7 @@ struct Cursor {
   std::int64_t resume_offset = 0;
   std::int64_t resume_line = 1;
   int reader = kReaderVersion;
+  std::optional<std::string> trouble;  // Why the file is not whole.
 };
 
 struct Source {
@@ -36,6 +37,7 @@ struct Source {
   Origin origin = Origin::kFolder;
   std::int64_t size = 0;
   std::string file_state;
+  bool is_complete = false;  // Nothing more will be written to it.
   std::int64_t id = 0;
   std::optional<Cursor> cursor;
 };
@@ -70,12 +72,27 @@ struct OddLine {
   std::int64_t column = 1;
   std::string reason;
   std::string text;
+  // The job whose end it was to tell of, and when that was, give or take a day.
+  std::optional<std::string> job_id;
+  std::optional<std::int64_t> about_time;
 };
 
 struct Notice {
-  std::string path;
-  bool is_failure = false;
+  enum class Kind {
+    kWarning,
+    kPassedOver,  // The file is no log.
+    kFailure,     // The file was not read to its end.
+  };
+
+  std::int64_t source_id = 0;
+  Kind kind = Kind::kWarning;
   std::string text;
+};
+
+// One moment, as the server's wall clock showed it and in epoch seconds.
+struct ClockReading {
+  std::int64_t wall_clock = 0;
+  std::int64_t time = 0;
 };
 
 struct Batch {
@@ -84,11 +101,14 @@ struct Batch {
   }
 
   std::vector<std::int64_t> resumed;  // Sources that grew: a torn last line is read afresh.
+  std::vector<std::int64_t>
+      restarted;  // Sources that were read before, and are read from the start.
   std::vector<Run> runs;
   std::vector<Event> events;
   std::vector<SpooledRecord> records;
   std::vector<OddLine> odd_lines;
   std::vector<Notice> notices;
+  std::vector<ClockReading> clock_readings;  // A few, to tell the log's time zone by.
   std::vector<std::pair<std::int64_t, Cursor>>
       finished;  // Only once all their facts are handed on.
   bool ends_transaction = false;

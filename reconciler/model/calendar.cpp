@@ -40,12 +40,26 @@ std::string Calendar::system_zone_name() {
   return folder == std::string::npos ? file : target.substr(folder + kFolder.size());
 }
 
-cctz::civil_second Calendar::civil(std::int64_t time) const {
-  return cctz::convert(Moment(cctz::seconds(time)), zone_);
+void Calendar::keep_earlier_zone(const std::string& zone_name, const std::string& month) {
+  const Calendar earlier(zone_name);
+  const std::int64_t end = earlier.period(month).value().end;
+  if (!earlier_.empty() && end <= earlier_.back().end + kDayS * 2) return;  // No month of its own.
+  earlier_.push_back({earlier.zone_, end, cctz::civil_day(earlier.civil(end))});
 }
 
-std::int64_t Calendar::first_moment(cctz::civil_second civil_time) const {
-  return cctz::convert(civil_time, zone_).time_since_epoch().count();
+cctz::civil_second Calendar::civil(std::int64_t time) const {
+  const auto era = std::ranges::upper_bound(earlier_, time, {}, &Era::end);
+  const auto at =
+      cctz::convert(Moment(cctz::seconds(time)), era == earlier_.end() ? zone_ : era->zone);
+  return era == earlier_.begin() ? at : std::max<cctz::civil_second>(at, era[-1].next_day);
+}
+
+std::int64_t Calendar::first_moment(cctz::civil_day day) const {
+  const auto era = std::ranges::upper_bound(earlier_, day, {}, &Era::next_day);
+  const std::int64_t time =
+      cctz::convert(day, era == earlier_.end() ? zone_ : era->zone).time_since_epoch().count();
+  if (era == earlier_.begin()) return time;
+  return day == era[-1].next_day ? era[-1].end : std::max(time, era[-1].end);
 }
 
 std::string Calendar::day(std::int64_t time) const { return day_text(civil(time)); }
@@ -80,7 +94,7 @@ Period Calendar::day_around(std::int64_t time) const {
 }
 
 std::int64_t Calendar::wall_clock_at(std::int64_t time) const {
-  return civil(time) - cctz::civil_second();
+  return cctz::convert(Moment(cctz::seconds(time)), zone_) - cctz::civil_second();
 }
 
 std::int64_t Calendar::time_at_wall_clock(std::int64_t reading, std::int64_t earliest) const {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace jobmeter {
 
@@ -25,6 +26,10 @@ class Calendar {
   explicit Calendar(std::string zone_name);
 
   static std::string system_zone_name();
+
+  // Leaves the days up to the end of `month` as they were in an earlier zone, so that closed months
+  // keep their runs. Call it for the earliest first.
+  void keep_earlier_zone(const std::string& zone_name, const std::string& month);
 
   const std::string& zone_name() const { return zone_name_; }
 
@@ -44,9 +49,16 @@ class Calendar {
   std::int64_t repeat_s(std::int64_t reading) const;
 
  private:
-  cctz::civil_second civil(std::int64_t time) const;
-  std::int64_t first_moment(cctz::civil_second civil_time) const;
+  struct Era {
+    cctz::time_zone zone;
+    std::int64_t end = 0;
+    cctz::civil_day next_day;
+  };
 
+  cctz::civil_second civil(std::int64_t time) const;
+  std::int64_t first_moment(cctz::civil_day day) const;
+
+  std::vector<Era> earlier_;
   std::string zone_name_;
   cctz::time_zone zone_;
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reconciler/model/batch.h"
+#include "reconciler/pipeline/copy_check.h"
 #include "reconciler/pipeline/run_writer.h"
 #include "reconciler/store/job_table.h"
 #include "reconciler/store/jobs_with_more.h"
@@ -23,7 +24,7 @@ class WrongCluster : public std::runtime_error {
 
 class FactWriter {
  public:
-  FactWriter(Database& database, const Cluster& cluster);
+  FactWriter(Database& database, const Cluster& cluster, CopyCheck& copies);
 
   // Throws WrongCluster.
   void write(const Batch& batch);
@@ -33,10 +34,12 @@ class FactWriter {
  private:
   void write_runs(const std::vector<Run>& runs);
   void merge_run(const Run& run);
+  void write_event(const Event& event);
   void write_node_record(const SpooledRecord& spooled);
 
   Database& database_;
   const Cluster& cluster_;
+  CopyCheck& copies_;
   bool has_other_clusters_;
   SourceTable sources_;
   RunWriter runs_;

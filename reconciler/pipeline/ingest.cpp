@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/messages.h"
 #include "reconciler/pipeline/channel.h"
+#include "reconciler/pipeline/derive_jobs.h"
 #include "reconciler/pipeline/fact_writer.h"
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/pipeline/source_reader.h"
@@ -19,18 +21,22 @@ constexpr std::int64_t kMostLineWarnings = 20;
 void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar& progress,
             IngestResult& result) {
   if (!batch.odd_lines.empty() || !batch.notices.empty()) progress.clear();
+  const auto path_of = [&](std::int64_t id) {
+    return std::ranges::find(sources, id, &Source::id)->path;
+  };
   for (const OddLine& line : batch.odd_lines) {
     const bool suspect = line.verdict == OddLine::Verdict::kSuspect;
     ++(suspect ? result.lines_suspect : result.lines_rejected);
     if (suspect || result.lines_rejected > kMostLineWarnings) continue;
-    warn(fmt::format("{}:{}:{}: {}",
-                     std::ranges::find(sources, line.location.source_id, &Source::id)->path,
-                     line.location.line, line.column, line.reason));
+    warn(fmt::format("{}:{}:{}: {}", path_of(line.location.source_id), line.location.line,
+                     line.column, line.reason));
   }
   for (const Notice& notice : batch.notices) {
-    (notice.is_failure ? report_error : warn)(fmt::format("{}: {}", notice.path, notice.text));
-    result.some_file_failed = result.some_file_failed || notice.is_failure;
+    const bool failed = notice.kind == Notice::Kind::kFailure;
+    (failed ? report_error : warn)(fmt::format("{}: {}", path_of(notice.source_id), notice.text));
+    result.some_file_failed = result.some_file_failed || failed;
   }
+  std::ranges::copy(batch.clock_readings, std::back_inserter(result.clock_readings));
   progress.show(batch.file_bytes_read);
 }
 
@@ -60,7 +66,9 @@ std::vector<Source> changed_sources(Database& database, const Cluster& cluster,
 
 // Day by day, not host by host, so that the records of a job are stored on the same few pages.
 void order_node_records_by_day(std::vector<Source>& sources) {
-  const auto first = std::ranges::find(sources, Source::Kind::kNodeRecords, &Source::kind);
+  const auto first =
+      std::stable_partition(sources.begin(), sources.end(),
+                            [](const Source& source) { return source.kind == Source::Kind::kLog; });
   std::ranges::sort(first, sources.end(), {}, [](const Source& source) {
     const std::string_view path = source.path;
     return std::pair(path.substr(path.rfind('/') + 1), path);
@@ -71,15 +79,17 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
                     std::vector<Source> sources, IngestResult& result) {
   const LogFormat& format = *scheduler_named(schedulers, cluster.scheduler).log;
   order_node_records_by_day(sources);
-  result.files_read = std::ssize(sources);
+  result.files_read += std::ssize(sources);
   if (sources.empty()) return;
 
   std::int64_t total_bytes = 0;
   for (const Source& source : sources) total_bytes += source.size;
   ProgressBar progress("Reading", total_bytes);
-  FactWriter writer(database, cluster);
-  Channel<Batch> batches(
-      kBatchesAhead, [&](const auto& send) { read_sources(sources, cluster.name, format, send); });
+  const std::int64_t warned_of = std::max(result.lines_rejected, kMostLineWarnings);
+  CopyCheck copies(database, cluster.id);
+  FactWriter writer(database, cluster, copies);
+  Channel<Batch> batches(kBatchesAhead,
+                         [&](const auto& send) { read_sources(sources, cluster, format, send); });
   for (bool more = true; more;) {
     database.transaction([&] {
       while (const std::optional<Batch> batch = batches.receive()) {
@@ -91,29 +101,36 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
     });
   }
   progress.clear();
-  if (result.lines_rejected > kMostLineWarnings) {
-    warn(fmt::format("{} more lines were rejected", result.lines_rejected - kMostLineWarnings));
+  if (result.lines_rejected > warned_of) {
+    warn(fmt::format("{} more lines were rejected", result.lines_rejected - warned_of));
   }
-  result.node_records_added = writer.node_records_added();
+  result.node_records_added += writer.node_records_added();
+  derive_jobs(database, cluster, format);
+  database.transaction([&] {
+    std::ranges::for_each(copies.finish(), warn);
+    SourceTable(database, cluster.id).forget_mended_rejects();
+  });
 }
 
 }  // namespace
 
 IngestResult ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-                    const std::vector<NamedPath>& paths, bool rescan) {
-  IngestResult result;
+                    const std::vector<NamedPath>& paths, bool rescan, IngestResult result) {
   read_and_store(database, cluster, schedulers,
                  changed_sources(database, cluster, paths, rescan, result), result);
   return result;
 }
 
-void ingest_outdated(Database& database, const Cluster& cluster, const Schedulers& schedulers) {
+void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+                  const std::vector<Source>& known) {
   SourceTable table(database, cluster.id);
   std::vector<Source> sources;
-  for (const Source& outdated : table.outdated()) {
-    if (auto source = remembered_file(outdated.path, outdated.kind)) {
-      table.look_up(sources.emplace_back(std::move(*source)));
-    }
+  std::set<std::string_view> seen;
+  for (const Source& file : known) {
+    auto source =
+        seen.insert(file.path).second ? remembered_file(file.path, file.kind) : std::nullopt;
+    if (source) table.look_up(*source);
+    if (source && source->cursor) sources.push_back(std::move(*source));
   }
   IngestResult result;
   read_and_store(database, cluster, schedulers, std::move(sources), result);

@@ -18,13 +18,16 @@ struct IngestResult {
   std::int64_t lines_rejected = 0;
   std::int64_t lines_suspect = 0;
   bool some_file_failed = false;
+  std::vector<ClockReading> clock_readings;
 };
 
 // Warns on stderr of what it could not use. With `rescan`, cursors are not heeded.
+// It adds its counts to `result`.
 IngestResult ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-                    const std::vector<NamedPath>& paths, bool rescan);
+                    const std::vector<NamedPath>& paths, bool rescan, IngestResult result = {});
 
-// Reads again those of an older reader's files that are still there.
-void ingest_outdated(Database& database, const Cluster& cluster, const Schedulers& schedulers);
+// Reads again, from their start, those of these files that are still there.
+void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+                  const std::vector<Source>& known);
 
 }  // namespace jobmeter

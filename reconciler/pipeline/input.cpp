@@ -1,26 +1,36 @@
 #include "reconciler/pipeline/input.h"
 
-#include <archive.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
+#include <fstream>
 #include <stdexcept>
+#include <utility>
 
 namespace jobmeter {
 
 Input::Input(const std::string& path, Tap tap)
-    : archive_(archive_read_new(), archive_read_free), tap_(std::move(tap)) {
-  constexpr std::size_t kBlockBytes = 128 << 10;  // Small enough to stay in the CPU's cache.
-  archive_read_support_filter_all(archive_.get());
-  archive_read_support_format_raw(archive_.get());
-  archive_read_support_format_empty(archive_.get());
-  const char* const name = path == "-" ? nullptr : path.c_str();
-  if (archive_read_open_filename(archive_.get(), name, kBlockBytes) != ARCHIVE_OK) fail();
-  archive_entry* entry = nullptr;
-  const int result = archive_read_next_header(archive_.get(), &entry);
-  if (result < ARCHIVE_WARN) fail();
-  at_end_ = result == ARCHIVE_EOF;
+    : path_(path), bytes_(path), is_compressed_(bytes_->is_compressed()), tap_(std::move(tap)) {}
+
+void Input::check_if_compressed(const std::function<void()>& glance) {
+  if (!is_compressed_) return;
+  Tap tap = std::exchange(tap_, {});
+  std::ofstream copy;
+  if (path_ == "-" || !std::filesystem::is_regular_file(path_)) {
+    path_ = scratch_.emplace() / "input";
+    copy.open(path_, std::ios::binary);
+    tap_ = [&](std::string_view bytes) {
+      if (!(copy << bytes).flush())
+        throw std::system_error(errno, std::generic_category(), "cannot write " + path_);
+    };
+  }
+  glance();
+  while (next_line()) {
+  }
+  bytes_.emplace(path_);
+  tap_ = std::move(tap);
+  bytes_read_ = 0;
+  line_number_ = 1;
 }
 
 void Input::skip_to(std::int64_t offset, std::int64_t line_number) {
@@ -59,30 +69,11 @@ std::optional<Line> Input::next_line() {
   return line;
 }
 
-std::int64_t Input::file_bytes_read() const { return archive_filter_bytes(archive_.get(), -1); }
-
 bool Input::fill() {
-  block_ = {};
-  if (at_end_) return false;
-  const void* bytes = nullptr;
-  std::size_t size = 0;
-  la_int64_t offset = 0;
-  const int result = archive_read_data_block(archive_.get(), &bytes, &size, &offset);
-  if (result < ARCHIVE_WARN) fail();
-  at_end_ = result == ARCHIVE_EOF;
-  if (at_end_) return false;
-  block_ = {static_cast<const char*>(bytes), size};
+  block_ = bytes_->next_block();
   bytes_read_ += std::ssize(block_);
   if (tap_) tap_(block_);
-  return true;
-}
-
-void Input::fail() const {
-  const int code = archive_errno(archive_.get());
-  const char* const message = archive_error_string(archive_.get());
-  if (code > 0 && code != EILSEQ && code != EINVAL) throw std::runtime_error(std::strerror(code));
-  throw std::runtime_error(fmt::format("the file is damaged or cut short ({})",
-                                       message != nullptr ? message : "no detail"));
+  return !block_.empty();
 }
 
 }  // namespace jobmeter

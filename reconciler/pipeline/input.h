@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "parsers/line.h"
-
-struct archive;
+#include "reconciler/pipeline/decompressor.h"
+#include "reconciler/pipeline/scratch_folder.h"
 
 namespace jobmeter {
 
@@ -26,6 +26,11 @@ class Input {
   // `tap` sees each decompressed byte once, in order, before any line that holds it.
   explicit Input(const std::string& path, Tap tap = {});
 
+  // Reads a compressed file to its end and starts over, so that nothing of a damaged one is used.
+  // `glance` may read some lines first, and throw to spare the rest.
+  void check_if_compressed(const std::function<void()>& glance = [] {});
+  bool is_compressed() const { return is_compressed_; }
+
   // Goes on at `offset`, where line `line_number` begins. For a file of which nothing was read.
   void skip_to(std::int64_t offset, std::int64_t line_number);
 
@@ -33,16 +38,17 @@ class Input {
   std::optional<Line> next_line();
 
   std::int64_t bytes_read() const { return bytes_read_; }  // After decompression.
-  std::int64_t file_bytes_read() const;
+  std::int64_t file_bytes_read() const { return bytes_->file_bytes_read(); }
   std::int64_t next_line_number() const { return line_number_; }
 
  private:
   bool fill();
-  [[noreturn]] void fail() const;
 
-  std::unique_ptr<archive, int (*)(archive*)> archive_;
+  std::string path_;
+  std::optional<ScratchFolder> scratch_;  // For what came through a pipe.
+  std::optional<Decompressor> bytes_;
+  bool is_compressed_;
   Tap tap_;
-  bool at_end_ = false;
   std::string_view block_;  // What is left of the last block.
   std::string long_line_;   // A line that lies in several blocks.
   std::int64_t bytes_read_ = 0;

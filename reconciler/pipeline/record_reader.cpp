@@ -2,49 +2,62 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "parsers/text.h"
-#include "reconciler/model/cluster.h"
 
 namespace jobmeter {
+namespace {
 
-bool read_node_record_line(const Line& line, std::int64_t source_id, const std::string& cluster,
-                           Batch& batch) {
-  constexpr std::size_t kLongestNodeRecordBytes = 1 << 20;
-  const std::string_view text = without_byte_order_mark(line.text);
-  if (text.find_first_not_of(std::string_view(" \t\r\0", 4)) == text.npos) return true;
+constexpr std::size_t kLongestNodeRecordBytes = 1 << 20;
+constexpr std::string_view kBlanks(" \t\r\0", 4);
+
+// A write that was cut short leaves NULs, or the next record on the same line. No string in a
+// record can hold either: its quotes would be escaped.
+std::size_t end_of_first_record(std::string_view text) {
+  return std::min({text.find('\0'), text.find("{\"v\":", 1), text.size()});
+}
+
+}  // namespace
+
+int read_node_record_line(const Line& line, std::int64_t source_id, const Cluster& cluster,
+                          Batch& batch) {
+  constexpr int kMostRejectsOfALine = 10;
   const Location location{source_id, line.number};
-  const auto reject = [&](std::string reason) {
-    batch.odd_lines.push_back(
-        {OddLine::Verdict::kRejected, location, 1, std::move(reason), excerpt_of(text)});
+  std::string_view text = without_byte_order_mark(line.text);
+  const auto reject = [&](std::string_view part, std::string reason) {
+    batch.odd_lines.push_back({OddLine::Verdict::kRejected, location,
+                               part.data() - line.text.data() + 1, std::move(reason),
+                               excerpt_of(part)});
   };
-  bool ours = true;
-  const auto take = [&](std::string_view json) {
-    NodeRecord record = parse_node_record(valid_utf8(json));
-    ours = !record.cluster || record.cluster == cluster || cluster == kDefaultCluster;
-    if (ours) batch.records.push_back({std::move(record), location});
+  int foreign = 0;
+  int rejected = 0;
+  const auto skip_blanks = [&] {
+    text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
   };
-
+  skip_blanks();
   if (line.too_long || text.size() > kLongestNodeRecordBytes) {
-    reject(fmt::format("the node record is longer than {} MiB", kLongestNodeRecordBytes >> 20));
-    return true;
+    reject(text,
+           fmt::format("the node record is longer than {} MiB", kLongestNodeRecordBytes >> 20));
+    return 0;
   }
-  try {
-    take(text);
-  } catch (const BadNodeRecord& error) {
-    // After a write that was cut short, the next record follows on the same line.
-    const std::size_t last = text.rfind("{\"v\":");
-    if (last == 0 || last == text.npos) {
-      reject(fmt::format("bad node record: {}", error.what()));
-      return true;
-    }
-    reject("bad node record: the record is cut short");
+  for (; !text.empty(); skip_blanks()) {
+    const std::string_view json =
+        text.substr(0, rejected < kMostRejectsOfALine ? end_of_first_record(text) : text.npos);
+    text.remove_prefix(json.size());
     try {
-      take(text.substr(last));
-    } catch (const BadNodeRecord&) {
-      return true;
+      NodeRecord record = parse_node_record(valid_utf8(json));
+      if (!record.cluster || cluster.goes_by(*record.cluster) || cluster.name == kDefaultCluster) {
+        batch.records.push_back({std::move(record), location});
+      } else {
+        ++foreign;
+      }
+    } catch (const BadNodeRecord& error) {
+      reject(json, fmt::format("bad node record: {}", error.what()));
+      ++rejected;
     }
   }
-  return ours;
+  return foreign;
 }
 
 }  // namespace jobmeter

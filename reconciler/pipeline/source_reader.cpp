@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "reconciler/model/digest.h"
@@ -29,11 +30,18 @@ bool only_grew(const Source& source) {
   return missing == 0 && digest.value() == source.cursor->read_digest;
 }
 
+// A file may be rotated away between the listing of its folder and its turn.
+bool has_vanished(const Source& source) {
+  std::error_code error;
+  return source.origin != Source::Origin::kNamed && !std::filesystem::exists(source.path, error) &&
+         !error;
+}
+
 class SourceReader {
  public:
-  SourceReader(const std::string& cluster, const LogFormat& format,
+  SourceReader(const Cluster& cluster, const LogFormat& format,
                const std::function<void(Batch&)>& hand_on)
-      : cluster_(cluster), hand_on_(hand_on), log_(format.reader(batch_)) {}
+      : cluster_(cluster), format_(format), hand_on_(hand_on), log_(format.reader(batch_)) {}
 
   void read(const Source& source) {
     try {
@@ -41,9 +49,10 @@ class SourceReader {
     } catch (const NotALog& error) {
       // A folder may hold other things too.
       const bool named = source.origin == Source::Origin::kNamed;
-      notify(source, named, error.what() + std::string(named ? "" : "; passed over"));
+      notify(source, named ? Notice::Kind::kFailure : Notice::Kind::kPassedOver,
+             error.what() + std::string(named ? "" : "; passed over"));
     } catch (const std::runtime_error& error) {
-      notify(source, true, error.what());
+      if (!has_vanished(source)) notify(source, Notice::Kind::kFailure, error.what());
     }
     finished_file_bytes_ += source.size;
     if (items_in_transaction_ + batch_.size() >= kItemsPerTransaction / 2) commit();
@@ -58,46 +67,61 @@ class SourceReader {
   }
 
  private:
-  void read_whole(const Source& source) {
+  void read_whole(Source source) {
     RunningDigest digest;
     Input input(source.path, [&](std::string_view bytes) { digest.add(bytes); });
+    input.check_if_compressed([&] { glance_at(source, input); });
+    source.is_complete = source.is_complete || input.is_compressed();
     const bool same_file = source.cursor && !source.file_state.empty() && only_grew(source);
     if (!same_file && source.origin == Source::Origin::kRemembered) return;
-    const bool resumes = same_file && source.cursor->reader == kReaderVersion;
-    if (resumes) {
-      input.skip_to(source.cursor->resume_offset, source.cursor->resume_line);
-      batch_.resumed.push_back(source.id);
-    }
+    const bool resumes = same_file && source.cursor->reader == kReaderVersion &&
+                         source.origin != Source::Origin::kRemembered;
+    if (resumes) input.skip_to(source.cursor->resume_offset, source.cursor->resume_line);
+    if (!source.file_state.empty())
+      (resumes ? batch_.resumed : batch_.restarted).push_back(source.id);
     handed_on_at_ = 0;
     const NextLine next_line = [&] {
       hand_on_if_due(input);
       return input.next_line();
     };
-    const std::optional<Position> open_end =
+    const std::optional<OpenEnd> open_end =
         source.kind == Source::Kind::kLog
             ? log_->read(source, resumes && source.cursor->resume_offset > 0, next_line)
             : read_node_records(source, next_line);
     if (source.file_state.empty()) return;  // A pipe.
     const Position resume =
-        open_end.value_or(Position{input.next_line_number(), 1, input.bytes_read()});
-    const bool look_again = open_end && source.kind == Source::Kind::kLog;
-    finished_.emplace_back(
-        source.id, Cursor{look_again ? "" : source.file_state, input.bytes_read(), digest.value(),
-                          resume.offset - (resume.column - 1), resume.line});
+        open_end ? open_end->start : Position{input.next_line_number(), 1, input.bytes_read()};
+    Cursor cursor{source.file_state, input.bytes_read(), digest.value(),
+                  resume.offset - (resume.column - 1), resume.line};
+    if (open_end && !source.is_complete && source.kind == Source::Kind::kLog)
+      cursor.file_state.clear();
+    if (open_end && open_end->is_rejected) cursor.trouble = "its last record is cut short";
+    finished_.emplace_back(source.id, std::move(cursor));
+  }
+
+  // Throws NotALog, before a large file of some other kind is unpacked whole.
+  void glance_at(const Source& source, Input& input) const {
+    constexpr std::int64_t kMostLines = 20'000;
+    if (source.kind != Source::Kind::kLog) return;
+    Batch unused;
+    format_.reader(unused)->read(source, false, [&] {
+      return unused.size() == 0 && input.next_line_number() <= kMostLines ? input.next_line()
+                                                                          : std::nullopt;
+    });
   }
 
   // Returns where the last record begins, if it may not be whole yet.
-  std::optional<Position> read_node_records(const Source& source, const NextLine& next_line) {
-    std::optional<Position> open_end;
+  std::optional<OpenEnd> read_node_records(const Source& source, const NextLine& next_line) {
+    std::optional<OpenEnd> open_end;
     std::int64_t foreign = 0;
     while (const auto line = next_line()) {
-      if (!read_node_record_line(*line, source.id, cluster_, batch_)) ++foreign;
-      if (!line->terminated) open_end = Position{line->number, 1, line->offset};
+      foreign += read_node_record_line(*line, source.id, cluster_, batch_);
+      if (!line->terminated) open_end = OpenEnd{{line->number, 1, line->offset}};
     }
     if (foreign > 0) {
-      notify(source, false,
+      notify(source, Notice::Kind::kWarning,
              fmt::format("passed over {} of its records, which name a cluster other than '{}'",
-                         foreign, cluster_));
+                         foreign, cluster_.name));
     }
     return open_end;
   }
@@ -118,11 +142,12 @@ class SourceReader {
     batch_.runs.reserve(kItemsPerBatch);
   }
 
-  void notify(const Source& source, bool is_failure, std::string text) {
-    batch_.notices.push_back({source.path, is_failure, std::move(text)});
+  void notify(const Source& source, Notice::Kind kind, std::string text) {
+    batch_.notices.push_back({source.id, kind, std::move(text)});
   }
 
-  const std::string& cluster_;
+  const Cluster& cluster_;
+  const LogFormat& format_;
   const std::function<void(Batch&)>& hand_on_;
   Batch batch_;
   std::unique_ptr<LogReader> log_;
@@ -134,7 +159,7 @@ class SourceReader {
 
 }  // namespace
 
-void read_sources(const std::vector<Source>& sources, const std::string& cluster,
+void read_sources(const std::vector<Source>& sources, const Cluster& cluster,
                   const LogFormat& format, const std::function<void(Batch&)>& hand_on) {
   SourceReader reader(cluster, format, hand_on);
   for (const Source& source : sources) reader.read(source);

@@ -3,16 +3,16 @@
 // Reads files into batches, each from where the last reconcile stopped. It needs no database.
 
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "reconciler/model/batch.h"
+#include "reconciler/model/cluster.h"
 #include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
 
 // The last batch ends its transaction. `hand_on` leaves the batch empty, and may throw to stop.
-void read_sources(const std::vector<Source>& sources, const std::string& cluster,
+void read_sources(const std::vector<Source>& sources, const Cluster& cluster,
                   const LogFormat& format, const std::function<void(Batch&)>& hand_on);
 
 }  // namespace jobmeter

@@ -7,10 +7,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <ctime>
 #include <filesystem>
 #include <memory>
 #include <set>
+
+#include "parsers/values.h"
+#include "reconciler/model/calendar.h"
 
 namespace jobmeter {
 namespace {
@@ -31,12 +36,30 @@ void resolve(const std::string& given, Source::Kind kind, NamedPaths& paths) {
   paths.readable.push_back({has_real_name ? fs::canonical(given) : fs::absolute(given), kind});
 }
 
+// By its time, or by a name such as 20240304. The spare day is for zones and slow copies.
+bool is_of_a_past_day(std::string_view path, const struct stat& status) {
+  static const std::time_t now = std::time(nullptr);
+  static const std::int64_t day_before_yesterday = [] {
+    const std::chrono::year_month_day date(
+        std::chrono::sys_days(std::chrono::days(now / kDayS - 2)));
+    return int{date.year()} * 10'000 + unsigned{date.month()} * 100 + unsigned{date.day()};
+  }();
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::int64_t day = parse_integer(name.substr(0, name.find('.'))).value_or(0);
+  return status.st_mtim.tv_sec < now - kDayS || (day >= 1970'01'01 && day <= day_before_yesterday);
+}
+
 Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
                     const struct stat& status) {
-  return {std::move(path), kind, origin, status.st_size,
+  const bool is_complete = is_of_a_past_day(path, status);
+  return {std::move(path),
+          kind,
+          origin,
+          status.st_size,
           fmt::format(FMT_COMPILE("{} {} {}.{} {}.{}"), status.st_ino, status.st_size,
                       status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                      status.st_ctim.tv_nsec)};
+                      status.st_ctim.tv_nsec),
+          is_complete};
 }
 
 class SourceFinder {
@@ -96,6 +119,7 @@ class SourceFinder {
 
   bool is_wanted(const std::string& path, const std::string& name, Source::Kind kind) const {
     const bool node_records = name.find(".jsonl") != name.npos;
+    if (name.ends_with(".jsonl.new")) return false;  // A node is about to rename it.
     const bool database =
         path.starts_with(database_) && (path == database_ || path[database_.size()] == '-');
     return node_records == (kind == Source::Kind::kNodeRecords) && !database &&

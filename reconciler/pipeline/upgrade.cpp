@@ -6,6 +6,7 @@
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/ingest.h"
 #include "reconciler/store/job_table.h"
+#include "reconciler/store/source_table.h"
 
 namespace jobmeter {
 namespace {
@@ -32,8 +33,9 @@ void upgrade(Database& database, const Schedulers& schedulers) {
   if (database.number_setting(kReaderSetting) < kReaderVersion) {
     warn("reading again the files that are still there, for this version of jobmeter");
     database.set_setting(kUpgradeSetting, "1");
-    for (const Cluster& cluster : database.clusters())
-      ingest_outdated(database, cluster, schedulers);
+    for (const Cluster& cluster : database.clusters()) {
+      ingest_again(database, cluster, schedulers, SourceTable(database, cluster.id).outdated());
+    }
     database.set_setting(kReaderSetting, std::to_string(kReaderVersion));
   }
 }

@@ -24,15 +24,20 @@ class NotALog : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A file's last record, where that may not be whole.
+struct OpenEnd {
+  Position start;
+  bool is_rejected = false;
+};
+
 // Turns one file after another into settled runs, events, odd lines and notices.
 class LogReader {
  public:
   virtual ~LogReader() = default;
 
-  // `resumes` says that earlier lines were read before. Returns where the last record begins, if it
-  // may not be whole yet. Throws NotALog.
-  virtual std::optional<Position> read(const Source& source, bool resumes,
-                                       const NextLine& next_line) = 0;
+  // `resumes` says that earlier lines were read before. Throws NotALog.
+  virtual std::optional<OpenEnd> read(const Source& source, bool resumes,
+                                      const NextLine& next_line) = 0;
 
   // Puts into the batch whatever it has held back. Called before any file is noted as read.
   virtual void flush() = 0;

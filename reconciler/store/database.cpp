@@ -68,23 +68,27 @@ Database::Database(const std::filesystem::path& path, Access access,
           fmt::format("there is no database {}; `jobmeter reconcile` makes one", path.string()));
     }
     calendar_.emplace(zone.value_or(Calendar::system_zone_name()));  // Fails before a file is made.
+    std::error_code left_to_the_lock;
+    std::filesystem::create_directory(path_.parent_path(), left_to_the_lock);
   }
   try {
     connect(access);
-    int version = checked_version(access);
-    if (version < latest_schema_version()) {
-      if (access == Access::kRead) connect(Access::kWrite);
-      version = checked_version(access);  // Another jobmeter may have had the lock first.
+    if (checked_version(access) < latest_schema_version() && access == Access::kRead)
+      connect(Access::kWrite);
+    if (lock_) {
+      const int version = checked_version(access);  // Another jobmeter may have had the lock first.
+      sql_->exec("PRAGMA journal_mode = WAL");      // A backup that is put to use has lost it.
       if (version < latest_schema_version()) migrate(version, zone);
     }
     if (access == Access::kRead) sql_->exec("BEGIN");
-    calendar_.emplace(setting("timezone").value_or("UTC"));
+    load_calendar();
   } catch (const SQLite::Exception&) {
     rethrow_with_advice();
   }
   if (zone && *zone != calendar_->zone_name()) {
-    throw std::runtime_error(fmt::format("{} counts days in {}, which cannot be changed to {}",
-                                         path.string(), calendar_->zone_name(), *zone));
+    throw std::runtime_error(
+        fmt::format("{} counts days in {}, not in {}. `jobmeter site set --timezone` changes that",
+                    path.string(), calendar_->zone_name(), *zone));
   }
 }
 
@@ -115,6 +119,22 @@ void Database::connect(Access access) {
       "PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");
 }
 
+void Database::load_calendar() {
+  calendar_.emplace(setting(kZoneSetting).value_or("UTC"));
+  Query earlier(*this, "SELECT timezone, last_month FROM earlier_zone ORDER BY last_month");
+  for (std::string zone, month; earlier.next(zone, month);)
+    calendar_->keep_earlier_zone(zone, month);
+}
+
+void Database::set_zone(const std::string& zone, const std::string& last_month_kept) {
+  if (!last_month_kept.empty()) {
+    Query(*this, "INSERT OR IGNORE INTO earlier_zone VALUES (?, ?)")
+        .run_with(last_month_kept, calendar_->zone_name());
+  }
+  set_setting(kZoneSetting, Calendar(zone).zone_name());
+  load_calendar();
+}
+
 int Database::checked_version(Access access) const {
   const int version = sql_->execAndGet("PRAGMA user_version").getInt();
   const bool ours = sql_->execAndGet("PRAGMA application_id").getInt() == kApplicationId;
@@ -130,9 +150,7 @@ int Database::checked_version(Access access) const {
 }
 
 void Database::migrate(int from_version, const std::optional<std::string>& zone) {
-  if (from_version == 0) {
-    sql_->exec("PRAGMA journal_mode = WAL");
-  } else {
+  if (from_version > 0) {
     const std::string backup = fmt::format("{}.v{}.backup", path_.string(), from_version);
     back_up_to(backup);
     warn(fmt::format("upgrading the database; {} keeps it as it was", backup));
@@ -147,7 +165,7 @@ void Database::migrate(int from_version, const std::optional<std::string>& zone)
     sql_->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
                            latest_schema_version()));
     if (from_version == 0) {
-      set_setting("timezone", Calendar(zone.value_or(Calendar::system_zone_name())).zone_name());
+      set_setting(kZoneSetting, Calendar(zone.value_or(Calendar::system_zone_name())).zone_name());
       set_setting(kReaderSetting, std::to_string(kReaderVersion));
       set_setting(kDerivationSetting, std::to_string(kDerivationVersion));
     }
@@ -223,6 +241,8 @@ void Database::back_up_to(const std::filesystem::path& target) const {
     if (SQLite::Backup(copy, *sql_).executeStep() != SQLITE_DONE) {
       throw std::runtime_error("the database is busy");
     }
+    // In WAL mode it could not be read where nothing may be written.
+    copy.exec("PRAGMA journal_mode = DELETE");
   } catch (const std::exception& error) {
     std::error_code ignored;
     std::filesystem::remove(partial, ignored);

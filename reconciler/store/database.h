@@ -22,6 +22,8 @@ namespace jobmeter {
 // Set when a month is closed: runs that ended before this time keep the estimate that they have.
 inline constexpr const char* kEstimatesFrozenBefore = "estimates_frozen_before";
 
+inline constexpr const char* kZoneSetting = "timezone";
+
 // The versions of the reader and of the derivation that made the contents.
 inline constexpr const char* kReaderSetting = "reader_version";
 inline constexpr const char* kDerivationSetting = "derivation_version";
@@ -53,6 +55,9 @@ class Database {
   std::int64_t number_setting(const std::string& name) const;  // 0 if it is not set.
   void set_setting(const std::string& name, const std::string& value);
 
+  // Months up to `last_month_kept`, if that is not empty, stay in the zone that they have.
+  void set_zone(const std::string& zone, const std::string& last_month_kept);
+
   std::vector<Cluster> clusters() const;
   Cluster add_cluster(const std::string& name, const std::string& scheduler);
 
@@ -63,6 +68,7 @@ class Database {
   class WriterLock;
 
   void connect(Access access);
+  void load_calendar();
   int checked_version(Access access) const;
   void migrate(int from_version, const std::optional<std::string>& zone);
   [[noreturn]] void rethrow_with_advice() const;

@@ -3,12 +3,24 @@
 #include "reconciler/model/digest.h"
 
 namespace jobmeter {
+namespace {
+
+std::int64_t event_digest(const Event& event) {
+  std::string unspaced = event.text;  // Wrapping changes a record's spaces, and nothing else.
+  std::erase(unspaced, ' ');
+  return digest_of(unspaced);
+}
+
+}  // namespace
 
 JobTable::JobTable(const Database& database, std::int64_t cluster_id)
     : database_(database),
       cluster_id_(cluster_id),
       mark_(database, "INSERT OR IGNORE INTO pending_job VALUES (?, ?)"),
       insert_event_(database, "INSERT OR IGNORE INTO event VALUES (?, ?, ?, ?, ?, ?)"),
+      find_event_(database,
+                  "SELECT rowid, source_id, line FROM event WHERE cluster_id = ? AND job_number = "
+                  "? AND digest = ?"),
       events_(database,
               "SELECT rowid, text, source_id, line FROM event "
               "WHERE cluster_id = ? AND job_number = ?"),
@@ -50,11 +62,17 @@ std::vector<std::string> JobTable::take_pending(int most) {
 }
 
 bool JobTable::insert(const Event& event) {
-  std::string unspaced = event.text;  // Wrapping changes a record's spaces, and nothing else.
-  std::erase(unspaced, ' ');
-  return insert_event_.run_with(cluster_id_, job_number(event.job_id), digest_of(unspaced),
+  return insert_event_.run_with(cluster_id_, job_number(event.job_id), event_digest(event),
                                 Blob{event.text}, event.location.source_id,
                                 event.location.line) > 0;
+}
+
+FactPlace JobTable::place_of(const Event& event) {
+  FactPlace place;
+  find_event_.with(cluster_id_, job_number(event.job_id), event_digest(event))
+      .next(place.id, place.location.source_id, place.location.line);
+  find_event_.with();
+  return place;
 }
 
 StoredEvents JobTable::events_of(const std::string& job_number) {

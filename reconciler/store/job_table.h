@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reconciler/model/batch.h"
+#include "reconciler/store/fact_places.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {
@@ -29,6 +30,7 @@ class JobTable {
 
   // False if it is there already.
   bool insert(const Event& event);
+  FactPlace place_of(const Event& event);
   StoredEvents events_of(const std::string& job_number);
   void remove_event(std::int64_t id);
 
@@ -37,6 +39,7 @@ class JobTable {
   std::int64_t cluster_id_;
   Query mark_;
   Query insert_event_;
+  Query find_event_;
   Query events_;
   Query delete_event_;
 };

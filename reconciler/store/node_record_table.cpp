@@ -45,6 +45,23 @@ void read_field(Query& query, T& field) {
   query.read(field);
 }
 
+std::string select_records(std::string_view condition) {
+  return fmt::format(
+      "SELECT id, source_id, line, {} FROM node_record AS n WHERE cluster_id = ? AND job_number = "
+      "? AND {}",
+      node_record_columns(), condition);
+}
+
+std::vector<SpooledRecord> records_from(Query& query) {
+  std::vector<SpooledRecord> records;
+  while (query.next()) {
+    SpooledRecord& spooled = records.emplace_back();
+    query.read(spooled.id, spooled.location.source_id, spooled.location.line);
+    read_node_record_columns(query, spooled.record);
+  }
+  return records;
+}
+
 std::string write_statement(std::string_view verb) {
   return fmt::format(
       "{} INTO node_record (cluster_id, job_number, source_id, line, {}) VALUES (?, ?, ?, ?, {})",
@@ -71,14 +88,10 @@ void read_node_record_columns(Query& query, NodeRecord& record) {
 
 NodeRecordTable::NodeRecordTable(const Database& database, std::int64_t cluster_id)
     : cluster_id_(cluster_id),
-      find_(database, fmt::format("SELECT {} FROM node_record AS n WHERE cluster_id = ? AND "
-                                  "job_number = ? AND job_id = ? AND host = ? AND opened_ms = ?",
-                                  node_record_columns())),
+      find_(database, select_records("job_id = ? AND host = ? AND opened_ms = ?")),
       insert_(database, write_statement("INSERT OR IGNORE")),
       replace_(database, write_statement("REPLACE")),
-      of_job_(database, fmt::format("SELECT id, source_id, line, {} FROM node_record AS n "
-                                    "WHERE cluster_id = ? AND job_number = ?",
-                                    node_record_columns())),
+      of_job_(database, select_records("1")),
       unlink_(database, "DELETE FROM run_record WHERE run_id = ?"),
       link_(database, "INSERT INTO run_record VALUES (?, ?)") {}
 
@@ -93,25 +106,14 @@ bool NodeRecordTable::insert(const SpooledRecord& spooled) { return write(insert
 
 void NodeRecordTable::replace_rival(const SpooledRecord& spooled) { write(replace_, spooled); }
 
-NodeRecord NodeRecordTable::rival_of(const NodeRecord& record) {
-  NodeRecord stored;
-  find_.with(cluster_id_, job_number(record.job_id), record.job_id, record.host, record.opened_ms)
-      .next();
-  read_node_record_columns(find_, stored);
-  find_.with();
-  return stored;
+SpooledRecord NodeRecordTable::rival_of(const NodeRecord& record) {
+  return records_from(find_.with(cluster_id_, job_number(record.job_id), record.job_id, record.host,
+                                 record.opened_ms))
+      .at(0);
 }
 
 std::vector<SpooledRecord> NodeRecordTable::of_job(std::string_view job_number) {
-  std::vector<SpooledRecord> records;
-  of_job_.with(cluster_id_, job_number);
-  for (std::int64_t id = 0; of_job_.next(id);) {
-    SpooledRecord& spooled = records.emplace_back();
-    spooled.id = id;
-    of_job_.read(spooled.location.source_id, spooled.location.line);
-    read_node_record_columns(of_job_, spooled.record);
-  }
-  return records;
+  return records_from(of_job_.with(cluster_id_, job_number));
 }
 
 void NodeRecordTable::link(std::int64_t run_id, const std::vector<const SpooledRecord*>& records) {

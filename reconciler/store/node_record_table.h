@@ -30,7 +30,7 @@ class NodeRecordTable {
 
   // False if one of the same job, host and opening time is there.
   bool insert(const SpooledRecord& spooled);
-  NodeRecord rival_of(const NodeRecord& record);
+  SpooledRecord rival_of(const NodeRecord& record);
   void replace_rival(const SpooledRecord& spooled);
 
   std::vector<SpooledRecord> of_job(std::string_view job_number);

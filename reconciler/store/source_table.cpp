@@ -6,14 +6,33 @@
 #include "reconciler/model/digest.h"
 
 namespace jobmeter {
+namespace {
+
+std::vector<Source> files_from(Query& query) {
+  std::vector<Source> sources;
+  bool records = false;
+  for (std::string path; query.next(path, records);) {
+    sources.push_back({path, records ? Source::Kind::kNodeRecords : Source::Kind::kLog});
+  }
+  return sources;
+}
+
+}  // namespace
 
 void forget_cluster_if_unused(Database& database, const Cluster& cluster) {
   for (const char* table : {"run", "event", "node_record", "odd_line"}) {
     Query any(database, fmt::format("SELECT 1 FROM {} WHERE cluster_id = ?", table));
     if (any.with(cluster.id).single<int>()) return;
   }
+  Query in_use(database, R"(
+      SELECT 1 FROM setting_change WHERE cluster_id = ?1 UNION ALL
+      SELECT 1 FROM invoiced_run WHERE source_id IN (SELECT id FROM source WHERE cluster_id = ?1))");
+  if (in_use.with(cluster.id).single<int>()) return;
   database.transaction([&] {
-    Query(database, "DELETE FROM source WHERE cluster_id = ?").run_with(cluster.id);
+    for (const char* table : {"source", "day_summary", "day_profiles"}) {
+      Query(database, fmt::format("DELETE FROM {} WHERE cluster_id = ?", table))
+          .run_with(cluster.id);
+    }
     Query(database, "DELETE FROM cluster WHERE id = ?").run_with(cluster.id);
   });
 }
@@ -28,12 +47,13 @@ SourceTable::SourceTable(const Database& database, std::int64_t cluster_id)
               "INSERT INTO source (cluster_id, path, holds_node_records) VALUES (?, ?, ?)"),
       save_cursor_(database,
                    "UPDATE source SET file_state = ?, read_bytes = ?, read_digest = ?, "
-                   "resume_offset = ?, resume_line = ?, reader = ? WHERE id = ?"),
-      insert_odd_line_(
-          database, "INSERT OR IGNORE INTO odd_line VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)"),
+                   "resume_offset = ?, resume_line = ?, reader = ?, trouble = ? WHERE id = ?"),
+      insert_odd_line_(database,
+                       "INSERT OR IGNORE INTO odd_line VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
       forget_torn_line_(database,
                         "DELETE FROM odd_line WHERE source_id = ?1 AND "
-                        "line = (SELECT resume_line FROM source WHERE id = ?1)") {}
+                        "line >= (SELECT resume_line FROM source WHERE id = ?1)"),
+      forget_odd_lines_(database, "DELETE FROM odd_line WHERE source_id = ?") {}
 
 void SourceTable::look_up(Source& source) {
   Cursor cursor;
@@ -50,31 +70,82 @@ void SourceTable::look_up(Source& source) {
 
 void SourceTable::save_cursor(std::int64_t source_id, const Cursor& cursor) {
   save_cursor_.run_with(cursor.file_state, cursor.read_bytes, cursor.read_digest,
-                        cursor.resume_offset, cursor.resume_line, cursor.reader, source_id);
+                        cursor.resume_offset, cursor.resume_line, cursor.reader, cursor.trouble,
+                        source_id);
 }
 
 std::vector<Source> SourceTable::outdated() const {
-  std::vector<Source> sources;
   Query query(database_, R"(
       SELECT path, holds_node_records FROM source
       WHERE cluster_id = ? AND reader < ? AND resume_line IS NOT NULL ORDER BY 2, 1)");
-  query.with(cluster_id_, kReaderVersion);
-  bool records = false;
-  for (std::string path; query.next(path, records);) {
-    sources.push_back({path, records ? Source::Kind::kNodeRecords : Source::Kind::kLog});
-  }
-  return sources;
+  return files_from(query.with(cluster_id_, kReaderVersion));
+}
+
+std::vector<Source> SourceTable::of_node_records() const {
+  Query query(database_,
+              "SELECT path, 1 FROM source WHERE cluster_id = ? AND holds_node_records AND "
+              "resume_line IS NOT NULL");
+  return files_from(query.with(cluster_id_));
+}
+
+std::vector<Source> SourceTable::overlapping(std::int64_t source_id) const {
+  Query query(database_, R"(
+      SELECT path, holds_node_records FROM source WHERE resume_line IS NOT NULL AND id IN (
+        SELECT other_id FROM overlap WHERE source_id = ?1 UNION
+        SELECT source_id FROM overlap WHERE other_id = ?1) ORDER BY 2, 1)");
+  return files_from(query.with(source_id));
+}
+
+void SourceTable::note_overlap(std::int64_t source_id, std::int64_t other_id) {
+  Query(database_, "INSERT OR IGNORE INTO overlap VALUES (?, ?)").run_with(source_id, other_id);
+}
+
+void SourceTable::set_trouble(std::int64_t source_id, std::string_view trouble) {
+  Query(database_, "UPDATE source SET trouble = ? WHERE id = ?")
+      .run_with(valid_utf8(trouble), source_id);
+}
+
+std::string SourceTable::path_of(std::int64_t source_id) const {
+  return Query(database_, "SELECT path FROM source WHERE id = ?")
+      .with(source_id)
+      .single<std::string>()
+      .value_or("");
+}
+
+std::optional<std::int64_t> SourceTable::resume_line_of(std::int64_t source_id) const {
+  return Query(database_, "SELECT resume_line FROM source WHERE id = ?")
+      .with(source_id)
+      .single<std::int64_t>();
 }
 
 void SourceTable::add_odd_line(const OddLine& line) {
   const char* const verdict = line.verdict == OddLine::Verdict::kSuspect ? "suspect" : "rejected";
   insert_odd_line_.run_with(cluster_id_, digest_of(line.text), line.location.line,
                             line.location.source_id, line.column, verdict, valid_utf8(line.reason),
-                            valid_utf8(line.text));
+                            valid_utf8(line.text), line.job_id, line.about_time);
 }
 
 void SourceTable::forget_torn_line(std::int64_t source_id) {
   forget_torn_line_.run_with(source_id);
+}
+
+void SourceTable::forget_odd_lines(std::int64_t source_id) {
+  forget_odd_lines_.run_with(source_id);
+}
+
+void SourceTable::forget_rejects(std::int64_t source_id, std::int64_t before_line) {
+  Query(database_, "DELETE FROM odd_line WHERE source_id = ? AND line < ? AND verdict = 'rejected'")
+      .run_with(source_id, before_line);
+}
+
+void SourceTable::forget_mended_rejects() {
+  Query(database_, R"(
+      DELETE FROM odd_line WHERE cluster_id = ?1 AND job_id IS NOT NULL AND EXISTS (
+        SELECT 1 FROM run AS r
+        WHERE run_key > odd_line.job_id || '/' AND run_key < odd_line.job_id || '0'
+          AND r.cluster_id = ?1 AND ended_by = 'E' AND r.digest IS NOT NULL AND r.flags & ?2 = 0
+          AND r.source_id <> odd_line.source_id AND abs(end_time - about_time) < ?3))")
+      .run_with(cluster_id_, std::uint32_t{kSuspect}, kDayS);
 }
 
 }  // namespace jobmeter

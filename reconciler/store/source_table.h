@@ -24,8 +24,21 @@ class SourceTable {
   // The files that an older reader read last.
   std::vector<Source> outdated() const;
 
+  std::vector<Source> of_node_records() const;
+  // Those that have a version of a fact in common with this one.
+  std::vector<Source> overlapping(std::int64_t source_id) const;
+  void note_overlap(std::int64_t source_id, std::int64_t other_id);
+
+  void set_trouble(std::int64_t source_id, std::string_view trouble);
+  std::string path_of(std::int64_t source_id) const;
+  std::optional<std::int64_t> resume_line_of(std::int64_t source_id) const;  // None for a pipe.
+
   void add_odd_line(const OddLine& line);
   void forget_torn_line(std::int64_t source_id);
+  void forget_odd_lines(std::int64_t source_id);
+  void forget_rejects(std::int64_t source_id, std::int64_t before_line);
+  // Those of jobs whose end another file has given since.
+  void forget_mended_rejects();
 
  private:
   const Database& database_;
@@ -35,6 +48,7 @@ class SourceTable {
   Query save_cursor_;
   Query insert_odd_line_;
   Query forget_torn_line_;
+  Query forget_odd_lines_;
 };
 
 }  // namespace jobmeter

@@ -17,6 +17,9 @@ CREATE TABLE setting_change (
   set_at INTEGER NOT NULL
 );
 
+-- The months that were closed when the time zone changed keep the zone that they had.
+CREATE TABLE earlier_zone (last_month TEXT PRIMARY KEY, timezone TEXT NOT NULL) WITHOUT ROWID;
+
 ALTER TABLE source ADD COLUMN reader INTEGER NOT NULL DEFAULT 1;  -- The version that read it.
 ALTER TABLE source ADD COLUMN trouble TEXT;  -- Why its last reading was not whole.
 ALTER TABLE source ADD COLUMN holds_node_records INTEGER NOT NULL DEFAULT 0;

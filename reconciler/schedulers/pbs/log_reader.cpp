@@ -18,6 +18,7 @@ using Verdict = OddLine::Verdict;
 
 constexpr std::size_t kMostStartBytes = std::size_t{24} << 20;
 constexpr std::size_t kBytesBesideEachStart = 200;
+constexpr const char* kSharedLine = "the record shares its line with another";
 
 bool is_phase(const Record& record) {
   return record.type == "u" || record.type == "c" || record.type == "e";
@@ -38,19 +39,15 @@ std::size_t offset_in(const LogEntry& entry, const char* where) {
 
 }  // namespace
 
-std::optional<Position> PbsLogReader::read(const Source& source, bool resumes,
-                                           const NextLine& next_line) {
-  std::optional<Position> open_end;
+std::optional<OpenEnd> PbsLogReader::read(const Source& source, bool resumes,
+                                          const NextLine& next_line) {
+  std::optional<OpenEnd> open_end;
   bool known_to_be_a_log = resumes;
   LogCheck check;
   std::vector<LogEntry> preamble;
   const auto take = [&](LogEntry& entry) {
-    if (entry.may_grow) open_end = entry.start;
-    if (read_entry(entry, source.id)) return;
-    batch_.notices.push_back(
-        {source.path, false,
-         fmt::format("line {} is not finished; it waits for the next reconcile",
-                     entry.start.line)});
+    if (!entry.may_grow) return read_entry(entry, source.id);
+    open_end = read_last_entry(entry, source);
   };
   RecordJoiner joiner([&](LogEntry& entry) {
     if (!known_to_be_a_log) {
@@ -65,7 +62,7 @@ std::optional<Position> PbsLogReader::read(const Source& source, bool resumes,
   while (const auto line = next_line()) {
     joiner.add(*line);
     // Blanks without a newline may be the start of the next line.
-    if (!line->terminated) open_end = Position{line->number, 1, line->offset};
+    if (!line->terminated) open_end = OpenEnd{{line->number, 1, line->offset}};
   }
   joiner.finish();
   check.finish();
@@ -73,29 +70,27 @@ std::optional<Position> PbsLogReader::read(const Source& source, bool resumes,
   return open_end;
 }
 
-bool PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
+void PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
   if (entry.too_long) {
-    note(Verdict::kRejected, entry, source_id, 0,
-         fmt::format("the record is longer than {} MiB", kLongestRecordBytes >> 20));
-    return true;
+    return note(Verdict::kRejected, entry, source_id, 0,
+                fmt::format("the record is longer than {} MiB", kLongestRecordBytes >> 20));
   }
-  if (entry.may_grow) return read_unfinished(entry, source_id);
   if (!entry.is_record) {
     Flaw flaw = explain_non_record(entry.text);
-    note(Verdict::kRejected, entry, source_id, flaw.offset, std::move(flaw.cause));
-    return true;
+    return note(Verdict::kRejected, entry, source_id, flaw.offset, std::move(flaw.cause));
   }
   const Record record = parse_record(entry.text).value();
-  if (record.type == "S") {
+  const bool is_event = record.type == "R" || is_deletion(record);
+  if (entry.may_be_forged && !ends_a_run(record)) {  // Only a whole run can be held as suspect.
+    if (is_event || is_phase(record) || record.type == "S")
+      note(Verdict::kRejected, entry, source_id, 0, kSharedLine);
+  } else if (record.type == "S") {
     hold_start(entry, std::string(record.id), source_id);
   } else if (ends_a_run(record) || is_phase(record)) {
     read_job_record(entry, record, source_id);
-  } else if (record.type == "R" || is_deletion(record)) {
+  } else if (is_event) {
     batch_.events.push_back({entry.text, {source_id, entry.start.line}, std::string(record.id)});
-  } else {
-    reject_if_run_together(entry, record, {}, source_id);
   }
-  return true;
 }
 
 void PbsLogReader::flush() {
@@ -104,18 +99,30 @@ void PbsLogReader::flush() {
   start_bytes_ = 0;
 }
 
-bool PbsLogReader::read_unfinished(const LogEntry& entry, std::int64_t source_id) {
-  if (!entry.is_record) return false;
-  const Record record = parse_record(entry.text).value();
-  if (!has_whole_usage(record, parse_job_fields(record.text))) return false;
-  read_job_record(entry, record, source_id);
-  return true;
+OpenEnd PbsLogReader::read_last_entry(LogEntry& entry, const Source& source) {
+  const Position start = entry.start;
+  const std::size_t odd_lines = batch_.odd_lines.size();
+  const auto record = entry.is_record ? parse_record(entry.text) : std::nullopt;
+  const JobFields fields = record ? parse_job_fields(record->text) : JobFields();
+  if (entry.too_long || (record && has_whole_usage(*record, fields))) {
+    read_entry(entry, source.id);
+  } else if (!source.is_complete) {
+    batch_.notices.push_back(
+        {source.id, Notice::Kind::kWarning,
+         fmt::format("line {} is not finished; it waits for the next reconcile", start.line)});
+  } else if (record && ends_a_run(*record) && run_if_readable(*record, fields)) {
+    note(Verdict::kRejected, entry, source.id, entry.text.size(),
+         "the record is cut short: the file ends before its usage does");
+  } else {
+    read_entry(entry, source.id);
+  }
+  return {start, batch_.odd_lines.size() > odd_lines &&
+                     batch_.odd_lines.back().verdict == Verdict::kRejected};
 }
 
 void PbsLogReader::read_job_record(const LogEntry& entry, const Record& record,
                                    std::int64_t source_id) {
   const JobFields fields = parse_job_fields(record.text);
-  if (reject_if_run_together(entry, record, fields[Key::kAccount], source_id)) return;
   std::optional<Run> run;
   try {
     run = read_run(record, fields);
@@ -125,29 +132,20 @@ void PbsLogReader::read_job_record(const LogEntry& entry, const Record& record,
   }
   if (!run) return;
   run->location = {source_id, entry.start.line};
-  if (!ends_a_run(record) || entry.may_grow) {
+  if (!ends_a_run(record) || (entry.may_grow && !entry.may_be_forged)) {
     return batch_.events.push_back({entry.text, run->location, run->job_id});
   }
   if (fields.suspicion) {
     note(Verdict::kSuspect, entry, source_id,
          offset_in(entry, record.text.data()) + fields.suspicion->offset, fields.suspicion->cause);
+  } else if (entry.may_be_forged) {
+    note(Verdict::kSuspect, entry, source_id, 0, kSharedLine);
+    run->flags |= kSuspect;
+    run->digest = content_digest(*run);
   }
+  if (clock_readings_wanted_-- > 0) batch_.clock_readings.push_back({record.stamp, run->end_time});
   forget_start_of(*run);
   batch_.runs.push_back(std::move(*run));
-}
-
-// What a crash in mid-line leaves. A user's text can look the same, so the second is not read.
-bool PbsLogReader::reject_if_run_together(const LogEntry& entry, const Record& record,
-                                          std::string_view account, std::int64_t source_id) {
-  const auto second = find_record(record.text);
-  if (!second) return false;
-  const std::string_view before = record.text.substr(0, *second);
-  const bool in_quotes =
-      std::ranges::count(before, '"') % 2 + std::ranges::count(before, '\'') % 2 > 0;
-  if (in_quotes || find_record(account)) return false;
-  note(Verdict::kRejected, entry, source_id, offset_in(entry, before.data()) + *second,
-       "a second record begins inside this one");
-  return true;
 }
 
 void PbsLogReader::hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id) {
@@ -187,6 +185,10 @@ void PbsLogReader::note(Verdict verdict, const LogEntry& entry, std::int64_t sou
                               position.column,
                               std::move(reason),
                               excerpt_of(entry.text)});
+  if (const auto record = parse_record(entry.text); record && record->type == "E") {
+    batch_.odd_lines.back().job_id = record->id;
+    batch_.odd_lines.back().about_time = record->stamp;
+  }
 }
 
 }  // namespace jobmeter

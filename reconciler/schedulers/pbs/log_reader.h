@@ -18,8 +18,8 @@ class PbsLogReader : public LogReader {
  public:
   explicit PbsLogReader(Batch& batch) : batch_(batch) {}
 
-  std::optional<Position> read(const Source& source, bool resumes,
-                               const NextLine& next_line) override;
+  std::optional<OpenEnd> read(const Source& source, bool resumes,
+                              const NextLine& next_line) override;
   void flush() override;  // The S records that have met no end.
 
  private:
@@ -28,12 +28,9 @@ class PbsLogReader : public LogReader {
     std::int64_t source_id = 0;
   };
 
-  // Returns false for an entry that may grow and is of no use yet. May move from `entry`.
-  bool read_entry(LogEntry& entry, std::int64_t source_id);
-  bool read_unfinished(const LogEntry& entry, std::int64_t source_id);
+  void read_entry(LogEntry& entry, std::int64_t source_id);  // May move from `entry`.
+  OpenEnd read_last_entry(LogEntry& entry, const Source& source);
   void read_job_record(const LogEntry& entry, const Record& record, std::int64_t source_id);
-  bool reject_if_run_together(const LogEntry& entry, const Record& record, std::string_view account,
-                              std::int64_t source_id);
   void hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id);
   void store_start(const OpenStart& start);
   void forget_start_of(Run& run);
@@ -44,6 +41,7 @@ class PbsLogReader : public LogReader {
   // Nearly every S is soon followed by its E, and is then never parsed or stored.
   std::unordered_map<std::string, OpenStart> starts_;
   std::size_t start_bytes_ = 0;
+  std::int64_t clock_readings_wanted_ = 200;
 };
 
 }  // namespace jobmeter

@@ -27,7 +27,7 @@ class Site:
         return path
 
     def command(self, name, *arguments):
-        return [str(word) for word in (self.program, name, "--db", self.db, *arguments)]
+        return [str(word) for word in (self.program, *name.split(), "--db", self.db, *arguments)]
 
     def run(self, name, *arguments, status=0, text=True, **options):
         result = subprocess.run(self.command(name, *arguments), capture_output=True, text=text,

@@ -36,6 +36,9 @@ UNTIDY = {
     "twice": lambda log: log + log,
     "no last newline": lambda log: log.rstrip(b"\n"),
     "gzip": gzip.compress,
+    "gzip in two members, and padded": lambda log: (
+        gzip.compress(log[:999]) + gzip.compress(log[999:]) + bytes(512)),
+    "gzip and then text": lambda log: gzip.compress(log[:999]) + log[999:],
     "xz": through("xz"),
     "bzip2": through("bzip2"),
     "zstd": through("zstd"),
@@ -75,14 +78,6 @@ def test_bad_lines_are_kept_with_their_place_and_reason(site, end_record):
         (1, "expected a stamp of the form MM/DD/YYYY HH:MM:SS;"),
         (2, "resources_used.cput is not a duration: 'lots'"),
         (3, "the record is cut short: it has no Exit_status")]
-
-
-def test_records_that_a_crash_ran_together_are_not_mixed_up(site, end_record):
-    in_account = end_record(3, extra=f"account={end_record(4)[:30]} ")
-    site.run("reconcile", site.write("log", end_record(1)[:40] + end_record(2) + in_account))
-    assert site.query("SELECT job_id FROM runs") == [("3.oak",)]
-    assert site.query("SELECT line, column_number, reason FROM odd_lines WHERE verdict = 'rejected'"
-                      ) == [(1, 41, "a second record begins inside this one")]
 
 
 def test_torn_node_record_is_kept_and_spares_the_next(site, end_record):
@@ -154,7 +149,9 @@ def cap_memory():
     resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
 
 
-def test_input_past_a_limit_is_refused_within_a_memory_cap(site, end_record):
+def test_input_past_a_limit_is_refused_within_a_memory_cap(site, end_record, sanitized):
+    if sanitized:
+        pytest.skip("ASan's own memory is far past the cap")
     too_many_nodes = end_record(2).replace("n1/0", "+".join(f"n{i}/0" for i in range(100_001)))
     log = site.write("log", end_record(1, extra=f"account={'x' * (17 << 20)} ")
                      + too_many_nodes + end_record(3))

@@ -20,7 +20,8 @@ def log_of(end_record, *numbers):
 
 def test_resources_are_kept_and_equal_requests_stored_once(site, end_record):
     site.run("reconcile", site.write("log", log_of(end_record, 1, 2)))
-    ((requested, used),) = site.query("SELECT DISTINCT resources_requested, resources_used FROM runs")
+    ((requested,
+      used),) = site.query("SELECT DISTINCT resources_requested, resources_used FROM runs")
     assert json.loads(requested) == {"mem": "4gb", "note": 'a "b"'}
     assert json.loads(used) == {"cput": "00:59:00", "vmem": "7kb", "walltime": "01:00:00"}
     assert site.query("SELECT count(*) FROM request") == [(1,)]

@@ -18,7 +18,7 @@ class ToyReader : public LogReader {
  public:
   explicit ToyReader(Batch& batch) : batch_(batch) {}
 
-  std::optional<Position> read(const Source& source, bool, const NextLine& next_line) override {
+  std::optional<OpenEnd> read(const Source& source, bool, const NextLine& next_line) override {
     while (const auto line = next_line()) {
       Run run{
           .hosts = "n1*2", .node_count = 1, .core_count = 2, .location = {source.id, line->number}};

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/cluster_choice.h"
+#include "reconciler/commands/commands.h"
+#include "reconciler/pipeline/derive.h"
+#include "reconciler/pipeline/ingest.h"
+#include "reconciler/store/day_table.h"
+#include "reconciler/store/job_table.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/store/settings.h"
+#include "reconciler/store/source_table.h"
+
+namespace jobmeter {
+namespace {
+
+const char* yes_or_no(bool value) { return value ? "yes" : "no"; }
+
+int list_clusters(const Arguments& arguments) {
+  const Format format = arguments.format();
+  const Database database = open_database(arguments, Database::Access::kRead);
+  const auto date = [&](std::optional<std::int64_t> time) {
+    return time ? Cell(database.calendar().day(*time)) : Cell();
+  };
+  Listing listing(std::cout, format,
+                  {"cluster", "scheduler", "runs", "first_date", "last_date", "trust_log",
+                   "former_names", "set_by", "set_at"});
+  for (const Cluster& cluster : database.clusters()) {
+    const ClusterExtent extent = extent_of(database, cluster);
+    const auto changed = last_setting_change(database, cluster.id);
+    listing.add({cluster.name, cluster.scheduler, extent.runs, date(extent.first_end),
+                 date(extent.last_end), yes_or_no(cluster.trust_log),
+                 fmt::to_string(fmt::join(cluster.former_names, " ")),
+                 changed ? Cell(changed->name) : Cell(),
+                 changed ? Cell(database.calendar().date_time(changed->time)) : Cell()});
+  }
+  listing.finish();
+  return kExitDone;
+}
+
+int run_cluster_rename(const Arguments& arguments) {
+  const std::string& name = arguments.operands[1];
+  check_cluster_name(name);
+  Database database = open_database(arguments, Database::Access::kWrite);
+  const Cluster before = cluster_named(database, arguments.operands[0]);
+  if (std::ranges::count(database.clusters(), name, &Cluster::name) > 0) {
+    throw std::runtime_error(fmt::format("there is a cluster '{}' already", name));
+  }
+  return change_policy(database, arguments, [&] {
+    rename_cluster(database, before, name);
+    rename_cluster_in_billing(database, before.name, name);
+    note_setting_change(database, before.id, "name", before.name, name, current_signature());
+    // Records that bear the new name were passed over.
+    ingest_again(database, cluster_named(database, name), arguments.schedulers,
+                 SourceTable(database, before.id).of_node_records());
+    derive_figures(database, arguments.schedulers);
+    return PolicyChange{
+        fmt::format("Renamed the cluster {} to {}. Use the new name in jobmeter.conf too.",
+                    before.name, name),
+        INT64_MIN};
+  });
+}
+
+int run_cluster_set(const Arguments& arguments) {
+  const auto trust_log = arguments.one_of("trust-log", {"yes", "no"});
+  if (!trust_log) throw UsageError("name a setting to change: --trust-log");
+  Database database = open_database(arguments, Database::Access::kWrite);
+  Cluster cluster = cluster_named(database, arguments.operands[0]);
+  return change_policy(database, arguments, [&] {
+    note_setting_change(database, cluster.id, "trust_log", yes_or_no(cluster.trust_log), *trust_log,
+                        current_signature());
+    cluster.trust_log = trust_log == "yes";
+    save_cluster_settings(database, cluster);
+    const std::int64_t estimated = total_tally(database).estimated_runs;
+    JobTable(database, cluster.id).mark_all();
+    derive_figures(database, arguments.schedulers);
+    return PolicyChange{fmt::format("The cluster {} has trust-log {}. Estimated runs: {}, were {}.",
+                                    cluster.name, *trust_log, total_tally(database).estimated_runs,
+                                    estimated)};
+  });
+}
+
+}  // namespace
+
+std::vector<Command> cluster_commands() {
+  return {
+      {.name = "cluster list",
+       .summary = "List the clusters and their settings",
+       .options = {db_option(), format_option()},
+       .run = list_clusters},
+      {.name = "cluster rename",
+       .summary = "Give a cluster another name",
+       .details = "Its runs, rates, decisions and closed invoices stay with it. Node records may "
+                  "bear either name.",
+       .operands = {"OLD NEW", 2, 2},
+       .options = {db_option(), dry_run_option()},
+       .run = run_cluster_rename},
+      {.name = "cluster set",
+       .summary = "Change how a cluster's logs are understood",
+       .operands = {"NAME", 1, 1},
+       .options = {db_option(),
+                   {"trust-log", "yes|no", "estimate only CPU time that is missing or impossible"},
+                   dry_run_option()},
+       .run = run_cluster_set}};
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "reconciler/figures/tally.h"
+#include "reconciler/output/listing.h"
+#include "reconciler/pipeline/ingest.h"
+
+namespace jobmeter {
+
+void print_reconcile_summary(Format format, const IngestResult& read, std::int64_t runs_added,
+                             const Tally& tally);
+
+}  // namespace jobmeter

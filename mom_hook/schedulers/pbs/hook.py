@@ -59,12 +59,22 @@ def read(path):  # type: (str) -> str
 
 def garbles_launch(hook_input):  # type: (str) -> bool
     """Whether the task's arguments or environment would not survive MOM's line-based hook files."""
-    launch = hook_input.split("pbs.event().progname=", 1)[1]
-    command, environment = launch.split('\npbs.event().env="""', 1)
-    for line in command.split("\n")[1:]:
-        if not line.startswith("pbs.event().argv["):
+    launch = "=" + hook_input.split("pbs.event().progname=", 1)[1]
+    command, environment = launch.split("\npbs.event().env=", 1)
+    for line in command.split("\npbs.event().argv["):
+        word = line.split("=", 1)[-1]
+        if "\n" in word or '"""' in word or word != word.strip():
             return True
-    return not environment.split('"""\n', 1)[1].startswith("pbs.")
+    if environment.startswith('"""'):
+        environment, rest = environment[3:].split('"""\n', 1)
+        # A value's own backslash and comma are each escaped, and then read as a separator.
+        return r"\\\," in environment or not rest.startswith("pbs.")
+    # Release 14.1 neither quotes nor escapes.
+    environment, rest = environment.split("\n", 1)
+    for variable in environment.split(","):
+        if "=" not in variable or "\\" in variable:
+            return True
+    return not rest.startswith("pbs.")
 
 
 def count_launch_hooks(folder):  # type: (str) -> int
@@ -82,9 +92,9 @@ def count_launch_hooks(folder):  # type: (str) -> int
 def keep_launch_intact():  # type: () -> None
     """Undoes the harm that the mere presence of a launch hook does to some tasks.
 
-    MOM starts the task with what it reads back from the hook, which ends an argument at its first
-    line break. If the hook exits with 1, MOM keeps its own copy. That also skips other launch
-    hooks, so it is done only where there are none; where there are, the harm is not ours.
+    MOM starts the task with what it reads back from the hook, and so cuts and strips some
+    arguments and variables. If the hook exits with 1, MOM keeps its own copy. That also skips other
+    launch hooks, so it is done only where there are none; where there are, the harm is not ours.
     """
     import os
 

@@ -39,10 +39,10 @@ class Pbs:
         (self.hooks / "pbs_cgroups.HK").write_text("enabled=false\nevent=execjob_launch\n")
         self.describe_launch("true", "A=two\nlines")
 
-    def describe_launch(self, argument, environment):
+    def describe_launch(self, argument, environment, quotes='"""'):
         (self.hooks / "tmp/launch.in").write_text(
             f"pbs.event().progname=sh\npbs.event().argv[0]=sh\npbs.event().argv[1]={argument}\n"
-            f'pbs.event().env="""{environment}"""\npbs.event().job.id=1.head\n')
+            f'pbs.event().env={quotes}{environment}{quotes}\npbs.event().job.id=1.head\n')
 
     def install(self, command):
         (self.rig.dir / "hook.py").write_text(
@@ -147,7 +147,10 @@ def test_the_hook_survives_a_missing_a_failing_and_a_hung_program(rig, pbs):
     assert pbs.event("UNHEARD_OF").startswith("jobmeter: KeyError")
 
 
-@pytest.mark.parametrize("launch", [("one\ntwo", "A=1"), ("true", 'A="""\n,B=1')])
+@pytest.mark.parametrize("launch", [
+    ("one\ntwo", "A=1"), (" lead", "A=1"), ("trail\t", "A=1"), ('"""q"""', "A=1"),
+    ("true", 'A="""\n,B=1'), ("true", r"A=a\\\,b,B=1"),
+    ("true", "A=a,b,B=1", ""), ("true", "A=two\nlines", ""), (" lead", "A=1", "")])
 def test_a_launch_that_pbs_would_garble_is_counted_and_handed_back_untouched(rig, pbs, launch):
     pbs.event("BEGIN")
     pbs.describe_launch(*launch)
@@ -157,6 +160,12 @@ def test_a_launch_that_pbs_would_garble_is_counted_and_handed_back_untouched(rig
 
     (pbs.hooks / "pbs_cgroups.HK").write_text("event=execjob_launch\n")
     assert pbs.launch("exit 7").wait() == 7
+
+
+@pytest.mark.parametrize("launch", [("a b", r"A=a\,b,B=c\\d"), ("", "A=1,B=2", "")])
+def test_a_plain_launch_is_left_to_pbs(pbs, launch):
+    pbs.describe_launch(*launch)
+    assert pbs.event("LAUNCH") == ""
 
 
 @pytest.mark.parametrize("settings, gaps", [("enabled=true\n", []),

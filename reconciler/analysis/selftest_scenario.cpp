@@ -22,6 +22,11 @@ ticks; end=$((now + $1))
 burn() { bash -c "$burner" burner "$1"; }
 expect() { echo "jobmeter-selftest expect $1"; }
 slots=$(wc -l < "$nodefile")
+compare() { [ "$2" = "$3" ] || echo "jobmeter-selftest environment $1 is '$2', not '$3'"; }
+# Slurm hands on the submitter's HOSTNAME, so any name will do.
+[ "$HOSTNAME" ] || compare HOSTNAME "" "$(uname -n)"
+compare USER "${USER-$(id -un)}" "$(id -un)"
+[ "$HOME" ] || compare HOME "" "$(getent passwd "$UID" | cut -d: -f6)"
 )sh";
 
 // Piping into cat makes the script wait for processes that are no longer its children.
@@ -67,12 +72,12 @@ command -v "$program" > /dev/null || {{ echo "jobmeter-selftest skipped"; exit; 
                      scenario.body);
 }
 
-JobReport parse_job_output(std::string_view output) {
-  JobReport report;
+JobReport parse_job_output(const std::optional<std::string>& output) {
+  JobReport report{.was_delivered = output.has_value()};
   int expected = 0;
   int burners = 0;
   double burned_s = 0;
-  std::istringstream lines{std::string(output)};
+  std::istringstream lines{output.value_or("")};
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line);
     std::string marker;
@@ -83,6 +88,9 @@ JobReport parse_job_output(std::string_view output) {
       report.other_output += line + '\n';
     } else if (verb == "skipped") {
       report.skipped = true;
+    } else if (verb == "environment") {
+      std::getline(words >> std::ws, verb);
+      report.wrong_environment += verb + "; ";
     } else if (verb == "expect") {
       words >> expected;
     } else if (verb == "burned" && words >> user_s >> system_s) {

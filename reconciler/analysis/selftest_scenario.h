@@ -34,11 +34,13 @@ std::vector<Scenario> all_scenarios(const ScriptWords& words,
 std::string job_script(const ScriptWords& words, const Scenario& scenario, int burn_s);
 
 struct JobReport {
+  bool was_delivered = true;
   bool skipped = false;
+  std::string wrong_environment;        // Each variable that is not what a job should have.
   std::optional<std::int64_t> true_ms;  // Known only if every burner reported.
   std::string other_output;
 };
 
-JobReport parse_job_output(std::string_view output);
+JobReport parse_job_output(const std::optional<std::string>& output);
 
 }  // namespace jobmeter::selftest

@@ -5,6 +5,13 @@ namespace jobmeter::selftest {
 Verdict judge(const Scenario& scenario, const JobReport& report,
               const std::optional<Accounted>& evidence) {
   const std::string see_doctor = "; run `jobmeter-node doctor` on the job's nodes";
+  if (!report.was_delivered) {
+    return {"not_delivered", "the job's output never arrived; look in its first node's spool"};
+  }
+  if (!report.wrong_environment.empty()) {
+    return {"wrong_environment",
+            report.wrong_environment + "restart the scheduler's daemon on the job's first node"};
+  }
   if (report.skipped) return {"skipped", scenario.program + " is not on the job's PATH"};
   if (!report.true_ms) return {"did_not_run", "the job printed: " + report.other_output};
   if (!evidence) return {"not_logged", "its E record is not in the accounting log given"};

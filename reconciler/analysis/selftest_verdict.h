@@ -17,7 +17,7 @@ struct Accounted {
 };
 
 struct Verdict {
-  std::string result;  // ok, skipped, did_not_run, not_logged, not_measured, too_low or too_high.
+  std::string result;  // One of the words that docs/install.md lists.
   std::string advice;
 
   bool is_failure() const { return result != "ok" && result != "skipped"; }

@@ -21,7 +21,7 @@ struct Submission {
 
 struct FinishedJob {
   std::string id;
-  std::string output;
+  std::optional<std::string> output;  // Nothing if it was not delivered.
 };
 
 class JobSubmitter {

@@ -74,11 +74,11 @@ FinishedJob QsubSubmitter::run(std::string_view script, std::chrono::seconds wal
         deleted.status == 0 ? "was deleted" : "qdel failed: " + printable(deleted.output)));
   }
   ProgramResult output;
-  poll_until(kOutputDelivery, [&] {
+  poll_until(std::min(kOutputDelivery, submission_.timeout), [&] {
     output = try_as_user({"cat", output_file});
     return output.status == 0;
   });
-  return {id, output.output};
+  return {id, output.status == 0 ? std::optional(output.output) : std::nullopt};
 }
 
 ProgramResult QsubSubmitter::try_as_user(std::vector<std::string> argv,

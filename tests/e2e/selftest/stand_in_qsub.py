@@ -43,8 +43,12 @@ def main() -> None:
     print(job_id)
     if fault == "queued":
         return
+    if fault == "nameless":
+        os.environ["HOSTNAME"] = ""
     start = int(time.time())
     cpu_usec = run_script(cluster, sys.argv[sys.argv.index("-o") + 1])
+    if fault == "stranded":
+        os.remove(sys.argv[sys.argv.index("-o") + 1])
     end = int(time.time()) + 1
     append(cluster / "logs/today",
            f"{time.strftime('%m/%d/%Y %H:%M:%S')};E;{job_id};user=bob group=g jobname=selftest "

@@ -55,10 +55,12 @@ def test_every_scenario_burns_what_it_says(selftest, tmp_path):
     ("gap", "not_measured", "n2: no_ssh_route"),
     ("silent_node", "not_measured", "record has not arrived"),
     ("escape", "too_low", "escaped"),
+    ("nameless", "wrong_environment", "HOSTNAME is ''"),
+    ("stranded", "not_delivered", "never arrived"),
     ("no_key", "did_not_run", "Permission denied"),
 ])
 def test_a_faulty_installation_fails_with_its_cause(selftest, fault, result, advice):
-    done = selftest("--scenario", "ssh", fault=fault)
+    done = selftest("--scenario", "ssh", "--timeout", "1", fault=fault)
     assert done.returncode == 1
     assert [row["result"] for row in json.loads(done.stdout)] == [result]
     assert advice in done.stderr

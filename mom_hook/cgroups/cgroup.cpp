@@ -84,6 +84,15 @@ std::vector<pid_t> processes_in(const fs::path& cgroup) {
   return pids;
 }
 
+std::vector<fs::path> find_cgroups(const fs::path& top, const std::string& name) {
+  if (top.filename() == name) return {top};
+  std::vector<fs::path> found;
+  for (const fs::path& child : children_of(top)) {
+    std::ranges::copy(find_cgroups(child, name), std::back_inserter(found));
+  }
+  return found;
+}
+
 bool may_use_real_time(std::string_view limits) {
   const std::string_view soft_and_hard = value_after(limits, "Max realtime priority").value_or("0");
   return soft_and_hard.substr(soft_and_hard.rfind(' ') + 1) != "0";

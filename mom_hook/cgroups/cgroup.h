@@ -28,6 +28,10 @@ std::optional<CpuTime> read_cpu_time(const std::filesystem::path& cgroup);
 // The processes in the cgroup and below it.
 std::vector<pid_t> processes_in(const std::filesystem::path& cgroup);
 
+// Every cgroup of that name below `top`.
+std::vector<std::filesystem::path> find_cgroups(const std::filesystem::path& top,
+                                                const std::string& name);
+
 // From the text of /proc/PID/limits.
 bool may_use_real_time(std::string_view limits);
 

@@ -1,16 +1,15 @@
 #include "mom_hook/config/config.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <set>
 #include <sstream>
 
 #include "mom_hook/system/files.h"
+#include "mom_hook/system/hosts.h"
 #include "mom_hook/system/words.h"
 #include "parsers/text.h"
 
@@ -75,6 +74,7 @@ void set_key(Config& config, const std::string& key, const std::string& value) {
   else if (key == "cgroup_parent") config.cgroup_parent = absolute_path(key, value);
   else if (key == "sysfs_root") config.sysfs_root = absolute_path(key, value);
   else if (key == "pam_file") config.pam_file = absolute_path(key, value);
+  else if (key == "ssh_program") config.ssh_program = absolute_path(key, value);
   else if (key == "log_file") config.log_file = absolute_path(key, value);
   else if (key == "socket") config.socket = socket_path(value);
   else if (key == "host") config.host = host_name(value);
@@ -102,12 +102,6 @@ std::optional<std::pair<std::string, std::string>> parse_setting(std::string_vie
   } catch (const po::error&) {
     throw std::invalid_argument("expected key = value");
   }
-}
-
-std::string this_host() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ struct Config {
   std::filesystem::path sysfs_root = "/sys";
   std::filesystem::path socket = kDefaultSocket;
   std::filesystem::path pam_file = "/etc/pam.d/sshd";
+  std::filesystem::path ssh_program = "/usr/bin/ssh";
   std::optional<std::filesystem::path> log_file;
   std::string host;
   std::optional<std::string> cluster;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::string_view kMeterChanged = "meter_changed";
 constexpr std::string_view kMeterStuck = "meter_stuck";
+constexpr std::string_view kMeterAveraged = "meter_averaged";
 constexpr std::int64_t kLongestStandstillUsec = 60 * kMicro;
 constexpr std::int64_t kShortestPowerUsec = 5 * kMicro;
 
@@ -138,6 +139,7 @@ void share_interval(HardwareState& state, const HardwareConfig& config, const Me
   auto active_uj = split.active_uj.begin();
   for (const auto& [key, account] : accounts) {
     account->node_uj += metered_uj;
+    account->metered_usec += interval.usec;
     if (idle_uw) account->idle_uj = account->idle_uj.value_or(0) + split.idle_uj;
     account->active_uj += *active_uj;
     account->whole_node_uj += *active_uj++ + rest_uj / std::ssize(accounts);
@@ -193,6 +195,16 @@ void book_meter(HardwareState& state, const HardwareConfig& config, const Hardwa
   if (discredits_reading(gap) || gap == kMeterStuck) node.failure = gap;
 }
 
+// A trailing average shows half a window of the time before the run, and misses as much of its end.
+// Within a few seconds, that is less than sampling loses anyway.
+bool is_blurred(const NodeEnergy& node, const EnergyAccount& account) {
+  constexpr std::int64_t kWindowsPerRun = 10;
+  return node.baseline && std::ranges::any_of(node.baseline->channels, [&](const Channel& channel) {
+           return channel.window_usec > kShortestPowerUsec &&
+                  channel.window_usec * kWindowsPerRun > account.metered_usec;
+         });
+}
+
 // What the latest readings leave in doubt. A later good one may yet make up for it.
 std::set<std::string> open_gaps(const NodeHistory& node, const RunHistory& run) {
   std::set<std::string> gaps;
@@ -207,6 +219,7 @@ std::set<std::string> open_gaps(const NodeHistory& node, const RunHistory& run) 
     const std::string gap = doubt(baseline, baseline.failure);
     if (run.gpus.contains(gpu) && !gap.empty()) gaps.insert(gpu_gap(gap));
   }
+  if (is_blurred(node.energy, run.energy)) gaps.emplace(kMeterAveraged);
   gaps.erase("");
   return gaps;
 }

@@ -167,17 +167,22 @@ CpuSet read_package_leaders(const HardwareConfig& config) {
 }
 
 Frequencies read_frequencies(const HardwareConfig& config, const CpuSet& cpus) {
+  // A CPU without a tick measures nothing, and the kernel then shows the driver's guess, which is
+  // often the minimum. Only cpuinfo_cur_freq asks the hardware.
+  CpuSet ticking = cpus;
+  const auto tickless = sysfs::read_text(config.sysfs_root / "devices/system/cpu/nohz_full");
+  for (const int cpu : parse_cpu_list(tickless.value_or(""))) ticking.erase(cpu);
   if (cpus.empty()) return {};
   for (const char* source : {"cpuinfo_avg_freq", "scaling_cur_freq", "cpuinfo_cur_freq"}) {
     Frequencies found{.source = source};
     if (!sysfs::present(cpu_directory(config, *cpus.begin()) / "cpufreq" / source)) continue;
-    for (const int cpu : cpus) {
+    for (const int cpu : found.source == "cpuinfo_cur_freq" ? cpus : ticking) {
       const auto mhz = read_khz_as_mhz(cpu_directory(config, cpu) / "cpufreq" / source);
       if (mhz) found.mhz[cpu] = *mhz;
     }
     if (!found.mhz.empty()) return found;
   }
-  return cpuinfo_frequencies(config, cpus);
+  return ticking.empty() ? Frequencies() : cpuinfo_frequencies(config, ticking);
 }
 
 }  // namespace jobmeter::node

@@ -10,7 +10,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kHookDeadline = 400ms;
-constexpr auto kHookGpuDeadline = 500ms;  // NVML needs longer to start.
+// Without persistence mode NVML takes seconds to start. The hook does not make the job wait so
+// long.
+constexpr auto kGpuDeadline = 10s;
 constexpr auto kSampleDeadline = 3000ms;
 constexpr std::int64_t kLookAgainUsec = 600 * kMicro;
 constexpr std::int64_t kPowerHoldsUsec = 60 * kMicro;
@@ -105,9 +107,8 @@ void observe_gpus(const HardwareConfig& config, const NodeHistory& known,
   if (reading.gpus_asked.empty()) return;
   const Meter meter = nvml_meter(config.nvml_library, reading.gpus_asked);
   reading.gpus_were_spared = !reading.is_sample && is_recent(known.gpus_hung_at, reading);
-  reading.gpus = reading.gpus_were_spared
-                     ? failed_reading(meter.name, kMeterHung)
-                     : read_meter(meter, reading.is_sample ? kSampleDeadline : kHookGpuDeadline);
+  reading.gpus = reading.gpus_were_spared ? failed_reading(meter.name, kMeterHung)
+                                          : read_meter(meter, kGpuDeadline);
 }
 
 // The meter comes last, to be as near as it can to the CPU times that it is shared by.

@@ -51,7 +51,7 @@ void load_member(const nlohmann::json& object, const char* name, T& value) {
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(JOBMETER_LOAD_MEMBER, __VA_ARGS__))  \
   }
 
-JOBMETER_STORED(Channel, name, is_power, value, range_uj, max_watts)
+JOBMETER_STORED(Channel, name, is_power, value, range_uj, max_watts, window_usec)
 JOBMETER_STORED(MeterReading, meter, scope, began_usec, ended_usec, channels, failure)
 JOBMETER_STORED(NodeFacts, cpu_count, cpu_model, chassis, min_mhz, base_mhz, limit_mhz,
                 power_limit_w)
@@ -63,7 +63,7 @@ JOBMETER_STORED(NodeHistory, boot_id, facts, facts_read_at, meter_setting, meter
                 open_runs, gpus_held, gpu_baselines, gpus_hung_at, throttle_events, open_window,
                 windows)
 JOBMETER_STORED(EnergyAccount, meter, scope, baseline_cpu_usec, node_uj, idle_uj, active_uj,
-                whole_node_uj, gpu_uj, unshared_gpu_uj, gpus_in_step, gaps)
+                whole_node_uj, gpu_uj, unshared_gpu_uj, gpus_in_step, gaps, metered_usec)
 JOBMETER_STORED(RunHistory, limit_mhz, power_limit_w, energy, was_sampled, sampled_at,
                 sampled_cpu_usec, frequency, frequency_source, throttle_events, cpus_allowed,
                 cpus_inherited, cpus_seen, cpus_counted, gpus, counted_peak_bytes,

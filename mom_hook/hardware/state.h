@@ -82,6 +82,7 @@ struct EnergyAccount {
   std::int64_t unshared_gpu_uj = 0;    // Of gpu_uj, what came after the node's baseline.
   std::set<std::string> gpus_in_step;  // Those that the run held at their baselines.
   std::set<std::string> gaps;
+  std::int64_t metered_usec = 0;
 };
 
 struct RunHistory {

@@ -7,9 +7,10 @@
 
 #include "mom_hook/runs/capture.h"
 #include "mom_hook/runs/lifecycle.h"
+#include "mom_hook/runs/repair.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/sample.h"
-#include "mom_hook/runs/sessions.h"
+#include "mom_hook/runs/session_watch.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -20,21 +21,28 @@ std::function<bool()> returned(const Hook& hook) {
 }
 
 void adopt_and_watch(const Node& node, Hook& hook, const std::vector<Run>& candidates,
-                     const std::vector<ProcessId>& processes) {
-  const auto session = adopt_session(node, candidates, processes, returned(hook));
+                     CounterKind kind, const std::vector<ProcessId>& processes,
+                     const std::string& source = "") {
+  const auto session = adopt_session(node, candidates, kind, processes, returned(hook));
   if (!session) return;
   // When the login is told to end, this must outlast the processes whose count it saves.
   for (const int number : {SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
   hook.release();
+  if (!source.empty()) attempt([&] { check_session_source(node, *session, source); });
   watch_session(node, *session);
 }
 
-// A job that failed to start leaves its run open on sisters for a while, and must not put its
-// user's next job in doubt. If no run is listed, the list proves nothing.
-void drop_forgotten_runs(const Node& node, std::vector<Run>& runs) {
+// A job that failed to start leaves its run open on sisters for a while. It must neither gain the
+// work of its user's next job nor put that in doubt. Returns false if no run is listed, but some
+// stay because they never were, and so may only be listed under another name.
+bool drop_forgotten_runs(const Node& node, std::vector<Run>& runs) {
   const LiveJobs is_live = node.scheduler->live_jobs();
-  const auto is_forgotten = [&](const Run& run) { return !is_live(run.job_id); };
-  if (!std::ranges::all_of(runs, is_forgotten)) std::erase_if(runs, is_forgotten);
+  const auto is_forgotten = [&](const Run& run) { return !is_live(run.job_id).value_or(true); };
+  const bool any_is_live = !std::ranges::all_of(runs, is_forgotten);
+  std::erase_if(runs, [&](const Run& run) {
+    return is_forgotten(run) && (any_is_live || run.was_seen_live);
+  });
+  return any_is_live;
 }
 
 }  // namespace
@@ -66,6 +74,7 @@ void on_job_start(const Node& node, const Hook& hook, const Run& run) {
 
 void on_job_end(const Node& node, const std::string& job_id) {
   node.store.prepare();
+  if (!node.store.run_of_job(job_id)) repair_damaged_runs(node);
   if (const auto run = node.store.run_of_job(job_id)) close_run(node, *run, "epilogue");
   tidy_after_hook(node);
 }
@@ -106,7 +115,7 @@ void on_attach(const Node& node, Hook& hook, const Run& run, pid_t pid) {
       members.push_back(other.id);
     }
   }
-  adopt_and_watch(node, hook, {run}, members);
+  adopt_and_watch(node, hook, {run}, CounterKind::kSsh, members);
 }
 
 void on_ssh_session(const Node& node, Hook& hook, const Arguments& args) {
@@ -118,8 +127,10 @@ void on_ssh_session(const Node& node, Hook& hook, const Arguments& args) {
   const auto sshd = find_process(hook.caller());
   if (runs.empty() || !sshd) return;
   node.store.prepare();
-  drop_forgotten_runs(node, runs);
-  adopt_and_watch(node, hook, runs, {sshd->id});
+  const bool is_certain = drop_forgotten_runs(node, runs) && runs.size() == 1;
+  if (runs.empty()) return;
+  adopt_and_watch(node, hook, runs, is_certain ? CounterKind::kSsh : CounterKind::kDoubtfulSsh,
+                  {sshd->id}, args.size() > 1 ? args[1] : "");
 }
 
 }  // namespace jobmeter::node

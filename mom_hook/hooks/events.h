@@ -23,7 +23,7 @@ void on_task_launch(const Node& node, const Hook& hook, const Run& run, pid_t pi
 // A user asks that process `pid` and its Unix session count for the run. It may not be theirs.
 void on_attach(const Node& node, Hook& hook, const Run& run, pid_t pid);
 
-// From jobmeter-join under pam_exec: USER.
+// From jobmeter-join under pam_exec: USER [SOURCE_HOST].
 void on_ssh_session(const Node& node, Hook& hook, const Arguments& args);
 
 // `pid` or its ancestor that the daemon forked. Never the daemon itself.

@@ -19,6 +19,7 @@ void join_job(const std::string& socket, const std::string& job_id) {
 int adopt_ssh_session(std::span<char* const> options) {
   const bool opening = pam_item(environ, "PAM_TYPE") == "open_session";
   std::optional<std::string> user = pam_item(environ, "PAM_USER");
+  std::string source = pam_item(environ, "PAM_RHOST").value_or("");
   clearenv();
   std::array<char, PATH_MAX> self{};
   if (!opening || !user || readlink("/proc/self/exe", self.data(), self.size() - 1) < 0) return 0;
@@ -28,7 +29,7 @@ int adopt_ssh_session(std::span<char* const> options) {
   std::string command = "ssh-session";
   std::vector<char*> arguments = {program.data()};
   arguments.insert(arguments.end(), options.begin(), options.end());
-  arguments.insert(arguments.end(), {command.data(), user->data(), nullptr});
+  arguments.insert(arguments.end(), {command.data(), user->data(), source.data(), nullptr});
   std::array<char*, 1> no_environment = {nullptr};
   execve(program.c_str(), arguments.data(), no_environment.data());
   return 0;

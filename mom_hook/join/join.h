@@ -12,7 +12,7 @@ namespace jobmeter::node {
 // Asks the service to count this process for the job, unless it is counted already.
 void join_job(const std::string& socket, const std::string& job_id);
 
-// Under pam_exec: becomes `jobmeter-node OPTIONS ssh-session USER`, or returns 0.
+// Under pam_exec: becomes `jobmeter-node OPTIONS ssh-session USER SOURCE_HOST`, or returns 0.
 int adopt_ssh_session(std::span<char* const> options);
 
 // pam_exec lists PAM's own items after the variables that the user may have set, so unlike getenv

@@ -1,5 +1,6 @@
 // Energy and power sensors of the kernel's hwmon class, ACPI's power meters among them.
 
+#include <algorithm>
 #include <map>
 
 #include "mom_hook/meters/meter.h"
@@ -10,6 +11,7 @@ namespace jobmeter::node {
 namespace {
 
 constexpr std::int64_t kHwmonMaxWatts = 20'000;
+constexpr std::int64_t kLongestWindowMs = 86'400'000;
 
 using SensorFiles = std::vector<std::filesystem::path>;
 
@@ -44,10 +46,12 @@ std::vector<Channel> read_sensors(const SensorFiles& files) {
   for (const auto& file : files) {
     const auto value = sysfs::read_number(file);
     if (!value) return {};
+    const auto window_ms = sysfs::read_number(file.string() + "_interval").value_or(0);
     channels.push_back({.name = file,
                         .is_power = file.filename().native().starts_with("power"),
                         .value = *value,
-                        .max_watts = kHwmonMaxWatts});
+                        .max_watts = kHwmonMaxWatts,
+                        .window_usec = std::min(window_ms, kLongestWindowMs) * 1000});
   }
   return channels;
 }

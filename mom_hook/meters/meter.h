@@ -19,8 +19,9 @@ struct Channel {
   std::string name;       // Changes if the counter behind it has started anew.
   bool is_power = false;  // `value` is in microwatts; otherwise it counts microjoules.
   std::int64_t value = 0;
-  std::int64_t range_uj = 0;   // Where the counter wraps, or 0 if it never does.
-  std::int64_t max_watts = 0;  // More than this cannot be true.
+  std::int64_t range_uj = 0;     // Where the counter wraps, or 0 if it never does.
+  std::int64_t max_watts = 0;    // More than this cannot be true.
+  std::int64_t window_usec = 0;  // The time over which a power is averaged, if the sensor says.
 
   bool operator==(const Channel&) const = default;
 };
@@ -48,7 +49,8 @@ std::optional<Meter> find_psys_meter(const std::filesystem::path& sysfs);
 // All hwmon chips named `chip`, as the meter "hwmon:CHIP".
 std::optional<Meter> find_hwmon_meter(const std::filesystem::path& sysfs, const std::string& chip);
 
-// A channel for each of `gpus` (indices or UUIDs) that answers, named like it.
+// A channel for each of `gpus` (minor numbers of /dev/nvidiaN, or UUIDs) that answers, named like
+// it.
 Meter nvml_meter(const std::string& library, const std::set<std::string>& gpus);
 
 // The sum of the processors' long-term power limits.

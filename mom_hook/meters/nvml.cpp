@@ -19,17 +19,39 @@ bool call_nvml(void* library, const char* name, Arguments... arguments) {
   return function != nullptr && function(arguments...) == 0;
 }
 
-std::optional<Channel> read_gpu(void* library, const std::string& gpu) {
+// NVML's indexes count only the GPUs that this process may open, so they differ inside a devices
+// cgroup. Minor numbers, which are what schedulers give, do not.
+void* find_device(void* library, const std::string& gpu) {
   void* device = nullptr;
-  const auto index = sysfs::parse_number(gpu);
-  if (!(index ? call_nvml(library, "nvmlDeviceGetHandleByIndex_v2",
-                          static_cast<unsigned int>(*index), &device)
-              : call_nvml(library, "nvmlDeviceGetHandleByUUID", gpu.c_str(), &device))) {
-    return std::nullopt;
+  const auto wanted = sysfs::parse_number(gpu);
+  if (!wanted)
+    return call_nvml(library, "nvmlDeviceGetHandleByUUID", gpu.c_str(), &device) ? device : nullptr;
+  unsigned int count = 0;
+  call_nvml(library, "nvmlDeviceGetCount_v2", &count);
+  for (unsigned int index = 0; index < count; ++index) {
+    unsigned int minor = 0;
+    if (call_nvml(library, "nvmlDeviceGetHandleByIndex_v2", index, &device) &&
+        call_nvml(library, "nvmlDeviceGetMinorNumber", device, &minor) && minor == *wanted) {
+      return device;
+    }
   }
+  return nullptr;
+}
+
+// Without persistence mode the driver lets go of a GPU that nobody uses, and its count starts anew.
+bool keeps_its_count(void* library, void* device) {
+  int persistent = 1;
+  call_nvml(library, "nvmlDeviceGetPersistenceMode", device, &persistent);
+  return persistent != 0;
+}
+
+std::optional<Channel> read_gpu(void* library, const std::string& gpu) {
+  void* device = find_device(library, gpu);
+  if (device == nullptr) return std::nullopt;
   Channel channel{.name = gpu, .max_watts = kGpuMaxWatts};
   unsigned long long millijoules = 0;
-  if (call_nvml(library, "nvmlDeviceGetTotalEnergyConsumption", device, &millijoules)) {
+  if (keeps_its_count(library, device) &&
+      call_nvml(library, "nvmlDeviceGetTotalEnergyConsumption", device, &millijoules)) {
     if (millijoules > std::numeric_limits<std::int64_t>::max() / kMicroPerMilli)
       return std::nullopt;
     channel.value = static_cast<std::int64_t>(millijoules) * kMicroPerMilli;

@@ -31,8 +31,8 @@ void close_descriptors_except(int kept) {
   try {
     close_descriptors_except(pipe);
     for (const Channel& channel : meter.read()) {
-      text += fmt::format("{:d} {} {} {} {}\n", channel.is_power, channel.value, channel.range_uj,
-                          channel.max_watts, channel.name);
+      text += fmt::format("{:d} {} {} {} {} {}\n", channel.is_power, channel.value,
+                          channel.range_uj, channel.max_watts, channel.window_usec, channel.name);
     }
   } catch (const std::exception&) {
     text.clear();
@@ -44,7 +44,8 @@ std::vector<Channel> parse_channels(const std::string& text) {
   std::vector<Channel> channels;
   std::istringstream lines(text);
   Channel channel;
-  while (lines >> channel.is_power >> channel.value >> channel.range_uj >> channel.max_watts &&
+  while (lines >> channel.is_power >> channel.value >> channel.range_uj >> channel.max_watts >>
+             channel.window_usec &&
          std::getline(lines.ignore(), channel.name)) {
     channels.push_back(channel);
   }

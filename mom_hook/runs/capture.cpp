@@ -58,6 +58,12 @@ fs::path current_cgroup(const Hierarchy& hierarchy, pid_t pid) {
   throw std::runtime_error(fmt::format("cannot find the cgroup of process {}", pid));
 }
 
+std::optional<fs::path> living_cgroup_of(const Hierarchy& hierarchy, const ProcessId& process) {
+  const auto cgroup = cgroup_of(hierarchy, process.pid);
+  const auto found = find_process(process.pid);
+  return found && found->id == process && !found->is_exiting ? cgroup : std::nullopt;
+}
+
 bool is_jobmeter_cgroup(const fs::path& cgroup) {
   return std::any_of(cgroup.begin(), cgroup.end(), [](const fs::path& name) {
     return name.native().starts_with(kJobCgroupPrefix) ||

@@ -13,6 +13,10 @@ const Hierarchy& hierarchy_of(const Run& run);
 // Throws if the process has gone.
 std::filesystem::path current_cgroup(const Hierarchy& hierarchy, pid_t pid);
 
+// Nothing if the process has gone or is exiting, when cgroup v1 shows it in the root.
+std::optional<std::filesystem::path> living_cgroup_of(const Hierarchy& hierarchy,
+                                                      const ProcessId& process);
+
 // Whether jobmeter made this cgroup or one above it, for any run.
 bool is_jobmeter_cgroup(const std::filesystem::path& cgroup);
 

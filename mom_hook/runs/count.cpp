@@ -3,15 +3,27 @@
 #include <algorithm>
 
 namespace jobmeter::node {
+namespace {
+
+// A look at the job with `top`, a login's own daemons and the copying of output stay below this.
+bool is_negligible(const Usage& usage) {
+  return usage.outside_usec <= 500'000 + usage.cpu.total_usec / 100;
+}
+
+}  // namespace
 
 Usage read_usage(const Run& run) {
-  Usage usage{.cpu = run.ended_sessions, .doubtful_usec = run.ended_doubtful_usec};
+  Usage usage{.cpu = run.ended_sessions,
+              .doubtful_usec = run.ended_doubtful_usec,
+              .outside_usec = run.outside_usec.value_or(0)};
   for (const Counter& counter : run.counters) {
     const std::optional<CpuTime> reading = read_cpu_time(counter.cgroup);
     usage.lost_a_cgroup |= !reading;
     const CpuTime used = reading.value_or(CpuTime{}) - counter.baseline;
     if (counter.kind == CounterKind::kDoubtfulSsh) {
       usage.doubtful_usec = usage.doubtful_usec.value_or(0) + used.total_usec;
+    } else if (counter.kind == CounterKind::kVisitingSsh) {
+      usage.outside_usec += used.total_usec;
     } else {
       usage.cpu = usage.cpu + used;
     }
@@ -44,6 +56,10 @@ NodeRecord make_record(const Config& config, const Run& run, const Usage& usage,
   if (went_backwards || usage.lost_a_cgroup) add_record_gap(record, gap::kCgroupLost);
   if (!run.arriving.empty()) add_record_gap(record, gap::kLateCapture);
   if (usage.doubtful_usec) add_record_gap(record, gap::kAmbiguousSsh);
+  if (!is_negligible(usage)) {
+    add_record_gap(record, gap::kWorkOutsideJob);
+    record.ambiguous_usec = record.ambiguous_usec.value_or(0) + usage.outside_usec;
+  }
   // Launchers use ssh and the scheduler to reach other nodes. On one node they fork.
   if (!run.has_one_node) {
     if (!run.has_ssh_route) add_record_gap(record, gap::kNoSshRoute);

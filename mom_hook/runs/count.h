@@ -12,6 +12,7 @@ struct Usage {
   CpuTime cpu;
   std::int64_t outside_ssh_usec = 0;
   std::optional<std::int64_t> doubtful_usec;
+  std::int64_t outside_usec = 0;  // What the user ran here beside the job.
   bool lost_a_cgroup = false;
 };
 

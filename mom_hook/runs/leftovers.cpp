@@ -10,13 +10,15 @@ namespace {
 constexpr std::int64_t kLeftoverWorkUsec = 100'000;
 
 void settle_session(Run& run, const Counter& session) {
-  const std::optional<CpuTime> used = read_cpu_time(session.cgroup);
-  if (!used) run.gaps.insert(gap::kCgroupLost);
+  const std::optional<CpuTime> reading = read_cpu_time(session.cgroup);
+  if (!reading) run.gaps.insert(gap::kCgroupLost);
+  const CpuTime used = reading.value_or(CpuTime{}) - session.baseline;
   if (session.kind == CounterKind::kSsh) {
-    run.ended_sessions = run.ended_sessions + used.value_or(CpuTime{});
+    run.ended_sessions = run.ended_sessions + used;
   } else {
-    run.ended_doubtful_usec =
-        run.ended_doubtful_usec.value_or(0) + used.value_or(CpuTime{}).total_usec;
+    auto& sum =
+        session.kind == CounterKind::kDoubtfulSsh ? run.ended_doubtful_usec : run.outside_usec;
+    sum = sum.value_or(0) + used.total_usec;
   }
   std::erase(run.counters, Counter(session));
 }

@@ -11,6 +11,7 @@
 #include "mom_hook/runs/metering.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
+#include "mom_hook/runs/strays.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -67,6 +68,7 @@ std::optional<Closing> stop_counting(const Node& node, const Run& run,
                                      const std::string& closed_by) {
   std::set<std::string> gaps = gaps_at_closing(node, run, closed_by);
   const RoutesInPlace routes(node);
+  const std::vector<Stray> strays = find_strays(node, run);
   const std::optional<NodeRecord> saved_total = node.store.saved_total(run);
   const FileLock held = node.store.lock(Lock::kRuns);
   note_leftover_work(node.store, run.user);
@@ -76,6 +78,7 @@ std::optional<Closing> stop_counting(const Node& node, const Run& run,
   Closing closing{.run = *latest, .saved_total = saved_total};
   closing.run.gaps.merge(gaps);
   routes.drop_others_from(closing.run);
+  note_strays(closing.run, strays);
   closing.record = final_record(node.config, closing, closed_by);
   closing.closed = closed_form(closing.run, closing.record);
   const bool stored = attempt([&] { node.store.save(closing.closed); });
@@ -131,8 +134,9 @@ Run open_run(const Node& node, Run run, const std::function<bool()>& has_job_sta
   run.opened_ms = now_ms();
   if (earlier && earlier->opened_ms == run.opened_ms) ++run.opened_ms;
   run.uid = uid_of_user(run.user);
-  run.was_seen_live = node.scheduler->live_jobs()(run.job_id);
+  run.was_seen_live = node.scheduler->live_jobs()(run.job_id).value_or(false);
   choose_first_counter(node, run);
+  run.strays = find_strays(node, run);
   if (run.first_process) run.arriving = {run.first_process->pid};
   store_new_run(node, run);
 

@@ -13,7 +13,7 @@ HardwareMonitor monitor_of(const Node& node) {
 WatchedRun watched(const Node& node, const Run& run) {
   WatchedRun result{.key = run.key(), .gpus = node.scheduler->gpus_of(run.job_id)};
   for (const Counter& counter : run.counters) {
-    if (counter.kind != CounterKind::kDoubtfulSsh) result.cgroups.push_back(counter.cgroup);
+    if (counter.is_counted()) result.cgroups.push_back(counter.cgroup);
   }
   if (run.first_process && is_alive(*run.first_process)) result.pid = run.first_process->pid;
   return result;

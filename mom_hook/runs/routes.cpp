@@ -1,25 +1,13 @@
 #include "mom_hook/runs/routes.h"
 
-#include <algorithm>
-
-#include "mom_hook/system/files.h"
-#include "mom_hook/system/words.h"
+#include "mom_hook/runs/pam_stack.h"
 
 namespace jobmeter::node {
-namespace {
-
-bool mentions(std::string_view line, std::string_view word) {
-  return line.substr(0, line.find('#')).find(word) != std::string_view::npos;
-}
-
-}  // namespace
 
 bool has_ssh_route(const Config& config) {
   if (config.ssh_route != RouteSetting::kAuto) return config.ssh_route == RouteSetting::kYes;
-  const std::string stack = read_file(config.pam_file).value_or("");
-  return std::ranges::any_of(split(stack, '\n'), [](std::string_view line) {
-    return mentions(line, "jobmeter") && mentions(line, "--pam");
-  });
+  const PamStack stack = read_pam_stack(config.pam_file);
+  return stack.has_our_line && !stack.skipping_line;
 }
 
 bool has_task_route(const Node& node) {

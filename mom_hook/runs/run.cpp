@@ -15,11 +15,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuTime, total_usec, user_usec, system_usec)
 NLOHMANN_JSON_SERIALIZE_ENUM(CounterKind, {{CounterKind::kScheduler, "scheduler"},
                                            {CounterKind::kJob, "job"},
                                            {CounterKind::kSsh, "ssh"},
-                                           {CounterKind::kDoubtfulSsh, "doubtful_ssh"}})
+                                           {CounterKind::kDoubtfulSsh, "doubtful_ssh"},
+                                           {CounterKind::kVisitingSsh, "visiting_ssh"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(TaskRoute, {{TaskRoute::kNone, "none"},
                                          {TaskRoute::kService, "service"},
                                          {TaskRoute::kScheduler, "scheduler"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counter, cgroup, kind, baseline)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stray, id, parent, cpu_usec, is_ssh_connection)
 
 namespace {
 
@@ -68,6 +70,8 @@ constexpr auto kRunFields = [](auto& run, auto&& visit) {
   visit("ended_doubtful_usec", run.ended_doubtful_usec);
   visit("gaps", run.gaps);
   visit("arriving", run.arriving);
+  visit("strays", run.strays);
+  visit("outside_usec", run.outside_usec);
   visit("job_file_seen", run.was_seen_live);
   visit("forgotten_since_ms", run.forgotten_since_ms);
 };
@@ -140,6 +144,11 @@ std::string run_key(std::string_view job_id, std::int64_t opened_ms) {
 std::string serialize(const Run& run) { return serialize_fields(run, kRunFields); }
 
 std::string serialize(const ClosedRun& run) { return serialize_fields(run, kClosedRunFields); }
+
+bool is_of_later_format(std::string_view text) {
+  const auto object = nlohmann::json::parse(text, nullptr, false);
+  return object.contains("v") && object["v"].is_number() && object["v"] > kRunFormat;
+}
 
 std::optional<Run> parse_run(std::string_view text) { return parse_fields<Run>(text, kRunFields); }
 

@@ -30,10 +30,13 @@ inline constexpr const char* kNoTaskRoute = "no_task_route";
 inline constexpr const char* kReboot = "reboot";
 inline constexpr const char* kServiceDown = "service_down";
 inline constexpr const char* kSshMissed = "ssh_missed";
+inline constexpr const char* kSshToOtherHost = "ssh_to_other_host";
+inline constexpr const char* kStateDamaged = "state_damaged";
 inline constexpr const char* kStateUnwritable = "state_unwritable";
 inline constexpr const char* kStillRunning = "still_running";
 inline constexpr const char* kTaskMissed = "task_missed";
 inline constexpr const char* kWorkInFinishedJob = "work_in_finished_job";
+inline constexpr const char* kWorkOutsideJob = "work_outside_job";
 }  // namespace gap
 
 enum class CounterKind {
@@ -41,16 +44,28 @@ enum class CounterKind {
   kScheduler,    // The scheduler's cgroup for the job, which is only read.
   kSsh,          // An ssh session that belongs to the run.
   kDoubtfulSsh,  // An ssh session that may belong to it. Each such run lists it.
+  kVisitingSsh,  // An ssh session of its user that shows signs of being for something else.
 };
 
 // A cgroup whose CPU time counts. None of a run's lies within another.
 struct Counter {
   std::filesystem::path cgroup;
   CounterKind kind = CounterKind::kJob;
-  CpuTime baseline;  // What it held before the run opened.
+  CpuTime baseline;  // What it held before this counter began.
 
-  bool is_ssh() const { return kind == CounterKind::kSsh || kind == CounterKind::kDoubtfulSsh; }
+  bool is_ssh() const { return kind != CounterKind::kJob && kind != CounterKind::kScheduler; }
+  bool is_counted() const { return !is_ssh() || kind == CounterKind::kSsh; }
   bool operator==(const Counter&) const = default;
+};
+
+// A process of a run's user that is in no job's cgroup.
+struct Stray {
+  ProcessId id;
+  pid_t parent = 0;
+  std::int64_t cpu_usec = 0;
+  bool is_ssh_connection = false;
+
+  bool operator==(const Stray&) const = default;
 };
 
 enum class TaskRoute { kNone, kService, kScheduler };
@@ -77,6 +92,10 @@ struct Run {
   // Processes on their way in. One that stays here is a gap: its hook was killed, perhaps after a
   // move that came too late.
   std::set<pid_t> arriving;
+
+  // As of the last look. Nothing before the first.
+  std::optional<std::vector<Stray>> strays;
+  std::optional<std::int64_t> outside_usec;  // Of strays, and of visiting sessions that have ended.
 
   bool was_seen_live = false;  // Among the scheduler's live jobs.
   std::optional<std::int64_t> forgotten_since_ms;
@@ -112,6 +131,8 @@ std::string run_key(std::string_view job_id, std::int64_t opened_ms);
 
 std::string serialize(const Run& run);
 std::string serialize(const ClosedRun& run);
+
+bool is_of_later_format(std::string_view text);
 
 // Nothing if the text is damaged or from a later format.
 std::optional<Run> parse_run(std::string_view text);

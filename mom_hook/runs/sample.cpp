@@ -8,8 +8,10 @@
 #include "mom_hook/runs/count.h"
 #include "mom_hook/runs/lifecycle.h"
 #include "mom_hook/runs/metering.h"
+#include "mom_hook/runs/repair.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
+#include "mom_hook/runs/strays.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -48,24 +50,30 @@ bool has_processes(const Run& run) {
 
 // systemd, or a site's script, may take a job out of its cgroup.
 bool has_left_its_cgroups(const Run& run) {
-  if (!run.first_process) return false;
-  const auto cgroup = cgroup_of(hierarchy_of(run), run.first_process->pid);
-  return cgroup && run.counter_of(*cgroup) == nullptr && is_alive(*run.first_process);
+  const auto cgroup =
+      run.first_process ? living_cgroup_of(hierarchy_of(run), *run.first_process) : std::nullopt;
+  return cgroup && run.counter_of(*cgroup) == nullptr;
 }
 
 // Notes what has changed since the last look. Returns whether the job has gone without an epilogue.
-bool review(const Config& config, Run& run, bool is_live, const RoutesInPlace& routes) {
+bool review(const Config& config, Run& run, std::optional<bool> is_live,
+            const RoutesInPlace& routes, const std::vector<Stray>& strays) {
   routes.drop_others_from(run);
+  note_strays(run, strays);
   // The first process is moved a moment after the run is stored.
   constexpr std::int64_t kSettlingMs = 3000;
   const std::int64_t now = now_ms();
   if (now - run.opened_ms > kSettlingMs && has_left_its_cgroups(run)) {
     run.gaps.insert(gap::kLeftCgroup);
   }
-  run.was_seen_live |= is_live;
-  if (run.was_seen_live) return !is_live;
+  run.was_seen_live |= is_live.value_or(false);
+  if (run.was_seen_live && is_live) {
+    run.forgotten_since_ms.reset();
+    return !*is_live;
+  }
 
-  // The scheduler never listed the job, so all there is to go by is that nothing runs.
+  // The scheduler never listed the job, or cannot be asked. All there is to go by is that nothing
+  // runs.
   if (has_processes(run)) {
     run.forgotten_since_ms.reset();
     return false;
@@ -80,14 +88,17 @@ void review_open_runs(const Node& node) {
   const std::vector<Run> runs = node.store.open_runs();
   const LiveJobs live_jobs = node.scheduler->live_jobs();
   const RoutesInPlace routes(node);
+  std::map<std::string, std::vector<Stray>> strays_by_user;
   for (const Run& run : runs) {
     attempt([&] {
-      const bool is_live = live_jobs(run.job_id);
+      if (!strays_by_user.contains(run.user)) strays_by_user[run.user] = find_strays(node, run);
+      const std::vector<Stray>& strays = strays_by_user[run.user];
+      const std::optional<bool> is_live = live_jobs(run.job_id);
       Run reviewed = run;
-      bool has_gone = review(node.config, reviewed, is_live, routes);
+      bool has_gone = review(node.config, reviewed, is_live, routes, strays);
       if (reviewed != run) {
         node.store.update(run.key(), [&](Run& latest) {
-          has_gone = review(node.config, latest, is_live, routes);
+          has_gone = review(node.config, latest, is_live, routes, strays);
         });
       }
       if (has_gone) close_run(node, run, "no_epilogue");
@@ -100,6 +111,7 @@ void tidy(const Node& node) {
   for (const RunStore& earlier : node.store.earlier_boots()) {
     attempt([&] { recover_after_reboot(node.config, earlier); });
   }
+  repair_damaged_runs(node);
   review_open_runs(node);
   attempt([&] { cap_spool(node.config); });
 }

@@ -9,8 +9,9 @@
 
 namespace jobmeter::node {
 
-// Whether the scheduler had a job on this node at the moment that it was asked.
-using LiveJobs = std::function<bool(const std::string& job_id)>;
+// Whether the scheduler had a job on this node at the moment that it was asked. Nothing if it
+// could not be asked.
+using LiveJobs = std::function<std::optional<bool>(const std::string& job_id)>;
 
 class Scheduler {
  public:
@@ -20,6 +21,9 @@ class Scheduler {
   virtual std::optional<pid_t> daemon_pid() const = 0;
   virtual LiveJobs live_jobs() const = 0;
   virtual std::set<std::string> gpus_of(const std::string& job_id) const = 0;
+
+  // All the nodes that the job holds. Empty if that is unknown.
+  virtual std::set<std::string> hosts_of(const Run& run) const = 0;
 
   // The job that a process says it works for. Its user may have chosen that.
   virtual std::optional<std::string> job_named_by(pid_t pid) const = 0;

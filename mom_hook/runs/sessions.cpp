@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
 
+#include "common/host_names.h"
 #include "mom_hook/runs/capture.h"
-#include "mom_hook/runs/leftovers.h"
+#include "mom_hook/system/hosts.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -15,40 +15,43 @@ namespace {
 namespace fs = std::filesystem;
 
 // Returns whether any of the candidates is still open.
-bool list_session(const RunStore& store, const std::vector<Run>& candidates, const fs::path& cgroup,
+bool list_session(const RunStore& store, const std::vector<Run>& candidates, const Counter& session,
                   pid_t leader) {
   const FileLock held = store.lock(Lock::kRuns);
-  const auto kind = candidates.size() == 1 ? CounterKind::kSsh : CounterKind::kDoubtfulSsh;
   bool listed = false;
   for (const Run& candidate : candidates) {
     std::optional<Run> run = store.find(candidate.key());
     if (!run) continue;
-    run->counters.push_back({cgroup, kind});
+    run->counters.push_back(session);
     run->arriving.insert(leader);
     listed |= attempt([&] { store.save(*run); });
   }
-  if (listed) fs::create_directories(cgroup);
+  if (listed) fs::create_directories(session.cgroup);
   return listed;
 }
 
-std::set<std::string> jobs_named_by(const Scheduler& scheduler, const std::vector<pid_t>& pids) {
-  std::set<std::string> job_ids;
-  for (const pid_t pid : pids) {
-    if (auto job_id = scheduler.job_named_by(pid)) job_ids.insert(std::move(*job_id));
+void mark_as_visit(Run& run, const Session& session) {
+  for (Counter& counter : run.counters) {
+    if (counter.cgroup == session.cgroup && counter.baseline == CpuTime{})
+      counter.kind = CounterKind::kVisitingSsh;
   }
-  return job_ids;
 }
 
-// Often at first, to catch a short command's job id, and seldom in a long session.
-std::chrono::milliseconds pause_at_age(std::chrono::steady_clock::duration age) {
-  using std::chrono::milliseconds;
-  return std::clamp(duration_cast<milliseconds>(age / 20), milliseconds(20), milliseconds(3000));
+// What the run had of the session so far stays its own, and the rest is in doubt.
+void doubt_session(Run& run, const Session& session, const CpuTime& used) {
+  const Counter* listed = run.counter_of(session.cgroup);
+  run.gaps.insert(gap::kAmbiguousSsh);
+  if (listed != nullptr && listed->kind == CounterKind::kDoubtfulSsh) return;
+  if (listed != nullptr && listed->kind == CounterKind::kSsh)
+    run.ended_sessions = run.ended_sessions + used;
+  std::erase_if(run.counters, [&](const Counter& c) { return c.cgroup == session.cgroup; });
+  run.counters.push_back({session.cgroup, CounterKind::kDoubtfulSsh, used});
 }
 
 }  // namespace
 
 std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& candidates,
-                                     const std::vector<ProcessId>& processes,
+                                     CounterKind kind, const std::vector<ProcessId>& processes,
                                      const std::function<bool()>& has_session_started) {
   std::optional<Session> session;
   const pid_t leader = processes.at(0).pid;
@@ -61,8 +64,8 @@ std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& c
 
     const fs::path cgroup = parent_for_new_cgroup(node.config, hierarchy, current) /
                             fmt::format("{}{}@{}", kSshCgroupPrefix, leader, now_ms());
-    if (!list_session(node.store, candidates, cgroup, leader)) return;
-    session = {cgroup, candidates[0].user};
+    if (!list_session(node.store, candidates, {cgroup, kind}, leader)) return;
+    session = {cgroup, candidates[0].user, processes[0], now_ms()};
     const auto daemon = node.scheduler->daemon_pid();
     for (const ProcessId& process : processes) {
       if (process.pid != daemon && process.pid != 1) move_process(process, cgroup);
@@ -79,16 +82,22 @@ void attribute_session(const RunStore& store, const Session& session,
                        const std::set<std::string>& job_ids) {
   const FileLock held = store.lock(Lock::kRuns);
   std::vector<Run> runs = store.runs_of_user(session.user);
-  const auto is_named = [&](const Run& run) { return job_ids.contains(run.job_id); };
+  const auto is_named = [&](const Run& run) {
+    return std::ranges::any_of(
+        job_ids, [&](const std::string& id) { return same_but_for_domain(id, run.job_id); });
+  };
   const auto lists_it = [&](const Run& run) { return run.counter_of(session.cgroup) != nullptr; };
   const auto named = std::ranges::find_if(runs, is_named);
-  if (named == runs.end()) return;
+  if (job_ids.empty()) return;
 
   // Otherwise one connection carries the work of several jobs, which cannot be told apart.
-  const bool has_one_owner = std::ranges::count_if(runs, is_named) == 1 && lists_it(*named);
+  const bool has_one_owner = std::ranges::count_if(runs, is_named) == 1 && lists_it(*named) &&
+                             named->counter_of(session.cgroup)->baseline == CpuTime{};
   for (Run& run : runs) {
     const Run before = run;
-    if (has_one_owner) {
+    if (named == runs.end()) {
+      mark_as_visit(run, session);
+    } else if (has_one_owner) {
       std::erase_if(run.counters, [&](const Counter& c) { return c.cgroup == session.cgroup; });
       if (is_named(run)) run.counters.push_back({session.cgroup, CounterKind::kSsh});
     } else if (is_named(run) || lists_it(run)) {
@@ -98,24 +107,25 @@ void attribute_session(const RunStore& store, const Session& session,
   }
 }
 
-void watch_session(const Node& node, const Session& session) {
-  constexpr std::size_t kMostJobIds = 1000;  // The user chooses them.
-  const auto started = std::chrono::steady_clock::now();
-  std::set<std::string> seen;
-  for (auto pids = processes_in(session.cgroup); !pids.empty();
-       pids = processes_in(session.cgroup)) {
-    std::set<std::string> named = jobs_named_by(*node.scheduler, pids);
-    std::erase_if(named, [](const std::string& id) { return !is_valid_job_id(id); });
-    if (seen.size() < kMostJobIds && !std::ranges::includes(seen, named)) {
-      attempt([&] { attribute_session(node.store, session, named); });
-      seen.merge(named);
-      flush_log();
-    }
-    std::this_thread::sleep_for(pause_at_age(std::chrono::steady_clock::now() - started));
+void check_session_source(const Node& node, const Session& session, const std::string& source) {
+  std::vector<Run> runs = node.store.runs_of_user(session.user);
+  std::erase_if(runs, [&](const Run& run) { return run.counter_of(session.cgroup) == nullptr; });
+  const auto may_hold_source = [&](const Run& run) {
+    const std::set<std::string> hosts = node.scheduler->hosts_of(run);
+    return hosts.empty() || is_one_of(hosts, source).value_or(true);
+  };
+  if (std::ranges::any_of(runs, may_hold_source)) return;
+  for (const Run& run : runs) {
+    node.store.update(run.key(), [&](Run& latest) { mark_as_visit(latest, session); });
   }
-  const FileLock held = node.store.lock(Lock::kRuns);
-  note_leftover_work(node.store, session.user);
-  retire_cgroup(node.store, session.user, session.cgroup);
+}
+
+void share_session(const RunStore& store, const Session& session, const CpuTime& used) {
+  const FileLock held = store.lock(Lock::kRuns);
+  for (Run& run : store.runs_of_user(session.user)) {
+    doubt_session(run, session, used);
+    attempt([&] { store.save(run); });
+  }
 }
 
 }  // namespace jobmeter::node

@@ -9,20 +9,25 @@ namespace jobmeter::node {
 struct Session {
   std::filesystem::path cgroup;
   std::string user;
+  ProcessId leader;  // The connection's sshd, or the process that was attached.
+  std::int64_t began_ms = 0;
 };
 
-// Moves `processes` to a new cgroup that counts for the only one of `candidates`, or is in doubt
-// among several. Nothing if they are counted already or cannot be moved, which leaves a gap.
+// Moves `processes` to a new cgroup that each of `candidates` lists as a counter of that kind.
+// Nothing if they are counted already or cannot be moved, which leaves a gap.
 std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& candidates,
-                                     const std::vector<ProcessId>& processes,
+                                     CounterKind kind, const std::vector<ProcessId>& processes,
                                      const std::function<bool()>& has_session_started);
 
 // Takes note that the session's processes say they work for these jobs.
 void attribute_session(const RunStore& store, const Session& session,
                        const std::set<std::string>& job_ids);
 
-// Returns when the session has ended and its count is saved. systemd removes a login's cgroups with
-// its last process, so this one stays in the login, though outside the count, until then.
-void watch_session(const Node& node, const Session& session);
+// Takes the session out of the count if it comes from a host that none of its runs holds.
+void check_session_source(const Node& node, const Session& session, const std::string& source);
+
+// Takes note that the connection may now serve any of the user's runs. What it had `used` until
+// then stays with the run that had it.
+void share_session(const RunStore& store, const Session& session, const CpuTime& used);
 
 }  // namespace jobmeter::node

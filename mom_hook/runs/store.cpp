@@ -70,6 +70,7 @@ std::vector<std::string> RunStore::open_keys() const { return keys_in(boot_dir_ 
 std::optional<Run> RunStore::find(const std::string& key) const {
   const fs::path file = open_file(key);
   std::optional<Run> run = parse_run(read_file(file).value_or(""));
+  if (run && run->key() != key) return std::nullopt;
   struct stat status {};
   if (run && stat(file.c_str(), &status) == 0 && (status.st_mode & S_IWUSR) == 0) {
     run->gaps.insert(gap::kStateUnwritable);
@@ -110,7 +111,24 @@ std::vector<ClosedRun> RunStore::closed_runs() const {
 }
 
 std::optional<ClosedRun> RunStore::find_closed(const std::string& key) const {
-  return parse_closed_run(read_file(closed_file(key)).value_or(""));
+  const auto run = parse_closed_run(read_file(closed_file(key)).value_or(""));
+  return run && run->key == key ? run : std::nullopt;
+}
+
+std::vector<std::string> RunStore::damaged_keys() const {
+  // A file that cannot be read just now may well be whole.
+  const auto is_ours_to_judge = [](const fs::path& file) {
+    const auto text = read_file(file);
+    return text && !is_of_later_format(*text);
+  };
+  std::vector<std::string> keys;
+  for (const std::string& key : open_keys()) {
+    if (!find(key) && is_ours_to_judge(open_file(key))) keys.push_back(key);
+  }
+  for (const std::string& key : keys_in(boot_dir_ / "closed")) {
+    if (!find_closed(key) && is_ours_to_judge(closed_file(key))) keys.push_back(key);
+  }
+  return keys;
 }
 
 void RunStore::save(const Run& run) const {

@@ -36,6 +36,7 @@ class RunStore {
   std::optional<Run> run_of_job(const std::string& job_id) const;  // The latest.
   std::vector<ClosedRun> closed_runs() const;
   std::optional<ClosedRun> find_closed(const std::string& key) const;
+  std::vector<std::string> damaged_keys() const;  // Of open and closed runs.
 
   // These need Lock::kRuns. If a run cannot be saved, it is later loaded with a gap that says so.
   void save(const Run& run) const;

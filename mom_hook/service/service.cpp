@@ -10,6 +10,7 @@
 #include "mom_hook/runs/sample.h"
 #include "mom_hook/service/copier.h"
 #include "mom_hook/service/listener.h"
+#include "mom_hook/service/ssh_clients.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -79,11 +80,14 @@ void serve(const Node& node) {
   tasks.catch_up();
 
   Copier copier(node);
+  SshClientWatch ssh_clients(node);
   std::vector<Worker> workers;
   workers.emplace_back("sampler", node.config.sample_interval, [&] {
     node.store.prepare();
     take_sample(node);
   });
+  workers.emplace_back("watch on ssh", std::chrono::seconds(1),
+                       [&] { ssh_clients.look_at_next(); });
   if (node.config.shared_dir) {
     workers.emplace_back("copier", node.config.sample_interval, [&] { copier.copy(); });
   }

@@ -2,6 +2,7 @@
 
 #include "common/run_program.h"
 #include "mom_hook/protocol/client.h"
+#include "mom_hook/runs/pam_stack.h"
 #include "mom_hook/setup/finding.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/system/words.h"
@@ -33,6 +34,12 @@ Findings check_ssh_route(const Target& target) {
                          obstacle_to_pam_line(target))};
   }
   Findings findings = compare_with_plan(target, add_pam_line, "last in sshd's session stack");
+  const auto skipping = read_pam_stack(target.config.pam_file).skipping_line;
+  if (skipping && target.config.ssh_route != RouteSetting::kYes) {
+    findings.push_back({Severity::kProblem, fmt::format("`{}` can skip jobmeter's line", *skipping),
+                        "make it `required` or `optional`; if it never applies to jobs' owners, "
+                        "set ssh_route = yes"});
+  }
   const ProgramResult sshd = run_program({"/usr/sbin/sshd", "-T"});
   if (sshd.status != 0) {
     findings.push_back({Severity::kWarning,

@@ -41,14 +41,19 @@ std::system_error errno_error(std::string_view action, const fs::path& path) {
   return {code, std::generic_category(), fmt::format("{} {}", action, path.string())};
 }
 
-std::vector<std::string> names_in(const fs::path& folder) {
+std::optional<std::vector<std::string>> list_folder(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     names.push_back(entry->path().filename());
   }
+  if (error) return std::nullopt;
   std::ranges::sort(names);
   return names;
+}
+
+std::vector<std::string> names_in(const fs::path& folder) {
+  return list_folder(folder).value_or(std::vector<std::string>());
 }
 
 void close_inherited_files() {

@@ -15,7 +15,10 @@ namespace jobmeter::node {
 // "ACTION PATH: what errno says".
 std::system_error errno_error(std::string_view action, const std::filesystem::path& path);
 
-// Sorted. A folder that cannot be read has none.
+// Sorted. Nothing unless the whole folder could be read.
+std::optional<std::vector<std::string>> list_folder(const std::filesystem::path& folder);
+
+// The same, where a folder that cannot be read may count as empty.
 std::vector<std::string> names_in(const std::filesystem::path& folder);
 
 // Closes every descriptor but the standard three.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <pwd.h>
+#include <sys/stat.h>
 
 #include <chrono>
 
@@ -19,7 +20,9 @@ std::string proc_file(pid_t pid, std::string_view name) {
 
 std::optional<Process> parse_process(std::string_view stat) {
   // The name in brackets is the process's to choose, so fields are counted from its end.
-  constexpr std::size_t kState = 0, kParent = 1, kSession = 3, kStartTime = 19;
+  constexpr std::size_t kState = 0, kParent = 1, kSession = 3, kFlags = 6, kReapedFaults = 8,
+                        kUserTime = 11, kStartTime = 19;
+  constexpr std::int64_t kExitingFlag = 4;
   const std::size_t name_end = stat.rfind(") ");
   if (name_end == std::string_view::npos) return std::nullopt;
   const auto fields = split(stat.substr(name_end + 2), ' ');
@@ -29,9 +32,18 @@ std::optional<Process> parse_process(std::string_view stat) {
   const auto session = to_integer(fields[kSession]);
   const auto start = to_integer(fields[kStartTime]);
   if (!pid || !parent || !session || !start) return std::nullopt;
-  return Process{{static_cast<pid_t>(*pid), *start},
-                 static_cast<pid_t>(*parent),
-                 static_cast<pid_t>(*session)};
+  const auto number = [&](std::size_t field) { return to_integer(fields[field]).value_or(0); };
+  // User and system time, its own and then its children's.
+  const std::int64_t ticks =
+      number(kUserTime) + number(kUserTime + 1) + number(kUserTime + 2) + number(kUserTime + 3);
+  const std::size_t name_start = std::min(stat.find('(') + 1, name_end);
+  return Process{.id = {static_cast<pid_t>(*pid), *start},
+                 .parent = static_cast<pid_t>(*parent),
+                 .session = static_cast<pid_t>(*session),
+                 .name = std::string(stat.substr(name_start, name_end - name_start)),
+                 .cpu_usec = ticks * (1'000'000 / sysconf(_SC_CLK_TCK)),
+                 .reaped_faults = number(kReapedFaults),
+                 .is_exiting = (number(kFlags) & kExitingFlag) != 0};
 }
 
 std::optional<Process> find_process(pid_t pid) { return parse_process(proc_file(pid, "stat")); }
@@ -51,6 +63,24 @@ std::optional<std::string> environment_value(pid_t pid, std::string_view name) {
   const std::string environment = proc_file(pid, "environ");
   const auto value = value_after(environment, fmt::format("{}=", name), '\0');
   return value ? std::optional(std::string(*value)) : std::nullopt;
+}
+
+std::vector<std::string> command_line_of(pid_t pid) {
+  const std::string text = proc_file(pid, "cmdline");
+  const auto words = split(text, '\0');
+  return {words.begin(), words.end()};
+}
+
+std::vector<pid_t> pids_of_user(uid_t effective_uid) {
+  std::vector<pid_t> pids;
+  for (const std::string& name : names_in("/proc")) {
+    const auto pid = to_integer(name);
+    struct stat folder {};
+    if (pid && stat(("/proc/" + name).c_str(), &folder) == 0 && folder.st_uid == effective_uid) {
+      pids.push_back(static_cast<pid_t>(*pid));
+    }
+  }
+  return pids;
 }
 
 std::vector<Process> processes_in_session(pid_t session) {

@@ -24,6 +24,10 @@ struct Process {
   ProcessId id;
   pid_t parent = 0;
   pid_t session = 0;
+  std::string name;                // The first 15 bytes of its program's, unless it chose another.
+  std::int64_t cpu_usec = 0;       // With that of the children that it has waited for.
+  std::int64_t reaped_faults = 0;  // Grows with each child that it waits for.
+  bool is_exiting = false;
 };
 
 // Reads the text of /proc/PID/stat. A zombie counts as gone.
@@ -33,7 +37,9 @@ std::optional<Process> find_process(pid_t pid);
 bool is_alive(const ProcessId& id);
 std::optional<uid_t> real_uid_of(pid_t pid);
 std::optional<std::string> environment_value(pid_t pid, std::string_view name);
+std::vector<std::string> command_line_of(pid_t pid);
 std::vector<Process> processes_in_session(pid_t session);
+std::vector<pid_t> pids_of_user(uid_t effective_uid);
 
 // `pid` itself or the ancestor of it whose parent is `parent`.
 std::optional<Process> ancestor_below(pid_t parent, pid_t pid);

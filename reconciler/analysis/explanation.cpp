@@ -7,6 +7,7 @@
 #include <set>
 
 #include "parsers/values.h"
+#include "reconciler/analysis/run_notes.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -21,12 +22,6 @@ std::int64_t measured_node_count(const CorrectedRun& corrected) {
   std::set<std::string> hosts;
   for (const NodeRecord& record : corrected.records) hosts.insert(record.host);
   return std::ssize(hosts);
-}
-
-bool has_ambiguous_ssh(const CorrectedRun& corrected) {
-  return std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
-    return record.ambiguous_usec.value_or(0) > 0;
-  });
 }
 
 std::string_view advice_for(const Run& run) {
@@ -52,10 +47,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
     return "The scheduler counted more than the nodes' records hold, so its figure stands; ask "
            "your administrator whether jobmeter saw every process of the job.";
   }
-  if (has_ambiguous_ssh(corrected)) {
-    return "Some work ran over ssh on a node where you had several jobs, and is counted for none "
-           "of them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
-  }
+  if (auto doubt = explain_doubtful_work(corrected.records)) return *doubt;
   if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
     if (corrected.cput_source == Evidence::kPartial) {
       return "What the nodes measured agrees with the log, but some work may have been missed by "

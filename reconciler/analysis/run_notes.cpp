@@ -96,6 +96,27 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
   return text;
 }
 
+std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records) {
+  const auto has = [&](const char* gap) {
+    return std::ranges::any_of(records, [&](const NodeRecord& record) {
+      return std::ranges::count(record.gaps, gap) > 0;
+    });
+  };
+  if (has("ssh_to_other_host")) {
+    return "The job ran a command over ssh on a host that it did not hold, which is not counted "
+           "for it; ask for every node that the job uses.";
+  }
+  if (has("work_outside_job")) {
+    return "You also ran something outside the job on one of its nodes, which is not counted; if "
+           "it was this job's work, sent over a shared ssh connection, give ssh -o "
+           "ControlPath=none.";
+  }
+  const auto is_in_doubt = [](const NodeRecord& record) { return record.ambiguous_usec > 0; };
+  if (!has("ambiguous_ssh") && std::ranges::none_of(records, is_in_doubt)) return std::nullopt;
+  return "Some work ran over ssh on a node where you had several jobs, and is counted for none "
+         "of them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
+}
+
 std::optional<std::string> explain_underuse(const Run& run, std::span<const NodeRecord> records) {
   if (run.walltime_s < kShortestJudgedS || (run.flags & kNodesReleased) != 0) return std::nullopt;
   const HostList hosts(run.hosts);

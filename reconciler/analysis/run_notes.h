@@ -24,4 +24,7 @@ std::optional<std::string> explain_underuse(const Run& run, std::span<const Node
 // The mean over the nodes, its source, and any node that ran far below its CPU's rating.
 std::optional<std::string> explain_frequency(std::span<const NodeRecord> records);
 
+// The gaps that the job's owner can avoid, and how.
+std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records);
+
 }  // namespace jobmeter

@@ -22,27 +22,35 @@ std::optional<pid_t> mom_pid(const Config& config) {
   return pid && *pid > 0 ? std::optional(static_cast<pid_t>(*pid)) : std::nullopt;
 }
 
-bool lists_one_node(const fs::path& node_file) {
+std::set<std::string> hosts_in(const fs::path& node_file) {
   const std::string text = read_file(node_file).value_or("");
   const auto hosts = split(trimmed(text), '\n');
-  return !hosts.empty() && std::ranges::count(hosts, hosts[0]) == std::ssize(hosts);
+  return {hosts.begin(), hosts.end()};
 }
 
+bool lists_one_node(const fs::path& node_file) { return hosts_in(node_file).size() == 1; }
+
 // MOM may shorten the server's name, and Torque spells an array's brackets as a dash.
-bool has_job_file(const std::vector<std::string>& names, std::string_view job_id) {
+std::optional<std::string> find_job_file(const std::vector<std::string>& names,
+                                         std::string_view job_id) {
   const std::string as_given = std::string(job_id.substr(0, job_id.find('.'))) + '.';
   const std::string with_dash = job_number(job_id, '-') + '.';
-  return std::ranges::any_of(names, [&](const std::string& name) {
+  const auto found = std::ranges::find_if(names, [&](const std::string& name) {
     return name.ends_with(".JB") && (name.starts_with(as_given) || name.starts_with(with_dash));
   });
+  return found != names.end() ? std::optional(*found) : std::nullopt;
 }
 
 std::optional<pid_t> Mom::daemon_pid() const { return mom_pid(config_); }
 
 LiveJobs Mom::live_jobs() const {
-  return [names = names_in(mom_priv(config_) / "jobs")](const std::string& job_id) {
-    return has_job_file(names, job_id);
+  return [names = list_folder(mom_priv(config_) / "jobs")](const std::string& job_id) {
+    return names ? std::optional(find_job_file(*names, job_id).has_value()) : std::nullopt;
   };
+}
+
+std::set<std::string> Mom::hosts_of(const Run& run) const {
+  return hosts_in(mom_aux(config_) / run.job_id);
 }
 
 std::optional<std::string> Mom::job_named_by(pid_t pid) const {

@@ -16,11 +16,14 @@ std::optional<pid_t> mom_pid(const Config& config);
 // "35[1].server" gives "35", `separator` and "1". "36.server" gives "36".
 std::string job_number(std::string_view job_id, char separator);
 
+std::set<std::string> hosts_in(const std::filesystem::path& node_file);
+
 // False when the job has several nodes, and when that is unknown.
 bool lists_one_node(const std::filesystem::path& node_file);
 
-// Whether one of `names`, from mom_priv/jobs, is the file that MOM keeps until the job has gone.
-bool has_job_file(const std::vector<std::string>& names, std::string_view job_id);
+// The one of `names`, from mom_priv/jobs, that MOM keeps until the job has gone.
+std::optional<std::string> find_job_file(const std::vector<std::string>& names,
+                                         std::string_view job_id);
 
 class Mom : public Scheduler {
  public:
@@ -28,6 +31,7 @@ class Mom : public Scheduler {
 
   std::optional<pid_t> daemon_pid() const override;
   LiveJobs live_jobs() const override;
+  std::set<std::string> hosts_of(const Run& run) const override;
   std::optional<std::string> job_named_by(pid_t pid) const override;
   std::optional<Process> task_of(const Process& asking) const override;
   std::optional<std::filesystem::path> job_cgroup(const Hierarchy& hierarchy,

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <thread>
 
+#include "mom_hook/runs/metering.h"
 #include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/system/words.h"
 
@@ -57,6 +59,19 @@ class Pbs : public Mom {
   }
 };
 
+// pbs_cgroups names the job's GPUs in a hook that runs after ours. Their count begins then.
+void meter_gpus_once_named(const Node& node, Hook& hook, const std::string& job_id) {
+  using namespace std::chrono_literals;
+  if (!is_enabled_hook(read_file(mom_priv(node.config) / "hooks/pbs_cgroups.HK"))) return;
+  hook.release();
+  const std::filesystem::path file = mom_aux(node.config) / (job_id + ".env");
+  for (auto waited = 0ms; waited < 30s && !exists(file); waited += 20ms)
+    std::this_thread::sleep_for(20ms);
+  std::this_thread::sleep_for(20ms);  // It is written just after it is made.
+  const auto run = node.store.run_of_job(job_id);
+  if (run && !node.scheduler->gpus_of(job_id).empty()) meter_opening(node, *run);
+}
+
 // From hook.py: EVENT JOB_ID USER RUN_COUNT PID first|other.
 void on_pbs_event(const Node& node, Hook& hook, const Arguments& args) {
   require_arguments(args, 6, 1);
@@ -69,7 +84,8 @@ void on_pbs_event(const Node& node, Hook& hook, const Arguments& args) {
     run.task_route = TaskRoute::kScheduler;
     run.run_count = to_integer(args[3]);
     run.on_first_node = args[5] == "first";
-    return on_job_start(node, hook, run);
+    on_job_start(node, hook, run);
+    return meter_gpus_once_named(node, hook, job_id);
   }
   node.store.prepare();
   const auto run = node.store.run_of_job(job_id);

@@ -18,10 +18,16 @@ bool mom_flag(const Target& target, const std::string& name, bool usual);
 // With -c, MOM reads another file than mom_priv/config, and forgets that when it is reloaded.
 bool has_own_config_file(pid_t mom);
 
-void reload_mom(pid_t mom);
+using MomVersion = std::vector<std::int64_t>;  // Empty if it is unknown.
+MomVersion parse_mom_version(std::string_view text);
+MomVersion mom_version(pid_t mom);
+bool runs_starter_for_tasks(const MomVersion& version);
+
+// Has MOM read its config again. Returns whether it was seen to do so.
+bool reload_mom(const Target& target, pid_t mom);
 
 // Reloads a MOM whose config no longer names a starter. Returns whether it is certain that nothing
 // will run that starter again, after waiting a few seconds for the jobs that are starting.
-bool make_mom_forget_starter(pid_t mom, const fs::path& mom_priv);
+bool make_mom_forget_starter(const Target& target, pid_t mom);
 
 }  // namespace jobmeter::node::setup

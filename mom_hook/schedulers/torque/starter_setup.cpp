@@ -69,8 +69,15 @@ std::optional<std::string> obstacle_to_starter(const Target& target) {
   if (mom_flag(target, "$job_starter_run_privileged", false)) {
     return "MOM has $job_starter_run_privileged, and jobmeter's starter does not run as root";
   }
-  if (const auto mom = running_mom(target); mom && has_own_config_file(*mom)) {
+  if (mom_setting(target.read(mom_config_path(target)), "$checkpoint_run_exe")) {
+    return "MOM has $checkpoint_run_exe, and a starter would turn its checkpoints off";
+  }
+  const auto mom = running_mom(target);
+  if (mom && has_own_config_file(*mom)) {
     return "pbs_mom runs with -c, so it does not read mom_priv/config";
+  }
+  if (mom && !runs_starter_for_tasks(mom_version(*mom))) {
+    return "Torque runs a starter for tasks only from 4.1.6 and 4.2.2 on";
   }
   const std::string line = starter_line(target);
   if (line.size() > kLongestMomLine || setting_of(line) != line) {
@@ -91,7 +98,8 @@ void add_starter(Plan& plan) {
   if (target.is_live()) plan.add("try the starter as a user", [starter] { try_starter(starter); });
   plan.edit(mom_config_path(target), with_added_line(site_config, starter_line(target)),
             fmt::format("add `{}`", starter_line(target)));
-  if (const auto mom = running_mom(target)) plan.add("reload pbs_mom", [mom] { reload_mom(*mom); });
+  if (const auto mom = running_mom(target))
+    plan.add("reload pbs_mom", [&target, mom] { reload_mom(target, *mom); });
 }
 
 void remove_starter(Plan& plan) {
@@ -108,7 +116,7 @@ void remove_starter(Plan& plan) {
   plan.add(
       fmt::format("reload pbs_mom and, once nothing can need it, remove {}", starter),
       [&target, mom, starter] {
-        if (make_mom_forget_starter(*mom, mom_priv(target.config))) {
+        if (make_mom_forget_starter(target, *mom)) {
           return delete_starter(target);
         }
         std::cout << fmt::format(

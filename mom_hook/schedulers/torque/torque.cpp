@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "common/host_names.h"
 #include "mom_hook/hardware/cpu_list.h"
 #include "mom_hook/schedulers/torque/settings.h"
+#include "mom_hook/system/files.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node {
@@ -20,7 +22,23 @@ class Torque : public Mom {
     const auto starter =
         setup::mom_setting(read_file(mom_priv(config_) / "config"), "$job_starter").value_or("");
     const std::filesystem::path program = starter.substr(0, starter.find(' '));
-    return program.filename().native().find("jobmeter") != std::string::npos;
+    return program.filename().native().find("jobmeter") != std::string::npos &&
+           setup::runs_starter_for_tasks(version());
+  }
+
+  // Only the first node has a node file. On the others, the job's own file has its exec_host.
+  std::set<std::string> hosts_of(const Run& run) const override {
+    std::set<std::string> hosts = Mom::hosts_of(run);
+    if (!hosts.empty()) return hosts;
+    const std::filesystem::path jobs = mom_priv(config_) / "jobs";
+    const auto name = find_job_file(names_in(jobs), run.job_id);
+    const std::string xml = name ? read_file(jobs / *name).value_or("") : "";
+    const std::size_t start = xml.find('>', xml.find("<exec_host"));
+    if (start == std::string::npos) return hosts;
+    const std::string slots = xml.substr(start + 1, xml.find('<', start) - start - 1);
+    for (const std::string_view slot : split(slots, '+'))
+      hosts.emplace(slot.substr(0, slot.find('/')));
+    return hosts;
   }
 
   // From MOM's own file, which has "HOST-gpuN" for all the job's hosts.
@@ -41,6 +59,19 @@ class Torque : public Mom {
   }
 
  private:
+  // Asking starts a program, so the answer is kept for as long as that MOM runs.
+  setup::MomVersion version() const {
+    const auto mom = find_process(daemon_pid().value_or(0));
+    if (!mom || !setup::is_named_mom(mom->id.pid)) return {};
+    const std::filesystem::path file = config_.state_dir / "mom-version";
+    const std::string whose = fmt::format("{}@{} ", mom->id.pid, mom->id.start_ticks);
+    const std::string kept = read_file(file).value_or("");
+    if (const auto text = value_after(kept, whose)) return setup::parse_mom_version(*text);
+    setup::MomVersion asked = setup::mom_version(mom->id.pid);
+    std::ofstream(file) << fmt::format("{}{}\n", whose, fmt::join(asked, "."));
+    return asked;
+  }
+
   std::vector<std::string> cgroup_names(const std::string& job_id) const override {
     return {"torque/" + job_id};
   }

@@ -103,6 +103,13 @@ def test_a_privileged_starter_is_left_alone(image):
     assert image.read(f"{PRIV}/config") == config
 
 
+def test_no_starter_turns_checkpoints_off(image):
+    config = "$checkpoint_run_exe /usr/bin/cr_run\n"
+    image.write(f"{PRIV}/config", config)
+    assert "would turn its checkpoints off" in image.run("install")
+    assert image.read(f"{PRIV}/config") == config
+
+
 def test_routes_that_are_not_asked_for_are_taken_out_and_refresh_keeps_them_out(image):
     assert image.run("install", "--refresh") == "Nothing to change.\n"
     image.run("install")

@@ -16,7 +16,10 @@ for folder in etc usr; do
     -o lowerdir=/$folder,upperdir=$PWD/scratch/$folder,workdir=$PWD/scratch/$folder.work
 done
 for folder in /var/spool /var/lib /run; do mount -t tmpfs -o mode=755 tmpfs $folder; done
-rm -rf /etc/pbs.conf /etc/jobmeter
+rm -rf /etc/pbs.conf /etc/jobmeter /etc/hosts
+hostname n1
+echo '127.0.0.1 n1.example.org n1' > /etc/hosts
+echo 'hosts: files' > /etc/nsswitch.conf
 install "$BUILD"/jobmeter-{node,join} /usr/sbin
 install sshd /usr/sbin
 echo 'session required pam_unix.so' > /etc/pam.d/sshd
@@ -34,14 +37,20 @@ start_service() {
 }
 """
 
-# Tells its version, and reads its config on SIGHUP as the real one does.
+# Tells its version, and reads its config on SIGHUP as the real one does, forgetting its name.
 MOM = r"""
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 int main(int argc, char**) {
   if (argc > 1) return puts("Version: " VERSION) < 0;
-  signal(SIGHUP, [](int) { fclose(fopen("config", "r")); dprintf(1, "reloaded\n"); });
+  signal(SIGHUP, [](int) {
+    FILE* config = fopen("config", "r");
+    char line[200], host[200] = "";
+    while (fgets(line, sizeof line, config)) sscanf(line, "$mom_host %s", host);
+    dprintf(1, "reloaded as %s\n", host);
+    fclose(config);
+  });
   dprintf(fileno(fopen("mom.lock", "w")), "%d\n", getpid());
   for (;;) pause();
 }
@@ -59,7 +68,7 @@ esac
 
 @pytest.fixture
 def on_node(tmp_path, build_dir):
-    namespaces = ["unshare", "--mount", "--pid", "--fork", "--mount-proc"]
+    namespaces = ["unshare", "--uts", "--mount", "--pid", "--fork", "--mount-proc"]
     if os.geteuid() != 0 or subprocess.run([*namespaces, "true"]).returncode != 0:
         pytest.skip("needs root, with mount and pid namespaces")
     if not shutil.which("g++"):
@@ -85,7 +94,7 @@ def findings(output, label):
 def test_mom_is_reloaded_and_its_starter_removed_once_it_has_let_go(on_node, tmp_path):
     output = on_node("""start_mom 6.1.3; jobmeter-node install; jobmeter-node uninstall
                         echo left: $(ls /var/spool/torque $priv)""")
-    assert (tmp_path / "reloads").read_text() == "reloaded\n" * 2
+    assert (tmp_path / "reloads").read_text() == "reloaded as n1.example.org\n" * 2
     assert output.endswith(
         "left: /var/spool/torque: mom_priv /var/spool/torque/mom_priv: config mom.lock\n")
 
@@ -95,6 +104,18 @@ def test_an_old_mom_keeps_a_starter_that_works_without_the_package(on_node):
         rm /usr/sbin/jobmeter-*
         setpriv --reuid 65534 /var/spool/torque/jobmeter-starter echo the job runs""")
     assert "jobmeter-starter stays" in output and output.endswith("the job runs\n")
+
+
+def test_moms_name_is_not_left_in_a_config_that_may_be_copied(on_node):
+    assert "mom_host" not in on_node("start_mom 6.1.3; jobmeter-node install; cat $priv/config")
+
+
+@pytest.mark.parametrize("version", ["2.5.13", "4.1.5.1", "4.2.1"])
+def test_a_mom_that_runs_no_starter_for_tasks_has_no_task_route(on_node, version):
+    output = on_node(f"""jobmeter-node install > /dev/null; start_mom {version}
+        jobmeter-node doctor || true; jobmeter-node install --refresh; cat $priv/config""")
+    assert "only from 4.1.6" in findings(output, "PROBLEM")[0]
+    assert output.endswith("\n$pbsserver head\n")
 
 
 def test_a_starter_that_users_cannot_run_is_not_given_to_mom(on_node):
@@ -107,6 +128,7 @@ def test_doctor_finds_each_fault_and_install_mends_the_routes(on_node):
     before, after = on_node("""
         start_mom 6.1.3; jobmeter-node install > /dev/null
         echo '#!/bin/sh' > $priv/prologue
+        sed -i 's/required/sufficient/' /etc/pam.d/sshd
         echo '$source_login_batch false' >> $priv/config
         echo 'session optional pam_systemd.so' >> /etc/pam.d/sshd
         mkdir /etc/jobmeter; echo 'shared_dir = /run/shared' > /etc/jobmeter/node.conf
@@ -114,11 +136,13 @@ def test_doctor_finds_each_fault_and_install_mends_the_routes(on_node):
         USEPAM=no jobmeter-node doctor || echo "status $?"
         echo ====
         umount /var/lib/jobmeter; mkdir /run/shared
+        sed -i 's/sufficient/required/' /etc/pam.d/sshd
         jobmeter-node install > /dev/null; start_service
         jobmeter-node doctor || true""").split("====")
     problems = "\n".join(findings(before, "PROBLEM"))
     for expected in ["keep the site's /var/spool/torque/mom_priv/prologue", "jobmeter-starter.conf",
                      "edit /etc/pam.d/sshd", "sshd does not use PAM", "no answer on",
+                     "can skip jobmeter's line",
                      "Read-only file system", "cannot write in /run/shared"]:
         assert expected in problems
     assert before.count("To mend:") >= 7 and "status 1" in before

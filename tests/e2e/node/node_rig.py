@@ -7,6 +7,7 @@ import pwd
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -15,8 +16,24 @@ from pathlib import Path
 
 import pytest
 
-# Accounts that every Debian system has.
-ALICE, BOB = "daemon", "bin"
+
+def claim_accounts():
+    """Two accounts that every Debian system has, and that no other test process is using.
+
+    jobmeter takes whatever a job's user runs elsewhere on the machine for a gap.
+    """
+    pairs = [("daemon", "bin"), ("sys", "games"), ("man", "lp"), ("mail", "news"),
+             ("uucp", "proxy"), ("backup", "list")]
+    for pair in pairs:
+        claim = socket.socket(socket.AF_UNIX)
+        with contextlib.suppress(OSError), contextlib.closing(claim):
+            claim.bind(f"\0jobmeter-test-{pair[0]}")
+            claim.detach()  # It is held until this process ends.
+            return pair
+    raise RuntimeError(f"at most {len(pairs)} processes can run these tests at once")
+
+
+ALICE, BOB = claim_accounts()
 MOM_ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
 
 BURNER = """
@@ -151,6 +168,8 @@ class Rig:
         self.configure(mom_home=self.dir / "mom", state_dir=self.state_dir, host="n1",
                        records_dir=self.records_dir, socket=self.socket, log_file=self.dir / "log",
                        sysfs_root=self.dir / "sys", pam_file=self.dir / "pam/sshd")
+        (self.dir / "hosts").write_text("127.0.0.1 localhost\n127.0.0.8 n2-ib\n127.0.0.9 n9\n")
+        (self.dir / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
         (self.dir / "burn.py").write_text(BURNER)
         self.mom = None
         self.start_mom()
@@ -182,6 +201,17 @@ class Rig:
         self.cleanup.enter_context(process)
         self.cleanup.callback(process.kill)
         return process
+
+    def with_own_hosts(self, argv):
+        """A command that runs `argv` with the rig's host names, and no name server."""
+        script = ('for file in hosts nsswitch.conf; do mount --bind "$0/$file" /etc/$file || exit; '
+                  'done; exec "$@"')
+        return ["unshare", "--mount", "sh", "-c", script, self.dir, *argv]
+
+    def hold(self, job_id, *hosts):
+        """Writes the node file that MOM keeps for the job."""
+        (self.dir / "mom/aux").mkdir(exist_ok=True)
+        (self.dir / "mom/aux" / job_id).write_text("".join(f"{host}\n" for host in hosts))
 
     def start_mom(self):
         if self.mom:
@@ -271,9 +301,9 @@ class Rig:
         Path(f"{self.starter}.conf").write_text(f"socket={self.socket}\n{settings}")
         (self.mom_priv / "config").write_text(f"$job_starter {self.starter}\n")
 
-    def start_service(self):
+    def start_service(self, wrap=list):
         starts = self.log().count("serving on")
-        service = self.start("service", self.command("serve"))
+        service = self.start("service", wrap(self.command("serve")))
         wait_until(lambda: self.log().count("serving on") > starts, "the service is up")
         return service
 

@@ -3,7 +3,9 @@
 import os
 import signal
 
-from node_rig import wait_until
+import pytest
+
+from node_rig import ALICE, BOB, as_user, wait_until
 
 
 def burning_job(rig, job_id, label="work", then="sleep 600"):
@@ -106,9 +108,60 @@ def test_work_left_by_a_finished_job_puts_its_users_open_runs_in_doubt(rig):
     rig.job("1.head", f"setsid --fork sh -c 'read line < {go}; {rig.burn(0.3)}'").wait()
     rig.end("1.head")
     rig.idle_job("2.head")
-    rig.idle_job("3.head", user="bin")
+    rig.idle_job("3.head", user=BOB)
     go.write_text("\n")
     wait_until(rig.burns, "the leftover has worked")
     rig.idle_job("4.head")
     gaps = [rig.end(job_id).get("gaps") for job_id in ("2.head", "3.head", "4.head")]
     assert gaps == [["work_in_finished_job"], None, None]
+
+
+def test_the_users_work_outside_every_job_is_a_gap_and_no_other_users(rig):
+    rig.idle_job("1.head")
+    rig.idle_job("2.head", user=BOB)
+    script = f"{rig.burn(0.4)}; echo one; kill -STOP $$; {rig.burn(0.4)}; echo two; sleep 600"
+    outside = rig.spawn([*as_user(ALICE), "sh", "-c", script]).wait_for_output("one")
+    rig.sample()
+    assert rig.open_jobs()["1.head"]["gaps"] == ["still_running"]
+    os.kill(outside.pid, signal.SIGCONT)
+    outside.wait_for_output("two")
+    rig.idle_job("3.head")
+    records = [rig.end(job_id) for job_id in ("1.head", "2.head", "3.head")]
+    assert [record.get("gaps") for record in records] == [["work_outside_job"], None, None]
+    assert records[0]["ambiguous_usec"] / 1e6 == pytest.approx(sum(rig.burns()), abs=0.1)
+
+
+def test_a_job_from_before_the_installation_is_no_outside_work(rig):
+    rig.idle_job("1.head")
+    rig.job("2.head", f"{rig.burn(0.7)}; echo done; sleep 600", prologue="true").wait_for_output(
+        "done")
+    assert "gaps" not in rig.end("1.head")
+
+
+def test_a_list_of_jobs_that_cannot_be_read_ends_no_live_run(rig):
+    rig.configure(epilogue_wait_s=0)
+    burning_job(rig, "1.head")
+    rig.sister("2.head")
+    (rig.mom_priv / "jobs").rename(rig.mom_priv / "elsewhere")
+    rig.sample()
+    (idle,) = rig.records()
+    assert idle["job_id"] == "2.head" and "no_epilogue" in idle["gaps"]
+    assert "gaps" not in rig.end("1.head")
+
+
+@pytest.mark.parametrize("damage", ["", "\0" * 300, '{"v":1}', '{"v":1,"job_id":'])
+def test_a_damaged_run_file_is_logged_and_leaves_nothing_behind(rig, damage):
+    jobs = [burning_job(rig, "1.head")]
+    rig.sample()
+    jobs.append(rig.idle_job("2.head"))
+    for file in rig.state_dir.glob("boot-*/open/*"):
+        file.write_text(damage)
+    for job in jobs:
+        job.kill()
+    record = rig.end("1.head")
+    rig.assert_measured(record)
+    assert record["gaps"] == ["state_damaged"]
+    wait_until(lambda: rig.log().count("is damaged") == 2, "both are logged")
+    rig.sample()
+    assert rig.records() == [record] and rig.our_cgroups() == []
+    assert list(rig.state_dir.glob("boot-*/*/*.json")) == []

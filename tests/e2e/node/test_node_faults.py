@@ -148,6 +148,7 @@ def test_a_move_that_lands_after_its_hook_was_killed_is_a_gap(rig, fake, route):
         rig.starter = None
         rig.job("1.head", work, prologue=f"{killed} prologue 1.head {ALICE} || true").wait()
     else:
+        rig.job_file("1.head").touch()
         rig.pbs_event("begin", "1.head")
         call = {"launch": f"pbs-hook launch 1.head {ALICE} 1 $$ other",
                 "ssh": f"ssh-session {ALICE}"}[route]

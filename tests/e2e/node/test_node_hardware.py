@@ -172,6 +172,54 @@ def test_a_gpus_energy_goes_to_its_holder_under_either_scheduler(rig, gpus):
         (None, None, 0), ("GPU-b", 200 * JOULE, 200 * JOULE), ("0", 300 * JOULE, 300 * JOULE)]
 
 
+def test_a_gpu_that_pbs_cgroups_names_after_our_hook_is_metered_from_then_on(rig, gpus):
+    write(rig, "mom/mom_priv/hooks/pbs_cgroups.HK", "enabled=true")
+    write(rig, "gpus/GPU-b/millijoules", 1000)
+    rig.pbs_event("begin", "1.oak")
+    write(rig, "mom/aux/1.oak.env", "CUDA_VISIBLE_DEVICES=GPU-b")
+    wait_until(lambda: "GPU-b" in (rig.state_dir / "hardware.json").read_text(), "it is read")
+    write(rig, "gpus/GPU-b/millijoules", 201_000)
+    record = rig.end("1.oak")
+    assert (record["gpu_energy_uj"], record.get("energy_gaps")) == (200 * JOULE, None)
+
+
+def test_a_gpu_is_found_by_its_minor_number_though_nvml_is_slow_and_sees_only_some(rig, gpus):
+    write(rig, "mom/aux/1.oakgpu", "n1-gpu3")
+    write(rig, "gpus/3/millijoules", 1000)
+    write(rig, "gpus/start_ms", 700)
+    rig.sister("1.oak")
+    write(rig, "gpus/3/millijoules", 51_000)
+    record = rig.end("1.oak")
+    assert (record["gpu_energy_uj"], record.get("energy_gaps")) == (50 * JOULE, None)
+
+
+def test_a_count_that_does_not_persist_is_not_believed(rig, gpus):
+    write(rig, "mom/aux/1.oakgpu", "n1-gpu0")
+    for name, value in [("persistent", 0), ("millijoules", 1000), ("milliwatts", 250_000)]:
+        write(rig, f"gpus/0/{name}", value)
+    rig.sister("1.oak")
+    write(rig, "gpus/0/millijoules", 1001)
+    assert rig.end("1.oak")["energy_gaps"] == ["gpu_meter_unsampled"]
+
+
+@pytest.mark.parametrize("window_ms, gaps", [(1000, None), (300_000, ["meter_averaged"])])
+def test_a_power_averaged_over_longer_than_the_job_is_a_gap(rig, window_ms, gaps):
+    for name, value in [("name", "power_meter"), ("power1_average", 200 * JOULE),
+                        ("power1_average_interval", window_ms)]:
+        write(rig, f"sys/class/hwmon/hwmon0/{name}", value)
+    rig.sister("1.oak")
+    rig.sample()
+    record = rig.end("1.oak")
+    assert (record["meter"], record.get("energy_gaps")) == ("acpi", gaps)
+
+
+def test_a_cpu_without_a_tick_is_not_taken_for_slow(rig):
+    set_mhz(rig, 800)
+    assert rig.run("check").returncode == 2
+    write(rig, "sys/devices/system/cpu/nohz_full", f"0-{os.cpu_count() - 1}")
+    assert rig.run("check").returncode == 3
+
+
 def test_an_old_gpu_is_metered_by_its_power(rig, gpus):
     write(rig, "mom/aux/1.oakgpu", "n1-gpu0")
     write(rig, "gpus/0/milliwatts", 250_000)
@@ -255,7 +303,7 @@ def test_the_service_writes_metrics_that_anyone_can_read(rig):
     rig.start_service()
     text = wait_until(lambda: file.exists() and file.read_text(), "there are metrics")
     assert 'jobmeter_node_energy_joules_total{meter="rapl"} 40.000000\n' in text
-    assert 'jobmeter_job_cpu_seconds_total{job_id="1.oak",user="daemon"} ' in text
+    assert f'jobmeter_job_cpu_seconds_total{{job_id="1.oak",user="{node_rig.ALICE}"}} ' in text
     assert file.stat().st_mode & 0o777 == 0o644
     rig.end("1.oak")
     wait_until(lambda: "1.oak" not in file.read_text(), "the job has left the metrics")

@@ -167,8 +167,9 @@ def test_a_sampler_that_dies_is_started_again(rig):
     rig.configure(sample_interval_s=1)
     service = rig.start_service()
     rig.sister("1.head")
-    (sampler,) = wait_until(lambda: set(pids_in(rig.cgroup / "service")) - {service.pid}, "forked")
-    os.kill(sampler, signal.SIGKILL)
+    wait_until(lambda: len(pids_in(rig.cgroup / "service")) > 2, "the workers are forked")
+    for worker in set(pids_in(rig.cgroup / "service")) - {service.pid}:
+        os.kill(worker, signal.SIGKILL)
     rig.job_file("1.head").unlink()
     assert wait_until(rig.records, "the run is closed")[0]["closed_by"] == "no_epilogue"
 

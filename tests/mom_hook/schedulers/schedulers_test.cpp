@@ -4,6 +4,7 @@
 #include "mom_hook/schedulers/mom/mom.h"
 #include "mom_hook/schedulers/pbs/hook_script.h"
 #include "mom_hook/schedulers/pbs/pbs.h"
+#include "mom_hook/schedulers/torque/settings.h"
 #include "mom_hook/schedulers/torque/torque.h"
 #include "support/temp_dir.h"
 
@@ -17,10 +18,10 @@ TEST(Mom, AJobsFileIsFoundUnderEachSpelling) {
   const std::vector<std::string> names = {"35-1.head.JB", "49[1].pbs1.JB", "1234567.hea.JB",
                                           "8.head.SC"};
   for (const char* id : {"35[1].head", "49[1].pbs1", "1234567.head.example.org"}) {
-    EXPECT_TRUE(has_job_file(names, id)) << id;
+    EXPECT_TRUE(find_job_file(names, id)) << id;
   }
   for (const char* id : {"35[10].head", "35.head", "123456.head", "8.head"}) {
-    EXPECT_FALSE(has_job_file(names, id)) << id;
+    EXPECT_FALSE(find_job_file(names, id)) << id;
   }
 }
 
@@ -61,6 +62,45 @@ TEST(Routes, CountOnlyWhileTheirLinesAreInForce) {
   dir.write("sshd", " #session optional pam_exec.so /usr/sbin/jobmeter-join --pam\n");
   dir.write("mom_priv/config", "#$job_starter /jobmeter-join\n$job_starter /jobmeter/site\n");
   EXPECT_FALSE(has_ssh_route(config) || has_task_route(node));
+}
+
+TEST(Routes, TheSshRouteIsAbsentIfAnEarlierLineCanSkipIt) {
+  const TempDir dir;
+  const Config config{.pam_file = dir.path() / "sshd"};
+  const auto has_route_after = [&](const std::string& lines) {
+    dir.write("sshd", lines + "\nsession optional pam_exec.so /usr/sbin/jobmeter-join --pam\n");
+    return has_ssh_route(config);
+  };
+  dir.write("ends", "auth required pam_a.so\n-session\tSufficient pam_b.so\n");
+  dir.write("jumps", "session [default=1] pam_permit.so\nsession requisite pam_deny.so\n");
+  for (const char* lines : {"session sufficient pam_a.so", "@include ends", "session include ends",
+                            "session [success=done default=ignore] pam_a.so",
+                            "session [success=1 default=ignore] pam_a.so"}) {
+    EXPECT_FALSE(has_route_after(lines)) << lines;
+  }
+  for (const char* lines :
+       {"auth sufficient pam_a.so", "session substack ends", "@include sshd",
+        "@include jumps\nsession required pam_unix.so", "#session sufficient a"}) {
+    EXPECT_TRUE(has_route_after(lines)) << lines;
+  }
+}
+
+TEST(Torque, RunsAStarterForTasksOnlyInLaterReleases) {
+  for (const char* version : {"2.5.13", "3.0.6", "4.1.5.1", "4.2.1"}) {
+    EXPECT_FALSE(setup::runs_starter_for_tasks(setup::parse_mom_version(version))) << version;
+  }
+  for (const char* version : {"4.1.6", "4.2.2-snap.1", "4.2.10", "6.1.3.h5", "master"}) {
+    EXPECT_TRUE(setup::runs_starter_for_tasks(setup::parse_mom_version(version))) << version;
+  }
+}
+
+TEST(Torque, ASisterFindsTheJobsHostsInItsJobFile) {
+  const TempDir dir;
+  dir.write("mom_priv/jobs/7.srv.JB",
+            "<job><exec_host flags=\"3\">n1/0-1+n2/4,6</exec_host></job>");
+  const auto torque = torque_support().scheduler({.mom_home = dir.path()});
+  EXPECT_THAT(torque->hosts_of({.job_id = "7.srv"}), ElementsAre("n1", "n2"));
+  EXPECT_THAT(torque->hosts_of({.job_id = "8.srv"}), ElementsAre());
 }
 
 TEST(PbsScript, CallsTheProgramThatItIsGiven) {

@@ -17,6 +17,14 @@ TEST(AppendLines, ALineTornAtAnyByteDoesNotSpoilTheNext) {
   }
 }
 
+TEST(AppendLines, ATailOfNulsDoesNotSpoilTheNextLine) {
+  const TempDir dir;
+  const std::string damaged = "whole\n" + std::string(100, '\0');
+  const auto file = dir.write("day.jsonl", damaged);
+  append_lines(file, "next\n");
+  EXPECT_EQ(read_file(file), damaged + "\nnext\n");
+}
+
 TEST(Files, LinksAreNotWrittenThrough) {
   const TempDir dir;
   const auto other = dir.write("other", "kept");

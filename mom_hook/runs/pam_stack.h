@@ -1,0 +1,19 @@
+#pragma once
+
+// Whether PAM reaches jobmeter's line when a session opens.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace jobmeter::node {
+
+struct PamStack {
+  bool has_our_line = false;
+  std::optional<std::string> skipping_line;  // An earlier one that can end the stack or jump ours.
+};
+
+// Follows includes, which name files of the same folder.
+PamStack read_pam_stack(const std::filesystem::path& file);
+
+}  // namespace jobmeter::node

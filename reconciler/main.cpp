@@ -10,18 +10,11 @@ std::vector<jobmeter::Command> all_commands() {
   std::vector<Command> commands = {reconcile_command(), job_command(),     jobs_command(),
                                    rejects_command(),   rewrite_command(), backtest_command(),
                                    verify_command(),    backup_command(),  forget_command()};
-  for (const std::vector<Command>& more : {rate_commands(),
-                                           payer_commands(),
-                                           node_size_commands(),
-                                           {invoice_command()},
-                                           decision_commands(),
-                                           closing_commands(),
-                                           report_commands(),
-                                           hardware_commands(),
-                                           coverage_commands(),
-                                           selftest_commands(),
-                                           site_commands(),
-                                           cluster_commands()}) {
+  for (const std::vector<Command>& more :
+       {rate_commands(), payer_commands(), node_size_commands(), allocation_commands(),
+        price_commands(), balance_commands(), invoice_commands(), decision_commands(),
+        closing_commands(), report_commands(), hardware_commands(), coverage_commands(),
+        selftest_commands(), site_commands(), cluster_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
   return commands;

@@ -19,13 +19,12 @@ struct ReportedRun : BillableRun {
   EndedBy ended_by = EndedBy::kEnd;
   Diagnosis diagnosis = Diagnosis::kOk;
   bool launch_failed = false;
-  std::optional<std::int64_t> core_count;
-  std::int64_t walltime_s = 0;
   std::optional<std::int64_t> wait_s;  // From when it could first have run.
   std::optional<std::int64_t> estimate_low_s;
   std::optional<std::int64_t> estimate_high_s;
   std::string_view payer;
-  std::optional<Cost> cost;  // Empty unless it is billed.
+  bool billed = false;       // In any unit.
+  std::optional<Cost> cost;  // Empty unless it is billed in the unit that is reported.
 };
 
 }  // namespace jobmeter

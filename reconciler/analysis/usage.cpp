@@ -46,7 +46,7 @@ Cost part_of(Cost cost, double share) {
 void Usage::add(const ReportedRun& run, const Portion& portion) {
   if (portion.ends) {
     ++runs;
-    if (!run.cost) ++unbilled_runs;
+    if (!run.billed) ++unbilled_runs;
     if (run.wait_s && *run.wait_s >= 0) {
       wait_s += static_cast<double>(*run.wait_s);
       ++waits;

@@ -15,4 +15,26 @@ const RecordedNode* BillableRun::recorded_node(std::string_view host) const {
   return nullptr;
 }
 
+std::optional<std::string_view> BillableRun::requested_resource(std::string_view name) const {
+  const RequestedResources* resources = requested ? requested() : nullptr;
+  if (resources == nullptr) return std::nullopt;
+  const auto found = resources->find(name);
+  return found == resources->end() ? std::string_view() : found->second;
+}
+
+void assume_full_use(BillableRun& run) {
+  const auto over_time = [&](std::optional<std::int64_t> count) -> std::optional<std::int64_t> {
+    std::int64_t total = 0;
+    if (!count || __builtin_mul_overflow(*count, run.walltime_s, &total)) return std::nullopt;
+    return total;
+  };
+  run.walltime_s = run.requested_walltime_s.value_or(0);
+  run.end_time = run.start_time + run.walltime_s;
+  run.finished = true;
+  run.suspect = false;
+  run.exit_status = 0;
+  run.cput_s = run.core_s = over_time(run.core_count);
+  run.gpu_s = over_time(run.gpu_count);
+}
+
 }  // namespace jobmeter

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +20,8 @@ struct RecordedNode {
   double cpu_s = 0;
 };
 
+using RequestedResources = std::map<std::string, std::string, std::less<>>;
+
 // What pricing needs to know of a run. The text belongs to whoever made it.
 struct BillableRun {
   std::int64_t id = 0;
@@ -34,6 +38,15 @@ struct BillableRun {
   bool finished = true;  // By an E record.
   bool suspect = false;
   bool exclusive = false;
+  std::int64_t walltime_s = 0;
+  std::optional<std::int64_t> requested_walltime_s;
+  std::optional<std::int64_t> exit_status;
+  std::optional<std::int64_t> node_count;
+  std::optional<std::int64_t> core_count;
+  std::optional<std::int64_t> gpu_count;
+  std::optional<std::int64_t> memory_bytes;
+  std::optional<std::int64_t> node_s;  // These two only after a node release.
+  std::optional<std::int64_t> memory_kib_s;
   std::optional<std::int64_t> whole_node_cores;  // Of all its nodes, if the scheduler says.
   std::optional<std::int64_t> core_s;
   std::optional<std::int64_t> gpu_s;
@@ -42,10 +55,19 @@ struct BillableRun {
   Evidence cput_source = Evidence::kUnknown;
   std::optional<double> energy_j;
   Evidence energy_source = Evidence::kUnknown;
-  std::vector<RecordedNode> recorded_nodes;  // In the order of their short names.
+  std::vector<RecordedNode> recorded_nodes;    // In the order of their short names.
+  std::optional<std::string_view> node_class;  // Of a job that has no nodes yet.
+  // Null if they are unknown. Few rates ask, so they are fetched only then.
+  std::function<const RequestedResources*()> requested;
 
   const RecordedNode* recorded_node(std::string_view host) const;
+  // Empty text if the job did not request it, and nothing if that is unknown.
+  std::optional<std::string_view> requested_resource(std::string_view name) const;
 };
+
+// Fills in the use of a job that has not ended: it succeeds, and keeps its cores busy for all of
+// its requested walltime.
+void assume_full_use(BillableRun& run);
 
 // "24.tn1" of "24.tn1/1798220280/1/default".
 inline std::string_view job_id_in(std::string_view run_key) {

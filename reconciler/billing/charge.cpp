@@ -14,23 +14,6 @@ namespace {
 // Ten million cores for a hundred days. A count above it is not believed, so sums cannot overflow.
 constexpr std::int64_t kLargestCount = 100'000'000'000'000;
 
-const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Policy& policy) {
-  if (policy.decided_runs.empty()) return nullptr;
-  const Decision* latest = nullptr;
-  auto [entry, end] = policy.decided_runs.equal_range(job_number(job_id_in(run.run_key)));
-  for (; entry != end; ++entry) {
-    const DecidedRun& decided = entry->second;
-    const Decision& decision = policy.decisions.at(decided.decision_id);
-    // A waiver follows a run whose start is corrected. Trust does not pass to another record.
-    const bool same_run =
-        decided.run_key == run.run_key ||
-        (kind == DecisionKind::kWaive && decided.cluster == run.cluster &&
-         run.start_time < decided.middle_time && decided.middle_time < run.end_time);
-    if (same_run && decision.kind == kind && !decision.revoked) latest = &decision;
-  }
-  return latest;
-}
-
 template <typename Number>
 void set_count(Charge& charge, Item item, std::optional<Number> count) {
   if (count && *count >= 0 && *count <= kLargestCount) {
@@ -57,6 +40,7 @@ std::optional<__int128> whole_node_core_s(const BillableRun& run, const Policy& 
     all += std::clamp(size.value_or(0), node.cores, std::max(node.cores, kMostCores));
   }
   if (!all_listed && run.whole_node_cores > 0) {
+    if (held == 0) held = run.core_count.value_or(0);  // Its nodes are not named.
     all = std::max<__int128>(*run.whole_node_cores, held);
   } else if (!all_known) {
     terms.flags |= kNodeSizeUnknown;
@@ -85,21 +69,54 @@ ChargeStatus status_of(const BillableRun& run, const Rate* rate, bool accepted, 
   return run.suspect && !accepted ? ChargeStatus::kHeld : ChargeStatus::kBilled;
 }
 
-}  // namespace
-
-const Rate* Policy::rate(std::int64_t id) const {
-  const auto found = std::ranges::lower_bound(rates, id, {}, &Rate::id);
-  return found != rates.end() && found->id == id ? &*found : nullptr;
+Payers::Choice payer_for(const BillableRun& run, const Decision* acceptance, const Policy& policy) {
+  if (const Decision* moved = decision_on(run, DecisionKind::kReassign, policy))
+    return {moved->payer};
+  if (acceptance != nullptr && !acceptance->payer.empty()) return {acceptance->payer};
+  return policy.payers.payer_of(run);
 }
 
-bool Policy::has_whole_node_rate() const {
-  return std::ranges::any_of(rates, [](const Rate& one) { return one.whole_node && !one.removed; });
+void work_out_formulas(Charge& charge, const BillableRun& run, const Rate& rate,
+                       const Policy& policy) {
+  Terms& terms = charge.terms;
+  terms.payer_class = policy.payers.detail(RuleKind::kClass, terms.payer, run.start_time);
+  const FormulaInput input = formula_input(run, charge, policy);
+  std::size_t failed = 0;
+  for (const RateCharge& part : rate.charges) {
+    if (part.item) continue;
+    const auto [amount, fault] = part.formula.evaluate(input);
+    charge.quantities.results.at(part.slot) = amount.value_or(Cost());
+    if (amount) continue;
+    terms.flags |= kFirstFormulaFailed << part.slot;
+    terms.faults += fmt::format("{}{}: {}", failed++ == 0 ? "" : "; ", part.formula.unit(), fault);
+  }
+  if (failed == rate.charges.size()) terms.status = ChargeStatus::kUnpriced;
+}
+
+}  // namespace
+
+const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Policy& policy) {
+  if (policy.decided_runs.empty()) return nullptr;
+  const Decision* latest = nullptr;
+  auto [entry, end] = policy.decided_runs.equal_range(job_number(job_id_in(run.run_key)));
+  for (; entry != end; ++entry) {
+    const DecidedRun& decided = entry->second;
+    const Decision& decision = policy.decisions.at(decided.decision_id);
+    // A decision follows a run whose start is corrected, but trust does not pass to another record.
+    const bool same_run =
+        decided.run_key == run.run_key ||
+        (kind != DecisionKind::kAccept && decided.cluster == run.cluster &&
+         run.start_time < decided.middle_time && decided.middle_time < run.end_time);
+    if (same_run && decision.kind == kind && !decision.revoked) latest = &decision;
+  }
+  return latest;
 }
 
 Quantities& Quantities::operator+=(const Quantities& other) {
   runs += other.runs;
   for (const Item item : kItems) counts[item] = checked_sum(counts[item], other.counts[item]);
   unbilled_estimate_s = checked_sum(unbilled_estimate_s, other.unbilled_estimate_s);
+  for (std::size_t slot = 0; slot < kMostFormulas; ++slot) results[slot] += other.results[slot];
   return *this;
 }
 
@@ -107,19 +124,18 @@ Charge charge_for(const BillableRun& run, const Policy& policy) {
   const Rate* rate = rate_for(policy.rates, run.cluster, run.queue, run.start_time);
   const Decision* acceptance = decision_on(run, DecisionKind::kAccept, policy);
   const Decision* waiver = decision_on(run, DecisionKind::kWaive, policy);
-  const Payers::Choice choice = acceptance != nullptr && !acceptance->payer.empty()
-                                    ? Payers::Choice{acceptance->payer}
-                                    : policy.payers.payer_of(run);
+  const bool all_waived = waiver != nullptr && !waiver->percent;
+  const Payers::Choice choice = payer_for(run, acceptance, policy);
   Charge charge{.terms = {.payer = std::string(choice.payer),
                           .rate_id = rate != nullptr ? rate->id : 0,
                           .waiver_id = waiver != nullptr ? waiver->id : 0,
-                          .status = status_of(run, rate, acceptance != nullptr, waiver != nullptr),
+                          .status = status_of(run, rate, acceptance != nullptr, all_waived),
                           .cput_source = run.cput_source,
                           .energy_source = run.energy_source,
                           .flags = choice.not_member ? kNotMember : 0U},
                 .quantities = {.runs = 1}};
 
-  if (rate != nullptr && rate->prices[kCoreHour] && (run.exclusive || rate->whole_node)) {
+  if (rate != nullptr && rate->uses(kCoreHour) && (run.exclusive || rate->whole_node)) {
     set_count(charge, kCoreHour, whole_node_core_s(run, policy, charge.terms));
   } else {
     set_count(charge, kCoreHour, run.core_s);
@@ -127,40 +143,80 @@ Charge charge_for(const BillableRun& run, const Policy& policy) {
   set_cpu_count(charge, run, rate);
   set_count(charge, kGpuHour, run.gpu_s);
   set_count(charge, kKwh, run.energy_j ? std::optional(std::round(*run.energy_j)) : std::nullopt);
+  if (charge.terms.status == ChargeStatus::kBilled && rate != nullptr && rate->has_formula()) {
+    work_out_formulas(charge, run, *rate, policy);
+  }
   return charge;
 }
 
-std::optional<Price> price_in(const Terms& terms, Item item, const Policy& policy) {
-  const Rate* rate = terms.status == ChargeStatus::kBilled ? policy.rate(terms.rate_id) : nullptr;
-  return rate != nullptr ? rate->prices[item] : std::nullopt;
+FormulaInput formula_input(const BillableRun& run, const Charge& charge, const Policy& policy) {
+  FormulaInput input{.run = run, .payer_class = charge.terms.payer_class};
+  for (const Item item : kItems) {
+    if (charge.terms.knows(item)) input.counts[item] = charge.quantities.counts[item];
+  }
+  const Rate* rate = policy.rate(charge.terms.rate_id);
+  if (rate != nullptr && rate->uses_node_class) {
+    input.node_class = run.node_class ? run.node_class : policy.node_sizes.class_of(run);
+  }
+  return input;
 }
 
-std::optional<Cost> cost_of(const Charge& charge, const Policy& policy) {
-  std::optional<Cost> total;
-  for (const Item item : kItems) {
-    const auto price = price_in(charge.terms, item, policy);
-    if (!price || !charge.terms.knows(item)) continue;
-    if (!total) total.emplace();
-    *total += cost_of(item, charge.quantities.counts[item], *price);
+const Rate* billed_rate(const Terms& terms, const Policy& policy) {
+  return terms.status == ChargeStatus::kBilled ? policy.rate(terms.rate_id) : nullptr;
+}
+
+std::optional<Percent> waived_part(const Terms& terms, const Policy& policy) {
+  return terms.waiver_id == 0 ? std::nullopt : policy.decisions.at(terms.waiver_id).percent;
+}
+
+std::optional<Cost> amount_of(const RateCharge& part, const Charge& charge, const Policy& policy) {
+  if (!charge.terms.knows(part)) return std::nullopt;
+  const Quantities& sums = charge.quantities;
+  const Cost full = part.item ? cost_of(*part.item, sums.counts[*part.item], part.price)
+                              : sums.results.at(part.slot);
+  const auto waived = waived_part(charge.terms, policy);
+  return waived ? waived->rest().of(full) : full;
+}
+
+std::map<std::string_view, Cost> amounts_of(const Charge& charge, const Policy& policy) {
+  std::map<std::string_view, Cost> amounts;
+  if (const Rate* rate = billed_rate(charge.terms, policy)) {
+    for (const RateCharge& part : rate->charges) {
+      if (const auto amount = amount_of(part, charge, policy))
+        amounts[part.unit(policy.currency)] += *amount;
+    }
   }
-  return total;
+  return amounts;
+}
+
+std::optional<Cost> amount_in(std::string_view unit, const Charge& charge, const Policy& policy) {
+  const auto amounts = amounts_of(charge, policy);
+  const auto found = amounts.find(unit);
+  return found == amounts.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool is_partly_unpriced(const Terms& terms, const Policy& policy) {
-  return std::ranges::any_of(kItems, [&](Item item) {
-    const bool lacking = !terms.knows(item) || (item == kCoreHour && terms.has(kNodeSizeUnknown));
-    return lacking && price_in(terms, item, policy);
-  });
+  const Rate* rate = billed_rate(terms, policy);
+  if (rate == nullptr) return false;
+  return terms.has(kNodeSizeUnknown) ||
+         std::ranges::any_of(rate->charges,
+                             [&](const RateCharge& part) { return !terms.knows(part); });
 }
 
 bool bills_alike(const Charge& one, const Charge& other, const Policy& policy) {
-  const auto cost = [&](const Charge& charge, Item item) {
-    return cost_of(item, charge.quantities.counts[item],
-                   price_in(charge.terms, item, policy).value_or(Price()));
+  if (one == other) return true;
+  const auto owed = [&](const Charge& charge) {
+    std::map<std::pair<std::string_view, std::optional<Item>>, Cost> parts;
+    if (const Rate* rate = billed_rate(charge.terms, policy)) {
+      for (const RateCharge& part : rate->charges) {
+        const Cost amount = amount_of(part, charge, policy).value_or(Cost());
+        if (amount != Cost()) parts[{part.unit(policy.currency), part.item}] = amount;
+      }
+    }
+    return parts;
   };
   return one.terms.payer == other.terms.payer && one.terms.status == other.terms.status &&
-         std::ranges::all_of(kItems,
-                             [&](Item item) { return cost(one, item) == cost(other, item); });
+         one.terms.payer_class == other.terms.payer_class && owed(one) == owed(other);
 }
 
 std::string flag_names(const Terms& terms) {

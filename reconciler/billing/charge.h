@@ -11,27 +11,10 @@
 #include <vector>
 
 #include "reconciler/billing/billable_run.h"
-#include "reconciler/billing/decision.h"
-#include "reconciler/billing/money.h"
-#include "reconciler/billing/node_sizes.h"
-#include "reconciler/billing/payers.h"
-#include "reconciler/billing/rate.h"
+#include "reconciler/billing/policy.h"
 #include "reconciler/model/names.h"
 
 namespace jobmeter {
-
-// All that an administrator has laid down.
-struct Policy {
-  Currency currency;
-  std::vector<Rate> rates;  // Removed ones too, in the order of their ids.
-  Payers payers;
-  NodeSizes node_sizes;
-  std::map<std::int64_t, Decision> decisions;                        // By id; revoked ones too.
-  std::multimap<std::string, DecidedRun, std::less<>> decided_runs;  // By job number.
-
-  const Rate* rate(std::int64_t id) const;
-  bool has_whole_node_rate() const;
-};
 
 // These numbers are stored. The view `charges` gives them names.
 enum class ChargeStatus : std::uint8_t { kBilled, kUnpriced, kHeld, kUnfinished, kWaived };
@@ -46,27 +29,34 @@ enum ChargeFlag : std::uint32_t {
   kWholeNode = 32,
   kNodeSizeUnknown = 64,
   kEstimateNotBilled = 128,
+  kFirstFormulaFailed = 256,  // The next bits are for the other formulas.
 };
 
 // All of a charge but its quantities. Runs with the same terms are added up.
 struct Terms {
   std::string payer;
   std::int64_t rate_id = 0;    // 0 for none.
-  std::int64_t waiver_id = 0;  // The decision that waived the run, or 0.
+  std::int64_t waiver_id = 0;  // The decision that waived the run or a part of it, or 0.
   ChargeStatus status = ChargeStatus::kUnpriced;
   Evidence cput_source = Evidence::kUnknown;
   Evidence energy_source = Evidence::kUnknown;
   std::uint32_t flags = 0;
+  std::string payer_class;  // Only under a rate with a formula.
+  std::string faults;       // Why formulas failed: "SU: gpus is unknown".
 
   bool has(ChargeFlag flag) const { return (flags & flag) != 0; }
   bool knows(Item item) const { return (flags & (1U << item)) == 0; }
+  bool knows(const RateCharge& charge) const {
+    return charge.item ? knows(*charge.item) : (flags & (kFirstFormulaFailed << charge.slot)) == 0;
+  }
   auto operator<=>(const Terms&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 struct Quantities {
   std::int64_t runs = 0;
-  PerItem<std::int64_t> counts{};        // Seconds or joules; 0 where the terms say unknown.
-  std::int64_t unbilled_estimate_s = 0;  // Estimated CPU time beyond the count.
+  PerItem<std::int64_t> counts{};             // Seconds or joules; 0 where the terms say unknown.
+  std::int64_t unbilled_estimate_s = 0;       // Estimated CPU time beyond the count.
+  std::array<Cost, kMostFormulas> results{};  // Of the rate's formulas, before any waiver.
 
   Quantities& operator+=(const Quantities& other);
   bool operator==(const Quantities&) const = default;
@@ -81,16 +71,27 @@ struct Charge {
 
 Charge charge_for(const BillableRun& run, const Policy& policy);
 
-// Empty unless the charge is billed and its rate has a price for the item.
-std::optional<Price> price_in(const Terms& terms, Item item, const Policy& policy);
+// The decision of that kind that stands on a run, if any.
+const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Policy& policy);
 
-// Empty unless some item is both priced and known.
-std::optional<Cost> cost_of(const Charge& charge, const Policy& policy);
+// What a formula is given for a run with this charge.
+FormulaInput formula_input(const BillableRun& run, const Charge& charge, const Policy& policy);
 
-// Whether it is billed, but lacks a quantity or a node's size that its rate has a price for.
+// Null unless the charge is billed.
+const Rate* billed_rate(const Terms& terms, const Policy& policy);
+std::optional<Percent> waived_part(const Terms& terms, const Policy& policy);
+
+// What one of its rate's charges comes to, less any waived part. All pricing goes through this.
+std::optional<Cost> amount_of(const RateCharge& part, const Charge& charge, const Policy& policy);
+
+// By unit, money under the currency's code. Empty unless it is billed and some part is known.
+std::map<std::string_view, Cost> amounts_of(const Charge& charge, const Policy& policy);
+std::optional<Cost> amount_in(std::string_view unit, const Charge& charge, const Policy& policy);
+
+// Whether it is billed, but a formula failed, or a quantity or a node's size is unknown.
 bool is_partly_unpriced(const Terms& terms, const Policy& policy);
 
-// Whether the same payer owes the same for each item, or nothing for the same reason.
+// Whether the same payer owes the same for each part, or nothing for the same reason.
 bool bills_alike(const Charge& one, const Charge& other, const Policy& policy);
 
 // "not_member,whole_node"
@@ -106,6 +107,7 @@ struct InvoicedRun {
   Charge charge;
   std::string file;
   std::int64_t line = 0;
+  std::vector<std::string> workings;
 };
 
 }  // namespace jobmeter

@@ -4,8 +4,10 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
+#include "reconciler/billing/money.h"
 #include "reconciler/model/names.h"
 
 namespace jobmeter {
@@ -16,10 +18,12 @@ enum class DecisionKind : std::uint8_t {
   kWaiveAdjustment,
   kCredit,
   kClose,
-  kAcceptUpgrade
+  kAcceptUpgrade,
+  kReassign,
+  kFee
 };
-inline constexpr std::array kDecisionKindNames = {"accept", "waive", "waive_adjustment",
-                                                  "credit", "close", "accept_upgrade"};
+inline constexpr std::array kDecisionKindNames = {
+    "accept", "waive", "waive_adjustment", "credit", "close", "accept_upgrade", "reassign", "fee"};
 template <>
 inline constexpr Names kNames<DecisionKind> = kDecisionKindNames;
 
@@ -32,15 +36,19 @@ struct Signature {
 struct Decision {
   std::int64_t id = 0;
   DecisionKind kind = DecisionKind::kAccept;
-  std::string payer;  // Who is credited or excused, or who is to pay for the accepted runs.
+  std::string payer;  // Who is credited, charged or excused, or is to pay for the runs.
   std::string month;  // The one that is credited, closed, or whose adjustment is waived.
-  std::int64_t amount_minor = 0;  // Of a credit, or all that is waived of that month's adjustments.
+  std::int64_t amount_minor =
+      0;  // Of a credit or fee, or all that is waived of that month's adjustments.
   std::string reason;
   Signature made;
   bool revoked = false;
+  std::optional<Percent> percent;  // Of a waiver of only a part.
+  std::string item;                // What a fee is for.
+  std::string refund_month;  // Whose invoice takes back a fee that was revoked after its closing.
 };
 
-// A run that was accepted or waived.
+// A run that was accepted, waived or reassigned.
 struct DecidedRun {
   std::int64_t decision_id = 0;
   std::string run_key;

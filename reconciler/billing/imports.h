@@ -1,9 +1,11 @@
 #pragma once
 
-// Payer rules and node sizes from a sheet. A row that cannot be used throws, naming its line.
+// Payer rules, node sizes and grants from a sheet. A row that cannot be used throws, naming its
+// line.
 
 #include <vector>
 
+#include "reconciler/billing/grant.h"
 #include "reconciler/billing/node_sizes.h"
 #include "reconciler/billing/payers.h"
 #include "reconciler/billing/sheet.h"
@@ -16,5 +18,9 @@ std::vector<PayerRule> payer_rules_in(const Sheet& sheet, const Calendar& calend
 
 SheetColumns node_size_columns();
 std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar, DateOrder order);
+
+SheetColumns grant_columns();
+std::vector<Grant> grants_in(const Sheet& sheet, const Calendar& calendar, const SheetStyle& style,
+                             const Currency& currency);
 
 }  // namespace jobmeter

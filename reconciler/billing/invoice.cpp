@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "reconciler/billing/invoice_notes.h"
+#include "reconciler/billing/usage_lines.h"
 
 namespace jobmeter {
 namespace {
@@ -14,41 +15,6 @@ using Lines = std::vector<InvoiceLine>;
 
 void append(Lines& lines, const Lines& more) {
   lines.insert(lines.end(), more.begin(), more.end());
-}
-
-std::int64_t total_of(const Lines& lines) {
-  std::int64_t total = 0;
-  for (const InvoiceLine& line : lines) total = checked_sum(total, line.amount_minor.value_or(0));
-  return total;
-}
-
-// A line for each rate and priced item. This is the one place where a bill is rounded.
-Lines usage_lines(const std::string& month, const std::vector<Charge>& charges,
-                  const Policy& policy) {
-  std::map<std::pair<std::int64_t, Item>, Quantities> sums;
-  for (const Charge& charge : charges) {
-    for (const Item item : kItems) {
-      if (!charge.terms.knows(item) || !price_in(charge.terms, item, policy)) continue;
-      sums[{charge.terms.rate_id, item}] += charge.quantities;
-    }
-  }
-  Lines lines;
-  for (const auto& [key, sum] : sums) {
-    const auto [rate_id, item] = key;
-    const Rate& rate = *policy.rate(rate_id);
-    const Price price = rate.prices[item].value_or(Price());
-    if (item == kGpuHour && sum.counts[item] == 0 && sums.size() > 1) continue;  // Most use none.
-    lines.push_back({.for_month = month,
-                     .description = "Usage at " + describe(rate),
-                     .rate_id = rate_id,
-                     .runs = sum.runs,
-                     .item = item,
-                     .count = sum.counts[item],
-                     .price = price,
-                     .amount_minor = rounded(cost_of(item, sum.counts[item], price),
-                                             policy.currency.decimals)});
-  }
-  return lines;
 }
 
 const Decision* adjustment_waiver(const ClosedAccount& account, const Policy& policy) {
@@ -63,6 +29,9 @@ const Decision* adjustment_waiver(const ClosedAccount& account, const Policy& po
 }
 
 std::string changed_jobs_text(const ClosedAccount& account) {
+  if (account.changed_runs == 0)
+    return account.causes.contains("grant") ? "what grants cover has changed"
+                                            : "prices have changed";
   const auto unnamed = account.changed_runs - std::ssize(account.first_changed_jobs);
   return fmt::format("{}{}", fmt::join(account.first_changed_jobs, ", "),
                      unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
@@ -72,13 +41,16 @@ Lines adjustment_lines(const ClosedAccount& account, const Policy& policy) {
   const Adjustment adjustment = adjustment_of(account, policy);
   Lines lines = left_out_lines(account.month, account.rebilled, policy);
   for (InvoiceLine& line : lines) line.description += fmt::format(" (of {})", account.month);
-  if (adjustment.amount_minor != 0) {
+  const std::int64_t resettled = settled_minor(account.settlement, policy) - account.settled_minor;
+  if (adjustment.amount_minor != 0 || resettled != 0) {
     lines.push_back({.kind = LineKind::kAdjustment,
                      .for_month = account.month,
                      .description = fmt::format("Adjustment for {}: {}", account.month,
                                                 changed_jobs_text(account)),
                      .runs = account.changed_runs,
-                     .amount_minor = adjustment.amount_minor});
+                     .amount_minor = adjustment.amount_minor,
+                     .cause = fmt::to_string(fmt::join(account.causes, ",")),
+                     .settled_minor = resettled});
   }
   if (adjustment.waived_minor != 0) {
     const Decision* waiver = adjustment_waiver(account, policy);
@@ -102,14 +74,64 @@ InvoiceLine credit_line(const Decision& credit) {
           .amount_minor = -credit.amount_minor};
 }
 
+InvoiceLine fee_line(const Decision& fee) {
+  return {.kind = LineKind::kFee,
+          .for_month = fee.month,
+          .topic = fee.item,
+          .description = fmt::format("Fee for {} (decision {}): {}", fee.item, fee.id, fee.reason),
+          .amount_minor = fee.amount_minor};
+}
+
+InvoiceLine refund_line(const Decision& fee) {
+  InvoiceLine line = fee_line(fee);
+  line.description =
+      fmt::format("Fee for {} of {} revoked (decision {})", fee.item, fee.month, fee.id);
+  line.amount_minor = -fee.amount_minor;
+  return line;
+}
+
+void add_decided_lines(const std::string& month, const Policy& policy,
+                       std::map<std::string, Lines>& lines_by_payer) {
+  for (const auto& [id, decision] : policy.decisions) {
+    if (decision.refund_month == month)
+      lines_by_payer[decision.payer].push_back(refund_line(decision));
+    if (decision.month != month || (decision.revoked && decision.refund_month.empty())) continue;
+    if (decision.kind == DecisionKind::kCredit)
+      lines_by_payer[decision.payer].push_back(credit_line(decision));
+    if (decision.kind == DecisionKind::kFee)
+      lines_by_payer[decision.payer].push_back(fee_line(decision));
+  }
+}
+
+void add_details(Invoice& invoice, std::int64_t time, const Policy& policy) {
+  const auto detail = [&](RuleKind kind) {
+    return policy.payers.detail(kind, invoice.payer, time);
+  };
+  invoice.issuer = policy.site.issuer;
+  invoice.address = detail(RuleKind::kAddress);
+  invoice.cost_centres = detail(RuleKind::kCostCentre);
+  invoice.tax =
+      detail(RuleKind::kTax).empty() ? policy.site.tax : parse_percent(detail(RuleKind::kTax));
+  if (!invoice.tax) return;
+  invoice.tax_name = policy.site.tax_name.empty() ? "Tax" : policy.site.tax_name;
+  invoice.tax_minor = tax_on(invoice, policy.currency);
+}
+
 }  // namespace
+
+std::int64_t tax_on(const Invoice& invoice, const Currency& currency) {
+  const Cost total = cost_of_minor(invoice.total_minor, currency.decimals);
+  return rounded(invoice.tax.value_or(Percent()).of(total), currency.decimals);
+}
 
 Adjustment adjustment_of(const ClosedAccount& account, const Policy& policy) {
   Adjustment adjustment;
-  // While no run has changed, a difference could only come from rounding other lines.
-  if (account.changed_runs > 0) {
+  // While neither has changed, a difference could only come from rounding other lines.
+  if (account.changed_runs > 0 ||
+      settled_minor(account.settlement, policy) != account.settled_minor) {
     adjustment.amount_minor =
-        total_of(usage_lines(account.month, account.fresh, policy)) - account.billed_minor;
+        total_of(usage_lines(account.month, account.fresh, account.settlement, policy)) -
+        account.billed_minor;
   }
   // A waiver covers no more than stood when it was made, and no more than stands now. So a waived
   // charge that is later taken back does not turn into a refund.
@@ -122,33 +144,32 @@ Adjustment adjustment_of(const ClosedAccount& account, const Policy& policy) {
   return adjustment;
 }
 
-std::vector<Invoice> make_invoices(const std::string& month, const std::vector<Charge>& charges,
-                                   const std::vector<ClosedAccount>& closed, const Policy& policy) {
+std::vector<Invoice> make_invoices(const MonthCharges& month, const Policy& policy) {
   std::map<std::string, std::vector<Charge>> charges_by_payer;
-  for (const Charge& charge : charges) charges_by_payer[charge.terms.payer].push_back(charge);
+  for (const Charge& charge : month.charges) charges_by_payer[charge.terms.payer].push_back(charge);
 
   std::map<std::string, Lines> lines_by_payer;
   for (const auto& [payer, own] : charges_by_payer) {
+    const auto settled = month.settlements.find(payer);
     Lines& lines = lines_by_payer[payer];
-    append(lines, usage_lines(month, own, policy));
-    append(lines, evidence_lines(month, own, policy));
-    append(lines, left_out_lines(month, own, policy));
+    append(lines, usage_lines(month.month, own,
+                              settled == month.settlements.end() ? Settlement() : settled->second,
+                              policy));
+    append(lines, evidence_lines(month.month, own, policy));
+    append(lines, left_out_lines(month.month, own, policy));
   }
-  for (const ClosedAccount& account : closed) {
+  for (const ClosedAccount& account : month.closed) {
     append(lines_by_payer[account.payer], adjustment_lines(account, policy));
   }
-  for (const auto& [id, decision] : policy.decisions) {
-    if (decision.kind == DecisionKind::kCredit && !decision.revoked && decision.month == month) {
-      lines_by_payer[decision.payer].push_back(credit_line(decision));
-    }
-  }
+  add_decided_lines(month.month, policy, lines_by_payer);
 
   std::vector<Invoice> invoices;
   for (auto& [payer, lines] : lines_by_payer) {
     if (lines.empty()) continue;
     std::ranges::stable_sort(lines, {}, &InvoiceLine::kind);
     const std::int64_t total = total_of(lines);
-    Invoice& invoice = invoices.emplace_back(Invoice{month, payer, std::move(lines), total});
+    Invoice& invoice = invoices.emplace_back(Invoice{month.month, payer, std::move(lines), total});
+    add_details(invoice, month.last_moment, policy);
     for (const Charge& charge : charges_by_payer[payer]) {
       if (is_partly_unpriced(charge.terms, policy))
         invoice.runs_partly_unpriced += charge.quantities.runs;

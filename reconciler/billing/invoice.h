@@ -5,33 +5,40 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "reconciler/billing/charge.h"
+#include "reconciler/billing/ledger.h"
 #include "reconciler/model/names.h"
 
 namespace jobmeter {
 
-// The first four carry an amount. The others explain.
+// Those up to kCredit make the total. The others explain.
 enum class LineKind : std::uint8_t {
   kUsage,
+  kPrepaid,
+  kFee,
   kAdjustment,
   kWaivedAdjustment,
   kCredit,
+  kUsed,
+  kCovered,
   kEvidence,
   kLeftOut,
   kRemark,
 };
 inline constexpr std::array kLineKindNames = {
-    "usage", "adjustment", "waived_adjustment", "credit", "evidence", "left_out", "remark"};
+    "usage",   "prepaid",  "fee",      "adjustment", "waived_adjustment", "credit", "used",
+    "covered", "evidence", "left_out", "remark"};
 template <>
 inline constexpr Names kNames<LineKind> = kLineKindNames;
 
 struct InvoiceLine {
   LineKind kind = LineKind::kUsage;
   std::string for_month;  // Earlier than the invoice's own, in an adjustment.
-  std::string topic;      // The source of evidence, or why something was left out.
+  std::string topic;  // The source of evidence, the item of a fee, or why something was left out.
   std::string description;
   std::optional<std::int64_t> rate_id;
   std::optional<std::int64_t> runs;
@@ -39,6 +46,12 @@ struct InvoiceLine {
   std::optional<std::int64_t> count;  // Seconds or joules.
   std::optional<Price> price;
   std::optional<std::int64_t> amount_minor;
+  std::string unit;  // With the quantity, in place of an item and its count.
+  std::optional<Cost> quantity;
+  std::optional<std::int64_t> price_id;
+  std::optional<std::int64_t> waiver_id;  // Of a part of these runs' charges.
+  std::string cause;                      // Of an adjustment: "rate,late_record".
+  std::int64_t settled_minor = 0;         // See settled_minor().
 
   bool operator==(const InvoiceLine&) const = default;
 };
@@ -47,11 +60,23 @@ struct Invoice {
   std::string month;
   std::string payer;
   std::vector<InvoiceLine> lines;  // In the order of their kinds, and numbered from 1.
-  std::int64_t total_minor = 0;
+  std::int64_t total_minor = 0;    // Before tax.
   std::int64_t runs_partly_unpriced = 0;
+  std::optional<std::int64_t> number;  // Given when the month is closed.
+  std::string issuer;
+  std::string address;
+  std::string cost_centres;  // As parse_cost_centres() takes them.
+  std::string tax_name;
+  std::optional<Percent> tax;
+  std::int64_t tax_minor = 0;
+
+  std::int64_t due_minor() const { return checked_sum(total_minor, tax_minor); }
 
   bool operator==(const Invoice&) const = default;
 };
+
+// Of its total, rounded once.
+std::int64_t tax_on(const Invoice& invoice, const Currency& currency);
 
 // Where one payer stands with one closed month.
 struct ClosedAccount {
@@ -63,6 +88,9 @@ struct ClosedAccount {
   std::vector<Charge> rebilled;   // Those of them that differ from what was billed.
   std::int64_t changed_runs = 0;  // These, and runs that were only reversed.
   std::vector<std::string> first_changed_jobs;
+  std::set<std::string> causes;
+  Settlement settlement;           // As it is now.
+  std::int64_t settled_minor = 0;  // As it was billed.
 };
 
 // What is to be billed for a closed month, and how much of that is waived.
@@ -72,8 +100,16 @@ struct Adjustment {
 };
 Adjustment adjustment_of(const ClosedAccount& account, const Policy& policy);
 
-// One per payer, in the order of their names. `closed` is empty except for the first open month.
-std::vector<Invoice> make_invoices(const std::string& month, const std::vector<Charge>& charges,
-                                   const std::vector<ClosedAccount>& closed, const Policy& policy);
+// What a month's invoices are made from.
+struct MonthCharges {
+  std::string month;
+  std::int64_t last_moment = 0;  // The payers' details are taken as they are then.
+  std::vector<Charge> charges;
+  std::map<std::string, Settlement> settlements;  // By payer.
+  std::vector<ClosedAccount> closed;              // Only for the first open month.
+};
+
+// One per payer, in the order of their names.
+std::vector<Invoice> make_invoices(const MonthCharges& month, const Policy& policy);
 
 }  // namespace jobmeter

@@ -49,6 +49,7 @@ const char* meaning_of(Evidence evidence) {
 }
 
 std::string why_not_billed(const Terms& terms, const Policy& policy) {
+  if (!terms.faults.empty()) return "Unpriced in " + terms.faults;
   if (terms.status == ChargeStatus::kUnpriced) return "Unpriced: no rate was in force at the start";
   if (terms.status == ChargeStatus::kHeld) return "Held until accepted: the log record is suspect";
   if (terms.status == ChargeStatus::kUnfinished) return "Requeued, or ended without an end record";
@@ -58,12 +59,17 @@ std::string why_not_billed(const Terms& terms, const Policy& policy) {
 
 void note_gaps_in_billed(Notes& notes, const Charge& charge, const Policy& policy) {
   const Terms& terms = charge.terms;
+  const Rate& rate = *policy.rate(terms.rate_id);
+  if (!terms.faults.empty()) {
+    notes.add(LineKind::kLeftOut, "formula_failed", why_not_billed(terms, policy), charge,
+              kCoreHour, known_count(charge, kCoreHour));
+  }
   for (const Item item : kItems) {
-    if (terms.knows(item) || !price_in(terms, item, policy)) continue;
+    if (terms.knows(item) || !rate.price(item)) continue;
     notes.add(LineKind::kLeftOut, "unknown_quantity",
               fmt::format("Unpriced: the {} are unknown", kItemUnits[item]), charge, item, {});
   }
-  if (terms.has(kEstimateNotBilled) && price_in(terms, kCpuHour, policy)) {
+  if (terms.has(kEstimateNotBilled) && rate.uses(kCpuHour)) {
     notes.add(LineKind::kLeftOut, "estimate_not_billed",
               "Estimated beyond the logged CPU time, which alone is billed", charge, kCpuHour,
               charge.quantities.unbilled_estimate_s);
@@ -91,7 +97,7 @@ std::vector<InvoiceLine> evidence_lines(const std::string& month,
     }
     notes.add(LineKind::kEvidence, name_of(terms.cput_source), meaning_of(terms.cput_source),
               charge, kCpuHour, cput_s);
-    if (price_in(terms, kKwh, policy) && terms.knows(kKwh)) {
+    if (policy.rate(terms.rate_id)->uses(kKwh) && terms.knows(kKwh)) {
       notes.add(LineKind::kEvidence, name_of(terms.energy_source), meaning_of(terms.energy_source),
                 charge, kKwh, known_count(charge, kKwh));
     }

@@ -3,12 +3,14 @@
 // Exact money. Nothing here passes through a floating-point number.
 
 #include <array>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "reconciler/billing/fraction.h"
 #include "reconciler/model/names.h"
 
 namespace jobmeter {
@@ -26,7 +28,7 @@ inline constexpr Names kNames<Item> = kItemNames;
 inline constexpr PerItem<const char*> kItemUnits = {"core hours", "CPU hours", "GPU hours", "kWh"};
 inline constexpr PerItem<std::int64_t> kCountsPerUnit = {3600, 3600, 3600, 3'600'000};
 
-// Per hour or kWh.
+// Per hour, kWh or unit.
 struct Price {
   std::int64_t billionths = 0;
   bool operator==(const Price&) const = default;
@@ -36,18 +38,54 @@ struct Price {
 std::optional<Price> parse_price(std::string_view text);
 std::string format_price(Price price);
 
-// A sum of money before rounding, in parts so small that any price of any count is whole.
+// A sum of money before rounding, or of another unit, in parts so small that any price of any count
+// is whole.
 struct Cost {
+  static constexpr std::int64_t kPartsPerUnit = 3'600'000'000'000'000;
+
   __int128 parts = 0;
 
   Cost& operator+=(Cost other) {
     parts += other.parts;
     return *this;
   }
-  bool operator==(const Cost&) const = default;
+  Cost& operator-=(Cost other) { return *this += {-other.parts}; }
+  friend Cost operator+(Cost one, Cost other) { return one += other; }
+  friend Cost operator-(Cost one, Cost other) { return one -= other; }
+  auto operator<=>(const Cost&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
+
+  double units() const {
+    return static_cast<double>(static_cast<long double>(parts) / kPartsPerUnit);
+  }
 };
 
 Cost cost_of(Item item, std::int64_t count, Price price);
+Cost cost_of(Cost quantity, Price price);
+
+// A formula's result for one run is kept in steps of this many parts, or 12 decimals. That is exact
+// for whole seconds at any price. It is empty from a trillion units on.
+inline constexpr std::int64_t kPartsPerStep = 1000;
+std::optional<Cost> cost_of_run(Fraction value);
+
+// From 0 to below a trillion, with up to six decimals.
+std::optional<Cost> parse_amount(std::string_view text);
+// With so many decimals, or with as few as it needs of nine.
+std::string format_amount(Cost amount, int decimals);
+std::string format_amount(Cost amount);
+
+struct Percent {
+  static constexpr std::int64_t kWhole = 100'000;
+
+  std::int64_t thousandths = 0;
+
+  Percent rest() const { return {kWhole - thousandths}; }
+  Cost of(Cost amount) const;  // Rounded down to a part.
+  bool operator==(const Percent&) const = default;
+};
+
+// From 0 to 100, with up to three decimals, and with or without its sign.
+std::optional<Percent> parse_percent(std::string_view text);
+std::string format_percent(Percent percent);
 
 // In units of the last of so many decimals, with halves rounded up. Throws if that does not fit.
 std::int64_t rounded(Cost cost, int decimals);
@@ -74,5 +112,11 @@ struct Currency {
 
 // An ISO 4217 code, or SU for service units.
 std::optional<Currency> currency_named(std::string_view code);
+
+bool is_iso_currency(std::string_view code);
+
+// How a unit that someone typed is stored: the currency by its code. Throws std::invalid_argument
+// for what is no name, or another currency.
+std::string unit_named(std::string_view name, const Currency& currency);
 
 }  // namespace jobmeter

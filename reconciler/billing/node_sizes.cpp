@@ -29,7 +29,9 @@ const NodeSize* NodeSizes::entry_for(std::string_view host, const BillableRun& r
     // The first size recorded also serves for the runs from before the hook was installed.
     if (size.since > run.start_time && (imported || alike != nullptr)) continue;
     // Plain n1 may be n1.racka or n1.rackb.
-    ambiguous = ambiguous || (alike != nullptr && alike->cores != size.cores &&
+    ambiguous = ambiguous || (alike != nullptr &&
+                              std::tie(alike->cores, alike->node_class) !=
+                                  std::tie(size.cores, size.node_class) &&
                               !same_but_for_domain(alike->host, size.host));
     alike = &size;
     if (size.host.size() == host.size()) exact = &size;
@@ -40,7 +42,7 @@ const NodeSize* NodeSizes::entry_for(std::string_view host, const BillableRun& r
 std::optional<std::int64_t> NodeSizes::listed_cores(std::string_view host,
                                                     const BillableRun& run) const {
   const NodeSize* listed = entry_for(host, run, true);
-  return listed != nullptr ? std::optional(listed->cores) : std::nullopt;
+  return listed != nullptr && listed->cores > 0 ? std::optional(listed->cores) : std::nullopt;
 }
 
 std::optional<std::int64_t> NodeSizes::recorded_cores(std::string_view host,
@@ -50,6 +52,23 @@ std::optional<std::int64_t> NodeSizes::recorded_cores(std::string_view host,
   }
   const NodeSize* seen = entry_for(host, run, false);
   return seen != nullptr ? std::optional(seen->cores) : std::nullopt;
+}
+
+std::optional<std::string_view> NodeSizes::class_of(const BillableRun& run) const {
+  if (run.hosts.empty()) return std::nullopt;
+  const NodeSize* listed = entry_for(run.hosts.substr(0, run.hosts.find('*')), run, true);
+  return listed != nullptr ? listed->node_class : std::string_view();
+}
+
+std::optional<std::int64_t> NodeSizes::least_cores(std::string_view cluster) const {
+  std::optional<std::int64_t> least;
+  for (const auto& [name, history] : by_short_name_) {
+    for (const NodeSize& size : history) {
+      if (size.cores == 0 || (!size.cluster.empty() && size.cluster != cluster)) continue;
+      least = std::min(least.value_or(size.cores), size.cores);
+    }
+  }
+  return least;
 }
 
 }  // namespace jobmeter

@@ -1,6 +1,6 @@
 #pragma once
 
-// How many cores each node has, for runs that pay for whole nodes.
+// How many cores each node has, for runs that pay for whole nodes, and its class.
 
 #include <cstdint>
 #include <map>
@@ -18,9 +18,10 @@ namespace jobmeter {
 struct NodeSize {
   std::string cluster;  // Empty for all.
   std::string host;
-  std::int64_t cores = 0;
+  std::int64_t cores = 0;  // 0 if the list gives only a class.
   std::int64_t since = kAllTime.begin;
   bool imported = true;  // Or else what its records say from that time on.
+  std::string node_class;
 };
 
 class NodeSizes {
@@ -32,6 +33,12 @@ class NodeSizes {
   std::optional<std::int64_t> listed_cores(std::string_view host, const BillableRun& run) const;
   // From the run's own record, else the node's other records.
   std::optional<std::int64_t> recorded_cores(std::string_view host, const BillableRun& run) const;
+
+  // Of the run's first node. Empty text if the list gives none, and nothing if that node is
+  // unknown.
+  std::optional<std::string_view> class_of(const BillableRun& run) const;
+  // The smallest size that any node of the cluster has had.
+  std::optional<std::int64_t> least_cores(std::string_view cluster) const;
 
  private:
   const NodeSize* entry_for(std::string_view host, const BillableRun& run, bool imported) const;

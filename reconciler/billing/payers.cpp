@@ -13,8 +13,8 @@ constexpr std::string_view kDefaultGroup = "-default-";  // PBS's, where it look
 }  // namespace
 
 std::string PayerRule::subject() const {
-  return fmt::format("{} '{}'{}{}", name_of(kind), name,
-                     is_membership() ? fmt::format(" of '{}'", payer) : "",
+  return fmt::format("{}{}{}{}", name_of(kind), is_detail() ? "" : fmt::format(" '{}'", name),
+                     kind >= RuleKind::kMember ? fmt::format(" of '{}'", payer) : "",
                      validity.from.empty() ? "" : " from " + validity.from);
 }
 
@@ -23,7 +23,8 @@ Payers::Payers(const std::vector<PayerRule>& rules) {
   std::ranges::stable_sort(latest_first, std::greater(),
                            [](const PayerRule& rule) { return rule.validity.period.begin; });
   for (const PayerRule& rule : latest_first) {
-    rules_.at(static_cast<std::size_t>(rule.kind))[rule.name].push_back(rule);
+    const std::string& key = rule.kind >= RuleKind::kManager ? rule.payer : rule.name;
+    rules_.at(static_cast<std::size_t>(rule.kind))[key].push_back(rule);
     if (rule.is_membership()) members_since_[rule.payer] = rule.validity.period.begin;
   }
 }
@@ -38,6 +39,32 @@ Payers::Choice Payers::payer_of(const BillableRun& run) const {
   if (admits(named, run)) return {named};
   const std::string_view own = default_payer(run);
   return {own, own != named};
+}
+
+std::string_view Payers::detail(RuleKind kind, std::string_view payer, std::int64_t time) const {
+  const PayerRule* rule = mapping(kind, payer, time);
+  return rule != nullptr ? rule->name : std::string_view();
+}
+
+std::vector<std::string> Payers::managers_of(std::string_view payer, std::int64_t time) const {
+  std::vector<std::string> managers;
+  const RulesByName& rules = rules_.at(static_cast<std::size_t>(RuleKind::kManager));
+  if (const auto found = rules.find(payer); found != rules.end()) {
+    for (const PayerRule& rule : found->second) {
+      if (rule.validity.covers(time) && std::ranges::count(managers, rule.name) == 0)
+        managers.push_back(rule.name);
+    }
+  }
+  return managers;
+}
+
+std::vector<std::string> Payers::ancestors_of(std::string_view payer, std::int64_t time) const {
+  std::vector<std::string> ancestors;
+  while (true) {
+    payer = detail(RuleKind::kParent, payer, time);
+    if (payer.empty() || std::ranges::count(ancestors, payer) > 0) return ancestors;
+    ancestors.emplace_back(payer);
+  }
 }
 
 const PayerRule* Payers::mapping(RuleKind kind, std::string_view name, std::int64_t time) const {

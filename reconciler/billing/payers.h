@@ -1,6 +1,6 @@
 #pragma once
 
-// Who pays for a run.
+// Who pays for a run, and what is known of each payer.
 
 #include <array>
 #include <cstdint>
@@ -15,19 +15,36 @@
 
 namespace jobmeter {
 
-// The first three send runs to a payer. The other two say who may name that payer.
-enum class RuleKind : std::uint8_t { kUser, kGroup, kAccount, kMember, kMemberGroup };
-inline constexpr std::array kRuleKindNames = {"user", "group", "account", "member", "member_group"};
+// The first three send runs to a payer, and the next two say who may name it. The rest describe it.
+enum class RuleKind : std::uint8_t {
+  kUser,
+  kGroup,
+  kAccount,
+  kMember,
+  kMemberGroup,
+  kManager,
+  kClass,
+  kParent,
+  kCostCentre,
+  kAddress,
+  kTax
+};
+inline constexpr std::array kRuleKindNames = {"user",         "group",   "account", "member",
+                                              "member_group", "manager", "class",   "parent",
+                                              "cost_centre",  "address", "tax"};
 template <>
 inline constexpr Names kNames<RuleKind> = kRuleKindNames;
 
 struct PayerRule {
   RuleKind kind = RuleKind::kUser;
-  std::string name;
+  std::string name;  // Or the value of a detail, which is empty to clear it.
   std::string payer;
   Validity validity;
 
-  bool is_membership() const { return kind >= RuleKind::kMember; }
+  bool is_membership() const { return kind == RuleKind::kMember || kind == RuleKind::kMemberGroup; }
+  // A payer has one of each at a time.
+  bool is_detail() const { return kind >= RuleKind::kClass; }
+  bool bears_on_runs() const { return kind < RuleKind::kManager || kind == RuleKind::kClass; }
   // Two rules of one subject cannot both stand.
   std::string subject() const;
   bool operator==(const PayerRule&) const = default;
@@ -44,6 +61,12 @@ class Payers {
   explicit Payers(const std::vector<PayerRule>& rules);
 
   Choice payer_of(const BillableRun& run) const;
+
+  // Empty if the payer has none at that time.
+  std::string_view detail(RuleKind kind, std::string_view payer, std::int64_t time) const;
+  std::vector<std::string> managers_of(std::string_view payer, std::int64_t time) const;
+  // Its parent, that one's parent, and so on. In a loop, the payer itself comes last.
+  std::vector<std::string> ancestors_of(std::string_view payer, std::int64_t time) const;
 
  private:
   using RulesByName = std::map<std::string, std::vector<PayerRule>, std::less<>>;

@@ -2,9 +2,44 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace jobmeter {
+
+std::string RateCharge::text(const Currency& currency) const {
+  return fmt::format("{} = {}", unit(currency), formula.text());
+}
+
+void Rate::add_price(Item item, Price price) {
+  charges.push_back(
+      {Formula(fmt::format("money = {} * {}", format_price(price), kItemVariables[item])), item,
+       price});
+  used_items[item] = true;
+}
+
+void Rate::add_formula(Formula formula) {
+  for (const Item item : kItems)
+    used_items[item] = uses(item) || formula.uses(kItemVariables[item]);
+  uses_node_class = uses_node_class || formula.uses("node_class");
+  const auto earlier = std::ranges::count(charges, std::optional<Item>(), &RateCharge::item);
+  charges.push_back({.formula = std::move(formula), .slot = static_cast<std::size_t>(earlier)});
+}
+
+std::optional<Price> Rate::price(Item item) const {
+  const auto found = std::ranges::find(charges, std::optional(item), &RateCharge::item);
+  return found == charges.end() ? std::nullopt : std::optional(found->price);
+}
+
+bool Rate::has_formula() const {
+  return std::ranges::any_of(charges, [](const RateCharge& charge) { return !charge.item; });
+}
+
+bool Rate::charges_in(std::string_view unit, const Currency& currency) const {
+  return std::ranges::any_of(
+      charges, [&](const RateCharge& charge) { return charge.unit(currency) == unit; });
+}
 
 const Rate* rate_for(std::span<const Rate> rates, std::string_view cluster, std::string_view queue,
                      std::int64_t start_time) {

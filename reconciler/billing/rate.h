@@ -5,23 +5,56 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "reconciler/billing/dates.h"
+#include "reconciler/billing/formula.h"
 #include "reconciler/billing/money.h"
 
 namespace jobmeter {
+
+inline constexpr std::size_t kMostFormulas = 6;
+
+// One thing that a rate charges for.
+struct RateCharge {
+  Formula formula;
+  // `--core-hour 0.03` is the formula `0.03 * core_hours`, in money. Being a price times a count,
+  // it is worked out from the sum of many runs' counts.
+  std::optional<Item> item;
+  Price price;
+  // Any other formula is worked out for each run, and its result kept in this place.
+  std::size_t slot = 0;
+
+  const std::string& unit(const Currency& currency) const {
+    return item ? currency.code : formula.unit();
+  }
+  // "SU = cores * hours"
+  std::string text(const Currency& currency) const;
+  bool operator==(const RateCharge&) const = default;
+};
 
 // A stored rate never changes, as closed invoices cite it. A new one takes its place.
 struct Rate {
   std::int64_t id = 0;
   Validity validity;
-  std::string cluster;                   // Empty for all.
-  std::string queue;                     // Empty for all.
-  PerItem<std::optional<Price>> prices;  // An item without one is not charged for.
+  std::string cluster;  // Empty for all.
+  std::string queue;    // Empty for all.
+  std::vector<RateCharge> charges;
   bool whole_node = false;
   bool bill_estimates = false;
   bool bill_unfinished = false;
   bool removed = false;
+  // These follow from the charges, and are asked for each run.
+  PerItem<bool> used_items{};
+  bool uses_node_class = false;
+
+  void add_price(Item item, Price price);
+  void add_formula(Formula formula);  // Up to kMostFormulas.
+
+  std::optional<Price> price(Item item) const;
+  bool uses(Item item) const { return used_items[item]; }
+  bool has_formula() const;
+  bool charges_in(std::string_view unit, const Currency& currency) const;
 
   bool operator==(const Rate&) const = default;
 };

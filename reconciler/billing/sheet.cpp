@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/erase.hpp>
 #include <cctype>
 #include <cstdint>
 
@@ -130,11 +131,17 @@ std::vector<std::string> date_words(std::string_view text) {
   return words;
 }
 
-std::optional<std::int64_t> month_named(std::string_view word) {
-  constexpr std::array<std::string_view, 12> kMonths = {"jan", "feb", "mar", "apr", "may", "jun",
-                                                        "jul", "aug", "sep", "oct", "nov", "dec"};
-  const auto* const found = std::ranges::find(kMonths, word.substr(0, 3));
-  return found == kMonths.end() ? std::nullopt : std::optional(found - kMonths.begin() + 1);
+// The mark that the number's own form shows to be the decimal one.
+char evident_decimal_mark(const std::string& number) {
+  const std::size_t last = number.find_last_of(".,");
+  if (last == std::string::npos) return '.';
+  const char mark = number[last];
+  if (number.find(mark) != last) return mark == '.' ? ',' : '.';
+  const bool could_group = number.size() - last == 4 && last >= 1 && last <= 3 &&
+                           number[0] != '0' && number.find_first_of(".,") == last;
+  if (!could_group) return mark;
+  throw std::invalid_argument(
+      fmt::format("'{}' could be two numbers; give --decimal-mark point or comma", number));
 }
 
 }  // namespace
@@ -172,6 +179,31 @@ bool is_total(std::string_view cell) {
   constexpr std::array<std::string_view, 5> kLabels = {"total", "totals", "subtotal", "grandtotal",
                                                        "sum"};
   return std::ranges::count(kLabels, plain_word(cell)) > 0;
+}
+
+std::optional<std::int64_t> month_named(std::string_view word) {
+  constexpr std::array<std::string_view, 12> kMonths = {"jan", "feb", "mar", "apr", "may", "jun",
+                                                        "jul", "aug", "sep", "oct", "nov", "dec"};
+  const auto* const found = std::ranges::find(kMonths, word.substr(0, 3));
+  return found == kMonths.end() ? std::nullopt : std::optional(found - kMonths.begin() + 1);
+}
+
+std::string plain_number(std::string_view text, DecimalMark mark) {
+  std::string number(text);
+  for (const char* space : {" ", "'", "\u00A0", "\u202F", "\u2019"})
+    boost::erase_all(number, space);
+  if (number.find_first_not_of("0123456789.,") != std::string::npos) return std::string(text);
+  const char decimal = mark == DecimalMark::kUnstated ? evident_decimal_mark(number)
+                                                      : (mark == DecimalMark::kPoint ? '.' : ',');
+  const char grouping = decimal == '.' ? ',' : '.';
+  const std::size_t last_group = number.rfind(grouping);
+  if (last_group != std::string::npos &&
+      std::min(number.find(decimal), number.size()) != last_group + 4) {
+    return std::string(text);
+  }
+  std::erase(number, grouping);
+  std::ranges::replace(number, decimal, '.');
+  return number;
 }
 
 std::string iso_date(std::string_view text, DateOrder order) {

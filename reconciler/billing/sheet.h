@@ -3,6 +3,7 @@
 // A table as a spreadsheet saves it: CSV with commas, semicolons or tabs, below any title rows.
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -36,6 +37,21 @@ Sheet read_sheet(std::string_view text, const SheetColumns& columns, const std::
 bool is_total(std::string_view cell);
 
 enum class DateOrder { kUnstated, kDayFirst, kMonthFirst };
+
+enum class DecimalMark { kUnstated, kPoint, kComma };
+
+// What a user has said of how a file writes dates and numbers.
+struct SheetStyle {
+  DateOrder date_order = DateOrder::kUnstated;
+  DecimalMark decimal_mark = DecimalMark::kUnstated;
+};
+
+// "1234.5" of a number as a spreadsheet shows it, such as "1.234,5". Throws std::invalid_argument
+// where its one mark could be either. What is no such number comes back as it is.
+std::string plain_number(std::string_view text, DecimalMark mark);
+
+// 1 to 12, of an English name or its first three letters, in lower case.
+std::optional<std::int64_t> month_named(std::string_view word);
 
 // YYYY-MM-DD of a date as a spreadsheet shows it. Throws std::invalid_argument where day and month
 // could be either way round. What is no such date comes back as it is.

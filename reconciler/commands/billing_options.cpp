@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -48,6 +49,25 @@ void list_moves(std::ostream& out, const std::vector<Move>& moves, const Currenc
   out << '\n';
 }
 
+bool is_charged(const std::string& unit, const Policy& policy) {
+  return std::ranges::any_of(policy.rates, [&](const Rate& rate) {
+    return !rate.removed && rate.charges_in(unit, policy.currency);
+  });
+}
+
+// Whether any price or amount is stated in the currency, which then cannot change.
+bool states_money(const Policy& policy) {
+  const std::string& code = policy.currency.code;
+  return is_charged(code, policy) ||
+         std::ranges::any_of(
+             policy.grants,
+             [&](const Grant& grant) { return !grant.removed && grant.unit == code; }) ||
+         !std::ranges::all_of(policy.prices, &UnitPrice::removed) ||
+         std::ranges::any_of(policy.decisions, [](const auto& entry) {
+           return entry.second.amount_minor != 0 || entry.second.kind == DecisionKind::kClose;
+         });
+}
+
 }  // namespace
 
 Signature current_signature() {
@@ -71,15 +91,100 @@ int change_policy(Database& database, const Arguments& arguments,
     const MonthTotals before = month_totals(database);
     const PolicyChange made = change();
     reprice(database, made.since);
-    const std::vector<Move> moves = moves_since(database, before);
+    if (made.after_pricing) made.after_pricing();
+    std::vector<Move> moves = moves_since(database, before);
     out << printable(made.message) << '\n';
     for (const std::string& sentence : describe_moves(database, moves)) {
       out << printable(sentence) << '\n';
     }
+    std::erase_if(moves, [&](const Move& move) {
+      return made.shown_month && move.month != *made.shown_month;
+    });
     if (dry_run) list_moves(out, moves, stored_currency(database).value_or(Currency()));
   });
   std::cout << out.str() << (dry_run ? "This was a dry run: nothing was changed.\n" : "");
   return kExitDone;
+}
+
+Database open_or_make_database(const Arguments& arguments) {
+  if (arguments.has("dry-run")) return open_database(arguments, Database::Access::kWrite);
+  const std::string path = arguments.require("db");
+  const bool is_new = !std::filesystem::exists(path);
+  Database database = open_database(arguments, Database::Access::kCreate);
+  if (is_new)
+    warn(fmt::format("made the database {}, which counts days in {}", path,
+                     database.calendar().zone_name()));
+  return database;
+}
+
+Option new_zone_option() {
+  return {"timezone", "ZONE", "for a new database (default: the system's)", false, true};
+}
+
+Option currency_option() {
+  return {"currency", "CODE", "USD (the default), EUR, ..., or SU for service units"};
+}
+
+void check_currency_option(const Arguments& arguments) {
+  const auto code = arguments.get("currency");
+  if (!code || currency_named(*code)) return;
+  throw UsageError(
+      fmt::format("--currency takes a code such as EUR, or SU for service units, not '{}'", *code));
+}
+
+bool settle_currency(Database& database, const Arguments& arguments) {
+  check_currency_option(arguments);
+  const auto wanted = currency_named(arguments.get("currency").value_or(""));
+  const auto stored = stored_currency(database);
+  if (stored && (!wanted || wanted->code == stored->code)) return false;
+  if (stored && states_money(read_policy(database))) {
+    throw std::runtime_error(
+        fmt::format("this database bills in {}. That can change only while no rate, price or grant "
+                    "is stated in it, and before any credit, fee or closing",
+                    stored->code));
+  }
+  if (!wanted) warn(fmt::format("prices are in {}, as --currency is not given", Currency().code));
+  store_currency(database, wanted.value_or(Currency()));
+  return stored.has_value();
+}
+
+Price price_option(const Arguments& arguments, std::string_view name) {
+  const std::string text = arguments.require(name);
+  if (const auto price = parse_price(text)) return *price;
+  throw UsageError(fmt::format(
+      "--{} takes a price such as 0.03, below ten million and with nine decimals at most, not '{}'",
+      name, text));
+}
+
+Cost amount_option(const Arguments& arguments, std::string_view name) {
+  const std::string text = arguments.require(name);
+  if (const auto amount = parse_amount(text)) return *amount;
+  throw UsageError(fmt::format(
+      "--{} takes a number such as 50000, below a trillion and with six decimals at most, not '{}'",
+      name, text));
+}
+
+std::string unit_option(const Arguments& arguments, const Currency& currency) {
+  try {
+    return unit_named(valid_utf8(arguments.require("unit")), currency);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  }
+}
+
+std::int64_t time_option(const Arguments& arguments, const Calendar& calendar) {
+  const auto text = arguments.get("at");
+  if (!text) return std::time(nullptr);
+  const auto period = calendar.period(*text);
+  const auto time = period ? period->begin : parse_integer(*text);
+  if (time >= 0 && time < kLatestTime) return *time;
+  throw UsageError(
+      fmt::format("--at takes a date or epoch seconds, from 1970 to 2099, not '{}'", *text));
+}
+
+void warn_of_unused_unit(const Policy& policy, const std::string& unit) {
+  if (unit == policy.currency.code || is_charged(unit, policy)) return;
+  warn(fmt::format("no rate charges in '{}' so far", unit));
 }
 
 Validity validity_option(const Arguments& arguments, const Calendar& calendar) {
@@ -130,10 +235,13 @@ std::vector<Option> import_options() {
 
 void with_sheet(const Arguments& arguments, const SheetColumns& columns,
                 const std::string& key_column,
-                const std::function<void(const Sheet&, DateOrder)>& use) {
-  DateOrder order = DateOrder::kUnstated;
+                const std::function<void(const Sheet&, const SheetStyle&)>& use) {
+  SheetStyle style;
   if (const auto stated = arguments.one_of("date-order", {"dmy", "mdy"})) {
-    order = *stated == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+    style.date_order = *stated == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  }
+  if (const auto stated = arguments.one_of("decimal-mark", {"point", "comma"})) {
+    style.decimal_mark = *stated == "point" ? DecimalMark::kPoint : DecimalMark::kComma;
   }
   const std::string& path = arguments.operands.front();
   try {
@@ -144,7 +252,7 @@ void with_sheet(const Arguments& arguments, const SheetColumns& columns,
       warn(fmt::format("{}: these columns are ignored: {}", path,
                        fmt::join(sheet.ignored_headings, ", ")));
     }
-    use(sheet, order);
+    use(sheet, style);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}. Nothing was imported", path, error.what()));
   }

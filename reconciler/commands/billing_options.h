@@ -10,6 +10,7 @@
 
 #include "reconciler/billing/dates.h"
 #include "reconciler/billing/decision.h"
+#include "reconciler/billing/policy.h"
 #include "reconciler/billing/sheet.h"
 #include "reconciler/commands/command.h"
 #include "reconciler/output/billing_cells.h"
@@ -22,7 +23,9 @@ Signature current_signature();
 
 struct PolicyChange {
   std::string message;
-  std::optional<std::int64_t> since;  // Runs that ended from then on are to be priced again.
+  std::optional<std::int64_t> since;       // Runs that ended from then on are to be priced again.
+  std::optional<std::string> shown_month;  // The only one that a dry run lists.
+  std::function<void()> after_pricing;
 };
 
 Option dry_run_option();
@@ -32,13 +35,29 @@ Option dry_run_option();
 int change_policy(Database& database, const Arguments& arguments,
                   const std::function<PolicyChange()>& change);
 
+// For a command that may be the first, and so may have to make the database.
+Database open_or_make_database(const Arguments& arguments);
+Option new_zone_option();
+
+// Fixes the currency, by --currency if it is given. Tells whether that changed it.
+Option currency_option();
+void check_currency_option(const Arguments& arguments);
+bool settle_currency(Database& database, const Arguments& arguments);
+
 // These throw UsageError.
+Price price_option(const Arguments& arguments, std::string_view name);
+Cost amount_option(const Arguments& arguments, std::string_view name);
+std::string unit_option(const Arguments& arguments, const Currency& currency);
+// --at, or else now.
+std::int64_t time_option(const Arguments& arguments, const Calendar& calendar);
 Validity validity_option(const Arguments& arguments, const Calendar& calendar);
 std::string month_option(const Arguments& arguments, const Calendar& calendar,
                          std::string_view name = "month");
 std::int64_t id_operand(const std::string& text);
 std::string reason_option(const Arguments& arguments);  // A dry run needs none.
 
+// A mistyped unit would otherwise do nothing, and nobody would be told.
+void warn_of_unused_unit(const Policy& policy, const std::string& unit);
 void warn_of_held_back_changes(const Database& database);
 
 // --db, and the options for a file that a spreadsheet saved.
@@ -47,6 +66,6 @@ std::vector<Option> import_options();
 // Gives `use` the sheet that the operand names. Errors in either come to name the file.
 void with_sheet(const Arguments& arguments, const SheetColumns& columns,
                 const std::string& key_column,
-                const std::function<void(const Sheet&, DateOrder)>& use);
+                const std::function<void(const Sheet&, const SheetStyle&)>& use);
 
 }  // namespace jobmeter

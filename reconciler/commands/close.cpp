@@ -81,9 +81,12 @@ int run_reopen(const Arguments& arguments) {
 }  // namespace
 
 PolicyChange reopen(Database& database, const std::string& month, const Arguments& arguments) {
-  reopen_from(database, month, reason_option(arguments), current_signature());
+  const auto voided = reopen_from(database, month, reason_option(arguments), current_signature());
   derive_figures(database, arguments.schedulers);
-  return {fmt::format("{} is open again. The months before it stay closed.", month),
+  return {fmt::format("{} is open again. The months before it stay closed.{}", month,
+                      voided.empty()
+                          ? ""
+                          : fmt::format(" These invoice numbers are void: {}.", first_few(voided))),
           kAllTime.begin};
 }
 

@@ -10,7 +10,7 @@
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/run_choice.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/pipeline/prices.h"
+#include "reconciler/pipeline/settlements.h"
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
@@ -40,6 +40,13 @@ int list_runs(const std::vector<ChosenRun>& runs, const Arguments& arguments,
   return kExitDone;
 }
 
+std::string what_was_done(const Decision& decision) {
+  if (decision.kind == DecisionKind::kAccept) return "accepted";
+  if (decision.kind == DecisionKind::kReassign) return "reassigned to " + decision.payer;
+  return decision.percent ? fmt::format("waived by {}%", format_percent(*decision.percent))
+                          : "waived";
+}
+
 PolicyChange decide_on(Database& database, const Decision& decision,
                        const std::vector<ChosenRun>& runs) {
   std::vector<DecidedRun> decided;
@@ -51,7 +58,7 @@ PolicyChange decide_on(Database& database, const Decision& decision,
   }
   const std::int64_t id = add_decision(database, decision, decided);
   return {fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
-                      decision.kind == DecisionKind::kAccept ? "accepted" : "waived"),
+                      what_was_done(decision)),
           since};
 }
 
@@ -98,7 +105,7 @@ int run_accept(const Arguments& arguments) {
 
 PolicyChange waive_adjustment(Database& database, Decision decision) {
   const Policy policy = read_policy(database);
-  for (const ClosedAccount& account : closed_accounts(database, policy)) {
+  for (const ClosedAccount& account : closed_accounts(database, settle(database, policy), policy)) {
     if (account.month != decision.month || account.payer != decision.payer) continue;
     const Adjustment adjustment = adjustment_of(account, policy);
     const std::int64_t standing = adjustment.amount_minor - adjustment.waived_minor;
@@ -115,11 +122,26 @@ PolicyChange waive_adjustment(Database& database, Decision decision) {
 std::vector<ChosenRun> runs_to_waive(const Database& database, const Arguments& arguments) {
   std::vector<ChosenRun> runs = arguments.operands.empty() ? runs_on_nodes(database, arguments)
                                                            : named_runs(database, arguments);
-  std::erase_if(runs, [](const ChosenRun& run) { return run.charge.terms.waiver_id != 0; });
+  std::erase_if(
+      runs, [](const ChosenRun& run) { return run.charge.terms.status == ChargeStatus::kWaived; });
   return runs;
 }
 
+// Empty for the whole.
+std::optional<Percent> waived_percent_option(const Arguments& arguments) {
+  const auto text = arguments.get("percent");
+  if (!text) return std::nullopt;
+  if (arguments.has("adjustment"))
+    throw UsageError("an adjustment is waived whole; `jobmeter credit` takes off a part");
+  const auto percent = parse_percent(*text);
+  if (!percent || percent->thousandths == 0)
+    throw UsageError(
+        fmt::format("--percent takes a number above 0 and up to 100, not '{}'", *text));
+  return percent->thousandths < Percent::kWhole ? percent : std::nullopt;
+}
+
 int run_waive(const Arguments& arguments) {
+  const auto percent = waived_percent_option(arguments);
   const std::array ways = {!arguments.operands.empty(),
                            arguments.has("node") || arguments.has("slowed"),
                            arguments.has("adjustment")};
@@ -140,6 +162,7 @@ int run_waive(const Arguments& arguments) {
     std::cout << '\n';
   }
   Decision decision = new_decision(DecisionKind::kWaive, arguments);
+  decision.percent = percent;
   Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, arguments, [&] {
     if (arguments.has("adjustment")) {
@@ -153,33 +176,55 @@ int run_waive(const Arguments& arguments) {
   });
 }
 
-int run_credit(const Arguments& arguments) {
-  Decision credit = new_decision(DecisionKind::kCredit, arguments);
+// Puts a credit or a fee on an open invoice.
+int decide_on_amount(const Arguments& arguments, Decision decision, std::string_view verb) {
   arguments.require("payer");
   const std::string amount = arguments.require("amount");
   Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, arguments, [&]() -> PolicyChange {
     const auto currency = stored_currency(database);
     if (!currency) throw std::runtime_error("set a rate first, which fixes the currency");
-    credit.amount_minor = parse_fixed(amount, currency->decimals).value_or(0);
-    if (credit.amount_minor == 0) {
+    decision.amount_minor = parse_fixed(amount, currency->decimals).value_or(0);
+    if (decision.amount_minor == 0 ||
+        (decision.amount_minor < 0 && decision.kind == DecisionKind::kFee)) {
       throw UsageError(
           fmt::format("--amount takes a sum such as {}, not '{}'", currency->format(1250), amount));
     }
     const std::string last_closed = closed_through(database);
-    credit.month = arguments.has("month") || last_closed.empty()
-                       ? month_option(arguments, database.calendar())
-                       : month_after(last_closed);
-    if (credit.month <= last_closed) {
-      throw std::runtime_error(fmt::format("{} is closed; the first open month is {}", credit.month,
-                                           month_after(last_closed)));
+    decision.month = arguments.has("month") || last_closed.empty()
+                         ? month_option(arguments, database.calendar())
+                         : month_after(last_closed);
+    if (decision.month <= last_closed) {
+      throw std::runtime_error(fmt::format("{} is closed; the first open month is {}",
+                                           decision.month, month_after(last_closed)));
     }
-    if (!has_invoice_to(database, credit.payer)) {
-      warn(fmt::format("'{}' has had no invoice so far", credit.payer));
+    if (!has_invoice_to(database, decision.payer)) {
+      warn(fmt::format("'{}' has had no invoice so far", decision.payer));
     }
-    return {fmt::format("Decision {}: {} {} credited to {} in {}.",
-                        add_decision(database, credit, {}), currency->format(credit.amount_minor),
-                        currency->code, credit.payer, credit.month)};
+    return {fmt::format("Decision {}: {} {} {} to {} in {}.", add_decision(database, decision, {}),
+                        currency->format(decision.amount_minor), currency->code, verb,
+                        decision.payer, decision.month)};
+  });
+}
+
+int run_credit(const Arguments& arguments) {
+  return decide_on_amount(arguments, new_decision(DecisionKind::kCredit, arguments), "credited");
+}
+
+int run_fee(const Arguments& arguments) {
+  Decision fee = new_decision(DecisionKind::kFee, arguments);
+  fee.item = valid_utf8(arguments.require("item"));
+  return decide_on_amount(arguments, fee, "charged");
+}
+
+int run_reassign(const Arguments& arguments) {
+  arguments.require("payer");
+  const Decision decision = new_decision(DecisionKind::kReassign, arguments);
+  Database database = open_database(arguments, Database::Access::kWrite);
+  return change_policy(database, arguments, [&] {
+    if (!has_invoice_to(database, decision.payer))
+      warn(fmt::format("'{}' has had no invoice so far", decision.payer));
+    return decide_on(database, decision, named_runs(database, arguments));
   });
 }
 
@@ -200,6 +245,10 @@ int run_revoke(const Arguments& arguments) {
     }
     revoke_decision(database, id, reason, current_signature());
     PolicyChange change{fmt::format("Decision {} is revoked.", id)};
+    if (const std::string last_closed = closed_through(database);
+        decision.kind == DecisionKind::kFee && decision.month <= last_closed) {
+      refund_fee(database, id, month_after(last_closed));
+    }
     if (decision.kind == DecisionKind::kAcceptUpgrade) {
       hold_back_again(database, id);
       change.since = kAllTime.begin;
@@ -228,7 +277,9 @@ int run_decisions(const Arguments& arguments) {
                    "made_at",
                    {"revoked_by", ""},
                    "revoked_at",
-                   {"revoked_reason", ""}});
+                   {"revoked_reason", ""},
+                   "percent",
+                   "item"});
   for (const auto& [decision, runs, revoked, revoked_reason] : read_decisions(database)) {
     std::vector<Cell> row = {
         decision.id,
@@ -240,7 +291,8 @@ int run_decisions(const Arguments& arguments) {
         text_cell(decision.reason)};
     add_signature_cells(row, decision.made, database.calendar());
     add_signature_cells(row, revoked, database.calendar());
-    row.push_back(text_cell(revoked_reason));
+    row.insert(row.end(), {text_cell(revoked_reason), percent_cell(decision.percent),
+                           text_cell(decision.item)});
     listing.add(row);
   }
   listing.finish();
@@ -257,7 +309,8 @@ std::vector<Command> decision_commands() {
       db_option(),
       reason,
       all_runs,
-      {"node", "HOST", "the runs that were on this node during the period", true},
+      {"percent", "N", "waive only this part of each run's charges"},
+      {"node", "HOSTS", "the runs that were on this node, or on n[1-4], during the period", true},
       {"slowed", "", "the runs that ended in the period and that a slow node slowed"},
       {"cluster", "NAME", "only this cluster's runs"},
       {"adjustment", "YYYY-MM", "the open adjustment for this closed month"},
@@ -287,6 +340,27 @@ std::vector<Command> decision_commands() {
        .operands = jobs,
        .options = waive_options,
        .run = run_waive},
+      {.name = "reassign",
+       .summary = "Bill runs to another payer",
+       .details = "JOB is as for `jobmeter waive`. The runs draw on the new payer's grants.",
+       .operands = {"JOB...", 1, Operands::kAny},
+       .options = {db_option(),
+                   {"payer", "NAME", "who pays instead"},
+                   reason,
+                   all_runs,
+                   {"cluster", "NAME", "only this cluster's runs"},
+                   dry_run_option()},
+       .run = run_reassign},
+      {.name = "fee",
+       .summary = "Put a named item, such as storage, on a payer's invoice",
+       .options = {db_option(),
+                   {"payer", "NAME", "who is charged"},
+                   {"item", "NAME", "what for"},
+                   {"amount", "SUM", "in the database's currency"},
+                   {"month", "YYYY-MM", "of the invoice (default: the one after the last closed)"},
+                   reason,
+                   dry_run_option()},
+       .run = run_fee},
       {.name = "credit",
        .summary = "Take an amount off a payer's invoice",
        .options = {db_option(),
@@ -297,11 +371,11 @@ std::vector<Command> decision_commands() {
                    dry_run_option()},
        .run = run_credit},
       {.name = "decisions",
-       .summary = "List what was accepted, waived, credited and closed, by whom and when",
+       .summary = "List every acceptance, waiver, reassignment, fee, credit and closing",
        .options = {db_option(), format_option()},
        .run = run_decisions},
       {.name = "revoke",
-       .summary = "Take back an acceptance, a waiver or a credit",
+       .summary = "Take back a decision",
        .operands = {"ID", 1, 1},
        .options = {db_option(), reason, dry_run_option()},
        .run = run_revoke}};

@@ -4,123 +4,112 @@
 
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/output/html.h"
+#include "reconciler/commands/period.h"
 #include "reconciler/output/invoice_writers.h"
-#include "reconciler/pipeline/prices.h"
+#include "reconciler/output/statement_page.h"
+#include "reconciler/pipeline/invoices.h"
 #include "reconciler/pipeline/unread_logs.h"
-#include "reconciler/store/billable_runs.h"
-#include "reconciler/store/charge_store.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/priced_days.h"
 
 namespace jobmeter {
 namespace {
 
-std::optional<Signature> closing_of(const std::string& month, const Policy& policy) {
-  for (const auto& [id, decision] : policy.decisions) {
-    if (decision.kind == DecisionKind::kClose && !decision.revoked && decision.month >= month)
-      return decision.made;
-  }
-  return std::nullopt;
-}
-
-std::vector<Invoice> invoices_for(const Database& database, const InvoiceSetting& setting,
-                                  const std::optional<std::string>& payer) {
-  const std::string& month = setting.month;
-  if (setting.policy.rates.empty()) warn("no rate is set; `jobmeter rate set` sets one");
-  if (!setting.closed && has_pending_prices(database)) {
-    warn("a reconcile is under way or was interrupted, so its runs may be missing here");
-  }
-  if (!setting.closed) {
-    const Period period = month_period(setting.calendar, month);
-    for (const std::string& warning : unread_file_warnings(database, period)) warn(warning);
+void warn_of_gaps(const Database& database, const Policy& policy, const MonthInvoices& month) {
+  const Calendar& calendar = database.calendar();
+  if (policy.rates.empty()) warn("no rate is set; `jobmeter rate set` sets one");
+  if (!month.closed) {
+    if (has_pending_prices(database))
+      warn("a reconcile is under way or was interrupted, so its runs may be missing here");
+    for (const std::string& warning :
+         unread_file_warnings(database, month_period(calendar, month.month)))
+      warn(warning);
     warn_of_held_back_changes(database);
   }
-  std::vector<Invoice> invoices =
-      stores_charges(database)
-          ? read_invoices(database, month)
-          : make_invoices(month, fresh_sums(database, month, setting.policy), {}, setting.policy);
-  if (payer) {
-    std::erase_if(invoices, [&](const Invoice& invoice) { return invoice.payer != *payer; });
-    if (invoices.empty()) {
-      throw std::runtime_error(fmt::format(
-          "there is no invoice for '{}' in {}; --summary lists the payers", *payer, month));
-    }
+  if (!month.invoices.empty()) return;
+  if (month.payer) {
+    throw std::runtime_error(
+        fmt::format("there is no invoice for '{}' in {}; --summary lists the payers", *month.payer,
+                    month.month));
   }
-  if (invoices.empty()) {
-    const auto ends = span_of_run_ends(database);
-    warn(fmt::format(
-        "there is no invoice for {}{}", month,
-        ends ? fmt::format("; the runs ended from {} to {}", setting.calendar.month(ends->begin),
-                           setting.calendar.month(ends->end - 1))
-             : ""));
-  }
-  return invoices;
-}
-
-void write_invoices(InvoiceWriter& writer, const Database& database, const InvoiceSetting& setting,
-                    const std::vector<Invoice>& invoices, const std::optional<std::string>& payer) {
-  // Invoices and runs both come in the order of their payers.
-  std::size_t begun = 0;
-  const auto begin_up_to = [&](const std::string& name) {
-    while (begun < invoices.size() && invoices[begun].payer <= name) {
-      if (begun > 0) writer.end();
-      writer.begin(invoices[begun++]);
-    }
-  };
-  if (setting.with_runs) {
-    ChargeStore(database).for_each_invoiced_run(
-        setting.month, setting.closed.has_value(), payer, [&](const InvoicedRun& run) {
-          begin_up_to(run.charge.terms.payer);
-          if (begun == 0 || invoices[begun - 1].payer != run.charge.terms.payer) return;
-          writer.add_run(invoiced_run_cells(run, invoices[begun - 1], setting));
-        });
-  }
-  if (!invoices.empty()) {
-    begin_up_to(invoices.back().payer);
-    writer.end();
-  }
-  writer.finish();
+  const auto ends = span_of_run_ends(database);
+  warn(fmt::format("there is no invoice for {}{}", month.month,
+                   ends ? fmt::format("; the runs ended from {} to {}", calendar.month(ends->begin),
+                                      calendar.month(ends->end - 1))
+                        : ""));
 }
 
 int run_invoice(const Arguments& arguments) {
   const std::string format = arguments.page_format();
   const bool summary = arguments.has("summary");
-  if (summary && (arguments.has("detail") || format == "html")) {
-    throw UsageError("--summary goes with neither --detail nor --format html");
+  const bool cost_centres = arguments.has("cost-centres");
+  if (summary && cost_centres) throw UsageError("give --summary or --cost-centres, not both");
+  if ((summary || cost_centres) && (arguments.has("detail") || format == "html")) {
+    throw UsageError(fmt::format("--{} goes with neither --detail nor --format html",
+                                 summary ? "summary" : "cost-centres"));
   }
   const Database database = open_database(arguments, Database::Access::kRead);
-  const std::string month = month_option(arguments, database.calendar());
   const Policy policy = read_policy(database);
-  const InvoiceSetting setting{policy, database.calendar(), month, closing_of(month, policy),
+  const MonthInvoices month = invoices_of(
+      database, policy, month_option(arguments, database.calendar()), arguments.get("payer"));
+  warn_of_gaps(database, policy, month);
+  const InvoiceSetting setting{policy, database.calendar(), month.month, month.closed,
                                arguments.has("detail")};
-  const auto payer = arguments.get("payer");
-  const std::vector<Invoice> invoices = invoices_for(database, setting, payer);
   if (summary) {
-    Listing listing(std::cout, arguments.format(), invoice_columns());
-    for (const Invoice& invoice : invoices) listing.add(invoice_cells(invoice, setting));
-    listing.finish();
+    write_invoice_summary(std::cout, arguments.format(), setting, month.invoices);
+  } else if (cost_centres) {
+    write_cost_centres(std::cout, arguments.format(), setting, month.invoices);
   } else {
-    write_invoices(*invoice_writer(format, std::cout, setting), database, setting, invoices, payer);
+    write_invoices(std::cout, format, setting, month.invoices,
+                   [&](const auto& visit) { for_each_run_behind(database, policy, month, visit); });
   }
+  return kExitDone;
+}
+
+int run_statement(const Arguments& arguments) {
+  const std::string format = arguments.page_format();
+  const Database database = open_database(arguments, Database::Access::kRead);
+  const Calendar& calendar = database.calendar();
+  const auto period = chosen_period(arguments, calendar);
+  const std::vector<std::string> months = invoiced_months(database);
+  if (months.empty())
+    throw std::runtime_error("there is no invoice yet; `jobmeter rate set` starts billing");
+  const bool one_month = arguments.has("month");
+  const Policy policy = read_policy(database);
+  const Statement statement = statement_of(
+      database, policy, arguments.get("payer"),
+      one_month || arguments.has("from") ? calendar.month(period->begin) : months.front(),
+      one_month || arguments.has("to") ? calendar.month(period->end - 1) : months.back());
+  if (statement.invoices.empty()) warn("no invoice matches");
+  write_statement(std::cout, format, statement, policy);
   return kExitDone;
 }
 
 }  // namespace
 
-Command invoice_command() {
-  return {.name = "invoice",
-          .summary = "Print a month's invoices",
-          .details =
-              "Each shows quantities and prices, how the usage is known, and what was left "
-              "out and why. As HTML, each begins a new printed page.",
-          .options = {db_option(),
-                      {"month", "YYYY-MM", "the month in which the runs ended"},
-                      {"payer", "NAME", "only this payer's"},
-                      {"detail", "", "with each run, its invoice lines and its log line"},
-                      {"summary", "", "only each payer's total"},
-                      page_format_option()},
-          .run = run_invoice};
+std::vector<Command> invoice_commands() {
+  return {{.name = "invoice",
+           .summary = "Print a month's invoices",
+           .details = "Each shows quantities and prices, how the usage is known, and what was left "
+                      "out and why. As HTML, each begins a new printed page.",
+           .options = {db_option(),
+                       {"month", "YYYY-MM", "the month in which the runs ended"},
+                       {"payer", "NAME", "only this payer's"},
+                       {"detail", "", "with each run, and its charge worked out"},
+                       {"summary", "", "only each payer's total"},
+                       {"cost-centres", "", "only each cost centre's share"},
+                       page_format_option()},
+           .run = run_invoice},
+          {.name = "statement",
+           .summary = "List and add up the invoices of several months",
+           .options = {db_option(),
+                       {"payer", "NAME", "only those of this payer and of all below it"},
+                       {"from", "YYYY-MM", "the first month, or a year"},
+                       {"to", "YYYY-MM", "the last month, or a year"},
+                       {"month", "YYYY-MM", "just this month"},
+                       page_format_option()},
+           .run = run_statement}};
 }
 
 }  // namespace jobmeter

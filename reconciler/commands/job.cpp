@@ -8,16 +8,18 @@
 #include "reconciler/output/hardware_page.h"
 #include "reconciler/output/job_page.h"
 #include "reconciler/output/run_columns.h"
+#include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
 namespace {
 
 // The columns of `jobs`, the explanations and, in JSON, each node's record.
 void list_job(const Database& database, const std::vector<CorrectedRun>& runs, bool is_array,
-              Format format) {
+              Format format, const ChargeLookup& charge_of) {
   std::vector<Column> columns = listed_run_columns();
   const std::vector<std::string> names = names_of(columns);
-  columns.insert(columns.end(), {"explanation", "hardware_notes", "slow_task"});
+  columns.insert(columns.end(), {"explanation", "hardware_notes", "slow_task", "payer",
+                                 "charge_status", "formula"});
   if (format == Format::kJson) columns.emplace_back("nodes");
   const std::optional<ArrayTimes> times = is_array ? compare_array(runs) : std::nullopt;
   Listing listing(std::cout, format, columns);
@@ -32,6 +34,11 @@ void list_job(const Database& database, const std::vector<CorrectedRun>& runs, b
                 row.emplace_back(fmt::to_string(fmt::join(hardware_notes(corrected), " ")));
                 row.push_back(times ? Cell(corrected.run.walltime_s >= times->slow_from_s ? 1 : 0)
                                     : Cell());
+                const auto charged = charge_of(corrected.run_key);
+                row.push_back(charged ? Cell(charged->charge.terms.payer) : Cell());
+                row.push_back(charged ? Cell(name_of(charged->charge.terms.status)) : Cell());
+                row.push_back(charged ? Cell(fmt::to_string(fmt::join(charged->workings, "; ")))
+                                      : Cell());
                 if (format == Format::kJson) {
                   row.push_back(Cell::json(fmt::format("[{}]", fmt::join(nodes, ", "))));
                 }
@@ -55,12 +62,17 @@ int show_job(const Arguments& arguments) {
   const bool is_array = std::ranges::any_of(runs, [&](const CorrectedRun& corrected) {
     return job_number(corrected.run.job_id) != job_number(id);
   });
+  const Policy policy = read_policy(database);
+  RunFinder finder(database);
+  const ChargeLookup charge_of = [&](const std::string& key) {
+    return charge_of_run(finder, policy, key);
+  };
   if (format != Format::kTable) {
-    list_job(database, runs, is_array, format);
+    list_job(database, runs, is_array, format, charge_of);
   } else if (is_array) {
     print_array(std::cout, runs);
   } else {
-    print_job(std::cout, runs, database.calendar());
+    print_job(std::cout, runs, database.calendar(), charge_of);
   }
   return kExitDone;
 }

@@ -1,13 +1,15 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "reconciler/billing/imports.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/charge_store.h"
 #include "reconciler/store/node_size_store.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/store/priced_days.h"
 
 namespace jobmeter {
 namespace {
@@ -15,24 +17,27 @@ namespace {
 int run_node_size_import(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
   std::vector<NodeSize> sizes;
-  with_sheet(arguments, node_size_columns(), "cores", [&](const Sheet& sheet, DateOrder order) {
-    sizes = node_sizes_in(sheet, database.calendar(), order);
-  });
+  with_sheet(arguments, node_size_columns(), "host",
+             [&](const Sheet& sheet, const SheetStyle& style) {
+               sizes = node_sizes_in(sheet, database.calendar(), style.date_order);
+             });
   return change_policy(database, arguments, [&]() -> PolicyChange {
     replace_imported_node_sizes(database, sizes);
     mark_price_days_with_whole_nodes(database);
-    return {fmt::format("The list now has {}.", counted(std::ssize(sizes), "node size"))};
+    const bool by_class = std::ranges::any_of(read_policy(database).rates, &Rate::uses_node_class);
+    return {fmt::format("The list now has {}.", counted(std::ssize(sizes), "node size")),
+            by_class ? std::optional(kAllTime.begin) : std::nullopt};
   });
 }
 
 int run_node_size_list(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
-  Listing listing(std::cout, format, {"host", "cores", "cluster", "from", "source"});
+  Listing listing(std::cout, format, {"host", "cores", "cluster", "from", "source", "class"});
   for (const NodeSize& size : read_node_sizes(database)) {
-    listing.add({size.host, size.cores, text_cell(size.cluster),
+    listing.add({size.host, size.cores > 0 ? Cell(size.cores) : Cell(), text_cell(size.cluster),
                  size.since == kAllTime.begin ? Cell() : Cell(database.calendar().day(size.since)),
-                 size.imported ? "imported" : "recorded"});
+                 size.imported ? "imported" : "recorded", text_cell(size.node_class)});
   }
   listing.finish();
   return kExitDone;
@@ -41,19 +46,20 @@ int run_node_size_list(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Command> node_size_commands() {
-  return {{.name = "node-size import",
-           .summary = "Read from a CSV file how many cores each node has",
-           .details = "Runs that pay for whole nodes need their sizes. The file has the columns "
-                      "host (a name, or a range such as n[001-128]) and cores, and optionally "
-                      "cluster and from. It replaces the list "
-                      "imported before, and beats what node records say.",
-           .operands = {"FILE", 1, 1},
-           .options = import_options(),
-           .run = run_node_size_import},
-          {.name = "node-size list",
-           .summary = "List the node sizes that billing uses",
-           .options = {db_option(), format_option()},
-           .run = run_node_size_list}};
+  return {
+      {.name = "node-size import",
+       .summary = "Read from a CSV file each node's cores and class",
+       .details = "Runs that pay for whole nodes need their sizes, and a formula may ask for "
+                  "node_class. The file has the columns host (a name, or a range such as "
+                  "n[001-128]), cores or class or both, and optionally cluster and from. It "
+                  "replaces the list imported before, and beats what the log and node records say.",
+       .operands = {"FILE", 1, 1},
+       .options = import_options(),
+       .run = run_node_size_import},
+      {.name = "node-size list",
+       .summary = "List the node sizes that billing uses",
+       .options = {db_option(), format_option()},
+       .run = run_node_size_list}};
 }
 
 }  // namespace jobmeter

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "parsers/text.h"
 #include "reconciler/billing/imports.h"
+#include "reconciler/billing/payer_details.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/model/names.h"
@@ -17,15 +19,20 @@ namespace jobmeter {
 namespace {
 
 void widen_to(PolicyChange& change, const PayerRule& rule) {
+  if (!rule.bears_on_runs()) return;
   change.since = std::min(change.since.value_or(kAllTime.end), rule.validity.period.begin);
 }
 
 // A mistyped name would otherwise do nothing, and nobody would be told.
 void warn_of_unseen_names(const Database& database, const std::vector<PayerRule>& rules) {
   constexpr std::size_t kMostNamed = 10;
+  if (std::ranges::none_of(rules,
+                           [](const PayerRule& rule) { return rule.kind < RuleKind::kManager; }))
+    return;
   const RunNames seen = names_in_runs(database);
   std::vector<std::string> unseen;
   for (const PayerRule& rule : rules) {
+    if (rule.kind >= RuleKind::kManager) continue;
     const bool is_user = rule.kind == RuleKind::kUser || rule.kind == RuleKind::kMember;
     const auto& names =
         rule.kind == RuleKind::kAccount ? seen.accounts : (is_user ? seen.users : seen.groups);
@@ -38,6 +45,24 @@ void warn_of_unseen_names(const Database& database, const std::vector<PayerRule>
     unseen.push_back(rest);
   }
   if (!unseen.empty()) warn(fmt::format("no run so far has: {}", fmt::join(unseen, ", ")));
+}
+
+// A loop can begin only on a day on which some parent's rule begins or has just ended.
+void refuse_parent_loops(const Database& database) {
+  std::vector<PayerRule> rules;
+  std::set<std::int64_t> times;
+  for (const auto& [id, rule, set, removed] : read_payer_rules(database)) {
+    if (removed || rule.kind != RuleKind::kParent) continue;
+    rules.push_back(rule);
+    times.insert({rule.validity.period.begin, rule.validity.period.end});
+  }
+  const Payers payers(rules);
+  for (const std::int64_t time : times) {
+    for (const PayerRule& rule : rules) {
+      if (std::ranges::count(payers.ancestors_of(rule.payer, time), rule.payer) == 0) continue;
+      throw std::runtime_error(fmt::format("'{}' would be below itself", rule.payer));
+    }
+  }
 }
 
 // Each rule takes the place of any other of its subject.
@@ -65,10 +90,25 @@ PolicyChange store_rules(Database& database, const std::vector<PayerRule>& rules
     remove_payer_rule(database, entry.id, signature, 0);  // What it replaced is not wanted either.
     widen_to(change, entry.value);
   }
+  refuse_parent_loops(database);
   change.message =
       fmt::format("{} added, {} changed, {} removed, {} as before.", counted(added, "rule"),
                   changed, standing.size(), std::ssize(rules) - added - changed);
   return change;
+}
+
+// The values of the option for that kind of rule. A detail has one, however often it is given.
+std::vector<std::string> names_option(const Arguments& arguments, const PayerRule& rule) {
+  std::string option = name_of(rule.kind);
+  std::ranges::replace(option, '_', '-');
+  std::vector<std::string> names = arguments.all(option);
+  try {
+    if (rule.is_detail() && !names.empty()) return {detail_value(rule.kind, names)};
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  }
+  if (std::ranges::count(names, "") > 0) throw UsageError(fmt::format("--{} needs a name", option));
+  return names;
 }
 
 int run_payer_set(const Arguments& arguments) {
@@ -77,25 +117,24 @@ int run_payer_set(const Arguments& arguments) {
   const Validity validity = validity_option(arguments, database.calendar());
   std::vector<PayerRule> rules;
   for (const char* kind : kRuleKindNames) {
-    std::string option = kind;
-    std::ranges::replace(option, '_', '-');
-    for (const std::string& name : arguments.all(option)) {
-      if (name.empty()) throw UsageError(fmt::format("--{} needs a name", option));
-      const PayerRule rule{value_named<RuleKind>(kind), valid_utf8(name), payer, validity};
+    PayerRule rule{value_named<RuleKind>(kind), "", payer, validity};
+    for (const std::string& name : names_option(arguments, rule)) {
+      rule.name = valid_utf8(name);
       if (std::ranges::count(rules, rule) == 0) rules.push_back(rule);
     }
   }
   if (rules.empty())
-    throw UsageError("give --user, --group, --account, --member or --member-group");
+    throw UsageError("give a user, group, account or member, or a detail such as --class");
   return change_policy(database, arguments, [&] { return store_rules(database, rules, false); });
 }
 
 int run_payer_import(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
   std::vector<PayerRule> rules;
-  with_sheet(arguments, payer_rule_columns(), "payer", [&](const Sheet& sheet, DateOrder order) {
-    rules = payer_rules_in(sheet, database.calendar(), order);
-  });
+  with_sheet(arguments, payer_rule_columns(), "payer",
+             [&](const Sheet& sheet, const SheetStyle& style) {
+               rules = payer_rules_in(sheet, database.calendar(), style.date_order);
+             });
   return change_policy(database, arguments,
                        [&] { return store_rules(database, rules, arguments.has("replace")); });
 }
@@ -122,18 +161,32 @@ int run_payer_remove(const Arguments& arguments) {
 int run_payer_list(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
+  auto rules = read_payer_rules(database);
+  std::erase_if(rules, [&](const Signed<PayerRule>& entry) {
+    return entry.removed || arguments.get("payer").value_or(entry.value.payer) != entry.value.payer;
+  });
+  // The details come last, since the other columns had their places first.
+  const auto mappings =
+      std::span(kRuleKindNames).first(static_cast<std::size_t>(RuleKind::kManager));
+  const auto details = std::span(kRuleKindNames).subspan(mappings.size());
   std::vector<Column> columns = {"id", "payer"};
-  columns.insert(columns.end(), kRuleKindNames.begin(), kRuleKindNames.end());
+  columns.insert(columns.end(), mappings.begin(), mappings.end());
   columns.insert(columns.end(), {"from", "to", "set_by", "set_at"});
+  for (const char* kind : details) {
+    const bool used = std::ranges::any_of(
+        rules, [&](const auto& entry) { return entry.value.kind == value_named<RuleKind>(kind); });
+    columns.emplace_back(kind, used ? kind : "");
+  }
   Listing listing(std::cout, format, columns);
-  for (const auto& [id, rule, set, removed] : read_payer_rules(database)) {
-    if (removed || arguments.get("payer").value_or(rule.payer) != rule.payer) continue;
+  for (const auto& [id, rule, set, removed] : rules) {
     std::vector<Cell> row = {id, rule.payer};
-    for (const std::string_view kind : kRuleKindNames) {
+    for (const std::string_view kind : mappings)
       row.push_back(kind == name_of(rule.kind) ? Cell(rule.name) : Cell());
-    }
     row.insert(row.end(), {text_cell(rule.validity.from), text_cell(rule.validity.until)});
     add_signature_cells(row, set, database.calendar());
+    const std::string value = rule.name.empty() ? kClearedDetail : rule.name;
+    for (const std::string_view kind : details)
+      row.push_back(kind == name_of(rule.kind) ? Cell(value) : Cell());
     listing.add(row);
   }
   listing.finish();
@@ -147,11 +200,12 @@ std::vector<Command> payer_commands() {
   import.push_back({"replace", "", "remove the rules that the file does not have"});
   return {
       {.name = "payer set",
-       .summary = "Map users, groups or accounts to a payer, or list its members",
+       .summary = "Map users, groups or accounts to a payer, or set its members and details",
        .details =
            "A run is paid by the account or project that it names, else by its user's payer, "
            "else by its group's, else by its group. Once a payer has members, the runs of "
-           "others that name it are treated as if they named none, and flagged.",
+           "others that name it are treated as if they named none, and flagged.\n\nAn empty class, "
+           "parent, cost centre, address or tax clears it.",
        .options = {db_option(),
                    {"payer", "NAME", "who pays"},
                    {"user", "NAME", "for this user's runs that name no account", true},
@@ -159,14 +213,23 @@ std::vector<Command> payer_commands() {
                    {"account", "NAME", "for runs that name this account or project", true},
                    {"member", "USER", "a user who may name the payer", true},
                    {"member-group", "GROUP", "a group whose runs may name the payer", true},
-                   {"from", "DATE", "for runs that start on this day or later"},
+                   {"manager", "USER", "a user who is responsible for the payer", true},
+                   {"class", "NAME",
+                    "such as industry, for prices and for payer_class in formulas"},
+                   {"parent", "PAYER", "the payer above it, whose statement includes it"},
+                   {"cost-centre", "NAME=PERCENT", "who bears which share of its invoices", true},
+                   {"address", "LINE", "for its invoices; once for each line", true},
+                   {"tax", "PERCENT", "on its invoices, instead of the site's"},
+                   {"from", "DATE",
+                    "for runs that start on this day or later (default: from the start)"},
                    {"to", "DATE", "for runs that start on this day or earlier"},
                    dry_run_option()},
        .run = run_payer_set},
       {.name = "payer import",
        .summary = "Read payer rules from a CSV file",
-       .details = "The file has the column payer, any of user, group, account, member and "
-                  "member_group, and optionally from and to. Each name in a row makes one rule.",
+       .details = "The file has the column payer, any of user, group, account, member, "
+                  "member_group, manager, class, parent, cost_centre, address and tax, and "
+                  "optionally from and to. Each name in a row makes one rule.",
        .operands = {"FILE", 1, 1},
        .options = import,
        .run = run_payer_import},

@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
+#include <set>
 
+#include "parsers/formula.h"
+#include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/store/billable_runs.h"
+#include "reconciler/store/charge_store.h"
+#include "reconciler/store/node_size_store.h"
 #include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
@@ -14,8 +20,26 @@ namespace {
 
 constexpr PerItem<const char*> kPriceOptions = {"core-hour", "cpu-hour", "gpu-hour", "kwh"};
 
+std::string charged_unit(const std::string& typed, const Currency& currency) {
+  try {
+    return unit_named(typed, currency);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("{}; --currency chooses that with the first rate", error.what()));
+  }
+}
+
+Formula formula_option(const std::string& text) {
+  try {
+    return Formula(text);
+  } catch (const FormulaError& error) {
+    const std::vector<std::string> lines = error.shown_in(text);
+    std::cerr << fmt::format("  {}\n  {}\n", lines[1], lines[2]);
+    throw UsageError(lines[0]);
+  }
+}
+
 // All but the period that its dates stand for, which depends on the database.
-Rate rate_option(const Arguments& arguments) {
+Rate rate_option(const Arguments& arguments, const std::optional<Currency>& currency) {
   arguments.require("from");
   Rate rate{.validity = validity_option(arguments, Calendar("UTC")),
             .cluster = arguments.get("cluster").value_or(""),
@@ -24,48 +48,27 @@ Rate rate_option(const Arguments& arguments) {
             .bill_estimates = arguments.has("bill-estimates"),
             .bill_unfinished = arguments.has("bill-unfinished")};
   for (const Item item : kItems) {
-    const auto text = arguments.get(kPriceOptions[item]);
-    if (!text) continue;
-    rate.prices[item] = parse_price(*text);
-    if (rate.prices[item]) continue;
+    if (arguments.has(kPriceOptions[item]))
+      rate.add_price(item, price_option(arguments, kPriceOptions[item]));
+  }
+  if (arguments.all("charge").size() > kMostFormulas)
+    throw UsageError(fmt::format("a rate may have {} charges at most", kMostFormulas));
+  std::set<std::string> units;
+  for (const std::string& text : arguments.all("charge")) {
+    const Formula typed = formula_option(valid_utf8(text));
+    const std::string unit = currency ? charged_unit(typed.unit(), *currency) : typed.unit();
+    if (!units.insert(unit).second)
+      throw UsageError(fmt::format("{} is charged twice; add the two up in one formula", unit));
+    rate.add_formula(unit == typed.unit() ? typed
+                                          : Formula(fmt::format("{}={}", unit, typed.text())));
+  }
+  if (rate.charges.empty()) {
     throw UsageError(
-        fmt::format("--{} takes a price such as 0.03, below ten million and with nine decimals at "
-                    "most, not '{}'",
-                    kPriceOptions[item], *text));
+        "a rate needs a --charge or a price; for a queue that is free, give --core-hour 0");
   }
-  if (rate.prices == Rate().prices) {
-    throw UsageError("a rate needs a price; for a queue that is free, give --core-hour 0");
-  }
-  if (rate.whole_node && !rate.prices[kCoreHour])
-    throw UsageError("--whole-node needs --core-hour");
+  if (rate.whole_node && !rate.uses(kCoreHour))
+    throw UsageError("--whole-node needs --core-hour, or core_hours in a formula");
   return rate;
-}
-
-std::optional<Currency> currency_option(const Arguments& arguments) {
-  const auto code = arguments.get("currency");
-  if (!code) return std::nullopt;
-  if (auto currency = currency_named(*code)) return currency;
-  throw UsageError(
-      fmt::format("--currency takes a code such as EUR, or SU for service units, not '{}'", *code));
-}
-
-// The currency is free to change only while no price or amount is stated in it.
-void settle_currency(Database& database, const std::optional<Currency>& wanted) {
-  const auto stored = stored_currency(database);
-  if (stored && (!wanted || wanted->code == stored->code)) return;
-  const Policy policy = read_policy(database);
-  const bool in_use = !std::ranges::all_of(policy.rates, &Rate::removed) ||
-                      std::ranges::any_of(policy.decisions, [](const auto& entry) {
-                        return entry.second.kind >= DecisionKind::kWaiveAdjustment;
-                      });
-  if (stored && in_use) {
-    throw std::runtime_error(fmt::format(
-        "this database bills in {}. That can change only when all rates are removed, and before "
-        "any credit or closing",
-        stored->code));
-  }
-  if (!wanted) warn(fmt::format("prices are in {}, as --currency is not given", Currency().code));
-  store_currency(database, wanted.value_or(Currency()));
 }
 
 void warn_of_surprises(const Database& database, const Rate& rate) {
@@ -76,6 +79,31 @@ void warn_of_surprises(const Database& database, const Rate& rate) {
   if (!rate.queue.empty() && !names_in_runs(database).queues.contains(rate.queue)) {
     warn(fmt::format("no run has been in a queue '{}' so far", rate.queue));
   }
+  std::set<std::string> resources;
+  for (const RateCharge& part : rate.charges)
+    resources.insert(part.formula.resources().begin(), part.formula.resources().end());
+  for (const std::string& resource : resources) {
+    if (!was_ever_requested(database, resource))
+      warn(fmt::format("no stored run has requested the resource '{}'", resource));
+  }
+  if (rate.uses_node_class &&
+      std::ranges::all_of(read_node_sizes(database), &std::string::empty, &NodeSize::node_class)) {
+    warn("no node has a class so far; `jobmeter node-size import` reads them");
+  }
+}
+
+void warn_of_unpriced_runs(const Database& database, std::int64_t rate_id) {
+  const Policy policy = read_policy(database);
+  std::int64_t runs = 0;
+  std::set<std::string> reasons;
+  for (const auto& [terms, sum] : ChargeStore(database).rate_sums(rate_id)) {
+    if (terms.faults.empty() && !is_partly_unpriced(terms, policy)) continue;
+    runs += sum.runs;
+    reasons.insert(terms.faults.empty() ? "a quantity or a node's size is unknown" : terms.faults);
+  }
+  if (runs == 0) return;
+  warn(fmt::format("this leaves {} unpriced, wholly or in part ({})", counted(runs, "stored run"),
+                   first_few(std::vector(reasons.begin(), reasons.end()))));
 }
 
 PolicyChange store_rate(Database& database, Rate rate) {
@@ -95,24 +123,28 @@ PolicyChange store_rate(Database& database, Rate rate) {
   if (replaced) remove_rate(database, *replaced, signature, rate.id);
   return {fmt::format("Set {}.{}", describe(rate),
                       replaced ? fmt::format(" It replaces rate {}.", *replaced) : ""),
-          rate.validity.period.begin};
+          rate.validity.period.begin, std::nullopt,
+          [&database, id = rate.id] { warn_of_unpriced_runs(database, id); }};
 }
 
 int run_rate_set(const Arguments& arguments) {
-  Rate rate = rate_option(arguments);
-  const auto currency = currency_option(arguments);
-  const std::string path = arguments.require("db");
-  const bool is_new = !std::filesystem::exists(path);
-  Database database = open_database(
-      arguments, arguments.has("dry-run") ? Database::Access::kWrite : Database::Access::kCreate);
-  if (is_new) {
-    warn(fmt::format("made the database {}, which counts days in {}", path,
-                     database.calendar().zone_name()));
-  }
-  rate.validity = validity_option(arguments, database.calendar());
+  // So that a mistake makes no database. A new one's currency is known already.
+  check_currency_option(arguments);
+  const bool is_new = !std::filesystem::exists(arguments.require("db"));
+  rate_option(arguments, is_new
+                             ? currency_named(arguments.get("currency").value_or(Currency().code))
+                             : std::nullopt);
+  if (arguments.has("month") && !arguments.has("dry-run"))
+    throw UsageError("--month goes only with --dry-run; a rate begins with --from");
+  Database database = open_or_make_database(arguments);
   return change_policy(database, arguments, [&] {
-    settle_currency(database, currency);
-    return store_rate(database, rate);
+    const bool new_currency = settle_currency(database, arguments);
+    Rate rate = rate_option(arguments, stored_currency(database));
+    rate.validity = validity_option(arguments, database.calendar());
+    PolicyChange change = store_rate(database, rate);
+    if (new_currency) change.since = kAllTime.begin;
+    if (arguments.has("month")) change.shown_month = month_option(arguments, database.calendar());
+    return change;
   });
 }
 
@@ -142,11 +174,19 @@ Cell switches_cell(const Rate& rate) {
   return text_cell(fmt::format("{}", fmt::join(switches, ",")));
 }
 
+Cell formulas_cell(const Rate& rate, const Currency& currency) {
+  std::vector<std::string> texts;
+  for (const RateCharge& part : rate.charges) {
+    if (!part.item) texts.push_back(part.text(currency));
+  }
+  return text_cell(fmt::to_string(fmt::join(texts, "; ")));
+}
+
 int run_rate_list(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
   const bool all = arguments.has("all");
-  const std::string currency = stored_currency(database).value_or(Currency()).code;
+  const Currency currency = stored_currency(database).value_or(Currency());
   Listing listing(std::cout, format,
                   {"id",
                    "from",
@@ -162,21 +202,37 @@ int run_rate_list(const Arguments& arguments) {
                    "set_by",
                    "set_at",
                    {"removed_by", all ? "removed_by" : ""},
-                   {"removed_at", all ? "removed_at" : ""}});
+                   {"removed_at", all ? "removed_at" : ""},
+                   "charges"});
   for (const auto& [id, rate, set, removed] : read_rates(database)) {
     if (removed && !all) continue;
     std::vector<Cell> row = {id, rate.validity.from, text_cell(rate.validity.until),
                              text_cell(rate.cluster), text_cell(rate.queue)};
-    for (const auto& price : rate.prices) {
+    for (const Item item : kItems) {
+      const auto price = rate.price(item);
       row.push_back(price ? Cell::number(format_price(*price)) : Cell());
     }
-    row.insert(row.end(), {currency, switches_cell(rate)});
+    row.insert(row.end(), {currency.code, switches_cell(rate)});
     add_signature_cells(row, set, database.calendar());
     add_signature_cells(row, removed, database.calendar());
+    row.push_back(formulas_cell(rate, currency));
     listing.add(row);
   }
   listing.finish();
   return kExitDone;
+}
+
+std::string formula_help() {
+  std::vector<std::string_view> numbers;
+  std::vector<std::string_view> texts;
+  for (const Variable& variable : formula_variables())
+    (variable.number != nullptr ? numbers : texts).push_back(variable.name);
+  return fmt::format(
+      "A formula has the numbers {}; the texts {}; and resource.NAME for what the job requested. "
+      "It may use + - * /, comparisons, and, or, not, "
+      "min, max, ceil, floor, if(test, a, b), case(x, key, value, ..., otherwise), default(x, "
+      "if_unknown) and matches(text, \"R*\").",
+      fmt::join(numbers, ", "), fmt::join(texts, ", "));
 }
 
 }  // namespace
@@ -184,10 +240,12 @@ int run_rate_list(const Arguments& arguments) {
 std::vector<Command> rate_commands() {
   return {
       {.name = "rate set",
-       .summary = "Set prices from a date on",
+       .summary = "Say what runs are charged, from a date on",
        .details = "A run is priced by the latest rate in force at its start. A queue's rate beats "
                   "a cluster's, which beats the general one, and none inherits a price from "
-                  "another. A rate of the same date, cluster and queue is replaced.\n\n"
+                  "another. A rate of the same date, cluster and queue is replaced.\n\n" +
+                  formula_help() +
+                  "\n\n"
                   "Bill core hours until the hook covers every node: the logged CPU time is too "
                   "low for many jobs, and most of all for the largest.",
        .options = {db_option(),
@@ -195,15 +253,18 @@ std::vector<Command> rate_commands() {
                    {"to", "DATE", "the last day, for a rate that holds only for a while"},
                    {"cluster", "NAME", "only for this cluster"},
                    {"queue", "NAME", "only for this queue"},
+                   {"charge", "'UNIT = FORMULA'",
+                    "such as 'SU = 2 * cores * hours'; one for each unit", true},
                    {"core-hour", "PRICE", "per core held for an hour"},
                    {"cpu-hour", "PRICE", "per hour of CPU time used"},
                    {"gpu-hour", "PRICE", "per GPU held for an hour"},
                    {"kwh", "PRICE", "per kilowatt hour"},
-                   {"currency", "CODE", "USD (the default), EUR, ..., or SU for service units"},
+                   currency_option(),
                    {"whole-node", "", "every run pays for all the cores of its nodes"},
                    {"bill-estimates", "", "bill estimated CPU time, and not just the logged part"},
                    {"bill-unfinished", "", "bill runs that were requeued or have no end record"},
-                   {"timezone", "ZONE", "for a new database (default: the system's)", false, true},
+                   new_zone_option(),
+                   {"month", "YYYY-MM", "with --dry-run: list only this month's payers"},
                    dry_run_option()},
        .run = run_rate_set},
       {.name = "rate list",

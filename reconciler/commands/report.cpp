@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
@@ -12,8 +13,8 @@
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/slow_nodes.h"
 #include "reconciler/pipeline/unread_logs.h"
-#include "reconciler/store/charge_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/priced_days.h"
 
 namespace jobmeter {
 namespace {
@@ -43,9 +44,12 @@ class ChosenRuns {
   explicit ChosenRuns(const Arguments& arguments)
       : database(open_database(arguments, Database::Access::kRead)),
         policy(read_policy(database)),
+        unit(arguments.has("unit") ? Currency{unit_option(arguments, policy.currency)}
+                                   : policy.currency),
         scope{chosen_period(arguments, database.calendar()).value_or(kAllTime),
               arguments.has("at-end")} {
     arguments.one_of("ended-by", {kEndedByNames.begin(), kEndedByNames.end()});
+    warn_of_unused_unit(policy, unit.code);
     if (has_pending_prices(database)) {
       warn("a reconcile is under way or was interrupted, so these figures may be partial");
     }
@@ -57,13 +61,14 @@ class ChosenRuns {
 
   void for_each(bool by_node, const std::function<void(const ReportedRun&)>& visit) const {
     bool any = false;
-    for_each_reported_run(database, scope.period, by_node, policy, [&](const ReportedRun& run) {
-      for (const auto& filter : filters_) {
-        if (filter.first.of(run) != filter.second) return;
-      }
-      any = true;
-      visit(run);
-    });
+    for_each_reported_run(database, scope.period, by_node, policy, unit.code,
+                          [&](const ReportedRun& run) {
+                            for (const auto& filter : filters_) {
+                              if (filter.first.of(run) != filter.second) return;
+                            }
+                            any = true;
+                            visit(run);
+                          });
     if (!any) warn("no run matches");
   }
 
@@ -77,6 +82,7 @@ class ChosenRuns {
 
   const Database database;
   const Policy policy;
+  const Currency unit;  // Of the costs.
   const Scope scope;
 
  private:
@@ -115,8 +121,7 @@ int run_report(const Arguments& arguments) {
   const GroupBy by = group_by_option(arguments);
   const ChosenRuns runs(arguments);
   if (format != "html") {
-    return print_report(usage_report(usage_by(by, runs), runs.policy.currency), format, arguments,
-                        "");
+    return print_report(usage_report(usage_by(by, runs), runs.unit), format, arguments, "");
   }
   ReportPage page(by, runs.scope, runs.database.calendar());
   runs.for_each(by == GroupBy::kNode, [&](const ReportedRun& run) { page.add(run); });
@@ -127,7 +132,7 @@ int run_report(const Arguments& arguments) {
   const SlowNodeReport slow_nodes =
       slow_node_report(runs.database, period, arguments.get("cluster"),
                        map_file ? read_chassis_map(*map_file) : ChassisMap());
-  std::cout << page.html(runs.selection(), runs.policy.currency, slow_nodes);
+  std::cout << page.html(runs.selection(), runs.unit, slow_nodes);
   return kExitDone;
 }
 
@@ -148,8 +153,8 @@ int run_report_waste(const Arguments& arguments) {
   runs.for_each(false, [&](const ReportedRun& run) {
     if (portion_in(runs.scope, run).ends) waste.add(run);
   });
-  print_report(waste_report(waste, runs.policy.currency), format, arguments,
-               "Jobs that waste what they hold", runs.selection() + waste.summary());
+  print_report(waste_report(waste, runs.unit), format, arguments, "Jobs that waste what they hold",
+               runs.selection() + waste.summary());
   if (format == "table") std::cout << '\n' << waste.summary() << '\n';
   return kExitDone;
 }
@@ -163,6 +168,7 @@ std::vector<Option> report_options(const std::vector<Option>& own) {
   }
   options.back() = {"ended-by", "HOW",
                     "only runs ended by E, R or D records, or known by node alone"};
+  options.push_back({"unit", "NAME", "give costs in this unit, such as SU, instead of money"});
   options.push_back(page_format_option());
   return options;
 }

@@ -108,7 +108,7 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
 
   std::vector<ChosenRun> runs;
   if (!arguments.has("slowed")) {
-    for_each_reported_run(database, *period, false, policy, [&](const BillableRun& run) {
+    for_each_reported_run(database, *period, false, policy, "", [&](const BillableRun& run) {
       if (in_chosen_cluster(run, arguments) && was_on(run, hosts)) {
         runs.push_back(chosen(run, policy));
       }

@@ -1,16 +1,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <iostream>
 
 #include "parsers/text.h"
+#include "parsers/values.h"
+#include "reconciler/billing/payer_details.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/upgrade.h"
-#include "reconciler/store/charge_store.h"
 #include "reconciler/store/job_table.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/priced_days.h"
 #include "reconciler/store/settings.h"
 
 namespace jobmeter {
@@ -19,9 +22,25 @@ namespace {
 struct SiteSetting {
   Option option;
   std::string name;  // In the database.
-  // Checks and stores a value, and marks or derives what follows from it.
-  std::function<void(Database&, const Arguments&, const std::string& value)> change;
+  // How the values of its option are stored. Throws std::invalid_argument.
+  std::string (*stored_form)(const std::vector<std::string>& values);
 };
+
+std::string as_typed(const std::vector<std::string>& values) { return values.front(); }
+
+std::string as_month_number(const std::vector<std::string>& values) {
+  const std::string& typed = values.front();
+  const auto month =
+      month_named(boost::to_lower_copy(typed)).value_or(parse_integer(typed).value_or(0));
+  if (month >= 1 && month <= 12) return std::to_string(month);
+  throw std::invalid_argument(
+      fmt::format("--year-starts takes a month such as 7 or July, not '{}'", typed));
+}
+
+template <RuleKind kKind>
+std::string as_detail(const std::vector<std::string>& values) {
+  return detail_value(kKind, values);
+}
 
 void change_zone(Database& database, const Arguments& arguments, const std::string& zone) {
   if (zone == database.calendar().zone_name()) return;
@@ -35,9 +54,26 @@ void change_zone(Database& database, const Arguments& arguments, const std::stri
 }
 
 std::vector<SiteSetting> site_settings() {
-  return {{{"timezone", "ZONE", "where days and months begin, such as Europe/Oslo"},
-           kZoneSetting,
-           change_zone}};
+  return {
+      {{"timezone", "ZONE", "where days and months begin, such as Europe/Oslo"},
+       kZoneSetting,
+       as_typed},
+      {{"year-starts", "MONTH", "from which volume tiers count (default: January)"},
+       kYearStartsSetting,
+       as_month_number},
+      {{"issuer", "LINE", "the name and address on invoices; once for each line", true},
+       kIssuerSetting,
+       as_detail<RuleKind::kAddress>},
+      {{"tax", "PERCENT", "added to each invoice's total"}, kTaxSetting, as_detail<RuleKind::kTax>},
+      {{"tax-name", "NAME", "such as VAT (default: Tax)"}, kTaxNameSetting, as_typed}};
+}
+
+std::string setting_option(const Arguments& arguments, const SiteSetting& setting) {
+  try {
+    return valid_utf8(setting.stored_form(arguments.all(setting.option.name)));
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  }
 }
 
 int show_site(const Arguments& arguments) {
@@ -46,7 +82,7 @@ int show_site(const Arguments& arguments) {
   Listing listing(std::cout, format, {"setting", "value", "set_by", "set_at"});
   for (const SiteSetting& setting : site_settings()) {
     const auto changed = last_setting_change(database, std::nullopt, setting.name);
-    listing.add({setting.option.name, database.setting(setting.name),
+    listing.add({setting.option.name, text_cell(database.setting(setting.name).value_or("")),
                  changed ? Cell(changed->name) : Cell(),
                  changed ? Cell(database.calendar().date_time(changed->time)) : Cell()});
   }
@@ -59,6 +95,8 @@ int set_site(const Arguments& arguments) {
   std::erase_if(settings,
                 [&](const SiteSetting& setting) { return !arguments.has(setting.option.name); });
   if (settings.empty()) throw UsageError("name a setting to change");
+  for (const SiteSetting& setting : settings)
+    setting_option(arguments, setting);  // So that a mistake makes no database.
   const auto access =
       arguments.has("dry-run") ? Database::Access::kWrite : Database::Access::kCreate;
   const std::string path = arguments.require("db");
@@ -68,14 +106,21 @@ int set_site(const Arguments& arguments) {
   return change_policy(database, arguments, [&] {
     std::vector<std::string> sentences;
     for (const SiteSetting& setting : settings) {
-      const std::string value = valid_utf8(arguments.get(setting.option.name).value());
+      const std::string value = setting_option(arguments, setting);
       const auto old_value = database.setting(setting.name);
-      setting.change(database, arguments, value);
+      if (setting.name == kZoneSetting) {
+        change_zone(database, arguments, value);
+      } else {
+        database.set_setting(setting.name, value);
+      }
       note_setting_change(database, std::nullopt, setting.name, old_value, value,
                           current_signature());
+      const std::string old_text = old_value.value_or("");
       sentences.push_back(
-          fmt::format("Set {} to {}{}.", setting.option.name, value,
-                      old_value && old_value != value ? ", from " + *old_value : ""));
+          value.empty()
+              ? fmt::format("Cleared {}.", setting.option.name)
+              : fmt::format("Set {} to {}{}.", setting.option.name, value,
+                            !old_text.empty() && old_text != value ? ", from " + old_text : ""));
     }
     return PolicyChange{fmt::to_string(fmt::join(sentences, " "))};
   });
@@ -95,7 +140,8 @@ std::vector<Command> site_commands() {
       {.name = "site set",
        .summary = "Change the site's settings",
        .details =
-           "A new time zone leaves closed months as they are: each keeps its runs and its days.",
+           "A new time zone leaves closed months as they are: each keeps its runs and its days. "
+           "Closed invoices also keep their issuer and tax. An empty issuer or tax clears it.",
        .options = options,
        .run = set_site}};
 }

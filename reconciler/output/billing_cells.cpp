@@ -11,4 +11,23 @@ void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>&
                           : Cell());
 }
 
+Cell amount_cell(std::optional<Cost> amount, int shown_decimals) {
+  if (!amount) return {};
+  return Cell::number(format_amount(*amount)).shown_as(format_amount(*amount, shown_decimals));
+}
+
+Cell money_cell(std::optional<std::int64_t> minor, const Currency& currency) {
+  return minor ? Cell::number(currency.format(*minor)) : Cell();
+}
+
+int decimals_shown(std::string_view unit, const Currency& currency) {
+  return unit == currency.code ? currency.decimals : 3;
+}
+
+Cell percent_cell(std::optional<Percent> percent) {
+  return percent ? Cell::number(format_percent(*percent)) : Cell();
+}
+
+Cell yes_no_cell(bool yes) { return Cell(yes ? 1 : 0).shown_as(yes ? "yes" : "no"); }
+
 }  // namespace jobmeter

@@ -13,6 +13,13 @@ namespace jobmeter {
 // Empty text is unknown.
 Cell text_cell(const std::string& text);
 
+// Exact for programs, and with so many decimals for people.
+Cell amount_cell(std::optional<Cost> amount, int shown_decimals);
+Cell money_cell(std::optional<std::int64_t> minor, const Currency& currency);
+Cell percent_cell(std::optional<Percent> percent);
+Cell yes_no_cell(bool yes);  // 1 or 0 for programs.
+int decimals_shown(std::string_view unit, const Currency& currency);
+
 // The name, and the time in the database's zone.
 void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>& signature,
                          const Calendar& calendar);

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <span>
 
+#include "reconciler/billing/payer_details.h"
 #include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
@@ -19,15 +22,16 @@ Cell quantity_cell(Item item, std::optional<std::int64_t> count) {
 }
 
 Cell quantity_cell(const InvoiceLine& line) {
-  return line.item ? quantity_cell(*line.item, line.count) : Cell();
+  return line.item ? quantity_cell(*line.item, line.count)
+                   : amount_cell(line.quantity, kShownDecimals);
 }
 
 Cell price_cell(const InvoiceLine& line) {
   return line.price ? Cell::number(format_price(*line.price)) : Cell();
 }
 
-Cell amount_cell(std::optional<std::int64_t> minor, const InvoiceSetting& setting) {
-  return minor ? Cell::number(setting.policy.currency.format(*minor)) : Cell();
+Cell unit_cell(const InvoiceLine& line) {
+  return line.item ? Cell(kItemUnits[*line.item]) : Cell(line.unit);
 }
 
 Cell blank_if_unknown(const Cell& cell) {
@@ -58,32 +62,73 @@ std::string flags_in_words(const Terms& terms) {
 // The numbers of the lines whose amounts the run is part of.
 std::string lines_of(const InvoicedRun& run, const Invoice& invoice, const Policy& policy) {
   const Terms& terms = run.charge.terms;
+  const Rate* rate = billed_rate(terms, policy);
+  const auto parts = rate != nullptr ? std::span(rate->charges) : std::span<const RateCharge>();
   std::vector<std::size_t> numbers;
   for (std::size_t i = 0; i < invoice.lines.size(); ++i) {
     const InvoiceLine& line = invoice.lines[i];
     if (line.for_month != run.month) continue;
-    const bool used = line.kind == LineKind::kUsage && line.rate_id == terms.rate_id && line.item &&
-                      terms.knows(*line.item) && price_in(terms, *line.item, policy);
+    const bool used = line.rate_id == terms.rate_id &&
+                      line.waiver_id.value_or(0) == terms.waiver_id &&
+                      std::ranges::any_of(parts, [&](const RateCharge& part) {
+                        return terms.knows(part) && part.item == line.item &&
+                               (part.item || part.formula.unit() == line.unit);
+                      });
     if (used || line.kind == LineKind::kAdjustment) numbers.push_back(i + 1);
   }
   return fmt::format("{}", fmt::join(numbers, " "));
 }
 
-InvoiceSection charges_section(const Invoice& invoice, const InvoiceSetting& setting) {
-  const std::string& currency = setting.policy.currency.code;
+// "Adjustment for 2026-01: 12.oak (cause: late record)"
+std::string description_of(const InvoiceLine& line) {
+  if (line.cause.empty()) return line.description;
+  const std::string causes =
+      boost::replace_all_copy(boost::replace_all_copy(line.cause, "_", " "), ",", ", ");
+  return fmt::format("{} (cause: {})", line.description, causes);
+}
+
+std::vector<Cell> numbered_row(const Invoice& invoice, const InvoiceLine& line) {
+  return {std::int64_t{&line - invoice.lines.data() + 1}, description_of(line),
+          blank_if_unknown(line.runs), blank_if_unknown(quantity_cell(line)), unit_cell(line)};
+}
+
+InvoiceSection charges_section(const Invoice& invoice, const Currency& currency) {
   InvoiceSection section{"Charges",
                          {"Line", "Description", "Runs", "Quantity", "Unit", "Price",
-                          fmt::format("Amount ({})", currency)}};
+                          fmt::format("Amount ({})", currency.code)},
+                         {},
+                         "totalled"};
   for (const InvoiceLine& line : invoice.lines) {
-    if (!line.amount_minor) continue;
-    section.rows.push_back(
-        {std::int64_t{std::ssize(section.rows) + 1}, line.description, blank_if_unknown(line.runs),
-         blank_if_unknown(quantity_cell(line)), line.item ? kItemUnits[*line.item] : "",
-         blank_if_unknown(price_cell(line)), amount_cell(line.amount_minor, setting)});
+    if (line.kind > LineKind::kCredit) continue;
+    std::vector<Cell>& row = section.rows.emplace_back(numbered_row(invoice, line));
+    row.insert(row.end(),
+               {blank_if_unknown(price_cell(line)), money_cell(line.amount_minor, currency)});
   }
+  const auto add_sum = [&](const std::string& label, std::int64_t minor) {
+    section.rows.push_back({"", label, "", "", "", "", money_cell(minor, currency)});
+  };
   const bool whole = std::ranges::count(invoice.lines, LineKind::kLeftOut, &InvoiceLine::kind) == 0;
-  section.rows.push_back({"", whole ? "Total" : "Total, without what is left out below", "", "", "",
-                          "", amount_cell(invoice.total_minor, setting)});
+  add_sum(fmt::format("Total{}{}", invoice.tax ? " before tax" : "",
+                      whole ? "" : ", without what is left out below"),
+          invoice.total_minor);
+  if (invoice.tax) {
+    add_sum(fmt::format("{} at {}%", invoice.tax_name, format_percent(*invoice.tax)),
+            invoice.tax_minor);
+    add_sum("Amount due", invoice.due_minor());
+    section.style = "totalled taxed";
+  }
+  return section;
+}
+
+InvoiceSection units_section(const Invoice& invoice) {
+  InvoiceSection section{"Units used, and what grants cover",
+                         {"Line", "Description", "Runs", "Quantity", "Unit"},
+                         {},
+                         ""};
+  for (const InvoiceLine& line : invoice.lines) {
+    if (line.kind == LineKind::kUsed || line.kind == LineKind::kCovered)
+      section.rows.push_back(numbered_row(invoice, line));
+  }
   return section;
 }
 
@@ -115,10 +160,10 @@ InvoiceSection notes_section(const Invoice& invoice, LineKind kind, std::string 
 }
 
 // A payer who is billed for cores held should not take the bill itself for an estimate.
-const char* evidence_title(const Invoice& invoice) {
-  const bool priced = std::ranges::any_of(invoice.lines, [](const InvoiceLine& line) {
-    const Item item = line.item.value_or(kCoreHour);
-    return line.kind == LineKind::kUsage && (item == kCpuHour || item == kKwh);
+const char* evidence_title(const Invoice& invoice, const Policy& policy) {
+  const bool priced = std::ranges::any_of(invoice.lines, [&](const InvoiceLine& line) {
+    const Rate* rate = policy.rate(line.rate_id.value_or(0));
+    return rate != nullptr && (rate->uses(kCpuHour) || rate->uses(kKwh));
   });
   return priced ? "How the billed runs' usage is known" : "CPU time used, which is not charged for";
 }
@@ -130,28 +175,69 @@ std::string InvoiceSetting::state() const {
   return fmt::format("Closed on {} by {}", calendar.day(closed->time), closed->name);
 }
 
-std::vector<Column> invoice_columns() {
-  return {
-      "month",    "payer",         "status",          "total",           {"total_minor", ""},
-      "currency", "runs_left_out", {"closed_by", ""}, {"closed_at", ""}, "runs_partly_unpriced"};
+std::vector<Column> invoice_columns(bool with_tax) {
+  return {"month",
+          "payer",
+          "status",
+          "total",
+          {"total_minor", ""},
+          "currency",
+          "runs_left_out",
+          {"closed_by", ""},
+          {"closed_at", ""},
+          "runs_partly_unpriced",
+          "number",
+          {"tax_percent", ""},
+          {"tax", with_tax ? "tax" : ""},
+          {"tax_minor", ""},
+          {"due", with_tax ? "due" : ""},
+          {"issuer", ""},
+          {"address", ""}};
+}
+
+std::vector<Column> cost_centre_columns() {
+  return {{"cost_centre", "Cost centre"},
+          {"percent", "Percent"},
+          {"total", "Total"},
+          {"tax", "Tax"},
+          {"due", "Due"}};
+}
+
+std::vector<std::vector<Cell>> cost_centre_rows(const Invoice& invoice, const Currency& currency) {
+  const std::vector<CostCentre> centres = parse_cost_centres(invoice.cost_centres);
+  const std::vector<std::int64_t> totals = split_among(centres, invoice.total_minor);
+  const std::vector<std::int64_t> taxes = split_among(centres, invoice.tax_minor);
+  std::vector<std::vector<Cell>> rows;
+  rows.reserve(centres.size());
+  for (std::size_t i = 0; i < centres.size(); ++i) {
+    rows.push_back({centres[i].name, Cell::number(format_percent(centres[i].share)),
+                    money_cell(totals[i], currency), money_cell(taxes[i], currency),
+                    money_cell(totals[i] + taxes[i], currency)});
+  }
+  return rows;
 }
 
 std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting) {
   std::vector<Cell> cells = {invoice.month,
                              invoice.payer,
                              setting.closed ? "closed" : "open",
-                             amount_cell(invoice.total_minor, setting),
+                             money_cell(invoice.total_minor, setting.policy.currency),
                              invoice.total_minor,
                              setting.policy.currency.code,
                              runs_not_billed(invoice)};
   add_signature_cells(cells, setting.closed, setting.calendar);
-  cells.emplace_back(invoice.runs_partly_unpriced);
+  const Currency& currency = setting.policy.currency;
+  cells.insert(cells.end(), {invoice.runs_partly_unpriced, invoice.number,
+                             percent_cell(invoice.tax), money_cell(invoice.tax_minor, currency),
+                             invoice.tax_minor, money_cell(invoice.due_minor(), currency),
+                             text_cell(invoice.issuer), text_cell(invoice.address)});
   return cells;
 }
 
 std::vector<Column> invoice_line_columns() {
-  return {"line", "kind", "for_month", "topic", "description", "rate_id",
-          "runs", "item", "quantity",  "price", "amount"};
+  return {"line",    "kind", "for_month", "topic",    "description",
+          "rate_id", "runs", "item",      "quantity", "price",
+          "amount",  "unit", "price_id",  "cause",    "waived_percent"};
 }
 
 std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
@@ -167,7 +253,11 @@ std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
           line.item ? Cell(kItemNames[*line.item]) : Cell(),
           quantity_cell(line),
           price_cell(line),
-          amount_cell(line.amount_minor, setting)};
+          money_cell(line.amount_minor, setting.policy.currency),
+          text_cell(line.unit),
+          line.price_id,
+          text_cell(line.cause),
+          percent_cell(waived_part({.waiver_id = line.waiver_id.value_or(0)}, setting.policy))};
 }
 
 std::vector<Column> invoiced_run_columns() {
@@ -188,7 +278,8 @@ std::vector<Column> invoiced_run_columns() {
           {"cost", "Cost"},
           {"file", ""},
           {"line", ""},
-          {"log_line", "Log line"}};
+          {"log_line", "Log line"},
+          {"formula", "Worked out"}};
 }
 
 std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invoice,
@@ -211,22 +302,26 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
   }
   const Evidence source = terms.has(kEstimateNotBilled) ? Evidence::kLogged : terms.cput_source;
   cells.push_back(terms.knows(kCpuHour) ? name_of(source) : Cell());
-  const auto cost = cost_of(run.charge, setting.policy);
+  const auto cost = amount_in(setting.policy.currency.code, run.charge, setting.policy);
   const auto digits = [&](int decimals) {
-    return format_fixed(sign * rounded(cost.value_or(Cost()), decimals), decimals);
+    return format_amount({sign * cost.value_or(Cost()).parts}, decimals);
   };
   cells.push_back(cost ? Cell::number(digits(kExactDecimals))
                              .shown_as(digits(setting.policy.currency.decimals + 2))
                        : Cell());
-  cells.insert(cells.end(), {run.file, run.line, fmt::format("{}:{}", run.file, run.line)});
+  cells.insert(cells.end(), {run.file, run.line, fmt::format("{}:{}", run.file, run.line),
+                             text_cell(fmt::to_string(fmt::join(run.workings, "; ")))});
   return cells;
 }
 
 std::vector<InvoiceSection> invoice_sections(const Invoice& invoice,
                                              const InvoiceSetting& setting) {
+  const Currency& currency = setting.policy.currency;
   std::vector<InvoiceSection> sections = {
-      charges_section(invoice, setting),
-      notes_section(invoice, LineKind::kEvidence, evidence_title(invoice)),
+      charges_section(invoice, currency),
+      {"Shares of the cost centres", cost_centre_columns(), cost_centre_rows(invoice, currency)},
+      units_section(invoice),
+      notes_section(invoice, LineKind::kEvidence, evidence_title(invoice, setting.policy)),
       notes_section(invoice, LineKind::kLeftOut, "Left out"),
       notes_section(invoice, LineKind::kRemark, "Remarks")};
   std::erase_if(sections, [](const InvoiceSection& section) { return section.rows.empty(); });

@@ -24,13 +24,17 @@ struct InvoiceSetting {
 };
 
 // For programs.
-std::vector<Column> invoice_columns();
+std::vector<Column> invoice_columns(bool with_tax = true);
 std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting);
+// The first kOlderLineColumns come before the invoice's own in CSV, and the rest after them.
+inline constexpr std::ptrdiff_t kOlderLineColumns = 11;
 std::vector<Column> invoice_line_columns();
 std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
                                      const InvoiceSetting& setting);
 
 // For both.
+std::vector<Column> cost_centre_columns();
+std::vector<std::vector<Cell>> cost_centre_rows(const Invoice& invoice, const Currency& currency);
 std::vector<Column> invoiced_run_columns();
 std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invoice,
                                      const InvoiceSetting& setting);
@@ -40,6 +44,7 @@ struct InvoiceSection {
   std::string title;
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;
+  std::string style = "notes";  // In HTML.
 };
 std::vector<InvoiceSection> invoice_sections(const Invoice& invoice, const InvoiceSetting& setting);
 

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <ostream>
 #include <utility>
 
 #include "parsers/text.h"
+#include "reconciler/output/billing_cells.h"
 #include "reconciler/output/html.h"
+#include "reconciler/output/letterhead.h"
 
 namespace jobmeter {
 namespace {
@@ -18,14 +21,39 @@ std::vector<T> concatenated(std::vector<T> first, const std::vector<T>& second) 
   return first;
 }
 
+template <typename T>
+std::vector<T> with_invoice_part(std::vector<T> line, const std::vector<T>& part,
+                                 const std::vector<T>& last) {
+  line.insert(line.begin() + kOlderLineColumns, part.begin(), part.end());
+  return concatenated(std::move(line), last);
+}
+
+// Takes each invoice and then its runs, so that no month's runs need be held in memory.
+class InvoiceWriter {
+ public:
+  virtual ~InvoiceWriter() = default;
+
+  virtual void begin(const Invoice& invoice) = 0;
+  virtual void add_run(const std::vector<Cell>& run) = 0;
+  virtual void end() {}
+  virtual void finish() {}
+};
+
+std::string invoice_title(const Invoice& invoice) {
+  return invoice.number ? fmt::format("Invoice {}", *invoice.number) : "Invoice";
+}
+
 class TextInvoices : public InvoiceWriter {
  public:
   TextInvoices(std::ostream& out, const InvoiceSetting& setting) : out_(out), setting_(setting) {}
 
   void begin(const Invoice& invoice) override {
     if (!std::exchange(first_, false)) out_ << "\n\n";
-    out_ << printable(fmt::format("== Invoice for {}, {} ==", invoice.payer, invoice.month)) << '\n'
-         << printable(setting_.state()) << '\n';
+    out_ << printable(fmt::format("== {} for {}, {} ==", invoice_title(invoice), invoice.payer,
+                                  invoice.month))
+         << '\n'
+         << printable(setting_.state()) << '\n'
+         << parties_text(invoice.issuer, invoice.address);
     for (const InvoiceSection& section : invoice_sections(invoice, setting_)) {
       out_ << '\n' << section.title << '\n';
       Listing listing(out_, Format::kTable, section.columns);
@@ -66,7 +94,9 @@ class CsvInvoices : public InvoiceWriter {
     const std::vector<Cell> last_cells = {Cell::number(currency.format(invoice.total_minor)),
                                           currency.code, setting_.closed ? "closed" : "open"};
     for (std::size_t i = 0; i < invoice.lines.size(); ++i) {
-      add_run(concatenated(invoice_line_cells(invoice, i, setting_), last_cells));
+      add_run(
+          with_invoice_part(invoice_line_cells(invoice, i, setting_), last_cells,
+                            {invoice.number, Cell::number(currency.format(invoice.tax_minor))}));
     }
   }
 
@@ -79,8 +109,9 @@ class CsvInvoices : public InvoiceWriter {
     return concatenated<Column>(
         {"month", "payer"}, setting.with_runs
                                 ? invoiced_run_columns()
-                                : concatenated<Column>(invoice_line_columns(),
-                                                       {"invoice_total", "currency", "status"}));
+                                : with_invoice_part<Column>(invoice_line_columns(),
+                                                            {"invoice_total", "currency", "status"},
+                                                            {"number", "invoice_tax"}));
   }
 
   const InvoiceSetting& setting_;
@@ -97,7 +128,12 @@ class JsonInvoices : public InvoiceWriter {
   void begin(const Invoice& invoice) override {
     std::string object = to_json_object(invoice_columns(), invoice_cells(invoice, setting_));
     object.pop_back();  // Its closing brace, as more members follow.
-    out_ << std::exchange(before_invoice_, ",\n") << object << ",\n \"lines\": [";
+    out_ << std::exchange(before_invoice_, ",\n") << object << ", \"cost_centres\": [";
+    const char* comma = "";
+    for (const auto& row : cost_centre_rows(invoice, setting_.policy.currency)) {
+      out_ << std::exchange(comma, ", ") << to_json_object(cost_centre_columns(), row);
+    }
+    out_ << "],\n \"lines\": [";
     for (std::size_t i = 0; i < invoice.lines.size(); ++i) {
       out_ << (i == 0 ? "\n  " : ",\n  ")
            << to_json_object(invoice_line_columns(), invoice_line_cells(invoice, i, setting_));
@@ -121,10 +157,27 @@ class JsonInvoices : public InvoiceWriter {
   const char* before_run_ = "";
 };
 
-// A payer has no use for paths on the server.
-std::vector<Column> columns_for_payers() {
+// A payer has no use for paths on the server, nor for figures that no rate asks for.
+std::vector<Column> columns_for_payers(const Policy& policy) {
   std::vector<Column> columns = invoiced_run_columns();
-  std::ranges::find(columns, "log_line", &Column::name)->heading.clear();
+  const auto hide = [&](std::string_view name) {
+    std::ranges::find(columns, name, &Column::name)->heading.clear();
+  };
+  hide("log_line");
+  if (std::ranges::none_of(policy.rates, &Rate::has_formula)) {
+    hide("formula");
+    return columns;
+  }
+  const auto charges_money = [&](const Rate& rate) {
+    return rate.charges_in(policy.currency.code, policy.currency);
+  };
+  if (std::ranges::none_of(policy.rates, charges_money)) hide("cost");
+  for (const Item item : kItems) {
+    if (std::ranges::any_of(policy.rates, [&](const Rate& rate) { return rate.uses(item); }))
+      continue;
+    hide(kItemVariables[item]);
+    if (item == kCpuHour) hide("cput_source");
+  }
   return columns;
 }
 
@@ -137,16 +190,19 @@ class HtmlInvoices : public InvoiceWriter {
   void begin(const Invoice& invoice) override {
     payer_ = invoice.payer;
     const Currency& currency = setting_.policy.currency;
-    out_ << fmt::format(
-        "<article class=\"invoice\">\n<header><div><p class=\"kicker\">Invoice for {}</p>"
-        "<h1>{}</h1><p class=\"note\">{}</p></div>"
-        "<div class=\"due\"><p class=\"kicker\">Total</p><p>{} {}</p></div></header>\n",
-        html_text(invoice.month), html_text(invoice.payer), html_text(setting_.state()),
-        with_thousands(currency.format(invoice.total_minor)), html_text(currency.code));
-    const char* style = "totalled";
+    out_ << "<article class=\"invoice\">\n"
+         << html_letterhead(
+                {.kicker = fmt::format("{} for {}", invoice_title(invoice), invoice.month),
+                 .name = invoice.payer,
+                 .note = setting_.state(),
+                 .sum_label = invoice.tax ? "Amount due" : "Total",
+                 .sum_minor = invoice.due_minor(),
+                 .issuer = invoice.issuer,
+                 .address = invoice.address},
+                currency);
     for (const InvoiceSection& section : invoice_sections(invoice, setting_)) {
       out_ << "<h2>" << html_text(section.title) << "</h2>\n"
-           << html_table(section.columns, section.rows, std::exchange(style, "notes"));
+           << html_table(section.columns, section.rows, section.style);
     }
     out_ << fmt::format(
         "<p class=\"note\">A run belongs to the month in which it ended ({}), and is priced by "
@@ -185,13 +241,11 @@ class HtmlInvoices : public InvoiceWriter {
  private:
   std::ostream& out_;
   const InvoiceSetting& setting_;
-  const std::vector<Column> run_columns_ = columns_for_payers();
+  const std::vector<Column> run_columns_ = columns_for_payers(setting_.policy);
   HtmlTable runs_;
   bool in_runs_ = false;
   std::string payer_;
 };
-
-}  // namespace
 
 std::unique_ptr<InvoiceWriter> invoice_writer(std::string_view format, std::ostream& out,
                                               const InvoiceSetting& setting) {
@@ -199,6 +253,63 @@ std::unique_ptr<InvoiceWriter> invoice_writer(std::string_view format, std::ostr
   if (format == "json") return std::make_unique<JsonInvoices>(out, setting);
   if (format == "html") return std::make_unique<HtmlInvoices>(out, setting);
   return std::make_unique<TextInvoices>(out, setting);
+}
+
+}  // namespace
+
+void write_invoices(std::ostream& out, std::string_view format, const InvoiceSetting& setting,
+                    const std::vector<Invoice>& invoices, const InvoicedRuns& for_each_run) {
+  const std::unique_ptr<InvoiceWriter> writer = invoice_writer(format, out, setting);
+  std::size_t begun = 0;
+  const auto begin_up_to = [&](const std::string& name) {
+    while (begun < invoices.size() && invoices[begun].payer <= name) {
+      if (begun > 0) writer->end();
+      writer->begin(invoices[begun++]);
+    }
+  };
+  if (setting.with_runs) {
+    for_each_run([&](const InvoicedRun& run) {
+      begin_up_to(run.charge.terms.payer);
+      if (begun == 0 || invoices[begun - 1].payer != run.charge.terms.payer) return;
+      writer->add_run(invoiced_run_cells(run, invoices[begun - 1], setting));
+    });
+  }
+  if (!invoices.empty()) {
+    begin_up_to(invoices.back().payer);
+    writer->end();
+  }
+  writer->finish();
+}
+
+void write_invoice_summary(std::ostream& out, Format format, const InvoiceSetting& setting,
+                           const std::vector<Invoice>& invoices) {
+  const bool with_tax =
+      std::ranges::any_of(invoices, [](const Invoice& one) { return one.tax.has_value(); });
+  Listing listing(out, format, invoice_columns(with_tax));
+  for (const Invoice& invoice : invoices) listing.add(invoice_cells(invoice, setting));
+  listing.finish();
+}
+
+void write_cost_centres(std::ostream& out, Format format, const InvoiceSetting& setting,
+                        const std::vector<Invoice>& invoices) {
+  const Currency& currency = setting.policy.currency;
+  std::vector<Column> columns = {"month", "payer", "number"};
+  for (const Column& column : cost_centre_columns()) columns.emplace_back(column.name);
+  Listing listing(out, format, concatenated<Column>(columns, {"currency"}));
+  for (const Invoice& invoice : invoices) {
+    auto rows = cost_centre_rows(invoice, currency);
+    if (rows.empty()) {
+      rows.push_back({Cell(), 100, money_cell(invoice.total_minor, currency),
+                      money_cell(invoice.tax_minor, currency),
+                      money_cell(invoice.due_minor(), currency)});
+    }
+    for (const auto& row : rows) {
+      listing.add(concatenated<Cell>(
+          concatenated<Cell>({invoice.month, invoice.payer, invoice.number}, row),
+          {currency.code}));
+    }
+  }
+  listing.finish();
 }
 
 }  // namespace jobmeter

@@ -1,26 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
-#include <memory>
 #include <string_view>
 
 #include "reconciler/output/invoice_tables.h"
 
 namespace jobmeter {
 
-// Takes each invoice and then its runs, so that no month's runs need be held in memory.
-class InvoiceWriter {
- public:
-  virtual ~InvoiceWriter() = default;
-
-  virtual void begin(const Invoice& invoice) = 0;
-  virtual void add_run(const std::vector<Cell>& run) = 0;
-  virtual void end() {}
-  virtual void finish() {}
-};
+// Visits the runs behind some invoices, in the order of their payers.
+using InvoicedRuns = std::function<void(const std::function<void(const InvoicedRun&)>&)>;
 
 // `format` is table, csv, json or html.
-std::unique_ptr<InvoiceWriter> invoice_writer(std::string_view format, std::ostream& out,
-                                              const InvoiceSetting& setting);
+void write_invoices(std::ostream& out, std::string_view format, const InvoiceSetting& setting,
+                    const std::vector<Invoice>& invoices, const InvoicedRuns& for_each_run);
+
+// A row for each invoice.
+void write_invoice_summary(std::ostream& out, Format format, const InvoiceSetting& setting,
+                           const std::vector<Invoice>& invoices);
+
+// A row for each invoice and cost centre. A payer without any has one row for all.
+void write_cost_centres(std::ostream& out, Format format, const InvoiceSetting& setting,
+                        const std::vector<Invoice>& invoices);
 
 }  // namespace jobmeter

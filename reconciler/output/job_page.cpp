@@ -100,7 +100,16 @@ void print_nodes(std::ostream& out, const CorrectedRun& corrected) {
   print_table(out, table.str());
 }
 
-void print_run(std::ostream& out, const CorrectedRun& corrected) {
+void print_charge(std::ostream& out, const RunCharge& charged) {
+  const Terms& terms = charged.charge.terms;
+  print_line(out, "Charge",
+             fmt::format("{}, payer {}{}", name_of(terms.status), terms.payer,
+                         terms.rate_id != 0 ? fmt::format(", rate {}", terms.rate_id) : ""));
+  for (const std::string& working : charged.workings) print_line(out, "", working);
+}
+
+void print_run(std::ostream& out, const CorrectedRun& corrected,
+               const std::optional<RunCharge>& charged) {
   const Run& run = corrected.run;
   std::string held =
       fmt::format("{} on {}", how_many(run.core_count, "core"), how_many(run.node_count, "node"));
@@ -110,6 +119,7 @@ void print_run(std::ostream& out, const CorrectedRun& corrected) {
   print_line(out, "Corrected cput",
              (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
                  describe_source(corrected));
+  if (charged) print_charge(out, *charged);
   print_line(out, "Read from", fmt::format("{}:{}", corrected.file, run.location.line));
   if (!corrected.records.empty()) print_nodes(out, corrected);
   out << '\n';
@@ -127,7 +137,8 @@ bool same_job(const CorrectedRun& one, const CorrectedRun& other) {
 
 }  // namespace
 
-void print_job(std::ostream& out, const std::vector<CorrectedRun>& runs, const Calendar& calendar) {
+void print_job(std::ostream& out, const std::vector<CorrectedRun>& runs, const Calendar& calendar,
+               const ChargeLookup& charge_of) {
   for (auto first = runs.begin(); first != runs.end();) {
     const auto last = std::find_if_not(
         first, runs.end(), [&](const CorrectedRun& other) { return same_job(*first, other); });
@@ -138,7 +149,7 @@ void print_job(std::ostream& out, const std::vector<CorrectedRun>& runs, const C
       out << fmt::format("\nRun {} of {}: {} to {}, {}\n", each - first + 1, last - first,
                          calendar.date_time(run.start_time), calendar.date_time(run.end_time),
                          describe_ending(run));
-      print_run(out, *each);
+      print_run(out, *each, charge_of(each->run_key));
     }
     first = last;
   }

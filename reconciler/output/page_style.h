@@ -18,6 +18,8 @@ header { display: flex; justify-content: space-between; gap: 2rem; padding-botto
 .note { color: #55616e; font-size: .85rem; }
 .due { flex: none; text-align: right; }
 .due p + p { margin: 0; font-size: 1.7rem; font-weight: 700; line-height: 1.2; }
+.parties { display: grid; grid-template-columns: 1fr 1fr; gap: 2rem; margin-top: 1rem; }
+.parties p { margin: 0; }
 .invoice > .note { margin-top: 1.5rem; }
 .invoice + .invoice { margin-top: 4rem; break-before: page; }
 
@@ -32,6 +34,7 @@ tr { break-inside: avoid; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 .totalled tbody tr:last-child td { border-top: 2px solid #1c2530; border-bottom: 0;
   font-weight: 700; }
+.taxed tbody tr:nth-last-child(3) td { border-top: 2px solid #98a3ae; }
 .notes td:first-child { width: 55%; }
 .dense { font-size: .78rem; }
 .runs td + td { white-space: normal; }

@@ -9,6 +9,8 @@
 #include "reconciler/pipeline/prices.h"
 #include "reconciler/pipeline/unread_logs.h"
 #include "reconciler/store/charge_store.h"
+#include "reconciler/store/held_runs.h"
+#include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
@@ -52,12 +54,14 @@ void warn_of_charges(const Database& database, Period period, std::vector<std::s
                                    counted(doubts.held, "run")));
   }
   if (doubts.unpriced > 0) {
-    warnings.push_back(fmt::format("{} unpriced, as no rate was in force at the start",
-                                   counted(doubts.unpriced, "run")));
+    warnings.push_back(
+        fmt::format("{} unpriced, as no rate was in force at the start or its formula failed",
+                    counted(doubts.unpriced, "run")));
   }
   if (doubts.partly_priced > 0) {
-    warnings.push_back(fmt::format("{} partly unpriced, as a quantity or a node's size is unknown",
-                                   counted(doubts.partly_priced, "run")));
+    warnings.push_back(fmt::format(
+        "{} partly unpriced, as a formula failed, or a quantity or a node's size is unknown",
+        counted(doubts.partly_priced, "run")));
   }
 }
 
@@ -90,14 +94,16 @@ void close_through(Database& database, const std::string& month, const Signature
       if (open <= last_closed || open > month) continue;
       charges.freeze(open, month_period(database.calendar(), open));
     }
+    number_invoices(database, last_closed, month);
+    forget_accepted_runs(database);
     add_decision(database, {.kind = DecisionKind::kClose, .month = month, .made = signature}, {});
     database.set_setting(kEstimatesFrozenBefore,
                          std::to_string(month_period(database.calendar(), month).end));
   });
 }
 
-void reopen_from(Database& database, const std::string& month, const std::string& reason,
-                 const Signature& signature) {
+std::vector<std::string> reopen_from(Database& database, const std::string& month,
+                                     const std::string& reason, const Signature& signature) {
   const Calendar& calendar = database.calendar();
   if (month > closed_through(database)) throw std::runtime_error(month + " is not closed");
   std::vector<Decision> closings;
@@ -127,6 +133,7 @@ void reopen_from(Database& database, const std::string& month, const std::string
   }
   thaw_from(database, month);
   database.set_setting(kEstimatesFrozenBefore, std::to_string(month_period(calendar, month).begin));
+  return void_invoice_numbers(database, month);
 }
 
 }  // namespace jobmeter

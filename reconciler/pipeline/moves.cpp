@@ -8,6 +8,7 @@
 #include "reconciler/model/wording.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/use_store.h"
 
 namespace jobmeter {
 namespace {
@@ -32,11 +33,14 @@ std::string differences_text(const Differences& differences, const Currency& cur
 }  // namespace
 
 MonthTotals month_totals(const Database& database) {
-  const int decimals = stored_currency(database).value_or(Currency()).decimals;
+  const Currency currency = stored_currency(database).value_or(Currency());
   MonthTotals totals;
   for (const auto& [whose, minor] : amounts_by_month_of_use(database)) {
-    totals[{whose.first, whose.second}] = cost_of_minor(minor, decimals);
+    totals[{whose.first, whose.second}] = cost_of_minor(minor, currency.decimals);
   }
+  for_each_day_use(database, [&](const std::string& payer, const DayUse& use) {
+    if (use.unit != currency.code) totals[{use.date.substr(0, 7), payer, use.unit}] += use.amount;
+  });
   return totals;
 }
 
@@ -53,8 +57,7 @@ std::vector<Move> moves_since(const Database& database, const MonthTotals& befor
 }
 
 std::string format_in_unit(Cost amount, const std::string& unit, const Currency& currency) {
-  const int decimals = unit.empty() ? currency.decimals : 3;
-  return format_fixed(rounded(amount, decimals), decimals);
+  return format_amount(amount, unit.empty() ? currency.decimals : 3);
 }
 
 std::vector<std::string> describe_moves(const Database& database, const std::vector<Move>& moves) {

@@ -8,12 +8,14 @@
 #include "common/messages.h"
 #include "reconciler/pipeline/moves.h"
 #include "reconciler/pipeline/priced_runs.h"
+#include "reconciler/pipeline/settlements.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/node_size_store.h"
 #include "reconciler/store/policy_store.h"
 #include "reconciler/store/rehearsal.h"
+#include "reconciler/store/use_store.h"
 
 namespace jobmeter {
 namespace {
@@ -29,28 +31,41 @@ class Pricer {
         upgrading_(database.number_setting(kUpgradeSetting) != 0),
         held_back_(held_back_run_keys(database)) {}
 
-  // A UTC day lies in one local month, or in two.
+  // A UTC day overlaps one local day, or two. They must come in order.
   void price_day(std::int64_t day) {
-    const Calendar& calendar = database_.calendar();
-    const Period whole{day * kDayS, (day + 1) * kDayS};
-    if (calendar.month(whole.begin) == calendar.month(whole.end - 1)) return price(day, whole);
-    const std::int64_t midnight = calendar.day_around(whole.end - 1).begin;
-    price(day, {whole.begin, midnight});
-    price(day, {midnight, whole.end});
+    for (std::int64_t time = std::max(day * kDayS, priced_until_); time < (day + 1) * kDayS;
+         time = priced_until_) {
+      const Period local = database_.calendar().day_around(time);
+      price(local);
+      priced_until_ = local.end;
+    }
   }
 
   void touch_open_months() {
     touch(first_open_);
     for (const std::string& month : invoiced_months(database_)) touch(month);
-    for (const auto& [id, decision] : policy_.decisions) touch(decision.month);
+    for (const auto& [id, decision] : policy_.decisions) {
+      touch(decision.month);
+      touch(decision.refund_month);
+    }
   }
 
   void write_invoices() {
+    clear_allocations(database_);
+    const Settlements settlements = settle(database_, policy_, [&](const Ledger& ledger) {
+      add_allocations(database_, ledger.allocations());
+    });
+    // What one month draws on a grant or a tier bears on all that follow.
+    if (!settlements.empty() && !touched_.empty()) {
+      const std::string first = *touched_.begin();
+      for (const std::string& month : invoiced_months(database_)) {
+        if (month > first) touch(month);
+      }
+    }
     for (const std::string& month : touched_) {
-      const auto closed =
-          month == first_open_ ? closed_accounts(database_, policy_) : std::vector<ClosedAccount>();
-      replace_invoices(database_, month,
-                       make_invoices(month, charges_.month_sums(month), closed, policy_));
+      replace_invoices(
+          database_, month,
+          invoices_from(database_, month, charges_.month_sums(month), settlements, policy_));
     }
   }
 
@@ -59,7 +74,7 @@ class Pricer {
     if (!month.empty()) touched_.insert(month <= last_closed_ ? first_open_ : month);
   }
 
-  void price(std::int64_t day, Period ended) {
+  void price(Period ended) {
     const std::string month = database_.calendar().month(ended.begin);
     if (month <= last_closed_) {
       // By the hour, as what was billed is held in memory.
@@ -72,7 +87,8 @@ class Pricer {
           database_, ended, policy_,
           [&](const BillableRun& run, const Charge& charge) { charges_.put(run.id, charge); });
     }
-    charges_.finish_day(month, day);
+    replace_day_use(database_, database_.calendar().day(ended.begin),
+                    charges_.finish_day(month, ended.begin), policy_);
     touch(month);
   }
 
@@ -127,6 +143,7 @@ class Pricer {
   const bool upgrading_;
   std::set<std::string, std::less<>> held_back_;
   std::set<std::string> touched_;
+  std::int64_t priced_until_ = kAllTime.begin;
 };
 
 void price_pending_days(Database& database, bool all_open_invoices) {
@@ -204,35 +221,6 @@ void reprice(Database& database, std::optional<std::int64_t> since) {
     price_pending_days(database, true);
     clear_pending_price_days(database);
   });
-}
-
-std::vector<ClosedAccount> closed_accounts(const Database& database, const Policy& policy) {
-  const std::string last_closed = closed_through(database);
-  if (last_closed.empty()) return {};
-  const ChargeStore charges(database);
-  std::map<std::string, std::map<std::string, ClosedAccount>> by_month;
-  for (const auto& [id, decision] : policy.decisions) {
-    if (decision.kind != DecisionKind::kWaiveAdjustment || decision.month > last_closed) continue;
-    by_month[decision.month][decision.payer] = {.month = decision.month, .payer = decision.payer};
-  }
-  for (const ClosedAccount& account : charges.changed_accounts(month_after(last_closed))) {
-    by_month[account.month][account.payer] = account;
-  }
-
-  std::vector<ClosedAccount> accounts;
-  for (auto& [month, by_payer] : by_month) {
-    for (const Charge& sum : charges.month_sums(month)) {
-      const auto account = by_payer.find(sum.terms.payer);
-      if (account != by_payer.end()) account->second.fresh.push_back(sum);
-    }
-    auto billed = billed_for(database, month);
-    for (auto& [payer, account] : by_payer) {
-      account.billed_minor = billed[payer].amount_minor;
-      account.waived_minor = billed[payer].waived_minor;
-      accounts.push_back(std::move(account));
-    }
-  }
-  return accounts;
 }
 
 std::vector<Charge> fresh_sums(const Database& database, const std::string& month,

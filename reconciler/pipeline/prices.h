@@ -20,9 +20,6 @@ void refresh_prices(Database& database);
 // on any open invoice.
 void reprice(Database& database, std::optional<std::int64_t> since);
 
-// The closed months' accounts that have changed since they were billed, or have a waiver.
-std::vector<ClosedAccount> closed_accounts(const Database& database, const Policy& policy);
-
 // The sums of a month's charges, calculated from its runs and not from anything stored.
 std::vector<Charge> fresh_sums(const Database& database, const std::string& month,
                                const Policy& policy);

@@ -7,24 +7,34 @@
 #include <map>
 #include <set>
 
+#include "reconciler/billing/usage_lines.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/prices.h"
+#include "reconciler/pipeline/settlements.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/use_store.h"
 
 namespace jobmeter {
 namespace {
 
 using AmountsByPayer = std::map<std::string, std::int64_t>;
 
-AmountsByPayer amounts_in(const std::vector<Invoice>& invoices, std::optional<LineKind> kind) {
+AmountsByPayer amounts_in(const std::vector<Invoice>& invoices) {
+  AmountsByPayer amounts;
+  for (const Invoice& invoice : invoices) amounts[invoice.payer] = total_of(invoice.lines);
+  return amounts;
+}
+
+// What rates charge in money, which follows from the runs alone.
+AmountsByPayer rated_amounts_in(const std::vector<Invoice>& invoices) {
   AmountsByPayer amounts;
   for (const Invoice& invoice : invoices) {
     for (const InvoiceLine& line : invoice.lines) {
-      if (!kind || line.kind == *kind) amounts[invoice.payer] += line.amount_minor.value_or(0);
+      if (line.rate_id) amounts[invoice.payer] += line.amount_minor.value_or(0);
     }
   }
   return amounts;
@@ -36,7 +46,12 @@ class Verifier {
       : database_(database),
         policy_(read_policy(database)),
         charges_(database),
-        last_closed_(closed_through(database)) {}
+        last_closed_(closed_through(database)),
+        settlements_(settle(database, policy_)) {
+    for_each_day_use(database, [&](const std::string& payer, const DayUse& use) {
+      stored_use_[use.date.substr(0, 7)][{payer, use.unit}] += use.amount;
+    });
+  }
 
   std::vector<std::string> faults() {
     // While work is pending, open figures are known to be out of date.
@@ -72,24 +87,28 @@ class Verifier {
 
   void check_arithmetic(const Invoice& invoice) {
     for (const InvoiceLine& line : invoice.lines) {
-      if (!line.price || !line.item) continue;
-      const Cost cost = cost_of(*line.item, line.count.value_or(0), *line.price);
-      if (line.amount_minor == rounded(cost, policy_.currency.decimals)) continue;
+      if (!line.price || line.amount_minor == quantity_times_price(line, policy_)) continue;
       faults_.push_back(fmt::format("{}, payer {}: the amount for {} is not quantity times price",
-                                    invoice.month, invoice.payer, kItemUnits[*line.item]));
+                                    invoice.month, invoice.payer,
+                                    line.item ? kItemUnits[*line.item] : line.unit));
     }
     compare(invoice.month, "the total", {{invoice.payer, invoice.total_minor}}, "its lines give",
-            amounts_in({invoice}, std::nullopt));
+            amounts_in({invoice}));
+    compare(invoice.month, "the tax", {{invoice.payer, invoice.tax_minor}}, "its percentage gives",
+            {{invoice.payer, tax_on(invoice, policy_.currency)}});
   }
 
   void check_closed(const std::string& month, const std::vector<Invoice>& invoices) {
-    compare(month, "the closed usage", amounts_in(invoices, LineKind::kUsage),
-            "the runs kept with it give", usage_of(month, charges_.invoiced_sums(month, month)));
+    compare(month, "the closed usage", rated_amounts_in(invoices), "the runs kept with it give",
+            usage_of(month, charges_.invoiced_sums(month, month)));
 
     AmountsByPayer billed;
-    for (const auto& [payer, sum] : billed_for(database_, month)) billed[payer] = sum.amount_minor;
+    for (const auto& [payer, sum] : billed_for(database_, month)) {
+      billed[payer] = sum.amount_minor - sum.settled_minor;
+    }
     // A run is not billed anew for another rate of the same price, but is rounded in another line.
-    const auto most_lines = std::ssize(policy_.rates) * std::ssize(kItems);
+    const auto most_lines = std::ssize(policy_.rates) * (std::ssize(kItems) + 1) +
+                            std::ssize(policy_.prices) + std::ssize(policy_.decisions);
     compare(month, "usage with closed adjustments", billed, "the runs kept with them give",
             usage_of(month, charges_.invoiced_sums(month, last_closed_)), most_lines);
   }
@@ -99,17 +118,29 @@ class Verifier {
     const std::vector<Charge> fresh = fresh_sums(database_, month, policy_);
     compare(month, "the sum of the stored days", usage_of(month, charges_.month_sums(month)),
             "a fresh calculation gives", usage_of(month, fresh));
+    check_use(month, fresh);
     if (month <= last_closed_) return;
-    const bool first_open = !last_closed_.empty() && month == month_after(last_closed_);
-    const auto closed =
-        first_open ? closed_accounts(database_, policy_) : std::vector<ClosedAccount>();
-    compare(month, "the open invoice", amounts_in(invoices, std::nullopt),
-            "a fresh calculation gives",
-            amounts_in(make_invoices(month, fresh, closed, policy_), std::nullopt));
+    compare(month, "the open invoice", amounts_in(invoices), "a fresh calculation gives",
+            amounts_in(invoices_from(database_, month, fresh, settlements_, policy_)));
+  }
+
+  // To four decimals, since a waived part is rounded day by day.
+  void check_use(const std::string& month, const std::vector<Charge>& fresh) {
+    std::map<std::pair<std::string, std::string>, Cost>& differences = stored_use_[month];
+    for (const Charge& sum : fresh) {
+      for (const auto& [unit, amount] : amounts_of(sum, policy_))
+        differences[{sum.terms.payer, std::string(unit)}] -= amount;
+    }
+    for (const auto& [whose, difference] : differences) {
+      if (format_amount(difference, 4) == "0.0000") continue;
+      faults_.push_back(
+          fmt::format("{}, payer {}: the stored use of {} is {} off a fresh calculation", month,
+                      whose.first, whose.second, format_amount(difference)));
+    }
   }
 
   AmountsByPayer usage_of(const std::string& month, const std::vector<Charge>& sums) const {
-    return amounts_in(make_invoices(month, sums, {}, policy_), LineKind::kUsage);
+    return rated_amounts_in(make_invoices({.month = month, .charges = sums}, policy_));
   }
 
   void compare(const std::string& month, const char* stored_name, AmountsByPayer stored,
@@ -127,6 +158,9 @@ class Verifier {
   const Policy policy_;
   const ChargeStore charges_;
   const std::string last_closed_;
+  const Settlements settlements_;
+  // By month, and by payer and unit.
+  std::map<std::string, std::map<std::pair<std::string, std::string>, Cost>> stored_use_;
   std::vector<std::string> faults_;
 };
 

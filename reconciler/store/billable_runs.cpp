@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "common/host_names.h"
 #include "reconciler/model/names.h"
@@ -14,23 +15,29 @@
 namespace jobmeter {
 namespace {
 
+constexpr std::string_view kEndedRuns = "run AS r JOIN figure AS f ON f.run_id = r.id";
+
+}  // namespace
+
 class BillableReader {
  public:
   BillableReader(const Database& database, std::string_view more_columns,
-                 std::string_view condition)
+                 std::string_view condition, std::string_view from = kEndedRuns)
       : runs_(database, fmt::format(R"(
             SELECT r.id, r.cluster_id, r.run_key, r.user, r.group_name, r.account, r.project,
                    r.queue, r.hosts, r.start_time, r.end_time, r.ended_by = 'E',
                    r.flags | f.flags, r.exclusive, r.whole_node_cores, core_s, gpu_s,
                    CASE WHEN diagnosis <> 'impossible' THEN r.logged_cput_s END, cput_s, cput_source,
-                   energy_j, energy_source, measured_node_count > 0 {}
-            FROM run AS r JOIN figure AS f ON f.run_id = r.id
-            WHERE {})",
-                                    more_columns, condition)),
+                   energy_j, energy_source, measured_node_count > 0, walltime_s,
+                   r.requested_walltime_s, r.exit_status, r.node_count, r.core_count, r.gpu_count,
+                   r.memory_bytes, node_s, memory_kib_s, r.request_id {}
+            FROM {} WHERE {})",
+                                    more_columns, from, condition)),
         records_(database, fmt::format(R"(
             SELECT host, max(CASE WHEN node_slots > 0 THEN node_slots END), total(cpu_usec) / 1e6
             FROM {} GROUP BY host)",
-                                       kRecordsOfRun)) {
+                                       kRecordsOfRun)),
+        request_(database, "SELECT resources FROM request WHERE id = ?") {
     for (const Cluster& cluster : database.clusters()) clusters_[cluster.id] = cluster.name;
   }
 
@@ -43,12 +50,15 @@ class BillableReader {
                     run.queue, run.hosts, run.start_time, run.end_time, run.finished, flags,
                     run.exclusive, run.whole_node_cores, run.core_s, run.gpu_s,
                     run.valid_logged_cput_s, run.cput_s, run.cput_source, run.energy_j,
-                    run.energy_source, has_records_)) {
+                    run.energy_source, has_records_, run.walltime_s, run.requested_walltime_s,
+                    run.exit_status, run.node_count, run.core_count, run.gpu_count,
+                    run.memory_bytes, run.node_s, run.memory_kib_s, request_id_)) {
       return false;
     }
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & kSuspect) != 0;
     run.recorded_nodes.clear();
+    if (!run.requested) run.requested = [this] { return requested(); };
     return true;
   }
 
@@ -63,13 +73,40 @@ class BillableReader {
   }
 
  private:
+  const RequestedResources* requested() {
+    constexpr std::size_t kMostRemembered = 4096;
+    if (!request_id_) return nullptr;
+    if (const auto found = requests_.find(*request_id_); found != requests_.end())
+      return &found->second;
+    if (requests_.size() == kMostRemembered) requests_.clear();
+    const auto list =
+        nlohmann::json::parse(request_.with(*request_id_).single<std::string>().value_or("{}"));
+    RequestedResources& resources = requests_[*request_id_];
+    for (const auto& entry : list.items())
+      resources.emplace(entry.key(), entry.value().get<std::string>());
+    return &resources;
+  }
+
   Query runs_;
   Query records_;
+  Query request_;
   std::map<std::int64_t, std::string> clusters_;
+  std::map<std::int64_t, RequestedResources> requests_;
   bool has_records_ = false;
+  std::optional<std::int64_t> request_id_;
 };
 
-}  // namespace
+RunFinder::RunFinder(const Database& database)
+    : reader_(std::make_unique<BillableReader>(database, "", "r.run_key = ?")) {}
+
+RunFinder::~RunFinder() = default;
+
+const BillableRun* RunFinder::find(std::string_view run_key) {
+  reader_->query().with(run_key);
+  if (!reader_->next(run_)) return nullptr;
+  reader_->add_recorded_nodes(run_);
+  return &run_;
+}
 
 void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
                            const std::function<void(const BillableRun&)>& visit) {
@@ -83,14 +120,14 @@ void for_each_billable_run(const Database& database, Period ended, bool with_rec
 
 void for_each_run_during(const Database& database, Period period, bool with_recorded_nodes,
                          const std::function<void(ReportedRun&)>& visit) {
-  BillableReader reader(database, R"(, r.job_name, r.ended_by, diagnosis, r.core_count,
-                        walltime_s, r.start_time - coalesce(r.eligible_time, r.submit_time),
+  BillableReader reader(database, R"(, r.job_name, r.ended_by, diagnosis,
+                        r.start_time - coalesce(r.eligible_time, r.submit_time),
                         estimate_low_s, estimate_high_s, r.launch_failed)",
                         "r.end_time >= ? AND min(r.start_time, r.end_time) < ?");
   reader.query().with(period.begin, period.end);
   for (ReportedRun run; reader.next(run);) {
-    reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.core_count, run.walltime_s,
-                        run.wait_s, run.estimate_low_s, run.estimate_high_s, run.launch_failed);
+    reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.wait_s, run.estimate_low_s,
+                        run.estimate_high_s, run.launch_failed);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }
@@ -101,6 +138,20 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
   BillableReader reader(database, "", "r.run_key >= ? AND r.run_key < ?");
   reader.query().with(prefix, std::string(prefix) + "\xFF");
   for (BillableRun run; reader.next(run);) visit(run);
+}
+
+void for_each_job_due_after(const Database& database, std::int64_t time,
+                            const std::function<void(BillableRun&)>& visit) {
+  BillableReader reader(database, "", "r.start_time + r.requested_walltime_s > ?",
+                        "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0");
+  reader.query().with(time);
+  for (BillableRun run; reader.next(run);) visit(run);
+}
+
+bool was_ever_requested(const Database& database, const std::string& resource) {
+  return Query(database, "SELECT 1 FROM request WHERE instr(resources, ?)")
+      .with(nlohmann::json(resource).dump() + ':')
+      .next();
 }
 
 std::optional<Period> span_of_run_ends(const Database& database) {

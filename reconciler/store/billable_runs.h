@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -27,6 +28,28 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
 // Visits the runs whose key begins with `prefix`.
 void for_each_run_keyed(const Database& database, std::string_view prefix,
                         const std::function<void(const BillableRun&)>& visit);
+
+// Visits the running jobs whose requested walltime ends after `time`, with their facts alone.
+void for_each_job_due_after(const Database& database, std::int64_t time,
+                            const std::function<void(BillableRun&)>& visit);
+
+class BillableReader;
+
+// For looking up many runs, one by one.
+class RunFinder {
+ public:
+  explicit RunFinder(const Database& database);
+  ~RunFinder();
+
+  // Null if there is none. It lasts until the next call.
+  const BillableRun* find(std::string_view run_key);
+
+ private:
+  std::unique_ptr<BillableReader> reader_;
+  BillableRun run_;
+};
+
+bool was_ever_requested(const Database& database, const std::string& resource);
 
 // From the earliest end to just after the latest; empty if there are no runs.
 std::optional<Period> span_of_run_ends(const Database& database);

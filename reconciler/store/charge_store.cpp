@@ -4,116 +4,68 @@
 
 #include <algorithm>
 
-#include "reconciler/store/billable_runs.h"
-#include "reconciler/store/query.h"
+#include "reconciler/billing/causes.h"
+#include "reconciler/store/exact_columns.h"
 
 namespace jobmeter {
 namespace {
 
-constexpr const char* kChargesStored = "charges_stored";
-constexpr std::size_t kChargesPerInsert = 128;
+constexpr std::size_t kChargesPerInsert = 64;  // Older SQLite takes 999 parameters.
 constexpr std::size_t kJobsNamedInAdjustment = 5;
 
-Query& bind_quantities(Query& query, const Quantities& quantities) {
-  for (const std::int64_t count : quantities.counts) query.also(count);
-  return query.also(quantities.unbilled_estimate_s);
+constexpr std::size_t kCountColumns = 5;
+constexpr std::array<const char*, kCountColumns + kMostFormulas> kQuantityColumns = {
+    "core_s",  "cput_s",  "gpu_s",   "energy_j", "unbilled_estimate_s", "result0", "result1",
+    "result2", "result3", "result4", "result5"};
+
+// The columns that hold a Quantities, but for its runs, with the results of so many formulas.
+std::string quantity_columns(std::string_view table = "", std::size_t slots = kMostFormulas) {
+  return fmt::format("{}{}", table,
+                     fmt::join(std::span(kQuantityColumns).first(kCountColumns + slots),
+                               fmt::format(", {}", table)));
 }
+
+Query& bind_quantities(Query& query, const Quantities& quantities,
+                       std::size_t slots = kMostFormulas) {
+  for (const std::int64_t count : quantities.counts) query.also(count);
+  query.also(quantities.unbilled_estimate_s);
+  for (const Cost result : std::span(quantities.results).first(slots)) {
+    bind_exact(query,
+               result == Cost() ? std::nullopt : std::optional(result.parts / kPartsPerStep));
+  }
+  return query;
+}
+
+// Reads a number of runs and the quantity columns. The runs are -1 for one that is taken back.
+Quantities read_quantities(Query& query) {
+  Quantities quantities;
+  query.read(quantities.runs);
+  const int sign = quantities.runs < 0 ? -1 : 1;
+  for (std::int64_t& count : quantities.counts) {
+    query.read(count);
+    count *= sign;
+  }
+  query.read(quantities.unbilled_estimate_s);
+  quantities.unbilled_estimate_s *= sign;
+  for (Cost& result : quantities.results)
+    result.parts = sign * read_exact(query).value_or(0) * kPartsPerStep;
+  return quantities;
+}
+
+// The runs that changed for one payer and month.
+struct Changes {
+  ClosedAccount account;
+  std::map<Terms, Quantities> rebilled;
+
+  void add(std::string_view run_key, const char* cause) {
+    ++account.changed_runs;
+    account.causes.insert(cause);
+    auto& jobs = account.first_changed_jobs;
+    if (jobs.size() < kJobsNamedInAdjustment) jobs.emplace_back(job_id_in(run_key));
+  }
+};
 
 }  // namespace
-
-bool stores_charges(const Database& database) {
-  return database.setting(kChargesStored).has_value();
-}
-
-void start_storing_charges(Database& database) { database.set_setting(kChargesStored, "1"); }
-
-std::vector<std::int64_t> pending_price_days(const Database& database) {
-  std::vector<std::int64_t> days;
-  Query query(database, "SELECT day FROM pending_prices ORDER BY day");
-  for (std::int64_t day = 0; query.next(day);) days.push_back(day);
-  return days;
-}
-
-void clear_pending_price_days(Database& database) {
-  Query(database, "DELETE FROM pending_prices").run();
-}
-
-void mark_price_days_since(Database& database, std::int64_t time) {
-  Query next_end(database, "SELECT min(end_time) FROM run WHERE end_time >= ?");
-  Query mark(database, "INSERT OR IGNORE INTO pending_prices VALUES (?)");
-  // Rates go by a run's start, which a wrong clock may put after its end.
-  Query(database, R"(
-      INSERT OR IGNORE INTO pending_prices
-      SELECT end_time / 86400 FROM run NOT INDEXED WHERE end_time < ?1 AND start_time >= ?1)")
-      .run_with(time);
-  while (const auto end_time = next_end.with(time).single<std::int64_t>()) {
-    const std::int64_t day = *end_time / kDayS;
-    mark.with(day).run();
-    time = (day + 1) * kDayS;
-  }
-}
-
-void mark_price_days_with_whole_nodes(Database& database) {
-  Query(database, R"(
-      INSERT OR IGNORE INTO pending_prices
-      SELECT day FROM day_charge WHERE terms_id IN (SELECT id FROM terms WHERE flags & ?))")
-      .with(std::int64_t{kWholeNode})
-      .run();
-}
-
-void forget_priced_days(Database& database) {
-  database.sql().exec(R"(
-      INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run;
-      DELETE FROM day_charge; DELETE FROM calendar_day)");
-  mark_price_days_since(database, kAllTime.begin);
-}
-
-void thaw_from(Database& database, const std::string& month) {
-  Query(database, "DELETE FROM invoiced_run WHERE invoice_month >= ?").run_with(month);
-  Query(database, "DELETE FROM held_run WHERE month >= ?").run_with(month);
-  // Runs that were billed and are gone have to be reversed again.
-  Query(database, "INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run")
-      .run();
-  Query(database, R"(
-      INSERT OR IGNORE INTO pending_estimates SELECT cluster_id, day FROM day_summary WHERE day >= ?)")
-      .run_with(month_period(database.calendar(), month).begin / kDayS);
-}
-
-bool has_pending_prices(const Database& database) {
-  return Query(database, R"(
-      SELECT 1 FROM pending_job UNION ALL SELECT 1 FROM pending_day
-      UNION ALL SELECT 1 FROM pending_estimates UNION ALL SELECT 1 FROM pending_prices)")
-      .next();
-}
-
-void extend_calendar_days(Database& database) {
-  constexpr std::int64_t kYear2100 = 4'102'444'800;  // Bounds the work that a wrong clock can make.
-  const auto ends = span_of_run_ends(database);
-  if (!ends) return;
-  Query insert(database, "INSERT OR IGNORE INTO calendar_day VALUES (?, ?, ?)");
-  const auto add_days = [&](std::int64_t time, std::int64_t end) {
-    while (time < std::min(end, kYear2100)) {
-      const Period day = database.calendar().day_around(time);
-      insert.with(day.end, day.begin, database.calendar().day(time)).run();
-      time = day.end;
-    }
-  };
-  const std::int64_t begin = ends->begin - kLongestSpreadRunS;
-  Period known;
-  Query(database, "SELECT ifnull(min(begin_time), ?1), ifnull(max(end_time), ?1) FROM calendar_day")
-      .with(begin)
-      .next(known.begin, known.end);
-  add_days(begin, known.begin);
-  add_days(known.end, ends->end);
-}
-
-std::vector<std::string> charged_months(const Database& database) {
-  std::vector<std::string> months;
-  Query next_month(database, "SELECT min(month) FROM day_charge WHERE month > ?");
-  std::optional<std::string> month = "";
-  while ((month = next_month.with(*month).single<std::string>())) months.push_back(*month);
-  return months;
-}
 
 std::size_t ChargeStore::TermsHash::operator()(const Terms& terms) const {
   return std::hash<std::string>()(terms.payer) + static_cast<std::size_t>(terms.rate_id) * 4099 +
@@ -122,13 +74,16 @@ std::size_t ChargeStore::TermsHash::operator()(const Terms& terms) const {
 
 ChargeStore::ChargeStore(const Database& database) : database_(database) {
   Query query(database, R"(
-      SELECT id, payer, rate_id, waiver_id, flags, status, cput_source, energy_source FROM terms)");
+      SELECT id, payer, rate_id, waiver_id, flags, status, cput_source, energy_source, payer_class,
+             faults
+      FROM terms)");
   Terms terms;
   int status = 0;
   int cput_source = 0;
   int energy_source = 0;
-  for (std::int64_t id = 0; query.next(id, terms.payer, terms.rate_id, terms.waiver_id, terms.flags,
-                                       status, cput_source, energy_source);) {
+  for (std::int64_t id = 0;
+       query.next(id, terms.payer, terms.rate_id, terms.waiver_id, terms.flags, status, cput_source,
+                  energy_source, terms.payer_class, terms.faults);) {
     terms.status = static_cast<ChargeStatus>(status);
     terms.cput_source = static_cast<Evidence>(cput_source);
     terms.energy_source = static_cast<Evidence>(energy_source);
@@ -147,9 +102,10 @@ Query& ChargeStore::prepared(const std::string& sql) const {
 
 std::int64_t ChargeStore::id_of(const Terms& terms) {
   if (const auto found = terms_ids_.find(terms); found != terms_ids_.end()) return found->second;
-  prepared("INSERT INTO terms VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")
+  prepared("INSERT INTO terms VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
       .with(terms.payer, terms.rate_id, terms.waiver_id, static_cast<int>(terms.status),
-            static_cast<int>(terms.cput_source), static_cast<int>(terms.energy_source), terms.flags)
+            static_cast<int>(terms.cput_source), static_cast<int>(terms.energy_source), terms.flags,
+            terms.payer_class, terms.faults)
       .run();
   const std::int64_t id = database_.sql().getLastInsertRowid();
   terms_[id] = terms;
@@ -169,79 +125,96 @@ void ChargeStore::add_to_sums(const Charge& charge) {
 
 void ChargeStore::write_rows() {
   if (rows_.empty()) return;
-  Query& insert =
-      prepared("REPLACE INTO charge VALUES " + rows_of_parameters(rows_.size(), 7)).with();
+  std::size_t slots = 0;  // Most rates have one formula or none.
   for (const Row& row : rows_) {
-    bind_quantities(insert.also(row.run_id, row.terms_id), row.quantities);
+    for (std::size_t slot = slots; slot < kMostFormulas; ++slot) {
+      if (row.quantities.results.at(slot) != Cost()) slots = slot + 1;
+    }
   }
+  Query& insert = prepared(fmt::format("REPLACE INTO charge (run_id, terms_id, {}) VALUES {}",
+                                       quantity_columns("", slots),
+                                       rows_of_parameters(rows_.size(), 2 + kCountColumns + slots)))
+                      .with();
+  for (const Row& row : rows_)
+    bind_quantities(insert.also(row.run_id, row.terms_id), row.quantities, slots);
   insert.run();
   rows_.clear();
 }
 
-void ChargeStore::finish_day(const std::string& month, std::int64_t day) {
+std::vector<Charge> ChargeStore::finish_day(const std::string& month, std::int64_t begin_time) {
   write_rows();
-  prepared("DELETE FROM day_charge WHERE month = ? AND day = ?").with(month, day).run();
-  Query& insert = prepared("INSERT INTO day_charge VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  prepared("DELETE FROM day_charge WHERE month = ? AND begin_time = ?").run_with(month, begin_time);
+  Query& insert = prepared("INSERT INTO day_charge VALUES " +
+                           rows_of_parameters(1, 4 + kQuantityColumns.size()));
+  std::vector<Charge> sums;
   for (const auto& [terms_id, sum] : day_sums_) {
-    bind_quantities(insert.with(month, day, terms_id, sum.runs), sum).run();
+    bind_quantities(insert.with(month, begin_time, terms_id, sum.runs), sum).run();
+    sums.push_back(charge_under(terms_id, sum));
   }
   day_sums_.clear();
+  return sums;
 }
 
-// Reads a terms id, a number of runs and the five quantities.
+Charge ChargeStore::charge_under(std::int64_t terms_id, const Quantities& quantities) const {
+  if (const auto found = terms_.find(terms_id); found != terms_.end())
+    return {found->second, quantities};
+  return {{.flags = 1U << kCpuHour | 1U << kGpuHour | 1U << kKwh}, quantities};  // Never priced.
+}
+
+// Reads a terms id, a number of runs and the quantity columns.
 Charge ChargeStore::read_charge(Query& query) const {
-  Charge charge;
   std::int64_t terms_id = 0;
-  query.read(terms_id, charge.quantities.runs);
-  for (std::int64_t& count : charge.quantities.counts) query.read(count);
-  query.read(charge.quantities.unbilled_estimate_s);
-  if (const auto found = terms_.find(terms_id); found != terms_.end()) {
-    charge.terms = found->second;
-  } else {
-    charge.terms.flags = 1U << kCpuHour | 1U << kGpuHour | 1U << kKwh;  // Never priced.
-  }
-  return charge;
+  query.read(terms_id);
+  return charge_under(terms_id, read_quantities(query));
 }
 
+// SQL's own sums end at 64 bits.
 std::vector<Charge> ChargeStore::read_sums(Query& query) const {
+  std::map<std::int64_t, Quantities> by_terms;
+  for (std::int64_t terms_id = 0; query.next(terms_id);)
+    by_terms[terms_id] += read_quantities(query);
   std::vector<Charge> sums;
-  while (query.next()) sums.push_back(read_charge(query));
+  sums.reserve(by_terms.size());
+  for (const auto& [terms_id, sum] : by_terms) sums.push_back(charge_under(terms_id, sum));
   return sums;
 }
 
 std::optional<Charge> ChargeStore::charge_of(std::int64_t run_id) const {
-  const auto found = read_sums(prepared(R"(
-      SELECT terms_id, 1, core_s, cput_s, gpu_s, energy_j, unbilled_estimate_s
-      FROM charge WHERE run_id = ?)")
-                                   .with(run_id));
+  static const std::string kSql =
+      fmt::format("SELECT terms_id, 1, {} FROM charge WHERE run_id = ?", quantity_columns());
+  const auto found = read_sums(prepared(kSql).with(run_id));
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
 std::vector<Charge> ChargeStore::month_sums(const std::string& month) const {
-  return read_sums(prepared(R"(
-      SELECT terms_id, sum(runs), sum(core_s), sum(cput_s), sum(gpu_s), sum(energy_j),
-             sum(unbilled_estimate_s)
-      FROM day_charge WHERE month = ? GROUP BY terms_id)")
+  return read_sums(prepared(fmt::format("SELECT terms_id, runs, {} FROM day_charge WHERE month = ?",
+                                        quantity_columns()))
                        .with(month));
 }
 
+std::vector<Charge> ChargeStore::rate_sums(std::int64_t rate_id) const {
+  return read_sums(prepared(fmt::format(R"(
+      SELECT terms_id, runs, {} FROM day_charge
+      WHERE terms_id IN (SELECT id FROM terms WHERE rate_id = ?))",
+                                        quantity_columns()))
+                       .with(rate_id));
+}
+
 void ChargeStore::freeze(const std::string& month, Period period) {
-  prepared(R"(
+  prepared(fmt::format(R"(
       INSERT INTO invoiced_run
-      SELECT end_time, run_key, ?1, 0, ?1, user, source_id, line,
-             terms_id, c.core_s, c.cput_s, c.gpu_s, c.energy_j, unbilled_estimate_s
-      FROM run JOIN charge AS c ON c.run_id = run.id
-      WHERE end_time >= ?2 AND end_time < ?3)")
-      .with(month, period.begin, period.end)
-      .run();
+      SELECT end_time, run_key, ?1, 0, ?1, user, source_id, line, terms_id, {}
+      FROM run JOIN charge ON run_id = run.id WHERE end_time >= ?2 AND end_time < ?3)",
+                       quantity_columns()))
+      .run_with(month, period.begin, period.end);
 }
 
 BilledRuns ChargeStore::billed_runs(Period ended, const std::string& last_closed) const {
-  Query& query = prepared(R"(
-      SELECT run_key, reversed, end_time, invoice_month,
-             terms_id, 1, core_s, cput_s, gpu_s, energy_j, unbilled_estimate_s
+  Query& query = prepared(fmt::format(R"(
+      SELECT run_key, reversed, end_time, invoice_month, terms_id, 1, {}
       FROM invoiced_run WHERE end_time >= ? AND end_time < ? AND invoice_month <= ?
-      ORDER BY invoice_month, reversed DESC)")
+      ORDER BY invoice_month, reversed DESC)",
+                                      quantity_columns()))
                      .with(ended.begin, ended.end, last_closed);
   BilledRuns standing;
   BilledRun billed;
@@ -260,55 +233,62 @@ BilledRuns ChargeStore::billed_runs(Period ended, const std::string& last_closed
 void ChargeStore::drop_open_adjustments(Period ended, const std::string& last_closed) {
   prepared(R"(
       DELETE FROM invoiced_run WHERE end_time >= ? AND end_time < ? AND invoice_month > ?
-        AND run_key NOT IN (SELECT run_key FROM held_run WHERE decision_id IS NULL))")
-      .with(ended.begin, ended.end, last_closed)
-      .run();
+        AND NOT EXISTS (SELECT 1 FROM held_run
+                        WHERE run_key = invoiced_run.run_key AND decision_id IS NULL))")
+      .run_with(ended.begin, ended.end, last_closed);
 }
 
 void ChargeStore::reverse(const std::string& run_key, const BilledRun& billed,
                           const std::string& open_month) {
-  prepared(R"(
+  static const std::string kSql = fmt::format(R"(
       INSERT INTO invoiced_run
-      SELECT end_time, run_key, ?, 1, month, user, source_id, line,
-             terms_id, core_s, cput_s, gpu_s, energy_j, unbilled_estimate_s
-      FROM invoiced_run WHERE end_time = ? AND run_key = ? AND invoice_month = ? AND reversed = 0)")
-      .with(open_month, billed.end_time, run_key, billed.invoice_month)
-      .run();
+      SELECT end_time, run_key, ?, 1, month, user, source_id, line, terms_id, {}
+      FROM invoiced_run WHERE end_time = ? AND run_key = ? AND invoice_month = ? AND reversed = 0)",
+                                              quantity_columns());
+  prepared(kSql).run_with(open_month, billed.end_time, run_key, billed.invoice_month);
 }
 
 void ChargeStore::rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month) {
-  Query& insert = prepared(R"(
+  static const std::string kSql =
+      fmt::format(R"(
       INSERT INTO invoiced_run
-      SELECT end_time, run_key, ?, 0, substr(end_date, 1, 7), user, source_id, line, ?, ?, ?, ?, ?, ?
-      FROM run JOIN figure ON run_id = id WHERE id = ?)");
-  bind_quantities(insert.with(open_month, id_of(charge.terms)), charge.quantities);
-  insert.also(run_id).run();
+      SELECT end_time, run_key, ?, 0, substr(end_date, 1, 7), user, source_id, line, ?, {}
+      FROM run JOIN figure ON run_id = id WHERE id = ?)",
+                  fmt::join(std::vector(kQuantityColumns.size(), '?'), ", "));
+  const std::int64_t terms_id = id_of(charge.terms);
+  bind_quantities(prepared(kSql).with(open_month, terms_id), charge.quantities).also(run_id).run();
 }
 
-std::vector<ClosedAccount> ChargeStore::changed_accounts(const std::string& open_month) const {
-  Query& query = prepared(R"(
-      SELECT month, run_key, reversed,
-             terms_id, 1, core_s, cput_s, gpu_s, energy_j, unbilled_estimate_s
-      FROM invoiced_run WHERE invoice_month = ? AND invoice_month <> month
-      ORDER BY run_key)")
+std::vector<ClosedAccount> ChargeStore::changed_accounts(const std::string& open_month,
+                                                         const Policy& policy) const {
+  Query& query = prepared(fmt::format(R"(
+      SELECT run_key, month, reversed, terms_id, 1, {},
+             EXISTS (SELECT 1 FROM held_run WHERE run_key = i.run_key AND decision_id IS NOT NULL)
+      FROM invoiced_run AS i WHERE invoice_month = ? AND invoice_month <> month
+      ORDER BY run_key, month)",
+                                      quantity_columns()))
                      .with(open_month);
-  struct Changes {
-    ClosedAccount account;
-    std::string last_key;
-    std::map<Terms, Quantities> rebilled;
-  };
   std::map<std::pair<std::string, std::string>, Changes> by_account;
-  std::string month;
+  std::pair<std::string, std::string> row;  // A run's key and month.
   bool reversed = false;
-  for (std::string key; query.next(month, key, reversed);) {
-    const Charge charge = read_charge(query);
-    Changes& changes = by_account[{month, charge.terms.payer}];
-    if (!reversed) changes.rebilled[charge.terms] += charge.quantities;
-    if (key == changes.last_key) continue;
-    changes.last_key = key;
-    ++changes.account.changed_runs;
-    auto& jobs = changes.account.first_changed_jobs;
-    if (jobs.size() < kJobsNamedInAdjustment) jobs.emplace_back(job_id_in(key));
+  for (bool more = query.next(row.first, row.second, reversed); more;) {
+    const auto run = row;
+    std::optional<Charge> before;
+    std::optional<Charge> after;
+    bool upgraded = false;
+    for (; more && row == run; more = query.next(row.first, row.second, reversed)) {
+      (reversed ? before : after) = read_charge(query);
+      query.read(upgraded);
+    }
+    const char* cause = upgraded ? "upgrade" : cause_of_change(run.first, before, after, policy);
+    if (after) {
+      Changes& changes = by_account[{run.second, after->terms.payer}];
+      changes.add(run.first, cause);
+      changes.rebilled[after->terms] += after->quantities;
+    }
+    if (before && (!after || before->terms.payer != after->terms.payer)) {
+      by_account[{run.second, before->terms.payer}].add(run.first, cause);
+    }
   }
   std::vector<ClosedAccount> accounts;
   for (auto& [key, changes] : by_account) {
@@ -322,35 +302,36 @@ std::vector<ClosedAccount> ChargeStore::changed_accounts(const std::string& open
 std::vector<Charge> ChargeStore::invoiced_sums(const std::string& month,
                                                const std::string& last_invoice_month) const {
   const Period period = month_period(database_.calendar(), month);
-  return read_sums(prepared(R"(
-      SELECT terms_id, sum(sign), sum(sign * core_s), sum(sign * cput_s), sum(sign * gpu_s),
-             sum(sign * energy_j), sum(sign * unbilled_estimate_s)
-      FROM (SELECT *, 1 - 2 * reversed AS sign FROM invoiced_run
-            WHERE end_time >= ? AND end_time < ? AND invoice_month <= ?)
-      GROUP BY terms_id)")
+  return read_sums(prepared(fmt::format(R"(
+      SELECT terms_id, 1 - 2 * reversed, {} FROM invoiced_run
+      WHERE end_time >= ? AND end_time < ? AND invoice_month <= ?)",
+                                        quantity_columns()))
                        .with(period.begin, period.end, last_invoice_month));
 }
 
-void ChargeStore::for_each_invoiced_run(
-    const std::string& month, bool closed, const std::optional<std::string>& payer,
-    const std::function<void(const InvoicedRun&)>& visit) const {
-  constexpr std::string_view kInvoiced = R"(
-      SELECT payer, month, end_time, run_key, reversed, user, source_id, line,
-             terms_id, 1, core_s, cput_s, gpu_s, energy_j, unbilled_estimate_s
-      FROM invoiced_run CROSS JOIN terms ON terms.id = terms_id WHERE invoice_month = ?1)";
-  constexpr std::string_view kOpen = R"(
-      SELECT v.payer, v.month, r.end_time, r.run_key, 0, r.user, r.source_id, r.line, c.terms_id, 1,
-             ifnull(c.core_s, f.core_s), c.cput_s, c.gpu_s, c.energy_j, c.unbilled_estimate_s
+void ChargeStore::for_each_invoiced_run(const std::string& month, bool closed,
+                                        const std::optional<std::string>& payer,
+                                        const std::function<void(InvoicedRun&)>& visit) const {
+  const std::string invoiced = fmt::format(R"(
+      SELECT payer, month, end_time, run_key, reversed, user, source_id, line, terms_id, 1, {}
+      FROM invoiced_run CROSS JOIN terms ON terms.id = terms_id WHERE invoice_month = ?1)",
+                                           quantity_columns());
+  std::string open_columns = quantity_columns("c.");
+  open_columns.replace(0, open_columns.find(','), "ifnull(c.core_s, f.core_s)");
+  const std::string open = fmt::format(R"(
+      SELECT v.payer, v.month, r.end_time, r.run_key, 0, r.user, r.source_id, r.line, c.terms_id, 1, {}
       FROM run AS r JOIN figure AS f ON f.run_id = r.id JOIN charges AS v USING (run_key)
       LEFT JOIN charge AS c ON c.run_id = r.id
-      WHERE r.end_time >= ?2 AND r.end_time < ?3)";
-  Query query(database_, fmt::format(R"(
+      WHERE r.end_time >= ?2 AND r.end_time < ?3)",
+                                       open_columns);
+  Query query(
+      database_,
+      fmt::format(R"(
       SELECT (SELECT path FROM source WHERE id = source_id), *
-      FROM ({} AND invoice_month <> month UNION ALL {}{})
+      FROM ({} AND invoice_month <> month UNION ALL {})
       WHERE ?4 IS NULL OR payer = ?4
       ORDER BY payer, month DESC, end_time, run_key, reversed DESC)",
-                                     kInvoiced, closed ? kInvoiced : kOpen,
-                                     closed ? " AND end_time >= ?2 AND end_time < ?3" : ""));
+                  invoiced, closed ? invoiced + " AND end_time >= ?2 AND end_time < ?3" : open));
   const Period period = month_period(database_.calendar(), month);
   query.with(month, period.begin, period.end, payer);
   InvoicedRun run;

@@ -14,36 +14,11 @@
 #include "reconciler/billing/charge.h"
 #include "reconciler/billing/invoice.h"
 #include "reconciler/store/database.h"
+#include "reconciler/store/priced_days.h"
 
 namespace jobmeter {
 
 class Query;
-
-// Charges are stored from the first billing command on, so a site that never bills pays nothing.
-bool stores_charges(const Database& database);
-void start_storing_charges(Database& database);
-
-// UTC days whose runs are to be priced again.
-std::vector<std::int64_t> pending_price_days(const Database& database);
-void clear_pending_price_days(Database& database);
-void mark_price_days_since(Database& database, std::int64_t time);
-void mark_price_days_with_whole_nodes(Database& database);
-
-// After a change of the time zone: every day is to be priced again.
-void forget_priced_days(Database& database);
-
-// For months that are reopened: drops the runs kept with them, and marks their estimates as
-// pending.
-void thaw_from(Database& database, const std::string& month);
-
-// Whether a reconcile is under way, or was interrupted.
-bool has_pending_prices(const Database& database);
-
-// Makes the table of local days reach back and forth over every run.
-void extend_calendar_days(Database& database);
-
-// The months that have charges, in order.
-std::vector<std::string> charged_months(const Database& database);
 
 // What stands billed for a run.
 struct BilledRun {
@@ -59,13 +34,17 @@ class ChargeStore {
   explicit ChargeStore(const Database& database);
   ~ChargeStore();
 
-  // Replaces a run's charge. finish_day() stores the sums of all that were put since the last.
+  // Replaces a run's charge. finish_day() stores and returns the sums of all that were put since
+  // the last.
   void put(std::int64_t run_id, const Charge& charge, bool in_sums = true);
   void add_to_sums(const Charge& charge);
-  void finish_day(const std::string& month, std::int64_t day);
+  std::vector<Charge> finish_day(const std::string& month, std::int64_t begin_time);
 
   std::optional<Charge> charge_of(std::int64_t run_id) const;
   std::vector<Charge> month_sums(const std::string& month) const;
+
+  // Those of all months that are under one rate.
+  std::vector<Charge> rate_sums(std::int64_t rate_id) const;
 
   // Keeps the charges of a month that is being closed.
   void freeze(const std::string& month, Period period);
@@ -78,7 +57,8 @@ class ChargeStore {
   void rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month);
 
   // Fills in the runs that changed, for each payer and closed month that has any.
-  std::vector<ClosedAccount> changed_accounts(const std::string& open_month) const;
+  std::vector<ClosedAccount> changed_accounts(const std::string& open_month,
+                                              const Policy& policy) const;
 
   // The sums of a month's runs, less reversals, on the invoices up to `last_invoice_month`.
   std::vector<Charge> invoiced_sums(const std::string& month,
@@ -87,7 +67,7 @@ class ChargeStore {
   // Visits the runs behind a month's invoices, payer by payer.
   void for_each_invoiced_run(const std::string& month, bool closed,
                              const std::optional<std::string>& payer,
-                             const std::function<void(const InvoicedRun&)>& visit) const;
+                             const std::function<void(InvoicedRun&)>& visit) const;
 
  private:
   struct TermsHash {
@@ -102,6 +82,7 @@ class ChargeStore {
   std::int64_t id_of(const Terms& terms);
   Query& prepared(const std::string& sql) const;
   void write_rows();
+  Charge charge_under(std::int64_t terms_id, const Quantities& quantities) const;
   Charge read_charge(Query& query) const;
   std::vector<Charge> read_sums(Query& query) const;
 

@@ -34,6 +34,10 @@ void release_held_back(Database& database, const std::optional<std::string>& mon
       .run_with(decision_id, month);
 }
 
+void forget_accepted_runs(Database& database) {
+  Query(database, "DELETE FROM held_run WHERE decision_id IS NOT NULL").run();
+}
+
 void hold_back_again(Database& database, std::int64_t decision_id) {
   Query(database, R"(
       DELETE FROM invoiced_run

@@ -22,7 +22,9 @@ void stop_holding_back(Database& database, std::string_view run_key);
 // Those of one month, or of all.
 void release_held_back(Database& database, const std::optional<std::string>& month,
                        std::int64_t decision_id);
-// Undoes that, and drops the open adjustments that came of it.
+// Once their adjustments are closed.
+void forget_accepted_runs(Database& database);
+// Undoes a release, and drops the open adjustments that came of it.
 void hold_back_again(Database& database, std::int64_t decision_id);
 
 }  // namespace jobmeter

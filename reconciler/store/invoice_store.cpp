@@ -3,32 +3,64 @@
 #include <stdexcept>
 
 #include "reconciler/model/names.h"
+#include "reconciler/store/exact_columns.h"
 #include "reconciler/store/policy_store.h"
-#include "reconciler/store/query.h"
 
 namespace jobmeter {
 
-std::vector<Invoice> read_invoices(const Database& database, const std::string& month) {
+namespace {
+
+std::vector<InvoiceLine> read_lines(Query& query) {
+  std::vector<InvoiceLine> lines;
+  for (std::string_view kind, item, price; query.next(kind, item, price);) {
+    InvoiceLine& line = lines.emplace_back();
+    line.kind = value_named<LineKind>(kind);
+    if (!item.empty()) line.item = value_named<Item>(item);
+    line.price = parse_price(price);
+    query.read(line.for_month, line.topic, line.description, line.rate_id, line.runs, line.count,
+               line.amount_minor, line.unit, line.price_id, line.waiver_id, line.cause,
+               line.settled_minor);
+    if (const auto parts = read_exact(query)) line.quantity = Cost{*parts};
+  }
+  return lines;
+}
+
+void write_lines(Query& insert, const Invoice& invoice) {
+  int number = 0;
+  for (const InvoiceLine& line : invoice.lines) {
+    insert.with(invoice.month, invoice.payer, ++number, name_of(line.kind), line.for_month,
+                line.topic, line.description, line.rate_id, line.runs,
+                line.item ? std::optional(kItemNames[*line.item]) : std::nullopt, line.count,
+                line.price ? std::optional(format_price(*line.price)) : std::nullopt,
+                line.amount_minor, line.unit);
+    bind_exact(insert, line.quantity ? std::optional(line.quantity->parts) : std::nullopt);
+    insert.also(line.price_id, line.waiver_id, line.cause, line.settled_minor).run();
+  }
+}
+
+}  // namespace
+
+std::vector<Invoice> read_invoices(const Database& database, const std::string& month,
+                                   const std::optional<std::string>& payer) {
   std::vector<Invoice> invoices;
-  Query totals(database,
-               "SELECT payer, total_minor, runs_partly_unpriced FROM invoice WHERE month = ? ORDER "
-               "BY payer");
+  Query heads(database, R"(
+      SELECT payer, total_minor, runs_partly_unpriced, issuer, address, cost_centres, tax_name,
+             tax_percent, tax_minor,
+             (SELECT number FROM invoice_number WHERE month = i.month AND payer = i.payer AND NOT void)
+      FROM invoice AS i WHERE month = ? AND payer = ifnull(?, payer) ORDER BY payer)");
   Query lines(database, R"(
-      SELECT kind, item, price, for_month, topic, description, rate_id, runs, count, amount_minor
+      SELECT kind, item, price, for_month, topic, description, rate_id, runs, count, amount_minor,
+             unit, price_id, waiver_id, cause, settled_minor, quantity_parts
       FROM invoice_line WHERE month = ? AND payer = ? ORDER BY line)");
-  totals.with(month);
-  while (totals.next()) {
+  heads.with(month, payer);
+  while (heads.next()) {
     Invoice& invoice = invoices.emplace_back(Invoice{.month = month});
-    totals.read(invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced);
-    lines.with(month, invoice.payer);
-    for (std::string_view kind, item, price; lines.next(kind, item, price);) {
-      InvoiceLine& line = invoice.lines.emplace_back();
-      line.kind = value_named<LineKind>(kind);
-      if (!item.empty()) line.item = value_named<Item>(item);
-      line.price = parse_price(price);
-      lines.read(line.for_month, line.topic, line.description, line.rate_id, line.runs, line.count,
-                 line.amount_minor);
-    }
+    std::string_view tax;
+    heads.read(invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced, invoice.issuer,
+               invoice.address, invoice.cost_centres, invoice.tax_name, tax, invoice.tax_minor,
+               invoice.number);
+    invoice.tax = parse_percent(tax);
+    invoice.lines = read_lines(lines.with(month, invoice.payer));
   }
   return invoices;
 }
@@ -38,22 +70,35 @@ void replace_invoices(Database& database, const std::string& month,
   if (month <= closed_through(database)) throw std::logic_error(month + " is closed");
   Query(database, "DELETE FROM invoice WHERE month = ?").with(month).run();
   Query(database, "DELETE FROM invoice_line WHERE month = ?").with(month).run();
-  Query add_total(database, "INSERT INTO invoice VALUES (?, ?, ?, ?)");
-  Query add_line(database,
-                 "INSERT INTO invoice_line VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  Query add_head(database, "INSERT INTO invoice VALUES " + rows_of_parameters(1, 10));
+  Query add_line(database, "INSERT INTO invoice_line VALUES " + rows_of_parameters(1, 19));
   for (const Invoice& invoice : invoices) {
-    add_total.with(month, invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced).run();
-    int number = 0;
-    for (const InvoiceLine& line : invoice.lines) {
-      add_line
-          .with(month, invoice.payer, ++number, name_of(line.kind), line.for_month, line.topic,
-                line.description, line.rate_id, line.runs,
-                line.item ? std::optional(kItemNames[*line.item]) : std::nullopt, line.count,
-                line.price ? std::optional(format_price(*line.price)) : std::nullopt,
-                line.amount_minor)
-          .run();
-    }
+    add_head
+        .with(month, invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced,
+              invoice.issuer, invoice.address, invoice.cost_centres, invoice.tax_name,
+              invoice.tax ? std::optional(format_percent(*invoice.tax)) : std::nullopt,
+              invoice.tax_minor)
+        .run();
+    write_lines(add_line, invoice);
   }
+}
+
+void number_invoices(Database& database, const std::string& after, const std::string& through) {
+  Query(database, R"(
+      INSERT INTO invoice_number
+      SELECT NULL, month, payer, total_minor, 0 FROM invoice WHERE month > ? AND month <= ?
+      ORDER BY month, payer)")
+      .run_with(after, through);
+}
+
+std::vector<std::string> void_invoice_numbers(Database& database, const std::string& from_month) {
+  std::vector<std::string> numbers;
+  Query standing(database,
+                 "SELECT number FROM invoice_number WHERE month >= ? AND NOT void ORDER BY 1");
+  standing.with(from_month);
+  for (std::string number; standing.next(number);) numbers.push_back(number);
+  Query(database, "UPDATE invoice_number SET void = 1 WHERE month >= ?").run_with(from_month);
+  return numbers;
 }
 
 std::vector<std::string> invoiced_months(const Database& database) {
@@ -69,8 +114,8 @@ bool has_invoice_to(const Database& database, const std::string& payer) {
 
 std::map<std::string, Billed> billed_for(const Database& database, const std::string& month) {
   Query query(database, R"(
-      SELECT payer, sum(CASE WHEN kind IN ('usage', 'adjustment') THEN amount_minor END),
-             -sum(CASE WHEN kind = 'waived_adjustment' THEN amount_minor END)
+      SELECT payer, sum(CASE WHEN kind IN ('usage', 'prepaid', 'adjustment') THEN amount_minor END),
+             -sum(CASE WHEN kind = 'waived_adjustment' THEN amount_minor END), sum(settled_minor)
       FROM (SELECT * FROM invoice_line WHERE month = ?1 AND for_month = ?1
             UNION ALL
             SELECT * FROM invoice_line WHERE for_month = ?1 AND for_month <> month AND month <= ?2)
@@ -78,7 +123,8 @@ std::map<std::string, Billed> billed_for(const Database& database, const std::st
   query.with(month, closed_through(database));
   std::map<std::string, Billed> by_payer;
   Billed billed;
-  for (std::string payer; query.next(payer, billed.amount_minor, billed.waived_minor);) {
+  for (std::string payer;
+       query.next(payer, billed.amount_minor, billed.waived_minor, billed.settled_minor);) {
     by_payer[payer] = billed;
   }
   return by_payer;

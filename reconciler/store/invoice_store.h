@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,11 +13,17 @@
 namespace jobmeter {
 
 // In the order of their payers.
-std::vector<Invoice> read_invoices(const Database& database, const std::string& month);
+std::vector<Invoice> read_invoices(const Database& database, const std::string& month,
+                                   const std::optional<std::string>& payer = std::nullopt);
 
 // Throws if the month is closed.
 void replace_invoices(Database& database, const std::string& month,
                       const std::vector<Invoice>& invoices);
+
+// Gives the next numbers to the invoices of the months that are being closed.
+void number_invoices(Database& database, const std::string& after, const std::string& through);
+// Returns the numbers that it made void.
+std::vector<std::string> void_invoice_numbers(Database& database, const std::string& from_month);
 
 // The months that have invoices, in order.
 std::vector<std::string> invoiced_months(const Database& database);
@@ -25,8 +32,9 @@ bool has_invoice_to(const Database& database, const std::string& payer);
 
 // What the closed invoices hold for one month.
 struct Billed {
-  std::int64_t amount_minor = 0;  // Usage and adjustments.
+  std::int64_t amount_minor = 0;  // Usage, prepayments and adjustments.
   std::int64_t waived_minor = 0;
+  std::int64_t settled_minor = 0;
 };
 
 // By payer.

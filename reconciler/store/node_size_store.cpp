@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "reconciler/store/charge_store.h"
+#include "reconciler/store/priced_days.h"
 #include "reconciler/store/query.h"
 
 namespace jobmeter {
@@ -29,9 +29,11 @@ bool has_news_of_sizes(const Database& database, std::int64_t after_id) {
 
 std::vector<NodeSize> read_node_sizes(const Database& database) {
   std::vector<NodeSize> sizes;
-  Query query(database,
-              "SELECT cluster, host, cores, since, imported FROM node_size ORDER BY host, since");
-  for (NodeSize size; query.next(size.cluster, size.host, size.cores, size.since, size.imported);) {
+  Query query(
+      database,
+      "SELECT cluster, host, cores, since, imported, class FROM node_size ORDER BY host, since");
+  for (NodeSize size; query.next(size.cluster, size.host, size.cores, size.since, size.imported,
+                                 size.node_class);) {
     sizes.push_back(size);
   }
   return sizes;
@@ -39,9 +41,9 @@ std::vector<NodeSize> read_node_sizes(const Database& database) {
 
 void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>& sizes) {
   Query(database, "DELETE FROM node_size WHERE imported").run();
-  Query insert(database, "INSERT OR IGNORE INTO node_size VALUES (?, ?, ?, ?, 1)");
+  Query insert(database, "INSERT OR IGNORE INTO node_size VALUES (?, ?, ?, ?, 1, ?)");
   for (const NodeSize& size : sizes) {
-    insert.with(size.cluster, size.host, size.cores, size.since).run();
+    insert.with(size.cluster, size.host, size.cores, size.since, size.node_class).run();
   }
 }
 
@@ -54,7 +56,7 @@ bool learn_node_sizes(Database& database) {
   if (!has_news_of_sizes(database, seen)) return false;
 
   Query(database, "DELETE FROM node_size WHERE NOT imported").run();
-  Query insert(database, "INSERT INTO node_size VALUES (?, ?, ?, ?, 0)");
+  Query insert(database, "INSERT INTO node_size VALUES (?, ?, ?, ?, 0, '')");
   Query records(database, R"(
       SELECT (SELECT name FROM cluster WHERE id = cluster_id), host, max(node_slots), opened_ms / 1000
       FROM node_record NOT INDEXED WHERE node_slots > 0

@@ -1,5 +1,7 @@
 #include "reconciler/store/policy_store.h"
 
+#include <algorithm>
+
 #include "parsers/values.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
@@ -27,6 +29,16 @@ void read_history(const Database& database, Query& query, Signed<T>& entry) {
   entry.removed = read_signature(query);
 }
 
+constexpr const char* kUnlimited = "unlimited";
+
+SiteTerms read_site_terms(const Database& database) {
+  return {.year_starts = static_cast<int>(
+              std::max<std::int64_t>(database.number_setting(kYearStartsSetting), 1)),
+          .issuer = database.setting(kIssuerSetting).value_or(""),
+          .tax = parse_percent(database.setting(kTaxSetting).value_or("")),
+          .tax_name = database.setting(kTaxNameSetting).value_or("")};
+}
+
 std::optional<std::int64_t> remove_entry(Database& database, const std::string& table,
                                          std::int64_t id, const Signature& signature,
                                          std::optional<std::int64_t> replaced_by) {
@@ -49,6 +61,9 @@ Policy read_policy(const Database& database) {
   Policy policy;
   policy.currency = stored_currency(database).value_or(Currency());
   for (const auto& rate : read_rates(database)) policy.rates.push_back(rate.value);
+  for (const auto& grant : read_grants(database)) policy.grants.push_back(grant.value);
+  for (const auto& price : read_unit_prices(database)) policy.prices.push_back(price.value);
+  policy.site = read_site_terms(database);
 
   std::vector<PayerRule> rules;
   for (const auto& rule : read_payer_rules(database)) {
@@ -88,6 +103,9 @@ void store_currency(Database& database, const Currency& currency) {
 
 std::vector<Signed<Rate>> read_rates(const Database& database) {
   std::vector<Signed<Rate>> rates;
+  Query formulas(
+      database,
+      "SELECT unit || ' = ' || formula FROM rate_formula WHERE rate_id = ? ORDER BY slot");
   Query query(database, R"(
       SELECT id, cluster, queue, whole_node, bill_estimates, bill_unfinished,
              core_hour, cpu_hour, gpu_hour, kwh,
@@ -98,11 +116,13 @@ std::vector<Signed<Rate>> read_rates(const Database& database) {
     Rate& rate = entry.value;
     query.read(rate.id, rate.cluster, rate.queue, rate.whole_node, rate.bill_estimates,
                rate.bill_unfinished);
-    for (auto& price : rate.prices) {
+    for (const Item item : kItems) {
       std::string_view text;
       query.read(text);
-      price = parse_price(text);
+      if (const auto price = parse_price(text)) rate.add_price(item, *price);
     }
+    formulas.with(rate.id);
+    for (std::string_view charge; formulas.next(charge);) rate.add_formula(Formula(charge));
     read_history(database, query, entry);
     entry.id = rate.id;
     rate.removed = entry.removed.has_value();
@@ -115,12 +135,19 @@ std::int64_t add_rate(Database& database, const Rate& rate, const Signature& sig
       database,
       "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)");
   insert.with(rate.validity.from, rate.validity.until, rate.cluster, rate.queue);
-  for (const auto& price : rate.prices) {
+  for (const Item item : kItems) {
+    const auto price = rate.price(item);
     insert.also(price ? std::optional(format_price(*price)) : std::nullopt);
   }
   insert.also(rate.whole_node, rate.bill_estimates, rate.bill_unfinished);
   insert.also(signature.name, signature.time).run();
-  return database.sql().getLastInsertRowid();
+  const std::int64_t id = database.sql().getLastInsertRowid();
+  for (const RateCharge& part : rate.charges) {
+    if (part.item) continue;
+    Query(database, "INSERT INTO rate_formula VALUES (?, ?, ?, ?)")
+        .run_with(id, part.slot, part.formula.unit(), part.formula.text());
+  }
+  return id;
 }
 
 std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
@@ -157,19 +184,95 @@ std::optional<std::int64_t> remove_payer_rule(Database& database, std::int64_t i
   return remove_entry(database, "payer_rule", id, signature, replaced_by);
 }
 
+std::vector<Signed<Grant>> read_grants(const Database& database) {
+  std::vector<Signed<Grant>> grants;
+  Query query(database, R"(
+      SELECT id, payer, unit, amount, monthly, hard, overdraft, note,
+             from_date, to_date, set_by, set_at, removed_by, removed_at
+      FROM unit_grant ORDER BY id)");
+  Signed<Grant> entry;
+  Grant& grant = entry.value;
+  for (std::string_view amount, overdraft;
+       query.next(grant.id, grant.payer, grant.unit, amount, grant.monthly, grant.hard, overdraft,
+                  grant.note);) {
+    grant.amount = parse_amount(amount).value_or(Cost());
+    grant.overdraft = parse_amount(overdraft);
+    read_history(database, query, entry);
+    entry.id = grant.id;
+    grant.removed = entry.removed.has_value();
+    grants.push_back(entry);
+  }
+  return grants;
+}
+
+std::int64_t add_grant(Database& database, const Grant& grant, const Signature& signature) {
+  Query(database,
+        "INSERT INTO unit_grant VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+      .with(grant.payer, grant.unit, format_amount(grant.amount), grant.monthly, grant.hard,
+            grant.overdraft ? format_amount(*grant.overdraft) : kUnlimited, grant.note,
+            grant.validity.from, grant.validity.until, signature.name, signature.time)
+      .run();
+  return database.sql().getLastInsertRowid();
+}
+
+void revoke_grant(Database& database, std::int64_t id, const std::string& reason,
+                  const Signature& signature) {
+  Query(database,
+        "UPDATE unit_grant SET removed_by = ?, removed_at = ?, removed_reason = ? WHERE id = ?")
+      .run_with(signature.name, signature.time, reason, id);
+}
+
+std::vector<Signed<UnitPrice>> read_unit_prices(const Database& database) {
+  std::vector<Signed<UnitPrice>> prices;
+  Query query(database, R"(
+      SELECT id, from_month, unit, class, above, price, set_by, set_at, removed_by, removed_at
+      FROM unit_price ORDER BY id)");
+  Signed<UnitPrice> entry;
+  UnitPrice& price = entry.value;
+  for (std::string_view above, digits;
+       query.next(price.id, price.from_month, price.unit, price.payer_class, above, digits,
+                  entry.set.name, entry.set.time);) {
+    price.above = parse_amount(above).value_or(Cost());
+    price.price = parse_price(digits).value_or(Price());
+    entry.id = price.id;
+    entry.removed = read_signature(query);
+    price.removed = entry.removed.has_value();
+    prices.push_back(entry);
+  }
+  return prices;
+}
+
+std::int64_t add_unit_price(Database& database, const UnitPrice& price,
+                            const Signature& signature) {
+  Query(database, "INSERT INTO unit_price VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+      .with(price.from_month, price.unit, price.payer_class, format_amount(price.above),
+            format_price(price.price), signature.name, signature.time)
+      .run();
+  return database.sql().getLastInsertRowid();
+}
+
+std::optional<std::int64_t> remove_unit_price(Database& database, std::int64_t id,
+                                              const Signature& signature,
+                                              std::optional<std::int64_t> replaced_by) {
+  return remove_entry(database, "unit_price", id, signature, replaced_by);
+}
+
 std::vector<DecisionHistory> read_decisions(const Database& database) {
   std::vector<DecisionHistory> decisions;
   Query query(database, R"(
-      SELECT decision_id, kind, payer, month, amount_minor, reason, made_by, made_at, runs,
-             revoked_reason, revoked_by, revoked_at
-      FROM decisions ORDER BY decision_id)");
+      SELECT id, kind, payer, month, amount_minor, reason, made_by, made_at,
+             (SELECT count(*) FROM decided_run WHERE decision_id = id),
+             revoked_reason, percent, item, refund_month, revoked_by, revoked_at
+      FROM decision ORDER BY id)");
   while (query.next()) {
     DecisionHistory& entry = decisions.emplace_back();
     Decision& decision = entry.decision;
     std::string_view kind;
+    std::string_view percent;
     query.read(decision.id, kind, decision.payer, decision.month, decision.amount_minor,
                decision.reason, decision.made.name, decision.made.time, entry.runs,
-               entry.revoked_reason);
+               entry.revoked_reason, percent, decision.item, decision.refund_month);
+    decision.percent = parse_percent(percent);
     decision.kind = value_named<DecisionKind>(kind);
     entry.revoked = read_signature(query);
     decision.revoked = entry.revoked.has_value();
@@ -179,9 +282,12 @@ std::vector<DecisionHistory> read_decisions(const Database& database) {
 
 std::int64_t add_decision(Database& database, const Decision& decision,
                           const std::vector<DecidedRun>& runs) {
-  Query(database, "INSERT INTO decision VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+  Query(database,
+        "INSERT INTO decision VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?, ?, '')")
       .with(name_of(decision.kind), decision.payer, decision.month, decision.amount_minor,
-            decision.reason, decision.made.name, decision.made.time)
+            decision.reason, decision.made.name, decision.made.time,
+            decision.percent ? std::optional(format_percent(*decision.percent)) : std::nullopt,
+            decision.item)
       .run();
   const std::int64_t id = database.sql().getLastInsertRowid();
   Query insert(database, "INSERT OR IGNORE INTO decided_run VALUES (?, ?, ?, ?)");
@@ -197,6 +303,10 @@ void revoke_decision(Database& database, std::int64_t id, const std::string& rea
         "UPDATE decision SET revoked_by = ?, revoked_at = ?, revoked_reason = ? WHERE id = ?")
       .with(signature.name, signature.time, reason, id)
       .run();
+}
+
+void refund_fee(Database& database, std::int64_t id, const std::string& month) {
+  Query(database, "UPDATE decision SET refund_month = ? WHERE id = ?").run_with(month, id);
 }
 
 void rename_cluster_in_billing(Database& database, const std::string& old_name,

@@ -1,6 +1,6 @@
 #pragma once
 
-// Rates, payer rules and decisions.
+// Rates, payer rules, grants, prices and decisions.
 
 #include <cstdint>
 #include <optional>
@@ -12,6 +12,12 @@
 
 namespace jobmeter {
 
+// The settings that SiteTerms is read from.
+inline constexpr const char* kYearStartsSetting = "year_starts";
+inline constexpr const char* kIssuerSetting = "issuer";
+inline constexpr const char* kTaxSetting = "tax";
+inline constexpr const char* kTaxNameSetting = "tax_name";
+
 Policy read_policy(const Database& database);
 
 // The last closed month, which closes all before it. Empty if there is none.
@@ -20,7 +26,7 @@ std::string closed_through(const Database& database);
 std::optional<Currency> stored_currency(const Database& database);
 void store_currency(Database& database, const Currency& currency);
 
-// A rate or a rule with its history.
+// A rate, rule, grant or price with its history.
 template <typename T>
 struct Signed {
   std::int64_t id = 0;
@@ -43,6 +49,17 @@ std::optional<std::int64_t> remove_payer_rule(
     Database& database, std::int64_t id, const Signature& signature,
     std::optional<std::int64_t> replaced_by = std::nullopt);
 
+std::vector<Signed<Grant>> read_grants(const Database& database);
+std::int64_t add_grant(Database& database, const Grant& grant, const Signature& signature);
+void revoke_grant(Database& database, std::int64_t id, const std::string& reason,
+                  const Signature& signature);
+
+std::vector<Signed<UnitPrice>> read_unit_prices(const Database& database);
+std::int64_t add_unit_price(Database& database, const UnitPrice& price, const Signature& signature);
+std::optional<std::int64_t> remove_unit_price(
+    Database& database, std::int64_t id, const Signature& signature,
+    std::optional<std::int64_t> replaced_by = std::nullopt);
+
 struct DecisionHistory {
   Decision decision;
   std::int64_t runs = 0;
@@ -55,6 +72,7 @@ std::int64_t add_decision(Database& database, const Decision& decision,
                           const std::vector<DecidedRun>& runs);
 void revoke_decision(Database& database, std::int64_t id, const std::string& reason,
                      const Signature& signature);
+void refund_fee(Database& database, std::int64_t id, const std::string& month);
 
 // Keeps rates, node sizes, decisions and closed invoices with a cluster whose name changes.
 void rename_cluster_in_billing(Database& database, const std::string& old_name,

@@ -7,6 +7,30 @@ SELECT
   whole_node, bill_estimates, bill_unfinished, set_by, set_at, removed_by, removed_at
 FROM rate;
 
+CREATE VIEW rate_formulas AS
+SELECT rate_id, unit, formula FROM rate_formula;
+
+CREATE VIEW prices AS
+SELECT
+  id AS price_id, from_month, unit, nullif(class, '') AS class, above, price,
+  (SELECT value FROM setting WHERE name = 'currency') AS currency,
+  set_by, set_at, removed_by, removed_at
+FROM unit_price;
+
+CREATE VIEW grants AS
+SELECT
+  id AS grant_id, payer, unit, amount, from_date, nullif(to_date, '') AS to_date, monthly, hard,
+  overdraft, nullif(note, '') AS note, set_by, set_at,
+  removed_by AS revoked_by, removed_at AS revoked_at, nullif(removed_reason, '') AS revoked_reason
+FROM unit_grant;
+
+CREATE VIEW allocations AS
+SELECT
+  g.payer, g.unit, a.from_date, nullif(a.to_date, '') AS to_date,
+  CAST(g.amount AS REAL) AS granted, a.used, a.remaining, a.grant_id
+FROM allocation AS a
+JOIN unit_grant AS g ON g.id = a.grant_id;
+
 CREATE VIEW payer_rules AS
 SELECT
   id AS rule_id, kind, name, payer,
@@ -16,9 +40,9 @@ FROM payer_rule;
 
 CREATE VIEW node_sizes AS
 SELECT
-  nullif(cluster, '') AS cluster, host, cores,
+  nullif(cluster, '') AS cluster, host, nullif(cores, 0) AS cores,
   CASE WHEN since >= 0 THEN since END AS since,
-  CASE WHEN imported THEN 'imported' ELSE 'recorded' END AS source
+  CASE WHEN imported THEN 'imported' ELSE 'recorded' END AS source, nullif(class, '') AS class
 FROM node_size;
 
 CREATE VIEW decisions AS
@@ -26,7 +50,8 @@ SELECT
   id AS decision_id, kind, nullif(payer, '') AS payer, nullif(month, '') AS month,
   nullif(amount_minor, 0) AS amount_minor,
   nullif((SELECT count(*) FROM decided_run WHERE decision_id = d.id), 0) AS runs,
-  nullif(reason, '') AS reason, made_by, made_at, revoked_by, revoked_at, revoked_reason
+  nullif(reason, '') AS reason, made_by, made_at, revoked_by, revoked_at, revoked_reason,
+  percent, nullif(item, '') AS item
 FROM decision AS d;
 
 CREATE VIEW decided_runs AS
@@ -50,7 +75,12 @@ SELECT
   CASE WHEN t.status = 0 AND t.flags & 1 = 0 THEN p.core_hour END AS core_hour,
   CASE WHEN t.status = 0 AND t.flags & 2 = 0 THEN p.cpu_hour END AS cpu_hour,
   CASE WHEN t.status = 0 AND t.flags & 4 = 0 THEN p.gpu_hour END AS gpu_hour,
-  CASE WHEN t.status = 0 AND t.flags & 8 = 0 THEN p.kwh END AS kwh
+  CASE WHEN t.status = 0 AND t.flags & 8 = 0 THEN p.kwh END AS kwh,
+  nullif(t.faults, '') AS reason, t.flags >> 8 AS failed_slots,
+  1 - ifnull((SELECT percent FROM decision WHERE id = t.waiver_id), 0) / 100.0 AS share,
+  (SELECT slot FROM rate_formula
+   WHERE rate_id = t.rate_id AND t.status = 0 AND t.flags & (256 << slot) = 0
+     AND unit = (SELECT value FROM setting WHERE name = 'currency')) AS money_slot
 FROM terms AS t
 LEFT JOIN rate AS p ON p.id = t.rate_id;
 
@@ -66,13 +96,38 @@ SELECT
   CASE WHEN t.cpu_hour IS NOT NULL THEN c.cput_s END AS cput_s,
   CASE WHEN t.gpu_hour IS NOT NULL THEN c.gpu_s END AS gpu_s,
   CASE WHEN t.kwh IS NOT NULL THEN c.energy_j END AS energy_j,
-  CASE WHEN coalesce(t.core_hour, t.cpu_hour, t.gpu_hour, t.kwh) IS NOT NULL THEN
+  CASE WHEN coalesce(t.core_hour, t.cpu_hour, t.gpu_hour, t.kwh, t.money_slot) IS NOT NULL THEN
+    t.share * (
     c.core_s / 3600.0 * ifnull(t.core_hour, 0) + c.cput_s / 3600.0 * ifnull(t.cpu_hour, 0) +
-    c.gpu_s / 3600.0 * ifnull(t.gpu_hour, 0) + c.energy_j / 3.6e6 * ifnull(t.kwh, 0) END AS cost
+    c.gpu_s / 3600.0 * ifnull(t.gpu_hour, 0) + c.energy_j / 3.6e6 * ifnull(t.kwh, 0) +
+    ifnull(CASE t.money_slot WHEN 0 THEN c.result0 WHEN 1 THEN c.result1 WHEN 2 THEN c.result2
+          WHEN 3 THEN c.result3 WHEN 4 THEN c.result4 WHEN 5 THEN c.result5 END, 0) / 3.6e12)
+  END AS cost,
+  t.reason
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id
 LEFT JOIN charge AS c ON c.run_id = r.id
 LEFT JOIN internal_terms AS t ON t.id = c.terms_id;
+
+CREATE VIEW charged_units AS
+SELECT
+  run_key, job_id, month, payer, (SELECT value FROM setting WHERE name = 'currency') AS unit,
+  cost AS quantity
+FROM charges WHERE cost IS NOT NULL
+UNION ALL
+SELECT
+  r.run_key, r.job_id, substr(f.end_date, 1, 7), t.payer, u.unit,
+  t.share * ifnull(CASE u.slot WHEN 0 THEN c.result0 WHEN 1 THEN c.result1 WHEN 2 THEN c.result2
+          WHEN 3 THEN c.result3 WHEN 4 THEN c.result4 WHEN 5 THEN c.result5 END, 0) / 3.6e12
+FROM run AS r
+JOIN figure AS f ON f.run_id = r.id
+JOIN charge AS c ON c.run_id = r.id
+JOIN internal_terms AS t ON t.id = c.terms_id
+JOIN rate_formula AS u ON u.rate_id = t.rate_id
+WHERE t.status = 'billed' AND t.failed_slots & (1 << u.slot) = 0 AND u.slot IS NOT t.money_slot;
+
+CREATE VIEW invoice_numbers AS
+SELECT number, month, payer, total_minor, void FROM invoice_number;
 
 CREATE VIEW invoices AS
 SELECT
@@ -80,7 +135,9 @@ SELECT
   (SELECT value FROM setting WHERE name = 'currency') AS currency,
   (SELECT value + 0 FROM setting WHERE name = 'currency_decimals') AS currency_decimals,
   CASE WHEN d.id IS NULL THEN 'open' ELSE 'closed' END AS status,
-  d.made_by AS closed_by, d.made_at AS closed_at
+  d.made_by AS closed_by, d.made_at AS closed_at,
+  (SELECT number FROM invoice_number WHERE month = i.month AND payer = i.payer AND NOT void) AS number,
+  i.tax_minor, i.tax_percent
 FROM invoice AS i
 LEFT JOIN decision AS d
   ON d.id = (SELECT min(id) FROM decision
@@ -89,7 +146,10 @@ LEFT JOIN decision AS d
 CREATE VIEW invoice_lines AS
 SELECT
   month, payer, line, kind, for_month, nullif(topic, '') AS topic, description, rate_id, runs,
-  item, count / CASE item WHEN 'kwh' THEN 3.6e6 ELSE 3600.0 END AS quantity, price, amount_minor
+  item,
+  ifnull(count / CASE item WHEN 'kwh' THEN 3.6e6 ELSE 3600.0 END, quantity_parts / 3.6e15) AS quantity,
+  price, amount_minor, nullif(unit, '') AS unit, price_id, nullif(cause, '') AS cause,
+  (SELECT percent FROM decision WHERE id = waiver_id) AS waived_percent
 FROM invoice_line;
 
 CREATE VIEW invoiced_runs AS

@@ -4,11 +4,14 @@ The first rate prices every run, which is what a reconcile adds for as many new 
 """
 
 import argparse
+import shutil
 import tempfile
 from pathlib import Path
 
 from generate_log import generate
 from reconcile_speed import timed
+
+FORMULA = 'SU=max(cores,memory_gb/4)*hours*case(resource.nodect,1,1.5,if(queue=="debug",0.7,1))'
 
 
 def measure(jobmeter: Path, work: Path, logs: Path) -> None:
@@ -19,11 +22,23 @@ def measure(jobmeter: Path, work: Path, logs: Path) -> None:
 
     def step(name: str, words: str, *paths: Path, db: str = "bench.db") -> None:
         cost = timed(jobmeter, *words.split(), "--db", work / db, *paths)
-        print(f"{name:<44}{cost.seconds:7.2f} s{cost.megabytes:6.0f} MB", flush=True)
+        print(f"{name:<44}{cost.seconds:7.3f} s{cost.megabytes:6.0f} MB", flush=True)
 
     rate = "rate set --from 2020 --currency EUR --cpu-hour 0.01 --core-hour"
     step("reconcile without a rate", "reconcile --timezone UTC", *(d for d in days if d != late))
+    for suffix in ("", "-wal"):
+        shutil.copy(work / f"bench.db{suffix}", work / f"units.db{suffix}")
     step("the first rate", f"{rate} 0.03")
+    step("a formula as the first rate", f"rate set --from 2020 --charge {FORMULA}", db="units.db")
+    step("a price", "price set --from 2020-01 --unit SU --price 0.04", db="units.db")
+    grants = work / "grants.csv"
+    grants.write_text("payer,unit,amount,from,monthly,hard\n" + "".join(
+        f"grant{number:02},SU,100000,{month}-01,yes,yes\n" for number in range(60)))
+    step("60 monthly grants", "allocation import", grants, db="units.db")
+    now = f"--at {days[-1].name[:4]}-{days[-1].name[4:6]}-{days[-1].name[6:]}"
+    step("a quote", f"quote --user anyone --account grant04 --hours 9 {now}", db="units.db")
+    step("one payer's balance", f"balance --payer grant04 {now}", db="units.db")
+    step("every payer's balance", f"balance {now}", db="units.db")
     step("reconcile one more day", "reconcile", logs)
     step("that day alone, in a new database", "reconcile --timezone UTC", late, db="day.db")
     step("reconcile nothing new", "reconcile", logs)

@@ -86,6 +86,18 @@ class BillingSite:
     def lines_of(self, kind: str, month: str = "2024-03") -> list[dict[str, str]]:
         return [row for row in self.csv("invoice --month", month) if row["kind"] == kind]
 
+    def units(self) -> dict[tuple[str, str], float]:
+        """By job number and unit."""
+        return {(job.split(".")[0], unit): float(quantity) for job, unit, quantity
+                in self.sql("SELECT job_id, unit, quantity FROM charged_units")}
+
+    def check(self, options: str) -> str:
+        """The sentence with which `quote --check` refuses wren's job, or nothing."""
+        result = subprocess.run(self.command("quote --check --user wren --group owls " + options),
+                                capture_output=True, text=True, env=self.environment)
+        assert (result.returncode, result.stderr) == (3 if result.stdout else 0, "")
+        return result.stdout.strip()
+
     def sql(self, statement: str, writing: bool = False) -> list[list[str]]:
         """Through the stock shell, or the one that JOBMETER_SQLITE3 names."""
         shell = [os.environ.get("JOBMETER_SQLITE3", "sqlite3"), "-init", "/dev/null", "-bail",
@@ -115,7 +127,9 @@ def fill_with_everything(site: BillingSite) -> None:
     site.job("2024-04-02 11", kind="S", job_id="900.oak")
     site.reconcile()
     site.run("rate set --from 2024-02 --core-hour 0.03 --cpu-hour 0.01 --kwh 0.25 --currency EUR")
-    site.run("rate set --from 2024-02 --queue gpu --gpu-hour 1.50")
+    site.run("rate set --from 2024-02 --queue gpu --gpu-hour 1.50 --charge", "SU = 3 * hours")
+    site.run("allocation grant --payer owls --unit SU --amount 2 --from 2024")
+    site.run("price set --from 2024-01 --unit SU --price 0.5")
     site.run("payer set --payer physics --member-group owls")
     site.run("waive --slowed --month 2024-03 --reason", "n4 ran at 500 MHz")
     site.run("credit --payer physics --amount 5 --month 2024-03 --reason", "Outage on 6 March")

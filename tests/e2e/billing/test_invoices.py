@@ -166,9 +166,10 @@ def test_detail_traces_each_line_to_runs_and_each_run_to_its_log_line(full_site,
         for line in invoice["lines"]:
             runs = [run for run in invoice["runs"]
                     if str(line["line"]) in (run["invoice_lines"] or "").split()]
-            if line["kind"] == "usage":
-                column = line["item"].replace("hour", "hours")
+            if line["rate_id"]:
                 assert len(runs) == line["runs"]
+            if line["kind"] == "usage" and line["item"]:
+                column = line["item"].replace("hour", "hours")
                 assert abs(sum(run[column] for run in runs) - line["quantity"]) < Decimal("0.0001")
             if line["kind"] == "adjustment":
                 assert abs(sum(run["cost"] for run in runs) - line["amount"]) <= Decimal("0.02")

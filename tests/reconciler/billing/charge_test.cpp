@@ -14,11 +14,12 @@ Validity during(std::string_view from, std::string_view until = "") {
 class ChargeTest : public testing::Test {
  protected:
   Rate& add_rate(std::string_view from, const char* cluster = "", const char* queue = "") {
-    return policy.rates.emplace_back(Rate{.id = std::ssize(policy.rates) + 1,
-                                          .validity = during(from),
-                                          .cluster = cluster,
-                                          .queue = queue,
-                                          .prices = {Price{1'000'000'000}}});
+    Rate& rate = policy.rates.emplace_back(Rate{.id = std::ssize(policy.rates) + 1,
+                                                .validity = during(from),
+                                                .cluster = cluster,
+                                                .queue = queue});
+    rate.add_price(kCoreHour, Price{1'000'000'000});
+    return rate;
   }
 
   void decide(DecisionKind kind, const std::string& run_key, const std::string& payer = "") {
@@ -28,6 +29,7 @@ class ChargeTest : public testing::Test {
   }
 
   Charge charge() const { return charge_for(run, policy); }
+  std::optional<Cost> cost() const { return amount_in("USD", charge(), policy); }
   std::string payer() const { return charge().terms.payer; }
 
   Policy policy;
@@ -49,7 +51,7 @@ class ChargeTest : public testing::Test {
 TEST_F(ChargeTest, TheRateIsTheLatestInForceAtTheStart) {
   add_rate("2024-03-05");
   EXPECT_EQ(charge().terms.status, ChargeStatus::kUnpriced);
-  EXPECT_EQ(cost_of(charge(), policy), std::nullopt);
+  EXPECT_EQ(cost(), std::nullopt);
   add_rate("2024-03-04");
   add_rate("2023");
   run.end_time += 5 * kDayS;
@@ -129,12 +131,13 @@ TEST_F(ChargeTest, AnEstimateIsBilledOnlyIfTheRateSaysSo) {
 }
 
 TEST_F(ChargeTest, AnUnknownOrAbsurdQuantityHasNoCost) {
-  add_rate("2024").prices = {std::nullopt, std::nullopt, std::nullopt, Price{1'000'000'000}};
-  EXPECT_EQ(cost_of(charge(), policy), std::nullopt);
+  add_rate("2024").charges.clear();
+  policy.rates[0].add_price(kKwh, Price{1'000'000'000});
+  EXPECT_EQ(cost(), std::nullopt);
   run.energy_j = 1e300;
-  EXPECT_EQ(cost_of(charge(), policy), std::nullopt);
+  EXPECT_EQ(cost(), std::nullopt);
   run.energy_j = 7'199'999.6;
-  EXPECT_EQ(rounded(cost_of(charge(), policy).value_or(Cost()), 9), 2'000'000'000);
+  EXPECT_EQ(rounded(cost().value_or(Cost()), 9), 2'000'000'000);
 }
 
 TEST_F(ChargeTest, WholeNodesComeFromTheListThenTheRunsRecordThenOtherRecords) {

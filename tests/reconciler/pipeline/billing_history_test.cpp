@@ -125,12 +125,11 @@ class InventedSite {
 
   void set_rate() {
     const InventedRate prices{pick(2000), pick(2) * pick(2000)};
-    const Rate rate{
-        .validity = validity_of(database_.calendar(),
-                                kHistoryMonths.at(static_cast<std::size_t>(pick(3))), ""),
-        .queue = pick(3) == 0 ? "q0" : "",
-        .prices = {Price{prices.core_hour_thousandths * 1'000'000},
-                   Price{prices.cpu_hour_thousandths * 1'000'000}}};
+    Rate rate{.validity = validity_of(database_.calendar(),
+                                      kHistoryMonths.at(static_cast<std::size_t>(pick(3))), ""),
+              .queue = pick(3) == 0 ? "q0" : ""};
+    rate.add_price(kCoreHour, Price{prices.core_hour_thousandths * 1'000'000});
+    rate.add_price(kCpuHour, Price{prices.cpu_hour_thousandths * 1'000'000});
     const auto earlier = read_rates(database_);
     const std::int64_t id = add_rate(database_, rate, {});
     for (const auto& old : earlier) {

@@ -1,0 +1,94 @@
+#include "reconciler/billing/payer_details.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace jobmeter {
+namespace {
+
+// Trimmed, and without the empty ones.
+std::vector<std::string> pieces_of(std::string_view text, const char* separators) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(separators), text.size());
+    std::string piece = boost::trim_copy(std::string(text.substr(0, end)));
+    if (!piece.empty()) pieces.push_back(std::move(piece));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+// The name of a centre that pays all may hold a colon, as ledger codes do.
+CostCentre cost_centre_in(const std::string& text, bool is_only_one) {
+  const std::size_t mark = text.find_last_of("=:");
+  const auto share = mark == std::string::npos
+                         ? std::nullopt
+                         : parse_percent(boost::trim_copy(text.substr(mark + 1)));
+  const Percent all{Percent::kWhole};
+  if (is_only_one && text.find_first_of("=%") == std::string::npos && share != all)
+    return {text, all};
+  if (!share || mark == 0) {
+    throw std::invalid_argument(fmt::format("'{}' is no cost centre; write NAME=PERCENT", text));
+  }
+  return {boost::trim_copy(text.substr(0, mark)), *share};
+}
+
+}  // namespace
+
+std::string detail_value(RuleKind kind, const std::vector<std::string>& values) {
+  const std::string text = fmt::to_string(fmt::join(values, "\n"));
+  if (text == kClearedDetail) return "";
+  if (kind == RuleKind::kAddress) return fmt::to_string(fmt::join(address_lines(text), " | "));
+  if (kind == RuleKind::kCostCentre) {
+    std::vector<std::string> centres;
+    for (const auto& [name, share] : parse_cost_centres(text)) {
+      centres.push_back(fmt::format("{}={}", name, format_percent(share)));
+    }
+    return fmt::to_string(fmt::join(centres, "; "));
+  }
+  if (kind != RuleKind::kTax || text.empty()) return text;
+  if (const auto percent = parse_percent(text)) return format_percent(*percent);
+  throw std::invalid_argument(fmt::format("'{}' is no percentage of tax, such as 19 or 7.7", text));
+}
+
+std::vector<std::string> address_lines(std::string_view address) {
+  return pieces_of(address, "|\n");
+}
+
+std::vector<CostCentre> parse_cost_centres(std::string_view text) {
+  const std::vector<std::string> pieces = pieces_of(text, ";,\n");
+  std::vector<CostCentre> centres;
+  Percent sum;
+  for (const std::string& piece : pieces) {
+    centres.push_back(cost_centre_in(piece, pieces.size() == 1));
+    sum.thousandths += centres.back().share.thousandths;
+  }
+  if (centres.empty() || sum.thousandths == Percent::kWhole) return centres;
+  throw std::invalid_argument(
+      fmt::format("the cost centres' shares make {}%, not 100%", format_percent(sum)));
+}
+
+std::vector<std::int64_t> split_among(const std::vector<CostCentre>& centres, std::int64_t minor) {
+  const int sign = minor < 0 ? -1 : 1;  // So that a refund mirrors what it refunds.
+  std::vector<std::int64_t> shares;
+  std::vector<std::int64_t> remainders;
+  std::int64_t left = minor;
+  for (const CostCentre& centre : centres) {
+    const __int128 exact = __int128{std::abs(minor)} * centre.share.thousandths;
+    shares.push_back(sign * static_cast<std::int64_t>(exact / Percent::kWhole));
+    remainders.push_back(static_cast<std::int64_t>(exact % Percent::kWhole));
+    left -= shares.back();
+  }
+  for (; left != 0 && !centres.empty(); left -= sign) {
+    const auto largest = std::ranges::max_element(remainders);
+    shares[static_cast<std::size_t>(largest - remainders.begin())] += sign;
+    *largest = -1;
+  }
+  return shares;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,193 @@
+#include <fmt/format.h>
+#include <grp.h>
+#include <pwd.h>
+
+#include <iostream>
+
+#include "parsers/text.h"
+#include "parsers/values.h"
+#include "reconciler/commands/billing_options.h"
+#include "reconciler/commands/commands.h"
+#include "reconciler/model/hosts.h"
+#include "reconciler/output/balance_tables.h"
+#include "reconciler/pipeline/balances.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/store/schema_version.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr int kExitRefused = 3;
+
+// --group, or else the one that the user's jobs would run under.
+std::string group_option(const Arguments& arguments) {
+  if (const auto named = arguments.get("group")) return *named;
+  const passwd* user = getpwnam(arguments.require("user").c_str());
+  const group* primary = user != nullptr ? getgrgid(user->pw_gid) : nullptr;
+  return primary != nullptr ? primary->gr_name : "";
+}
+
+int run_balance(const Arguments& arguments) {
+  const Format format = arguments.format();
+  const auto below = parse_percent(arguments.get("below").value_or(""));
+  if (arguments.has("below") && !below) throw UsageError("--below takes a percentage up to 100");
+  if (arguments.has("payer") && arguments.has("user"))
+    throw UsageError("give --payer or --user, not both");
+  const Database database = open_database(arguments, Database::Access::kRead);
+  const Policy policy = read_policy(database);
+  const std::int64_t now = time_option(arguments, database.calendar());
+  std::optional<std::string> payer = arguments.get("payer");
+  if (const auto user = arguments.get("user")) {
+    const std::string group = group_option(arguments);
+    payer = policy.payers.payer_of({.user = *user, .group = group, .start_time = now}).payer;
+  }
+  std::vector<Balance> balances = balances_of(database, policy, payer, now);
+  if (balances.empty()) {
+    warn(fmt::format("{} grant that has begun by {}", payer ? *payer + " has no" : "there is no",
+                     database.calendar().day(now)));
+  }
+  if (below) std::erase_if(balances, [&](const Balance& one) { return !one.is_below(*below); });
+  write_balances(std::cout, format, balances, policy.currency);
+  return kExitDone;
+}
+
+// A decimal number times `scale`, to the nearest whole, or else what `parse_other` makes of the
+// text.
+std::int64_t scaled_option(const Arguments& arguments, std::string_view name, std::int64_t scale,
+                           std::optional<std::int64_t> (*parse_other)(std::string_view),
+                           std::string_view examples) {
+  constexpr std::int64_t kLargest = 1'000'000'000;
+  const std::string text = arguments.require(name);
+  std::optional<__int128> whole = parse_other(text);
+  if (const auto number = parse_fraction(text)) {
+    const auto doubled = product_of(*number, {__int128{2} * scale});
+    whole = doubled && number->numerator >= 0 ? std::optional((floor_of(*doubled) + 1) / 2)
+                                              : std::nullopt;
+  }
+  if (whole && *whole >= 0 && *whole <= __int128{kLargest} * scale)
+    return static_cast<std::int64_t>(*whole);
+  throw UsageError(fmt::format("--{} takes {}, not '{}'", name, examples, text));
+}
+
+std::int64_t job_count_option(const Arguments& arguments, std::string_view name,
+                              std::int64_t otherwise) {
+  const std::int64_t count = arguments.count(name).value_or(otherwise);
+  if (count > kMostCores) throw UsageError(fmt::format("--{} takes {} at most", name, kMostCores));
+  return count;
+}
+
+JobRequest request_option(const Arguments& arguments) {
+  JobRequest request{.user = valid_utf8(arguments.require("user")),
+                     .group = valid_utf8(group_option(arguments)),
+                     .account = valid_utf8(arguments.get("account").value_or("")),
+                     .queue = arguments.get("queue").value_or(""),
+                     .cluster = arguments.get("cluster").value_or(""),
+                     .node_class = arguments.get("node-class").value_or(""),
+                     .walltime_s = scaled_option(arguments, "hours", 3600, parse_duration,
+                                                 "hours such as 1.5 or 1:30:00"),
+                     .nodes = job_count_option(arguments, "nodes", 1),
+                     .gpus = job_count_option(arguments, "gpus", 0),
+                     .exclusive = arguments.has("exclusive"),
+                     .tasks = job_count_option(arguments, "tasks", 1)};
+  request.cores = job_count_option(arguments, "cores", request.nodes);
+  if (arguments.has("memory-gb"))
+    request.memory_bytes =
+        scaled_option(arguments, "memory-gb", 1 << 30, parse_size, "a size such as 1.5 or 1536mb");
+  for (const std::string& resource : arguments.all("resource")) {
+    const std::size_t sign = resource.find('=');
+    if (sign == 0 || sign == std::string::npos)
+      throw UsageError(fmt::format("--resource takes NAME=VALUE, not '{}'", resource));
+    request.resources[resource.substr(0, sign)] = resource.substr(sign + 1);
+  }
+  return request;
+}
+
+// A check has a second, so it never starts an upgrade. And whatever goes wrong, the job is
+// admitted.
+int check_job(const Arguments& arguments, JobRequest request) {
+  try {
+    const std::string path = arguments.require("db");
+    if (!has_current_schema(path))
+      throw std::runtime_error(path + " is of another version of jobmeter");
+    const Database database(path, Database::Access::kRead);
+    const Policy policy = read_policy(database);
+    request.time = time_option(arguments, database.calendar());
+    const auto refusal = refusal_of(quote_for(database, policy, request), request, policy.currency,
+                                    arguments.has("require-allocation"));
+    if (!refusal) return kExitDone;
+    std::cout << printable(*refusal) << '\n';
+    return kExitRefused;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const std::exception& error) {
+    warn(fmt::format("the job is admitted unchecked: {}", error.what()));
+    return kExitDone;
+  }
+}
+
+int run_quote(const Arguments& arguments) {
+  const Format format = arguments.format();
+  JobRequest request = request_option(arguments);
+  if (arguments.has("check")) return check_job(arguments, request);
+  if (arguments.has("require-allocation"))
+    throw UsageError("--require-allocation goes only with --check");
+  const Database database = open_database(arguments, Database::Access::kRead);
+  const Policy policy = read_policy(database);
+  request.time = time_option(arguments, database.calendar());
+  const Quote quote = quote_for(database, policy, request);
+  if (!quote.rate_id) warn("no rate is in force for this job, so it would be unpriced");
+  if (const auto refusal = refusal_of(quote, request, policy.currency, false)) warn(*refusal);
+  write_quote(std::cout, format, quote, policy.currency);
+  return kExitDone;
+}
+
+}  // namespace
+
+std::vector<Command> balance_commands() {
+  const Option at = {"at", "TIME", "a date or epoch seconds that stands for now"};
+  const Option group = {"group", "NAME",
+                        "the user's group (default: their primary one on this machine)"};
+  return {{.name = "balance",
+           .summary = "Show what payers have left of their grants",
+           .details = "Available is what remains of the grants in force, plus their largest "
+                      "overdraft, less what running jobs reserve. runs_out is the day on which "
+                      "nothing remains at the last 30 days' pace.",
+           .options = {db_option(),
+                       {"payer", "NAME", "only this payer's"},
+                       {"user", "NAME",
+                        "only that of the payer of this user's jobs that name no account"},
+                       group,
+                       {"below", "PERCENT", "only those with less than this share left"},
+                       at,
+                       format_option()},
+           .run = run_balance},
+          {.name = "quote",
+           .summary = "Say what a job would cost, or check that it may run",
+           .details = "Counts are the whole job's. It is taken to succeed, and to keep its cores "
+                      "busy for all its hours.\n\n"
+                      "--check prints nothing for a job that may run. For one that may not, it "
+                      "prints a sentence for the user and exits with 3. If it cannot tell, it "
+                      "warns and admits the job.",
+           .options = {db_option(),
+                       {"user", "NAME", "who submits it"},
+                       group,
+                       {"account", "NAME", "the account or project that it names"},
+                       {"queue", "NAME", "its queue"},
+                       {"cluster", "NAME", "its cluster, if the database has several"},
+                       {"hours", "H", "its walltime: 1.5 or 1:30:00"},
+                       {"nodes", "N", "default: 1"},
+                       {"cores", "N", "default: one for each node"},
+                       {"gpus", "N", "default: 0"},
+                       {"memory-gb", "M", "1.5 or 1536mb (default: 0)"},
+                       {"resource", "NAME=VALUE", "anything else that it requests", true},
+                       {"exclusive", "", "it asks for whole nodes"},
+                       {"node-class", "NAME", "the class of its first node"},
+                       {"tasks", "N", "it is an array of so many such jobs"},
+                       at,
+                       {"check", "", "only check that it may run"},
+                       {"require-allocation", "", "with --check: refuse payers that have no grant"},
+                       format_option()},
+           .run = run_quote}};
+}
+
+}  // namespace jobmeter

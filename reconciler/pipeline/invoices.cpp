@@ -1,0 +1,78 @@
+#include "reconciler/pipeline/invoices.h"
+
+#include <algorithm>
+
+#include "reconciler/billing/working.h"
+#include "reconciler/pipeline/prices.h"
+#include "reconciler/pipeline/settlements.h"
+#include "reconciler/store/charge_store.h"
+#include "reconciler/store/invoice_store.h"
+#include "reconciler/store/policy_store.h"
+
+namespace jobmeter {
+namespace {
+
+std::optional<Signature> closing_of(const std::string& month, const Policy& policy) {
+  for (const auto& [id, decision] : policy.decisions) {
+    if (decision.kind == DecisionKind::kClose && !decision.revoked && decision.month >= month)
+      return decision.made;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
+                          const std::optional<std::string>& payer) {
+  std::vector<Invoice> invoices =
+      stores_charges(database)
+          ? read_invoices(database, month, payer)
+          : invoices_from(database, month, fresh_sums(database, month, policy), {}, policy);
+  std::erase_if(invoices, [&](const Invoice& invoice) { return payer && invoice.payer != *payer; });
+  return {month, payer, closing_of(month, policy), std::move(invoices)};
+}
+
+void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,
+                         const std::function<void(const InvoicedRun&)>& visit) {
+  RunFinder finder(database);
+  ChargeStore(database).for_each_invoiced_run(
+      month.month, month.closed.has_value(), month.payer, [&](InvoicedRun& run) {
+        const Rate* rate = policy.rate(run.charge.terms.rate_id);
+        const bool needs_run = rate != nullptr && rate->has_formula();
+        run.workings =
+            workings_of(run.charge, needs_run ? finder.find(run.run_key) : nullptr, policy);
+        visit(run);
+      });
+}
+
+Statement statement_of(const Database& database, const Policy& policy,
+                       const std::optional<std::string>& payer, const std::string& from_month,
+                       const std::string& to_month) {
+  const auto last_moment = [&](const std::string& month) {
+    return month_period(database.calendar(), month).end - 1;
+  };
+  Statement statement{payer, from_month, to_month, closed_through(database)};
+  statement.address =
+      policy.payers.detail(RuleKind::kAddress, payer.value_or(""), last_moment(to_month));
+  for (const std::string& month : invoiced_months(database)) {
+    if (month < from_month || month > to_month) continue;
+    for (Invoice& invoice : read_invoices(database, month)) {
+      const auto ancestors = policy.payers.ancestors_of(invoice.payer, last_moment(month));
+      if (payer && invoice.payer != *payer && std::ranges::count(ancestors, *payer) == 0) continue;
+      statement.total_minor = checked_sum(statement.total_minor, invoice.total_minor);
+      statement.tax_minor = checked_sum(statement.tax_minor, invoice.tax_minor);
+      statement.invoices.push_back(std::move(invoice));
+    }
+  }
+  return statement;
+}
+
+std::optional<RunCharge> charge_of_run(RunFinder& finder, const Policy& policy,
+                                       std::string_view run_key) {
+  const BillableRun* run = policy.rates.empty() ? nullptr : finder.find(run_key);
+  if (run == nullptr) return std::nullopt;
+  const Charge charge = charge_for(*run, policy);
+  return RunCharge{charge, workings_of(charge, run, policy)};
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,99 @@
+"""Each recipe of docs/cookbook.md is run as it is written, and gives the values worked out here."""
+
+import re
+import shlex
+from pathlib import Path
+
+from billing_site import HOUR
+from pytest import approx
+
+COOKBOOK = (Path(__file__).resolve().parents[3] / "docs/cookbook.md").read_text()
+RECIPES = COOKBOOK.split("\n## ")[1:]
+
+
+def cook(site, title, *stated):
+    """`stated` are the figures that the recipe's example must name."""
+    (recipe,) = [text for text in RECIPES if text.startswith(title)]
+    site.reconcile()
+    nodes = site.write("nodes.csv", "".join(re.findall(r"```csv\n(.*?)```", recipe, re.DOTALL)))
+    for command in re.findall(r"^jobmeter (.*)", recipe, re.MULTILINE):
+        site.run("", *(nodes if word == "nodes.csv" else word for word in shlex.split(command)))
+    assert set(stated) <= set(re.findall(r"\d+(?:\.\d+)?", recipe.split("```")[-1]))
+    site.run("verify")
+
+
+def quantities(site, unit):
+    units = site.units()
+    return [units[str(number + 1), unit] for number in range(site.job_count)]
+
+
+def test_every_recipe_has_a_test():
+    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 8
+
+
+def test_whole_nodes_with_a_priority(site):
+    for extra in ("", "Resource_List.priority=high", "Resource_List.priority=low"):
+        site.job(seconds=3 * HOUR, hosts="n1/0-3+n2/0", extra=extra)
+    site.job(seconds=3 * HOUR, hosts="n1/0-3", queue="shared", extra="Resource_List.priority=high")
+    cook(site, "Whole nodes", "768", "1152", "537.6", "12")
+    assert quantities(site, "SU") == approx([768, 1152, 537.6, 12])
+
+
+def test_cpu_and_gpu_units(site):
+    site.job(seconds=5400, hosts="n1/0-7", extra="Resource_List.nodes=1:ppn=8:gpus=2")
+    cook(site, "CPU and GPU", "12", "3")
+    assert site.units() == {("1", "CPU_h"): 12, ("1", "GPU_h"): 3}
+
+
+def test_the_larger_of_cores_and_memory(site):
+    site.job(seconds=5 * HOUR, hosts="n1/0-3", queue="normal", extra="Resource_List.mem=16gb")
+    site.job(seconds=5 * HOUR, hosts="n1/0-7", queue="normal", extra="Resource_List.pmem=16gb")
+    site.job(seconds=1200, queue="express", extra="Resource_List.mem=6144mb")
+    cook(site, "The larger", "40", "320", "3")
+    assert quantities(site, "SU") == [40, 320, 3]
+
+
+def test_an_award_with_an_overdraft(site):
+    site.job(seconds=110 * HOUR, hosts="+".join(f"n{i}/0" for i in range(10)), account="physics")
+    cook(site, "Node hours", "1100", "150", "15", "16")
+    (balance,) = site.json("balance --at 2024-04-01")
+    assert (balance["used"], balance["remaining"], balance["available"]) == (1100, -100, 150)
+    job = "--account physics --at 2024-04-01 --nodes 10 --hours "
+    assert site.check(job + "15") == ""
+    assert site.check(job + "16") == (
+        "This job needs 160 node_h, but physics has 150 node_h available.")
+
+
+def test_money_by_class(site):
+    site.job(seconds=10 * HOUR, hosts="n1/0-7", account="optics",
+             extra="Resource_List.ngpus=1 Resource_List.mem=32gb")
+    for payer in ("physics", "acme"):
+        site.job(seconds=10 * HOUR, hosts="n1/0-1", account=payer, extra="Resource_List.mem=256gb")
+    cook(site, "Money by class", "6.60", "12.80", "38.40")
+    assert site.totals() == {"optics": "6.60", "physics": "12.80", "acme": "38.40"}
+
+
+def test_node_classes_and_free_credits(site):
+    for month, host in (("03", "n1"), ("03", "m1"), ("04", "n1")):
+        site.job(f"2024-{month}-04 10", 10 * HOUR, f"{host}/0-31", account="physics")
+    cook(site, "Prices by node class", "6.40", "16.00", "12.40", "0.00")
+    assert quantities(site, "USD") == approx([6.4, 16, 6.4])
+    assert (site.totals(), site.totals("2024-04")) == ({"physics": "12.40"}, {"physics": "0.00"})
+    assert site.check("--account physics --at 2024-03-20 --hours 1000") == ""
+
+
+def test_volume_tiers(site):
+    for month, hours in (("05", 8), ("06", 24), ("07", 12)):
+        site.job(f"2024-{month}-04 10", hours * HOUR, "n1/0-99")
+    cook(site, "Volume tiers", "40.00", "72.00", "56.00")
+    assert [site.totals(f"2024-0{month}")["owls"] for month in (5, 6, 7)] == [
+        "40.00", "72.00", "56.00"]
+    assert [(row["quantity"], row["price"]) for row in site.lines_of("usage", "2024-06")] == [
+        ("200", "0.05"), ("2000", "0.03"), ("200", "0.01")]
+
+
+def test_gpus_in_reservations(site):
+    for queue, gpus in (("gpu", 2), ("R7", 2), ("S8", 2), ("R7", 0), ("Rapid", 2)):
+        site.job(seconds=3 * HOUR, hosts="n1/0-7", queue=queue, extra=f"Resource_List.ngpus={gpus}")
+    cook(site, "GPU jobs inside", "120", "24")
+    assert quantities(site, "SU") == [120, 120, 120, 24, 24]

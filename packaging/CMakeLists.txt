@@ -27,6 +27,8 @@ jobmeter_install_program(jobmeter "${CMAKE_INSTALL_BINDIR}" 1 server)
 install(FILES jobmeter.conf DESTINATION "${examples}" COMPONENT server)
 install(FILES systemd/jobmeter-reconcile.service systemd/jobmeter-reconcile.timer
         DESTINATION ${units} COMPONENT server)
+install(DIRECTORY submit-check DESTINATION "${examples}" USE_SOURCE_PERMISSIONS COMPONENT server
+        PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION "${CMAKE_INSTALL_DOCDIR}"
         COMPONENT server)
 install(FILES jobmeter.conf DESTINATION /etc/jobmeter

@@ -57,13 +57,3 @@ def test_links_between_pages_lead_somewhere(repo_root):
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
                                   for heading in headings], (page.name, file, anchor)
-
-
-def test_submit_filter_passes_a_job_unless_an_argument_has_a_line_break(site, repo_root):
-    page = (repo_root / "docs/limits.md").read_text()
-    (script,) = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
-    submit_filter = site.write("filter", script)
-    for account, outcome in (("birds", (0, "job")), ("birds\nforged", (1, ""))):
-        result = subprocess.run(["sh", submit_filter, "-A", account], input="job", text=True,
-                                capture_output=True)
-        assert (result.returncode, result.stdout) == outcome

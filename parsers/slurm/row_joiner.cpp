@@ -1,0 +1,127 @@
+#include "parsers/slurm/row_joiner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "parsers/slurm/values.h"
+#include "parsers/text.h"
+
+namespace jobmeter {
+namespace {
+
+using FormKind = ExportForm::Kind;
+
+const Layout& xdmod_layout() {
+  static const Layout kLayout = layout_of_header(
+                                    "JobID|JobIDRaw|Cluster|Partition|QOS|Account|Group|GID|User|"
+                                    "UID|Submit|Eligible|Start|End|"
+                                    "Elapsed|ExitCode|State|NNodes|NCPUS|ReqCPUS|ReqMem|ReqTRES|"
+                                    "AllocTRES|Timelimit|NodeList|JobName")
+                                    .value();
+  return kLayout;
+}
+
+bool is_xdmod_row(std::string_view line) {
+  const auto row = parse_sacct_row(line, xdmod_layout());
+  return row && parse_slurm_job_id((*row)[Field::kJobId]) &&
+         parse_slurm_time((*row)[Field::kSubmit]) &&
+         parse_slurm_duration_ms((*row)[Field::kElapsed]) &&
+         parse_slurm_exit((*row)[Field::kExitCode]);
+}
+
+std::size_t delimiters_of_a_row(const Layout& layout) {
+  return layout.columns.size() - (layout.ends_in_delimiter ? 0 : 1);
+}
+
+}  // namespace
+
+std::optional<ExportForm> form_begun_by(std::string_view line,
+                                        const std::optional<Layout>& fields) {
+  if (line.starts_with("JobId=") && line.find(" UserId=") != line.npos)
+    return ExportForm{FormKind::kJobcomp};
+  if (auto layout = layout_of_header(line))
+    return ExportForm{FormKind::kWithHeader, std::move(*layout)};
+  if (!fields)
+    return is_xdmod_row(line) ? std::optional(ExportForm{FormKind::kXdmod, xdmod_layout()})
+                              : std::nullopt;
+  ExportForm form{FormKind::kNamedFields, *fields};
+  const std::size_t delimiters = count_delimiters(line, fields->delimiter);
+  form.layout.ends_in_delimiter =
+      delimiters == fields->columns.size() && line.ends_with(fields->delimiter);
+  return delimiters > 0 ? std::optional(form) : std::nullopt;
+}
+
+void RowJoiner::add(const Line& line) {
+  constexpr int kMostParts = 1000;
+  std::string_view rest = without_byte_order_mark(line.text);
+  if (rest.ends_with('\r')) rest.remove_suffix(1);
+  // What stands on the two sides of the NULs that a crash leaves was never one row.
+  for (int parts = 1; parts < kMostParts && rest.find('\0') != rest.npos; ++parts) {
+    add_part(line, rest.substr(0, rest.find('\0')));
+    entry_.may_grow = false;
+    hand_on();
+    rest.remove_prefix(std::min(rest.find_first_not_of('\0', rest.find('\0')), rest.size()));
+  }
+  add_part(line, rest);
+}
+
+void RowJoiner::add_part(const Line& line, std::string_view text) {
+  if (text.find_first_not_of(' ') == text.npos) return;
+  if (!form_) {
+    hand_on();
+    form_ = form_begun_by(text, fields_);
+    if (form_ && form_->kind == FormKind::kWithHeader) header_ = text;
+  }
+  if (text == header_) return hand_on();
+  const bool has_columns = form_ && form_->kind != FormKind::kJobcomp;
+  const std::size_t delimiters = has_columns ? count_delimiters(text, form_->layout.delimiter) : 0;
+  if (has_entry_ && !entry_.too_long && continues_row(text, delimiters, line.terminated)) {
+    (entry_.text += '\n') += text;
+    delimiters_ += delimiters;
+  } else {
+    hand_on();
+    const std::int64_t skipped = text.data() - line.text.data();
+    entry_.text = text.substr(0, kLongestRowBytes + 1);
+    entry_.start = {line.number, skipped + 1, line.offset + skipped};
+    has_entry_ = true;
+    delimiters_ = delimiters;
+  }
+  entry_.too_long = line.too_long || entry_.text.size() > kLongestRowBytes;
+  entry_.may_grow = !line.terminated;
+}
+
+bool RowJoiner::continues_row(std::string_view text, std::size_t delimiters,
+                              bool terminated) const {
+  if (form_->kind == FormKind::kJobcomp)
+    return !text.starts_with("JobId=") && !is_whole_jobcomp_record(entry_.text);
+  const Layout& layout = form_->layout;
+  const std::size_t needed = delimiters_of_a_row(layout);
+  if (delimiters >= needed) return false;
+  if (delimiters_ < needed) {
+    const auto reached = layout.columns.begin() + static_cast<std::ptrdiff_t>(delimiters_) + 1;
+    return std::any_of(layout.columns.begin(), reached, is_users_text);
+  }
+  // The rest of a name in the last column, unless it looks like a row that was cut short.
+  constexpr std::size_t kMostDelimitersInAName = 3;
+  const bool begins_like_a_row =
+      text[0] >= '0' && text[0] <= '9' && (delimiters > 0 || !terminated);
+  return is_users_text(layout.columns.back()) && !layout.ends_in_delimiter && !begins_like_a_row &&
+         delimiters <= (layout.delimiter.size() == 1 ? kMostDelimitersInAName : 0);
+}
+
+void RowJoiner::hand_on() {
+  if (!std::exchange(has_entry_, false)) return;
+  entry_.row.reset();
+  if (form_ && !entry_.too_long) {
+    const bool is_jobcomp = form_->kind == FormKind::kJobcomp;
+    entry_.row = is_jobcomp ? parse_jobcomp_record(entry_.text)
+                            : parse_sacct_row(entry_.text, form_->layout);
+    // A line break in a name cuts its own record short, and may begin a forged one.
+    if (entry_.row && follows_a_cut_record_) entry_.row->is_ambiguous = true;
+    follows_a_cut_record_ =
+        is_jobcomp && !entry_.row && entry_.text.find(" Name=") != std::string::npos;
+  }
+  on_entry_(entry_);
+}
+
+}  // namespace jobmeter

@@ -2,6 +2,7 @@
 
 #include "reconciler/commands/commands.h"
 #include "reconciler/schedulers/pbs/pbs.h"
+#include "reconciler/schedulers/slurm/slurm.h"
 
 namespace {
 
@@ -25,6 +26,7 @@ std::vector<jobmeter::Command> all_commands() {
 int main(int argc, char** argv) {
   // A file size limit then fails the write, like a full disk, instead of killing the program.
   std::signal(SIGXFSZ, SIG_IGN);
-  return jobmeter::run_command_line(all_commands(), {jobmeter::pbs_scheduler()},
+  return jobmeter::run_command_line(all_commands(),
+                                    {jobmeter::pbs_scheduler(), jobmeter::slurm_scheduler()},
                                     {argv + 1, argv + argc});
 }

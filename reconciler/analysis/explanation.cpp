@@ -13,33 +13,25 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::string_view kUseLauncher =
-    "start remote processes with pbsdsh or an MPI built with PBS (tm) support, not over ssh";
-constexpr std::string_view kStayInSession =
-    "keep the work in the job script's session, without setsid or daemons, and `wait` for it";
-
 std::int64_t measured_node_count(const CorrectedRun& corrected) {
   std::set<std::string> hosts;
   for (const NodeRecord& record : corrected.records) hosts.insert(record.host);
   return std::ssize(hosts);
 }
 
-std::string_view advice_for(const Run& run) {
-  return run.node_count > 1 ? kUseLauncher : kStayInSession;
-}
-
-std::string explain_absent_figure(const Run& run) {
-  if (run.ended_by == EndedBy::kNode) return "The log has no end for this run, as after `qdel -p`,";
+std::string explain_absent_figure(const Run& run, const SchedulerWords& words) {
+  if (run.ended_by == EndedBy::kNode) return fmt::format("{},", words.why_no_end);
   if (run.ended_by == EndedBy::kDeletion)
     return "The job was deleted, and the log has no end record for it,";
   if (run.diagnosis == Diagnosis::kImpossible) return "The logged figure cannot be true,";
   if (run.ended_by == EndedBy::kRerun)
     return "The scheduler logged no usage for this requeued run,";
-  return "The scheduler logged no CPU time for this run,";
+  return fmt::format("{},", words.why_no_cput);
 }
 
 std::string explain_measured(const CorrectedRun& corrected) {
   const Run& run = corrected.run;
+  const SchedulerWords& words = corrected.words;
   const std::int64_t logged_s = *run.logged_cput_s;
   const std::int64_t measured_s = *corrected.measured_cput_s;
   const std::int64_t rounding_s = measured_s / 50 + run.node_count.value_or(1);
@@ -47,7 +39,11 @@ std::string explain_measured(const CorrectedRun& corrected) {
     return "The scheduler counted more than the nodes' records hold, so its figure stands; ask "
            "your administrator whether jobmeter saw every process of the job.";
   }
-  if (auto doubt = explain_doubtful_work(corrected.records)) return *doubt;
+  if (auto doubt = explain_doubtful_work(corrected.records, words)) return *doubt;
+  if (logged_s > measured_s + rounding_s && corrected.cput_source == Evidence::kMeasured) {
+    return "The scheduler counted more than the nodes did; their complete measurement stands, and "
+           "there is nothing to change in the job.";
+  }
   if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
     if (corrected.cput_source == Evidence::kPartial) {
       return "What the nodes measured agrees with the log, but some work may have been missed by "
@@ -58,10 +54,9 @@ std::string explain_measured(const CorrectedRun& corrected) {
                : "The log is as close to the nodes' figure as the scheduler's polling and rounding "
                  "allow, so there is nothing to change.";
   }
-  return fmt::format(
-      "The scheduler counts only the processes that it finds in the job's sessions, and missed {} "
-      "that ran outside them; to get the log right too, {}.",
-      format_duration(measured_s - logged_s), advice_for(run));
+  return fmt::format("{}, and missed {} that ran outside them; to get the log right too, {}.",
+                     words.what_it_counts, format_duration(measured_s - logged_s),
+                     run.node_count > 1 ? words.use_launcher : words.stay_in_view);
 }
 
 std::string explain_unmeasured(const CorrectedRun& corrected) {
@@ -74,18 +69,18 @@ std::string explain_unmeasured(const CorrectedRun& corrected) {
       return fmt::format(
           "The scheduler most likely saw only the launcher and not the ranks that it started, and "
           "no node measured the run; {}.",
-          kUseLauncher);
+          corrected.words.use_launcher);
     case Diagnosis::kFirstNodeOnly:
       return fmt::format(
           "The logged figure is about what the first node alone could do, so the other nodes' work "
           "most likely went uncounted; {}.",
-          kUseLauncher);
+          corrected.words.use_launcher);
     case Diagnosis::kZero:
     case Diagnosis::kNearZero:
       return fmt::format(
           "The scheduler saw next to no CPU time and no node measured the run, so either it was "
           "idle or its work left the job's session; {}.",
-          kStayInSession);
+          corrected.words.stay_in_view);
     default:
       return "No node measured this run and the logged figure is plausible, so it stands and there "
              "is nothing to change.";
@@ -110,7 +105,7 @@ std::string explain(const CorrectedRun& corrected) {
                              : corrected.cput_s        ? "so the figure is an estimate"
                                                        : "so its CPU time is unknown";
   return fmt::format("{} {}; there is nothing to change in the job.",
-                     explain_absent_figure(corrected.run), remedy);
+                     explain_absent_figure(corrected.run, corrected.words), remedy);
 }
 
 std::string describe_source(const CorrectedRun& corrected) {

@@ -63,7 +63,8 @@ std::string format_joules(double joules) {
 }
 
 std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy,
-                                          std::span<const NodeRecord> records) {
+                                          std::span<const NodeRecord> records,
+                                          const SchedulerWords& words) {
   std::set<std::string> gaps;
   bool knows_idle = true;
   for (const NodeRecord& record : records) {
@@ -76,7 +77,7 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
   const double kwh = energy->joules / kJoulesPerKwh;
   if (kwh >= 0.001) amount += fmt::format(" ({:.3f} kWh)", kwh);
   if (energy->source == Evidence::kLogged) {
-    return fmt::format("Energy: {}, as PBS logged it; the log does not name the meter.", amount);
+    return fmt::format("Energy: {}, {}.", amount, words.logged_energy);
   }
   const bool is_partial = energy->source == Evidence::kPartial;
   std::string text =
@@ -96,7 +97,8 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
   return text;
 }
 
-std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records) {
+std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records,
+                                                 const SchedulerWords& words) {
   const auto has = [&](const char* gap) {
     return std::ranges::any_of(records, [&](const NodeRecord& record) {
       return std::ranges::count(record.gaps, gap) > 0;
@@ -113,8 +115,10 @@ std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> rec
   }
   const auto is_in_doubt = [](const NodeRecord& record) { return record.ambiguous_usec > 0; };
   if (!has("ambiguous_ssh") && std::ranges::none_of(records, is_in_doubt)) return std::nullopt;
-  return "Some work ran over ssh on a node where you had several jobs, and is counted for none "
-         "of them; to have it counted, pass PBS_JOBID on to remote commands, or use pbsdsh.";
+  return fmt::format(
+      "Some work ran over ssh on a node where you had several jobs, and is counted for none of "
+      "them; to have it counted, {}.",
+      words.name_job_in_ssh);
 }
 
 std::optional<std::string> explain_underuse(const Run& run, std::span<const NodeRecord> records) {

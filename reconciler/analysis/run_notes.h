@@ -8,6 +8,7 @@
 
 #include "reconciler/figures/run_energy.h"
 #include "reconciler/model/run.h"
+#include "reconciler/model/scheduler_words.h"
 
 namespace jobmeter {
 
@@ -16,7 +17,8 @@ std::string format_joules(double joules);
 
 // Nothing if there is neither a figure nor a meter that failed to give one.
 std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy,
-                                          std::span<const NodeRecord> records);
+                                          std::span<const NodeRecord> records,
+                                          const SchedulerWords& words);
 
 // Nothing unless the records prove it: a count that may lack work accuses no one.
 std::optional<std::string> explain_underuse(const Run& run, std::span<const NodeRecord> records);
@@ -25,6 +27,7 @@ std::optional<std::string> explain_underuse(const Run& run, std::span<const Node
 std::optional<std::string> explain_frequency(std::span<const NodeRecord> records);
 
 // The gaps that the job's owner can avoid, and how.
-std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records);
+std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records,
+                                                 const SchedulerWords& words);
 
 }  // namespace jobmeter

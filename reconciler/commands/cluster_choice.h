@@ -7,14 +7,26 @@
 
 namespace jobmeter {
 
+bool is_cluster_name(const std::string& name);
+
 // The name becomes part of each run's key. Throws UsageError.
 void check_cluster_name(const std::string& name);
 
 // Throws, naming those that there are.
 Cluster cluster_named(const Database& database, const std::string& name);
 
-// The one of that name, else the scheduler's only one. It is added if need be.
+// The one of that name, else the scheduler's only one. It is added if need be. Throws if it has
+// another scheduler's logs.
 Cluster choose_cluster(Database& database, const std::optional<std::string>& name,
                        const Scheduler& scheduler);
+
+// For a log that calls its cluster `name`, where the user named none.
+Cluster choose_logged_cluster(Database& database, const std::string& name,
+                              const Scheduler& scheduler);
+
+// For what shows no scheduler, such as node records: the cluster of that name, else the only one
+// of the `usual` scheduler, else the only one.
+Cluster choose_any_cluster(Database& database, const std::optional<std::string>& name,
+                           const Scheduler& usual);
 
 }  // namespace jobmeter

@@ -65,7 +65,11 @@ std::string Arguments::page_format() const {
 }
 
 Option scheduler_option() {
-  return {"scheduler", "NAME", "whose logs these are: pbs (the default), also for Torque"};
+  return {"scheduler", "NAME", "pbs (also for Torque) or slurm, where jobmeter cannot tell"};
+}
+
+Option sacct_format_option() {
+  return {"sacct-format", "FIELDS", "the columns of sacct's output, if it has no header"};
 }
 
 const Scheduler& Arguments::scheduler() const {

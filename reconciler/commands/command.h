@@ -43,6 +43,7 @@ Option db_option();
 Option format_option();
 Option page_format_option();  // With html among the choices.
 Option scheduler_option();
+Option sacct_format_option();
 
 struct Operands {
   static constexpr std::size_t kAny = std::numeric_limits<std::size_t>::max();

@@ -32,8 +32,9 @@ Config read_config(const std::optional<std::string>& named) {
   bytes << file.rdbuf();
   std::istringstream text{std::string(without_byte_order_mark(bytes.str()))};
 
-  constexpr std::array kKeys = {"db", "logs", "records", "cluster", "timezone", "chassis-map"};
-  constexpr std::array kClusterKeys = {"logs", "records"};
+  constexpr std::array kKeys = {"db",       "logs",        "records", "cluster",
+                                "timezone", "chassis-map", "sacct",   "sacct-cluster"};
+  constexpr std::array kClusterKeys = {"logs", "records", "sacct", "sacct-cluster"};
   constexpr std::string_view kSection = "cluster.";
   const auto refuse = [&](std::string_view cause) {
     return std::runtime_error(

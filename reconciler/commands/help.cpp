@@ -34,7 +34,8 @@ std::string family_help(const std::string& word, const std::vector<Command>& fam
 std::string program_help(const std::vector<Command>& commands) {
   return fmt::format(
       "Usage: jobmeter COMMAND [OPTIONS]\n\n"
-      "Corrects Torque and PBS accounting logs with what the nodes measured, and bills from the "
+      "Corrects the accounting of Torque, PBS and Slurm with what the nodes measured, and bills "
+      "from the "
       "result.\n\nCommands:\n{}\n"
       "`jobmeter COMMAND --help` describes one. Exit status: 0 done, 1 failed, 2 wrong usage.\n",
       command_list(commands));

@@ -52,7 +52,13 @@ int show_job(const Arguments& arguments) {
   const Format format = arguments.format();
   const std::string& id = arguments.operands[0];
   const Database database = open_database(arguments, Database::Access::kRead);
-  const std::vector<CorrectedRun> runs = find_job(database, id, arguments.get("cluster"));
+  std::vector<CorrectedRun> runs = find_job(database, id, arguments.get("cluster"));
+  for (const Cluster& cluster : database.clusters()) {
+    const SchedulerWords& words = scheduler_named(arguments.schedulers, cluster.scheduler).words;
+    for (CorrectedRun& run : runs) {
+      if (run.cluster == cluster.name) run.words = words;
+    }
+  }
   if (runs.empty()) {
     throw std::runtime_error(
         job_has_started(database, id)
@@ -60,7 +66,7 @@ int show_job(const Arguments& arguments) {
             : fmt::format("there is no job {} in the database", id));
   }
   const bool is_array = std::ranges::any_of(runs, [&](const CorrectedRun& corrected) {
-    return job_number(corrected.run.job_id) != job_number(id);
+    return job_number(corrected.run.job_id) != job_number(id) && corrected.run.job_id_raw != id;
   });
   const Policy policy = read_policy(database);
   RunFinder finder(database);

@@ -7,72 +7,17 @@
 
 #include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
-#include "reconciler/commands/cluster_choice.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/errand_runner.h"
 #include "reconciler/output/reconcile_summary.h"
 #include "reconciler/pipeline/derive.h"
-#include "reconciler/pipeline/fact_writer.h"
-#include "reconciler/pipeline/ingest.h"
 #include "reconciler/pipeline/moves.h"
 #include "reconciler/pipeline/scratch_folder.h"
-#include "reconciler/pipeline/sources.h"
 #include "reconciler/store/day_table.h"
 #include "reconciler/store/rehearsal.h"
 
 namespace jobmeter {
 namespace {
-
-// What is to be read for one cluster.
-struct Errand {
-  std::optional<std::string> cluster;
-  NamedPaths paths;
-};
-
-// Paths that were typed are all that is read. Without any, it is what the config file has: for the
-// cluster that was typed, or for every one.
-std::vector<Errand> errands_of(const Arguments& arguments) {
-  const auto typed = [&](const char* key, bool given) {
-    return given && !arguments.from_config.contains(key);
-  };
-  const auto name = arguments.get("cluster");
-  const bool paths_typed =
-      typed("logs", !arguments.operands.empty()) || typed("records", arguments.has("records"));
-  const bool name_typed = typed("cluster", name.has_value());
-  const bool is_section = name_typed && arguments.config.clusters.contains(*name);
-  std::vector<Errand> errands;
-  if (paths_typed || !is_section) {
-    // The top of the file is another cluster's.
-    const auto own = [&](const char* key, const std::vector<std::string>& paths) {
-      return is_section && arguments.from_config.contains(key) ? std::vector<std::string>() : paths;
-    };
-    if (!arguments.operands.empty() || arguments.has("records")) {
-      errands.push_back({name, resolve_paths(own("logs", arguments.operands),
-                                             own("records", arguments.all("records")))});
-    }
-  }
-  for (auto [section, keys] : arguments.config.clusters) {
-    if (paths_typed || (name_typed && name != section)) continue;
-    errands.push_back({section, resolve_paths(keys["logs"], keys["records"])});
-  }
-  if (errands.empty())
-    throw UsageError("name the logs to read: files, folders, or - for standard input");
-  for (const Errand& errand : errands) {
-    if (errand.cluster) check_cluster_name(*errand.cluster);
-  }
-  return errands;
-}
-
-void run_errand(Database& database, const Errand& errand, const Arguments& arguments,
-                IngestResult& read) {
-  const Cluster cluster = choose_cluster(database, errand.cluster, arguments.scheduler());
-  try {
-    read = ingest(database, cluster, arguments.schedulers, errand.paths.readable,
-                  arguments.has("rescan"), read);
-  } catch (const WrongCluster&) {
-    forget_cluster_if_unused(database, cluster);  // Or --cluster would be required from now on.
-    throw;
-  }
-}
 
 // A record is stamped within seconds of its job's end, and zones differ by quarters of an hour.
 void warn_of_another_zone(const std::vector<ClockReading>& readings, const Calendar& calendar) {
@@ -105,7 +50,12 @@ int reconcile(const Arguments& given) {
     std::ranges::for_each(errand.paths.failures, report_error);
     read.some_file_failed = read.some_file_failed || !errand.paths.failures.empty();
   }
-  std::erase_if(errands, [](const Errand& errand) { return errand.paths.readable.empty(); });
+  const auto asks = [](const Errand& errand) { return errand.to_ask != nullptr; };
+  if (given.has("since") && std::ranges::none_of(errands, asks))
+    throw UsageError("--since goes with --sacct");
+  std::erase_if(errands, [&](const Errand& errand) {
+    return errand.paths.readable.empty() && !asks(errand);
+  });
   if (errands.empty()) return kExitFailed;
 
   Arguments arguments = given;
@@ -147,12 +97,18 @@ Command reconcile_command() {
   return {
       "reconcile",
       "Read accounting logs and node records into the database",
-      "A PATH is a log, a compressed log, a folder of them, or - for standard input.\n"
+      "A PATH is a log, a compressed log, a folder of them, or - for standard input. A log is one "
+      "of\n"
+      "Torque or PBS, saved output of Slurm's sacct, or Slurm's jobcomp file.\n"
       "Reading anything twice changes nothing, so this is safe to run from cron on the live log.",
       {"PATH...", 0, Operands::kAny, "logs"},
       {db_option(),
        {"records", "DIR", "the folder that the nodes' records are copied to", true, true},
        {"cluster", "NAME", "whose logs these are; required once there are several", false, true},
+       {"sacct", "", "run Slurm's sacct, from where the last reconcile left off"},
+       {"since", "DATE", "with --sacct: go back to this day; at first, to the start of last month"},
+       {"sacct-cluster", "NAME", "with --sacct: ask for this cluster, not the local one"},
+       sacct_format_option(),
        scheduler_option(),
        {"timezone", "ZONE", "where days and months begin, for a new database", false, true},
        {"strict", "", "exit with status 1 if a line is rejected"},

@@ -40,7 +40,8 @@ bool much_higher(std::int64_t logged_s, std::int64_t measured_s) {
   return logged_s > measured_s + measured_s / 10 + 60;
 }
 
-void measure(const Run& run, const std::vector<HeldNode>& nodes, Figures& figures) {
+void measure(const Run& run, const CputRules& rules, const std::vector<HeldNode>& nodes,
+             Figures& figures) {
   __int128 cpu_usec = 0;
   __int128 ambiguous_usec = 0;
   bool complete = true;
@@ -58,12 +59,19 @@ void measure(const Run& run, const std::vector<HeldNode>& nodes, Figures& figure
   if (ambiguous_usec > 0) figures.ambiguous_cput_s = rounded_seconds(ambiguous_usec);
   // PBS rounds each counter of each task to the nearest second, so it can log more than was used.
   const std::int64_t rounding_s = complete ? 2 * run.core_count.value_or(1) : 0;
-  if (figures.cput_s <= *figures.measured_cput_s + rounding_s) {
+  if (figures.cput_s <= *figures.measured_cput_s + rounding_s ||
+      (complete && rules.may_be_too_high)) {
     figures.cput_s = figures.measured_cput_s;
     figures.cput_source = complete ? Evidence::kMeasured : Evidence::kPartial;
   } else if (much_higher(*figures.cput_s, *figures.measured_cput_s)) {
     figures.flags |= kLoggedHigher;
   }
+}
+
+bool is_to_be_estimated(const Run& run, const Cluster& cluster) {
+  if (remedy_for(run) == Remedy::kNone) return false;
+  if (run.diagnosis == Diagnosis::kMissing) return cluster.cput_rules.estimate_missing;
+  return !cluster.trust_log || run.diagnosis == Diagnosis::kImpossible;
 }
 
 }  // namespace
@@ -76,8 +84,8 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
   std::vector<HeldNode> nodes;
   if (!match.records.empty()) {
     nodes = held_nodes(run, match);
-    measure(run, nodes, figures);
-  } else if (remedy_for(run) != Remedy::kNone && !(cluster.trust_log && figures.cput_s)) {
+    measure(run, cluster.cput_rules, nodes, figures);
+  } else if (is_to_be_estimated(run, cluster)) {
     figures.cput_s.reset();
     figures.cput_source = Evidence::kEstimated;
   }

@@ -56,7 +56,7 @@ std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> 
 }
 
 bool within_reach(const NodeRecord& record, const Candidate& candidate) {
-  if (!same_but_for_domain(record.job_id, candidate.match.run.job_id)) return false;
+  if (!same_but_for_domain(record.job_id, id_on_nodes(candidate.match.run))) return false;
   if (!candidate.ended) return std::abs(record.opened_ms - candidate.start_ms) <= kSkewMs;
   return record.opened_ms <= candidate.end_ms + kSkewMs &&
          std::max(record.opened_ms, record.closed_ms) >= candidate.start_ms - kSkewMs;
@@ -205,6 +205,8 @@ std::vector<MatchedRun> runs_of_records_alone(Records records) {
 bool end_by_records(MatchedRun& match) {
   Run& run = match.run;
   run.ended_by = EndedBy::kNode;
+  run.outcome.reset();
+  run.finished = false;
   run.end_time = run.start_time;
   bool closed = false;
   for (const SpooledRecord* spooled : match.records) {
@@ -235,7 +237,7 @@ std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> u
   if (unclaimed.empty()) return runs;
   std::map<std::pair<std::string, std::int64_t>, std::size_t> by_start;
   for (std::size_t i = 0; i < runs.size(); ++i)
-    by_start[{runs[i].run.job_id, runs[i].run.start_time}] = i;
+    by_start[{id_on_nodes(runs[i].run), runs[i].run.start_time}] = i;
   for (MatchedRun& match : runs_of_records_alone(std::move(unclaimed))) {
     const auto logged = by_start.find({match.run.job_id, match.run.start_time});
     if (logged != by_start.end()) {

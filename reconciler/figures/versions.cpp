@@ -48,19 +48,21 @@ bool outranks(const Run& one, const Run& other) {
   return rank(one) > rank(other);
 }
 
-Run merged(const Run& stored, const Run& read) {
-  Run kept = completes(read, stored) || outranks(read, stored) ? read : stored;
-  if (standing_of(read) == standing_of(stored)) kept.flags |= stored.flags & kConflict;
-  if (contradicts(read, stored)) kept.flags |= kConflict;
+MergedRun merged(const Run& stored, const Run& read) {
+  MergedRun result{completes(read, stored) || outranks(read, stored) ? read : stored};
   // It comes from the S record, which may have been read with only one of them.
-  kept.whole_node_cores = std::max(read.whole_node_cores, stored.whole_node_cores);
-  return kept;
-}
-
-// An E beside an R is merely better evidence.
-bool contradicts(const Run& read, const Run& stored) {
-  return standing_of(read) == standing_of(stored) && read.digest != stored.digest &&
-         !completes(read, stored) && !differ_only_in_suspicion(read, stored);
+  result.kept.whole_node_cores = std::max(read.whole_node_cores, stored.whole_node_cores);
+  // An E beside an R is merely better evidence.
+  if (standing_of(read) != standing_of(stored)) return result;
+  result.kept.flags |= stored.flags & kConflict;
+  if (completes(read, stored)) return result;
+  if (read.digest != stored.digest && !differ_only_in_suspicion(read, stored)) {
+    result.kept.flags |= kConflict;
+    result.verdict = MergedRun::Verdict::kConflict;
+  } else if (read.location.line == stored.location.line && read.requested != stored.requested) {
+    result.verdict = MergedRun::Verdict::kDiffer;
+  }
+  return result;
 }
 
 // The highest count stands. Of equal ones the fullest does, and the rest only makes the choice the

@@ -10,11 +10,19 @@ namespace jobmeter {
 
 bool outranks(const Run& one, const Run& other);
 
-// What is kept when `read` meets the stored run of the same key.
-Run merged(const Run& stored, const Run& read);
+struct MergedRun {
+  enum class Verdict : std::uint8_t {
+    kAgree,   // Or one of them is better evidence.
+    kDiffer,  // In something that is worth a warning, but no flag.
+    kConflict,
+  };
 
-// Whether they differ although neither is better evidence.
-bool contradicts(const Run& read, const Run& stored);
+  Run kept;
+  Verdict verdict = Verdict::kAgree;
+};
+
+// What is kept when `read` meets the stored run of the same key, of a log that is never revised.
+MergedRun merged(const Run& stored, const Run& read);
 
 // For records of the same job, host and opening time.
 bool supersedes(const NodeRecord& one, const NodeRecord& other);

@@ -40,6 +40,11 @@ struct Source {
   bool is_complete = false;  // Nothing more will be written to it.
   std::int64_t id = 0;
   std::optional<Cursor> cursor;
+  // These stay as they were at its first reading, so that its runs keep their keys.
+  std::string zone;  // Of any local times in it.
+  std::string
+      logged_cluster;  // Whose records to take, if it names clusters. Empty for the first one's.
+  std::string field_list;  // Its columns, if it has no header.
 };
 
 // A log record that makes or shapes a run only together with others.
@@ -80,8 +85,9 @@ struct OddLine {
 struct Notice {
   enum class Kind {
     kWarning,
-    kPassedOver,  // The file is no log.
-    kFailure,     // The file was not read to its end.
+    kOtherCluster,  // It has records of the cluster that `text` names, which were left out.
+    kPassedOver,    // The file is no log.
+    kFailure,       // The file was not read to its end.
   };
 
   std::int64_t source_id = 0;

@@ -11,12 +11,19 @@ namespace jobmeter {
 // The name of a cluster that was given none. It takes node records that name any cluster.
 inline constexpr const char* kDefaultCluster = "default";
 
+// How far a scheduler's own CPU figures can be relied on.
+struct CputRules {
+  bool estimate_missing = true;  // Else a run without one had none to lose, and stays unknown.
+  bool may_be_too_high = false;  // Then a complete measurement stands against any of them.
+};
+
 struct Cluster {
   std::int64_t id = 0;
   std::string name;
   std::string scheduler;
   bool trust_log = false;  // Only a figure that is missing or impossible is estimated.
   std::vector<std::string> former_names;
+  CputRules cput_rules;  // They are not stored, but come from its scheduler.
 
   bool goes_by(std::string_view one) const {
     return one == name || std::ranges::count(former_names, one) > 0;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reconciler/model/run.h"
+#include "reconciler/model/scheduler_words.h"
 #include "schema/node_record.h"
 
 namespace jobmeter {
@@ -71,6 +72,7 @@ struct CorrectedRun : Figures {
   std::string cluster;
   std::string file;
   std::vector<NodeRecord> records;
+  SchedulerWords words;
 };
 
 }  // namespace jobmeter

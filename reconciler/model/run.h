@@ -24,6 +24,25 @@ inline constexpr std::array kEndedByNames = {"node", "R", "E", "D"};
 template <>
 inline constexpr Names kNames<EndedBy> = kEndedByNames;
 
+// How a run ended. Where two exports disagree, the later of these says more.
+enum class Outcome : std::uint8_t {
+  kCompleted,
+  kFailed,
+  kCancelled,
+  kRequeued,
+  kTimeout,
+  kOutOfMemory,
+  kPreempted,
+  kLaunchFailed,
+  kNodeFailure,
+};
+
+inline constexpr std::array kOutcomeNames = {"completed", "failed",        "cancelled",
+                                             "requeued",  "timeout",       "out_of_memory",
+                                             "preempted", "launch_failed", "node_failure"};
+template <>
+inline constexpr Names kNames<Outcome> = kOutcomeNames;
+
 // What is wrong with the logged cput.
 enum class Diagnosis : std::uint8_t {
   kOk,
@@ -106,6 +125,11 @@ struct Run {
   // Each a JSON object of the resources' names and their values, as text.
   std::string requested;
   std::string used;
+  std::string job_id_raw;  // What its nodes call it, where that is not job_id.
+  std::string qos;
+  std::string gpu_type;  // Several have commas between them.
+  std::optional<Outcome> outcome;
+  bool finished = false;  // It ended in a way that is billed without --bill-unfinished.
 
   // These are derived from the facts above, by settle().
   std::int64_t walltime_s = 0;
@@ -137,6 +161,11 @@ inline RunIdentity identity_of(const Run& run) {
 
 // "35[1]" of "35[1].tn1".
 std::string_view job_number(std::string_view job_id);
+
+// The job id of its node records. A job's events and pending marks go by this one's number.
+inline const std::string& id_on_nodes(const Run& run) {
+  return run.job_id_raw.empty() ? run.job_id : run.job_id_raw;
+}
 
 // Of the logged values, not their text, so that a wrapped copy is the same version. It is stored,
 // so a field that is added must leave the digest of a run without it as it was.

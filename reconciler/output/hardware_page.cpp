@@ -96,8 +96,8 @@ std::string hardware_table(const CorrectedRun& corrected) {
 std::vector<std::string> hardware_notes(const CorrectedRun& corrected) {
   std::vector<std::string> notes;
   for (const auto& note :
-       {explain_energy(corrected.energy, corrected.records), explain_frequency(corrected.records),
-        explain_underuse(corrected.run, corrected.records)}) {
+       {explain_energy(corrected.energy, corrected.records, corrected.words),
+        explain_frequency(corrected.records), explain_underuse(corrected.run, corrected.records)}) {
     if (note) notes.push_back(*note);
   }
   return notes;

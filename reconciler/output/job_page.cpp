@@ -58,7 +58,8 @@ void print_heading(std::ostream& out, const CorrectedRun& corrected) {
   if (!run.job_name.empty()) heading += fmt::format(" ({})", run.job_name);
   heading += ", user " + run.user;
   if (!run.account.empty()) heading += ", account " + run.account;
-  if (!run.queue.empty()) heading += ", queue " + run.queue;
+  if (!run.queue.empty()) heading += fmt::format(", {} {}", corrected.words.queue, run.queue);
+  if (!run.qos.empty()) heading += ", QOS " + run.qos;
   out << printable(heading) << '\n';
 }
 
@@ -66,7 +67,12 @@ std::string describe_ending(const Run& run) {
   if (run.ended_by == EndedBy::kRerun) return "requeued";
   if (run.ended_by == EndedBy::kDeletion) return "deleted";
   if (run.ended_by == EndedBy::kNode) return "ended on its nodes";
-  return run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
+  const std::string status =
+      run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
+  if (run.outcome.value_or(Outcome::kCompleted) <= Outcome::kFailed) return status;
+  std::string outcome(name_of(*run.outcome));
+  std::ranges::replace(outcome, '_', ' ');
+  return run.exit_status.value_or(0) == 0 ? outcome : fmt::format("{} ({})", status, outcome);
 }
 
 Cell in_seconds(std::optional<std::int64_t> microseconds) {
@@ -115,8 +121,8 @@ void print_run(std::ostream& out, const CorrectedRun& corrected,
       fmt::format("{} on {}", how_many(run.core_count, "core"), how_many(run.node_count, "node"));
   if (run.gpu_count > 0) held += " and " + how_many(run.gpu_count, "GPU");
   print_line(out, "Held", fmt::format("{} for {}", held, format_duration(run.walltime_s)));
-  print_line(out, "Logged cput", describe_logged(run));
-  print_line(out, "Corrected cput",
+  print_line(out, fmt::format("Logged {}", corrected.words.cput), describe_logged(run));
+  print_line(out, fmt::format("Corrected {}", corrected.words.cput),
              (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
                  describe_source(corrected));
   if (charged) print_charge(out, *charged);
@@ -129,10 +135,14 @@ void print_run(std::ostream& out, const CorrectedRun& corrected,
   for (const std::string& note : hardware_notes(corrected)) print_paragraph(out << '\n', note);
 }
 
-// Ids wrap, and clusters count alike.
-bool same_job(const CorrectedRun& one, const CorrectedRun& other) {
-  return std::tie(one.cluster, one.run.job_id, one.run.user, one.run.submit_time) ==
-         std::tie(other.cluster, other.run.job_id, other.run.user, other.run.submit_time);
+// Ids wrap, and clusters count alike. A requeued job may count as submitted when it was requeued.
+bool is_another_job(const CorrectedRun& one, const CorrectedRun& next) {
+  constexpr std::int64_t kLongestRequeueS = 3600;
+  const bool was_requeued = next.run.submit_time >= one.run.start_time &&
+                            next.run.submit_time <= one.run.end_time + kLongestRequeueS;
+  return std::tie(one.cluster, one.run.job_id, one.run.user) !=
+             std::tie(next.cluster, next.run.job_id, next.run.user) ||
+         (one.run.submit_time != next.run.submit_time && !was_requeued);
 }
 
 }  // namespace
@@ -140,8 +150,8 @@ bool same_job(const CorrectedRun& one, const CorrectedRun& other) {
 void print_job(std::ostream& out, const std::vector<CorrectedRun>& runs, const Calendar& calendar,
                const ChargeLookup& charge_of) {
   for (auto first = runs.begin(); first != runs.end();) {
-    const auto last = std::find_if_not(
-        first, runs.end(), [&](const CorrectedRun& other) { return same_job(*first, other); });
+    auto last = std::adjacent_find(first, runs.end(), is_another_job);
+    if (last != runs.end()) ++last;
     if (first != runs.begin()) out << '\n';
     print_heading(out, *first);
     for (auto each = first; each != last; ++each) {

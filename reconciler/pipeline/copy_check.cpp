@@ -8,8 +8,8 @@
 
 namespace jobmeter {
 
-CopyCheck::CopyCheck(const Database& database, std::int64_t cluster_id)
-    : database_(database), sources_(database, cluster_id) {
+CopyCheck::CopyCheck(const Database& database, std::int64_t cluster_id, bool logs_only_grow)
+    : database_(database), sources_(database, cluster_id), logs_only_grow_(logs_only_grow) {
   for (const FactKind kind : kFactKinds)
     last_ids_[static_cast<std::size_t>(kind)] = last_fact_id(database, kind);
 }
@@ -77,7 +77,9 @@ void CopyCheck::find_unrepeated_facts(FactKind kind) {
 }
 
 std::vector<std::string> CopyCheck::finish() {
-  for (const FactKind kind : kFactKinds) find_unrepeated_facts(kind);
+  for (const FactKind kind : kFactKinds) {
+    if (logs_only_grow_ || kind == FactKind::kNodeRecord) find_unrepeated_facts(kind);
+  }
   for (const auto& [read, stored] : copies_) {
     if (read == stored || readings_.at(read).has_rejects || differences_.contains({read, stored}))
       continue;

@@ -18,7 +18,8 @@ namespace jobmeter {
 
 class CopyCheck {
  public:
-  CopyCheck(const Database& database, std::int64_t cluster_id);
+  // Unless `logs_only_grow`, one copy of a log may rightly have runs that another lacks.
+  CopyCheck(const Database& database, std::int64_t cluster_id, bool logs_only_grow);
 
   // What storing each fact came to.
   void restarted(std::int64_t source_id) { readings_.try_emplace(source_id); }
@@ -45,6 +46,7 @@ class CopyCheck {
 
   const Database& database_;
   SourceTable sources_;
+  bool logs_only_grow_;
   std::map<std::int64_t, Reading> readings_;
   std::set<FilePair> overlaps_;
   std::set<FilePair> copies_;  // They have some fact on the same line.

@@ -6,6 +6,7 @@
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/pipeline/run_writer.h"
+#include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/job_table.h"
 #include "reconciler/store/node_record_table.h"
 
@@ -47,7 +48,7 @@ struct JobDeriver {
     runs.mark_day_of(match.run);  // A record bears on prices by more than its figures.
   }
 
-  const Cluster& cluster;
+  const Cluster cluster;
   const LogFormat& format;
   const Calendar& calendar;
   JobTable& jobs;
@@ -64,7 +65,7 @@ void derive_jobs(Database& database, const Cluster& cluster, const LogFormat& fo
   if (total == 0) return;
   RunWriter runs(database, cluster);
   NodeRecordTable records(database, cluster.id);
-  JobDeriver deriver{cluster, format, database.calendar(), jobs, runs, records};
+  JobDeriver deriver{with_rules(cluster, format), format, database.calendar(), jobs, runs, records};
   ProgressBar progress("Matching", total);
   for (std::int64_t done = 0; done < total; done += kJobsPerTransaction) {
     progress.show(done);

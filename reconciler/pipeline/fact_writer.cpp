@@ -2,15 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "parsers/text.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/matching.h"
 #include "reconciler/figures/versions.h"
 
 namespace jobmeter {
 
-FactWriter::FactWriter(Database& database, const Cluster& cluster, CopyCheck& copies)
+FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogFormat& format,
+                       CopyCheck& copies)
     : database_(database),
-      cluster_(cluster),
+      cluster_(with_rules(cluster, format)),
+      format_(format),
       copies_(copies),
       has_other_clusters_(database.clusters().size() > 1),
       sources_(database, cluster.id),
@@ -33,7 +36,8 @@ void FactWriter::write(const Batch& batch) {
     if (line.verdict == OddLine::Verdict::kRejected) copies_.rejected(line.location);
   }
   for (const Notice& notice : batch.notices) {
-    if (notice.kind != Notice::Kind::kWarning) sources_.set_trouble(notice.source_id, notice.text);
+    if (notice.kind >= Notice::Kind::kPassedOver)
+      sources_.set_trouble(notice.source_id, valid_utf8(notice.text));
   }
   for (const auto& [source_id, cursor] : batch.finished) sources_.save_cursor(source_id, cursor);
   if (batch.ends_transaction) runs_.save_days();
@@ -49,7 +53,7 @@ void FactWriter::write_runs(const std::vector<Run>& runs) {
           fmt::format("job {} is already stored under the cluster '{}'; is --cluster right?",
                       run.job_id, *other));
     }
-    if (jobs_with_more_.may_include(job_number(run.job_id))) jobs_.mark(run.job_id);
+    if (jobs_with_more_.may_include(job_number(id_on_nodes(run)))) jobs_.mark(id_on_nodes(run));
     figures.push_back(figures_of(run, cluster_));
   }
   const std::vector<std::int64_t> ids = runs_.add(runs, figures);
@@ -66,21 +70,18 @@ void FactWriter::merge_run(const Run& run) {
   } else {
     copies_.added(FactKind::kRun, run.location);
   }
-  const bool conflicts = contradicts(run, stored.run);
-  if (conflicts) {
+  const auto [kept, verdict] = format_.merge(stored.run, run);
+  if (verdict == MergedRun::Verdict::kConflict) {
     for (const Location& version : {run.location, before})
       runs_.table().note_conflict(stored.id, version.source_id);
   }
-  const bool asks_otherwise = run.location.line == before.line && run.reader == stored.run.reader &&
-                              stored.run.digest && run.requested != stored.run.requested;
-  if (conflicts || asks_otherwise) copies_.contradicted(run.job_id, run.location, before);
-  const Run kept = merged(stored.run, run);
+  if (verdict != MergedRun::Verdict::kAgree) copies_.contradicted(run.job_id, run.location, before);
   if (kept == stored.run) return;
   if (stored.run.digest && kept.reader > stored.run.reader)
     database_.set_setting(kUpgradeSetting, "1");
   // Its measurement stays until the job is matched again.
   runs_.replace(stored, kept, stored.figures);
-  jobs_.mark(run.job_id);
+  jobs_.mark(id_on_nodes(kept));
 }
 
 void FactWriter::write_event(const Event& event) {

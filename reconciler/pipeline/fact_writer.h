@@ -10,6 +10,7 @@
 #include "reconciler/model/batch.h"
 #include "reconciler/pipeline/copy_check.h"
 #include "reconciler/pipeline/run_writer.h"
+#include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/job_table.h"
 #include "reconciler/store/jobs_with_more.h"
 #include "reconciler/store/node_record_table.h"
@@ -24,7 +25,8 @@ class WrongCluster : public std::runtime_error {
 
 class FactWriter {
  public:
-  FactWriter(Database& database, const Cluster& cluster, CopyCheck& copies);
+  FactWriter(Database& database, const Cluster& cluster, const LogFormat& format,
+             CopyCheck& copies);
 
   // Throws WrongCluster.
   void write(const Batch& batch);
@@ -38,7 +40,8 @@ class FactWriter {
   void write_node_record(const SpooledRecord& spooled);
 
   Database& database_;
-  const Cluster& cluster_;
+  const Cluster cluster_;
+  const LogFormat& format_;
   CopyCheck& copies_;
   bool has_other_clusters_;
   SourceTable sources_;

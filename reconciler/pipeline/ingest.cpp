@@ -32,22 +32,27 @@ void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar&
                      line.column, line.reason));
   }
   for (const Notice& notice : batch.notices) {
+    if (notice.kind == Notice::Kind::kOtherCluster) {
+      result.left_out.push_back(*std::ranges::find(sources, notice.source_id, &Source::id));
+      result.left_out.back().logged_cluster = notice.text;
+      continue;
+    }
     const bool failed = notice.kind == Notice::Kind::kFailure;
-    (failed ? report_error : warn)(fmt::format("{}: {}", path_of(notice.source_id), notice.text));
+    const std::string text = fmt::format("{}: {}", path_of(notice.source_id), notice.text);
+    if (result.warnings.insert(text).second) (failed ? report_error : warn)(text);
     result.some_file_failed = result.some_file_failed || failed;
   }
   std::ranges::copy(batch.clock_readings, std::back_inserter(result.clock_readings));
   progress.show(batch.file_bytes_read);
 }
 
-std::vector<Source> changed_sources(Database& database, const Cluster& cluster,
-                                    const std::vector<NamedPath>& paths, bool rescan,
+std::vector<Source> changed_sources(Database& database, const Cluster& cluster, Reading& reading,
                                     IngestResult& result) {
   std::vector<Source> changed;
   SourceTable table(database, cluster.id);
   const auto sort_out = [&](Source& source) {
     table.look_up(source);
-    if (rescan) source.cursor.reset();
+    if (reading.rescan) source.cursor.reset();
     if (source.cursor && !source.file_state.empty() &&
         source.cursor->file_state == source.file_state && source.cursor->reader == kReaderVersion) {
       ++result.files_unchanged;
@@ -56,7 +61,8 @@ std::vector<Source> changed_sources(Database& database, const Cluster& cluster,
     }
   };
   database.transaction([&] {
-    for (const std::string& failure : for_each_source(paths, database.path(), sort_out)) {
+    std::ranges::for_each(reading.logs, sort_out);
+    for (const std::string& failure : for_each_source(reading.paths, database.path(), sort_out)) {
       report_error(failure);
       result.some_file_failed = true;
     }
@@ -76,7 +82,7 @@ void order_node_records_by_day(std::vector<Source>& sources) {
 }
 
 void read_and_store(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-                    std::vector<Source> sources, IngestResult& result) {
+                    std::vector<Source> sources, Input* opened, IngestResult& result) {
   const LogFormat& format = *scheduler_named(schedulers, cluster.scheduler).log;
   order_node_records_by_day(sources);
   result.files_read += std::ssize(sources);
@@ -86,10 +92,11 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
   for (const Source& source : sources) total_bytes += source.size;
   ProgressBar progress("Reading", total_bytes);
   const std::int64_t warned_of = std::max(result.lines_rejected, kMostLineWarnings);
-  CopyCheck copies(database, cluster.id);
-  FactWriter writer(database, cluster, copies);
-  Channel<Batch> batches(kBatchesAhead,
-                         [&](const auto& send) { read_sources(sources, cluster, format, send); });
+  CopyCheck copies(database, cluster.id, format.traits().only_grows);
+  FactWriter writer(database, cluster, format, copies);
+  Channel<Batch> batches(kBatchesAhead, [&](const auto& send) {
+    read_sources(sources, opened, cluster, format, send);
+  });
   for (bool more = true; more;) {
     database.transaction([&] {
       while (const std::optional<Batch> batch = batches.receive()) {
@@ -114,11 +121,10 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
 
 }  // namespace
 
-IngestResult ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-                    const std::vector<NamedPath>& paths, bool rescan, IngestResult result) {
-  read_and_store(database, cluster, schedulers,
-                 changed_sources(database, cluster, paths, rescan, result), result);
-  return result;
+void ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+            Reading reading, IngestResult& result) {
+  read_and_store(database, cluster, schedulers, changed_sources(database, cluster, reading, result),
+                 reading.opened, result);
 }
 
 void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,
@@ -133,7 +139,7 @@ void ingest_again(Database& database, const Cluster& cluster, const Schedulers& 
     if (source && source->cursor) sources.push_back(std::move(*source));
   }
   IngestResult result;
-  read_and_store(database, cluster, schedulers, std::move(sources), result);
+  read_and_store(database, cluster, schedulers, std::move(sources), nullptr, result);
 }
 
 }  // namespace jobmeter

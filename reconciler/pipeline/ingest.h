@@ -3,8 +3,10 @@
 // Reads sources on one thread and stores their facts on another.
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
+#include "reconciler/pipeline/input.h"
 #include "reconciler/pipeline/sources.h"
 #include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/database.h"
@@ -19,12 +21,22 @@ struct IngestResult {
   std::int64_t lines_suspect = 0;
   bool some_file_failed = false;
   std::vector<ClockReading> clock_readings;
+  std::set<std::string> warnings;  // Those given, so that each is given once.
+  // Logs that have further clusters' records, each with such a cluster as its logged_cluster.
+  std::vector<Source> left_out;
 };
 
-// Warns on stderr of what it could not use. With `rescan`, cursors are not heeded.
-// It adds its counts to `result`.
-IngestResult ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-                    const std::vector<NamedPath>& paths, bool rescan, IngestResult result = {});
+// What to read for one cluster.
+struct Reading {
+  std::vector<Source> logs;
+  std::vector<NamedPath> paths;  // Of more files, or folders of them.
+  Input* opened = nullptr;       // The bytes of the only log, if its path does not lead to them.
+  bool rescan = false;           // Cursors are not heeded.
+};
+
+// Warns on stderr of what it could not use, and adds its counts to `result`.
+void ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+            Reading reading, IngestResult& result);
 
 // Reads again, from their start, those of these files that are still there.
 void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,

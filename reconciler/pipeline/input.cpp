@@ -12,6 +12,12 @@ namespace jobmeter {
 Input::Input(const std::string& path, Tap tap)
     : path_(path), bytes_(path), is_compressed_(bytes_->is_compressed()), tap_(std::move(tap)) {}
 
+std::string_view Input::head() {
+  constexpr std::size_t kHeadBytes = 64 << 10;
+  while (head_.size() < kHeadBytes && fill()) head_ += block_;
+  return block_ = head_;
+}
+
 void Input::check_if_compressed(const std::function<void()>& glance) {
   if (!is_compressed_) return;
   Tap tap = std::exchange(tap_, {});
@@ -23,12 +29,14 @@ void Input::check_if_compressed(const std::function<void()>& glance) {
       if (!(copy << bytes).flush())
         throw std::system_error(errno, std::generic_category(), "cannot write " + path_);
     };
+    tap_(head_);
   }
   glance();
   while (next_line()) {
   }
   bytes_.emplace(path_);
   tap_ = std::move(tap);
+  head_.clear();
   bytes_read_ = 0;
   line_number_ = 1;
 }

@@ -26,6 +26,9 @@ class Input {
   // `tap` sees each decompressed byte once, in order, before any line that holds it.
   explicit Input(const std::string& path, Tap tap = {});
 
+  // Its first 64 KiB or so, which are still to be read. Due before the first line.
+  std::string_view head();
+
   // Reads a compressed file to its end and starts over, so that nothing of a damaged one is used.
   // `glance` may read some lines first, and throw to spare the rest.
   void check_if_compressed(const std::function<void()>& glance = [] {});
@@ -49,6 +52,7 @@ class Input {
   std::optional<Decompressor> bytes_;
   bool is_compressed_;
   Tap tap_;
+  std::string head_;
   std::string_view block_;  // What is left of the last block.
   std::string long_line_;   // A line that lies in several blocks.
   std::int64_t bytes_read_ = 0;

@@ -43,9 +43,9 @@ class SourceReader {
                const std::function<void(Batch&)>& hand_on)
       : cluster_(cluster), format_(format), hand_on_(hand_on), log_(format.reader(batch_)) {}
 
-  void read(const Source& source) {
+  void read(const Source& source, Input* opened) {
     try {
-      read_whole(source);
+      read_whole(source, opened);
     } catch (const NotALog& error) {
       // A folder may hold other things too.
       const bool named = source.origin == Source::Origin::kNamed;
@@ -67,9 +67,13 @@ class SourceReader {
   }
 
  private:
-  void read_whole(Source source) {
+  void read_whole(Source source, Input* opened) {
     RunningDigest digest;
-    Input input(source.path, [&](std::string_view bytes) { digest.add(bytes); });
+    std::optional<Input> file;
+    Input& input =
+        opened != nullptr
+            ? *opened
+            : file.emplace(source.path, [&](std::string_view bytes) { digest.add(bytes); });
     input.check_if_compressed([&] { glance_at(source, input); });
     source.is_complete = source.is_complete || input.is_compressed();
     const bool same_file = source.cursor && !source.file_state.empty() && only_grew(source);
@@ -93,7 +97,7 @@ class SourceReader {
         open_end ? open_end->start : Position{input.next_line_number(), 1, input.bytes_read()};
     Cursor cursor{source.file_state, input.bytes_read(), digest.value(),
                   resume.offset - (resume.column - 1), resume.line};
-    if (open_end && !source.is_complete && source.kind == Source::Kind::kLog)
+    if (open_end && open_end->waits && !source.is_complete && source.kind == Source::Kind::kLog)
       cursor.file_state.clear();
     if (open_end && open_end->is_rejected) cursor.trouble = "its last record is cut short";
     finished_.emplace_back(source.id, std::move(cursor));
@@ -159,10 +163,10 @@ class SourceReader {
 
 }  // namespace
 
-void read_sources(const std::vector<Source>& sources, const Cluster& cluster,
+void read_sources(const std::vector<Source>& sources, Input* opened, const Cluster& cluster,
                   const LogFormat& format, const std::function<void(Batch&)>& hand_on) {
   SourceReader reader(cluster, format, hand_on);
-  for (const Source& source : sources) reader.read(source);
+  for (const Source& source : sources) reader.read(source, opened);
   reader.commit();
 }
 

@@ -9,6 +9,7 @@
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/sources.h"
 #include "reconciler/store/billable_runs.h"
+#include "reconciler/store/export_cursor.h"
 
 namespace jobmeter {
 namespace {
@@ -38,6 +39,21 @@ ClusterDays days_read_whole(const std::vector<SourceState>& files, const Calenda
     }
   }
   return days;
+}
+
+// A scheduler's own database has answered for them, even if no run ended on them.
+void add_exported_days(const Database& database, const std::vector<SourceState>& files,
+                       Period period, ClusterDays& days) {
+  const Calendar& calendar = database.calendar();
+  for (const SourceState& file : files) {
+    const auto cursor = file.was_read ? std::nullopt : export_cursor_of(database, file.path);
+    if (!cursor) continue;
+    for (Period day = calendar.day_around(period.begin); day.begin < period.end;
+         day = calendar.day_around(day.end)) {
+      if (cursor->asked.begin <= day.begin && day.end <= cursor->asked.end)
+        days.emplace(file.cluster_id, calendar.day(day.begin));
+    }
+  }
 }
 
 bool has_changed(const SourceState& log) {
@@ -111,7 +127,8 @@ std::vector<std::string> missing_log_warnings(const Database& database, Period p
     warnings.push_back("these have changed since they were read: " + first_few(changed));
   }
 
-  const ClusterDays read_whole = days_read_whole(files, calendar);
+  ClusterDays read_whole = days_read_whole(files, calendar);
+  add_exported_days(database, files, period, read_whole);
   const std::vector<Cluster> clusters = database.clusters();
   for (const Cluster& cluster : clusters) {
     // A cluster that was silent in the month before too has been retired, or is yet to come.

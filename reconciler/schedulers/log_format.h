@@ -2,22 +2,39 @@
 
 // What the reconciler needs of a scheduler's accounting log.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "parsers/line.h"
+#include "reconciler/figures/versions.h"
 #include "reconciler/model/batch.h"
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/cluster.h"
 #include "reconciler/schedulers/patcher.h"
 
 namespace jobmeter {
 
 // Gives a file's lines in turn. Each lasts until the next call.
 using NextLine = std::function<std::optional<Line>()>;
+
+inline NextLine lines_of(std::string_view text) {
+  return [text, at = std::size_t{0}, number = std::int64_t{0}]() mutable -> std::optional<Line> {
+    if (at >= text.size()) return std::nullopt;
+    const std::size_t end = std::min(text.find('\n', at), text.size());
+    Line line{.text = text.substr(at, end - at),
+              .number = ++number,
+              .offset = static_cast<std::int64_t>(at)};
+    line.terminated = end < text.size();
+    at = end + 1;
+    return line;
+  };
+}
 
 // The file is not of this format. Nothing of it was used.
 class NotALog : public std::runtime_error {
@@ -28,6 +45,7 @@ class NotALog : public std::runtime_error {
 struct OpenEnd {
   Position start;
   bool is_rejected = false;
+  bool waits = true;  // Else the file is whole, and must be read from `start` again if it grows.
 };
 
 // Turns one file after another into settled runs, events, odd lines and notices.
@@ -52,20 +70,45 @@ struct LoggedRuns {
 // The CPU time to put into a run's record, or nothing if that is to stay as it is.
 using CorrectedCput = std::function<std::optional<std::int64_t>(const Run&)>;
 
+// What the start of a file shows it to be.
+struct LogIdentity {
+  std::int64_t line = 0;  // Where that shows. The earliest decides, as users' text comes later.
+  // If it names any: the source's logged_cluster where that is among them, else the first.
+  std::string cluster;
+  std::string refusal;  // Why it cannot be used, and what to do.
+  bool has_records = true;
+};
+
+struct LogTraits {
+  bool names_clusters = false;
+  bool only_grows =
+      true;  // Else a file may be written anew, and rightly differ from its last copy.
+  CputRules cput_rules;
+};
+
 class LogFormat {
  public:
   virtual ~LogFormat() = default;
 
+  virtual LogTraits traits() const { return {}; }
+
+  // By its first lines. Nothing if it is not this scheduler's.
+  virtual std::optional<LogIdentity> recognise(const Source& source,
+                                               const NextLine& next_line) const = 0;
+
   // `batch` outlives the reader, and may be emptied whenever that asks for a line.
   virtual std::unique_ptr<LogReader> reader(Batch& batch) const = 0;
+
+  // Of two whole runs with the same key. The result may not depend on their order.
+  virtual MergedRun merge(const Run& stored, const Run& read) const { return merged(stored, read); }
 
   // The runs of one job number. The result may not depend on the order of either list.
   virtual LoggedRuns piece_together(std::vector<Run> whole_runs, const std::vector<Event>& events,
                                     const Calendar& calendar) const = 0;
 
   // Tells `patcher` what to replace. Returns how many records had no place for their figure.
-  virtual std::int64_t rewrite(const NextLine& next_line, const CorrectedCput& corrected,
-                               Patcher& patcher) const = 0;
+  virtual std::int64_t rewrite(const Source& source, const NextLine& next_line,
+                               const CorrectedCput& corrected, Patcher& patcher) const = 0;
 };
 
 }  // namespace jobmeter

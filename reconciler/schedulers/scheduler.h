@@ -5,21 +5,33 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "reconciler/analysis/selftest_scenario.h"
+#include "reconciler/model/scheduler_words.h"
 #include "reconciler/schedulers/job_submitter.h"
 #include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
+
+// Asks a scheduler's own database for its accounting.
+struct Exporter {
+  std::string name;  // Of the program, and of the option and the config key that choose it.
+  // Writes a file that the scheduler's LogFormat reads, with the runs that overlap the period. An
+  // empty `cluster` is the local one. Throws with the cause.
+  std::function<void(Period, const std::string& cluster, const std::string& path)> write;
+};
 
 struct Scheduler {
   std::string name;  // Stored with each of its clusters.
   std::shared_ptr<const LogFormat> log;
   selftest::ScriptWords script_words;
   std::function<std::unique_ptr<selftest::JobSubmitter>(const selftest::Submission&)> submitter;
+  SchedulerWords words;
+  std::optional<Exporter> exporter;
 };
 
 using Schedulers = std::vector<Scheduler>;
@@ -28,6 +40,12 @@ inline const Scheduler& scheduler_named(const Schedulers& schedulers, const std:
   const auto found = std::ranges::find(schedulers, name, &Scheduler::name);
   if (found == schedulers.end()) throw std::runtime_error("there is no scheduler '" + name + "'");
   return *found;
+}
+
+// With what its scheduler adds to what is stored.
+inline Cluster with_rules(Cluster cluster, const LogFormat& format) {
+  cluster.cput_rules = format.traits().cput_rules;
+  return cluster;
 }
 
 }  // namespace jobmeter

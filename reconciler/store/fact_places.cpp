@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconciler/store/query.h"
+#include "reconciler/store/run_table.h"
 
 namespace jobmeter {
 namespace {
@@ -32,12 +32,13 @@ void for_each_fact_of(const Database& database, FactKind kind,
 
 ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id) {
   const auto run = [&](const std::string& sql) { return Query(database, sql).run_with(source_id); };
-  run(R"(
+  run(fmt::format(R"(
       INSERT OR IGNORE INTO pending_job
-      SELECT cluster_id, substr(job_id, 1, instr(job_id || '.', '.') - 1) FROM run
+      SELECT cluster_id, {} FROM run
       WHERE source_id = ?1 OR id IN (SELECT run_id FROM conflict WHERE source_id = ?1)
       UNION ALL SELECT cluster_id, job_number FROM event WHERE source_id = ?1
-      UNION ALL SELECT cluster_id, job_number FROM node_record WHERE source_id = ?1)");
+      UNION ALL SELECT cluster_id, job_number FROM node_record WHERE source_id = ?1)",
+                  kJobNumberOfRun));
   run("INSERT OR IGNORE INTO pending_day SELECT cluster_id, end_time / 86400 FROM run WHERE "
       "source_id = ?");
   run(fmt::format(R"(
@@ -46,8 +47,10 @@ ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id) {
                   std::uint32_t{kConflict}));
   for (const char* table : {"conflict", "event"})
     run(fmt::format("DELETE FROM {} WHERE source_id = ?", table));
+  run("DELETE FROM export_cursor WHERE path = (SELECT path FROM source WHERE id = ?)");
   run("DELETE FROM overlap WHERE ? IN (source_id, other_id)");
-  run("UPDATE source SET file_state = NULL, resume_line = NULL, trouble = NULL WHERE id = ?");
+  run("UPDATE source SET file_state = NULL, resume_line = NULL, trouble = NULL, timezone = NULL, "
+      "logged_cluster = NULL, field_list = NULL WHERE id = ?");
   run("DELETE FROM run_record WHERE record_id IN (SELECT id FROM node_record WHERE source_id = ?)");
   return {.runs = run("DELETE FROM run WHERE source_id = ?"),
           .node_records = run("DELETE FROM node_record WHERE source_id = ?"),

@@ -1,6 +1,9 @@
 #include "reconciler/store/job_table.h"
 
+#include <fmt/format.h>
+
 #include "reconciler/model/digest.h"
+#include "reconciler/store/run_table.h"
 
 namespace jobmeter {
 namespace {
@@ -29,11 +32,12 @@ JobTable::JobTable(const Database& database, std::int64_t cluster_id)
 void JobTable::mark(std::string_view job_id) { mark_.run_with(cluster_id_, job_number(job_id)); }
 
 void JobTable::mark_all() {
-  Query(database_, R"(
+  Query(database_, fmt::format(R"(
       INSERT OR IGNORE INTO pending_job
-      SELECT ?1, substr(job_id, 1, instr(job_id || '.', '.') - 1) FROM run WHERE cluster_id = ?1
+      SELECT ?1, {} FROM run WHERE cluster_id = ?1
       UNION ALL SELECT ?1, job_number FROM event WHERE cluster_id = ?1
-      UNION ALL SELECT ?1, job_number FROM node_record WHERE cluster_id = ?1)")
+      UNION ALL SELECT ?1, job_number FROM node_record WHERE cluster_id = ?1)",
+                               kJobNumberOfRun))
       .run_with(cluster_id_);
   Query(database_, R"(
       INSERT OR IGNORE INTO pending_day

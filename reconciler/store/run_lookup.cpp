@@ -45,14 +45,18 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
                                       node_record_columns(), kRecordsOfRun));
   Query query(database, select_runs(R"(
       (run_key >= ? AND run_key < ? OR run_key >= ? AND run_key < ?
-       OR run_key >= ? AND run_key < ?)
+       OR run_key >= ? AND run_key < ? OR run_key >= ? AND run_key < ?
+       OR run_key >= ? AND run_key < ? OR job_id_raw = ?)
       AND cluster_name = ifnull(?, cluster_name)
       ORDER BY start_time, run_count, length(run_key), run_key)",
                                     R"(
       run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
       (SELECT path FROM source WHERE id = source_id),)"));
-  static_assert('[' + 1 == '\\' && '9' + 1 == ':');  // Tasks are 232[1], or 232-1 in old logs.
-  query.with(first, beyond, number + '[', number + '\\', number + "-0", number + "-:", cluster);
+  // An array's tasks are 232[1], 232-1 or 232_1, and a heterogeneous job's parts 232+1.
+  static_assert('[' + 1 == '\\' && '9' + 1 == ':');
+  query.with(first, beyond, number + '[', number + '\\');
+  for (const char joint : {'-', '_', '+'}) query.also(number + joint + '0', number + joint + ':');
+  query.also(number, cluster);
   std::vector<CorrectedRun> runs;
   StoredRun stored;
   for (std::string key, name, file; query.next(key, name, file);) {

@@ -9,7 +9,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kFactColumns = 39;
+constexpr std::size_t kFactColumns = 44;
 constexpr std::size_t kMainFigureColumns = 9;
 constexpr std::size_t kFigureColumns = 23;
 constexpr std::size_t kRowsAtOnce = 999 / kFactColumns;  // Older SQLite takes 999 parameters.
@@ -37,7 +37,8 @@ std::string select_runs(std::string_view condition, std::string_view first, std:
         node_count, core_count, gpu_count, exclusive, requested_walltime_s, logged_walltime_s,
         logged_cput_s, logged_memory_bytes, logged_energy_j, r.flags, digest, reader, source_id, line,
         used, (SELECT resources FROM request WHERE id = request_id),
-        memory_bytes, whole_node_cores, rank_count, thread_count,
+        memory_bytes, whole_node_cores, rank_count, thread_count, finished, outcome, job_id_raw, qos,
+        gpu_type,
         walltime_s, core_s, gpu_s, diagnosis, f.flags, cput_s, cput_source,
         energy_j, energy_source, energy_meter, energy_scope, energy_sharing,
         measured_cput_s, ambiguous_cput_s, measured_node_count,
@@ -55,7 +56,7 @@ void read_stored_run(Query& query, StoredRun& stored) {
              run.logged_walltime_s, run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
              run.flags, run.digest, run.reader, run.location.source_id, run.location.line, run.used,
              run.requested, run.memory_bytes, run.whole_node_cores, run.rank_count,
-             run.thread_count);
+             run.thread_count, run.finished, run.outcome, run.job_id_raw, run.qos, run.gpu_type);
   RunEnergy energy;
   Estimate estimate;
   query.read(run.walltime_s, run.core_s, run.gpu_s, run.diagnosis, figures.flags, figures.cput_s,
@@ -103,13 +104,15 @@ RunTable::RunTable(const Database& database, Cluster cluster)
       replace_figures_(database,
                        "REPLACE INTO figure VALUES " + rows_of_parameters(1, kFigureColumns)),
       delete_run_(database, "DELETE FROM run WHERE id = ?"),
-      delete_running_(
-          database,
-          "DELETE FROM running_run WHERE run_key >= ? AND run_key < ? AND cluster_id = ?"),
+      delete_running_(database,
+                      "DELETE FROM running_run WHERE cluster_id = ?2 AND ifnull(job_id_raw, "
+                      "job_id) BETWEEN ?1 AND ?1 || '/'"
+                      " AND (ifnull(job_id_raw, job_id) = ?1 OR job_id > ?1 || '.')"),
       insert_running_(database,
                       "INSERT INTO running_run VALUES " + rows_of_parameters(1, kFactColumns)),
       find_(database, select_runs("run_key = ?")),
-      of_job_(database, select_runs("run_key >= ? AND run_key < ? AND cluster_id = ?")),
+      of_job_(database, select_runs("(run_key >= ? AND run_key < ? AND +job_id_raw IS NULL OR "
+                                    "job_id_raw = ?) AND cluster_id = ?")),
       elsewhere_(database,
                  "SELECT c.name FROM run AS r JOIN cluster AS c ON c.id = r.cluster_id "
                  "WHERE run_key > ?1 AND run_key < ?1 || '~' AND c.id <> ? AND user = ?"),
@@ -177,8 +180,7 @@ void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& f
 }
 
 void RunTable::set_running(std::string_view job_number, const Run* run) {
-  const auto [first, beyond] = run_keys_of_job(job_number);
-  delete_running_.run_with(first, beyond, cluster_.id);
+  delete_running_.run_with(job_number, cluster_.id);
   if (run == nullptr) return;
   bind_facts(insert_running_.with(), 0, *run);
   insert_running_.run();
@@ -197,7 +199,7 @@ std::optional<StoredRun> RunTable::find(const Run& like) {
 
 std::vector<StoredRun> RunTable::of_job(std::string_view job_number) {
   const auto [first, beyond] = run_keys_of_job(job_number);
-  return stored_runs(of_job_.with(first, beyond, cluster_.id));
+  return stored_runs(of_job_.with(first, beyond, job_number, cluster_.id));
 }
 
 std::optional<std::string> RunTable::other_cluster_of(const Run& run) {
@@ -214,7 +216,8 @@ void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run) {
              run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
              run.flags & ~kSettledFlags, run.digest, run.reader, run.location.source_id,
              run.location.line, or_null(run.used), request_id(run.requested), run.memory_bytes,
-             run.whole_node_cores, run.rank_count, run.thread_count);
+             run.whole_node_cores, run.rank_count, run.thread_count, run.finished, run.outcome,
+             or_null(run.job_id_raw), or_null(run.qos), or_null(run.gpu_type));
 }
 
 void RunTable::bind_main_figures(Query& query, std::int64_t id, const Run& run,

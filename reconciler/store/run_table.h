@@ -26,6 +26,10 @@ void read_stored_run(Query& query, StoredRun& stored);
 void for_each_running_run(const Database& database,
                           const std::function<void(const Run&, std::string_view cluster)>& visit);
 
+// SQL for the number by which a row of `run` has its events, node records and pending mark.
+inline constexpr std::string_view kJobNumberOfRun =
+    "ifnull(job_id_raw, substr(job_id, 1, instr(job_id || '.', '.') - 1))";
+
 // The bounds of the run keys of one job number: a key goes on with '.' or '/' after it.
 std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number);
 

@@ -26,8 +26,8 @@ std::optional<Signature> last_setting_change(const Database& database,
 }
 
 void save_cluster_settings(Database& database, const Cluster& cluster) {
-  Query(database, "UPDATE cluster SET trust_log = ? WHERE id = ?")
-      .run_with(cluster.trust_log, cluster.id);
+  Query(database, "UPDATE cluster SET trust_log = ?, scheduler = ? WHERE id = ?")
+      .run_with(cluster.trust_log, cluster.scheduler, cluster.id);
 }
 
 void rename_cluster(Database& database, const Cluster& cluster, const std::string& name) {

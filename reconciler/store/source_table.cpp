@@ -37,14 +37,33 @@ void forget_cluster_if_unused(Database& database, const Cluster& cluster) {
   });
 }
 
+bool has_logged_facts(const Database& database, const Cluster& cluster) {
+  Query any(database, R"(
+      SELECT 1 FROM event WHERE cluster_id = ?1 UNION ALL
+      SELECT 1 FROM run WHERE cluster_id = ?1 AND ended_by <> 'node')");
+  return any.with(cluster.id).single<int>().has_value();
+}
+
+std::vector<std::int64_t> clusters_logged_as(const Database& database, const std::string& name) {
+  Query query(database, "SELECT DISTINCT cluster_id FROM source WHERE logged_cluster = ?");
+  query.with(name);
+  std::vector<std::int64_t> ids;
+  for (std::int64_t id = 0; query.next(id);) ids.push_back(id);
+  return ids;
+}
+
 SourceTable::SourceTable(const Database& database, std::int64_t cluster_id)
     : database_(database),
       cluster_id_(cluster_id),
       find_(database,
-            "SELECT id, resume_line, file_state, read_bytes, read_digest, resume_offset, reader "
+            "SELECT id, resume_line, file_state, read_bytes, read_digest, resume_offset, reader, "
+            "timezone, logged_cluster, field_list "
             "FROM source WHERE cluster_id = ? AND path = ?"),
       insert_(database,
               "INSERT INTO source (cluster_id, path, holds_node_records) VALUES (?, ?, ?)"),
+      save_reading_(
+          database,
+          "UPDATE source SET timezone = ?, logged_cluster = ?, field_list = ? WHERE id = ?"),
       save_cursor_(database,
                    "UPDATE source SET file_state = ?, read_bytes = ?, read_digest = ?, "
                    "resume_offset = ?, resume_line = ?, reader = ?, trouble = ? WHERE id = ?"),
@@ -57,15 +76,35 @@ SourceTable::SourceTable(const Database& database, std::int64_t cluster_id)
 
 void SourceTable::look_up(Source& source) {
   Cursor cursor;
-  if (!find_.with().lend(cluster_id_, source.path).next(source.id, cursor.resume_line)) {
+  Source stored;
+  if (find_.with().lend(cluster_id_, source.path).next(source.id, cursor.resume_line)) {
+    find_.read(cursor.file_state, cursor.read_bytes, cursor.read_digest, cursor.resume_offset,
+               cursor.reader, stored.zone, stored.logged_cluster, stored.field_list);
+    if (cursor.resume_line > 0) source.cursor = std::move(cursor);
+  } else {
     insert_.run_with(cluster_id_, source.path, source.kind == Source::Kind::kNodeRecords);
     source.id = database_.sql().getLastInsertRowid();
-  } else if (cursor.resume_line > 0) {
-    find_.read(cursor.file_state, cursor.read_bytes, cursor.read_digest, cursor.resume_offset,
-               cursor.reader);
-    source.cursor = std::move(cursor);
   }
   find_.with();
+  if (source.kind != Source::Kind::kLog) return;
+  source.zone =
+      source.cursor && !stored.zone.empty() ? stored.zone : database_.calendar().zone_name();
+  if (source.logged_cluster.empty() && source.cursor) source.logged_cluster = stored.logged_cluster;
+  if (source.field_list.empty() && source.cursor) source.field_list = stored.field_list;
+  const auto reading = [](const Source& of) {
+    return std::tie(of.zone, of.logged_cluster, of.field_list);
+  };
+  if (reading(source) != reading(stored))
+    save_reading_.run_with(source.zone, source.logged_cluster, source.field_list, source.id);
+}
+
+bool SourceTable::has_unchanged(const Source& source) {
+  std::int64_t id = 0;
+  Cursor cursor;
+  const bool known =
+      find_.with(cluster_id_, source.path).next(id, cursor.resume_line, cursor.file_state);
+  find_.with();
+  return known && cursor.file_state == source.file_state;
 }
 
 void SourceTable::save_cursor(std::int64_t source_id, const Cursor& cursor) {
@@ -100,9 +139,8 @@ void SourceTable::note_overlap(std::int64_t source_id, std::int64_t other_id) {
   Query(database_, "INSERT OR IGNORE INTO overlap VALUES (?, ?)").run_with(source_id, other_id);
 }
 
-void SourceTable::set_trouble(std::int64_t source_id, std::string_view trouble) {
-  Query(database_, "UPDATE source SET trouble = ? WHERE id = ?")
-      .run_with(valid_utf8(trouble), source_id);
+void SourceTable::set_trouble(std::int64_t source_id, const std::optional<std::string>& trouble) {
+  Query(database_, "UPDATE source SET trouble = ? WHERE id = ?").run_with(trouble, source_id);
 }
 
 std::string SourceTable::path_of(std::int64_t source_id) const {

@@ -12,12 +12,19 @@ namespace jobmeter {
 // For a cluster that was named by mistake.
 void forget_cluster_if_unused(Database& database, const Cluster& cluster);
 
+// Whether anything but node records was read for it.
+bool has_logged_facts(const Database& database, const Cluster& cluster);
+
+// The ids of the clusters that took the records which some log gave under this name.
+std::vector<std::int64_t> clusters_logged_as(const Database& database, const std::string& name);
+
 class SourceTable {
  public:
   SourceTable(const Database& database, std::int64_t cluster_id);
 
   // Gives the source its id, and its cursor if it has one. A new source is added.
   void look_up(Source& source);
+  bool has_unchanged(const Source& source);
 
   void save_cursor(std::int64_t source_id, const Cursor& cursor);
 
@@ -29,7 +36,7 @@ class SourceTable {
   std::vector<Source> overlapping(std::int64_t source_id) const;
   void note_overlap(std::int64_t source_id, std::int64_t other_id);
 
-  void set_trouble(std::int64_t source_id, std::string_view trouble);
+  void set_trouble(std::int64_t source_id, const std::optional<std::string>& trouble);
   std::string path_of(std::int64_t source_id) const;
   std::optional<std::int64_t> resume_line_of(std::int64_t source_id) const;  // None for a pipe.
 
@@ -45,6 +52,7 @@ class SourceTable {
   std::int64_t cluster_id_;
   Query find_;
   Query insert_;
+  Query save_reading_;
   Query save_cursor_;
   Query insert_odd_line_;
   Query forget_torn_line_;

@@ -22,9 +22,23 @@ CREATE TABLE earlier_zone (last_month TEXT PRIMARY KEY, timezone TEXT NOT NULL) 
 
 ALTER TABLE source ADD COLUMN reader INTEGER NOT NULL DEFAULT 1;  -- The version that read it.
 ALTER TABLE source ADD COLUMN trouble TEXT;  -- Why its last reading was not whole.
+-- How it was understood, which must not change when it is read again.
+ALTER TABLE source ADD COLUMN timezone TEXT;
+ALTER TABLE source ADD COLUMN logged_cluster TEXT;
+ALTER TABLE source ADD COLUMN field_list TEXT;
+CREATE INDEX source_by_logged_cluster ON source (logged_cluster, cluster_id)
+  WHERE logged_cluster IS NOT NULL;
 ALTER TABLE source ADD COLUMN holds_node_records INTEGER NOT NULL DEFAULT 0;
 UPDATE source SET holds_node_records = 1
 WHERE path GLOB '*.jsonl*' OR id IN (SELECT source_id FROM node_record);
+
+-- How far a scheduler's own database has been asked. `path` is that of its rows in `source`.
+CREATE TABLE export_cursor (
+  path TEXT PRIMARY KEY,
+  asked_from INTEGER NOT NULL,
+  asked_until INTEGER NOT NULL,
+  swept_at INTEGER NOT NULL      -- When the last weeks were last asked for again.
+);
 
 -- The job whose end a rejected line was to tell of, and when that was, give or take a day.
 ALTER TABLE odd_line ADD COLUMN job_id TEXT;
@@ -136,7 +150,12 @@ CREATE TABLE run (
   memory_bytes INTEGER,
   whole_node_cores INTEGER,
   rank_count INTEGER,
-  thread_count INTEGER
+  thread_count INTEGER,
+  finished INTEGER NOT NULL,     -- It is billed without --bill-unfinished.
+  outcome TEXT,
+  job_id_raw TEXT,               -- Only where it differs from job_id.
+  qos TEXT,
+  gpu_type TEXT
 );
 INSERT INTO run
 SELECT
@@ -144,14 +163,18 @@ SELECT
   submit_time, eligible_time, start_time, end_time, ended_by, exit_status,
   ifnull(exit_status BETWEEN -3 AND -1, 0), hosts, node_count, core_count, gpu_count, exclusive,
   requested_walltime_s, logged_walltime_s, logged_cput_s, logged_memory_bytes, logged_energy_j,
-  flags & ~36, digest, 1, source_id, line, NULL, NULL, NULL, NULL, NULL, NULL
+  flags & ~36, digest, 1, source_id, line, NULL, NULL, NULL, NULL, NULL, NULL, ended_by = 'E',
+  CASE WHEN exit_status BETWEEN -3 AND -1 THEN 'launch_failed' WHEN ended_by = 'R' THEN 'requeued'
+       WHEN exit_status = 0 THEN 'completed' WHEN exit_status BETWEEN 1 AND 127 THEN 'failed' END,
+  NULL, NULL, NULL
 FROM old_run;
 DROP TABLE old_run;
 CREATE INDEX run_by_end ON run (end_time);
+CREATE INDEX run_by_raw_id ON run (job_id_raw) WHERE job_id_raw IS NOT NULL;
 
 -- The jobs that have started and not ended, as their S records have them. It is derived.
 CREATE TABLE running_run AS SELECT * FROM run WHERE 0;
-CREATE INDEX running_run_by_key ON running_run (run_key);
+CREATE INDEX running_run_by_job ON running_run (ifnull(job_id_raw, job_id));
 
 -- The files whose versions of a run differ.
 CREATE TABLE conflict (run_id INTEGER, source_id INTEGER,

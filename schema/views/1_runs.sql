@@ -60,7 +60,11 @@ SELECT
   r.launch_failed,
   (SELECT resources FROM request WHERE id = r.request_id) AS resources_requested,
   r.used AS resources_used,
-  r.memory_bytes
+  r.memory_bytes,
+  ifnull(r.job_id_raw, r.job_id) AS job_id_raw,
+  r.qos,
+  r.outcome,
+  r.gpu_type
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 
@@ -74,7 +78,8 @@ SELECT
   max(n.closed_ms) / 1000 AS measured_time
 FROM running_run AS r
 LEFT JOIN node_record AS n
-  ON n.cluster_id = r.cluster_id AND n.job_number = substr(r.job_id, 1, instr(r.job_id || '.', '.') - 1)
+  ON n.cluster_id = r.cluster_id
+ AND n.job_number = ifnull(r.job_id_raw, substr(r.job_id, 1, instr(r.job_id || '.', '.') - 1))
  AND n.closed_by = 'running' AND n.opened_ms >= (r.start_time - 900) * 1000
 GROUP BY r.run_key;
 

@@ -11,26 +11,19 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace jobmeter;
   const std::string_view file(reinterpret_cast<const char*>(data), size);
   Batch batch;
-  std::vector<Line> lines;
+
   RecordJoiner joiner([&](LogEntry& entry) {
     // rewrite relies on this to find a value in the file.
     const std::size_t last = entry.text.size() - 1;
     const auto in_file = static_cast<std::size_t>(entry.position_of(last).offset);
     if (file.at(in_file) != entry.text[last]) std::abort();
   });
-  for (Line line; line.offset < std::ssize(file); ++line.number) {
-    const std::string_view rest = file.substr(static_cast<std::size_t>(line.offset));
-    line.text = rest.substr(0, rest.find('\n'));
-    line.terminated = line.text.size() < rest.size();
-    joiner.add(lines.emplace_back(line));
-    line.offset += std::ssize(line.text) + 1;
-  }
+  const NextLine next_line = lines_of(file);
+  while (const auto line = next_line()) joiner.add(*line);
   joiner.finish();
 
   PbsLogReader reader(batch);
-  auto next = lines.begin();
-  reader.read({}, true,
-              [&] { return next == lines.end() ? std::nullopt : std::optional(*next++); });
+  reader.read({}, true, lines_of(file));
   reader.flush();
 
   static const Calendar kCalendar("America/Denver");

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/figures/phases.h"
 #include "reconciler/figures/versions.h"
 #include "reconciler/schedulers/pbs/logged_run.h"
 
@@ -155,6 +156,7 @@ void pair_reruns(SortedEvents& events, const Calendar& calendar, RunMap& ended) 
                                  next->second.start_time < run.end_time;
     if (another_between || run.end_time - run.start_time > kLongestWalltimeS) continue;
     start->paired = true;
+    run.outcome = Outcome::kRequeued;
     settle(run);
     add_or_replace(ended, run);
   }
@@ -181,6 +183,7 @@ void end_by_deletion(const SortedEvents& events, const Calendar& calendar, const
     run.end_time = run.start_time +
                    std::clamp<std::int64_t>(seconds_until(*start, stamp, calendar), 0, most_s);
     run.ended_by = EndedBy::kDeletion;
+    run.outcome = Outcome::kCancelled;
     settle(run);
   }
 }
@@ -219,24 +222,7 @@ void apply_phases(const std::vector<ParsedEvent>& events, Run& run) {
   if (!last_is_logged) last.logged_walltime_s = run.logged_walltime_s;
   phases.push_back(last);
 
-  Run summed = run;
-  summed.walltime_s = 0;
-  summed.core_s = summed.gpu_s = summed.node_s = 0;
-  __int128 memory_kib_s = 0;
-  for (const Run& phase : phases) {
-    const std::int64_t phase_s = phase.logged_walltime_s.value_or(-1);
-    summed.walltime_s += phase_s;
-    if (phase_s < 0 || summed.walltime_s > kLongestWalltimeS || !phase.core_count) return;
-    *summed.core_s += phase_s * *phase.core_count;
-    *summed.gpu_s += phase_s * phase.gpu_count.value_or(0);
-    *summed.node_s += phase_s * phase.node_count.value_or(1);
-    memory_kib_s +=
-        phase.memory_bytes ? __int128{phase_s} * (*phase.memory_bytes >> 10) : __int128{INT64_MAX};
-  }
-  if (memory_kib_s < INT64_MAX) summed.memory_kib_s = static_cast<std::int64_t>(memory_kib_s);
-  summed.flags = (summed.flags & ~kSettledFlags) | kNodesReleased;
-  summed.diagnosis = diagnose(summed);
-  run = std::move(summed);
+  sum_phases(phases, run);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
@@ -11,6 +10,7 @@
 #include "reconciler/model/resources.h"
 #include "reconciler/model/units.h"
 #include "reconciler/schedulers/pbs/allocation.h"
+#include "reconciler/schedulers/pbs/outcome.h"
 
 namespace jobmeter {
 namespace {
@@ -62,16 +62,6 @@ void read_names(const JobFields& fields, Run& run) {
   run.job_name = valid_utf8(fields[Key::kJobName]);
 }
 
-// The exit statuses with which MOM says that it could not start the job. Below -3, Torque and PBS
-// give the same numbers different meanings. Only PBS logs vnodes.
-bool is_failed_launch(std::optional<std::int64_t> status, const JobFields& fields) {
-  constexpr std::array kOfTorque = {-1, -2, -3, -8, -9, -13, -14};
-  constexpr std::array kOfPbs = {-1, -2, -3, -10, -13, -16, -17, -21, -22, -23, -30};
-  if (!status || *status >= 0) return false;
-  return (fields[Key::kExecVnode].empty() ? std::ranges::count(kOfTorque, *status)
-                                          : std::ranges::count(kOfPbs, *status)) > 0;
-}
-
 // At the very end of a record, "01" and "01:00" are the start of 01:00:00.
 bool is_cut_duration(const Record& record, std::string_view duration) {
   if (duration.empty() || duration.end() != record.text.end()) return false;
@@ -82,7 +72,6 @@ bool is_cut_duration(const Record& record, std::string_view duration) {
 
 void read_usage(const JobFields& fields, Run& run) {
   run.exit_status = needed(fields, Key::kExitStatus, parse_integer, "a number");
-  run.launch_failed = is_failed_launch(run.exit_status, fields);
   run.logged_cput_s = needed(fields, Key::kCput, parse_duration, "a duration");
   run.logged_walltime_s = needed(fields, Key::kWalltime, parse_duration, "a duration");
   run.logged_memory_bytes = if_positive(parse_size(fields[Key::kMemory]));
@@ -135,6 +124,9 @@ std::optional<Run> read_run(const Record& record, const JobFields& fields) {
     throw BadField(fields[key], fmt::format("the record is cut short in its {}", name_of(key)));
   }
   read_usage(fields, run);
+  if (ends_a_run(record)) run.outcome = outcome_of(run, fields);
+  run.launch_failed = run.outcome == Outcome::kLaunchFailed;
+  run.finished = run.ended_by == EndedBy::kEnd;
   // PBS Pro 10 repeats some R records without their usage.
   const bool is_whole = run.exit_status || run.logged_walltime_s ||
                         (record.type == "R" && !fields[Key::kEnd].empty());

@@ -19,7 +19,8 @@ def pattern_of(shown):
     return ".*".join(re.escape(part.strip("\n")) for part in "\n".join(shown).split("..."))
 
 
-@pytest.mark.parametrize("pages", [["README.md"], ["docs/reconcile.md", "docs/figures.md"]])
+@pytest.mark.parametrize("pages", [["README.md"], ["docs/reconcile.md", "docs/figures.md",
+                                                   "docs/slurm.md"]])
 def test_examples_print_what_is_shown(site, repo_root, build_dir, pages):
     (site.folder / "examples").symlink_to(repo_root / "examples")
     environment = {**site.environment, "PATH": f"{build_dir}:/usr/bin:/bin"}

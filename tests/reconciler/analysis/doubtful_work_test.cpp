@@ -1,13 +1,14 @@
 #include <gmock/gmock.h>
 
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/schedulers/pbs/pbs.h"
 
 namespace jobmeter {
 namespace {
 
 std::string advice_on_gap(const std::string& gap) {
   const std::vector<NodeRecord> records = {{}, {.gaps = {gap}}};
-  return explain_doubtful_work(records).value_or("none");
+  return explain_doubtful_work(records, pbs_scheduler().words).value_or("none");
 }
 
 TEST(DoubtfulWork, EachGapThatTheOwnerCanAvoidHasItsOwnAdvice) {

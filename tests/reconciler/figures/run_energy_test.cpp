@@ -106,15 +106,15 @@ TEST(RunEnergy, TheLogStandsInForWhatWasNotMeasured) {
 
 TEST(RunNotes, EnergyNamesItsMeterScopeAndSharing) {
   NodeRecord record = metered_record();
-  EXPECT_EQ(explain_energy(energy_of(record, 4), {&record, 1}),
+  EXPECT_EQ(explain_energy(energy_of(record, 4), {&record, 1}, {}),
             "Energy: 350 J by the meter rapl, which covers CPU and memory only. This is an "
             "estimated share: "
             "by CPU time, and of idle power by cores held.");
   record.hardware.energy_gaps = {"meter_hung"};
-  EXPECT_EQ(explain_energy(energy_of(record, 16), {&record, 1}),
+  EXPECT_EQ(explain_energy(energy_of(record, 16), {&record, 1}, {}),
             "Energy: at least 1000 J by the meter rapl, which covers CPU and memory only. The job "
             "had what was metered to itself. The count has gaps: meter_hung.");
-  EXPECT_EQ(explain_energy(std::nullopt, {&record, 1}), "Energy: unknown (meter_hung).");
+  EXPECT_EQ(explain_energy(std::nullopt, {&record, 1}, {}), "Energy: unknown (meter_hung).");
 }
 
 std::optional<std::string> underuse_of(double first_cpus, double second_cpus,

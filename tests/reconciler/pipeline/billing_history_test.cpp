@@ -95,7 +95,9 @@ class InventedSite {
 
  private:
   void reconcile(const std::vector<std::string>& logs, const std::vector<std::string>& records) {
-    ingest(database_, cluster_, {pbs_scheduler()}, resolve_paths(logs, records).readable, false);
+    IngestResult result;
+    ingest(database_, cluster_, {pbs_scheduler()}, {.paths = resolve_paths(logs, records).readable},
+           result);
     bring_up_to_date(database_, {pbs_scheduler()});
   }
 

@@ -37,6 +37,9 @@ class ToyReader : public LogReader {
 };
 
 class ToyFormat : public LogFormat {
+  std::optional<LogIdentity> recognise(const Source&, const NextLine&) const override {
+    return LogIdentity();
+  }
   std::unique_ptr<LogReader> reader(Batch& batch) const override {
     return std::make_unique<ToyReader>(batch);
   }
@@ -44,7 +47,10 @@ class ToyFormat : public LogFormat {
                             const Calendar&) const override {
     return {std::move(runs)};
   }
-  std::int64_t rewrite(const NextLine&, const CorrectedCput&, Patcher&) const override { return 0; }
+  std::int64_t rewrite(const Source&, const NextLine&, const CorrectedCput&,
+                       Patcher&) const override {
+    return 0;
+  }
 };
 
 TEST(SchedulerSeam, AnotherLogFormatNeedsNoOtherChange) {
@@ -55,7 +61,9 @@ TEST(SchedulerSeam, AnotherLogFormatNeedsNoOtherChange) {
       resolve_paths({folder.write("log", "1 wren 1000 2000 0\n2 wren 1000 2000 0\n")},
                     {folder.write("records", to_json_line({"1", "n1", "wren", 1'000'000, 2'000'000,
                                                            "epilogue", 700'000'000}))});
-  ingest(database, database.add_cluster("elm", "toy"), schedulers, paths.readable, false);
+  IngestResult result;
+  ingest(database, database.add_cluster("elm", "toy"), schedulers, {.paths = paths.readable},
+         result);
   bring_up_to_date(database, schedulers);
 
   const CorrectedRun measured = find_job(database, "1", "elm").at(0);

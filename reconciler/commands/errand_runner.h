@@ -1,0 +1,13 @@
+#pragma once
+
+// Finds each of an errand's files its cluster, and reads it.
+
+#include "reconciler/commands/errand.h"
+#include "reconciler/pipeline/ingest.h"
+
+namespace jobmeter {
+
+void run_errand(Database& database, const Errand& errand, const Arguments& arguments,
+                IngestResult& result);
+
+}  // namespace jobmeter

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "parsers/slurm/row.h"
+#include "reconciler/model/run.h"
+
+namespace jobmeter {
+
+// What the run held: hosts, cores, memory, GPUs and its other TRES. Throws BadRow.
+void read_slurm_allocation(const SlurmRow& row, Run& run);
+
+}  // namespace jobmeter

@@ -1,0 +1,51 @@
+#pragma once
+
+// From a job's own row, as opposed to a step's, to a run.
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "parsers/slurm/row.h"
+#include "reconciler/model/calendar.h"
+#include "reconciler/model/run.h"
+
+namespace jobmeter {
+
+// A value that the run needs cannot be read.
+class BadRow : public std::runtime_error {
+ public:
+  BadRow(std::string_view where, const std::string& cause)
+      : std::runtime_error(cause), where_(where.data()) {}
+
+  const char* where() const { return where_; }  // Into the row's text, or null.
+
+ private:
+  const char* where_;
+};
+
+struct JobRow {
+  enum class Stage : std::uint8_t { kRunning, kResizing, kEnded };
+
+  Run run;  // Without its digest, and not settled. A running one ends when it starts.
+  Stage stage = Stage::kEnded;
+  bool logs_no_cpu = false;  // Its TotalCPU is exactly 0, which may mean that it is unknown.
+};
+
+// JobID, else JobIDRaw.
+inline std::string_view id_of(const SlurmRow& row) {
+  return row[row.has(Field::kJobId) ? Field::kJobId : Field::kJobIdRaw];
+}
+
+// Nothing for a job that was given no nodes. Local times are in `calendar`'s zone. Throws BadRow.
+std::optional<JobRow> read_job_row(const SlurmRow& row, const Calendar& calendar);
+
+// Sets ended_by and `finished`.
+void follow_outcome(Run& run);
+
+// The names of those that an export must have to be billed, and this one lacks.
+std::vector<std::string_view> missing_columns(const Layout& layout);
+
+}  // namespace jobmeter

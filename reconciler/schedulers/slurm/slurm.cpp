@@ -1,0 +1,68 @@
+#include "reconciler/schedulers/slurm/slurm.h"
+
+#include "reconciler/schedulers/slurm/events.h"
+#include "reconciler/schedulers/slurm/export_check.h"
+#include "reconciler/schedulers/slurm/export_reader.h"
+#include "reconciler/schedulers/slurm/rewrite.h"
+#include "reconciler/schedulers/slurm/sacct.h"
+#include "reconciler/schedulers/slurm/versions.h"
+
+namespace jobmeter {
+namespace {
+
+class SlurmLogFormat : public LogFormat {
+ public:
+  LogTraits traits() const override {
+    return {.names_clusters = true,
+            .only_grows = false,
+            .cput_rules = {.estimate_missing = false, .may_be_too_high = true}};
+  }
+
+  std::optional<LogIdentity> recognise(const Source& source,
+                                       const NextLine& next_line) const override {
+    return recognise_export(source, next_line);
+  }
+
+  std::unique_ptr<LogReader> reader(Batch& batch) const override {
+    return std::make_unique<SlurmExportReader>(batch);
+  }
+
+  MergedRun merge(const Run& stored, const Run& read) const override {
+    return merged_exports(stored, read);
+  }
+
+  LoggedRuns piece_together(std::vector<Run> whole_runs, const std::vector<Event>& events,
+                            const Calendar&) const override {
+    return apply_slurm_events(std::move(whole_runs), events);
+  }
+
+  std::int64_t rewrite(const Source& source, const NextLine& next_line,
+                       const CorrectedCput& corrected, Patcher& patcher) const override {
+    return rewrite_export(source, next_line, corrected, patcher);
+  }
+};
+
+}  // namespace
+
+Scheduler slurm_scheduler() {
+  return {
+      .name = "slurm",
+      .log = std::make_shared<SlurmLogFormat>(),
+      .words =
+          {.cput = "CPU",
+           .queue = "partition",
+           .what_it_counts =
+               "Slurm's TotalCPU counts only the processes that it waited for or polled",
+           .use_launcher =
+               "start remote processes with srun or an MPI built with Slurm support, not over ssh",
+           .stay_in_view = "keep the work in the batch script or its srun steps, without daemons, "
+                           "and `wait` for it",
+           .name_job_in_ssh = "pass SLURM_JOB_ID on to remote commands, or use srun",
+           .why_no_end = "sacct has not reported this run's end yet",
+           .why_no_cput = "Slurm gave no TotalCPU for this run",
+           .logged_energy = "as Slurm logged it. That is what its whole nodes used, shared or not, "
+                            "by a meter that Slurm does not name"},
+      .exporter = Exporter{"sacct", run_sacct}};
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "reconciler/schedulers/scheduler.h"
+
+namespace jobmeter {
+
+Scheduler slurm_scheduler();
+
+}  // namespace jobmeter

@@ -28,6 +28,7 @@ struct Balance {
   std::optional<Cost> available() const {
     return overdraft ? std::optional(remaining() + *overdraft - reserved) : std::nullopt;
   }
+  bool is_spent() const { return limits && overdraft && available() <= Cost(); }
   bool is_below(Percent share) const {
     return in_force && remaining() - reserved < share.of(granted);
   }

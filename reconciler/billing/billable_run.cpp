@@ -31,8 +31,11 @@ void assume_full_use(BillableRun& run) {
   run.walltime_s = run.requested_walltime_s.value_or(0);
   run.end_time = run.start_time + run.walltime_s;
   run.finished = true;
+  run.node_s = run.memory_kib_s = std::nullopt;
+  run.cput_source = Evidence::kUnknown;
   run.suspect = false;
   run.exit_status = 0;
+  run.outcome = Outcome::kCompleted;
   run.cput_s = run.core_s = over_time(run.core_count);
   run.gpu_s = over_time(run.gpu_count);
 }

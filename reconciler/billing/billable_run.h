@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reconciler/model/figures.h"
+#include "reconciler/model/run.h"
 
 namespace jobmeter {
 
@@ -32,15 +33,18 @@ struct BillableRun {
   std::string_view account;
   std::string_view project;
   std::string_view queue;
+  std::string_view qos;
+  std::string_view gpu_type;
   std::string_view hosts;  // As format_hosts() writes them.
   std::int64_t start_time = 0;
   std::int64_t end_time = 0;
-  bool finished = true;  // By an E record.
+  bool finished = true;  // Else it is billed only under --bill-unfinished.
   bool suspect = false;
   bool exclusive = false;
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> requested_walltime_s;
   std::optional<std::int64_t> exit_status;
+  std::optional<Outcome> outcome;
   std::optional<std::int64_t> node_count;
   std::optional<std::int64_t> core_count;
   std::optional<std::int64_t> gpu_count;

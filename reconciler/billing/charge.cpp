@@ -120,12 +120,13 @@ Quantities& Quantities::operator+=(const Quantities& other) {
   return *this;
 }
 
-Charge charge_for(const BillableRun& run, const Policy& policy) {
+Charge charge_for(const BillableRun& run, const Policy& policy,
+                  std::optional<std::string_view> payer) {
   const Rate* rate = rate_for(policy.rates, run.cluster, run.queue, run.start_time);
   const Decision* acceptance = decision_on(run, DecisionKind::kAccept, policy);
   const Decision* waiver = decision_on(run, DecisionKind::kWaive, policy);
   const bool all_waived = waiver != nullptr && !waiver->percent;
-  const Payers::Choice choice = payer_for(run, acceptance, policy);
+  const Payers::Choice choice = payer ? Payers::Choice{*payer} : payer_for(run, acceptance, policy);
   Charge charge{.terms = {.payer = std::string(choice.payer),
                           .rate_id = rate != nullptr ? rate->id : 0,
                           .waiver_id = waiver != nullptr ? waiver->id : 0,

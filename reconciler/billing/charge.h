@@ -69,7 +69,9 @@ struct Charge {
   bool operator==(const Charge&) const = default;
 };
 
-Charge charge_for(const BillableRun& run, const Policy& policy);
+// `payer` stands in for the one that the rules and decisions would choose.
+Charge charge_for(const BillableRun& run, const Policy& policy,
+                  std::optional<std::string_view> payer = std::nullopt);
 
 // The decision of that kind that stands on a run, if any.
 const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Policy& policy);

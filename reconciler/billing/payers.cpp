@@ -34,11 +34,15 @@ Payers::Choice Payers::payer_of(const BillableRun& run) const {
   if (named.empty() && run.project != kDefaultProject) named = run.project;
   if (named.empty()) return {default_payer(run)};
 
-  const PayerRule* rule = mapping(RuleKind::kAccount, named, run.start_time);
-  if (rule != nullptr) named = rule->payer;
+  named = payer_of_account(named, run.start_time);
   if (admits(named, run)) return {named};
   const std::string_view own = default_payer(run);
   return {own, own != named};
+}
+
+std::string_view Payers::payer_of_account(std::string_view account, std::int64_t time) const {
+  const PayerRule* rule = mapping(RuleKind::kAccount, account, time);
+  return rule != nullptr ? rule->payer : account;
 }
 
 std::string_view Payers::detail(RuleKind kind, std::string_view payer, std::int64_t time) const {

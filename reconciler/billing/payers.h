@@ -61,6 +61,8 @@ class Payers {
   explicit Payers(const std::vector<PayerRule>& rules);
 
   Choice payer_of(const BillableRun& run) const;
+  // For those who may name it.
+  std::string_view payer_of_account(std::string_view account, std::int64_t time) const;
 
   // Empty if the payer has none at that time.
   std::string_view detail(RuleKind kind, std::string_view payer, std::int64_t time) const;

@@ -37,6 +37,14 @@ Variable::Text run_text(Input in) {
   return in.run.*kField;
 }
 
+Variable::Text outcome_text(Input in) {
+  return in.run.outcome ? Variable::Text(name_of(*in.run.outcome)) : std::nullopt;
+}
+
+Variable::Text gpu_type_text(Input in) {
+  return in.run.gpu_type.empty() && in.run.gpu_count > 0 ? Variable::Text() : in.run.gpu_type;
+}
+
 constexpr auto kVariables = std::to_array<Variable>({
     {"hours", [](Input in) { return divided(in.run.walltime_s, 3600); }},
     {"requested_hours", [](Input in) { return divided(in.run.requested_walltime_s, 3600); }},
@@ -50,8 +58,11 @@ constexpr auto kVariables = std::to_array<Variable>({
     {kItemVariables[kKwh], billed_count<kKwh>},
     {"exit_status", [](Input in) { return divided(in.run.exit_status, 1); }},
     {"queue", nullptr, run_text<&BillableRun::queue>},
+    {"qos", nullptr, run_text<&BillableRun::qos>},
     {"user", nullptr, run_text<&BillableRun::user>},
     {"account", nullptr, run_text<&BillableRun::account>},
+    {"outcome", nullptr, outcome_text},
+    {"gpu_type", nullptr, gpu_type_text},
     {"payer_class", nullptr, [](Input in) { return Variable::Text(in.payer_class); }},
     {"node_class", nullptr, [](Input in) { return in.node_class; }},
 });

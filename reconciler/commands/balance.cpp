@@ -1,8 +1,13 @@
 #include <fmt/format.h>
 #include <grp.h>
 #include <pwd.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
+#include <system_error>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
@@ -27,7 +32,52 @@ std::string group_option(const Arguments& arguments) {
   return primary != nullptr ? primary->gr_name : "";
 }
 
+Cluster refusing_cluster(const Database& database, const Arguments& arguments) {
+  const std::vector<Cluster> clusters = database.clusters();
+  const auto name = arguments.get("cluster");
+  if (!name && clusters.size() > 1)
+    throw UsageError("the database has several clusters; name one with --cluster");
+  const auto found = name ? std::ranges::find(clusters, *name, &Cluster::name) : clusters.begin();
+  if (found != clusters.end()) return *found;
+  throw std::runtime_error(name ? fmt::format("there is no cluster '{}'", *name)
+                                : "no run has been read so far");
+}
+
+// The scheduler reads the file as a user of its own, and at any moment.
+int write_refusals_file(const Arguments& arguments) {
+  namespace fs = std::filesystem;
+  constexpr std::int64_t kFreshS = 3600;
+  for (const char* other : {"payer", "user", "below"}) {
+    if (arguments.has(other))
+      throw UsageError(fmt::format("--refusals does not go with --{}", other));
+  }
+  const std::string path = arguments.require("refusals");
+  if (fs::exists(path) && !fs::is_regular_file(fs::symlink_status(path)))
+    throw UsageError(path + " is not a plain file");
+  const Database database = open_database(arguments, Database::Access::kRead);
+  std::string first_word;
+  if (std::ifstream(path) >> first_word && first_word != "expires")
+    throw UsageError(path + " is another file, and would be overwritten");
+  const std::int64_t now = time_option(arguments, database.calendar());
+  const auto refusals =
+      refusals_on(database, read_policy(database), refusing_cluster(database, arguments), now);
+  const std::string draft = fmt::format("{}.{}.new", path, getpid());
+  std::ofstream file(draft);
+  write_refusals(file, refusals, now + kFreshS);
+  if (!file.flush()) {
+    const int cause = errno;
+    unlink(draft.c_str());
+    throw std::system_error(cause, std::generic_category(), "cannot write " + path);
+  }
+  fs::permissions(draft, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
+  fs::rename(draft, path);
+  return kExitDone;
+}
+
 int run_balance(const Arguments& arguments) {
+  if (arguments.has("refusals")) return write_refusals_file(arguments);
+  if (arguments.has("cluster"))
+    throw UsageError("--cluster goes only with --refusals; a grant holds on all clusters");
   const Format format = arguments.format();
   const auto below = parse_percent(arguments.get("below").value_or(""));
   if (arguments.has("below") && !below) throw UsageError("--below takes a percentage up to 100");
@@ -81,6 +131,8 @@ JobRequest request_option(const Arguments& arguments) {
                      .group = valid_utf8(group_option(arguments)),
                      .account = valid_utf8(arguments.get("account").value_or("")),
                      .queue = arguments.get("queue").value_or(""),
+                     .qos = arguments.get("qos").value_or(""),
+                     .gpu_type = arguments.get("gpu-type").value_or(""),
                      .cluster = arguments.get("cluster").value_or(""),
                      .node_class = arguments.get("node-class").value_or(""),
                      .walltime_s = scaled_option(arguments, "hours", 3600, parse_duration,
@@ -158,6 +210,9 @@ std::vector<Command> balance_commands() {
                         "only that of the payer of this user's jobs that name no account"},
                        group,
                        {"below", "PERCENT", "only those with less than this share left"},
+                       {"refusals", "FILE",
+                        "instead, write who has nothing left, for Slurm's submit check"},
+                       {"cluster", "NAME", "with --refusals: the cluster that reads the file"},
                        at,
                        format_option()},
            .run = run_balance},
@@ -172,12 +227,14 @@ std::vector<Command> balance_commands() {
                        {"user", "NAME", "who submits it"},
                        group,
                        {"account", "NAME", "the account or project that it names"},
-                       {"queue", "NAME", "its queue"},
+                       {"queue", "NAME", "its queue or partition"},
+                       {"qos", "NAME", "its quality of service"},
                        {"cluster", "NAME", "its cluster, if the database has several"},
                        {"hours", "H", "its walltime: 1.5 or 1:30:00"},
                        {"nodes", "N", "default: 1"},
                        {"cores", "N", "default: one for each node"},
                        {"gpus", "N", "default: 0"},
+                       {"gpu-type", "NAME", "such as a100"},
                        {"memory-gb", "M", "1.5 or 1536mb (default: 0)"},
                        {"resource", "NAME=VALUE", "anything else that it requests", true},
                        {"exclusive", "", "it asks for whole nodes"},

@@ -262,7 +262,7 @@ std::vector<Command> rate_commands() {
                    currency_option(),
                    {"whole-node", "", "every run pays for all the cores of its nodes"},
                    {"bill-estimates", "", "bill estimated CPU time, and not just the logged part"},
-                   {"bill-unfinished", "", "bill runs that were requeued or have no end record"},
+                   {"bill-unfinished", "", "bill runs that the invoice would list as unfinished"},
                    new_zone_option(),
                    {"month", "YYYY-MM", "with --dry-run: list only this month's payers"},
                    dry_run_option()},

@@ -32,9 +32,9 @@ bool in_chosen_cluster(const BillableRun& run, const Arguments& arguments) {
 bool is_name_of(std::string_view name, const BillableRun& run) {
   std::string job_id(job_id_in(run.run_key));
   if (name.find("[]") != std::string_view::npos) {
-    // A task is 305[1], or 305-1 in old logs.
+    // A task is 305[1], 305_1, or 305-1 in old logs.
     const std::size_t end = job_number(job_id).size();
-    const std::size_t index = job_id.find_first_of("[-");
+    const std::size_t index = job_id.find_first_of("[-_");
     if (index < end) job_id.replace(index, end - index, "[]");
   }
   return name == run.run_key || same_but_for_domain(name, job_id);

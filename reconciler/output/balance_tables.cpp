@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <ostream>
+
+#include "parsers/text.h"
 #include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
@@ -59,6 +62,16 @@ void write_quote(std::ostream& out, Format format, const Quote& quote, const Cur
                  fmt::to_string(fmt::join(one.workings, "; "))});
   }
   listing.finish();
+}
+
+void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals, std::int64_t expires) {
+  out << "expires\t" << expires << "\t\n";
+  for (const Refusal& refusal : refusals) {
+    out << name_of(refusal.whose) << '\t' << printable(refusal.name) << '\t'
+        << printable(refusal.sentence) << '\t';
+    for (const std::string& kind : refusal.kinds_of_job) out << printable(kind) << '\t';
+    out << '\n';
+  }
 }
 
 }  // namespace jobmeter

@@ -5,6 +5,7 @@
 
 #include "reconciler/output/listing.h"
 #include "reconciler/pipeline/quote.h"
+#include "reconciler/pipeline/refusals.h"
 
 namespace jobmeter {
 
@@ -13,5 +14,8 @@ void write_balances(std::ostream& out, Format format, const std::vector<Balance>
 
 // A row for each unit that the job would be charged in.
 void write_quote(std::ostream& out, Format format, const Quote& quote, const Currency& currency);
+
+// For job_submit.lua: "expires TIME", and then a line for each refusal. Tabs end the fields.
+void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals, std::int64_t expires);
 
 }  // namespace jobmeter

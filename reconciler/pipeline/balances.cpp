@@ -8,10 +8,9 @@
 
 namespace jobmeter {
 
-std::map<std::string, PayerAccount, std::less<>> payer_accounts(
-    const Database& database, const Policy& policy, const std::optional<std::string>& payer,
-    std::int64_t now) {
-  std::map<std::string, PayerAccount, std::less<>> accounts;
+PayerAccounts payer_accounts(const Database& database, const Policy& policy,
+                             const std::optional<std::string>& payer, std::int64_t now) {
+  PayerAccounts accounts;
   const auto open = [&](const std::string& name) {
     if (!accounts.contains(name))
       accounts.try_emplace(name, policy, database.calendar(), name, now,

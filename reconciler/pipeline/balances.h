@@ -16,10 +16,11 @@ namespace jobmeter {
 // A running job reserves its charge until so long after its requested walltime.
 inline constexpr std::int64_t kReservationGraceS = 3600;
 
-// By payer: that one's, or those of all that have a grant. `policy` must outlive them.
-std::map<std::string, PayerAccount, std::less<>> payer_accounts(
-    const Database& database, const Policy& policy, const std::optional<std::string>& payer,
-    std::int64_t now);
+using PayerAccounts = std::map<std::string, PayerAccount, std::less<>>;  // By payer.
+
+// That payer's, or those of all that have a grant. `policy` must outlive them.
+PayerAccounts payer_accounts(const Database& database, const Policy& policy,
+                             const std::optional<std::string>& payer, std::int64_t now);
 
 // In the order of their payers and units.
 std::vector<Balance> balances_of(const Database& database, const Policy& policy,

@@ -1,10 +1,14 @@
 #include "reconciler/pipeline/priced_runs.h"
 
+#include <algorithm>
+
 namespace jobmeter {
 
 void for_each_priced_run(const Database& database, Period ended, const Policy& policy,
                          const std::function<void(const BillableRun&, const Charge&)>& visit) {
-  for_each_billable_run(database, ended, policy.has_whole_node_rate(),
+  const RunDetail detail{policy.has_whole_node_rate(),
+                         std::ranges::any_of(policy.rates, &Rate::has_formula)};
+  for_each_billable_run(database, ended, detail,
                         [&](const BillableRun& run) { visit(run, charge_for(run, policy)); });
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/messages.h"
 #include "reconciler/billing/working.h"
 #include "reconciler/pipeline/balances.h"
 
@@ -18,6 +19,8 @@ BillableRun run_as_requested(const JobRequest& request, std::string_view cluster
                   .group = request.group,
                   .account = request.account,
                   .queue = request.queue,
+                  .qos = request.qos,
+                  .gpu_type = request.gpu_type,
                   .start_time = request.time,
                   .exclusive = request.exclusive,
                   .requested_walltime_s = request.walltime_s,
@@ -76,6 +79,11 @@ Quote quote_for(const Database& database, const Policy& policy, const JobRequest
   const std::vector<Cluster> clusters = database.clusters();
   const std::string& cluster =
       request.cluster.empty() && clusters.size() == 1 ? clusters.front().name : request.cluster;
+  if (cluster.empty() && std::ranges::any_of(policy.rates, [](const Rate& rate) {
+        return !rate.removed && !rate.cluster.empty();
+      })) {
+    warn("without --cluster, only the rates for all clusters count");
+  }
   const BillableRun run = run_as_requested(request, cluster, policy);
   const Charge charge = charge_for(run, policy);
   const Terms& terms = charge.terms;

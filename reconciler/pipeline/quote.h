@@ -19,6 +19,8 @@ struct JobRequest {
   std::string group;
   std::string account;
   std::string queue;
+  std::string qos;
+  std::string gpu_type;
   std::string cluster;  // Empty for the database's only one.
   std::string node_class;
   std::int64_t walltime_s = 0;

@@ -16,23 +16,32 @@ namespace jobmeter {
 namespace {
 
 constexpr std::string_view kEndedRuns = "run AS r JOIN figure AS f ON f.run_id = r.id";
+constexpr std::string_view kFormulaColumns = R"(,
+    walltime_s, r.requested_walltime_s, r.exit_status, r.node_count, r.gpu_count, r.memory_bytes,
+    node_s, memory_kib_s, r.request_id, r.qos, r.gpu_type, r.outcome)";
+
+// Enough to show what is usual on a cluster, and few enough to read every few minutes.
+constexpr std::string_view kLatestRuns = R"((
+    SELECT id, user, account, queue, qos, gpu_count FROM run INDEXED BY run_by_end
+    WHERE cluster_id = ? ORDER BY end_time DESC LIMIT 100000))";
 
 }  // namespace
 
 class BillableReader {
  public:
   BillableReader(const Database& database, std::string_view more_columns,
-                 std::string_view condition, std::string_view from = kEndedRuns)
-      : runs_(database, fmt::format(R"(
+                 std::string_view condition, std::string_view from = kEndedRuns,
+                 bool for_formulas = true)
+      : for_formulas_(for_formulas),
+        runs_(database,
+              fmt::format(R"(
             SELECT r.id, r.cluster_id, r.run_key, r.user, r.group_name, r.account, r.project,
-                   r.queue, r.hosts, r.start_time, r.end_time, r.ended_by = 'E',
-                   r.flags | f.flags, r.exclusive, r.whole_node_cores, core_s, gpu_s,
+                   r.queue, r.hosts, r.start_time, r.end_time, r.finished,
+                   r.flags | f.flags, r.exclusive, r.whole_node_cores, r.core_count, core_s, gpu_s,
                    CASE WHEN diagnosis <> 'impossible' THEN r.logged_cput_s END, cput_s, cput_source,
-                   energy_j, energy_source, measured_node_count > 0, walltime_s,
-                   r.requested_walltime_s, r.exit_status, r.node_count, r.core_count, r.gpu_count,
-                   r.memory_bytes, node_s, memory_kib_s, r.request_id {}
+                   energy_j, energy_source, measured_node_count > 0 {} {}
             FROM {} WHERE {})",
-                                    more_columns, from, condition)),
+                          for_formulas ? kFormulaColumns : "", more_columns, from, condition)),
         records_(database, fmt::format(R"(
             SELECT host, max(CASE WHEN node_slots > 0 THEN node_slots END), total(cpu_usec) / 1e6
             FROM {} GROUP BY host)",
@@ -48,12 +57,15 @@ class BillableReader {
     std::uint32_t flags = 0;
     if (!runs_.next(run.id, cluster_id, run.run_key, run.user, run.group, run.account, run.project,
                     run.queue, run.hosts, run.start_time, run.end_time, run.finished, flags,
-                    run.exclusive, run.whole_node_cores, run.core_s, run.gpu_s,
+                    run.exclusive, run.whole_node_cores, run.core_count, run.core_s, run.gpu_s,
                     run.valid_logged_cput_s, run.cput_s, run.cput_source, run.energy_j,
-                    run.energy_source, has_records_, run.walltime_s, run.requested_walltime_s,
-                    run.exit_status, run.node_count, run.core_count, run.gpu_count,
-                    run.memory_bytes, run.node_s, run.memory_kib_s, request_id_)) {
+                    run.energy_source, has_records_)) {
       return false;
+    }
+    if (for_formulas_) {
+      runs_.read(run.walltime_s, run.requested_walltime_s, run.exit_status, run.node_count,
+                 run.gpu_count, run.memory_bytes, run.node_s, run.memory_kib_s, request_id_,
+                 run.qos, run.gpu_type, run.outcome);
     }
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & kSuspect) != 0;
@@ -87,6 +99,7 @@ class BillableReader {
     return &resources;
   }
 
+  const bool for_formulas_;
   Query runs_;
   Query records_;
   Query request_;
@@ -108,12 +121,13 @@ const BillableRun* RunFinder::find(std::string_view run_key) {
   return &run_;
 }
 
-void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
+void for_each_billable_run(const Database& database, Period ended, RunDetail detail,
                            const std::function<void(const BillableRun&)>& visit) {
-  BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?");
+  BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?", kEndedRuns,
+                        detail.for_formulas);
   reader.query().with(ended.begin, ended.end);
   for (BillableRun run; reader.next(run);) {
-    if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
+    if (detail.recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }
 }
@@ -146,6 +160,28 @@ void for_each_job_due_after(const Database& database, std::int64_t time,
                         "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0");
   reader.query().with(time);
   for (BillableRun run; reader.next(run);) visit(run);
+}
+
+void for_each_kind_of_run(const Database& database, const Cluster& cluster,
+                          const std::function<void(BillableRun&)>& visit) {
+  BillableReader reader(
+      database, "",
+      fmt::format("r.id IN (SELECT max(id) FROM {} GROUP BY queue, qos, gpu_count > 0)",
+                  kLatestRuns));
+  reader.query().with(cluster.id);
+  for (BillableRun run; reader.next(run);) visit(run);
+}
+
+std::map<std::string, std::string> users_without_account(const Database& database,
+                                                         const Cluster& cluster) {
+  std::map<std::string, std::string> groups;
+  Query query(database, fmt::format(R"(
+      SELECT user, group_name FROM run
+      WHERE id IN (SELECT max(id) FROM {} WHERE ifnull(account, '') = '' GROUP BY user))",
+                                    kLatestRuns));
+  query.with(cluster.id);
+  for (std::string user, group; query.next(user, group);) groups[user] = group;
+  return groups;
 }
 
 bool was_ever_requested(const Database& database, const std::string& resource) {

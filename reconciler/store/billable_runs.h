@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -17,8 +18,14 @@
 
 namespace jobmeter {
 
-// Visits the runs that ended in a period. Exclusive ones always come with their recorded nodes.
-void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
+// What is slow to read, and so is left out unless a rate needs it.
+struct RunDetail {
+  bool recorded_nodes = false;  // Exclusive runs always come with theirs.
+  bool for_formulas = false;    // The walltime, the request and all else that only formulas use.
+};
+
+// Visits the runs that ended in a period.
+void for_each_billable_run(const Database& database, Period ended, RunDetail detail,
                            const std::function<void(const BillableRun&)>& visit);
 
 // Visits the runs that lasted into a period, without their payer and cost.
@@ -32,6 +39,13 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
 // Visits the running jobs whose requested walltime ends after `time`, with their facts alone.
 void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit);
+
+// Of a cluster's latest 100,000 runs: one for each queue and QOS, with GPUs and without.
+void for_each_kind_of_run(const Database& database, const Cluster& cluster,
+                          const std::function<void(BillableRun&)>& visit);
+// Of the same runs: the users who named no account, each with their group.
+std::map<std::string, std::string> users_without_account(const Database& database,
+                                                         const Cluster& cluster);
 
 class BillableReader;
 

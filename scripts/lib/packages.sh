@@ -35,7 +35,7 @@ need_build_packages() {
 
 need_end_to_end_packages() {
   need_packages python3-pytest python3-pytest-xdist sqlite3 xz-utils bzip2 zstd openssh-server \
-    openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils
+    openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1
 }
 
 # Version 22 skips system headers, and so takes a third of the time. Not every system offers it.
@@ -44,6 +44,6 @@ clang_tidy_name() {
 }
 
 need_lint_packages() {
-  need_packages git clang-format shellcheck flake8 mypy
+  need_packages git clang-format shellcheck flake8 mypy lua-check
   need_packages "$(clang_tidy_name)"
 }

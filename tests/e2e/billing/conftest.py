@@ -1,5 +1,10 @@
+import sys
+from pathlib import Path
+
 import pytest
 from billing_site import HOUR, BillingSite, fill_with_everything
+
+sys.path.append(str(Path(__file__).parents[1] / "reconcile"))  # For slurm_rows.
 
 
 @pytest.fixture

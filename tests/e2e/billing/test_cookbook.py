@@ -6,6 +6,7 @@ from pathlib import Path
 
 from billing_site import HOUR
 from pytest import approx
+from slurm_rows import export, job
 
 COOKBOOK = (Path(__file__).resolve().parents[3] / "docs/cookbook.md").read_text()
 RECIPES = COOKBOOK.split("\n## ")[1:]
@@ -14,7 +15,8 @@ RECIPES = COOKBOOK.split("\n## ")[1:]
 def cook(site, title, *stated):
     """`stated` are the figures that the recipe's example must name."""
     (recipe,) = [text for text in RECIPES if text.startswith(title)]
-    site.reconcile()
+    if site.lines:
+        site.reconcile()
     nodes = site.write("nodes.csv", "".join(re.findall(r"```csv\n(.*?)```", recipe, re.DOTALL)))
     for command in re.findall(r"^jobmeter (.*)", recipe, re.MULTILINE):
         site.run("", *(nodes if word == "nodes.csv" else word for word in shlex.split(command)))
@@ -28,7 +30,7 @@ def quantities(site, unit):
 
 
 def test_every_recipe_has_a_test():
-    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 8
+    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 9
 
 
 def test_whole_nodes_with_a_priority(site):
@@ -97,3 +99,12 @@ def test_gpus_in_reservations(site):
         site.job(seconds=3 * HOUR, hosts="n1/0-7", queue=queue, extra=f"Resource_List.ngpus={gpus}")
     cook(site, "GPU jobs inside", "120", "24")
     assert quantities(site, "SU") == [120, 120, 120, 24, 24]
+
+
+def test_slurms_billing_weights(site):
+    tres = "billing=17,cpu=2,gres/gpu=2,mem=4G,node=1"
+    site.run("reconcile", site.write("sacct", export(
+        job(1, AllocTRES=tres), job(2, AllocTRES=tres, QOS="high"),
+        job(3, AllocTRES=tres, State="PREEMPTED"))))
+    cook(site, "Slurm's billing", "17", "34", "8.5")
+    assert site.units() == {("1", "SU"): 17, ("2", "SU"): 34, ("3", "SU"): 8.5}

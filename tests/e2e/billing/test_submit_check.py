@@ -1,12 +1,14 @@
-"""Torque's filter and PBS's hook, installed by `setup`, with stand-ins for the schedulers."""
+"""Each scheduler's submit check, as `setup` installs it, with stand-ins for the schedulers."""
 
 import os
 import subprocess
 import sys
+import time
 import types
 from pathlib import Path
 
 import pytest
+from slurm_rows import export, job
 
 SETUP = Path(__file__).resolve().parents[3] / "packaging/submit-check/setup"
 QSTAT = """case $1 in
@@ -71,11 +73,11 @@ class PbsResources:
 
 def pbs_qsub(site, event_type="queuejob", resources=None, **attributes):
     said = []
-    job = types.SimpleNamespace(Resource_List=PbsResources(resources or {}), **attributes)
+    asked = types.SimpleNamespace(Resource_List=PbsResources(resources or {}), **attributes)
     queue = types.SimpleNamespace(resources_default=PbsResources({"walltime": "02:00:00"}))
     server = types.SimpleNamespace(default_queue="main", queue=lambda name: queue,
                                    resources_default=PbsResources({"ncpus": 1}))
-    event = types.SimpleNamespace(type=event_type, job=job, requestor="wren", reject=said.append)
+    event = types.SimpleNamespace(type=event_type, job=asked, requestor="wren", reject=said.append)
     site.logged = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "pbs", types.SimpleNamespace(
@@ -161,3 +163,81 @@ def test_setup_refuses_a_check_that_could_not_work(cluster):
     cluster.db.unlink()
     assert "the check would not work" in set_up(cluster, "torque", status=1)
     assert not (cluster.folder / "torque.cfg").exists()
+
+
+SLURMCTLD = """
+slurm = {SUCCESS = 0, ERROR = -1, log_error = function(...) error(string.format(...)) end,
+         log_user = function(...) io.write(string.format(...)) end}
+dofile("job_submit.lua")
+local partitions = {free = {flag_default = 0}, main = {flag_default = 1}}
+os.exit(%s == slurm.SUCCESS and 0 or 3)"""
+SPENT = "birds has no SU available."
+
+
+@pytest.fixture
+def slurm(site):
+    """The birds have spent their SU, and the owls their GPU hours. Lark names no account."""
+    site.run("reconcile", site.write("sacct", export(
+        job(1), job(2, Partition="free"), job(3, QOS="spare"),
+        job(4, User="lark", Account="", AllocTRES="billing=2,cpu=2,gres/gpu=1,node=1"))))
+    site.run("rate set --from 2024 --charge", "SU = if(qos == 'spare', 0, resource.billing)",
+             "--charge", "GPU_h = gpus * hours")
+    site.run("rate set --from 2024 --queue free --charge SU=0")
+    site.run("payer set --payer birds --account brids")
+    site.run("allocation grant --payer birds --unit SU --amount 2 --from 2024")
+    site.run("allocation grant --payer owls --unit GPU_h --amount 1 --from 2024")
+    site.refusals = site.folder / "refusals"
+    site.options = ["--jobmeter", site.program, "--refusals", site.refusals, "--units", site.folder]
+    set_up(site, "slurm", *site.options)
+    return site
+
+
+def slurmctld(site, call):
+    result = subprocess.run(["lua5.1", "-e", SLURMCTLD % call], cwd=site.folder, text=True,
+                            capture_output=True)
+    assert (result.returncode, result.stderr) == (3 if result.stdout else 0, "")
+    return result.stdout
+
+
+def sbatch(site, fields="default_account = 'birds'"):
+    return slurmctld(site, f"slurm_job_submit({{user_name = 'lark', {fields}}}, partitions, 9)")
+
+
+def test_slurm_refuses_only_the_jobs_that_need_what_is_spent(slurm):
+    assert sbatch(slurm) == sbatch(slurm, "account = 'Brids'") == SPENT
+    assert sbatch(slurm, "tres_per_node = 'gres:gpu:1'") == "owls has no GPU_h available."
+    for fields in ("", "account = 'bird'", "account = '.*'", "account = 'birds', qos = 'spare'",
+                   "account = 'birds', partition = 'main,free'"):
+        assert sbatch(slurm, fields) == "", fields
+    change = "slurm_job_modify({account = 'birds'}, {partition = 'main'}, partitions, %d)"
+    assert (slurmctld(slurm, change % 9), slurmctld(slurm, change % 0)) == (SPENT, "")
+    slurm.run("allocation grant --payer birds --unit SU --amount 0.1 --from 2024")
+    slurm.run("balance --refusals", slurm.refusals)
+    assert sbatch(slurm) == ""
+
+
+def test_slurm_admits_all_if_the_file_is_stale_damaged_or_missing(slurm):
+    for age_s, refusal in ((3000, SPENT), (3601, "")):
+        slurm.run("balance --refusals", slurm.refusals, "--at", int(time.time()) - age_s)
+        assert sbatch(slurm) == refusal
+    slurm.refusals.write_bytes(b"\0\xff\naccount\tbirds\t")
+    assert sbatch(slurm) == ""
+    slurm.refusals.unlink()
+    assert sbatch(slurm) == ""
+
+
+def test_slurms_check_follows_the_sites_own_and_can_be_removed(slurm):
+    drop_in = slurm.folder / "jobmeter-reconcile.service.d/refusals.conf"
+    assert f'"balance" "--refusals" "{slurm.refusals}"' in drop_in.read_text()
+    script = slurm.folder / "job_submit.lua"
+    own = script.read_text().replace("submit()", "submit(job) job.account = 'birds'")
+    script.write_text(own)
+    set_up(slurm, "slurm", *slurm.options)
+    assert (script.read_text(), sbatch(slurm, "")) == (own, SPENT)
+    set_up(slurm, "slurm", "--remove", *slurm.options)
+    assert (sbatch(slurm), drop_in.exists()) == ("", False)
+
+
+def test_refusals_overwrite_no_other_file(slurm):
+    assert "another file" in slurm.run("balance --refusals", slurm.db, status=2).stderr
+    slurm.run("verify")

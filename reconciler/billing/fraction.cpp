@@ -122,7 +122,7 @@ std::optional<Fraction> parse_fraction(std::string_view text) {
   Fraction value;
   for (const char digit : digits) {
     if (!multiplies(value.numerator, 10, value.numerator)) return std::nullopt;
-    value.numerator += sign * (digit - '0');
+    value.numerator += Wide{sign} * (digit - '0');
   }
   Wide& scaled = exponent < 0 ? value.denominator : value.numerator;
   for (std::int64_t left = std::abs(exponent); left > 0; --left) {

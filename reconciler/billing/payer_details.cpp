@@ -40,7 +40,7 @@ CostCentre cost_centre_in(const std::string& text, bool is_only_one) {
 }  // namespace
 
 std::string detail_value(RuleKind kind, const std::vector<std::string>& values) {
-  const std::string text = fmt::to_string(fmt::join(values, "\n"));
+  std::string text = fmt::to_string(fmt::join(values, "\n"));
   if (text == kClearedDetail) return "";
   if (kind == RuleKind::kAddress) return fmt::to_string(fmt::join(address_lines(text), " | "));
   if (kind == RuleKind::kCostCentre) {

@@ -41,6 +41,14 @@ def test_every_commented_setting_is_understood(prefix, tmp_path, program, exampl
     assert f"{tmp_path}/conf" in complaint()
 
 
+def test_the_installed_submit_check_can_be_set_up(prefix, tmp_path):
+    jobmeter, options = prefix / "bin/jobmeter", ["--config=/dev/null", "--db", tmp_path / "db"]
+    output(jobmeter, "site", "set", "--timezone=UTC", *options)
+    output(prefix / "share/jobmeter/submit-check/setup", "torque", "--home", tmp_path,
+           "--jobmeter", jobmeter, "--", *options)
+    assert output(tmp_path / "jobmeter-submit-filter", input="true\n") == "true\n"
+
+
 def test_the_man_page_has_every_command_and_option(prefix):
     page = gzip.open(prefix / "share/man/man1/jobmeter.1.gz", "rt").read().replace("\\-", "-")
     sections = dict(part.split("\n", 1) for part in page.split("\n.SS ")[1:])

@@ -55,6 +55,16 @@ def test_its_database_gives_the_same_answers(site, answers):
     assert_same_answers(site, answers)
 
 
+def test_invoices_that_were_closed_without_a_number_get_none(site, answers):
+    closed = [row for row in answers["views"]["invoices"] if row["status"] == "closed"]
+    numbers = sorted(row["number"] for row in closed if row.get("number"))
+    month = min(row["month"] for row in answers["views"]["invoices"] if row not in closed)
+    site.run("close --month", month)
+    rows = rows_of(site.db, "invoices")
+    assert closed and sorted(row["number"] for row in rows if row["number"]) == list(
+        range(1, len(numbers) + sum(row["month"] == month for row in rows) + 1))
+
+
 def test_its_database_is_backed_up_before_it_is_migrated(site, answers):
     ((version,),) = site.sql("PRAGMA user_version")
     site.sql("CREATE VIEW own AS SELECT count(*) AS runs FROM runs", writing=True)

@@ -77,8 +77,9 @@ struct InventedHistory {
         number, payer, queue, start, cores - 1, start + seconds, seconds);
     steps.emplace_back([=](GrantedSite& site) {
       const std::string log = site.folder.write(fmt::format("log{}", number), line);
-      ingest(site.database, site.cluster, {pbs_scheduler()}, resolve_paths({log}, {}).readable,
-             false);
+      IngestResult result;
+      ingest(site.database, site.cluster, {pbs_scheduler()},
+             {.paths = resolve_paths({log}, {}).readable}, result);
       bring_up_to_date(site.database, {pbs_scheduler()});
     });
   }

@@ -1,4 +1,4 @@
-"""Answers like sacct, from the jobs in jobs.json beside it, and notes each call in calls.jsonl."""
+"""Answers like sacct, from the jobs in jobs.json, and notes each call in calls.jsonl."""
 
 import calendar
 import json
@@ -21,4 +21,10 @@ if state["down_from"] is not None and end > state["down_from"]:
 jobs = [job for job in state["jobs"]
         if job["Start"] <= end and (job["End"] == "Unknown" or job["End"] >= begin)
         and job["Cluster"] == options.get("clusters", "elm")]
+if "jobs" in options:
+    jobs = [job for job in jobs if str(job["JobID"]) in options["jobs"].split(",")]
+for job in jobs:
+    # Like the real one, it counts only the steps inside the window.
+    if job["End"] != "Unknown" and not begin < job["Start"] <= job["End"] < end:
+        job["TotalCPU"] = "00:00.500"
 print(export(*jobs, columns=options["format"].split(","), delimiter=options["delimiter"]), end="")

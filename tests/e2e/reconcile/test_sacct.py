@@ -30,7 +30,9 @@ class Sacct:
         self.site.write("calls.jsonl", "")
 
     def calls(self):
-        return [json.loads(line) for line in (self.site.folder / "calls.jsonl").open()]
+        """Those for all the jobs of a window."""
+        calls = [json.loads(line) for line in (self.site.folder / "calls.jsonl").open()]
+        return [call for call in calls if "jobs" not in call]
 
 
 @pytest.fixture
@@ -55,6 +57,12 @@ def test_it_asks_for_a_day_at_a_time_with_a_new_delimiter(site, sacct):
 
     site.run("reconcile", "--sacct", "--since", date(10))
     assert job_ids(site) == [1, 2]
+
+
+def test_a_job_longer_than_a_window_has_the_cpu_time_of_all_its_steps(site, sacct):
+    sacct.has(job(1, NOW - 9 * DAY_S, End=NOW - DAY_S, ElapsedRaw=8 * DAY_S))
+    site.run("reconcile", "--sacct", "--since", date(3))
+    assert site.query("SELECT logged_cput_s, flags FROM runs") == [(5400, "")]
 
 
 def test_a_running_job_becomes_a_run_and_a_late_one_is_found(site, sacct):
@@ -90,7 +98,7 @@ def test_an_outage_fails_the_reconcile_and_loses_nothing(site, sacct):
     assert "refused" not in site.run("report").stderr
 
 
-def test_since_is_remembered_when_the_very_first_call_fails(site, sacct):
+def test_since_is_remembered_when_the_first_call_fails(site, sacct):
     sacct.has(down_from=0)
     site.run("reconcile", "--sacct", "--since", date(2), status=1)
     assert site.query("SELECT * FROM runs") == []

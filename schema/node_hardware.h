@@ -58,6 +58,11 @@ struct NodeHardware {
   std::optional<std::int64_t> peak_memory_bytes;
   std::optional<std::string> peak_memory_source;
 
+  // Of all the run's GPUs here together. Absent unless it is known to be this run's own use.
+  std::optional<std::int64_t> gpu_busy_usec;
+  std::optional<std::int64_t> peak_gpu_memory_bytes;
+  std::optional<std::string> gpu_model;
+
   bool operator==(const NodeHardware&) const = default;
 };
 
@@ -88,6 +93,9 @@ void for_each_hardware_field(Hardware& hardware, Visitor&& visit) {
   visit("gpus", hardware.gpus);
   visit("peak_memory_bytes", hardware.peak_memory_bytes);
   visit("peak_memory_source", hardware.peak_memory_source);
+  visit("gpu_busy_usec", hardware.gpu_busy_usec);
+  visit("peak_gpu_memory_bytes", hardware.peak_gpu_memory_bytes);
+  visit("gpu_model", hardware.gpu_model);
 }
 
 }  // namespace jobmeter

@@ -32,6 +32,21 @@ bool read_json(const Json& value, std::string& field) {
   return true;
 }
 
+bool read_json(const Json& value, NodeTimeline& field) {
+  if (!value.contains("step_s") || !read_json(value["step_s"], field.step_s) || field.step_s == 0 ||
+      field.step_s > kLastMillisecond / 1000)
+    return false;
+  for_each_series(field, [&](const char* name, NodeTimeline::Series& series) {
+    const auto list = value.find(name);
+    if (list == value.end() || !list->is_array() || list->size() > kMostTimelineSteps) return;
+    for (const Json& item : *list) {
+      std::int64_t number = 0;
+      series.push_back(read_json(item, number) ? std::optional(number) : std::nullopt);
+    }
+  });
+  return true;
+}
+
 template <typename T>
 bool read_json(const Json& value, std::optional<T>& field) {
   T known{};
@@ -64,6 +79,19 @@ void read_required(const Json& object, const char* name, T& field) {
 template <typename T>
 void write_json(OrderedJson& object, const char* name, const std::optional<T>& field) {
   if (field) object[name] = *field;
+}
+
+OrderedJson timeline_object(const NodeTimeline& timeline) {
+  OrderedJson object = {{"step_s", timeline.step_s}};
+  for_each_series(timeline, [&](const char* name, const NodeTimeline::Series& series) {
+    for (const auto& value : series)
+      object[name].push_back(value ? OrderedJson(*value) : OrderedJson());
+  });
+  return object;
+}
+
+void write_json(OrderedJson& object, const char* name, const std::optional<NodeTimeline>& field) {
+  if (field) object[name] = timeline_object(*field);
 }
 
 void write_json(OrderedJson& object, const char* name, const std::vector<std::string>& field) {
@@ -123,6 +151,14 @@ NodeRecord parse_node_record(std::string_view line) {
     if (const auto found = object.find(name); found != object.end()) read_json(*found, field);
   });
   return record;
+}
+
+std::string to_json(const NodeTimeline& timeline) { return timeline_object(timeline).dump(); }
+
+std::optional<NodeTimeline> parse_timeline(std::string_view text) {
+  std::optional<NodeTimeline> timeline;
+  if (!text.empty()) read_json(Json::parse(text, nullptr, false), timeline);
+  return timeline;
 }
 
 }  // namespace jobmeter

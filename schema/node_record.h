@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "schema/node_hardware.h"
+#include "schema/timeline.h"
 
 namespace jobmeter {
 
@@ -31,6 +32,7 @@ struct NodeRecord {
   std::optional<std::int64_t> ambiguous_usec;  // May be this run's; never part of cpu_usec.
   std::vector<std::string> gaps;               // Why cpu_usec may be too low.
   NodeHardware hardware;
+  std::optional<NodeTimeline> timeline;
 
   bool operator==(const NodeRecord&) const = default;
 };
@@ -45,6 +47,7 @@ void for_each_optional_field(Record& record, Visitor&& visit) {
   visit("ambiguous_usec", record.ambiguous_usec);
   visit("gaps", record.gaps);
   for_each_hardware_field(record.hardware, visit);
+  visit("timeline", record.timeline);
 }
 
 class BadNodeRecord : public std::runtime_error {
@@ -56,5 +59,9 @@ std::string to_json_line(const NodeRecord& record);
 
 // Throws BadNodeRecord, which names the cause.
 NodeRecord parse_node_record(std::string_view line);
+
+// The same for a timeline alone, as the database keeps it. Nothing if the text is none.
+std::string to_json(const NodeTimeline& timeline);
+std::optional<NodeTimeline> parse_timeline(std::string_view text);
 
 }  // namespace jobmeter

@@ -184,8 +184,8 @@ class FieldReader {
   }
 
   void end_field() {
-    keep_if_resource("Resource_List.", fields_.requested);
-    keep_if_resource("resources_used.", fields_.used);
+    if (key_name_.starts_with('R')) keep_if_resource("Resource_List.", fields_.requested);
+    if (key_name_.starts_with('r')) keep_if_resource("resources_used.", fields_.used);
     if (key_ == Key::kOther) return;
     std::string_view value = value_;
     if (key_ == Key::kAccount) check_account(value);

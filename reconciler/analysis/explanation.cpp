@@ -7,6 +7,7 @@
 #include <set>
 
 #include "parsers/values.h"
+#include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
 #include "reconciler/model/wording.h"
 
@@ -41,8 +42,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
   }
   if (auto doubt = explain_doubtful_work(corrected.records, words)) return *doubt;
   if (logged_s > measured_s + rounding_s && corrected.cput_source == Evidence::kMeasured) {
-    return "The scheduler counted more than the nodes did; their complete measurement stands, and "
-           "there is nothing to change in the job.";
+    return "The scheduler counted more than the nodes did; their complete measurement stands.";
   }
   if (measured_s <= logged_s + rounding_s && (logged_s > 0 || measured_s == 0)) {
     if (corrected.cput_source == Evidence::kPartial) {
@@ -52,7 +52,7 @@ std::string explain_measured(const CorrectedRun& corrected) {
     return measured_s == 0 && run.walltime_s >= 60
                ? "The job really used no CPU time; check that it does not just wait or fail early."
                : "The log is as close to the nodes' figure as the scheduler's polling and rounding "
-                 "allow, so there is nothing to change.";
+                 "allow.";
   }
   return fmt::format("{}, and missed {} that ran outside them; to get the log right too, {}.",
                      words.what_it_counts, format_duration(measured_s - logged_s),
@@ -82,8 +82,7 @@ std::string explain_unmeasured(const CorrectedRun& corrected) {
           "idle or its work left the job's session; {}.",
           corrected.words.stay_in_view);
     default:
-      return "No node measured this run and the logged figure is plausible, so it stands and there "
-             "is nothing to change.";
+      return "No node measured this run and the logged figure is plausible, so it stands.";
   }
 }
 
@@ -98,14 +97,19 @@ std::string describe_basis(const Estimate& estimate) {
 }  // namespace
 
 std::string explain(const CorrectedRun& corrected) {
+  if (corrected.is_running) {
+    return corrected.records.empty()
+               ? "The job is still running, and no node has sent its totals yet."
+               : fmt::format("The job is still running; its figures cover the first {}.",
+                             format_duration(covered_s(corrected)));
+  }
   if (valid_logged_cput_s(corrected.run)) {
     return corrected.measured_cput_s ? explain_measured(corrected) : explain_unmeasured(corrected);
   }
   const char* const remedy = corrected.measured_cput_s ? "so the figure is what its nodes measured"
                              : corrected.cput_s        ? "so the figure is an estimate"
                                                        : "so its CPU time is unknown";
-  return fmt::format("{} {}; there is nothing to change in the job.",
-                     explain_absent_figure(corrected.run, corrected.words), remedy);
+  return fmt::format("{} {}.", explain_absent_figure(corrected.run, corrected.words), remedy);
 }
 
 std::string describe_source(const CorrectedRun& corrected) {

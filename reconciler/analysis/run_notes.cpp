@@ -8,17 +8,11 @@
 #include <vector>
 
 #include "reconciler/analysis/slow_nodes.h"
-#include "reconciler/figures/matching.h"
-#include "reconciler/model/hosts.h"
 #include "reconciler/model/units.h"
-#include "reconciler/model/wording.h"
 #include "schema/slow_frequency.h"
 
 namespace jobmeter {
 namespace {
-
-constexpr std::int64_t kShortestJudgedS = 60;
-constexpr double kIdleNodeCpus = 0.02;
 
 std::string scope_in_words(const std::string& scope) {
   const std::map<std::string_view, std::string_view> words = {
@@ -35,23 +29,12 @@ std::string scope_in_words(const std::string& scope) {
   return found != words.end() ? std::string(found->second) : "different parts (" + scope + ")";
 }
 
-struct NodeLoad {
-  double cpus = 0;  // Busy, on average.
-  bool is_complete = true;
-};
-
-// For each of `hosts` that has records.
-std::map<std::size_t, NodeLoad> node_loads(const Run& run, const HostList& hosts,
-                                           std::span<const NodeRecord> records) {
-  std::map<std::size_t, NodeLoad> loads;
-  for (const NodeRecord& record : records) {
-    const auto place = hosts.find(record.host);
-    if (!place) continue;
-    NodeLoad& load = loads[*place];
-    load.cpus += static_cast<double>(record.cpu_usec) / 1e6 / static_cast<double>(run.walltime_s);
-    if (!record.gaps.empty() || is_running_total(record)) load.is_complete = false;
-  }
-  return loads;
+SpeedSample speed_sample_of(const NodeRecord& record) {
+  return {.opened_s = record.opened_ms / 1000,
+          .closed_s = record.closed_ms / 1000,
+          .cpu_usec = record.cpu_usec,
+          .mhz = record.hardware.cpu_mhz.value(),
+          .busy_usec = record.hardware.cpu_mhz_busy_usec.value_or(record.cpu_usec)};
 }
 
 }  // namespace
@@ -121,62 +104,26 @@ std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> rec
       words.name_job_in_ssh);
 }
 
-std::optional<std::string> explain_underuse(const Run& run, std::span<const NodeRecord> records) {
-  if (run.walltime_s < kShortestJudgedS || (run.flags & kNodesReleased) != 0) return std::nullopt;
-  const HostList hosts(run.hosts);
-  double busy = 0;
-  std::size_t complete = 0;
-  std::vector<std::string> idle;
-  for (const auto& [place, load] : node_loads(run, hosts, records)) {
-    if (!load.is_complete) continue;
-    ++complete;
-    busy += load.cpus;
-    if (load.cpus < kIdleNodeCpus) idle.emplace_back(hosts.all()[place].host);
-  }
-  const std::size_t nodes = hosts.all().size();
-  if (!idle.empty() && idle.size() < complete) {
-    return fmt::format(
-        "The job held {} nodes but did next to nothing on {} of them ({}). Ask for fewer "
-        "nodes, or check that the launcher starts processes on all of them.",
-        nodes, idle.size(), first_few(idle));
-  }
-  const auto cores = static_cast<double>(run.core_count.value_or(0));
-  const double logged = static_cast<double>(valid_logged_cput_s(run).value_or(0));
-  busy = std::max(busy, logged / static_cast<double>(run.walltime_s));
-  if (nodes == 0 || complete < nodes || busy >= cores / 2 || cores - busy < 1.5)
-    return std::nullopt;
-  return fmt::format(
-      "The job held {} cores but kept {:.1f} busy on average. Ask for fewer, unless it "
-      "needs them for memory or for GPUs.",
-      *run.core_count, busy);
-}
-
 std::optional<std::string> explain_frequency(std::span<const NodeRecord> records) {
   MeanMhz mean;
   std::set<std::string> sources;
-  std::vector<std::string> slow;
   for (const NodeRecord& record : records) {
-    const NodeHardware& node = record.hardware;
-    if (!node.cpu_mhz) continue;
-    const SpeedSample sample{.opened_s = record.opened_ms / 1000,
-                             .closed_s = record.closed_ms / 1000,
-                             .cpu_usec = record.cpu_usec,
-                             .mhz = *node.cpu_mhz,
-                             .busy_usec = node.cpu_mhz_busy_usec.value_or(record.cpu_usec)};
-    mean.add(sample);
-    sources.insert(node.cpu_mhz_source.value_or("an unknown source"));
-    if (is_below_minimum(sample.mhz, node.min_mhz) ||
-        (is_steady(sample) &&
-         is_far_below(sample.mhz, expected_mhz(node.base_mhz, node.limit_mhz)))) {
-      slow.push_back(record.host);
-    }
+    if (!record.hardware.cpu_mhz) continue;
+    mean.add(speed_sample_of(record));
+    sources.insert(record.hardware.cpu_mhz_source.value_or("an unknown source"));
   }
   if (!mean.mhz()) return std::nullopt;
-  std::string text = fmt::format("Frequency: {} MHz, weighted by busy time, sampled from {}.",
-                                 *mean.mhz(), fmt::join(sources, ", "));
-  if (slow.empty()) return text;
-  return fmt::format("{} The CPUs of {} ran far below their proper speed; tell your administrator.",
-                     text, first_few(slow));
+  return fmt::format("Frequency: {} MHz, weighted by busy time, sampled from {}.", *mean.mhz(),
+                     fmt::join(sources, ", "));
+}
+
+bool ran_slowly(const NodeRecord& record) {
+  const NodeHardware& node = record.hardware;
+  if (!node.cpu_mhz) return false;
+  const SpeedSample sample = speed_sample_of(record);
+  return is_below_minimum(sample.mhz, node.min_mhz) ||
+         (is_steady(sample) &&
+          is_far_below(sample.mhz, expected_mhz(node.base_mhz, node.limit_mhz)));
 }
 
 }  // namespace jobmeter

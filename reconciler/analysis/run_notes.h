@@ -1,6 +1,6 @@
 #pragma once
 
-// Plain sentences for a job's owner, on its energy, its frequency and what it held but did not use.
+// Plain sentences for a job's owner, on its energy, its frequency and its gaps.
 
 #include <optional>
 #include <span>
@@ -20,10 +20,10 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
                                           std::span<const NodeRecord> records,
                                           const SchedulerWords& words);
 
-// Nothing unless the records prove it: a count that may lack work accuses no one.
-std::optional<std::string> explain_underuse(const Run& run, std::span<const NodeRecord> records);
+// Far below its CPU's rating.
+bool ran_slowly(const NodeRecord& record);
 
-// The mean over the nodes, its source, and any node that ran far below its CPU's rating.
+// The mean over the nodes, and its source.
 std::optional<std::string> explain_frequency(std::span<const NodeRecord> records);
 
 // The gaps that the job's owner can avoid, and how.

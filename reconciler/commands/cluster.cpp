@@ -18,6 +18,10 @@ namespace {
 
 const char* yes_or_no(bool value) { return value ? "yes" : "no"; }
 
+std::optional<std::string> energy_text(const Cluster& cluster) {
+  return cluster.energy_resource ? std::optional(cluster.energy_resource->text()) : std::nullopt;
+}
+
 int list_clusters(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
@@ -26,7 +30,7 @@ int list_clusters(const Arguments& arguments) {
   };
   Listing listing(std::cout, format,
                   {"cluster", "scheduler", "runs", "first_date", "last_date", "trust_log",
-                   "former_names", "set_by", "set_at"});
+                   "former_names", "set_by", "set_at", "energy_resource"});
   for (const Cluster& cluster : database.clusters()) {
     const ClusterExtent extent = extent_of(database, cluster);
     const auto changed = last_setting_change(database, cluster.id);
@@ -34,7 +38,8 @@ int list_clusters(const Arguments& arguments) {
                  date(extent.last_end), yes_or_no(cluster.trust_log),
                  fmt::to_string(fmt::join(cluster.former_names, " ")),
                  changed ? Cell(changed->name) : Cell(),
-                 changed ? Cell(database.calendar().date_time(changed->time)) : Cell()});
+                 changed ? Cell(database.calendar().date_time(changed->time)) : Cell(),
+                 energy_text(cluster)});
   }
   listing.finish();
   return kExitDone;
@@ -65,20 +70,44 @@ int run_cluster_rename(const Arguments& arguments) {
 
 int run_cluster_set(const Arguments& arguments) {
   const auto trust_log = arguments.one_of("trust-log", {"yes", "no"});
-  if (!trust_log) throw UsageError("name a setting to change: --trust-log");
+  const auto energy = arguments.get("energy-resource");
+  if (!trust_log && !energy)
+    throw UsageError("name a setting to change: --trust-log or --energy-resource");
+  const auto resource = EnergyResource::named(energy.value_or(""));
+  if (energy && !resource && energy != "none") {
+    throw UsageError(fmt::format(
+        "--energy-resource takes NAME:J, NAME:Wh, NAME:kWh or none, not '{}'", *energy));
+  }
   Database database = open_database(arguments, Database::Access::kWrite);
   Cluster cluster = cluster_named(database, arguments.operands[0]);
   return change_policy(database, arguments, [&] {
-    note_setting_change(database, cluster.id, "trust_log", yes_or_no(cluster.trust_log), *trust_log,
-                        current_signature());
-    cluster.trust_log = trust_log == "yes";
+    if (trust_log) {
+      note_setting_change(database, cluster.id, "trust_log", yes_or_no(cluster.trust_log),
+                          *trust_log, current_signature());
+      cluster.trust_log = trust_log == "yes";
+    }
+    if (energy) {
+      note_setting_change(database, cluster.id, "energy_resource", energy_text(cluster), *energy,
+                          current_signature());
+      cluster.energy_resource = resource;
+    }
     save_cluster_settings(database, cluster);
     const std::int64_t estimated = total_tally(database).estimated_runs;
     JobTable(database, cluster.id).mark_all();
     derive_figures(database, arguments.schedulers);
-    return PolicyChange{fmt::format("The cluster {} has trust-log {}. Estimated runs: {}, were {}.",
-                                    cluster.name, *trust_log, total_tally(database).estimated_runs,
-                                    estimated)};
+    std::vector<std::string> said;
+    if (trust_log) {
+      said.push_back(fmt::format("The cluster {} has trust-log {}. Estimated runs: {}, were {}.",
+                                 cluster.name, *trust_log, total_tally(database).estimated_runs,
+                                 estimated));
+    }
+    if (energy)
+      said.push_back(fmt::format("The cluster {} has energy-resource {}.", cluster.name, *energy));
+    if (resource) {
+      said.push_back(fmt::format("Runs that take their energy from it: {}.",
+                                 count_runs_metered_by(database, cluster, resource->name)));
+    }
+    return PolicyChange{fmt::to_string(fmt::join(said, " "))};
   });
 }
 
@@ -102,6 +131,8 @@ std::vector<Command> cluster_commands() {
        .operands = {"NAME", 1, 1},
        .options = {db_option(),
                    {"trust-log", "yes|no", "estimate only CPU time that is missing or impossible"},
+                   {"energy-resource", "NAME:UNIT",
+                    "the used resource that has a run's energy, in J, Wh or kWh; or none"},
                    dry_run_option()},
        .run = run_cluster_set}};
 }

@@ -1,85 +1,101 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 #include <iostream>
 
+#include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/explanation.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/output/hardware_page.h"
+#include "reconciler/output/array_page.h"
 #include "reconciler/output/job_page.h"
+#include "reconciler/output/job_writers.h"
 #include "reconciler/output/run_columns.h"
-#include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
 namespace {
 
+// Its values of the columns `names` of the view `runs`. A running job has only some of them.
+std::vector<Cell> stored_cells(const Database& database, const std::vector<std::string>& names,
+                               const CorrectedRun& corrected) {
+  RunFilter filter{.choices = {{"run_key", {corrected.run_key}}}};
+  std::vector<std::string> known = names;
+  if (corrected.is_running) {
+    filter.running_after = 0;
+    const std::vector<std::string> there = listable_columns(database, true);
+    for (std::string& name : known) {
+      if (std::ranges::count(there, name) == 0) name = "NULL";
+    }
+  }
+  std::vector<Cell> row;
+  list_runs(database, known, filter,
+            [&](const std::vector<StoredValue>& values) { row = cells_of(values); });
+  return row;
+}
+
 // The columns of `jobs`, the explanations and, in JSON, each node's record.
 void list_job(const Database& database, const std::vector<CorrectedRun>& runs, bool is_array,
-              Format format, const ChargeLookup& charge_of) {
+              Format format, CostLookup& costs) {
   std::vector<Column> columns = listed_run_columns();
   const std::vector<std::string> names = names_of(columns);
   columns.insert(columns.end(), {"explanation", "hardware_notes", "slow_task", "payer",
-                                 "charge_status", "formula"});
+                                 "charge_status", "formula", "cost", "running", "advice"});
   if (format == Format::kJson) columns.emplace_back("nodes");
   const std::optional<ArrayTimes> times = is_array ? compare_array(runs) : std::nullopt;
+  const auto joined = [](const std::vector<std::string>& parts, const char* between) {
+    return fmt::to_string(fmt::join(parts, between));
+  };
   Listing listing(std::cout, format, columns);
   for (const CorrectedRun& corrected : runs) {
-    std::vector<std::string> nodes;
-    nodes.reserve(corrected.records.size());
-    for (const NodeRecord& record : corrected.records) nodes.push_back(to_json_line(record));
-    list_runs(database, names, {.choices = {{"run_key", {corrected.run_key}}}},
-              [&](const std::vector<StoredValue>& values) {
-                std::vector<Cell> row = cells_of(values);
-                row.emplace_back(explain(corrected));
-                row.emplace_back(fmt::to_string(fmt::join(hardware_notes(corrected), " ")));
-                row.push_back(times ? Cell(corrected.run.walltime_s >= times->slow_from_s ? 1 : 0)
-                                    : Cell());
-                const auto charged = charge_of(corrected.run_key);
-                row.push_back(charged ? Cell(charged->charge.terms.payer) : Cell());
-                row.push_back(charged ? Cell(name_of(charged->charge.terms.status)) : Cell());
-                row.push_back(charged ? Cell(fmt::to_string(fmt::join(charged->workings, "; ")))
-                                      : Cell());
-                if (format == Format::kJson) {
-                  row.push_back(Cell::json(fmt::format("[{}]", fmt::join(nodes, ", "))));
-                }
-                listing.add(row);
-              });
+    std::vector<Cell> row = stored_cells(database, names, corrected);
+    const std::vector<std::string> advice = advise(corrected);
+    std::vector<std::string> notes = hardware_notes(corrected);
+    if (!corrected.records.empty()) notes.insert(notes.end(), advice.begin(), advice.end());
+    const auto cost = costs.of(corrected);
+    row.insert(
+        row.end(),
+        {explain(corrected), joined(notes, " "),
+         times ? Cell(corrected.run.walltime_s >= times->slow_from_s ? 1 : 0) : Cell(),
+         cost ? Cell(cost->charged.charge.terms.payer) : Cell(),
+         cost && !corrected.is_running ? Cell(name_of(cost->charged.charge.terms.status)) : Cell(),
+         cost ? Cell(joined(cost->charged.workings, "; ")) : Cell(),
+         cost && !cost->total.empty() ? Cell(cost->total) : Cell(), corrected.is_running ? 1 : 0,
+         joined(advice, " ")});
+    if (format == Format::kJson) {
+      std::vector<std::string> nodes;
+      nodes.reserve(corrected.records.size());
+      for (const NodeRecord& record : corrected.records) nodes.push_back(to_json_line(record));
+      row.push_back(Cell::json(fmt::format("[{}]", joined(nodes, ", "))));
+    }
+    listing.add(row);
   }
   listing.finish();
 }
 
 int show_job(const Arguments& arguments) {
-  const Format format = arguments.format();
+  const std::string format = arguments.page_format();
   const std::string& id = arguments.operands[0];
   const Database database = open_database(arguments, Database::Access::kRead);
-  std::vector<CorrectedRun> runs = find_job(database, id, arguments.get("cluster"));
-  for (const Cluster& cluster : database.clusters()) {
-    const SchedulerWords& words = scheduler_named(arguments.schedulers, cluster.scheduler).words;
-    for (CorrectedRun& run : runs) {
-      if (run.cluster == cluster.name) run.words = words;
-    }
-  }
+  const std::vector<CorrectedRun> runs =
+      look_up_job(database, arguments.schedulers, id, arguments.get("cluster"), std::time(nullptr));
   if (runs.empty()) {
     throw std::runtime_error(
         job_has_started(database, id)
-            ? fmt::format("job {} has no finished run in the logs read so far", id)
+            ? fmt::format("job {} has no finished run in the logs read so far, and is past its "
+                          "walltime: its end was probably lost",
+                          id)
             : fmt::format("there is no job {} in the database", id));
   }
   const bool is_array = std::ranges::any_of(runs, [&](const CorrectedRun& corrected) {
     return job_number(corrected.run.job_id) != job_number(id) && corrected.run.job_id_raw != id;
   });
-  const Policy policy = read_policy(database);
-  RunFinder finder(database);
-  const ChargeLookup charge_of = [&](const std::string& key) {
-    return charge_of_run(finder, policy, key);
-  };
-  if (format != Format::kTable) {
-    list_job(database, runs, is_array, format, charge_of);
-  } else if (is_array) {
-    print_array(std::cout, runs);
-  } else {
-    print_job(std::cout, runs, database.calendar(), charge_of);
+  CostLookup costs(database);
+  if (format == "csv" || format == "json") {
+    list_job(database, runs, is_array, arguments.format(), costs);
+    return kExitDone;
   }
+  const JobPage page = is_array ? array_page(runs) : job_page(runs, database.calendar(), costs);
+  format == "html" ? print_job_html(std::cout, page, "Job " + id) : print_job_text(std::cout, page);
   return kExitDone;
 }
 
@@ -87,10 +103,11 @@ int show_job(const Arguments& arguments) {
 
 Command job_command() {
   return {"job",
-          "Explain one job: what was logged, what was measured, and why they differ",
-          "ID may be short (232). The id of an array (232 or 232[]) lists its tasks.",
+          "Explain one job: what it held and used, what it cost, and what to change",
+          "ID may be short (232). The id of an array (232 or 232[]) lists its tasks.\nThe job may "
+          "still be running.",
           {"ID", 1, 1},
-          {db_option(), {"cluster", "NAME", "only the job of this cluster"}, format_option()},
+          {db_option(), {"cluster", "NAME", "only the job of this cluster"}, page_format_option()},
           show_job};
 }
 

@@ -2,12 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <cmath>
+#include <ctime>
 #include <iostream>
 
 #include "parsers/values.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/output/run_columns.h"
+#include "reconciler/pipeline/job_lookup.h"
+#include "reconciler/store/policy_store.h"
 #include "reconciler/store/run_lookup.h"
 
 namespace jobmeter {
@@ -25,6 +32,8 @@ std::vector<Choice> run_choices() {
           {"account", "account"},
           {"queue", "queue"},
           {"cluster", "cluster"},
+          {"payer", "payer"},
+          {"outcome", "outcome", {kOutcomeNames.begin(), kOutcomeNames.end()}},
           {"diagnosis", "diagnosis", {kDiagnosisNames.begin(), kDiagnosisNames.end()}},
           {"source", "cput_source", {kEvidenceNames.begin() + 1, kEvidenceNames.end()}}};
 }
@@ -42,24 +51,96 @@ RunFilter chosen_filter(const Arguments& arguments, const Calendar& calendar) {
   return filter;
 }
 
+std::vector<Column> running_columns(const std::vector<std::string>& all) {
+  std::vector<Column> columns = {{"job_id", "job"},
+                                 {"user", "user"},
+                                 {"account", "account"},
+                                 {"queue", "queue"},
+                                 {"start_time", "started"},
+                                 {"node_count", "nodes"},
+                                 {"core_count", "cores"},
+                                 {"requested_walltime_s", "asked for"},
+                                 {"measured_cput_s", "CPU so far"}};
+  for (const std::string& name : all) {
+    if (std::ranges::count(columns, name, &Column::name) == 0) columns.emplace_back(name, "");
+  }
+  return columns;
+}
+
+std::vector<Column> chosen_columns(const Arguments& arguments, const Database& database) {
+  const bool running = arguments.has("running");
+  const std::vector<std::string> all = listable_columns(database, running);
+  std::vector<Column> columns;
+  if (!arguments.has("columns")) {
+    columns = running ? running_columns(all) : listed_run_columns();
+    if (arguments.format() == Format::kTable)
+      std::erase_if(columns, [](const Column& column) { return column.heading.empty(); });
+    return columns;
+  }
+  std::vector<std::string> names;
+  boost::split(names, arguments.require("columns"), boost::is_any_of(", "));
+  for (const std::string& name : names) {
+    if (name.empty()) continue;
+    if (std::ranges::count(all, name) == 0)
+      throw UsageError(
+          fmt::format("there is no column '{}'; they are {}", name, fmt::join(all, ", ")));
+    if (std::ranges::count(columns, name, &Column::name) == 0) columns.emplace_back(name);
+  }
+  if (columns.empty()) throw UsageError("--columns takes names with commas between them");
+  return columns;
+}
+
+// A running job has no charge yet, so its payer is worked out here.
+void choose_running(const Arguments& arguments, const Database& database, RunFilter& filter) {
+  for (const char* option : {"outcome", "diagnosis", "source", "flag", "from", "to", "month"}) {
+    if (arguments.has(option))
+      throw UsageError(
+          fmt::format("--{} is for runs that have ended, and does not go with --running", option));
+  }
+  filter.running_after = std::time(nullptr) - kLongestOverrunS;
+  if (std::erase_if(filter.choices, [](const auto& choice) { return choice.first == "payer"; }) ==
+      0)
+    return;
+  const Policy policy = read_policy(database);
+  std::vector<std::string> keys;
+  list_runs(database, {"run_key", "user", "group_name", "account", "project"},
+            {.running_after = filter.running_after}, [&](const std::vector<StoredValue>& row) {
+              const auto text = [&](std::size_t i) {
+                return row[i].text ? std::string_view(*row[i].text) : "";
+              };
+              const std::int64_t now = std::time(nullptr);
+              const BillableRun run{.user = text(1),
+                                    .group = text(2),
+                                    .account = text(3),
+                                    .project = text(4),
+                                    .start_time = now,
+                                    .end_time = now};
+              if (std::ranges::count(arguments.all("payer"), policy.payers.payer_of(run).payer) > 0)
+                keys.emplace_back(text(0));
+            });
+  filter.choices.emplace_back("run_key", keys);
+}
+
+void show_for_people(const std::string& column, const Calendar& calendar, Cell& cell) {
+  const auto number = cell.kind == Cell::Kind::kNumber ? parse_decimal(cell.value) : std::nullopt;
+  if (!number) return;
+  const std::int64_t whole = std::llround(*number);
+  if (column.ends_with("_s")) cell.shown = format_duration(whole);
+  if (column.ends_with("_bytes")) cell.shown = format_bytes(whole);
+  if (column.ends_with("_time")) cell = calendar.date_time(whole);
+}
+
 int list_jobs(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
-  const RunFilter filter = chosen_filter(arguments, database.calendar());
-  std::vector<Column> columns = listed_run_columns();
-  if (format == Format::kTable) {
-    std::erase_if(columns, [](const Column& column) { return column.heading.empty(); });
-  }
+  RunFilter filter = chosen_filter(arguments, database.calendar());
+  if (arguments.has("running")) choose_running(arguments, database, filter);
+  const std::vector<Column> columns = chosen_columns(arguments, database);
   Listing listing(std::cout, format, columns);
   list_runs(database, names_of(columns), filter, [&](const std::vector<StoredValue>& values) {
     std::vector<Cell> row = cells_of(values);
-    for (std::size_t i = 0; format == Format::kTable && i < row.size(); ++i) {
-      const auto number = parse_integer(row[i].value);
-      if (number && columns[i].name.ends_with("_s")) row[i].shown = format_duration(*number);
-      if (number && columns[i].name == "end_time") {
-        row[i] = database.calendar().date_time(*number);
-      }
-    }
+    for (std::size_t i = 0; format == Format::kTable && i < row.size(); ++i)
+      show_for_people(columns[i].name, database.calendar(), row[i]);
     listing.add(row);
   });
   listing.finish();
@@ -79,6 +160,9 @@ Command jobs_command() {
   options.push_back({"flag", "NAME", "only runs with this flag, such as suspect", true});
   std::ranges::copy(period_options(), std::back_inserter(options));
   options.push_back({"last", "N", "only the N runs that ended last"});
+  options.push_back({"running", "", "the jobs that are running now, by their start"});
+  options.push_back(
+      {"columns", "A,B", "these columns of the SQL view runs or running; a run has its payer too"});
   options.push_back(format_option());
   return {"jobs",
           "List runs",

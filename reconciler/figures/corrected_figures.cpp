@@ -4,8 +4,10 @@
 #include <map>
 
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/figures/memory_and_gpus.h"
 #include "reconciler/figures/run_energy.h"
 #include "reconciler/model/hosts.h"
+#include "reconciler/model/resources.h"
 
 namespace jobmeter {
 namespace {
@@ -68,6 +70,14 @@ void measure(const Run& run, const CputRules& rules, const std::vector<HeldNode>
   }
 }
 
+std::optional<double> joules_in(const Run& run, const EnergyResource& resource) {
+  constexpr double kMostJoules = 1e18;
+  const double joules =
+      parse_decimal(resource_in(run.used, resource.name).value_or("")).value_or(0) *
+      resource.joules_each;
+  return joules > 0 && joules < kMostJoules ? std::optional(joules) : std::nullopt;
+}
+
 bool is_to_be_estimated(const Run& run, const Cluster& cluster) {
   if (remedy_for(run) == Remedy::kNone) return false;
   if (run.diagnosis == Diagnosis::kMissing) return cluster.cput_rules.estimate_missing;
@@ -85,11 +95,16 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
   if (!match.records.empty()) {
     nodes = held_nodes(run, match);
     measure(run, cluster.cput_rules, nodes, figures);
+    add_gpu_use(nodes, figures);
   } else if (is_to_be_estimated(run, cluster)) {
     figures.cput_s.reset();
     figures.cput_source = Evidence::kEstimated;
   }
-  figures.energy = run_energy(nodes, run.exclusive, run.logged_energy_j, cluster.scheduler);
+  add_peak_memory(run, nodes, figures);
+  const auto own_j =
+      cluster.energy_resource ? joules_in(run, *cluster.energy_resource) : std::nullopt;
+  figures.energy = own_j ? run_energy(nodes, run.exclusive, own_j, cluster.energy_resource->name)
+                         : run_energy(nodes, run.exclusive, run.logged_energy_j, cluster.scheduler);
   return figures;
 }
 

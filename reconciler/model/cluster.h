@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,12 +18,24 @@ struct CputRules {
   bool may_be_too_high = false;  // Then a complete measurement stands against any of them.
 };
 
+// A site's own entry among a run's used resources that holds its energy.
+struct EnergyResource {
+  std::string name;
+  std::string unit;
+  double joules_each = 1;
+
+  // From NAME:J, NAME:Wh or NAME:kWh.
+  static std::optional<EnergyResource> named(std::string_view text);
+  std::string text() const { return name + ':' + unit; }
+};
+
 struct Cluster {
   std::int64_t id = 0;
   std::string name;
   std::string scheduler;
   bool trust_log = false;  // Only a figure that is missing or impossible is estimated.
   std::vector<std::string> former_names;
+  std::optional<EnergyResource> energy_resource;
   CputRules cput_rules;  // They are not stored, but come from its scheduler.
 
   bool goes_by(std::string_view one) const {

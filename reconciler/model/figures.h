@@ -55,6 +55,13 @@ struct Figures {
   std::optional<std::int64_t> ambiguous_cput_s;
   std::optional<std::int64_t> measured_node_count;
   std::optional<Estimate> estimate;
+  // The sum of its nodes' peaks, or the logged figure.
+  std::optional<std::int64_t> peak_memory_bytes;
+  Evidence peak_memory_source = Evidence::kUnknown;
+  // These two only if every GPU that it held was watched.
+  std::optional<std::int64_t> gpu_busy_s;
+  std::optional<std::int64_t> peak_gpu_memory_bytes;
+  std::optional<std::string> gpu_model;
 
   bool operator==(const Figures&) const = default;
 };
@@ -73,6 +80,7 @@ struct CorrectedRun : Figures {
   std::string file;
   std::vector<NodeRecord> records;
   SchedulerWords words;
+  bool is_running = false;  // Then its end is now, and its figures are the latest totals.
 };
 
 }  // namespace jobmeter

@@ -1,45 +1,64 @@
 #include "reconciler/model/resources.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <nlohmann/json.hpp>
-#include <vector>
 
 namespace jobmeter {
 namespace {
 
-// Every run has a dozen of these, and hardly any needs the library's escaping.
-void append_quoted(std::string& json, std::string_view text) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) {
-    (json += '"').append(text) += '"';
-  } else {
-    json += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+// Names mostly differ in their first letter.
+bool comes_before(const Resource* one, const Resource* other) {
+  if (one->name.empty() || other->name.empty() || one->name[0] == other->name[0]) {
+    const int order = one->name.compare(other->name);
+    return order != 0 ? order < 0 : one > other;
   }
+  return static_cast<unsigned char>(one->name[0]) < static_cast<unsigned char>(other->name[0]);
+}
+
+std::string escaped_list(std::span<const Resource> resources) {
+  nlohmann::json object = nlohmann::json::object();
+  for (const auto& [name, value] : resources) object[std::string(name)] = value;
+  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace
 
+// Every run has a dozen resources, and hardly any needs the library's escaping.
 std::string resource_list(std::span<const Resource> resources) {
-  const auto out_of_order = [](const Resource& one, const Resource& next) {
-    return one.name >= next.name;
-  };
-  if (std::ranges::adjacent_find(resources, out_of_order) != resources.end()) {
-    std::vector<Resource> sorted(resources.rbegin(), resources.rend());
-    std::ranges::stable_sort(sorted, {}, &Resource::name);
-    sorted.erase(std::unique(sorted.begin(), sorted.end(), out_of_order), sorted.end());
-    return resource_list(sorted);
-  }
+  boost::container::small_vector<const Resource*, 32> sorted;
   std::size_t size = 2;
-  for (const auto& [name, value] : resources) size += name.size() + value.size() + 6;
-  std::string json = "{";
-  json.reserve(size);
-  for (const auto& [name, value] : resources) {
-    if (json.size() > 1) json += ',';
-    append_quoted(json, name);
-    append_quoted(json += ':', value);
+  for (const Resource& one : resources) {
+    sorted.push_back(&one);
+    size += one.name.size() + one.value.size() + 6;
   }
-  json += '}';
+  std::sort(sorted.begin(), sorted.end(), comes_before);
+  std::string json(size, '{');
+  char* end = json.data() + 1;
+  bool needs_escaping = false;
+  const auto put_quoted = [&](std::string_view text, char after) {
+    *end++ = '"';
+    for (const char c : text) {
+      needs_escaping |= static_cast<unsigned char>(c - ' ') > '~' - ' ' || c == '"' || c == '\\';
+      *end++ = c;
+    }
+    *end++ = '"';
+    *end++ = after;
+  };
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    if (i > 0 && sorted[i]->name == sorted[i - 1]->name) continue;
+    put_quoted(sorted[i]->name, ':');
+    put_quoted(sorted[i]->value, ',');
+  }
+  if (needs_escaping) return escaped_list(resources);
+  json.resize(static_cast<std::size_t>(end - json.data()) + (sorted.empty() ? 1 : 0));
+  json.back() = '}';
   return json;
+}
+
+std::optional<std::string> resource_in(const std::string& list, const std::string& name) {
+  const auto object = nlohmann::json::parse(list, nullptr, false);
+  return object.contains(name) ? std::optional(object[name].get<std::string>()) : std::nullopt;
 }
 
 }  // namespace jobmeter

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -10,5 +11,8 @@ namespace jobmeter {
 // As a run keeps them: a JSON object in the order of the names, so that equal lists are equal text.
 // Of a name that is given twice, the last value stands.
 std::string resource_list(std::span<const Resource> resources);
+
+// The value of that name in such a list.
+std::optional<std::string> resource_in(const std::string& list, const std::string& name);
 
 }  // namespace jobmeter

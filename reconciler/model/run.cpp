@@ -1,5 +1,6 @@
 #include "reconciler/model/run.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,12 +13,15 @@
 
 namespace jobmeter {
 
+void write_run_key(const Run& run, std::string_view cluster, std::string& key) {
+  key.clear();
+  fmt::format_to(std::back_inserter(key), FMT_COMPILE("{}/{}/{}/{}"), run.job_id, run.start_time,
+                 run.run_count.value_or(0), cluster);
+}
+
 std::string run_key(const Run& run, std::string_view cluster) {
   std::string key;
-  key.reserve(run.job_id.size() + cluster.size() + 20);
-  key.append(run.job_id).append(1, '/').append(fmt::format_int(run.start_time).c_str());
-  key.append(1, '/').append(fmt::format_int(run.run_count.value_or(0)).c_str());
-  key.append(1, '/').append(cluster);
+  write_run_key(run, cluster, key);
   return key;
 }
 

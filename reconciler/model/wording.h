@@ -14,6 +14,14 @@ inline std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+// "950 MiB", "3.0 GiB"
+inline std::string format_bytes(std::int64_t bytes) {
+  const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  if (mebibytes < 1) return fmt::format("{:.0f} KiB", mebibytes * 1024);
+  return mebibytes < 1024 ? fmt::format("{:.0f} MiB", mebibytes)
+                          : fmt::format("{:.1f} GiB", mebibytes / 1024);
+}
+
 // Names for a sentence, however many there are: "n1, n2, ..., n10 and 990 more".
 inline std::string first_few(std::span<const std::string> names) {
   constexpr std::size_t kMost = 10;

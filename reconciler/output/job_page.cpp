@@ -3,24 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <ostream>
-#include <sstream>
-#include <utility>
 
-#include "parsers/text.h"
 #include "parsers/values.h"
+#include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/explanation.h"
-#include "reconciler/model/hosts.h"
-#include "reconciler/model/wording.h"
-#include "reconciler/output/hardware_page.h"
+#include "reconciler/analysis/run_notes.h"
+#include "reconciler/output/node_tables.h"
 
 namespace jobmeter {
 namespace {
-
-std::string how_many(std::optional<std::int64_t> count, std::string_view noun) {
-  return count ? counted(*count, noun) : fmt::format("an unknown number of {}s", noun);
-}
 
 // A short run is `ok` whatever it logged, which would read as a verdict beside a corrected figure.
 std::string describe_logged(const Run& run) {
@@ -30,29 +21,7 @@ std::string describe_logged(const Run& run) {
   return fmt::format("{}  diagnosis: {}", figure, name_of(run.diagnosis));
 }
 
-void print_line(std::ostream& out, std::string_view label, std::string_view text) {
-  out << fmt::format("  {:<16}{}\n", label, printable(text));
-}
-
-void print_paragraph(std::ostream& out, const std::string& text) {
-  constexpr std::size_t kWidth = 88;
-  std::istringstream words(printable(text));
-  std::string line = " ";
-  for (std::string word; words >> word; line += " " + word) {
-    if (line.size() + word.size() >= kWidth) out << std::exchange(line, " ") << '\n';
-  }
-  out << line << '\n';
-}
-
-void print_table(std::ostream& out, const std::string& table) {
-  if (table.empty()) return;
-  std::istringstream lines(table);
-  out << '\n';
-  for (std::string line; std::getline(lines, line);)
-    out << (line.empty() ? "" : "  ") << line << '\n';
-}
-
-void print_heading(std::ostream& out, const CorrectedRun& corrected) {
+std::string heading_of(const CorrectedRun& corrected) {
   const Run& run = corrected.run;
   std::string heading = "Job " + run.job_id;
   if (!run.job_name.empty()) heading += fmt::format(" ({})", run.job_name);
@@ -60,79 +29,41 @@ void print_heading(std::ostream& out, const CorrectedRun& corrected) {
   if (!run.account.empty()) heading += ", account " + run.account;
   if (!run.queue.empty()) heading += fmt::format(", {} {}", corrected.words.queue, run.queue);
   if (!run.qos.empty()) heading += ", QOS " + run.qos;
-  out << printable(heading) << '\n';
+  return heading;
 }
 
-std::string describe_ending(const Run& run) {
-  if (run.ended_by == EndedBy::kRerun) return "requeued";
-  if (run.ended_by == EndedBy::kDeletion) return "deleted";
-  if (run.ended_by == EndedBy::kNode) return "ended on its nodes";
-  const std::string status =
-      run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
-  if (run.outcome.value_or(Outcome::kCompleted) <= Outcome::kFailed) return status;
-  std::string outcome(name_of(*run.outcome));
-  std::ranges::replace(outcome, '_', ' ');
-  return run.exit_status.value_or(0) == 0 ? outcome : fmt::format("{} ({})", status, outcome);
+void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
+  const Terms& terms = cost.charged.charge.terms;
+  section.summary.push_back({"Cost", cost.total.empty()
+                                         ? fmt::format("none, as it is {}", name_of(terms.status))
+                                         : cost.total + (is_running ? " so far" : "")});
+  section.details.push_back(
+      {"Charge", fmt::format("{}, payer {}{}",
+                             is_running ? "not yet billed" : name_of(terms.status), terms.payer,
+                             terms.rate_id != 0 ? fmt::format(", rate {}", terms.rate_id) : "")});
+  for (const std::string& working : cost.charged.workings) section.details.push_back({"", working});
 }
 
-Cell in_seconds(std::optional<std::int64_t> microseconds) {
-  return microseconds ? Cell::decimal(static_cast<double>(*microseconds) / 1e6, 2) : Cell();
-}
-
-void print_nodes(std::ostream& out, const CorrectedRun& corrected) {
-  const HostList hosts(corrected.run.hosts);
-  std::multimap<std::size_t, const NodeRecord*> by_place;
-  for (const NodeRecord& record : corrected.records) {
-    by_place.emplace(hosts.find(record.host).value_or(hosts.all().size()), &record);
-  }
-  for (std::size_t place = 0; place < hosts.all().size(); ++place) {
-    if (!by_place.contains(place)) by_place.emplace(place, nullptr);
-  }
-  std::ostringstream table;
-  Listing listing(table, Format::kTable,
-                  {"node", "cores", "CPU s", "user s", "system s", "unclear s", "gaps"});
-  for (const auto& [place, record] : by_place) {
-    const Cell cores = place < hosts.all().size() ? Cell(hosts.all()[place].cores) : Cell();
-    if (record == nullptr) {
-      listing.add({hosts.all()[place].host, cores, {}, {}, {}, {}, "no record"});
-    } else {
-      listing.add(
-          {record->host, cores, in_seconds(record->cpu_usec), in_seconds(record->user_usec),
-           in_seconds(record->system_usec), in_seconds(record->ambiguous_usec),
-           record->gaps.empty() ? "none" : fmt::format("{}", fmt::join(record->gaps, ", "))});
-    }
-  }
-  listing.finish();
-  print_table(out, table.str());
-}
-
-void print_charge(std::ostream& out, const RunCharge& charged) {
-  const Terms& terms = charged.charge.terms;
-  print_line(out, "Charge",
-             fmt::format("{}, payer {}{}", name_of(terms.status), terms.payer,
-                         terms.rate_id != 0 ? fmt::format(", rate {}", terms.rate_id) : ""));
-  for (const std::string& working : charged.workings) print_line(out, "", working);
-}
-
-void print_run(std::ostream& out, const CorrectedRun& corrected,
-               const std::optional<RunCharge>& charged) {
+PageSection section_of(const CorrectedRun& corrected, CostLookup& costs) {
   const Run& run = corrected.run;
-  std::string held =
-      fmt::format("{} on {}", how_many(run.core_count, "core"), how_many(run.node_count, "node"));
-  if (run.gpu_count > 0) held += " and " + how_many(run.gpu_count, "GPU");
-  print_line(out, "Held", fmt::format("{} for {}", held, format_duration(run.walltime_s)));
-  print_line(out, fmt::format("Logged {}", corrected.words.cput), describe_logged(run));
-  print_line(out, fmt::format("Corrected {}", corrected.words.cput),
-             (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
-                 describe_source(corrected));
-  if (charged) print_charge(out, *charged);
-  print_line(out, "Read from", fmt::format("{}:{}", corrected.file, run.location.line));
-  if (!corrected.records.empty()) print_nodes(out, corrected);
-  out << '\n';
-  print_paragraph(out, explain(corrected));
-  for (const std::string& note : describe_flags(corrected)) print_paragraph(out, "Flagged " + note);
-  print_table(out, hardware_table(corrected));
-  for (const std::string& note : hardware_notes(corrected)) print_paragraph(out << '\n', note);
+  PageSection section{.summary = summarise(corrected),
+                      .advice = advise(corrected),
+                      .timeline = timeline_of(corrected),
+                      .node_count = run.node_count.value_or(0),
+                      .tables = node_tables(corrected)};
+  if (!corrected.is_running) {
+    section.details = {{fmt::format("Logged {}", corrected.words.cput), describe_logged(run)},
+                       {fmt::format("Corrected {}", corrected.words.cput),
+                        (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
+                            describe_source(corrected)}};
+  }
+  if (const auto cost = costs.of(corrected)) add_cost(*cost, corrected.is_running, section);
+  section.details.push_back({"Read from", fmt::format("{}:{}", corrected.file, run.location.line)});
+  section.notes = hardware_notes(corrected);
+  section.notes.insert(section.notes.begin(), explain(corrected));
+  for (const std::string& note : describe_flags(corrected))
+    section.notes.push_back("Flagged " + note);
+  return section;
 }
 
 // Ids wrap, and clusters count alike. A requeued job may count as submitted when it was requeued.
@@ -147,43 +78,47 @@ bool is_another_job(const CorrectedRun& one, const CorrectedRun& next) {
 
 }  // namespace
 
-void print_job(std::ostream& out, const std::vector<CorrectedRun>& runs, const Calendar& calendar,
-               const ChargeLookup& charge_of) {
+std::string describe_ending(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  if (corrected.is_running) return "running";
+  if (run.ended_by == EndedBy::kRerun) return "requeued";
+  if (run.ended_by == EndedBy::kDeletion) return "deleted";
+  if (run.ended_by == EndedBy::kNode) return "ended on its nodes";
+  const std::string status =
+      run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
+  if (run.outcome.value_or(Outcome::kCompleted) <= Outcome::kFailed) return status;
+  std::string outcome(name_of(*run.outcome));
+  std::ranges::replace(outcome, '_', ' ');
+  return run.exit_status.value_or(0) == 0 ? outcome : fmt::format("{} ({})", status, outcome);
+}
+
+std::vector<std::string> hardware_notes(const CorrectedRun& corrected) {
+  std::vector<std::string> notes;
+  for (const auto& note : {explain_energy(corrected.energy, corrected.records, corrected.words),
+                           explain_frequency(corrected.records)}) {
+    if (note) notes.push_back(*note);
+  }
+  return notes;
+}
+
+JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,
+                 CostLookup& costs) {
+  JobPage page;
   for (auto first = runs.begin(); first != runs.end();) {
     auto last = std::adjacent_find(first, runs.end(), is_another_job);
     if (last != runs.end()) ++last;
-    if (first != runs.begin()) out << '\n';
-    print_heading(out, *first);
     for (auto each = first; each != last; ++each) {
-      const Run& run = each->run;
-      out << fmt::format("\nRun {} of {}: {} to {}, {}\n", each - first + 1, last - first,
-                         calendar.date_time(run.start_time), calendar.date_time(run.end_time),
-                         describe_ending(run));
-      print_run(out, *each, charge_of(each->run_key));
+      PageSection& section = page.emplace_back(section_of(*each, costs));
+      if (each == first) section.job_heading = heading_of(*each);
+      section.heading =
+          fmt::format("Run {} of {}: {} to {}, {}", each - first + 1, last - first,
+                      calendar.date_time(each->run.start_time),
+                      each->is_running ? "now" : calendar.date_time(each->run.end_time),
+                      describe_ending(*each));
     }
     first = last;
   }
-}
-
-void print_array(std::ostream& out, const std::vector<CorrectedRun>& runs) {
-  Listing listing(out, Format::kTable,
-                  {"task", "first node", "ending", "walltime", "logged", "corrected", "source"});
-  for (const CorrectedRun& corrected : runs) {
-    const Run& run = corrected.run;
-    listing.add({run.job_id, run.hosts.substr(0, run.hosts.find('*')), describe_ending(run),
-                 Cell::duration(run.walltime_s), Cell::duration(run.logged_cput_s),
-                 Cell::duration(corrected.cput_s),
-                 corrected.cput_s ? Cell(corrected.cput_source) : Cell("")});
-  }
-  listing.finish();
-  if (const auto times = compare_array(runs)) {
-    if (!times->slow.empty()) print_table(out, slow_task_tables(*times));
-    print_paragraph(out << '\n', explain(*times));
-  }
-  out << '\n'
-      << printable(fmt::format("To have one task explained, name it: jobmeter job '{}'",
-                               job_number(runs.front().run.job_id)))
-      << '\n';
+  return page;
 }
 
 }  // namespace jobmeter

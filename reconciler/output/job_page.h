@@ -1,23 +1,23 @@
 #pragma once
 
-#include <functional>
-#include <iosfwd>
+// What `jobmeter job` says of one job's runs.
+
+#include <string>
 #include <vector>
 
 #include "reconciler/model/calendar.h"
-#include "reconciler/model/figures.h"
-#include "reconciler/pipeline/invoices.h"
+#include "reconciler/output/page_parts.h"
+#include "reconciler/pipeline/job_lookup.h"
 
 namespace jobmeter {
 
-// By run key. Empty where the site has no rate.
-using ChargeLookup = std::function<std::optional<RunCharge>(const std::string&)>;
+JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,
+                 CostLookup& costs);
 
-// The runs of one job, for a terminal.
-void print_job(std::ostream& out, const std::vector<CorrectedRun>& runs, const Calendar& calendar,
-               const ChargeLookup& charge_of);
+// In a few words, such as "exit status 0".
+std::string describe_ending(const CorrectedRun& corrected);
 
-// A line for each run of an array's tasks.
-void print_array(std::ostream& out, const std::vector<CorrectedRun>& runs);
+// On its energy and frequency.
+std::vector<std::string> hardware_notes(const CorrectedRun& corrected);
 
 }  // namespace jobmeter

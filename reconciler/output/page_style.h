@@ -69,6 +69,14 @@ tr { break-inside: avoid; }
 .estimated { background: repeating-linear-gradient(135deg, #e69f00 0 4px, #f4cd78 4px 6px); }
 .rest { background: #d5dbe1; }
 .slow { background: #c2410c; }
+.unknown { background: repeating-linear-gradient(135deg, #fff 0 3px, #d5dbe1 3px 4px); }
+
+h3 { margin: 1.2rem 0 0; font-size: .95rem; }
+.facts { display: grid; grid-template-columns: 7.5rem minmax(0, 1fr); gap: .15rem 1rem; }
+.facts dt { color: #55616e; }
+.facts dd { margin: 0; overflow-wrap: anywhere; }
+.advice { padding: .4rem .8rem; border-left: 4px solid #e69f00; background: #fdf6e5; }
+.spaced { margin-top: 1rem; }
 
 @media screen and (max-width: 46rem) { .charts { display: block; } }
 @page { margin: 16mm 14mm; }

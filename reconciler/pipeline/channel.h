@@ -46,6 +46,12 @@ class Channel {
     return item;
   }
 
+  // The producer destroys it. Memory is freed much faster by the thread that took it.
+  void give_back(Item item) {
+    const std::lock_guard lock(mutex_);
+    spent_.push_back(std::move(item));
+  }
+
  private:
   struct Abandoned {};
 
@@ -53,10 +59,12 @@ class Channel {
     std::exception_ptr failure;
     try {
       produce([this](Item& item) {
+        std::deque<Item> spent;
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [&] { return items_.size() < capacity_ || abandoned_; });
         if (abandoned_) throw Abandoned();
         items_.push_back(std::exchange(item, {}));
+        spent.swap(spent_);
         changed_.notify_all();
       });
     } catch (...) {
@@ -72,6 +80,7 @@ class Channel {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Item> items_;
+  std::deque<Item> spent_;
   bool done_ = false;
   bool abandoned_ = false;
   std::exception_ptr failure_;

@@ -15,7 +15,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kBatchesAhead = 16;
+constexpr std::size_t kBatchesAhead = 32;
 constexpr std::int64_t kMostLineWarnings = 20;
 
 void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar& progress,
@@ -99,10 +99,11 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
   });
   for (bool more = true; more;) {
     database.transaction([&] {
-      while (const std::optional<Batch> batch = batches.receive()) {
+      while (std::optional<Batch> batch = batches.receive()) {
         writer.write(*batch);
         report(*batch, sources, progress, result);
         if (batch->ends_transaction) return;
+        batches.give_back(std::move(*batch));
       }
       more = false;
     });

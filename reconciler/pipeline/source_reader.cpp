@@ -13,7 +13,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kItemsPerBatch = 1'000;
+constexpr std::size_t kItemsPerBatch = 440;  // Few enough to stay in a core's cache.
 constexpr std::int64_t kBytesPerBatch = 4 << 20;
 constexpr std::size_t kItemsPerTransaction = 100'000;
 

@@ -212,12 +212,15 @@ void Database::set_setting(const std::string& name, const std::string& value) {
 
 std::vector<Cluster> Database::clusters() const {
   std::vector<Cluster> all;
-  Query query(*this, "SELECT id, name, scheduler, trust_log FROM cluster ORDER BY name");
+  Query query(*this,
+              "SELECT id, name, scheduler, trust_log, energy_resource FROM cluster ORDER BY name");
   Query renamed(*this,
                 "SELECT old_value FROM setting_change WHERE cluster_id = ? AND name = 'name'");
   while (query.next()) {
     Cluster& cluster = all.emplace_back();
-    query.read(cluster.id, cluster.name, cluster.scheduler, cluster.trust_log);
+    std::string_view energy;
+    query.read(cluster.id, cluster.name, cluster.scheduler, cluster.trust_log, energy);
+    cluster.energy_resource = EnergyResource::named(energy);
     renamed.with(cluster.id);
     for (std::string name; renamed.next(name);) cluster.former_names.push_back(name);
   }

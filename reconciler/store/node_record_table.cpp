@@ -40,6 +40,16 @@ void bind_field(Query& query, const NameList& names) {
   names.empty() ? query.also(std::nullopt) : query.also(fmt::format("{}", fmt::join(names, ",")));
 }
 
+void bind_field(Query& query, const std::optional<NodeTimeline>& timeline) {
+  timeline ? query.also(to_json(*timeline)) : query.also(std::nullopt);
+}
+
+void read_field(Query& query, std::optional<NodeTimeline>& timeline) {
+  std::string_view text;
+  query.read(text);
+  timeline = parse_timeline(text);
+}
+
 template <typename T>
 void read_field(Query& query, T& field) {
   query.read(field);

@@ -9,12 +9,15 @@
 #include <SQLiteCpp/Exception.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "reconciler/model/names.h"
 #include "reconciler/store/database.h"
@@ -41,6 +44,7 @@ class Query {
       throw SQLite::Exception(connection);
     }
     owner_.reset(handle_);
+    bound_.resize(static_cast<std::size_t>(sqlite3_bind_parameter_count(handle_)) + 1, kNull);
   }
 
   // Starts over with these parameters.
@@ -119,6 +123,11 @@ class Query {
   template <typename T>
   void bind(const T& value, sqlite3_destructor_type keeping) {
     const int index = next_parameter_++;
+    std::int64_t mark = kOther;
+    if constexpr (std::is_same_v<T, std::nullopt_t>) mark = kNull;
+    if constexpr (std::is_integral_v<T>) mark = std::max(static_cast<std::int64_t>(value), kOther);
+    if (std::exchange(bound_.at(static_cast<std::size_t>(index)), mark) == mark && mark != kOther)
+      return;
     int result = SQLITE_OK;
     if constexpr (std::is_same_v<T, std::nullopt_t>) {
       result = sqlite3_bind_null(handle_, index);
@@ -162,6 +171,11 @@ class Query {
       target = std::string_view(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
     }
   }
+
+  // Half of a run's columns are what they were in the last row, and binding them again takes time.
+  static constexpr std::int64_t kNull = INT64_MIN;
+  static constexpr std::int64_t kOther = INT64_MIN + 1;
+  std::vector<std::int64_t> bound_;  // Each parameter's integer, or one of those marks.
 
   sqlite3_stmt* handle_ = nullptr;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner_{nullptr, sqlite3_finalize};

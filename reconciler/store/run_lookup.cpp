@@ -5,15 +5,16 @@
 #include <algorithm>
 
 #include "common/host_names.h"
+#include "reconciler/figures/matching.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/run_table.h"
 
 namespace jobmeter {
 namespace {
 
-std::vector<NodeRecord> records_of_run(Query& query, std::int64_t run_id) {
+std::vector<NodeRecord> records_in(Query& query) {
   std::vector<NodeRecord> records;
-  for (query.with(run_id); query.next();) read_node_record_columns(query, records.emplace_back());
+  while (query.next()) read_node_record_columns(query, records.emplace_back());
   return records;
 }
 
@@ -63,7 +64,38 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
     runs.push_back(
-        {stored.figures, stored.run, key, name, file, records_of_run(records, stored.id)});
+        {stored.figures, stored.run, key, name, file, records_in(records.with(stored.id))});
+  }
+  return runs;
+}
+
+std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
+                                           const std::optional<std::string>& cluster) {
+  std::string number(job_number(id));
+  if (number.ends_with("[]")) number.resize(number.size() - 2);
+  Query records(database, fmt::format(R"(
+      SELECT {} FROM node_record AS n
+      WHERE cluster_id = ? AND job_number = ? AND closed_by = 'running' AND opened_ms >= ?
+      ORDER BY host, opened_ms)",
+                                      node_record_columns()));
+  Query query(database, select_runs(R"(
+      (substr(job_id || '.', 1, length(?1) + 1) IN (?1 || '.', ?1 || '[', ?1 || '-', ?1 || '_', ?1 || '+')
+       OR job_id_raw = ?1) AND cluster_name = ifnull(?2, cluster_name)
+      ORDER BY start_time, length(run_key), run_key)",
+                                    R"(
+      run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
+      (SELECT path FROM source WHERE id = source_id), cluster_id,)",
+                                    "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
+  query.with(number, cluster);
+  std::vector<CorrectedRun> runs;
+  StoredRun stored;
+  std::int64_t cluster_id = 0;
+  for (std::string key, name, file; query.next(key, name, file, cluster_id);) {
+    read_stored_run(query, stored);
+    if (!server_matches(id, stored.run.job_id)) continue;
+    records.with(cluster_id, job_number(id_on_nodes(stored.run)),
+                 (stored.run.start_time - kClockSkewS) * 1000);
+    runs.push_back({{}, stored.run, key, name, file, records_in(records), {}, true});
   }
   return runs;
 }
@@ -90,9 +122,30 @@ std::optional<FigureLookup::Figure> FigureLookup::find(const Run& run) {
   return query_->next(figure.cput_s, figure.source) ? std::optional(figure) : std::nullopt;
 }
 
+std::vector<std::string> listable_columns(const Database& database, bool of_running) {
+  Query query(database, "SELECT name FROM pragma_table_info(?)");
+  query.with(of_running ? "running" : "runs");
+  std::vector<std::string> names;
+  for (std::string name; query.next(name);) names.push_back(name);
+  if (!of_running) names.emplace_back("payer");
+  return names;
+}
+
 void list_runs(const Database& database, const std::vector<std::string>& columns,
                const RunFilter& filter, const RowVisitor& visit) {
-  std::string sql = "SELECT * FROM runs WHERE 1";
+  const char* const time = filter.running_after ? "start_time" : "end_time";
+  const bool needs_payer = std::ranges::count(columns, "payer") > 0 ||
+                           std::ranges::any_of(filter.choices, [](const auto& choice) {
+                             return choice.first == "payer";
+                           });
+  std::string sql = fmt::format(
+      "SELECT *{} FROM runs WHERE 1",
+      needs_payer ? ", (SELECT payer FROM charges WHERE run_key = runs.run_key) AS payer" : "");
+  if (filter.running_after) {
+    sql = fmt::format(
+        "SELECT * FROM running WHERE ifnull(start_time + requested_walltime_s >= {}, 1)",
+        *filter.running_after);
+  }
   std::vector<std::string> values;
   for (const auto& [column, choices] : filter.choices) {
     const std::vector<char> marks(choices.size(), '?');
@@ -108,9 +161,9 @@ void list_runs(const Database& database, const std::vector<std::string>& columns
                        filter.ended->end);
   }
   if (filter.last)
-    sql += fmt::format(" ORDER BY end_time DESC, run_key DESC LIMIT {}", *filter.last);
-  Query query(database, fmt::format("SELECT {} FROM ({}) ORDER BY end_time, run_key",
-                                    fmt::join(columns, ", "), sql));
+    sql += fmt::format(" ORDER BY {} DESC, run_key DESC LIMIT {}", time, *filter.last);
+  Query query(database, fmt::format("SELECT {} FROM ({}) ORDER BY {}, run_key",
+                                    fmt::join(columns, ", "), sql, time));
   for (const std::string& value : values) query.also(value);
   visit_rows(query, columns.size(), visit);
 }

@@ -21,6 +21,10 @@ class Query;
 std::vector<CorrectedRun> find_job(const Database& database, std::string_view id,
                                    const std::optional<std::string>& cluster);
 
+// The same for those that have started and not ended, with their facts and their running totals.
+std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
+                                           const std::optional<std::string>& cluster);
+
 // Whether the log has started such a job and not ended it.
 bool job_has_started(const Database& database, std::string_view id);
 
@@ -47,6 +51,8 @@ struct RunFilter {
   std::optional<Period> ended;
   std::vector<std::string> flags;
   std::optional<std::int64_t> last;
+  // If set, the view is `running`, and those are left out whose requested walltime ended earlier.
+  std::optional<std::int64_t> running_after;
 };
 
 struct StoredValue {
@@ -56,7 +62,10 @@ struct StoredValue {
 
 using RowVisitor = std::function<void(const std::vector<StoredValue>& row)>;
 
-// Columns of the view `runs`, by end time.
+// What list_runs() can give: the columns of the view, and for `runs` the payer too.
+std::vector<std::string> listable_columns(const Database& database, bool of_running);
+
+// By end time, or the running ones by their start.
 void list_runs(const Database& database, const std::vector<std::string>& columns,
                const RunFilter& filter, const RowVisitor& visit);
 

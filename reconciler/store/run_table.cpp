@@ -10,8 +10,8 @@ namespace jobmeter {
 namespace {
 
 constexpr std::size_t kFactColumns = 44;
-constexpr std::size_t kMainFigureColumns = 9;
-constexpr std::size_t kFigureColumns = 23;
+constexpr std::size_t kMainFigureColumns = 11;
+constexpr std::size_t kFigureColumns = 28;
 constexpr std::size_t kRowsAtOnce = 999 / kFactColumns;  // Older SQLite takes 999 parameters.
 
 std::optional<std::string_view> or_null(const std::string& text) {
@@ -42,7 +42,8 @@ std::string select_runs(std::string_view condition, std::string_view first, std:
         walltime_s, core_s, gpu_s, diagnosis, f.flags, cput_s, cput_source,
         energy_j, energy_source, energy_meter, energy_scope, energy_sharing,
         measured_cput_s, ambiguous_cput_s, measured_node_count,
-        estimate_basis, estimate_basis_runs, estimate_low_s, estimate_high_s, node_s, memory_kib_s
+        estimate_basis, estimate_basis_runs, estimate_low_s, estimate_high_s, node_s, memory_kib_s,
+        peak_memory_bytes, peak_memory_source, gpu_busy_s, peak_gpu_memory_bytes, gpu_model
       FROM {} WHERE {})",
                      first, from, condition);
 }
@@ -63,23 +64,14 @@ void read_stored_run(Query& query, StoredRun& stored) {
              figures.cput_source, energy.joules, energy.source, energy.meter, energy.scope,
              energy.sharing, figures.measured_cput_s, figures.ambiguous_cput_s,
              figures.measured_node_count, estimate.basis, estimate.basis_runs, estimate.low_s,
-             estimate.high_s, run.node_s, run.memory_kib_s);
+             estimate.high_s, run.node_s, run.memory_kib_s, figures.peak_memory_bytes,
+             figures.peak_memory_source, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
+             figures.gpu_model);
   run.flags |= figures.flags & kSettledFlags;
   figures.flags &= ~kSettledFlags;
   estimate.cput_s = figures.cput_s.value_or(0);
   figures.energy = energy.source == Evidence::kUnknown ? std::nullopt : std::optional(energy);
   figures.estimate = estimate.basis.empty() ? std::nullopt : std::optional(estimate);
-}
-
-void for_each_running_run(const Database& database,
-                          const std::function<void(const Run&, std::string_view cluster)>& visit) {
-  Query query(database, select_runs("1", "(SELECT name FROM cluster WHERE id = cluster_id),",
-                                    "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
-  StoredRun stored;
-  for (std::string_view cluster; query.next(cluster);) {
-    read_stored_run(query, stored);
-    visit(stored.run, cluster);
-  }
 }
 
 std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number) {
@@ -97,10 +89,11 @@ RunTable::RunTable(const Database& database, Cluster cluster)
       insert_runs_(database, "INSERT OR IGNORE INTO run VALUES " +
                                  rows_of_parameters(kRowsAtOnce, kFactColumns)),
       replace_run_(database, "REPLACE INTO run VALUES " + rows_of_parameters(1, kFactColumns)),
-      insert_figures_(database,
-                      "INSERT OR IGNORE INTO figure (run_id, end_date, walltime_s, core_s, gpu_s, "
-                      "diagnosis, flags, cput_s, cput_source) VALUES " +
-                          rows_of_parameters(kRowsAtOnce, kMainFigureColumns)),
+      insert_figures_(
+          database,
+          "INSERT OR IGNORE INTO figure (run_id, end_date, walltime_s, core_s, gpu_s, "
+          "diagnosis, flags, cput_s, cput_source, peak_memory_bytes, peak_memory_source) VALUES " +
+              rows_of_parameters(kRowsAtOnce, kMainFigureColumns)),
       replace_figures_(database,
                        "REPLACE INTO figure VALUES " + rows_of_parameters(1, kFigureColumns)),
       delete_run_(database, "DELETE FROM run WHERE id = ?"),
@@ -117,7 +110,8 @@ RunTable::RunTable(const Database& database, Cluster cluster)
                  "SELECT c.name FROM run AS r JOIN cluster AS c ON c.id = r.cluster_id "
                  "WHERE run_key > ?1 AND run_key < ?1 || '~' AND c.id <> ? AND user = ?"),
       insert_request_(database, "INSERT OR IGNORE INTO request VALUES (NULL, ?)"),
-      find_request_(database, "SELECT id FROM request WHERE resources = ?") {}
+      find_request_(database, "SELECT id FROM request WHERE resources = ?"),
+      keys_(kRowsAtOnce) {}
 
 std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
                                            std::span<const Figures> figures) {
@@ -176,7 +170,10 @@ void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& f
   } else {
     query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }
-  query.also(run.node_s, run.memory_kib_s).run();
+  query
+      .lend(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
+            figures.gpu_model)
+      .run();
 }
 
 void RunTable::set_running(std::string_view job_number, const Run* run) {
@@ -207,8 +204,9 @@ std::optional<std::string> RunTable::other_cluster_of(const Run& run) {
 }
 
 void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run) {
-  query.also(id, run_key(run, cluster_.name));
-  query.lend(cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
+  std::string& key = keys_[static_cast<std::size_t>(id) % keys_.size()];
+  write_run_key(run, cluster_.name, key);
+  query.lend(id, key, cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
              or_null(run.account), or_null(run.project), or_null(run.queue), or_null(run.job_name),
              run.submit_time, run.eligible_time, run.start_time, run.end_time, run.ended_by,
              run.exit_status, run.launch_failed, or_null(run.hosts), run.node_count, run.core_count,
@@ -222,10 +220,13 @@ void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run) {
 
 void RunTable::bind_main_figures(Query& query, std::int64_t id, const Run& run,
                                  const Figures& figures) {
-  const bool known = figures.cput_source != Evidence::kUnknown;
-  query.also(id, end_date_of(run), run.walltime_s, run.core_s, run.gpu_s, run.diagnosis,
+  const auto if_known = [](Evidence source) {
+    return source == Evidence::kUnknown ? std::nullopt : std::optional(source);
+  };
+  query.lend(id, end_date_of(run), run.walltime_s, run.core_s, run.gpu_s, run.diagnosis,
              (run.flags & kSettledFlags) | figures.flags, figures.cput_s,
-             known ? std::optional(figures.cput_source) : std::nullopt);
+             if_known(figures.cput_source), figures.peak_memory_bytes,
+             if_known(figures.peak_memory_source));
 }
 
 std::optional<std::int64_t> RunTable::request_id(const std::string& resources) {
@@ -245,9 +246,9 @@ std::optional<std::int64_t> RunTable::request_id(const std::string& resources) {
 const std::string& RunTable::end_date_of(const Run& run) {
   if (run.end_time < cached_day_.begin || run.end_time >= cached_day_.end) {
     cached_day_ = database_.calendar().day_around(run.end_time);
-    cached_date_ = database_.calendar().day(run.end_time);
+    cached_date_ = &*dates_.insert(database_.calendar().day(run.end_time)).first;
   }
-  return cached_date_;
+  return *cached_date_;
 }
 
 }  // namespace jobmeter

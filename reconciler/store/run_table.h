@@ -3,8 +3,8 @@
 // Rows of `run`, which has the facts, and of `figure`, which has what is derived from them.
 
 #include <cstdint>
-#include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,10 +21,6 @@ namespace jobmeter {
 std::string select_runs(std::string_view condition, std::string_view first = "",
                         std::string_view from = "run AS r JOIN figure AS f ON f.run_id = r.id");
 void read_stored_run(Query& query, StoredRun& stored);
-
-// The jobs that have started and not ended, with their facts alone. The end of some may be lost.
-void for_each_running_run(const Database& database,
-                          const std::function<void(const Run&, std::string_view cluster)>& visit);
 
 // SQL for the number by which a row of `run` has its events, node records and pending mark.
 inline constexpr std::string_view kJobNumberOfRun =
@@ -79,9 +75,13 @@ class RunTable {
   Query find_request_;
   std::unordered_map<std::string, std::int64_t> request_ids_;
 
+  // These are lent to the statements, which saves SQLite a copy of each.
+  std::vector<std::string> keys_;  // By id, for rows whose ids follow each other.
+  std::set<std::string> dates_;
+
   // Neighbours in a log nearly always end on the same day.
   Period cached_day_;
-  std::string cached_date_;
+  const std::string* cached_date_ = nullptr;
 };
 
 }  // namespace jobmeter

@@ -26,8 +26,12 @@ std::optional<Signature> last_setting_change(const Database& database,
 }
 
 void save_cluster_settings(Database& database, const Cluster& cluster) {
-  Query(database, "UPDATE cluster SET trust_log = ?, scheduler = ? WHERE id = ?")
-      .run_with(cluster.trust_log, cluster.scheduler, cluster.id);
+  Query(database,
+        "UPDATE cluster SET trust_log = ?, scheduler = ?, energy_resource = ? WHERE id = ?")
+      .run_with(
+          cluster.trust_log, cluster.scheduler,
+          cluster.energy_resource ? std::optional(cluster.energy_resource->text()) : std::nullopt,
+          cluster.id);
 }
 
 void rename_cluster(Database& database, const Cluster& cluster, const std::string& name) {
@@ -49,6 +53,14 @@ void date_runs_again(Database& database) {
     day = database.calendar().day_around(*time);
     date.run_with(database.calendar().day(*time), day.begin, day.end);
   }
+}
+
+std::int64_t count_runs_metered_by(const Database& database, const Cluster& cluster,
+                                   const std::string& meter) {
+  Query query(database,
+              "SELECT count(*) FROM figure JOIN run ON id = run_id WHERE energy_meter = ? AND "
+              "cluster_id = ?");
+  return query.with(meter, cluster.id).single<std::int64_t>().value();
 }
 
 ClusterExtent extent_of(const Database& database, const Cluster& cluster) {

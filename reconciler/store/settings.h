@@ -29,6 +29,9 @@ void rename_cluster(Database& database, const Cluster& cluster, const std::strin
 // Gives each run the date on which it ended in the database's calendar.
 void date_runs_again(Database& database);
 
+std::int64_t count_runs_metered_by(const Database& database, const Cluster& cluster,
+                                   const std::string& meter);
+
 struct ClusterExtent {
   std::int64_t runs = 0;
   std::optional<std::int64_t> first_end;

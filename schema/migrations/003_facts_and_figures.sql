@@ -5,6 +5,7 @@ INSERT INTO setting VALUES ('reader_version', '1'), ('derivation_version', '1');
 
 ALTER TABLE cluster ADD COLUMN scheduler TEXT NOT NULL DEFAULT 'pbs';
 ALTER TABLE cluster ADD COLUMN trust_log INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE cluster ADD COLUMN energy_resource TEXT;  -- NAME:UNIT
 
 -- Who changed a setting of the site (no cluster) or of a cluster, and when.
 CREATE TABLE setting_change (
@@ -61,6 +62,8 @@ CREATE TABLE figure (
   flags INTEGER NOT NULL,        -- Bits; the view `runs` names them.
   cput_s INTEGER,                -- The corrected figure.
   cput_source TEXT,
+  peak_memory_bytes INTEGER,
+  peak_memory_source TEXT,
   energy_j REAL,
   energy_source TEXT,
   energy_meter TEXT,
@@ -74,7 +77,10 @@ CREATE TABLE figure (
   estimate_low_s INTEGER,
   estimate_high_s INTEGER,
   node_s INTEGER,                -- These two only after a node release.
-  memory_kib_s INTEGER
+  memory_kib_s INTEGER,
+  gpu_busy_s INTEGER,
+  peak_gpu_memory_bytes INTEGER,
+  gpu_model TEXT
 );
 
 -- As version 1 derived them. Estimates of closed months are frozen, and cannot be made again.
@@ -84,13 +90,14 @@ SELECT
   coalesce(m.cput_s, e.cput_s, CASE WHEN diagnosis <> 'impossible' THEN logged_cput_s END),
   coalesce(m.cput_source, CASE WHEN e.run_id IS NOT NULL THEN 'estimated'
                                WHEN diagnosis NOT IN ('impossible', 'missing') THEN 'logged' END),
+  NULL, NULL,
   coalesce(energy_j, logged_energy_j),
   coalesce(energy_source, CASE WHEN logged_energy_j > 0 THEN 'logged' END),
   coalesce(energy_meter, CASE WHEN logged_energy_j > 0 THEN 'pbs' END),
   coalesce(energy_scope, CASE WHEN logged_energy_j > 0 THEN 'unknown' END),
   coalesce(energy_sharing, CASE WHEN logged_energy_j > 0 THEN 'unknown' END),
   measured_cput_s, ambiguous_cput_s, measured_node_count, basis, basis_runs, low_s, high_s,
-  NULL, NULL
+  NULL, NULL, NULL, NULL, NULL
 FROM run AS r
 LEFT JOIN measurement AS m ON m.run_id = r.id
 LEFT JOIN estimate AS e ON e.run_id = r.id;
@@ -233,6 +240,10 @@ CREATE TABLE node_record (
   gpus TEXT,
   peak_memory_bytes INTEGER,
   peak_memory_source TEXT,
+  gpu_busy_usec INTEGER,
+  peak_gpu_memory_bytes INTEGER,
+  gpu_model TEXT,
+  timeline TEXT,                 -- As in the record: a JSON object.
   UNIQUE (cluster_id, job_number, job_id, host, opened_ms)
 );
 INSERT INTO node_record
@@ -242,6 +253,7 @@ SELECT
   node_slots, cpu_model, chassis, meter, meter_scope, node_energy_uj, idle_energy_uj,
   active_energy_uj, whole_node_energy_uj, gpu_energy_uj, energy_gaps, cpu_mhz, cpu_mhz_source,
   cpu_mhz_busy_usec, min_mhz, base_mhz, limit_mhz, throttle_events, power_limit_w, cpus_allowed,
-  cpus_used, cpus_used_source, gpus, peak_memory_bytes, peak_memory_source
+  cpus_used, cpus_used_source, gpus, peak_memory_bytes, peak_memory_source,
+  NULL, NULL, NULL, NULL
 FROM old_node_record;
 DROP TABLE old_node_record;

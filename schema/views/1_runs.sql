@@ -64,7 +64,12 @@ SELECT
   ifnull(r.job_id_raw, r.job_id) AS job_id_raw,
   r.qos,
   r.outcome,
-  r.gpu_type
+  ifnull(r.gpu_type, f.gpu_model) AS gpu_type,
+  max(r.start_time - ifnull(r.eligible_time, r.submit_time), 0) AS wait_s,
+  f.peak_memory_bytes,
+  f.peak_memory_source,
+  f.gpu_busy_s,
+  f.peak_gpu_memory_bytes
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 
@@ -75,7 +80,9 @@ SELECT
   r.group_name, r.account, r.project, r.queue, r.job_name, r.start_time, r.requested_walltime_s,
   r.hosts, r.node_count, r.core_count, r.gpu_count, r.memory_bytes,
   sum(n.cpu_usec) / 1e6 AS measured_cput_s, count(DISTINCT n.host) AS measured_node_count,
-  max(n.closed_ms) / 1000 AS measured_time
+  max(n.closed_ms) / 1000 AS measured_time,
+  ifnull(r.job_id_raw, r.job_id) AS job_id_raw, r.qos,
+  sum(n.peak_memory_bytes) AS peak_memory_bytes, sum(n.gpu_busy_usec) / 1e6 AS gpu_busy_s
 FROM running_run AS r
 LEFT JOIN node_record AS n
   ON n.cluster_id = r.cluster_id
@@ -98,7 +105,8 @@ SELECT
   n.cpus_allowed, n.cpus_used, n.cpus_used_source, n.gpus,
   n.peak_memory_bytes, n.peak_memory_source,
   (SELECT path FROM source WHERE id = n.source_id) AS file,
-  n.line
+  n.line,
+  n.gpu_busy_usec, n.peak_gpu_memory_bytes, n.gpu_model, n.timeline
 FROM run AS r
 JOIN run_record AS l ON l.run_id = r.id
 JOIN node_record AS n ON n.id = l.record_id;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "parsers/pbs/placement.h"
+#include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/model/hosts.h"
 #include "reconciler/schedulers/pbs/logged_run.h"
@@ -130,6 +131,20 @@ std::optional<std::int64_t> requested_gpus(const JobFields& fields, const Chunks
   return field_mentions(fields, Key::kGres, "gpu") ? gpus_in_gres(fields[Key::kGres], run) : gpus;
 }
 
+// Sites make up this resource themselves, for the whole job or for a chunk.
+std::string_view requested_gpu_type(const JobFields& fields) {
+  const std::string_view select = fields[Key::kSelect];
+  for (const std::string_view name : {"gpu_type", "gpu_model", "gputype"}) {
+    const auto whole = std::ranges::find(fields.requested, name, &Resource::name);
+    if (whole != fields.requested.end()) return whole->value;
+    const std::size_t at = select.find(fmt::format(":{}=", name));
+    if (at == select.npos) continue;
+    const std::string_view rest = select.substr(at + name.size() + 2);
+    return rest.substr(0, rest.find_first_of(":+"));
+  }
+  return "";
+}
+
 // Older Crays log the one core on the login node that started the job, and only the request tells
 // what it held. Its nodes are not named.
 void allocate_cray_width(const JobFields& fields, Run& run) {
@@ -205,6 +220,7 @@ void read_allocation(const JobFields& fields, Run& run) {
   run.gpu_count = sum_over(chunks, &VnodeChunk::gpus);
   if (!run.gpu_count) run.gpu_count = requested_gpus(fields, chunks, run);
   if (run.gpu_count > kMostCores) run.gpu_count.reset();
+  if (run.gpu_count > 0) run.gpu_type = valid_utf8(requested_gpu_type(fields));
   run.memory_bytes = held_memory_bytes(fields, run);
   run.exclusive = is_exclusive(fields);
   if (run.exclusive) run.whole_node_cores = requested_count(fields, Key::kAssignedCores);

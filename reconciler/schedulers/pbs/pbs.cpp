@@ -1,5 +1,8 @@
 #include "reconciler/schedulers/pbs/pbs.h"
 
+#include <fmt/format.h>
+
+#include "reconciler/model/resources.h"
 #include "reconciler/schedulers/pbs/events.h"
 #include "reconciler/schedulers/pbs/job_submitter.h"
 #include "reconciler/schedulers/pbs/log_reader.h"
@@ -32,6 +35,30 @@ class PbsLogFormat : public LogFormat {
   }
 };
 
+// PBS asks in chunks, and Torque for nodes.
+std::string qsub_option_for(const Run& run, Wish wish) {
+  const bool has_chunks = resource_in(run.requested, "select").has_value();
+  const std::int64_t nodes = run.node_count.value_or(1);
+  const auto shape = [&](std::int64_t count, std::int64_t cores) {
+    return has_chunks ? fmt::format("use `-l select={}:ncpus={}`", count, cores)
+                      : fmt::format("use `-l nodes={}:ppn={}`", count, cores);
+  };
+  switch (wish.kind) {
+    case Wish::Kind::kCoresPerNode:
+      return shape(nodes, wish.amount);
+    case Wish::Kind::kNodes:
+      return shape(wish.amount, first_node_cores(run).value_or(1));
+    case Wish::Kind::kNoGpus:
+      return has_chunks ? "leave `ngpus` out of `-l select`" : "leave `gpus` out of `-l nodes`";
+    case Wish::Kind::kMemoryGibPerNode:
+      return has_chunks ? fmt::format("use `-l select={}:ncpus={}:mem={}gb`", nodes,
+                                      first_node_cores(run).value_or(1), wish.amount)
+                        : fmt::format("use `-l mem={}gb`", wish.amount * nodes);
+    default:
+      return fmt::format("use `-l walltime={}`", format_duration(wish.amount));
+  }
+}
+
 }  // namespace
 
 Scheduler pbs_scheduler() {
@@ -54,7 +81,8 @@ Scheduler pbs_scheduler() {
                 .name_job_in_ssh = "pass PBS_JOBID on to remote commands, or use pbsdsh",
                 .why_no_end = "The log has no end for this run, as after `qdel -p`",
                 .why_no_cput = "The scheduler logged no CPU time for this run",
-                .logged_energy = "as PBS logged it; the log does not name the meter"}};
+                .logged_energy = "as PBS logged it; the log does not name the meter",
+                .how_to_ask = qsub_option_for}};
 }
 
 }  // namespace jobmeter

@@ -1,5 +1,8 @@
 #include "reconciler/schedulers/slurm/slurm.h"
 
+#include <fmt/format.h>
+
+#include "parsers/values.h"
 #include "reconciler/schedulers/slurm/events.h"
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/export_reader.h"
@@ -42,6 +45,21 @@ class SlurmLogFormat : public LogFormat {
   }
 };
 
+std::string sbatch_option_for(const Run&, Wish wish) {
+  switch (wish.kind) {
+    case Wish::Kind::kCoresPerNode:
+      return fmt::format("use `--ntasks-per-node=1 --cpus-per-task={}`", wish.amount);
+    case Wish::Kind::kNodes:
+      return fmt::format("use `--nodes={}`", wish.amount);
+    case Wish::Kind::kNoGpus:
+      return "leave out `--gres=gpu` and `--gpus`";
+    case Wish::Kind::kMemoryGibPerNode:
+      return fmt::format("use `--mem={}G`", wish.amount);
+    default:
+      return fmt::format("use `--time={}`", format_duration(wish.amount));
+  }
+}
+
 }  // namespace
 
 Scheduler slurm_scheduler() {
@@ -61,7 +79,10 @@ Scheduler slurm_scheduler() {
            .why_no_end = "sacct has not reported this run's end yet",
            .why_no_cput = "Slurm gave no TotalCPU for this run",
            .logged_energy = "as Slurm logged it. That is what its whole nodes used, shared or not, "
-                            "by a meter that Slurm does not name"},
+                            "by a meter that Slurm does not name",
+           .logs_memory_of_one_task = true,
+           .how_to_ask = sbatch_option_for,
+           .avoid_nodes = "--exclude="},
       .exporter = Exporter{"sacct", run_sacct}};
 }
 

@@ -49,8 +49,9 @@ class SimulatedCluster:
         self.text("reconcile", "--timezone", "UTC", "--records", str(records), str(log))
 
     def run(self, command: str, *args: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([self.program, command, "--db", self.folder / "jobs.db", *args],
-                              capture_output=True, text=True, check=False)
+        return subprocess.run(
+            [self.program, *command.split(), "--db", self.folder / "jobs.db", *args],
+            capture_output=True, text=True, check=False)
 
     def text(self, command: str, *args: str) -> str:
         result = self.run(command, *args)

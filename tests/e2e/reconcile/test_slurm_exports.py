@@ -223,3 +223,12 @@ def test_a_forged_row_of_another_cluster_is_suspect_too(read):
     forged = export(job(9, Cluster="ash"), header=False, steps=False).rstrip()
     assert read(export(job(1, JobName="x\n" + forged)), "job_id, flags") == [
         ("1", ""), ("9", "suspect")]
+
+
+def test_advice_names_slurms_options_and_distrusts_one_tasks_memory(site, read):
+    wasteful = job(AllocCPUS=16, TotalCPU="01:00:00", Timelimit="3-00:00:00", MaxRSS="1G",
+                   AllocTRES="cpu=16,mem=64G")
+    read(export(wasteful, columns=["MaxRSS", *COLUMNS]), "job_id")
+    text = " ".join(site.run("job", "1").stdout.split())
+    assert "--cpus-per-task=1`" in text and "`--time=02:00:00`" in text
+    assert "1.0 GiB in its largest task" in text and "--mem" not in text

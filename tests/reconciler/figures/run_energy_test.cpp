@@ -117,22 +117,5 @@ TEST(RunNotes, EnergyNamesItsMeterScopeAndSharing) {
   EXPECT_EQ(explain_energy(std::nullopt, {&record, 1}, {}), "Energy: unknown (meter_hung).");
 }
 
-std::optional<std::string> underuse_of(double first_cpus, double second_cpus,
-                                       const std::vector<std::string>& second_gaps = {}) {
-  const auto usec = [](double cpus) { return static_cast<std::int64_t>(cpus * 3600e6); };
-  const std::vector<NodeRecord> records = {
-      {.host = "n1.example.org", .cpu_usec = usec(first_cpus)},
-      {.host = "n2", .cpu_usec = usec(second_cpus), .gaps = second_gaps}};
-  return explain_underuse({.hosts = "n1*8+n2*8", .core_count = 16, .walltime_s = 3600}, records);
-}
-
-TEST(RunNotes, UnderuseIsNamedOnlyWhereItIsProven) {
-  EXPECT_EQ(underuse_of(8, 7), std::nullopt);
-  EXPECT_THAT(underuse_of(8, 0), Optional(HasSubstr("next to nothing on 1 of them (n2)")));
-  EXPECT_THAT(underuse_of(1, 1), Optional(HasSubstr("held 16 cores but kept 2.0 busy")));
-  EXPECT_THAT(underuse_of(0, 0), Optional(HasSubstr("kept 0.0 busy")));
-  EXPECT_EQ(underuse_of(1, 0, {"no_ssh_route"}), std::nullopt);
-}
-
 }  // namespace
 }  // namespace jobmeter

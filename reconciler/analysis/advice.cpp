@@ -1,0 +1,228 @@
+#include "reconciler/analysis/advice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "parsers/values.h"
+#include "reconciler/analysis/node_use.h"
+#include "reconciler/analysis/run_notes.h"
+#include "reconciler/model/wording.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr std::size_t kMostSentences = 3;
+constexpr std::int64_t kShortestJudgedS = 60;
+// Polls and samples need time to see what a job does.
+constexpr std::int64_t kShortestPolledS = 600;
+constexpr double kIdleNodeCpus = 0.02;
+constexpr std::int64_t kGib = std::int64_t{1} << 30;
+
+using Sentence = std::optional<std::string>;
+
+std::int64_t rounded_up(double amount, std::int64_t step) {
+  return std::max<std::int64_t>(
+             static_cast<std::int64_t>(std::ceil(amount / static_cast<double>(step))), 1) *
+         step;
+}
+
+class Adviser {
+ public:
+  explicit Adviser(const CorrectedRun& corrected)
+      : figures_(corrected),
+        run_(corrected.run),
+        nodes_(node_uses(corrected)),
+        seconds_(covered_s(corrected)) {}
+
+  Sentence too_little_memory() const {
+    const std::int64_t held = run_.memory_bytes.value_or(0);
+    const std::int64_t peak = figures_.peak_memory_bytes.value_or(0);
+    if (run_.outcome == Outcome::kOutOfMemory) {
+      if (held == 0 && peak == 0) return std::nullopt;
+      return fmt::format(
+          "The job ran out of memory at {}; to give it more, {}.",
+          format_bytes(held > 0 ? held : peak),
+          ask_for_memory(2.0 * static_cast<double>(std::max(held, peak)) / node_count()));
+    }
+    // A cgroup's peak has the page cache in it, which fills whatever room there is.
+    const bool has_cache = figures_.peak_memory_source != Evidence::kLogged;
+    if (held == 0 || has_cache || peak - held < std::max(held / 4, kGib)) return std::nullopt;
+    return fmt::format(
+        "The job used {} of memory but asked for {}, so it may be killed or slow others down; {}.",
+        format_bytes(peak), format_bytes(held),
+        ask_for_memory(1.25 * static_cast<double>(peak) / node_count()));
+  }
+
+  Sentence too_little_time() const {
+    const std::int64_t limit_s = run_.requested_walltime_s.value_or(0);
+    if (run_.outcome != Outcome::kTimeout || limit_s == 0 ||
+        run_.walltime_s < limit_s - limit_s / 10)
+      return std::nullopt;
+    return fmt::format(
+        "The job was stopped at its limit of {}; unless it saves its state and goes on, {}.",
+        format_duration(limit_s), ask({Wish::Kind::kWalltimeS, 2 * limit_s}));
+  }
+
+  Sentence idle_gpus() const {
+    if (!has_idle_gpus()) return std::nullopt;
+    return fmt::format(
+        "The job held {} for {} but used {} for {} in all; check that the program finds {}, or {}.",
+        counted(*run_.gpu_count, "GPU"), format_duration(seconds_),
+        *run_.gpu_count == 1 ? "it" : "them", format_duration(*figures_.gpu_busy_s),
+        *run_.gpu_count == 1 ? "it" : "them", ask({Wish::Kind::kNoGpus}));
+  }
+
+  Sentence idle_nodes_or_cores() const {
+    if (seconds_ < kShortestJudgedS || (run_.flags & kNodesReleased) != 0) return std::nullopt;
+    std::vector<std::string> idle;
+    std::size_t complete = 0;
+    for (const NodeUse& node : nodes_) {
+      complete += node.is_complete ? 1 : 0;
+      const bool used_gpus = std::ranges::any_of(node.records, [&](const NodeRecord* record) {
+        return record->hardware.gpu_busy_usec > seconds_ * 10'000;
+      });
+      if (node.is_complete && node.busy_cpus < kIdleNodeCpus && !used_gpus)
+        idle.push_back(node.host);
+    }
+    if (idle.empty() || idle.size() == complete)
+      return idle_cores(complete > 0 && complete == nodes_.size());
+    return fmt::format(
+        "The job held {} nodes but did next to nothing on {} of them ({}); check that the launcher "
+        "starts processes on all of them, or {}.",
+        nodes_.size(), idle.size(), first_few(idle),
+        ask({Wish::Kind::kNodes, std::ssize(nodes_) - std::ssize(idle)}));
+  }
+
+  Sentence slow_nodes() const {
+    std::vector<std::string> slow;
+    std::int64_t slowest_mhz = INT64_MAX;
+    for (const NodeRecord& record : figures_.records) {
+      if (!ran_slowly(record)) continue;
+      slow.push_back(record.host);
+      slowest_mhz = std::min(slowest_mhz, *record.hardware.cpu_mhz);
+    }
+    if (slow.empty()) return std::nullopt;
+    const std::string_view option = figures_.words.avoid_nodes;
+    return fmt::format(
+        "The CPUs of {} ran far below their proper speed, at {} MHz; tell your administrator{}.",
+        first_few(slow), slowest_mhz,
+        option.empty() || slow.size() > 10
+            ? ""
+            : fmt::format(", and meanwhile use `{}{}`", option, fmt::join(slow, ",")));
+  }
+
+  Sentence too_much_memory() const {
+    constexpr std::int64_t kLeastSpareBytes = 4 * kGib;
+    const std::int64_t held = run_.memory_bytes.value_or(0);
+    if (run_.outcome != Outcome::kCompleted || run_.exclusive || !has_sure_peak())
+      return std::nullopt;
+    const std::int64_t peak = *figures_.peak_memory_bytes;
+    std::int64_t most_on_a_node = figures_.peak_memory_source == Evidence::kLogged ? peak : 0;
+    for (const NodeRecord& record : figures_.records)
+      most_on_a_node = std::max(most_on_a_node, record.hardware.peak_memory_bytes.value_or(0));
+    const double needed = static_cast<double>(most_on_a_node) * node_count();
+    if (needed > static_cast<double>(held) / 4 ||
+        static_cast<double>(held) - needed < kLeastSpareBytes * node_count())
+      return std::nullopt;
+    return fmt::format("The job held {} of memory but used {} at most; to start sooner, {}.",
+                       format_bytes(held), format_bytes(peak),
+                       ask_for_memory(1.5 * static_cast<double>(most_on_a_node)));
+  }
+
+  Sentence too_much_time() const {
+    constexpr std::int64_t kLeastSpareS = std::int64_t{8} * 3600;
+    constexpr std::int64_t kQuarterS = 900;
+    const std::int64_t limit_s = run_.requested_walltime_s.value_or(0);
+    if (run_.outcome != Outcome::kCompleted || run_.walltime_s < kShortestJudgedS ||
+        run_.walltime_s > limit_s / 10 || limit_s - run_.walltime_s < kLeastSpareS)
+      return std::nullopt;
+    return fmt::format("The job asked for {} but needed {}; to start sooner, {}.",
+                       format_duration(limit_s), format_duration(run_.walltime_s),
+                       ask({Wish::Kind::kWalltimeS,
+                            rounded_up(2.0 * static_cast<double>(run_.walltime_s), kQuarterS)}));
+  }
+
+ private:
+  Sentence idle_cores(bool is_measured) const {
+    // Cores that feed GPUs are rightly idle.
+    if (run_.gpu_count > 0 && !has_idle_gpus()) return std::nullopt;
+    if (!is_measured && !has_sure_log()) return std::nullopt;
+    double measured = 0;
+    double busiest = 0;
+    for (const NodeUse& node : nodes_) {
+      measured += node.busy_cpus.value_or(0);
+      busiest = std::max(busiest, node.busy_cpus.value_or(0));
+    }
+    const std::int64_t logged_s =
+        figures_.cput_source == Evidence::kLogged ? figures_.cput_s.value_or(0) : 0;
+    const double busy =
+        std::max(measured, static_cast<double>(logged_s) / static_cast<double>(seconds_));
+    const auto cores = static_cast<double>(run_.core_count.value_or(0));
+    if (busy >= cores / 2 || cores - busy < 1.5) return std::nullopt;
+    const std::string found = fmt::format("The job held {} cores but kept {:.1f} busy on average",
+                                          *run_.core_count, busy);
+    const bool is_serial = busy > 0.8 && busy < 1.05;
+    const std::int64_t enough =
+        is_serial ? 1 : rounded_up(std::max(busiest, busy / node_count()), 1);
+    if (enough >= first_node_cores(run_)) return std::nullopt;
+    return fmt::format("{}{}; unless it needs them for their memory, {}.", found,
+                       is_serial ? ", as a serial program does" : "",
+                       ask({Wish::Kind::kCoresPerNode, enough}));
+  }
+
+  bool has_idle_gpus() const {
+    return run_.gpu_count > 0 && figures_.gpu_busy_s && seconds_ >= kShortestJudgedS &&
+           *figures_.gpu_busy_s <= seconds_ / 100;
+  }
+
+  // On several nodes, the scheduler may have missed whole ranks and still have a plausible figure.
+  bool has_sure_log() const {
+    return figures_.cput_source == Evidence::kLogged && run_.diagnosis == Diagnosis::kOk &&
+           run_.node_count == 1 && run_.walltime_s >= kShortestPolledS;
+  }
+
+  bool has_sure_peak() const {
+    if (figures_.peak_memory_source == Evidence::kLogged) {
+      return has_sure_log() && (!figures_.words.logs_memory_of_one_task || run_.core_count == 1);
+    }
+    const auto is_exact = [](const NodeRecord& record) {
+      return record.hardware.peak_memory_source != "sampled";
+    };
+    return figures_.peak_memory_source == Evidence::kMeasured &&
+           seconds_ >= (std::ranges::all_of(figures_.records, is_exact) ? kShortestJudgedS
+                                                                        : kShortestPolledS);
+  }
+
+  double node_count() const {
+    return static_cast<double>(std::max<std::int64_t>(run_.node_count.value_or(1), 1));
+  }
+  std::string ask(Wish wish) const { return figures_.words.how_to_ask(run_, wish); }
+  std::string ask_for_memory(double bytes_on_a_node) const {
+    return ask({Wish::Kind::kMemoryGibPerNode, rounded_up(bytes_on_a_node / kGib, 1)});
+  }
+
+  const CorrectedRun& figures_;
+  const Run& run_;
+  std::vector<NodeUse> nodes_;
+  std::int64_t seconds_;
+};
+
+}  // namespace
+
+std::vector<std::string> advise(const CorrectedRun& corrected) {
+  std::vector<std::string> sentences;
+  if (corrected.run.launch_failed || ((corrected.run.flags | corrected.flags) & kSuspect) != 0)
+    return sentences;
+  const Adviser adviser(corrected);
+  for (const Sentence& sentence :
+       {adviser.too_little_memory(), adviser.too_little_time(), adviser.idle_gpus(),
+        adviser.idle_nodes_or_cores(), adviser.slow_nodes(), adviser.too_much_memory(),
+        adviser.too_much_time()}) {
+    if (sentence && sentences.size() < kMostSentences) sentences.push_back(*sentence);
+  }
+  return sentences;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,174 @@
+#include "reconciler/analysis/run_summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+#include "parsers/values.h"
+#include "reconciler/analysis/node_use.h"
+#include "reconciler/analysis/run_notes.h"
+#include "reconciler/model/wording.h"
+
+namespace jobmeter {
+namespace {
+
+// A shell reports a child that a signal killed as 128 + the signal, and schedulers as 256 +.
+std::string describe_status(std::int64_t status) {
+  constexpr std::int64_t kLastSignal = 31;
+  const std::string plain = fmt::format("failed with exit status {}", status);
+  if (status < 0) return fmt::format("ended by the scheduler, with its own code {}", status);
+  if (status == 126) return plain + ": a program could not be executed";
+  if (status == 127) return plain + ": a command was not found";
+  const std::int64_t signal = status % 128;
+  if (status < 128 || status >= 384 || signal == 0 || signal > kLastSignal) return plain;
+  return fmt::format("{}: {} by signal {} ({}){}", plain,
+                     status < 256 ? "most likely killed" : "killed", signal,
+                     strsignal(static_cast<int>(signal)),
+                     signal == SIGKILL ? ", as happens when memory runs out" : "");
+}
+
+std::string percent_of(double part, double whole) {
+  return whole > 0 ? fmt::format(" ({:.0f}%)", 100 * part / whole) : "";
+}
+
+std::string how_many(std::optional<std::int64_t> count, std::string_view noun) {
+  return count ? counted(*count, noun) : fmt::format("an unknown number of {}s", noun);
+}
+
+std::string describe_held(const Run& run) {
+  std::string held =
+      fmt::format("{} on {}", how_many(run.core_count, "core"), how_many(run.node_count, "node"));
+  if (run.gpu_count > 0) held += " and " + how_many(run.gpu_count, "GPU");
+  return fmt::format("{} for {}", held, format_duration(run.walltime_s));
+}
+
+std::string describe_time(const Run& run) {
+  if (!run.requested_walltime_s) return format_duration(run.walltime_s);
+  return fmt::format("{} of the {} asked for{}", format_duration(run.walltime_s),
+                     format_duration(*run.requested_walltime_s),
+                     percent_of(static_cast<double>(run.walltime_s),
+                                static_cast<double>(*run.requested_walltime_s)));
+}
+
+// Such as "measured". A running job's totals are partial only because it has not ended.
+std::string_view evidence_in_words(Evidence source, const CorrectedRun& corrected) {
+  if (source == Evidence::kLogged) return "as logged";
+  if (source != Evidence::kPartial) return name_of(source);
+  const std::vector<NodeUse> nodes =
+      corrected.is_running ? node_uses(corrected) : std::vector<NodeUse>();
+  return !nodes.empty() && std::ranges::all_of(nodes, &NodeUse::is_complete) ? "measured so far"
+                                                                             : "a lower bound";
+}
+
+std::string describe_cpu(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  const auto seconds = static_cast<double>(covered_s(corrected));
+  if (!corrected.cput_s) return "unknown";
+  if (seconds == 0 || !run.core_count)
+    return fmt::format("{}, {}", format_duration(*corrected.cput_s),
+                       evidence_in_words(corrected.cput_source, corrected));
+  const auto cput_s = static_cast<double>(*corrected.cput_s);
+  const double core_s = corrected.is_running ? static_cast<double>(*run.core_count) * seconds
+                                             : static_cast<double>(run.core_s.value_or(0));
+  const bool in_doubt = corrected.cput_source == Evidence::kLogged &&
+                        run.diagnosis != Diagnosis::kOk && run.diagnosis != Diagnosis::kIdle;
+  return fmt::format("{:.1f} of {} busy on average{}, {}{}", cput_s / seconds,
+                     counted(*run.core_count, "core"), percent_of(cput_s, core_s),
+                     evidence_in_words(corrected.cput_source, corrected),
+                     in_doubt ? " and in doubt" : "");
+}
+
+std::string describe_memory(const CorrectedRun& corrected) {
+  const std::int64_t held = corrected.run.memory_bytes.value_or(0);
+  if (!corrected.peak_memory_bytes)
+    return held > 0 ? fmt::format("{} held; its use is unknown", format_bytes(held)) : "";
+  const std::int64_t peak = *corrected.peak_memory_bytes;
+  const bool is_logged = corrected.peak_memory_source == Evidence::kLogged;
+  if (is_logged && corrected.words.logs_memory_of_one_task && corrected.run.core_count != 1) {
+    return fmt::format("{} in its largest task, as logged{}", format_bytes(peak),
+                       held > 0 ? fmt::format("; {} held in all", format_bytes(held)) : "");
+  }
+  const bool is_sampled =
+      !is_logged && std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
+        return record.hardware.peak_memory_source == "sampled";
+      });
+  return fmt::format(
+      "peak of {}{}, {}{}", format_bytes(peak),
+      held > 0 ? fmt::format(" of the {} held{}", format_bytes(held),
+                             percent_of(static_cast<double>(peak), static_cast<double>(held)))
+               : "",
+      evidence_in_words(corrected.peak_memory_source, corrected), is_sampled ? " in samples" : "");
+}
+
+std::string describe_gpus(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  if (run.gpu_count.value_or(0) == 0) return "";
+  const std::string type = run.gpu_type.empty() ? corrected.gpu_model.value_or("") : run.gpu_type;
+  const std::string held =
+      counted(*run.gpu_count, "GPU") + (type.empty() ? "" : fmt::format(" ({})", type));
+  const auto seconds = static_cast<double>(covered_s(corrected));
+  if (!corrected.gpu_busy_s || seconds == 0) return held + " held; use unknown";
+  const double busy = static_cast<double>(*corrected.gpu_busy_s) / seconds;
+  const auto peak = corrected.peak_gpu_memory_bytes;
+  return fmt::format("{:.1f} of {} busy on average{}{}, measured in samples", busy, held,
+                     percent_of(busy, static_cast<double>(*run.gpu_count)),
+                     peak ? ", peak of " + format_bytes(*peak) : "");
+}
+
+std::string describe_energy(const CorrectedRun& corrected) {
+  if (!corrected.energy) return "";
+  const RunEnergy& energy = *corrected.energy;
+  return fmt::format("{}, {}", format_joules(energy.joules),
+                     energy.sharing == "shared" && energy.source == Evidence::kMeasured
+                         ? "an estimated share of what was measured"
+                         : evidence_in_words(energy.source, corrected));
+}
+
+}  // namespace
+
+std::string describe_outcome(const Run& run) {
+  if (!run.outcome)
+    return run.exit_status.value_or(0) != 0 ? describe_status(*run.exit_status)
+                                            : "unknown, as the log does not say";
+  switch (*run.outcome) {
+    case Outcome::kCompleted:
+      return "completed";
+    case Outcome::kFailed:
+      return run.exit_status.value_or(0) != 0 ? describe_status(*run.exit_status) : "failed";
+    case Outcome::kCancelled:
+      return "cancelled, or killed from outside";
+    case Outcome::kRequeued:
+      return "requeued, to run again";
+    case Outcome::kTimeout:
+      return "stopped at its time limit";
+    case Outcome::kOutOfMemory:
+      return "killed, as it ran out of memory";
+    case Outcome::kPreempted:
+      return "preempted by a job of higher priority";
+    case Outcome::kLaunchFailed:
+      return "the scheduler could not launch it";
+    default:
+      return "lost to a failure of a node";
+  }
+}
+
+std::vector<SummaryLine> summarise(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  const auto ready = run.eligible_time ? run.eligible_time : run.submit_time;
+  std::vector<SummaryLine> lines = {
+      {"Outcome", corrected.is_running ? "still running" : describe_outcome(run)},
+      {"Waited", ready ? format_duration(std::max<std::int64_t>(run.start_time - *ready, 0)) : ""},
+      {"Time", describe_time(run)},
+      {"Held", describe_held(run)},
+      {"CPU", describe_cpu(corrected)},
+      {"Memory", describe_memory(corrected)},
+      {"GPU", describe_gpus(corrected)},
+      {"Energy", describe_energy(corrected)}};
+  std::erase_if(lines, [](const SummaryLine& line) { return line.text.empty(); });
+  return lines;
+}
+
+}  // namespace jobmeter

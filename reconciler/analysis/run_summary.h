@@ -1,0 +1,23 @@
+#pragma once
+
+// The first lines of `jobmeter job`: what a run used, against what it held.
+
+#include <string>
+#include <vector>
+
+#include "reconciler/model/figures.h"
+
+namespace jobmeter {
+
+struct SummaryLine {
+  std::string label;
+  std::string text;
+};
+
+// Such as "failed with exit status 127: a command was not found".
+std::string describe_outcome(const Run& run);
+
+// A line is left out where nothing is known and nothing was held.
+std::vector<SummaryLine> summarise(const CorrectedRun& corrected);
+
+}  // namespace jobmeter

@@ -1,0 +1,18 @@
+#pragma once
+
+// The tasks of an array, and which of them were slow.
+
+#include <optional>
+#include <vector>
+
+#include "reconciler/analysis/array_tasks.h"
+#include "reconciler/output/page_parts.h"
+
+namespace jobmeter {
+
+std::optional<ArrayTimes> compare_array(const std::vector<CorrectedRun>& runs);
+
+// A line for each run.
+JobPage array_page(const std::vector<CorrectedRun>& runs);
+
+}  // namespace jobmeter

@@ -1,0 +1,35 @@
+#pragma once
+
+// What a job's page is made of, before it becomes text or HTML.
+
+#include <string>
+#include <vector>
+
+#include "reconciler/analysis/run_summary.h"
+#include "reconciler/analysis/run_timeline.h"
+#include "reconciler/output/listing.h"
+
+namespace jobmeter {
+
+struct PageTable {
+  std::vector<Column> columns;
+  std::vector<std::vector<Cell>> rows;
+  std::string footnote;
+};
+
+// Its parts are shown in this order, and any may be empty.
+struct PageSection {
+  std::string job_heading;  // If another job begins here.
+  std::string heading;
+  std::vector<SummaryLine> summary;
+  std::vector<std::string> advice;
+  RunTimeline timeline;
+  std::int64_t node_count = 0;
+  std::vector<PageTable> tables;
+  std::vector<SummaryLine> details;
+  std::vector<std::string> notes;
+};
+
+using JobPage = std::vector<PageSection>;
+
+}  // namespace jobmeter

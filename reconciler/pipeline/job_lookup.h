@@ -1,0 +1,42 @@
+#pragma once
+
+// All that `jobmeter job` shows of a job, whether it has ended or not.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/billing/policy.h"
+#include "reconciler/pipeline/invoices.h"
+#include "reconciler/schedulers/scheduler.h"
+
+namespace jobmeter {
+
+// How long after its requested walltime a job counts as running. Then its end was probably lost.
+inline constexpr std::int64_t kLongestOverrunS = 3600;
+
+// By time, so those that are still running come last.
+std::vector<CorrectedRun> look_up_job(const Database& database, const Schedulers& schedulers,
+                                      const std::string& id,
+                                      const std::optional<std::string>& cluster, std::int64_t now);
+
+struct RunCost {
+  RunCharge charged;
+  std::string total;  // Such as "40 SU, 1.20 EUR". Empty unless it is billed.
+};
+
+class CostLookup {
+ public:
+  explicit CostLookup(const Database& database);
+
+  // Nothing where the site has no rate. Of a running job, it is what it would cost if it ended now.
+  std::optional<RunCost> of(const CorrectedRun& corrected);
+
+ private:
+  const Database& database_;
+  Policy policy_;
+  RunFinder finder_;
+};
+
+}  // namespace jobmeter

@@ -14,6 +14,16 @@
 namespace jobmeter {
 namespace {
 
+SpeedSample speed_sample_of(const NodeRecord& record) {
+  return {.opened_s = record.opened_ms / 1000,
+          .closed_s = record.closed_ms / 1000,
+          .cpu_usec = record.cpu_usec,
+          .mhz = record.hardware.cpu_mhz.value(),
+          .busy_usec = record.hardware.cpu_mhz_busy_usec.value_or(record.cpu_usec)};
+}
+
+}  // namespace
+
 std::string scope_in_words(const std::string& scope) {
   const std::map<std::string_view, std::string_view> words = {
       {kScopeNode, "the whole node"},
@@ -28,16 +38,6 @@ std::string scope_in_words(const std::string& scope) {
   const auto found = words.find(scope);
   return found != words.end() ? std::string(found->second) : "different parts (" + scope + ")";
 }
-
-SpeedSample speed_sample_of(const NodeRecord& record) {
-  return {.opened_s = record.opened_ms / 1000,
-          .closed_s = record.closed_ms / 1000,
-          .cpu_usec = record.cpu_usec,
-          .mhz = record.hardware.cpu_mhz.value(),
-          .busy_usec = record.hardware.cpu_mhz_busy_usec.value_or(record.cpu_usec)};
-}
-
-}  // namespace
 
 std::string format_joules(double joules) {
   if (joules < 1e4) return fmt::format("{:.0f} J", joules);

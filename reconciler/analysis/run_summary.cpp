@@ -121,10 +121,12 @@ std::string describe_gpus(const CorrectedRun& corrected) {
 std::string describe_energy(const CorrectedRun& corrected) {
   if (!corrected.energy) return "";
   const RunEnergy& energy = *corrected.energy;
-  return fmt::format("{}, {}", format_joules(energy.joules),
-                     energy.sharing == "shared" && energy.source == Evidence::kMeasured
-                         ? "an estimated share of what was measured"
-                         : evidence_in_words(energy.source, corrected));
+  return fmt::format(
+      "{}{}, {}", format_joules(energy.joules),
+      energy.source == Evidence::kLogged ? "" : " for " + scope_in_words(energy.scope),
+      energy.sharing == "shared" && energy.source == Evidence::kMeasured
+          ? "an estimated share of what was measured"
+          : evidence_in_words(energy.source, corrected));
 }
 
 }  // namespace

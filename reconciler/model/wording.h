@@ -17,6 +17,7 @@ inline std::string counted(std::int64_t count, std::string_view noun) {
 // "950 MiB", "3.0 GiB"
 inline std::string format_bytes(std::int64_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  if (bytes < 1024) return counted(bytes, "byte");
   if (mebibytes < 1) return fmt::format("{:.0f} KiB", mebibytes * 1024);
   return mebibytes < 1024 ? fmt::format("{:.0f} MiB", mebibytes)
                           : fmt::format("{:.1f} GiB", mebibytes / 1024);

@@ -52,12 +52,15 @@ void print_lines(std::ostream& out, const std::vector<SummaryLine>& lines) {
     out << fmt::format("  {:<16}{}\n", label, printable(text));
 }
 
-void print_paragraph(std::ostream& out, const std::string& text) {
+// What stands between backticks is to be copied, and so stays on one line.
+void print_paragraph(std::ostream& out, const std::string& text, std::string_view bullet = "") {
   constexpr std::size_t kWidth = 88;
   std::istringstream words(printable(text));
-  std::string line = " ";
+  std::string line = fmt::format(" {}", bullet);
   for (std::string word; words >> word; line += " " + word) {
-    if (line.size() + word.size() >= kWidth) out << std::exchange(line, " ") << '\n';
+    for (std::string more; std::ranges::count(word, '`') == 1 && words >> more;) word += " " + more;
+    if (line.size() + word.size() >= kWidth)
+      out << std::exchange(line, std::string(1 + bullet.size(), ' ')) << '\n';
   }
   out << line << '\n';
 }
@@ -80,7 +83,7 @@ void print_section(std::ostream& out, const PageSection& section) {
   if (!section.heading.empty()) out << '\n' << section.heading << '\n';
   print_lines(out, section.summary);
   if (!section.advice.empty()) paragraph() << "  Advice\n";
-  for (const std::string& sentence : section.advice) print_paragraph(out, "- " + sentence);
+  for (const std::string& sentence : section.advice) print_paragraph(out, sentence, " -");
   if (!section.timeline.series.empty())
     paragraph() << fmt::format("  Timeline, in steps of {}\n",
                                format_duration(section.timeline.step_s));
@@ -117,8 +120,9 @@ std::string timeline_chart(const RunSeries& series, const PageSection& section) 
   for (const auto& value : series.values) {
     const std::string time = format_duration(std::ssize(bars) * section.timeline.step_s);
     const bool in_minutes = section.timeline.step_s % 60 == 0;
-    bars.push_back({time.substr(0, time.size() - (in_minutes ? 3 : 0)),
-                    {value.value_or(0), value ? series.held - *value : 0, value ? 0 : top}});
+    bars.push_back(
+        {time.substr(0, time.size() - (in_minutes ? 3 : 0)),
+         {value.value_or(0), value ? std::max(series.held - *value, 0.0) : 0, value ? 0 : top}});
   }
   return fmt::format("<section><h3>{}</h3><p class=\"note\">{}</p>\n{}</section>\n", series.name,
                      html_text(range_of(series, section.node_count)),

@@ -46,10 +46,10 @@ class Channel {
     return item;
   }
 
-  // The producer destroys it. Memory is freed much faster by the thread that took it.
+  // Freeing an item takes time, which is spent by whichever thread is ahead.
   void give_back(Item item) {
     const std::lock_guard lock(mutex_);
-    spent_.push_back(std::move(item));
+    if (!items_.empty()) spent_.push_back(std::move(item));
   }
 
  private:

@@ -23,9 +23,11 @@ std::string with_advice(std::string_view cause) {
 std::string_view other_form_shown_by(std::string_view line) {
   if (line.find("\"meta\":") != line.npos || line.find("\"jobs\":") != line.npos)
     return "sacct's --json is not read";
-  line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
-  const bool is_padded = line.starts_with("JobID") && line.find("  ") != line.npos;
-  return is_padded ? "without --parsable2, sacct cuts its values short" : "";
+  line.remove_prefix(std::min(line.find_first_not_of(" \""), line.size()));
+  if (!line.starts_with("JobID")) return "";
+  if (line.find("  ") != line.npos) return "without --parsable2, sacct cuts its values short";
+  return "this header is not as sacct writes it: it has quotes, blanks, or a line that ends in a "
+         "carriage return alone";
 }
 
 }  // namespace
@@ -70,10 +72,10 @@ std::optional<LogIdentity> recognise_export(const Source& source, const NextLine
     if (is_decided || identity->cluster.empty()) identity->cluster = cluster;
   });
   for (std::optional<Line> line; !is_decided && (line = next_line());) {
-    const std::string_view other =
-        identity ? "" : other_form_shown_by(without_byte_order_mark(line->text));
-    if (!other.empty()) return LogIdentity{line->number, "", with_advice(other)};
     joiner.add(*line);
+    const std::string_view other =
+        joiner.form() ? "" : other_form_shown_by(without_byte_order_mark(line->text));
+    if (!other.empty()) return LogIdentity{line->number, "", with_advice(other)};
     if (joiner.form() && !identity)
       identity = LogIdentity{line->number, "", refusal_of(*joiner.form()), false};
   }

@@ -23,18 +23,18 @@ constexpr std::size_t kJobsHeld = 32;
 constexpr std::size_t kMostJobsWithoutAStep = 10'000;
 constexpr std::size_t kMostLinesBeforeAHeader = 1'000;
 
-// A job's row, while its steps may still come.
-struct HeldJob {
-  std::string id;  // As its steps begin.
-  std::optional<JobRow> row;
-  bool has_only_raw_id = false;
-  bool ran_a_task = false;
-  const char* suspicion = nullptr;
-};
-
 }  // namespace
 
 class SlurmExportReader::FileReader {
+  // A job's row, while its steps may still come.
+  struct HeldJob {
+    std::string id;  // As its steps begin.
+    std::optional<JobRow> row;
+    bool has_only_raw_id = false;
+    bool ran_a_task = false;
+    const char* suspicion = nullptr;
+  };
+
  public:
   FileReader(SlurmExportReader& owner, const Source& source)
       : owner_(owner),

@@ -84,6 +84,7 @@ def test_an_export_without_steps_has_no_cpu_time_to_believe(read):
 @pytest.mark.parametrize("text, cause", [
     ("JobID|JobName|State\n1|a|COMPLETED\n", "lacks User"),
     ("JobID           JobName  Partition\n------------ ---------- ----\n", "--parsable2"),
+    ('"JobID","User"\n"1","wren"\n', "it has quotes"),
     ('{\n  "meta": {\n', "--json"),
 ])
 def test_a_form_that_cannot_be_billed_is_refused_with_the_right_command(site, text, cause):

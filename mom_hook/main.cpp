@@ -9,6 +9,7 @@
 #include "mom_hook/hardware/check.h"
 #include "mom_hook/runs/sample.h"
 #include "mom_hook/schedulers/pbs/pbs.h"
+#include "mom_hook/schedulers/slurm/slurm.h"
 #include "mom_hook/schedulers/torque/torque.h"
 #include "mom_hook/service/service.h"
 #include "mom_hook/setup/commands.h"
@@ -22,9 +23,9 @@ namespace {
 
 using ConfigFile = std::optional<std::filesystem::path>;
 
-// Where several fit a node, the last stands.
+// Where several fit a node, the last stands. A node of any cluster may have Slurm's client.
 const std::vector<SchedulerSupport>& schedulers() {
-  static const std::vector all = {torque_support(), pbs_support()};
+  static const std::vector all = {slurm_support(), torque_support(), pbs_support()};
   return all;
 }
 

@@ -3,7 +3,7 @@
 set(JOBMETER_PACKAGER "jobmeter maintainers <root@localhost>" CACHE STRING "Named in the packages")
 set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 set(server_summary "Job accounting and billing for Torque, PBS and Slurm")
-set(node_summary "Measures what Torque and PBS jobs use on a compute node")
+set(node_summary "Measures what Torque, PBS and Slurm jobs use on a compute node")
 
 set(CPACK_PACKAGE_CONTACT "${JOBMETER_PACKAGER}")
 set(CPACK_PACKAGE_VENDOR jobmeter)

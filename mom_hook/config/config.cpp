@@ -64,10 +64,12 @@ RouteSetting route_setting(const std::string& key, const std::string& value) {
   throw std::invalid_argument(key + " must be auto, yes or no");
 }
 
+bool is_home_key(const std::string& key) { return key == "scheduler_home" || key == "mom_home"; }
+
 void set_key(Config& config, const std::string& key, const std::string& value) {
   using std::chrono::days, std::chrono::seconds;
   // clang-format off
-  if (key == "mom_home") config.mom_home = absolute_path(key, value);
+  if (is_home_key(key)) config.scheduler_home = absolute_path(key, value);
   else if (key == "state_dir") config.state_dir = absolute_path(key, value);
   else if (key == "records_dir") config.records_dir = absolute_path(key, value);
   else if (key == "shared_dir") config.shared_dir = absolute_path(key, value);
@@ -121,13 +123,15 @@ Config parse_config(std::string_view text, const std::string& file_name) {
       const auto setting = parse_setting(line);
       if (!setting || setting->second.empty()) continue;
       const auto& [key, value] = *setting;
-      if (!seen.insert(key).second) throw std::invalid_argument(key + " is set twice");
+      if (!seen.insert(is_home_key(key) ? "home" : key).second)
+        throw std::invalid_argument(key + " is set twice");
       set_key(config, key, value);
     } catch (const std::invalid_argument& error) {
       throw BadConfig(fmt::format("{}:{}: {}", file_name, line_number, printable(error.what())));
     }
   }
-  if (config.host.empty()) config.host = this_host();
+  config.names_host = !config.host.empty();
+  if (!config.names_host) config.host = this_host();
   config.hardware.sysfs_root = config.sysfs_root;
   return config;
 }

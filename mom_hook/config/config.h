@@ -20,7 +20,7 @@ enum class RouteSetting { kAuto, kYes, kNo };
 
 // The keys are described in docs/node.md.
 struct Config {
-  std::filesystem::path mom_home;  // Of the scheduler's daemon. Unless set, the scheduler says.
+  std::filesystem::path scheduler_home;  // Unless set, the scheduler says.
   std::filesystem::path state_dir = "/var/lib/jobmeter/state";
   std::filesystem::path records_dir = "/var/lib/jobmeter/records";
   std::optional<std::filesystem::path> shared_dir;
@@ -31,6 +31,7 @@ struct Config {
   std::filesystem::path ssh_program = "/usr/bin/ssh";
   std::optional<std::filesystem::path> log_file;
   std::string host;
+  bool names_host = false;  // Otherwise `host` is the host name.
   std::optional<std::string> cluster;
   RouteSetting ssh_route = RouteSetting::kAuto;
   RouteSetting task_route = RouteSetting::kAuto;

@@ -173,7 +173,13 @@ NodeHardware record_closing(HardwareState& state, const HardwareConfig& config,
                             const CpuTimes& cpu_times) {
   note_node(state, reading);
   RunHistory& run = state.runs[key];
-  note_placement(run, state.node.facts, find_placement(reading, key));
+  const Placement* last = find_placement(reading, key);
+  note_placement(run, state.node.facts, last);
+  // The cgroup that counts memory has gone, so its peak is known only up to the last sample.
+  if (last != nullptr && !last->peak_bytes) {
+    run.sampled_peak_bytes = std::max(run.sampled_peak_bytes, run.counted_peak_bytes);
+    run.counted_peak_bytes.reset();
+  }
   book_energy(state, config, reading, cpu_times);
   NodeHardware figures = describe_run(config, state.node, run);
   state.runs.erase(key);

@@ -9,6 +9,7 @@
 #include <array>
 
 #include "mom_hook/meters/sysfs.h"
+#include "mom_hook/system/processes.h"
 
 namespace jobmeter::node {
 namespace {
@@ -135,20 +136,36 @@ std::optional<ThreadState> read_thread(const HardwareConfig& config, pid_t threa
                      .resident_bytes = number(kResidentPages) * sysconf(_SC_PAGESIZE)};
 }
 
+// A scheduler's helpers may share the job's cgroup, but not its binding. Most threads are told by
+// the owner of their folder, which is the cheaper test.
+bool is_owners(const WatchedRun& run, pid_t thread) {
+  struct stat folder {};
+  return !run.uid ||
+         (stat(fmt::format("/proc/{}", thread).c_str(), &folder) == 0 &&
+          folder.st_uid == run.uid) ||
+         real_uid_of(thread) == run.uid;
+}
+
 }  // namespace
 
+CpuSet affinity_of(pid_t pid) {
+  Affinity affinity;
+  affinity.add(pid);
+  return affinity.cpus();
+}
+
 Placement read_cgroup_placement(const WatchedRun& run) {
-  Placement placement{.counted = counted_cpus(run), .gpus = run.gpus};
-  if (run.pid > 0) {
-    Affinity affinity;
-    affinity.add(run.pid);
-    placement.inherited = affinity.cpus();
-  }
+  Placement placement{.inherited = run.task_cpus, .counted = counted_cpus(run), .gpus = run.gpus};
+  if (run.pid > 0) placement.inherited.merge(affinity_of(run.pid));
   for (const auto& cgroup : run.cgroups) {
     const auto cpus =
         read_first_of(in_hierarchy(cgroup, "cpuset"),
                       {"cpuset.cpus.effective", "cpuset.effective_cpus", "cpuset.cpus"});
-    placement.allowed.merge(parse_cpu_list(cpus.value_or("")));
+    // Until the scheduler has confined it, a cgroup shows all the CPUs of the one above.
+    const auto own = sysfs::read_text(in_hierarchy(cgroup, "cpuset") / "cpuset.cpus");
+    if (!own || !parse_cpu_list(*own).empty()) {
+      placement.allowed.merge(parse_cpu_list(cpus.value_or("")));
+    }
     placement.peak_bytes = std::max(
         placement.peak_bytes, read_memory(cgroup, "memory.peak", "memory.max_usage_in_bytes"));
   }
@@ -163,7 +180,7 @@ Placement read_full_placement(const HardwareConfig& config, const WatchedRun& ru
   for (const pid_t thread : members(cgroups, {"cgroup.threads", "tasks"})) {
     const auto state = read_thread(config, thread);
     if (!state) continue;
-    affinity.add(thread);
+    if (is_owners(run, thread)) affinity.add(thread);
     if (state->running) placement.running.insert(state->cpu);
     if (processes.contains(thread)) {
       placement.bytes_now = placement.bytes_now.value_or(0) + state->resident_bytes;

@@ -21,6 +21,8 @@ struct WatchedRun {
   std::vector<std::filesystem::path> cgroups;  // Those whose CPU time is the run's.
   std::set<std::string> gpus;                  // Those that the scheduler has given it.
   pid_t pid = 0;                               // While it opens: the process that becomes the job.
+  std::optional<uid_t> uid;                    // Of its owner.
+  CpuSet task_cpus;                            // What its tasks were bound to as they began.
 };
 
 struct Placement {
@@ -32,6 +34,9 @@ struct Placement {
   std::optional<std::int64_t> peak_bytes;  // As the kernel counts it.
   std::optional<std::int64_t> bytes_now;
 };
+
+// Empty if the process has gone.
+CpuSet affinity_of(pid_t pid);
 
 // Reads a handful of files, however large the job is.
 Placement read_cgroup_placement(const WatchedRun& run);

@@ -20,5 +20,6 @@ inline constexpr std::string_view kRefused = "no";
 // Every cgroup that jobmeter makes has a name that begins with one of these.
 inline constexpr std::string_view kJobCgroupPrefix = "jobmeter-job-";
 inline constexpr std::string_view kSshCgroupPrefix = "jobmeter-ssh-";
+inline constexpr std::string_view kPinPrefix = "jobmeter-pin-";
 
 }  // namespace jobmeter::node

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mom_hook/runs/pins.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -36,7 +37,7 @@ Counter counter_for(const Node& node, const Run& run, const fs::path& current) {
                                                      : std::nullopt;
   if (!theirs) theirs = scheduler.job_cgroup_above(hierarchy, current, run.job_id);
   if (theirs) return {*theirs, CounterKind::kScheduler};
-  if (is_jobmeter_cgroup(current)) {
+  if (is_jobmeter_cgroup(current) || scheduler.tracks_by(current)) {
     throw std::runtime_error(fmt::format("{} is another job's cgroup", current.string()));
   }
   return own_counter(node, run, current);
@@ -79,6 +80,14 @@ fs::path parent_for_new_cgroup(const Config& config, const Hierarchy& hierarchy,
 }
 
 void choose_first_counter(const Node& node, Run& run) {
+  if (!run.counters.empty()) {
+    for (Counter& counter : run.counters) {
+      counter.baseline = read_cpu_time(counter.cgroup).value_or(CpuTime{});
+    }
+    run.hierarchy = choose_hierarchy(run.counters[0].cgroup).mount_point;
+    run.task_route = TaskRoute::kScheduler;
+    return;
+  }
   for (const Hierarchy& hierarchy : mounted_hierarchies()) {
     const auto theirs = existing_job_cgroup(*node.scheduler, hierarchy, run);
     if (!theirs) continue;
@@ -106,6 +115,7 @@ void capture(const Node& node, const Run& run, const ProcessId& process, Patienc
   const bool must_move = counter.kind == CounterKind::kJob && !is_inside;
 
   if (run.counter_of(counter.cgroup) == nullptr || !fs::exists(counter.cgroup)) {
+    const bool must_pin = counter.kind == CounterKind::kScheduler && node.scheduler->needs_pins();
     const auto list_counter = [&](Run& latest) {
       if (latest.counter_of(counter.cgroup) == nullptr) {
         latest.counters.push_back(counter);
@@ -113,6 +123,9 @@ void capture(const Node& node, const Run& run, const ProcessId& process, Patienc
         latest.gaps.insert(gap::kCgroupLost);
       }
       if (must_move) fs::create_directories(counter.cgroup);
+      if (must_pin && attempt([&] { pin(counter.cgroup, run.key()); })) {
+        latest.pinned.insert(counter.cgroup);
+      }
     };
     node.store.update(run.key(), list_counter, patience);
   }

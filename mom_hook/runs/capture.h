@@ -24,7 +24,8 @@ bool is_jobmeter_cgroup(const std::filesystem::path& cgroup);
 std::filesystem::path parent_for_new_cgroup(const Config& config, const Hierarchy& hierarchy,
                                             const std::filesystem::path& current);
 
-// Picks the hierarchy and the first counter of a run that is about to open. Touches nothing.
+// Picks the hierarchy and the first counter of a run that is about to open, unless its hook has
+// named cgroups of the scheduler's. Touches nothing.
 void choose_first_counter(const Node& node, Run& run);
 
 // Makes the run count `process` from now on. Throws if it cannot, and for the scheduler's daemon.

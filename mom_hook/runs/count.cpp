@@ -35,7 +35,7 @@ Usage read_usage(const Run& run) {
 NodeRecord make_record(const Config& config, const Run& run, const Usage& usage,
                        const std::optional<NodeRecord>& saved, std::string closed_by) {
   NodeRecord record{.job_id = run.job_id,
-                    .host = config.host,
+                    .host = config.names_host ? config.host : run.host.value_or(config.host),
                     .user = run.user,
                     .opened_ms = run.opened_ms,
                     .closed_ms = std::max(now_ms(), run.opened_ms),

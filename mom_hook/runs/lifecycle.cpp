@@ -9,6 +9,7 @@
 #include "mom_hook/runs/count.h"
 #include "mom_hook/runs/leftovers.h"
 #include "mom_hook/runs/metering.h"
+#include "mom_hook/runs/pins.h"
 #include "mom_hook/runs/routes.h"
 #include "mom_hook/runs/spool.h"
 #include "mom_hook/runs/strays.h"
@@ -31,7 +32,7 @@ struct Closing {
 };
 
 ClosedRun closed_form(const Run& run, const std::optional<NodeRecord>& record) {
-  ClosedRun closed{.key = run.key(), .user = run.user};
+  ClosedRun closed{.key = run.key(), .user = run.user, .pinned = run.pinned};
   if (record) closed.unwritten_record = to_json_line(*record);
   if (const auto self = find_process(getpid())) closed.closer = self->id;
   for (const Counter& counter : run.counters) {
@@ -91,13 +92,17 @@ std::optional<Closing> stop_counting(const Node& node, const Run& run,
 }
 
 // Needs Lock::kRuns.
-void clear_away(const RunStore& store, ClosedRun closed) {
+void clear_away(const Node& node, ClosedRun closed) {
+  const RunStore& store = node.store;
   const std::optional<ClosedRun> stored = store.find_closed(closed.key);
   std::erase_if(closed.leftovers, [&](const auto& leftover) {
     return retire_cgroup(store, closed.user, leftover.first);
   });
+  std::erase_if(closed.pinned, [&](const std::string& cgroup) {
+    return unpin(*node.scheduler, cgroup, closed.key);
+  });
   store.erase_open(closed.key);
-  if (closed.leftovers.empty() && !closed.unwritten_record) {
+  if (closed.leftovers.empty() && closed.pinned.empty() && !closed.unwritten_record) {
     store.erase_closed(closed.key);
   } else if (closed != stored) {
     store.save(closed);
@@ -111,12 +116,15 @@ void write_and_clear_away(const Node& node, ClosedRun closed) {
   closed.closer = {};
   const FileLock held = node.store.lock(Lock::kRuns);
   if (const auto stored = node.store.find_closed(closed.key)) closed.leftovers = stored->leftovers;
-  clear_away(node.store, closed);
+  clear_away(node, closed);
 }
 
-// The scheduler has given the path of its cgroup to the job's next run.
+// The scheduler has given the path of its cgroup to the job's next run. A pinned one is still the
+// same cgroup.
 void disown_scheduler_cgroup(Run& run) {
-  const auto is_theirs = [](const Counter& c) { return c.kind == CounterKind::kScheduler; };
+  const auto is_theirs = [&](const Counter& c) {
+    return c.kind == CounterKind::kScheduler && !run.pinned.contains(c.cgroup);
+  };
   if (std::erase_if(run.counters, is_theirs) > 0) run.gaps.insert(gap::kCgroupLost);
 }
 
@@ -125,6 +133,7 @@ void store_new_run(const Node& node, const Run& run) {
   note_leftover_work(node.store, run.user);  // What they did until now is not this run's.
   node.store.save(run);
   if (run.counters[0].kind == CounterKind::kJob) fs::create_directories(run.counters[0].cgroup);
+  for (const std::string& cgroup : run.pinned) attempt([&] { pin(cgroup, run.key()); });
 }
 
 }  // namespace
@@ -146,6 +155,8 @@ Run open_run(const Node& node, Run run, const std::function<bool()>& has_job_sta
     node.store.update(run.key(), [&](Run& latest) {
       latest.note_arrival(run.first_process->pid, captured ? late : gap::kJobNotCaptured);
     });
+  } else if (has_job_started()) {
+    node.store.update(run.key(), [](Run& latest) { latest.gaps.insert(gap::kLateCapture); });
   }
   if (earlier) {
     attempt([&] {
@@ -182,7 +193,7 @@ void finish_closed_runs(const Node& node) {
         note_leftover_work(node.store, seen.user);
         closed = node.store.find_closed(seen.key);
         if (!closed || closed->closer != seen.closer) return;
-        if (!closed->unwritten_record) return clear_away(node.store, *closed);
+        if (!closed->unwritten_record) return clear_away(node, *closed);
         closed->closer = self->id;
         attempt([&] { node.store.save(*closed); });
       }

@@ -11,7 +11,10 @@ HardwareMonitor monitor_of(const Node& node) {
 }
 
 WatchedRun watched(const Node& node, const Run& run) {
-  WatchedRun result{.key = run.key(), .gpus = node.scheduler->gpus_of(run.job_id)};
+  WatchedRun result{.key = run.key(),
+                    .gpus = node.scheduler->gpus_of(run),
+                    .uid = run.uid,
+                    .task_cpus = parse_cpu_list(run.task_cpus.value_or(""))};
   for (const Counter& counter : run.counters) {
     if (counter.is_counted()) result.cgroups.push_back(counter.cgroup);
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "mom_hook/runs/capture.h"
+#include "mom_hook/runs/pins.h"
 #include "mom_hook/system/log.h"
 
 namespace jobmeter::node {
@@ -15,6 +16,7 @@ Run rebuilt_run(const Node& node, const NodeRecord& total) {
           .uid = uid_of_user(total.user),
           .opened_ms = total.opened_ms,
           .run_count = total.run_count,
+          .host = total.host,
           .has_one_node = true,  // So that no route is blamed.
           .hierarchy = choose_hierarchy(node.config.cgroup_parent).mount_point,
           .gaps = {total.gaps.begin(), total.gaps.end()}};
@@ -26,6 +28,7 @@ Run rebuilt_run(const Node& node, const NodeRecord& total) {
 void repair(const Node& node, const std::string& key) {
   const auto cgroups = find_cgroups(choose_hierarchy(node.config.cgroup_parent).mount_point,
                                     std::string(kJobCgroupPrefix) + key);
+  const std::set<std::string> pinned = find_pinned(key);
   const auto totals = node.store.saved_totals();
   const bool is_open = std::ranges::count(node.store.open_keys(), key) > 0;
   std::optional<Run> run;
@@ -37,10 +40,13 @@ void repair(const Node& node, const std::string& key) {
                           run ? "it goes on from its last sample" : "its record may be lost"));
   if (run) {
     for (const auto& cgroup : cgroups) run->counters.push_back({cgroup, CounterKind::kJob});
+    for (const auto& cgroup : pinned) run->counters.push_back({cgroup, CounterKind::kScheduler});
+    if (!pinned.empty()) run->hierarchy = choose_hierarchy(*pinned.begin()).mount_point;
+    run->pinned = pinned;
     node.store.erase_closed(key);
     return node.store.save(*run);
   }
-  ClosedRun closed{.key = key};
+  ClosedRun closed{.key = key, .pinned = pinned};
   for (const auto& cgroup : cgroups) closed.leftovers[cgroup] = 0;
   node.store.save(closed);
   node.store.erase_open(key);

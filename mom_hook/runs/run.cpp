@@ -38,7 +38,8 @@ void store_field(nlohmann::json& object, const char* name, const std::optional<T
   if (field) object[name] = *field;
 }
 
-void store_field(nlohmann::json& object, const char* name, const std::set<pid_t>& field) {
+template <typename T>
+void store_field(nlohmann::json& object, const char* name, const std::set<T>& field) {
   if (!field.empty()) object[name] = field;
 }
 
@@ -58,6 +59,9 @@ constexpr auto kRunFields = [](auto& run, auto&& visit) {
   visit("uid", run.uid);
   visit("opened_ms", run.opened_ms);
   visit("run_count", run.run_count);
+  visit("host", run.host);
+  visit("host_list", run.host_list);
+  visit("gpus", run.gpus);
   visit("by_pbs_hook", run.by_event_hook);
   visit("on_first_node", run.on_first_node);
   visit("has_one_node", run.has_one_node);
@@ -66,6 +70,8 @@ constexpr auto kRunFields = [](auto& run, auto&& visit) {
   visit("hierarchy", run.hierarchy);
   visit("first_process", run.first_process);
   visit("counters", run.counters);
+  visit("pinned", run.pinned);
+  visit("task_cpus", run.task_cpus);
   visit("ended_sessions", run.ended_sessions);
   visit("ended_doubtful_usec", run.ended_doubtful_usec);
   visit("gaps", run.gaps);
@@ -82,6 +88,7 @@ constexpr auto kClosedRunFields = [](auto& run, auto&& visit) {
   visit("unwritten_record", run.unwritten_record);
   visit("closer", run.closer);
   visit("leftovers", run.leftovers);
+  visit("pinned", run.pinned);
 };
 
 template <typename T, typename Fields>

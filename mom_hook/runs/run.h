@@ -77,6 +77,11 @@ struct Run {
   std::int64_t opened_ms = 0;
   std::optional<std::int64_t> run_count;
 
+  // What a scheduler tells only to the hook that opens the run.
+  std::optional<std::string> host;       // Its name for this node.
+  std::optional<std::string> host_list;  // The job's nodes, such as "n[1-4]".
+  std::set<std::string> gpus;
+
   bool by_event_hook = false;  // Opened by a hook that sees each launch, not by a prologue.
   bool on_first_node = false;
   bool has_one_node = false;
@@ -86,6 +91,8 @@ struct Run {
   std::filesystem::path hierarchy;  // Its mount point.
   std::optional<ProcessId> first_process;
   std::vector<Counter> counters;
+  std::set<std::string> pinned;          // Cgroups of the scheduler's; see pins.h.
+  std::optional<std::string> task_cpus;  // What tasks were bound to when they asked the service.
   CpuTime ended_sessions;
   std::optional<std::int64_t> ended_doubtful_usec;
   std::set<std::string> gaps;
@@ -119,6 +126,7 @@ struct ClosedRun {
   std::optional<std::string> unwritten_record;
   ProcessId closer;                               // While it lives, it is writing the record.
   std::map<std::string, std::int64_t> leftovers;  // Each cgroup's usec at the last look.
+  std::set<std::string> pinned;
 
   bool operator==(const ClosedRun&) const = default;
 };

@@ -55,8 +55,10 @@ bool has_left_its_cgroups(const Run& run) {
   return cgroup && run.counter_of(*cgroup) == nullptr;
 }
 
-// Notes what has changed since the last look. Returns whether the job has gone without an epilogue.
-bool review(const Config& config, Run& run, std::optional<bool> is_live,
+enum class Fate { kGoesOn, kHasGone, kLongIdle };
+
+// Notes what has changed since the last look.
+Fate review(const Config& config, Run& run, std::optional<bool> is_live,
             const RoutesInPlace& routes, const std::vector<Stray>& strays) {
   routes.drop_others_from(run);
   note_strays(run, strays);
@@ -69,19 +71,32 @@ bool review(const Config& config, Run& run, std::optional<bool> is_live,
   run.was_seen_live |= is_live.value_or(false);
   if (run.was_seen_live && is_live) {
     run.forgotten_since_ms.reset();
-    return !*is_live;
+    return *is_live ? Fate::kGoesOn : Fate::kHasGone;
   }
 
   // The scheduler never listed the job, or cannot be asked. All there is to go by is that nothing
   // runs.
   if (has_processes(run)) {
     run.forgotten_since_ms.reset();
-    return false;
+    return Fate::kGoesOn;
   }
   run.forgotten_since_ms = run.forgotten_since_ms.value_or(now);
-  if (std::chrono::milliseconds(now - *run.forgotten_since_ms) < config.epilogue_wait) return false;
-  run.gaps.insert(gap::kNoEpilogue);
-  return true;
+  const std::chrono::milliseconds idle(now - *run.forgotten_since_ms);
+  return idle < config.epilogue_wait ? Fate::kGoesOn : Fate::kLongIdle;
+}
+
+// A job may hold a node for days without using it, so the next question waits five times as long.
+Fate settle_idle_run(const Node& node, const Run& run) {
+  const bool goes_on = node.scheduler->server_has_job(run);
+  const std::chrono::milliseconds respite = 4 * node.config.epilogue_wait;
+  node.store.update(run.key(), [&](Run& latest) {
+    if (goes_on) {
+      latest.forgotten_since_ms = now_ms() + respite.count();
+    } else {
+      latest.gaps.insert(gap::kNoEpilogue);
+    }
+  });
+  return goes_on ? Fate::kGoesOn : Fate::kHasGone;
 }
 
 void review_open_runs(const Node& node) {
@@ -95,13 +110,14 @@ void review_open_runs(const Node& node) {
       const std::vector<Stray>& strays = strays_by_user[run.user];
       const std::optional<bool> is_live = live_jobs(run.job_id);
       Run reviewed = run;
-      bool has_gone = review(node.config, reviewed, is_live, routes, strays);
+      Fate fate = review(node.config, reviewed, is_live, routes, strays);
       if (reviewed != run) {
         node.store.update(run.key(), [&](Run& latest) {
-          has_gone = review(node.config, latest, is_live, routes, strays);
+          fate = review(node.config, latest, is_live, routes, strays);
         });
       }
-      if (has_gone) close_run(node, run, "no_epilogue");
+      if (fate == Fate::kLongIdle) fate = settle_idle_run(node, run);
+      if (fate == Fate::kHasGone) close_run(node, run, "no_epilogue");
     });
   }
 }

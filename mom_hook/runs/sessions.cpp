@@ -60,6 +60,8 @@ std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& c
     const fs::path current = current_cgroup(hierarchy, leader);
     const auto counts_it = [&](const Run& run) { return run.counter_of(current) != nullptr; };
     if (std::ranges::any_of(candidates, counts_it)) return;
+    // The scheduler has adopted it for a job that is not measured.
+    if (node.scheduler->tracks_by(current)) return;
     if (is_jobmeter_cgroup(current)) throw std::runtime_error("the session is in another job");
 
     const fs::path cgroup = parent_for_new_cgroup(node.config, hierarchy, current) /

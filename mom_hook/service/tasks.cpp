@@ -1,5 +1,6 @@
 #include "mom_hook/service/tasks.h"
 
+#include "mom_hook/hardware/placement.h"
 #include "mom_hook/runs/capture.h"
 #include "mom_hook/system/log.h"
 
@@ -14,7 +15,7 @@ bool may_join(const Scheduler& scheduler, const Run& run, const Process& process
   const std::filesystem::path current = current_cgroup(hierarchy, process.id.pid);
   if (run.counter_of(current) != nullptr) return is_task;
   if (is_jobmeter_cgroup(current)) return false;
-  if (is_task && (cgroup_of(hierarchy, scheduler.daemon_pid().value_or(0)) == current ||
+  if (is_task && (cgroup_of(hierarchy, process.parent) == current ||
                   scheduler.job_cgroup_above(hierarchy, current, run.job_id))) {
     return true;
   }
@@ -25,6 +26,18 @@ bool may_join(const Scheduler& scheduler, const Run& run, const Process& process
          (process.id == *first || process.parent == first->pid);
 }
 
+// A short job may never meet a sample.
+void note_task_cpus(const RunStore& store, const Run& run, pid_t task) {
+  const CpuSet bound = affinity_of(task);
+  if (std::ranges::includes(parse_cpu_list(run.task_cpus.value_or("")), bound)) return;
+  const auto add = [&](Run& latest) {
+    CpuSet cpus = parse_cpu_list(latest.task_cpus.value_or(""));
+    cpus.insert(bound.begin(), bound.end());
+    latest.task_cpus = format_cpu_list(cpus);
+  };
+  attempt([&] { store.update(run.key(), add, std::chrono::milliseconds(10)); });
+}
+
 }  // namespace
 
 bool TaskJoiner::join(const Peer& peer, const std::string& job_id) {
@@ -32,17 +45,20 @@ bool TaskJoiner::join(const Peer& peer, const std::string& job_id) {
   const auto process = find_process(peer.pid);
   const Scheduler& scheduler = *node_.scheduler;
   if (!process || !scheduler.daemon_pid() || real_uid_of(peer.pid) != peer.uid) return false;
-  const auto run = node_.store.run_of_job(job_id);
+  const auto task = scheduler.task_of(*process);
+  const auto true_job_id = task ? scheduler.job_of_task(*task) : std::nullopt;
+  const auto run = node_.store.run_of_job(true_job_id.value_or(job_id));
   if (!run || run->uid != peer.uid) return false;
 
   bool joined = false;
   const bool worked = attempt([&] {
-    const auto task = scheduler.task_of(*process);
-    if (!may_join(scheduler, *run, task.value_or(*process), task.has_value())) return;
-    capture(node_, *run, task.value_or(*process).id, kSocketLockPatience);
+    const Process joining = task.value_or(*process);
+    if (!may_join(scheduler, *run, joining, task.has_value())) return;
+    capture(node_, *run, joining.id, kSocketLockPatience);
+    note_task_cpus(node_.store, *run, joining.id.pid);
     joined = true;
   });
-  if (!worked) note_missed(peer.uid);
+  if (!worked || (true_job_id && !joined)) note_missed(peer.uid);
   return joined;
 }
 

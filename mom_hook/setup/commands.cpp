@@ -29,7 +29,9 @@ po::options_description plan_options() {
   po::options_description options("Options", kHelpWidth);
   options.add_options()("dry-run", "print the plan and change nothing");
   options.add_options()("root", text_value("DIR"), "work on the node image in DIR");
-  options.add_options()("mom-home", text_value("DIR"), "MOM's home, if it is not found");
+  options.add_options()("scheduler-home", text_value("DIR"),
+                        "the folder with mom_priv or slurm.conf, if it is not found");
+  options.add_options()("mom-home", text_value("DIR"), "the same");
   return options;
 }
 
@@ -66,8 +68,10 @@ TargetRequest request_from(const po::variables_map& given, const std::optional<f
     if (given.count(name) == 0) return std::nullopt;
     return tidy_path(given[name].as<std::string>());
   };
-  TargetRequest request{
-      .installers = installers, .config_file = path("config"), .mom_home = path("mom-home")};
+  TargetRequest request{.installers = installers,
+                        .config_file = path("config"),
+                        .scheduler_home = path("scheduler-home")};
+  if (!request.scheduler_home) request.scheduler_home = path("mom-home");
   if (config && !request.config_file) request.config_file = tidy_path(*config);
   if (const auto root = path("root")) {
     if (!fs::is_directory(*root)) throw std::runtime_error(root->string() + " is not a folder");
@@ -101,12 +105,14 @@ void carry_out(const Plan& plan, bool dry_run) {
   }
   if (plan.steps.empty()) std::cout << "Nothing to change.\n";
   for (const std::string& note : plan.notes) std::cout << "Note: " << printable(note) << '\n';
+  for (const std::string& line : plan.instructions) std::cout << printable(line) << '\n';
 }
 
 // Two at once could each take the other's wrapper for the site's script.
 std::optional<FileLock> lock_out_others(const Target& target) {
-  const fs::path folder = target.installer->private_folder(target.config);
+  fs::path folder = target.installer->landmark(target.config);
   if (!target.has(folder)) return std::nullopt;
+  if (!fs::is_directory(target.file(folder))) folder = folder.parent_path();
   return FileLock(target.file(folder), std::chrono::minutes(1));
 }
 
@@ -114,10 +120,9 @@ void require_scheduler(const Target& target, const Installers& installers) {
   if (target.installer->is_on(target)) return;
   std::vector<std::string> names;
   for (const Installer* installer : installers) names.push_back(installer->name());
-  throw std::runtime_error(
-      fmt::format("found neither {}: there is no {}. Name MOM's home with --mom-home",
-                  fmt::join(names, " nor "),
-                  target.file(target.installer->private_folder(target.config)).string()));
+  throw std::runtime_error(fmt::format(
+      "found neither {}: there is no {}. Name its folder with --scheduler-home",
+      fmt::join(names, " nor "), target.file(target.installer->landmark(target.config)).string()));
 }
 
 }  // namespace

@@ -17,11 +17,12 @@ Findings check_programs(const Target& target) {
 }
 
 Findings check_scheduler(const Target& target) {
-  const std::string home = target.config.mom_home;
+  const std::string home = target.config.scheduler_home;
   const Installer& installer = *target.installer;
   if (installer.is_on(target)) return {{Severity::kOk, installer.name() + " in " + home}};
-  const std::string folder = installer.private_folder(target.config).filename();
-  return {{Severity::kProblem, fmt::format("there is no {} in {}", folder, home), "set mom_home"}};
+  const std::string folder = installer.landmark(target.config).filename();
+  return {{Severity::kProblem, fmt::format("there is no {} in {}", folder, home),
+           "set " + installer.home_key()}};
 }
 
 Findings check_job_route(const Target& target) { return target.installer->check_job_route(target); }
@@ -31,14 +32,14 @@ Findings check_task_route(const Target& target) {
 }
 
 struct Check {
-  const char* topic;
+  const char* topic;  // Null for the name of the daemon.
   Findings (*run)(const Target&);
 };
 
 constexpr std::array<Check, 12> kChecks = {{{"config", check_config_file},
                                             {"programs", check_programs},
                                             {"scheduler", check_scheduler},
-                                            {"MOM", check_daemon},
+                                            {nullptr, check_daemon},
                                             {"job route", check_job_route},
                                             {"task route", check_task_route},
                                             {"ssh route", check_ssh_route},
@@ -48,7 +49,7 @@ constexpr std::array<Check, 12> kChecks = {{{"config", check_config_file},
                                             {"folders", check_local_folders},
                                             {"shared_dir", check_shared_folder}}};
 
-void print_finding(std::ostream& out, const char* topic, const Finding& finding) {
+void print_finding(std::ostream& out, const std::string& topic, const Finding& finding) {
   constexpr std::array kLabels = {"ok", "warning", "PROBLEM"};
   out << fmt::format("{:8} {:11} {}\n", kLabels.at(static_cast<std::size_t>(finding.severity)),
                      topic, printable(finding.text));
@@ -78,7 +79,8 @@ bool examine_node(const TargetRequest& request, std::ostream& out) {
       findings = {{Severity::kProblem, error.what()}};
     }
     for (const Finding& finding : findings) {
-      print_finding(out, check.topic, finding);
+      print_finding(out, check.topic != nullptr ? check.topic : target.installer->daemon_title(),
+                    finding);
       healthy = healthy && finding.severity != Severity::kProblem;
     }
   }

@@ -8,24 +8,25 @@
 namespace jobmeter::node::setup {
 namespace {
 
-std::string mom_home_line(const Target& target) {
-  return "mom_home = " + target.config.mom_home.string();
+std::string home_line(const Target& target) {
+  return target.installer->home_key() + " = " + target.config.scheduler_home.string();
 }
 
-void add_mom_home(Plan& plan) {
+void add_home(Plan& plan) {
   const Target& target = plan.target;
-  if (!target.config_lacks_mom_home) return;
+  if (!target.config_lacks_home) return;
   plan.edit(target.config_path(),
-            with_added_line(target.read(target.config_path()), mom_home_line(target)),
-            fmt::format("add `{}`", mom_home_line(target)));
+            with_added_line(target.read(target.config_path()), home_line(target)),
+            fmt::format("add `{}`", home_line(target)));
 }
 
-void remove_mom_home(Plan& plan) {
+void remove_home(Plan& plan) {
   const Target& target = plan.target;
   const FileText config = target.read(target.config_path());
   if (!has_added_line(config)) return;
-  const auto is_ours = [&](std::string_view setting) { return setting == mom_home_line(target); };
-  plan.edit(target.config_path(), without_added_lines(config, is_ours), "take out mom_home");
+  const auto is_ours = [&](std::string_view setting) { return setting == home_line(target); };
+  plan.edit(target.config_path(), without_added_lines(config, is_ours),
+            "take out " + target.installer->home_key());
 }
 
 }  // namespace
@@ -62,7 +63,7 @@ bool is_installed_with_other_config(const Target& target) {
 Plan plan_install(const Target& target, const Wishes& wishes) {
   Plan plan(target);
   add_programs(plan);
-  add_mom_home(plan);
+  add_home(plan);
   if (!target.installer->runs_jobs(target)) {
     target.installer->add_routes(plan, wishes);
     return plan;
@@ -82,7 +83,7 @@ Plan plan_uninstall(const Target& target) {
   if (target.installer->is_on(target)) target.installer->remove_routes(plan);
   remove_pam_line(plan);
   remove_service(plan);
-  remove_mom_home(plan);
+  remove_home(plan);
   remove_programs(plan);
   if (!plan.steps.empty() && target.has(target.config.records_dir)) {
     plan.notes.push_back(

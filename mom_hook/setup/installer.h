@@ -13,6 +13,9 @@ class Installer {
 
   virtual std::string name() const = 0;
   virtual std::string daemon_name() const = 0;
+  // What messages call the daemon, and the key of node.conf that names its home.
+  virtual std::string daemon_title() const { return daemon_name(); }
+  virtual std::string home_key() const { return "scheduler_home"; }
 
   // The daemon's home where node.conf names none. Nothing if the scheduler is plainly absent.
   virtual std::optional<fs::path> usual_home(const Target& target) const = 0;
@@ -20,12 +23,16 @@ class Installer {
   virtual fs::path search_home(const Target& target, const fs::path& usual) const = 0;
   // Whether the home in the target's config is this scheduler's.
   virtual bool is_on(const Target& target) const = 0;
-  // A folder that each node of this scheduler has. It is locked while a plan is carried out.
-  virtual fs::path private_folder(const Config& config) const = 0;
+  // A file or folder that each node of this scheduler has.
+  virtual fs::path landmark(const Config& config) const = 0;
   // Nothing for an image.
   virtual std::optional<pid_t> running_daemon(const Target& target) const = 0;
   // False for a server that only holds hooks for its nodes.
   virtual bool runs_jobs(const Target& /*target*/) const { return true; }
+  // The folder of its own cgroups for jobs, if it is known to count their CPU time there.
+  virtual std::optional<fs::path> where_it_counts(const Target& /*target*/) const {
+    return std::nullopt;
+  }
 
   virtual bool has_job_route(const Target& target) const = 0;
   // Only where the task route is a part of its own.

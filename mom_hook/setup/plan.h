@@ -35,7 +35,8 @@ class Plan {
 
   const Target& target;
   std::vector<Step> steps;
-  std::vector<std::string> notes;  // What the administrator has to know or do.
+  std::vector<std::string> notes;         // What the administrator has to know.
+  std::vector<std::string> instructions;  // Lines on what is left to the administrator.
 };
 
 // Copies a file or a link with its owner, mode and time. `to` is replaced at one stroke.

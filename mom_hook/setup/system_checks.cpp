@@ -46,11 +46,12 @@ Finding try_cgroup_below(const fs::path& parent, int version) {
 
 Findings check_config_file(const Target& target) {
   const std::string file = target.config_path();
-  if (target.config_lacks_mom_home) {
-    return {{Severity::kProblem,
-             fmt::format("MOM's home is {}, but {} does not say so",
-                         target.config.mom_home.string(), file),
-             "run `jobmeter-node install`"}};
+  if (target.config_lacks_home) {
+    return {
+        {Severity::kProblem,
+         fmt::format("{}'s home is {}, but {} does not say so", target.installer->daemon_title(),
+                     target.config.scheduler_home.string(), file),
+         "run `jobmeter-node install`"}};
   }
   if (!target.has(file)) return {{Severity::kOk, fmt::format("no {}; defaults apply", file)}};
   if (is_roots_alone(file)) return {{Severity::kOk, file}};
@@ -63,6 +64,17 @@ Findings check_cgroups(const Target& target) {
     return {{Severity::kProblem, "neither cgroup v2 nor cpuacct is mounted",
              "mount one: mount -t cgroup -o cpuacct cpuacct /sys/fs/cgroup/cpuacct"}};
   }
+  if (const auto theirs = target.installer->where_it_counts(target)) {
+    const int version = choose_hierarchy(theirs).version;
+    fs::path parent = *theirs;
+    while (!fs::exists(parent)) parent = parent.parent_path();
+    Finding finding = try_cgroup_below(parent, version);
+    if (finding.severity == Severity::kOk) {
+      finding.text = fmt::format("v{}; {}'s own cgroups in {} are read", version,
+                                 target.installer->name(), theirs->string());
+    }
+    return {finding};
+  }
   const std::optional<fs::path>& chosen = target.config.cgroup_parent;
   const Hierarchy& hierarchy = choose_hierarchy(chosen);
   const auto mom = target.installer->running_daemon(target);
@@ -72,9 +84,11 @@ Findings check_cgroups(const Target& target) {
   while (!fs::exists(parent)) parent = parent.parent_path();
   Findings findings = {try_cgroup_below(parent, hierarchy.version)};
   if (!is_within(parent, moms)) {
-    findings.push_back({Severity::kWarning,
-                        fmt::format("cgroup_parent is outside MOM's cgroup, {}", moms.string()),
-                        "unset cgroup_parent, so that MOM's limits hold for its jobs"});
+    const std::string daemon = target.installer->daemon_title();
+    findings.push_back(
+        {Severity::kWarning,
+         fmt::format("cgroup_parent is outside {}'s cgroup, {}", daemon, moms.string()),
+         fmt::format("unset cgroup_parent, so that {}'s limits hold for its jobs", daemon)});
   }
   return findings;
 }
@@ -110,10 +124,11 @@ Findings judge_mom_unit(const std::string& unit, std::string_view properties) {
 Findings check_daemon(const Target& target) {
   const auto mom = target.installer->running_daemon(target);
   if (!mom) {
-    return {{Severity::kWarning,
-             fmt::format("no {} runs in {}", target.installer->daemon_name(),
-                         target.config.mom_home.string()),
-             "start it, or set mom_home, and run doctor again"}};
+    return {
+        {Severity::kWarning,
+         fmt::format("no {} runs in {}", target.installer->daemon_name(),
+                     target.config.scheduler_home.string()),
+         fmt::format("start it, or set {}, and run doctor again", target.installer->home_key())}};
   }
   const auto unit = runs_systemd(target) ? systemd_service_of(*mom) : std::nullopt;
   if (!unit) return {{Severity::kOk, fmt::format("pid {}, not a systemd service", *mom)}};

@@ -24,10 +24,6 @@ fs::path resolve_within(const fs::path& root, const fs::path& path, int links_le
   return done;
 }
 
-bool sets_mom_home(std::string_view setting) {
-  return setting.starts_with("mom_home") && !setting.ends_with('=');
-}
-
 // A key that is misspelt must not stand in the way of removing the package.
 std::string lines_that_parse(std::string_view text) {
   std::string kept;
@@ -43,19 +39,44 @@ std::string lines_that_parse(std::string_view text) {
   return kept;
 }
 
-template <typename Test>
-const Installer* last_that(const Installers& installers, const Test& fits) {
-  const auto found = std::find_if(installers.rbegin(), installers.rend(), fits);
-  return found != installers.rend() ? *found : installers.at(0);
-}
-
-const Installer* usual_installer(const Target& target, const Installers& installers) {
-  return last_that(installers,
-                   [&](const Installer* one) { return one->usual_home(target).has_value(); });
+Target with_home(Target target, const fs::path& home) {
+  target.config.scheduler_home = home;
+  return target;
 }
 
 const Installer* installer_on(const Target& target, const Installers& installers) {
-  return last_that(installers, [&](const Installer* one) { return one->is_on(target); });
+  const auto fits = [&](const Installer* one) { return one->is_on(target); };
+  const auto found = std::find_if(installers.rbegin(), installers.rend(), fits);
+  if (found != installers.rend()) return *found;
+  return *std::ranges::find_if(
+      installers, [&](const Installer* one) { return one->usual_home(target).has_value(); });
+}
+
+// Where hooks and the service look if the config names no home.
+fs::path usual_home_on(const Target& target, const Installers& installers) {
+  std::optional<fs::path> chosen;
+  for (const Installer* one : installers) {
+    const auto home = one->usual_home(target);
+    if (home && (!chosen || one->is_on(with_home(target, *home)))) chosen = home;
+  }
+  return chosen.value();
+}
+
+// A node that has changed schedulers may have the files of both. The one that jobmeter is hooked
+// into goes first, and then the one that runs.
+fs::path real_home_on(const Target& target, const Installers& installers, const fs::path& usual) {
+  fs::path best = usual;
+  int best_rank = 0;
+  for (const Installer* one : installers) {
+    const fs::path home = one->search_home(target, one->usual_home(target).value_or(usual));
+    const Target there = with_home(target, home);
+    if (!one->is_on(there)) continue;
+    const int rank = one->has_job_route(there) ? 3 : one->running_daemon(there) ? 2 : 1;
+    if (rank < best_rank) continue;
+    best = home;
+    best_rank = rank;
+  }
+  return best;
 }
 
 }  // namespace
@@ -91,24 +112,25 @@ Target find_target(const TargetRequest& request) {
   }
   target.config = parse_config(text.value_or(""), target.file(target.config_path()));
 
-  fs::path& home = target.config.mom_home;
-  if (!last_setting(text, sets_mom_home)) {
-    const Installer* likely = usual_installer(target, request.installers);
-    const fs::path usual = likely->usual_home(target).value();
-    home = request.mom_home ? *request.mom_home : likely->search_home(target, usual);
-    target.config_lacks_mom_home = home != usual;
-  } else if (request.mom_home && *request.mom_home != home) {
-    throw BadConfig(
-        fmt::format("{} sets another mom_home, {}", target.config_path().string(), home.string()));
+  fs::path& home = target.config.scheduler_home;
+  if (home.empty()) {
+    const fs::path usual = usual_home_on(target, request.installers);
+    home = request.scheduler_home ? *request.scheduler_home
+                                  : real_home_on(target, request.installers, usual);
+    target.config_lacks_home = home != usual;
   }
   target.installer = installer_on(target, request.installers);
+  if (request.scheduler_home.value_or(home) != home) {
+    throw BadConfig(fmt::format("{} sets another {}, {}", target.config_path().string(),
+                                target.installer->home_key(), home.string()));
+  }
   return target;
 }
 
 Target live_target(const Config& config, const Installers& installers) {
   Target target{.config = config};
-  if (config.mom_home.empty()) {
-    target.config.mom_home = usual_installer(target, installers)->usual_home(target).value();
+  if (config.scheduler_home.empty()) {
+    target.config.scheduler_home = usual_home_on(target, installers);
   }
   target.installer = installer_on(target, installers);
   return target;

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 class Installer;
 
-// Where several fit a node, the last stands. Where none does, the first stands in.
+// Where several fit a node equally, the last stands. Where none does, the first that has a usual
+// home stands in.
 using Installers = std::vector<const Installer*>;
 
 // Paths are as the running node sees them; only entry() and file() lead into an image.
@@ -25,7 +26,7 @@ struct Target {
   std::optional<fs::path> config_file;
   Config config;
   const Installer* installer = nullptr;
-  bool config_lacks_mom_home = false;  // The hooks would look for the daemon in the wrong place.
+  bool config_lacks_home = false;  // The hooks would look for the daemon in the wrong place.
   fs::path program_folder;
 
   bool is_live() const { return root == "/"; }
@@ -50,7 +51,7 @@ struct TargetRequest {
   Installers installers;
   fs::path root = "/";
   std::optional<fs::path> config_file;
-  std::optional<fs::path> mom_home;
+  std::optional<fs::path> scheduler_home;
   bool forgive_config = false;  // Use what can be read of a broken config.
 };
 

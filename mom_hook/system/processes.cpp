@@ -93,6 +93,16 @@ std::vector<Process> processes_in_session(pid_t session) {
   return members;
 }
 
+std::vector<Process> processes_named(std::string_view name) {
+  std::vector<Process> found;
+  for (const std::string& entry : names_in("/proc")) {
+    const auto pid = static_cast<pid_t>(to_integer(entry).value_or(0));
+    const auto process = trimmed(proc_file(pid, "comm")) == name ? find_process(pid) : std::nullopt;
+    if (process) found.push_back(*process);
+  }
+  return found;
+}
+
 std::optional<Process> ancestor_below(pid_t parent, pid_t pid) {
   auto process = find_process(pid);
   while (process && process->parent != parent) process = find_process(process->parent);

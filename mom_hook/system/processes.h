@@ -39,6 +39,8 @@ std::optional<uid_t> real_uid_of(pid_t pid);
 std::optional<std::string> environment_value(pid_t pid, std::string_view name);
 std::vector<std::string> command_line_of(pid_t pid);
 std::vector<Process> processes_in_session(pid_t session);
+// Any user can give a process any name.
+std::vector<Process> processes_named(std::string_view name);
 std::vector<pid_t> pids_of_user(uid_t effective_uid);
 
 // `pid` itself or the ancestor of it whose parent is `parent`.

@@ -8,8 +8,10 @@
 
 namespace jobmeter::node {
 
-inline std::filesystem::path mom_priv(const Config& config) { return config.mom_home / "mom_priv"; }
-inline std::filesystem::path mom_aux(const Config& config) { return config.mom_home / "aux"; }
+inline std::filesystem::path mom_priv(const Config& config) {
+  return config.scheduler_home / "mom_priv";
+}
+inline std::filesystem::path mom_aux(const Config& config) { return config.scheduler_home / "aux"; }
 
 std::optional<pid_t> mom_pid(const Config& config);
 

@@ -25,15 +25,7 @@ std::vector<fs::path> homes_of_running_moms() {
 
 bool is_named_mom(pid_t pid) { return read_file(fmt::format("/proc/{}/comm", pid)) == "pbs_mom\n"; }
 
-std::vector<Process> processes_named_mom() {
-  std::vector<Process> found;
-  for (const std::string& name : names_in("/proc")) {
-    const auto pid = static_cast<pid_t>(to_integer(name).value_or(0));
-    const auto process = is_named_mom(pid) ? find_process(pid) : std::nullopt;
-    if (process) found.push_back(*process);
-  }
-  return found;
-}
+std::vector<Process> processes_named_mom() { return processes_named("pbs_mom"); }
 
 std::optional<pid_t> running_mom(const Target& target) {
   if (!target.is_live()) return std::nullopt;

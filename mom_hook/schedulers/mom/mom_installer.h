@@ -17,7 +17,9 @@ std::optional<pid_t> running_mom(const Target& target);
 class MomInstaller : public Installer {
  public:
   std::string daemon_name() const override { return "pbs_mom"; }
-  fs::path private_folder(const Config& config) const override { return mom_priv(config); }
+  std::string daemon_title() const override { return "MOM"; }
+  std::string home_key() const override { return "mom_home"; }
+  fs::path landmark(const Config& config) const override { return mom_priv(config); }
   fs::path search_home(const Target& target, const fs::path& usual) const override;
   std::optional<pid_t> running_daemon(const Target& target) const override {
     return running_mom(target);

@@ -108,7 +108,7 @@ class PbsInstaller : public MomInstaller {
   // A site may keep pbs.conf elsewhere. Torque has no folder for hooks.
   bool is_on(const Target& target) const override {
     const auto home = usual_home(target);
-    return (home && target.file(*home) == target.file(target.config.mom_home)) ||
+    return (home && target.file(*home) == target.file(target.config.scheduler_home)) ||
            target.has(mom_priv(target.config) / "hooks/tmp") || !runs_jobs(target);
   }
 

@@ -29,8 +29,8 @@ class Pbs : public Mom {
   bool places_tasks_after_hooks() const override { return true; }
 
   // From the file of pbs_cgroups. A job's environment says the same, but its user can change that.
-  std::set<std::string> gpus_of(const std::string& job_id) const override {
-    const std::string text = read_file(mom_aux(config_) / (job_id + ".env")).value_or("");
+  std::set<std::string> gpus_of(const Run& run) const override {
+    const std::string text = read_file(mom_aux(config_) / (run.job_id + ".env")).value_or("");
     const auto gpus = split(value_after(text, "CUDA_VISIBLE_DEVICES=").value_or(""), ',');
     return {gpus.begin(), gpus.end()};
   }
@@ -41,7 +41,7 @@ class Pbs : public Mom {
     if (!run.by_event_hook) return gaps;
     // PBS restarts a checkpointed job without telling any hook.
     std::error_code missing;
-    if (exists(config_.mom_home / "checkpoint" / (run.job_id + ".CK"), missing)) {
+    if (exists(config_.scheduler_home / "checkpoint" / (run.job_id + ".CK"), missing)) {
       gaps.insert(gap::kCheckpointed);
     }
     if (closed_by == "no_epilogue" && !run.has_one_node &&
@@ -69,7 +69,7 @@ void meter_gpus_once_named(const Node& node, Hook& hook, const std::string& job_
     std::this_thread::sleep_for(20ms);
   std::this_thread::sleep_for(20ms);  // It is written just after it is made.
   const auto run = node.store.run_of_job(job_id);
-  if (run && !node.scheduler->gpus_of(job_id).empty()) meter_opening(node, *run);
+  if (run && !node.scheduler->gpus_of(*run).empty()) meter_opening(node, *run);
 }
 
 // From hook.py: EVENT JOB_ID USER RUN_COUNT PID first|other.

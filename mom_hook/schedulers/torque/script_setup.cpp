@@ -37,7 +37,9 @@ export JOBMETER_WRAPPED=1
 exec "$site" "$@"
 )sh";
 
-fs::path site_folder(const Target& target) { return target.config.mom_home / "mom_priv.site"; }
+fs::path site_folder(const Target& target) {
+  return target.config.scheduler_home / "mom_priv.site";
+}
 
 std::string wrapper_heading(const std::string& name) {
   return fmt::format("#!/bin/sh\n# jobmeter's wrapper for {}.", sh_quoted(name));

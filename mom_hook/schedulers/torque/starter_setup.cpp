@@ -13,7 +13,9 @@ namespace {
 
 constexpr std::size_t kLongestMomLine = 117;  // MOM reads what follows as another line.
 
-fs::path starter_path(const Target& target) { return target.config.mom_home / "jobmeter-starter"; }
+fs::path starter_path(const Target& target) {
+  return target.config.scheduler_home / "jobmeter-starter";
+}
 fs::path starter_settings_path(const Target& target) { return starter_path(target) += ".conf"; }
 fs::path mom_config_path(const Target& target) { return mom_priv(target.config) / "config"; }
 

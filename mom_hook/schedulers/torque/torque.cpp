@@ -42,10 +42,10 @@ class Torque : public Mom {
   }
 
   // From MOM's own file, which has "HOST-gpuN" for all the job's hosts.
-  std::set<std::string> gpus_of(const std::string& job_id) const override {
+  std::set<std::string> gpus_of(const Run& run) const override {
     constexpr std::string_view kMark = "-gpu";
     std::set<std::string> gpus;
-    const std::string text = read_file(mom_aux(config_) / (job_id + "gpu")).value_or("");
+    const std::string text = read_file(mom_aux(config_) / (run.job_id + "gpu")).value_or("");
     for (const std::string_view line : split(text, '\n')) {
       const std::size_t mark = line.rfind(kMark);
       if (mark == std::string_view::npos ||

@@ -220,7 +220,8 @@ def test_a_broken_config_stops_install_but_not_uninstall(image):
 def test_wrong_usage_and_a_missing_scheduler_are_named(image):
     assert "not 'rsh'" in image.run("install", "--routes", "rsh", status=2)
     assert "--dry" in image.run("install", "--dry", status=2)
-    assert "neither Torque nor PBS" in image.run("install", "--mom-home", "/absent", status=1)
+    refusal = image.run("install", "--mom-home", "/absent", status=1)
+    assert "neither Slurm nor Torque nor PBS" in refusal
 
 
 @pytest.fixture

@@ -91,7 +91,8 @@ def answers(program, kept, node):
     for job in status:
         run(*(["pbs-hook", "end", job["job_id"], job["user"], "2", "0", "first"]
               if "run_count" in job else ["epilogue", job["job_id"], job["user"]]))
-        wait_until(lambda: job["job_id"] in [r["job_id"] for r in read_records(node / "records/n1")],
+        wait_until(lambda: any(record["job_id"] == job["job_id"]
+                               for record in read_records(node / "records/n1")),
                    "the record is written")
     return {"status": timeless(status), "records": timeless(read_records(node / "records/n1"))}
 

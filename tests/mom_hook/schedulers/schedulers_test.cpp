@@ -42,16 +42,18 @@ TEST(Mom, SchedulersCgroupsAreFoundInEachLayout) {
 
 TEST(Mom, GpusComeFromEitherSchedulersFile) {
   const TempDir dir;
-  const Config config{.mom_home = dir.path(), .host = "n1.example.org"};
+  const Config config{.scheduler_home = dir.path(), .host = "n1.example.org"};
   dir.write("aux/7.srvgpu", "n1-gpu0\nn1-gpu2\nn10-gpu1\nn1-gpu-gpu3\n");
   dir.write("aux/8.srv.env", "CUDA_VISIBLE_DEVICES=GPU-a,GPU-b\nCUDA_DEVICE_ORDER=PCI_BUS_ID");
-  EXPECT_THAT(torque_support().scheduler(config)->gpus_of("7.srv"), ElementsAre("0", "2"));
-  EXPECT_THAT(pbs_support().scheduler(config)->gpus_of("8.srv"), ElementsAre("GPU-a", "GPU-b"));
+  EXPECT_THAT(torque_support().scheduler(config)->gpus_of({.job_id = "7.srv"}),
+              ElementsAre("0", "2"));
+  EXPECT_THAT(pbs_support().scheduler(config)->gpus_of({.job_id = "8.srv"}),
+              ElementsAre("GPU-a", "GPU-b"));
 }
 
 TEST(Routes, CountOnlyWhileTheirLinesAreInForce) {
   const TempDir dir;
-  Config config{.mom_home = dir.path(), .pam_file = dir.path() / "sshd"};
+  Config config{.scheduler_home = dir.path(), .pam_file = dir.path() / "sshd"};
   const Node node(config, torque_support().scheduler(config));
   EXPECT_FALSE(has_ssh_route(config) || has_task_route(node));
 
@@ -98,7 +100,7 @@ TEST(Torque, ASisterFindsTheJobsHostsInItsJobFile) {
   const TempDir dir;
   dir.write("mom_priv/jobs/7.srv.JB",
             "<job><exec_host flags=\"3\">n1/0-1+n2/4,6</exec_host></job>");
-  const auto torque = torque_support().scheduler({.mom_home = dir.path()});
+  const auto torque = torque_support().scheduler({.scheduler_home = dir.path()});
   EXPECT_THAT(torque->hosts_of({.job_id = "7.srv"}), ElementsAre("n1", "n2"));
   EXPECT_THAT(torque->hosts_of({.job_id = "8.srv"}), ElementsAre());
 }

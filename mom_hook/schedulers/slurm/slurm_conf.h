@@ -1,0 +1,55 @@
+#pragma once
+
+// slurm.conf and cgroup.conf, read as Slurm reads them.
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace jobmeter::node {
+
+class SlurmConf {
+ public:
+  // The text of each file that a path or a pattern names.
+  using Reader = std::function<std::vector<std::string>(const std::filesystem::path&)>;
+
+  // Follows `Include`. A file that is absent says nothing.
+  SlurmConf(const std::filesystem::path& file, const Reader& read);
+  explicit SlurmConf(const std::filesystem::path& file);
+
+  bool was_found() const { return was_found_; }
+
+  // Keys are in lower case here, and in any case in the file.
+  std::vector<std::string> all(const std::string& key) const;
+  std::optional<std::string> last(const std::string& key) const;
+
+  // Whether the key's value is a list that has `word`, in lower case, with or without "KIND/".
+  bool lists(const std::string& key, std::string_view word) const;
+
+  // The paths or patterns of Prolog, Epilog or TaskProlog, made absolute.
+  std::vector<std::filesystem::path> scripts(const std::string& key) const;
+
+  // `nodes`, with the NodeHostname and NodeAddr of each that has one.
+  std::set<std::string> with_other_names(std::set<std::string> nodes) const;
+
+ private:
+  using Line = std::map<std::string, std::string>;
+
+  void add_file(const std::filesystem::path& file, const Reader& read, int depth);
+
+  std::filesystem::path folder_;
+  std::vector<Line> lines_;
+  bool was_found_ = false;
+};
+
+// Whether the Prolog runs on every node of a job as it starts, and not only before a step.
+bool runs_prolog_at_start(const SlurmConf& conf);
+
+// The files that a pattern names, sorted.
+std::vector<std::filesystem::path> files_matching(const std::filesystem::path& pattern);
+
+}  // namespace jobmeter::node

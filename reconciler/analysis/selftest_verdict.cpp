@@ -14,7 +14,7 @@ Verdict judge(const Scenario& scenario, const JobReport& report,
   }
   if (report.skipped) return {"skipped", scenario.program + " is not on the job's PATH"};
   if (!report.true_ms) return {"did_not_run", "the job printed: " + report.other_output};
-  if (!evidence) return {"not_logged", "its E record is not in the accounting log given"};
+  if (!evidence) return {"not_logged", "its end is not in the accounting log"};
   if (!evidence->gaps.empty()) return {"not_measured", evidence->gaps + see_doctor};
   if (!evidence->measured_usec || evidence->source == Evidence::kPartial) {
     return {"not_measured", "a node's record has not arrived" + see_doctor};

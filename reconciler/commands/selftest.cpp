@@ -2,12 +2,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <iostream>
 
 #include "parsers/text.h"
 #include "reconciler/analysis/selftest_scenario.h"
 #include "reconciler/analysis/selftest_verdict.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/errand.h"
+#include "reconciler/pipeline/scratch_folder.h"
 #include "reconciler/pipeline/selftest_evidence.h"
 #include "reconciler/schedulers/job_submitter.h"
 #include "reconciler/schedulers/poll.h"
@@ -19,6 +22,7 @@ using std::chrono::seconds;
 
 // The file server's clock stamps the records, and it may be behind ours.
 constexpr std::chrono::hours kFileClockSlack{1};
+constexpr std::int64_t kSchedulerClockSlackS = 300;
 
 struct Trial {
   Scenario scenario;
@@ -52,9 +56,9 @@ Submission submission_from(const Arguments& arguments) {
           .timeout = seconds(number_in_range(arguments, "timeout", 900, 1, 604'800))};
 }
 
-std::vector<Scenario> scenarios_from(const Arguments& arguments) {
+std::vector<Scenario> scenarios_from(const Arguments& arguments, const Scheduler& scheduler) {
   std::vector<Scenario> all = all_scenarios(
-      arguments.scheduler().script_words,
+      scheduler.script_words,
       arguments.has("mpirun") ? arguments.all("mpirun") : std::vector<std::string>{"mpirun"});
   if (!arguments.has("scenario")) return all;
   std::vector<Scenario> chosen;
@@ -64,6 +68,32 @@ std::vector<Scenario> scenarios_from(const Arguments& arguments) {
     chosen.push_back(*found);
   }
   return chosen;
+}
+
+// The cluster to test is the one that `reconcile` would read.
+Errand errand_from(const Arguments& arguments) {
+  std::vector<Errand> errands = errands_of(arguments);
+  // The first may be that of the config's top, which goes before its sections.
+  if (errands.size() > 1 && !errands[0].cluster_is_a_default) {
+    throw UsageError("the config has several clusters: choose one with --cluster");
+  }
+  if (!errands[0].paths.failures.empty()) throw std::runtime_error(errands[0].paths.failures[0]);
+  return std::move(errands[0]);
+}
+
+EvidencePaths paths_of(const Errand& errand, const Scheduler& scheduler) {
+  EvidencePaths paths{.scheduler = scheduler.name};
+  if (!errand.cluster_is_a_default || !scheduler.log->traits().names_clusters) {
+    paths.cluster = errand.cluster;
+  }
+  for (const NamedPath& named : errand.paths.readable) {
+    (named.kind == Source::Kind::kLog ? paths.logs : paths.records).push_back(named.path);
+  }
+  if (paths.records.empty()) throw UsageError("--records is required");
+  if (paths.logs.empty() && errand.to_ask == nullptr) {
+    throw UsageError("name the accounting logs, or give --sacct");
+  }
+  return paths;
 }
 
 // One job at a time: an ssh session cannot be assigned to one of two jobs of its user.
@@ -118,18 +148,37 @@ int print_trials(const std::vector<Trial>& trials, Format format) {
 
 int run_selftest(const Arguments& arguments) {
   const Submission submission = submission_from(arguments);
-  const std::vector<Scenario> scenarios = scenarios_from(arguments);
+  const Errand errand = errand_from(arguments);
+  const Scheduler& scheduler = errand.to_ask != nullptr ? *errand.to_ask : arguments.scheduler();
+  const std::vector<Scenario> scenarios = scenarios_from(arguments, scheduler);
   const int burn_s = number_in_range(arguments, "seconds", 10, 1, 3600);
   const seconds wait(number_in_range(arguments, "wait", 180, 0, 86'400));
   const Format format = arguments.format();
-  const EvidencePaths paths{arguments.operands, arguments.require("records"),
-                            arguments.get("cluster"), arguments.scheduler().name};
+  EvidencePaths paths = paths_of(errand, scheduler);
   require_readable(paths);
 
+  const ScratchFolder scratch;
+  const std::int64_t began = std::time(nullptr) - kSchedulerClockSlackS;
+  const auto write_export = [&] {
+    if (errand.to_ask == nullptr) return;
+    const Exporter& exporter = scheduler.exporter.value();
+    try {
+      exporter.write({began, std::time(nullptr) + kSchedulerClockSlackS}, errand.cluster_to_ask,
+                     paths.export_file.emplace(scratch / "export"));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("{} failed: {}", exporter.name, error.what()));
+    }
+  };
+  write_export();  // If that fails, no job is submitted in vain.
+
   const auto since = std::filesystem::file_time_type::clock::now() - kFileClockSlack;
-  std::vector<Trial> trials = run_trials(arguments.scheduler(), submission, scenarios, burn_s);
+  std::vector<Trial> trials = run_trials(scheduler, submission, scenarios, burn_s);
   std::cerr << "Waiting for the accounting log and the node records\n";
-  poll_until(wait, [&] { return update_evidence(trials, paths, since); });
+  poll_until(wait, [&] {
+    // A busy cluster's export is large, so it is not asked for again once it has all the jobs.
+    if (std::ranges::any_of(trials, [](const Trial& one) { return !one.evidence; })) write_export();
+    return update_evidence(trials, paths, since);
+  });
   return print_trials(trials, format);
 }
 
@@ -142,17 +191,20 @@ std::vector<Command> selftest_commands() {
   return {{
       "selftest",
       "Submit short jobs of known CPU time and check what the nodes measure",
-      "The scenarios are plain, daemonised, orphans, ssh, pbsdsh and mpirun. Each passes if its\n"
-      "run comes out as measured, within 2% + 0.5 s of the true figure. LOGS is the server's\n"
-      "accounting folder. Use an account that has no other job running.",
-      {"[LOGS...]", 1, Operands::kAny, "logs"},
+      "The scenarios are plain, daemonised, orphans, ssh, pbsdsh or srun, and mpirun. Each passes\n"
+      "if its run comes out as measured, within 2% + 0.5 s of the true figure. LOGS is the\n"
+      "server's accounting folder; on Slurm give --sacct instead. Use an account that has no\n"
+      "other job running.",
+      {"[LOGS...]", 0, Operands::kAny, "logs"},
       {{"records", "DIR", "the folder that the nodes' records arrive in", false, true},
-       {"cluster", "NAME", "the cluster, if the nodes' records name one", false, true},
+       {"cluster", "NAME", "the cluster, if the config or the nodes' records name one", false,
+        true},
+       {"sacct", "", "test Slurm, and ask its sacct about the jobs"},
        scheduler_option(),
        {"user", "NAME", "submit as this user (required for root)"},
        {"nodes", "N", "nodes per job (default 2)"},
        {"host", "NAME", "use this node rather than any; may be repeated", true},
-       {"queue", "NAME", "submit to this queue"},
+       {"queue", "NAME", "submit to this queue or partition"},
        {"account", "NAME", "submit with this account string"},
        {"mpirun", "PROGRAM", "an MPI launcher to try (default mpirun); may be repeated", true},
        {"scenario", "NAME", "run only this scenario; may be repeated", true},

@@ -45,7 +45,7 @@ struct LineFilter {
 
 void require_readable(const EvidencePaths& paths) {
   std::vector<std::string> all = paths.logs;
-  all.push_back(paths.records);
+  all.insert(all.end(), paths.records.begin(), paths.records.end());
   for (const std::string& path : all) {
     if (access(path.c_str(), R_OK) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot read " + path);
@@ -58,8 +58,12 @@ std::map<std::string, Accounted> gather_evidence(const EvidencePaths& paths,
                                                  fs::file_time_type since) {
   const ScratchFolder scratch;
   const LineFilter filter{job_ids, since};
-  filter.copy(paths.logs, scratch / "log");
-  filter.copy({paths.records}, scratch / "records/all/selftest.jsonl");
+  if (paths.export_file) {
+    fs::copy_file(*paths.export_file, scratch / "log");
+  } else {
+    filter.copy(paths.logs, scratch / "log");
+  }
+  filter.copy(paths.records, scratch / "records/all/selftest.jsonl");
   if (fs::is_empty(scratch / "log")) return {};
 
   std::vector<std::string> reconcile = {fs::read_symlink("/proc/self/exe"), "reconcile"};

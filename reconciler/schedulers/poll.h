@@ -8,7 +8,7 @@ namespace jobmeter::selftest {
 
 // Whether `done` came true in time. It is asked less and less often, to spare a busy server.
 template <typename Condition>
-bool poll_until(std::chrono::seconds limit, Condition done) {
+bool poll_until(std::chrono::seconds limit, const Condition& done) {
   using std::chrono::milliseconds;
   using std::chrono::steady_clock;
   const auto deadline = steady_clock::now() + limit;

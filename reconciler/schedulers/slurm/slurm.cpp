@@ -6,6 +6,7 @@
 #include "reconciler/schedulers/slurm/events.h"
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/export_reader.h"
+#include "reconciler/schedulers/slurm/job_submitter.h"
 #include "reconciler/schedulers/slurm/rewrite.h"
 #include "reconciler/schedulers/slurm/sacct.h"
 #include "reconciler/schedulers/slurm/versions.h"
@@ -66,6 +67,11 @@ Scheduler slurm_scheduler() {
   return {
       .name = "slurm",
       .log = std::make_shared<SlurmLogFormat>(),
+      .script_words = selftest::slurm_script_words(),
+      .submitter =
+          [](const selftest::Submission& submission) {
+            return std::make_unique<selftest::SbatchSubmitter>(submission);
+          },
       .words =
           {.cput = "CPU",
            .queue = "partition",

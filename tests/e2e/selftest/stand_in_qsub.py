@@ -62,4 +62,5 @@ def main() -> None:
             "gaps": ["no_ssh_route"] if fault == "gap" and host == "n2" else []}))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -14,6 +14,13 @@ STAND_INS = {
     "ssh": '[ "$FAULT" = no_key ] && { echo "Permission denied"; exit 255; }; shift 3; exec "$@"',
     "pbsdsh": 'shift; "$@"; "$@"',
     "launch": 'shift 4; "$@"; "$@"',
+    "squeue": '[ "$FAULT" = queued ] && echo PENDING || echo COMPLETED',
+    "scancel": 'echo "$1" > "$CLUSTER/deleted"',
+    "scontrol": "echo n1; echo n2",
+    "srun": '"$@"; "$@"',
+    "sacct": '[ "$FAULT" = down ] && { echo "error: Connection refused" >&2; exit 1; }\n'
+             'echo "JobID|JobIDRaw|Cluster|User|Submit|Start|End|State|NNodes|AllocCPUS|NodeList|'
+             'TotalCPU"; cat "$CLUSTER/export" 2> /dev/null; exit 0',
 }
 
 
@@ -24,7 +31,8 @@ def selftest(tmp_path, build_dir):
     for name, script in STAND_INS.items():
         (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / "bin" / name).chmod(0o755)
-    (tmp_path / "bin/qsub").symlink_to(Path(__file__).with_name("stand_in_qsub.py"))
+    for name in ["qsub", "sbatch"]:
+        (tmp_path / "bin" / name).symlink_to(Path(__file__).with_name(f"stand_in_{name}.py"))
     (tmp_path / "conf").write_text(f"logs={tmp_path}/logs\nrecords={tmp_path}/records\n")
 
     def run(*options, fault=""):
@@ -84,4 +92,37 @@ def test_a_refusal_by_qsub_is_passed_on(selftest):
     (["--scenario", "nonesuch"], 2), (["--nodes", "0"], 2), (["--records", "/absent"], 1)])
 def test_nothing_is_submitted_in_vain(selftest, tmp_path, options, status):
     assert selftest(*options).returncode == status
+    assert not (tmp_path / "submitted").exists()
+
+
+def test_slurm_runs_the_same_scenarios_with_srun(selftest, tmp_path):
+    done = selftest("--sacct", "--mpirun", "launch", "--host", "n1", "--host", "n2", "--queue", "q")
+    assert done.returncode == 0, done.stderr
+    assert [(row["scenario"], row["job_id"], row["result"]) for row in json.loads(done.stdout)] == [
+        (name, str(number), "ok") for number, name in enumerate(
+            ["plain", "daemonised", "orphans", "ssh", "srun", "launch"], start=1)]
+    asked = json.loads((tmp_path / "submitted").read_text().splitlines()[0])
+    assert (asked["nodes"], asked["nodelist"], asked["partition"]) == ("2", "n1,n2", "q")
+    assert list((tmp_path / "home").iterdir()) == []
+
+
+def test_the_config_says_which_scheduler_a_cluster_has(selftest, tmp_path):
+    records = f"records={tmp_path}/records\n"
+    (tmp_path / "conf").write_text(f"[cluster.oak]\nlogs={tmp_path}/logs\n{records}"
+                                   f"[cluster.elm]\nsacct=yes\n{records}")
+    undecided = selftest()
+    assert undecided.returncode == 2 and "--cluster" in undecided.stderr
+    for cluster, job_id in [("elm", "1"), ("oak", "2.server")]:
+        [row] = json.loads(selftest("--cluster", cluster, "--scenario", "plain").stdout)
+        assert (row["job_id"], row["result"]) == (job_id, "ok")
+
+
+def test_a_slurm_job_that_never_starts_is_cancelled(selftest, tmp_path):
+    done = selftest("--sacct", "--timeout", "1", fault="queued")
+    assert done.returncode == 1 and (tmp_path / "deleted").read_text() == "1\n"
+
+
+def test_nothing_is_submitted_while_sacct_fails(selftest, tmp_path):
+    done = selftest("--sacct", fault="down")
+    assert done.returncode == 1 and "Connection refused" in done.stderr
     assert not (tmp_path / "submitted").exists()

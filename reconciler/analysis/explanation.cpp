@@ -14,6 +14,8 @@
 namespace jobmeter {
 namespace {
 
+constexpr std::int64_t kLongestPollS = 60;
+
 std::int64_t measured_node_count(const CorrectedRun& corrected) {
   std::set<std::string> hosts;
   for (const NodeRecord& record : corrected.records) hosts.insert(record.host);

@@ -18,7 +18,7 @@ namespace {
 // A shell reports a child that a signal killed as 128 + the signal, and schedulers as 256 +.
 std::string describe_status(std::int64_t status) {
   constexpr std::int64_t kLastSignal = 31;
-  const std::string plain = fmt::format("failed with exit status {}", status);
+  std::string plain = fmt::format("failed with exit status {}", status);
   if (status < 0) return fmt::format("ended by the scheduler, with its own code {}", status);
   if (status == 126) return plain + ": a program could not be executed";
   if (status == 127) return plain + ": a command was not found";

@@ -84,8 +84,7 @@ std::string describe_ending(const CorrectedRun& corrected) {
   if (run.ended_by == EndedBy::kRerun) return "requeued";
   if (run.ended_by == EndedBy::kDeletion) return "deleted";
   if (run.ended_by == EndedBy::kNode) return "ended on its nodes";
-  const std::string status =
-      run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
+  std::string status = run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
   if (run.outcome.value_or(Outcome::kCompleted) <= Outcome::kFailed) return status;
   std::string outcome(name_of(*run.outcome));
   std::ranges::replace(outcome, '_', ' ');

@@ -108,6 +108,7 @@ constexpr std::array<NodeMeasure, 4> kNodeMeasures = {
 PageTable take_spread(std::vector<NodeUse>& nodes) {
   PageTable table{{"on each node", "nodes", "least", "median", "most"}};
   std::vector<std::pair<double, std::size_t>> oddness;
+  oddness.reserve(nodes.size());
   for (const NodeUse& node : nodes) oddness.emplace_back(node.is_complete ? 0 : 1, oddness.size());
   for (const NodeMeasure& measure : kNodeMeasures) {
     std::vector<std::pair<double, std::size_t>> values;

@@ -104,13 +104,12 @@ OpenEnd PbsLogReader::read_last_entry(LogEntry& entry, const Source& source) {
   const std::size_t odd_lines = batch_.odd_lines.size();
   const auto record = entry.is_record ? parse_record(entry.text) : std::nullopt;
   const JobFields fields = record ? parse_job_fields(record->text) : JobFields();
-  if (entry.too_long || (record && has_whole_usage(*record, fields))) {
-    read_entry(entry, source.id);
-  } else if (!source.is_complete) {
+  const bool is_cut = !entry.too_long && !(record && has_whole_usage(*record, fields));
+  if (is_cut && !source.is_complete) {
     batch_.notices.push_back(
         {source.id, Notice::Kind::kWarning,
          fmt::format("line {} is not finished; it waits for the next reconcile", start.line)});
-  } else if (record && ends_a_run(*record) && run_if_readable(*record, fields)) {
+  } else if (is_cut && record && ends_a_run(*record) && run_if_readable(*record, fields)) {
     note(Verdict::kRejected, entry, source.id, entry.text.size(),
          "the record is cut short: the file ends before its usage does");
   } else {

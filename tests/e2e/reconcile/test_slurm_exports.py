@@ -233,3 +233,9 @@ def test_advice_names_slurms_options_and_distrusts_one_tasks_memory(site, read):
     text = " ".join(site.run("job", "1").stdout.split())
     assert "--cpus-per-task=1`" in text and "`--time=02:00:00`" in text
     assert "1.0 GiB in its largest task" in text and "--mem" not in text
+
+
+def test_what_a_cancel_hid_from_slurm_is_not_blamed_on_the_script(site, read):
+    records = site.write("records/n1/day.jsonl", node_record(cpu_s=5450))
+    read(export(job(State="CANCELLED")), "job_id", "--records", records)
+    assert "since its last poll" in " ".join(site.run("job", "1").stdout.split())

@@ -56,6 +56,11 @@ std::string explain_measured(const CorrectedRun& corrected) {
                : "The log is as close to the nodes' figure as the scheduler's polling and rounding "
                  "allow.";
   }
+  if (run.outcome > Outcome::kFailed &&
+      measured_s - logged_s <= run.core_count.value_or(1) * kLongestPollS) {
+    return "The run was ended from outside, so the scheduler most likely lost the CPU time since "
+           "its last poll; the nodes counted it.";
+  }
   return fmt::format("{}, and missed {} that ran outside them; to get the log right too, {}.",
                      words.what_it_counts, format_duration(measured_s - logged_s),
                      run.node_count > 1 ? words.use_launcher : words.stay_in_view);

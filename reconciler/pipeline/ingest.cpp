@@ -15,7 +15,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kBatchesAhead = 32;
+constexpr std::size_t kBatchesAhead = 96;  // Enough for the reader to go on during a commit.
 constexpr std::int64_t kMostLineWarnings = 20;
 
 void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar& progress,

@@ -14,7 +14,7 @@ namespace jobmeter {
 namespace {
 
 constexpr std::size_t kItemsPerBatch = 440;  // Few enough to stay in a core's cache.
-constexpr std::int64_t kBytesPerBatch = 4 << 20;
+constexpr std::int64_t kBytesPerBatch = 1 << 20;
 constexpr std::size_t kItemsPerTransaction = 100'000;
 
 // Whether the file still begins with the bytes that were read last time.

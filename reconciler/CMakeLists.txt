@@ -8,6 +8,7 @@ find_library(CCTZ_LIBRARY cctz REQUIRED)
 jobmeter_folder_library(reconciler)
 jobmeter_layers(reconciler model figures billing analysis schedulers store pipeline output commands)
 jobmeter_precompile(reconciler)
+jobmeter_inline_more(reconciler model pbs)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive ZLIB::ZLIB
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"

@@ -128,7 +128,8 @@ void RecordJoiner::begin_records(const Line& line, std::string_view content) {
   for (int parts = 1; !content.empty(); ++parts) {
     const std::string_view first = parts < kMostPartsOfALine ? first_record_of(content) : content;
     may_be_forged = may_be_forged || (first.size() < content.size() && has_text_of_a_user(first));
-    begin(line, first, parse_record(first).has_value());
+    const bool is_known_record = parts == 1 && first.size() == content.size();
+    begin(line, first, is_known_record || parse_record(first));
     entry_.may_be_forged = may_be_forged;
     content.remove_prefix(first.size());
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "mom_hook/hardware/health.h"
+#include "mom_hook/hardware/usage.h"
 
 namespace jobmeter::node {
 namespace {
@@ -65,7 +66,8 @@ void note_placement(RunHistory& run, const NodeFacts& facts, const Placement* no
   if (!now->counted.empty()) run.cpus_counted = format_cpu_list(now->counted);
   run.gpus.insert(now->gpus.begin(), now->gpus.end());
   run.counted_peak_bytes = std::max(run.counted_peak_bytes, now->peak_bytes);
-  run.sampled_peak_bytes = std::max(run.sampled_peak_bytes, now->bytes_now);
+  run.sampled_peak_bytes =
+      std::max({run.sampled_peak_bytes, now->bytes_now, now->process_peak_bytes});
 }
 
 std::optional<std::int64_t> mean_mhz_of(const CpuSet& cpus, const Frequencies& frequencies) {
@@ -147,6 +149,7 @@ void record_opening(HardwareState& state, const HardwareConfig& config,
   // Nothing that was counted before the job began says where it will run.
   run.cpus_counted.clear();
   open_energy_account(state.node, run);
+  open_usage(run, reading);
   note_what_is_held(state);
 }
 
@@ -165,12 +168,18 @@ void record_sample(HardwareState& state, const HardwareConfig& config,
   close_full_window(state.node, config, reading.taken_at);
   note_throttling(state, reading.throttle_events);
   book_energy(state, config, reading, [&] { return cpu; });
+  for (const auto& [key, cpu_usec] : cpu) {
+    const Placement* placement = find_placement(reading, key);
+    if (placement == nullptr || !reading.is_sample) continue;
+    sample_usage(state, key, reading, cpu_usec,
+                 mean_mhz_of(placement->running, reading.frequencies));
+  }
   note_what_is_held(state);
 }
 
-NodeHardware record_closing(HardwareState& state, const HardwareConfig& config,
-                            const HardwareReading& reading, const std::string& key,
-                            const CpuTimes& cpu_times) {
+RunFigures record_closing(HardwareState& state, const HardwareConfig& config,
+                          const HardwareReading& reading, const std::string& key,
+                          const CpuTimes& cpu_times) {
   note_node(state, reading);
   RunHistory& run = state.runs[key];
   const Placement* last = find_placement(reading, key);
@@ -180,15 +189,22 @@ NodeHardware record_closing(HardwareState& state, const HardwareConfig& config,
     run.sampled_peak_bytes = std::max(run.sampled_peak_bytes, run.counted_peak_bytes);
     run.counted_peak_bytes.reset();
   }
-  book_energy(state, config, reading, cpu_times);
-  NodeHardware figures = describe_run(config, state.node, run);
+  if (run.was_sampled) {
+    const CpuTimeByRun cpu = cpu_times();
+    book_energy(state, config, reading, [&] { return cpu; });
+    const auto own = cpu.find(key);
+    close_usage(run, reading, own != cpu.end() ? std::optional(own->second) : std::nullopt);
+  } else {
+    book_energy(state, config, reading, cpu_times);
+  }
+  RunFigures figures = describe_run(config, state.node, run);
   state.runs.erase(key);
   note_what_is_held(state);
   return figures;
 }
 
-NodeHardware describe_run(const HardwareConfig& config, const NodeHistory& node,
-                          const RunHistory& run) {
+RunFigures describe_run(const HardwareConfig& config, const NodeHistory& node,
+                        const RunHistory& run) {
   NodeHardware figures{.node_slots = config.slots.value_or(node.facts.cpu_count),
                        .cpu_model = node.facts.cpu_model,
                        .chassis = config.chassis ? config.chassis : node.facts.chassis,
@@ -205,7 +221,8 @@ NodeHardware describe_run(const HardwareConfig& config, const NodeHistory& node,
   }
   describe_energy(node, run, figures);
   describe_placement(run, figures);
-  return figures;
+  describe_gpu_use(run, figures);
+  return {.hardware = std::move(figures), .timeline = describe_timeline(run.usage.timeline)};
 }
 
 }  // namespace jobmeter::node

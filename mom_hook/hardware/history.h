@@ -5,6 +5,7 @@
 #include <string>
 
 #include "mom_hook/hardware/energy_accounts.h"
+#include "mom_hook/hardware/run_figures.h"
 #include "mom_hook/hardware/state.h"
 
 namespace jobmeter::node {
@@ -18,11 +19,11 @@ void record_sample(HardwareState& state, const HardwareConfig& config,
                    const HardwareReading& reading, const CpuTimeByRun& cpu);
 
 // Forgets the run, and gives its final figures.
-NodeHardware record_closing(HardwareState& state, const HardwareConfig& config,
-                            const HardwareReading& reading, const std::string& key,
-                            const CpuTimes& cpu_times);
+RunFigures record_closing(HardwareState& state, const HardwareConfig& config,
+                          const HardwareReading& reading, const std::string& key,
+                          const CpuTimes& cpu_times);
 
-NodeHardware describe_run(const HardwareConfig& config, const NodeHistory& node,
-                          const RunHistory& run);
+RunFigures describe_run(const HardwareConfig& config, const NodeHistory& node,
+                        const RunHistory& run);
 
 }  // namespace jobmeter::node

@@ -1,10 +1,24 @@
 #include "mom_hook/hardware/monitor.h"
 
+#include <algorithm>
+
 #include "mom_hook/hardware/history.h"
 #include "mom_hook/hardware/prometheus.h"
 #include "mom_hook/system/files.h"
 
 namespace jobmeter::node {
+
+void put_in_record(const RunFigures& figures, NodeRecord& record) {
+  record.hardware = figures.hardware;
+  record.timeline = figures.timeline;
+  if (!record.timeline) return;
+  // The hardware is read a moment after the record's end, and a step may have begun in between.
+  const std::int64_t last_ms = std::max<std::int64_t>(record.closed_ms - record.opened_ms - 1, 0);
+  const auto steps = static_cast<std::size_t>(last_ms / 1000 / record.timeline->step_s + 1);
+  for_each_series(*record.timeline, [&](const char*, NodeTimeline::Series& series) {
+    series.resize(std::min(series.size(), steps));
+  });
+}
 
 HardwareMonitor::HardwareMonitor(HardwareConfig config, const std::filesystem::path& state_dir)
     : config_(std::move(config)), state_file_(state_dir / kHardwareStateFile) {}
@@ -31,17 +45,18 @@ HardwareFigures HardwareMonitor::sample(const HardwareReading& reading,
   save_hardware_state(state_file_, state);
   HardwareFigures figures;
   for (const auto& [key, run] : state.runs) {
-    NodeHardware& total = figures[key] = describe_run(config_, state.node, run);
+    figures[key] = describe_run(config_, state.node, run);
+    NodeHardware& total = figures[key].hardware;
     // These become the run's record if the node goes down, or if closing it fails.
     if (total.node_energy_uj || total.gpu_energy_uj) total.energy_gaps.emplace_back("unfinished");
   }
   return figures;
 }
 
-NodeHardware HardwareMonitor::close(const HardwareReading& reading, const std::string& key,
-                                    const CpuTimes& cpu_times) const {
+RunFigures HardwareMonitor::close(const HardwareReading& reading, const std::string& key,
+                                  const CpuTimes& cpu_times) const {
   HardwareState state = load_hardware_state(state_file_);
-  NodeHardware figures = record_closing(state, config_, reading, key, cpu_times);
+  RunFigures figures = record_closing(state, config_, reading, key, cpu_times);
   save_hardware_state(state_file_, state);
   return figures;
 }

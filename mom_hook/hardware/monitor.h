@@ -12,13 +12,16 @@
 #include "mom_hook/hardware/energy_accounts.h"
 #include "mom_hook/hardware/hardware_config.h"
 #include "mom_hook/hardware/observation.h"
+#include "mom_hook/hardware/run_figures.h"
 #include "schema/node_record.h"
 
 namespace jobmeter::node {
 
 inline constexpr const char* kHardwareStateFile = "hardware.json";
 
-using HardwareFigures = std::map<std::string, NodeHardware>;  // By run key.
+using HardwareFigures = std::map<std::string, RunFigures>;  // By run key.
+
+void put_in_record(const RunFigures& figures, NodeRecord& record);
 
 class HardwareMonitor {
  public:
@@ -31,8 +34,8 @@ class HardwareMonitor {
   void open(const HardwareReading& reading, const std::string& key,
             const CpuTimes& cpu_times) const;
   HardwareFigures sample(const HardwareReading& reading, const CpuTimes& cpu_times) const;
-  NodeHardware close(const HardwareReading& reading, const std::string& key,
-                     const CpuTimes& cpu_times) const;
+  RunFigures close(const HardwareReading& reading, const std::string& key,
+                   const CpuTimes& cpu_times) const;
 
   // Writes the Prometheus textfile, if the config asks for one.
   void export_metrics(std::span<const NodeRecord> running) const;

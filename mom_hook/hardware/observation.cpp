@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mom_hook/hardware/state.h"
+#include "mom_hook/meters/nvml.h"
 
 namespace jobmeter::node {
 namespace {
@@ -96,6 +97,17 @@ void observe_meter(const HardwareConfig& config, const NodeHistory& known,
   if (reading.meter) reading.node_busy_usec = read_node_busy_usec(config);
 }
 
+// A run that opens has the GPUs read, so no use since their last reading is from before its time.
+std::int64_t usec_since_gpus_were_read(const NodeHistory& known, const HardwareReading& reading) {
+  std::int64_t read_at = 0;
+  for (const auto& [gpu, baseline] : known.gpu_baselines) {
+    if (!baseline.failure.empty()) return 0;
+    read_at = std::max(read_at, baseline.ended_usec);
+  }
+  const bool all_were_read = known.gpu_baselines.size() == reading.gpus_asked.size();
+  return all_were_read ? std::max<std::int64_t>(reading.taken_at - read_at, 0) : 0;
+}
+
 // All GPUs that are held are read at once, since their energy is set apart from the node's.
 void observe_gpus(const HardwareConfig& config, const NodeHistory& known,
                   HardwareReading& reading) {
@@ -105,10 +117,12 @@ void observe_gpus(const HardwareConfig& config, const NodeHistory& known,
     reading.gpus_asked.insert(placement.gpus.begin(), placement.gpus.end());
   }
   if (reading.gpus_asked.empty()) return;
-  const Meter meter = nvml_meter(config.nvml_library, reading.gpus_asked);
+  std::optional<std::int64_t> use_usec;
+  if (reading.is_sample) use_usec = usec_since_gpus_were_read(known, reading);
   reading.gpus_were_spared = !reading.is_sample && is_recent(known.gpus_hung_at, reading);
-  reading.gpus = reading.gpus_were_spared ? failed_reading(meter.name, kMeterHung)
-                                          : read_meter(meter, kGpuDeadline);
+  reading.gpus = reading.gpus_were_spared
+                     ? failed_reading(kNvmlMeter, kMeterHung)
+                     : read_gpus(config.nvml_library, reading.gpus_asked, use_usec, kGpuDeadline);
 }
 
 // The meter comes last, to be as near as it can to the CPU times that it is shared by.

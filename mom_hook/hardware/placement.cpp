@@ -136,6 +136,19 @@ std::optional<ThreadState> read_thread(const HardwareConfig& config, pid_t threa
                      .resident_bytes = number(kResidentPages) * sysconf(_SC_PAGESIZE)};
 }
 
+// The kernel keeps this for every process, with no controller.
+std::optional<std::int64_t> read_process_peak(const HardwareConfig& config, pid_t process) {
+  constexpr std::string_view kField = "\nVmHWM:";
+  const auto file = fmt::format("{}/{}/status", config.proc_root.native(), process);
+  const std::string text = sysfs::read_text(file, 1).value_or("");
+  const std::size_t field = text.find(kField);
+  if (field == std::string::npos) return std::nullopt;
+  const std::string_view rest = std::string_view(text).substr(field + kField.size());
+  const auto kibibytes = sysfs::parse_number(rest.substr(0, rest.find("kB")));
+  if (!kibibytes) return std::nullopt;
+  return *kibibytes * 1024;
+}
+
 // A scheduler's helpers may share the job's cgroup, but not its binding. Most threads are told by
 // the owner of their folder, which is the cheaper test.
 bool is_owners(const WatchedRun& run, pid_t thread) {
@@ -175,15 +188,19 @@ Placement read_cgroup_placement(const WatchedRun& run) {
 Placement read_full_placement(const HardwareConfig& config, const WatchedRun& run) {
   Placement placement = read_cgroup_placement(run);
   const auto cgroups = with_descendants(run.cgroups);
-  const std::set<pid_t> processes = members(cgroups, {"cgroup.procs"});
+  placement.processes = members(cgroups, {"cgroup.procs"});
   Affinity affinity;
   for (const pid_t thread : members(cgroups, {"cgroup.threads", "tasks"})) {
     const auto state = read_thread(config, thread);
     if (!state) continue;
-    if (is_owners(run, thread)) affinity.add(thread);
+    const bool is_own = is_owners(run, thread);
+    if (is_own) affinity.add(thread);
     if (state->running) placement.running.insert(state->cpu);
-    if (processes.contains(thread)) {
-      placement.bytes_now = placement.bytes_now.value_or(0) + state->resident_bytes;
+    if (!placement.processes.contains(thread)) continue;
+    placement.bytes_now = placement.bytes_now.value_or(0) + state->resident_bytes;
+    if (is_own && !placement.peak_bytes) {
+      placement.process_peak_bytes =
+          std::max(placement.process_peak_bytes, read_process_peak(config, thread));
     }
   }
   placement.allowed.merge(affinity.cpus());

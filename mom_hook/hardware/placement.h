@@ -33,6 +33,8 @@ struct Placement {
   std::set<std::string> gpus;
   std::optional<std::int64_t> peak_bytes;  // As the kernel counts it.
   std::optional<std::int64_t> bytes_now;
+  std::optional<std::int64_t> process_peak_bytes;  // The most that one living process ever held.
+  std::set<pid_t> processes;
 };
 
 // Empty if the process has gone.

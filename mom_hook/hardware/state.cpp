@@ -64,10 +64,16 @@ JOBMETER_STORED(NodeHistory, boot_id, facts, facts_read_at, meter_setting, meter
                 windows)
 JOBMETER_STORED(EnergyAccount, meter, scope, baseline_cpu_usec, node_uj, idle_uj, active_uj,
                 whole_node_uj, gpu_uj, unshared_gpu_uj, gpus_in_step, gaps, metered_usec)
+JOBMETER_STORED(SeriesSums, msec, amount)
+JOBMETER_STORED(TimelineSums, step_s, length_msec, cpu_percent, memory_mib, gpu_percent, power_w,
+                cpu_mhz)
+JOBMETER_STORED(SampledTime, samples, msec)
+JOBMETER_STORED(UsageHistory, opened_at, timeline, cpu_usec, node_uj, metered_usec, gpu_busy_usec,
+                gpu_busy_seen, peak_gpu_bytes, gpu_memory_seen, gpu_models)
 JOBMETER_STORED(RunHistory, limit_mhz, power_limit_w, energy, was_sampled, sampled_at,
                 sampled_cpu_usec, frequency, frequency_source, throttle_events, cpus_allowed,
                 cpus_inherited, cpus_seen, cpus_counted, gpus, counted_peak_bytes,
-                sampled_peak_bytes)
+                sampled_peak_bytes, usage)
 
 namespace {
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "mom_hook/hardware/node_facts.h"
+#include "mom_hook/hardware/timeline.h"
 #include "mom_hook/meters/reading.h"
 
 namespace jobmeter::node {
@@ -85,6 +86,30 @@ struct EnergyAccount {
   std::int64_t metered_usec = 0;
 };
 
+// How much of a run the samples of some figure stand for.
+struct SampledTime {
+  std::int64_t samples = 0;
+  std::int64_t msec = 0;
+
+  void add(std::int64_t stretch_msec) {
+    ++samples;
+    msec += stretch_msec;
+  }
+};
+
+struct UsageHistory {
+  std::optional<std::int64_t> opened_at;
+  TimelineSums timeline;
+  std::int64_t cpu_usec = 0;  // The run's counts where the timeline ends.
+  std::int64_t node_uj = 0;
+  std::int64_t metered_usec = 0;
+  std::int64_t gpu_busy_usec = 0;  // Within gpu_busy_seen.
+  SampledTime gpu_busy_seen;
+  std::int64_t peak_gpu_bytes = 0;
+  SampledTime gpu_memory_seen;
+  std::set<std::string> gpu_models;
+};
+
 struct RunHistory {
   std::optional<std::int64_t> limit_mhz;  // The lowest seen.
   std::optional<std::int64_t> power_limit_w;
@@ -102,6 +127,7 @@ struct RunHistory {
   std::set<std::string> gpus;
   std::optional<std::int64_t> counted_peak_bytes;
   std::optional<std::int64_t> sampled_peak_bytes;
+  UsageHistory usage;
 };
 
 struct HardwareState {

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -48,10 +47,6 @@ std::optional<Meter> find_psys_meter(const std::filesystem::path& sysfs);
 
 // All hwmon chips named `chip`, as the meter "hwmon:CHIP".
 std::optional<Meter> find_hwmon_meter(const std::filesystem::path& sysfs, const std::string& chip);
-
-// A channel for each of `gpus` (minor numbers of /dev/nvidiaN, or UUIDs) that answers, named like
-// it.
-Meter nvml_meter(const std::string& library, const std::set<std::string>& gpus);
 
 // The sum of the processors' long-term power limits.
 std::optional<std::int64_t> rapl_power_limit_watts(const std::filesystem::path& sysfs);

@@ -10,7 +10,9 @@
 #include <ctime>
 #include <map>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <sstream>
+#include <utility>
 
 #include "mom_hook/meters/reading.h"
 #include "mom_hook/meters/sysfs.h"
@@ -26,11 +28,51 @@ void close_descriptors_except(int kept) {
   }
 }
 
-[[noreturn]] void report_channels(const Meter& meter, int pipe) {
+nlohmann::json amount_as_json(const GpuAmount& amount) {
+  auto object = nlohmann::json::object();
+  if (amount.whole) object["whole"] = *amount.whole;
+  if (amount.by_process) object["by_process"] = *amount.by_process;
+  return object;
+}
+
+GpuAmount amount_from_json(const nlohmann::json& object) {
+  GpuAmount amount;
+  if (object.contains("whole")) object["whole"].get_to(amount.whole.emplace());
+  if (object.contains("by_process")) object["by_process"].get_to(amount.by_process.emplace());
+  return amount;
+}
+
+std::string format_gpu_use(const GpuUseByName& gpus) {
+  auto object = nlohmann::json::object();
+  for (const auto& [gpu, use] : gpus) {
+    object[gpu] = {{"model", use.model},
+                   {"percent", amount_as_json(use.percent)},
+                   {"bytes", amount_as_json(use.bytes)}};
+  }
+  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+GpuUseByName parse_gpu_use(const std::string& line) {
+  GpuUseByName gpus;
+  const auto object = nlohmann::json::parse(line, nullptr, false);
+  if (!object.is_object()) return gpus;
+  for (const auto& item : object.items()) {
+    gpus[item.key()] = {.model = item.value().at("model").get<std::string>(),
+                        .percent = amount_from_json(item.value().at("percent")),
+                        .bytes = amount_from_json(item.value().at("bytes"))};
+  }
+  return gpus;
+}
+
+// A line for the use of GPUs, then one for each channel.
+[[noreturn]] void report_reading(const ReadWithUse& read, int pipe) {
   std::string text;
   try {
     close_descriptors_except(pipe);
-    for (const Channel& channel : meter.read()) {
+    GpuUseByName gpus;
+    const std::vector<Channel> channels = read(gpus);
+    text = format_gpu_use(gpus) + '\n';
+    for (const Channel& channel : channels) {
       text += fmt::format("{:d} {} {} {} {} {}\n", channel.is_power, channel.value,
                           channel.range_uj, channel.max_watts, channel.window_usec, channel.name);
     }
@@ -40,9 +82,8 @@ void close_descriptors_except(int kept) {
   _exit(write(pipe, text.data(), text.size()) < 0 ? 1 : 0);
 }
 
-std::vector<Channel> parse_channels(const std::string& text) {
+std::vector<Channel> parse_channels(std::istream& lines) {
   std::vector<Channel> channels;
-  std::istringstream lines(text);
   Channel channel;
   while (lines >> channel.is_power >> channel.value >> channel.range_uj >> channel.max_watts >>
              channel.window_usec &&
@@ -87,24 +128,25 @@ class LateChildren {
 };
 
 // Nothing if the meter hangs.
-std::optional<std::vector<Channel>> read_in_child(const Meter& meter, std::int64_t deadline_usec) {
+std::optional<std::string> read_in_child(const std::string& meter, const ReadWithUse& read,
+                                         std::int64_t deadline_usec) {
   static LateChildren late_children;
-  if (late_children.any_left(meter.name)) return std::nullopt;
+  if (late_children.any_left(meter)) return std::nullopt;
   std::array<int, 2> pipe{};
-  if (pipe2(pipe.data(), O_CLOEXEC) != 0) return std::vector<Channel>();
+  if (pipe2(pipe.data(), O_CLOEXEC) != 0) return "";
   const pid_t child = fork();
-  if (child == 0) report_channels(meter, pipe[1]);
+  if (child == 0) report_reading(read, pipe[1]);
   close(pipe[1]);
-  const std::optional<std::string> text = read_until_closed(pipe[0], deadline_usec);
+  std::optional<std::string> text = read_until_closed(pipe[0], deadline_usec);
   close(pipe[0]);
-  if (child < 0) return std::vector<Channel>();
+  if (child < 0) return "";
   if (!text) {
     kill(child, SIGKILL);
-    late_children.add(meter.name, child);
+    late_children.add(meter, child);
     return std::nullopt;
   }
   waitpid(child, nullptr, 0);
-  return parse_channels(*text);
+  return text;
 }
 
 // Whatever is switched on draws something, so 0 W is a sensor that does not work.
@@ -121,18 +163,27 @@ std::int64_t uptime_usec() {
 }
 
 MeterReading read_meter(const Meter& meter, std::chrono::milliseconds deadline) {
-  MeterReading reading{.meter = meter.name, .scope = meter.scope, .began_usec = uptime_usec()};
-  const auto channels =
-      read_in_child(meter, reading.began_usec + std::chrono::microseconds(deadline).count());
+  const auto read = [&](GpuUseByName&) { return meter.read(); };
+  return read_meter(meter.name, meter.scope, read, deadline);
+}
+
+MeterReading read_meter(const std::string& name, const std::string& scope, const ReadWithUse& read,
+                        std::chrono::milliseconds deadline) {
+  MeterReading reading{.meter = name, .scope = scope, .began_usec = uptime_usec()};
+  const auto text =
+      read_in_child(name, read, reading.began_usec + std::chrono::microseconds(deadline).count());
   reading.ended_usec = uptime_usec();
-  if (!channels) {
+  std::istringstream lines(text.value_or(""));
+  if (std::string line; std::getline(lines, line)) reading.gpu_use = parse_gpu_use(line);
+  std::vector<Channel> channels = parse_channels(lines);
+  if (!text) {
     reading.failure = kMeterHung;
-  } else if (channels->empty()) {
+  } else if (channels.empty()) {
     reading.failure = kMeterUnreadable;
-  } else if (std::any_of(channels->begin(), channels->end(), is_impossible_power)) {
+  } else if (std::any_of(channels.begin(), channels.end(), is_impossible_power)) {
     reading.failure = kMeterNonsense;
   } else {
-    reading.channels = *channels;
+    reading.channels = std::move(channels);
   }
   return reading;
 }

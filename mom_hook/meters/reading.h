@@ -4,10 +4,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "mom_hook/meters/gpu_use.h"
 #include "mom_hook/meters/meter.h"
 
 namespace jobmeter::node {
@@ -27,12 +29,18 @@ struct MeterReading {
   std::int64_t began_usec = 0;  // Uptime.
   std::int64_t ended_usec = 0;
   std::vector<Channel> channels;
-  std::string failure;  // Why there are no channels.
+  std::string failure;   // Why there are no channels.
+  GpuUseByName gpu_use;  // Not stored.
 };
 
 // Reads in a child process. A driver may block beyond the reach of any signal, and a vendor's
 // library may crash or keep a device open; none of that may touch a hook or the service.
 MeterReading read_meter(const Meter& meter, std::chrono::milliseconds deadline);
+
+// The same for GPUs, whose library is too slow to start twice: `read` also fills in their use.
+using ReadWithUse = std::function<std::vector<Channel>(GpuUseByName&)>;
+MeterReading read_meter(const std::string& name, const std::string& scope, const ReadWithUse& read,
+                        std::chrono::milliseconds deadline);
 
 struct MeteredEnergy {
   std::int64_t microjoules = 0;

@@ -171,9 +171,9 @@ Run open_run(const Node& node, Run run, const std::function<bool()>& has_job_sta
 void close_run(const Node& node, const Run& run, const std::string& closed_by) {
   std::optional<Closing> closing = stop_counting(node, run, closed_by);
   if (!closing) return;
-  std::optional<NodeHardware> hardware = meter_closing(node, closing->run);
+  const std::optional<RunFigures> figures = meter_closing(node, closing->run);
   if (auto& record = closing->record) {
-    if (hardware) record->hardware = *hardware;
+    if (figures) put_in_record(*figures, *record);
     closing->closed.unwritten_record = to_json_line(*record);
     log_info(fmt::format("job {} used {:.2f} CPU seconds here; gaps: [{}]", run.job_id,
                          static_cast<double>(record->cpu_usec) / 1e6,

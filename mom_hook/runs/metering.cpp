@@ -50,8 +50,8 @@ void meter_opening(const Node& node, const Run& run) {
   });
 }
 
-std::optional<NodeHardware> meter_closing(const Node& node, const Run& run) {
-  std::optional<NodeHardware> figures;
+std::optional<RunFigures> meter_closing(const Node& node, const Run& run) {
+  std::optional<RunFigures> figures;
   attempt([&] {
     const HardwareMonitor monitor = monitor_of(node);
     const HardwareReading reading = monitor.read_for_hook(watched(node, run));

@@ -8,7 +8,7 @@
 namespace jobmeter::node {
 
 void meter_opening(const Node& node, const Run& run);
-std::optional<NodeHardware> meter_closing(const Node& node, const Run& run);
+std::optional<RunFigures> meter_closing(const Node& node, const Run& run);
 HardwareFigures meter_sample(const Node& node, const std::vector<Run>& runs);
 
 }  // namespace jobmeter::node

@@ -140,7 +140,7 @@ std::vector<NodeRecord> totals_of(const Node& node, const std::vector<Run>& runs
     const auto last = found != saved.end() ? std::optional(found->second) : std::nullopt;
     NodeRecord record = make_record(node.config, run, read_usage(run), last, "running");
     add_record_gap(record, gap::kStillRunning);
-    if (last) record.hardware = last->hardware;
+    if (last) put_in_record({.hardware = last->hardware, .timeline = last->timeline}, record);
     totals.push_back(std::move(record));
   }
   return totals;
@@ -164,7 +164,7 @@ void take_sample(const Node& node) {
   for (NodeRecord& record : totals) {
     const std::string key = run_key(record.job_id, record.opened_ms);
     if (const auto found = figures.find(key); found != figures.end()) {
-      record.hardware = found->second;
+      put_in_record(found->second, record);
     }
     // A lower bound of zero says nothing, and must not stand in for a run that gets no record.
     if (record.cpu_usec > 0 && std::ranges::count(still_open, key) > 0) {

@@ -7,6 +7,7 @@ CPU time is that of the service's cgroup; memory is the sum over its processes.
 
 import argparse
 import contextlib
+import json
 import os
 import shlex
 import signal
@@ -78,6 +79,15 @@ def open_jobs(node: list[str], folder: Path, parent: Path, jobs: int, processes:
         start_in(cgroup, "sleep 3600 & " * (processes - 1) + f"exec {work}")
 
 
+def shorten_steps(state_file: Path) -> None:
+    """So that timelines are as long within a minute as they otherwise are after a quarter hour."""
+    node, line = state_file.read_text().splitlines()
+    runs = json.loads(line)
+    for run in runs.values():
+        run["usage"]["timeline"]["step_s"] = 1
+    state_file.write_text(f"{node}\n{json.dumps(runs)}\n")
+
+
 def remove(cgroup: Path) -> None:
     while pids := pids_below(cgroup):
         for pid in pids:
@@ -98,6 +108,7 @@ def measure(args: argparse.Namespace, folder: Path, cgroup: Path) -> None:
     write_meter(folder / "sys")
     node = [str(args.program), "--config", str(folder / "node.conf")]
     open_jobs(node, folder, cgroup, args.jobs, args.processes)
+    shorten_steps(folder / "state/hardware.json")
     service = cgroup / "service"
     service.mkdir()
     start_in(service, "exec " + shlex.join([*node, "serve"]))

@@ -242,6 +242,44 @@ def test_a_faulty_gpu_gives_a_gap(rig, gpus, fault, gap):
     assert (record.get("gpu_energy_uj"), record["energy_gaps"]) == (None, [gap])
 
 
+def test_the_service_measures_each_jobs_own_use_of_its_gpus(rig, gpus):
+    gib = 1 << 30
+    held = {"whole": [0, 1], "unused": [2], "worker": [3], "neighbour": [3], "x": [4], "y": [4]}
+    for gpu, percent in enumerate([100, 0, 0, 90, 90]):
+        for name, value in [("percent", percent), ("bytes", (gpu + 1) * gib),
+                            ("name", "Fake H100"), ("millijoules", 1000)]:
+            write(rig, f"gpus/{gpu}/{name}", value)
+    write(rig, "gpus/1/samples", "100 0 100 0")
+    rig.configure(sample_interval_s=1)
+    jobs = {}
+    for job_id, numbers in held.items():
+        write(rig, f"mom/aux/{job_id}gpu", "\n".join(f"n1-gpu{gpu}" for gpu in numbers))
+        jobs[job_id] = rig.idle_job(job_id)
+    write(rig, "gpus/3/processes", f"{jobs['worker'].pid} 80 {gib}\n{jobs['neighbour'].pid} 0 512")
+    rig.start_service()
+    wait_until(lambda: all("gpu_busy_usec" in total for job_id, total in rig.open_jobs().items()
+                           if job_id not in "xy"), "the running totals have GPU use", seconds=120)
+    time.sleep(8)  # So that the time after the last sample is a small part of each run.
+    records = {job_id: rig.end(job_id) for job_id in ("x", "whole", "unused", "worker")}
+    for job_id, percent, peak in [("whole", 150, 3 * gib), ("unused", 0, 3 * gib),
+                                  ("worker", 80, gib)]:
+        record = records[job_id]
+        seconds = (record["closed_ms"] - record["opened_ms"]) / 1000
+        assert record["gpu_busy_usec"] / 1e4 / seconds == pytest.approx(percent, rel=0.3)
+        assert (record["peak_gpu_memory_bytes"], record["gpu_model"]) == (peak, "Fake H100")
+        assert record["timeline"]["gpu_percent"][0] == percent
+        assert record["timeline"]["memory_mib"][0] > 0
+    assert not {"gpu_busy_usec", "peak_gpu_memory_bytes"} & set(records["x"])
+    assert "gpu_percent" not in records["x"]["timeline"]
+
+
+def test_a_peak_of_memory_between_samples_is_found_without_a_controller(rig):
+    program = "import time; b'x' * (80 << 20); print('freed', flush=True); time.sleep(600)"
+    rig.job("1.oak", f'/usr/bin/python3 -IS -c "{program}"').wait_for_output("freed")
+    rig.sample()
+    assert 80 << 20 < rig.end("1.oak")["peak_memory_bytes"] < 160 << 20
+
+
 def busy_job(rig):
     """Holds 50 MB, and keeps the last CPU busy."""
     program = "held = b'x' * (50 << 20); print('started', flush=True)\nwhile True: pass"

@@ -274,7 +274,8 @@ class RandomDay : public SimulatedNode {
     unattributed_uj_ += state.node.energy.unattributed_uj;
     boot_id += "+";
     counter_uj = 0;
-    for (const auto& [key, run] : state.runs) add_up(key, describe_run(config, state.node, run));
+    for (const auto& [key, run] : state.runs)
+      add_up(key, describe_run(config, state.node, run).hardware);
     cpu.clear();
     sample();
   }

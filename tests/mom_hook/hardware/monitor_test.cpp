@@ -30,7 +30,7 @@ class Monitor : public testing::Test {
   // With a sample's deadline, which a busy test machine does not miss.
   void open() const { monitor().open(monitor().read_for_sample({}), "a", one_run); }
   NodeHardware close() const {
-    return monitor().close(monitor().read_for_sample({}), "a", one_run);
+    return monitor().close(monitor().read_for_sample({}), "a", one_run).hardware;
   }
 
   TempDir root_;
@@ -60,7 +60,8 @@ TEST_F(Monitor, ARunningTotalDoesNotPassForTheWhole) {
   rapl(100);
   open();
   rapl(150);
-  const NodeHardware total = monitor().sample(monitor().read_for_sample({}), one_run).at("a");
+  const NodeHardware total =
+      monitor().sample(monitor().read_for_sample({}), one_run).at("a").hardware;
   EXPECT_EQ(total.node_energy_uj, 50 * kMicro);
   EXPECT_THAT(total.energy_gaps, testing::ElementsAre("unfinished"));
   EXPECT_THAT(close().energy_gaps, testing::IsEmpty());

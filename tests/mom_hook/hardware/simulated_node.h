@@ -39,6 +39,8 @@ class SimulatedNode {
       Placement& placement = reading.placements[is_sample ? key : ""];
       if (is_sample && busy_.contains(key)) placement.running = {0};
       placement.gpus = gpus_of[key];
+      placement.processes = processes_of[key];
+      if (is_sample) placement.bytes_now = memory_bytes;
     }
     reading.gpus = {.meter = "nvml", .began_usec = now_, .ended_usec = now_};
     for (const auto& [key, usec] : cpu) {
@@ -47,6 +49,7 @@ class SimulatedNode {
     for (const auto& [gpu, uj] : gpu_uj) {
       reading.gpus.channels.push_back({.name = gpu, .value = uj, .max_watts = 3000});
     }
+    if (is_sample) reading.gpus.gpu_use = gpu_use;
     return reading;
   }
 
@@ -57,9 +60,10 @@ class SimulatedNode {
 
   void sample() { record_sample(state, config, read(true), cpu); }
 
-  NodeHardware close(const std::string& key) {
-    NodeHardware figures =
-        record_closing(state, config, read(false, key), key, [&] { return cpu; });
+  NodeHardware close(const std::string& key) { return close_with_timeline(key).hardware; }
+
+  RunFigures close_with_timeline(const std::string& key) {
+    RunFigures figures = record_closing(state, config, read(false, key), key, [&] { return cpu; });
     cpu.erase(key);
     return figures;
   }
@@ -77,6 +81,9 @@ class SimulatedNode {
   std::int64_t throttle_events = 0;
   std::map<std::string, std::set<std::string>> gpus_of;
   std::map<std::string, std::int64_t> gpu_uj;
+  GpuUseByName gpu_use;
+  std::map<std::string, std::set<pid_t>> processes_of;
+  std::optional<std::int64_t> memory_bytes;
 
  private:
   Channel channel() const {

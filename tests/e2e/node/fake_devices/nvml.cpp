@@ -1,9 +1,12 @@
 // Stands in for libnvidia-ml. Each GPU is a folder beside the library, named by its minor number or
 // UUID, with a file `millijoules` or `milliwatts`. The file `start_ms` makes the library slow.
+// Its use is in `percent` (now), `samples` (the driver's recent percents), `bytes`, `name`, and
+// `processes`, which has a line "PID PERCENT BYTES" for each. Without its file, a call is refused.
 
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -43,6 +46,29 @@ int read_figure(void* device, const char* name, Number* number) {
   return file >> *number ? 0 : kNotSupported;
 }
 
+std::ifstream open_file(void* device, const char* name) {
+  return std::ifstream(*static_cast<std::filesystem::path*>(device) / name);
+}
+
+struct Sample {
+  unsigned long long time_usec;
+  union {
+    double real;
+    unsigned int percent;
+  };
+};
+
+struct ProcessSample {
+  unsigned int pid;
+  unsigned long long time_usec;
+  unsigned int percent, memory, encoder, decoder;
+};
+
+struct Process {
+  unsigned int pid;
+  unsigned long long bytes;
+};
+
 }  // namespace
 
 extern "C" {
@@ -72,5 +98,52 @@ int nvmlDeviceGetTotalEnergyConsumption(void* device, unsigned long long* millij
 }
 int nvmlDeviceGetPowerUsage(void* device, unsigned int* milliwatts) {
   return read_figure(device, "milliwatts", milliwatts);
+}
+int nvmlDeviceGetName(void* device, char* name, unsigned int length) {
+  std::string text;
+  if (!std::getline(open_file(device, "name"), text)) return kNotSupported;
+  std::snprintf(name, length, "%s", text.c_str());
+  return 0;
+}
+int nvmlDeviceGetUtilizationRates(void* device, unsigned int* rates) {
+  return read_figure(device, "percent", rates);
+}
+int nvmlDeviceGetSamples(void* device, int kind, unsigned long long since_usec, int* type,
+                         unsigned int* count, Sample* samples) {
+  std::ifstream file = open_file(device, "samples");
+  if (!file || kind != 1) return kNotSupported;
+  *type = 1;
+  for (*count = 0; file >> samples[*count].percent; ++*count)
+    samples[*count].time_usec = since_usec + 1;
+  return *count > 0 ? 0 : kNotFound;
+}
+int nvmlDeviceGetMemoryInfo(void* device, unsigned long long* total_free_used) {
+  return read_figure(device, "bytes", &total_free_used[2]);
+}
+int nvmlDeviceGetProcessUtilization(void* device, ProcessSample* samples, unsigned int* count,
+                                    unsigned long long /*since_usec*/) {
+  std::ifstream file = open_file(device, "processes");
+  if (!file) return kNotSupported;
+  *count = 0;
+  ProcessSample sample{};
+  for (unsigned long long bytes = 0; file >> sample.pid >> sample.percent >> bytes;) {
+    if (sample.percent > 0) samples[(*count)++] = sample;
+  }
+  return *count > 0 ? 0 : kNotFound;
+}
+int nvmlDeviceGetComputeRunningProcesses(void* device, unsigned int* count, Process* processes) {
+  std::ifstream file = open_file(device, "processes");
+  if (!file) return kNotSupported;
+  *count = 0;
+  Process process{};
+  for (unsigned int percent = 0; file >> process.pid >> percent >> process.bytes;) {
+    processes[(*count)++] = process;
+  }
+  return 0;
+}
+int nvmlDeviceGetGraphicsRunningProcesses(void* /*device*/, unsigned int* count,
+                                          Process* /*processes*/) {
+  *count = 0;
+  return 0;
 }
 }

@@ -1,0 +1,22 @@
+#pragma once
+
+// NVIDIA's GPUs. The library comes with the driver, so it is loaded when it is needed.
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "mom_hook/meters/reading.h"
+
+namespace jobmeter::node {
+
+inline constexpr const char* kNvmlMeter = "nvml";
+
+// A channel for each of `gpus` (minor numbers of /dev/nvidiaN, or UUIDs) that answers, named like
+// it. With `use_usec`, also their use over as much of that time before now as the driver remembers.
+MeterReading read_gpus(const std::string& library, const std::set<std::string>& gpus,
+                       std::optional<std::int64_t> use_usec, std::chrono::milliseconds deadline);
+
+}  // namespace jobmeter::node

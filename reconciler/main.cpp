@@ -14,8 +14,8 @@ std::vector<jobmeter::Command> all_commands() {
   for (const std::vector<Command>& more :
        {rate_commands(), payer_commands(), node_size_commands(), allocation_commands(),
         price_commands(), balance_commands(), invoice_commands(), decision_commands(),
-        closing_commands(), report_commands(), hardware_commands(), coverage_commands(),
-        selftest_commands(), site_commands(), cluster_commands()}) {
+        closing_commands(), report_commands(), carbon_commands(), hardware_commands(),
+        coverage_commands(), selftest_commands(), site_commands(), cluster_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
   return commands;

@@ -1,5 +1,8 @@
 #include "reconciler/analysis/grouping.h"
 
+#include <cctz/civil_time.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -25,6 +28,12 @@ std::string_view key_of(const ReportedRun& run, GroupBy by) {
       return run.cluster;
     case GroupBy::kDiagnosis:
       return name_of(run.diagnosis);
+    case GroupBy::kOutcome:
+      return run.outcome ? name_of(*run.outcome) : "";
+    case GroupBy::kParent:
+      return run.parent_payer;
+    case GroupBy::kTopPayer:
+      return run.top_payer;
     default:
       return {};
   }
@@ -37,6 +46,21 @@ bool is_spread(const Scope& scope, const ReportedRun& run) {
 }
 
 }  // namespace
+
+Period period_before(Period period, const Calendar& calendar) {
+  const auto day_at = [&](std::int64_t time) {
+    return cctz::civil_day(cctz::civil_second() + calendar.wall_clock_at(time));
+  };
+  const cctz::civil_day first = day_at(period.begin);
+  const cctz::civil_day next = day_at(period.end);
+  const cctz::civil_month month(first);
+  const cctz::civil_day start = first.day() == 1 && next.day() == 1
+                                    ? cctz::civil_day(month - (cctz::civil_month(next) - month))
+                                    : first - (next - first);
+  const auto day =
+      calendar.period(fmt::format("{:04}-{:02}-{:02}", start.year(), start.month(), start.day()));
+  return {day ? day->begin : 0, period.begin};
+}
 
 Portion portion_in(const Scope& scope, const ReportedRun& run) {
   const bool ends = scope.period.begin <= run.end_time && run.end_time < scope.period.end;

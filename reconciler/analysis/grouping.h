@@ -27,9 +27,13 @@ enum class GroupBy : std::uint8_t {
   kDay,
   kMonth,
   kDiagnosis,
+  kOutcome,
+  kParent,
+  kTopPayer,
 };
-inline constexpr std::array kGroupByNames = {"user",    "group", "account", "payer", "queue",
-                                             "cluster", "node",  "day",     "month", "diagnosis"};
+inline constexpr std::array kGroupByNames = {"user",    "group",  "account",  "payer", "queue",
+                                             "cluster", "node",   "day",      "month", "diagnosis",
+                                             "outcome", "parent", "top_payer"};
 template <>
 inline constexpr Names kNames<GroupBy> = kGroupByNames;
 inline bool is_over_time(GroupBy by) { return by == GroupBy::kDay || by == GroupBy::kMonth; }
@@ -39,6 +43,9 @@ struct Scope {
   Period period;
   bool at_end = false;  // A run counts wholly when it ends, instead of over the time it lasted.
 };
+
+// As many months just before a period of whole months, and as many days before any other.
+Period period_before(Period period, const Calendar& calendar);
 
 // The part of a run that falls to one row.
 struct Portion {

@@ -22,7 +22,16 @@ struct ReportedRun : BillableRun {
   std::optional<std::int64_t> wait_s;  // From when it could first have run.
   std::optional<std::int64_t> estimate_low_s;
   std::optional<std::int64_t> estimate_high_s;
+  std::optional<std::int64_t> held_core_s;  // Of whole nodes, if it was exclusive.
+  std::optional<std::int64_t> gpu_busy_s;
+  // What would have been enough. Only if that is sure, and far less than it held.
+  std::optional<std::int64_t> needed_memory_bytes;
+  std::string_view energy_scope;
+  std::optional<double> co2e_g;
   std::string_view payer;
+  // A payer without a parent stands for itself in these two.
+  std::string_view parent_payer;
+  std::string_view top_payer;
   bool billed = false;       // In any unit.
   std::optional<Cost> cost;  // Empty unless it is billed in the unit that is reported.
 };

@@ -1,6 +1,12 @@
 #include "reconciler/analysis/usage.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <vector>
+
+#include "reconciler/analysis/run_notes.h"
+#include "reconciler/model/units.h"
 
 namespace jobmeter {
 namespace {
@@ -53,12 +59,17 @@ void Usage::add(const ReportedRun& run, const Portion& portion) {
     }
   }
   if (run.core_s) core_s.add(part_of(run.core_s, portion.share));
+  held_core_s += part_of(run.held_core_s, portion.share);
   if (run.gpu_s) gpu_s.add(part_of(run.gpu_s, portion.share));
   if (run.cput_s) add_cpu_time(*this, run, portion);
   if (run.energy_j) {
     energy_j.add(*run.energy_j * portion.share);
     if (run.energy_source == Evidence::kLogged) logged_energy_j += *run.energy_j * portion.share;
     metered_core_s += part_of(run.core_s, portion.share);
+  }
+  if (run.co2e_g) {
+    co2e_g.add(*run.co2e_g * portion.share);
+    co2e_energy_j[std::string(run.energy_scope)] += run.energy_j.value_or(0) * portion.share;
   }
   if (run.cost) cost = cost.value_or(Cost()) += part_of(*run.cost, portion.share);
 }
@@ -67,6 +78,24 @@ std::optional<double> Usage::efficiency() const { return ratio(rated_cpu_s, rate
 
 std::optional<double> Usage::mean_wait_s() const {
   return ratio(wait_s, static_cast<double>(waits));
+}
+
+std::string Usage::explain_co2e() const {
+  if (!co2e_g.value) return "";
+  std::vector<std::string> parts;
+  parts.reserve(co2e_energy_j.size());
+  double without_factor_j = energy_j.or_zero();
+  for (const auto& [scope, joules] : co2e_energy_j) {
+    parts.push_back(
+        fmt::format("{:.2f} kWh for {}", joules / kJoulesPerKwh, scope_in_words(scope)));
+    without_factor_j -= joules;
+  }
+  std::string text = fmt::format("CO2e is of {}. Runs with {:.0f}% of the core hours were metered.",
+                                 fmt::join(parts, "; "),
+                                 100 * ratio(metered_core_s, core_s.or_zero()).value_or(0));
+  if (without_factor_j / kJoulesPerKwh >= 0.005)
+    text += fmt::format(" Another {:.2f} kWh have no factor.", without_factor_j / kJoulesPerKwh);
+  return text;
 }
 
 void UsageTable::add(const ReportedRun& run) {

@@ -34,6 +34,7 @@ struct Usage {
   std::int64_t runs = 0;
   std::int64_t unbilled_runs = 0;
   Sum core_s;
+  double held_core_s = 0;  // With the whole nodes of exclusive runs.
   Sum gpu_s;
   Sum cpu_s;  // The corrected figure, of which the next three are the parts.
   double measured_cpu_s = 0;
@@ -49,11 +50,16 @@ struct Usage {
   Sum energy_j;
   double logged_energy_j = 0;
   double metered_core_s = 0;
+  Sum co2e_g;
+  // The energy behind that, by what its meters covered.
+  std::map<std::string, double, std::less<>> co2e_energy_j;
   std::optional<Cost> cost;
 
   void add(const ReportedRun& run, const Portion& portion);
   std::optional<double> efficiency() const;
   std::optional<double> mean_wait_s() const;
+  // Which energy the CO2e is of. Empty if there is no CO2e.
+  std::string explain_co2e() const;
 };
 
 class UsageTable {

@@ -112,6 +112,14 @@ const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Pol
   return latest;
 }
 
+std::optional<std::int64_t> core_s_held_by(const BillableRun& run, const Policy& policy) {
+  if (!run.exclusive) return run.core_s;
+  Terms unused;
+  const auto core_s = whole_node_core_s(run, policy, unused);
+  if (!core_s || *core_s > kLargestCount) return run.core_s;
+  return static_cast<std::int64_t>(*core_s);
+}
+
 Quantities& Quantities::operator+=(const Quantities& other) {
   runs += other.runs;
   for (const Item item : kItems) counts[item] = checked_sum(counts[item], other.counts[item]);

@@ -112,4 +112,7 @@ struct InvoicedRun {
   std::vector<std::string> workings;
 };
 
+// With the whole nodes of an exclusive run, as far as their sizes are known, whatever its rate.
+std::optional<std::int64_t> core_s_held_by(const BillableRun& run, const Policy& policy);
+
 }  // namespace jobmeter

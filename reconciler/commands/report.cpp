@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 #include <iostream>
 
+#include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
@@ -13,6 +15,7 @@
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/slow_nodes.h"
 #include "reconciler/pipeline/unread_logs.h"
+#include "reconciler/store/node_size_store.h"
 #include "reconciler/store/policy_store.h"
 #include "reconciler/store/priced_days.h"
 
@@ -59,9 +62,10 @@ class ChosenRuns {
     }
   }
 
-  void for_each(bool by_node, const std::function<void(const ReportedRun&)>& visit) const {
+  void for_each(const Scope& part, bool by_node,
+                const std::function<void(const ReportedRun&)>& visit) const {
     bool any = false;
-    for_each_reported_run(database, scope.period, by_node, policy, unit.code,
+    for_each_reported_run(database, part.period, by_node, policy, unit.code,
                           [&](const ReportedRun& run) {
                             for (const auto& filter : filters_) {
                               if (filter.first.of(run) != filter.second) return;
@@ -69,7 +73,7 @@ class ChosenRuns {
                             any = true;
                             visit(run);
                           });
-    if (!any) warn("no run matches");
+    if (!any && part.period.end == scope.period.end) warn("no run matches");
   }
 
   std::string selection() const {
@@ -77,6 +81,32 @@ class ChosenRuns {
     for (const auto& [option, value] : filters_) {
       text += fmt::format("Only {} {}. ", option.name, value);
     }
+    return text;
+  }
+
+  // The part of a period that the logs cover: the days from the first run's end to the last one's.
+  Period logged_part(Period period) const {
+    const auto ends = span_of_run_ends(database);
+    if (!ends) return {};
+    const Calendar& calendar = database.calendar();
+    const std::int64_t now = std::time(nullptr);
+    return {std::max(period.begin, calendar.day_around(ends->begin).begin),
+            std::min({period.end, calendar.day_around(std::min(ends->end - 1, now)).end, now})};
+  }
+
+  // Nothing unless the period has both its ends.
+  std::optional<Scope> previous() const {
+    if (scope.period.begin <= 0 || scope.period.end > kLatestTime) return std::nullopt;
+    return Scope{period_before(scope.period, database.calendar()), scope.at_end};
+  }
+
+  std::string explain_brackets(const Scope& before) const {
+    const Calendar& calendar = database.calendar();
+    std::string text = fmt::format("In brackets: {} to {}. ", calendar.day(before.period.begin),
+                                   calendar.day(before.period.end - 1));
+    const Period logged = logged_part(kAllTime);
+    if (logged.begin > before.period.begin)
+      text += fmt::format("The logs begin only on {}. ", calendar.day(logged.begin));
     return text;
   }
 
@@ -94,17 +124,43 @@ GroupBy group_by_option(const Arguments& arguments) {
   return value_named<GroupBy>(name.value_or("user"));
 }
 
-UsageTable usage_by(GroupBy by, const ChosenRuns& runs) {
-  UsageTable usage(by, runs.scope, runs.database.calendar());
-  runs.for_each(by == GroupBy::kNode, [&](const ReportedRun& run) { usage.add(run); });
+UsageTable usage_by(GroupBy by, const ChosenRuns& runs, const Scope& scope) {
+  UsageTable usage(by, scope, runs.database.calendar());
+  runs.for_each(scope, by == GroupBy::kNode, [&](const ReportedRun& run) { usage.add(run); });
   return usage;
 }
 
-int print_report(const ReportTable& table, const std::string& format, const Arguments& arguments,
-                 const std::string& title, const std::string& remark = "") {
+ClusterSize cluster_size(const Arguments& arguments, const Database& database) {
+  ClusterSize size{arguments.count("cores"), arguments.count("gpus"), read_node_sizes(database)};
+  if (const auto cluster = arguments.get("cluster")) {
+    std::erase_if(size.nodes, [&](const NodeSize& node) {
+      return !node.cluster.empty() && node.cluster != *cluster;
+    });
+  }
+  return size;
+}
+
+// A table for one period, and what its reader must know.
+struct RemarkedTable {
+  ReportTable table;
+  std::string remark;
+};
+
+int print_report(const Arguments& arguments, const ChosenRuns& runs, const std::string& title,
+                 const std::function<RemarkedTable(const Scope&)>& make) {
+  const std::optional<Scope> before = arguments.has("compare") ? runs.previous() : std::nullopt;
+  if (arguments.has("compare") && !before)
+    throw UsageError("--compare needs --month, or both --from and --to");
+  auto [table, remark] = make(runs.scope);
+  if (before) {
+    table = beside_previous(table, make(*before).table);
+    remark = runs.explain_brackets(*before) + remark;
+  }
+  while (remark.ends_with(' ')) remark.pop_back();
+  const std::string format = arguments.page_format();
   if (format == "html") {
     std::cout << html_page_start(title) << "<header><h1>" << html_text(title) << "</h1></header>\n"
-              << "<p class=\"note\">" << html_text(remark) << "</p>\n"
+              << "<p class=\"note\">" << html_text(runs.selection() + remark) << "</p>\n"
               << html_table(table.columns, table.rows_and_total(),
                             table.total ? "dense totalled" : "dense")
               << kHtmlPageEnd;
@@ -113,18 +169,27 @@ int print_report(const ReportTable& table, const std::string& format, const Argu
   Listing listing(std::cout, arguments.format(), table.columns);
   for (const auto& row : format == "table" ? table.rows_and_total() : table.rows) listing.add(row);
   listing.finish();
+  if (format == "table" && !remark.empty()) std::cout << '\n' << printable(remark) << '\n';
   return kExitDone;
 }
 
-int run_report(const Arguments& arguments) {
-  const std::string format = arguments.page_format();
-  const GroupBy by = group_by_option(arguments);
-  const ChosenRuns runs(arguments);
-  if (format != "html") {
-    return print_report(usage_report(usage_by(by, runs), runs.unit), format, arguments, "");
-  }
-  ReportPage page(by, runs.scope, runs.database.calendar());
-  runs.for_each(by == GroupBy::kNode, [&](const ReportedRun& run) { page.add(run); });
+// Before the database is opened, so that a slip in the options is told first.
+void check_report_options(const Arguments& arguments) {
+  arguments.page_format();
+  const std::string by = arguments.get("by").value_or("");
+  if (arguments.has("compare") && (by == "day" || by == "month"))
+    throw UsageError("--compare does not go with --by " + by);
+}
+
+int print_report_page(const Arguments& arguments, const ChosenRuns& runs, GroupBy by) {
+  const Calendar& calendar = runs.database.calendar();
+  const ClusterSize size = cluster_size(arguments, runs.database);
+  const auto page_of = [&](const Scope& scope) {
+    ReportPage page(by, scope, calendar,
+                    Utilisation(size, runs.logged_part(scope.period), calendar));
+    runs.for_each(scope, by == GroupBy::kNode, [&](const ReportedRun& run) { page.add(run); });
+    return page;
+  };
   const Period ends = span_of_run_ends(runs.database).value_or(Period());
   const Period period{std::max(runs.scope.period.begin, ends.begin),
                       std::min(runs.scope.period.end, ends.end)};
@@ -132,31 +197,83 @@ int run_report(const Arguments& arguments) {
   const SlowNodeReport slow_nodes =
       slow_node_report(runs.database, period, arguments.get("cluster"),
                        map_file ? read_chassis_map(*map_file) : ChassisMap());
-  std::cout << page.html(runs.selection(), runs.unit, slow_nodes);
+  const ReportPage page = page_of(runs.scope);
+  if (const auto before = runs.previous(); before && ends.begin < before->period.end) {
+    const ReportPage earlier = page_of(*before);
+    std::cout << page.html(runs.selection() + runs.explain_brackets(*before), runs.unit, slow_nodes,
+                           &earlier);
+  } else {
+    std::cout << page.html(runs.selection(), runs.unit, slow_nodes, nullptr);
+  }
   return kExitDone;
+}
+
+int run_report(const Arguments& arguments) {
+  check_report_options(arguments);
+  const GroupBy by = group_by_option(arguments);
+  const ChosenRuns runs(arguments);
+  if (arguments.page_format() == "html") return print_report_page(arguments, runs, by);
+  return print_report(arguments, runs, "", [&](const Scope& scope) {
+    const UsageTable usage = usage_by(by, runs, scope);
+    return RemarkedTable{usage_report(usage, runs.unit), usage.total().explain_co2e()};
+  });
 }
 
 int run_report_missed(const Arguments& arguments) {
-  const std::string format = arguments.page_format();
+  check_report_options(arguments);
   const GroupBy by = group_by_option(arguments);
   const ChosenRuns runs(arguments);
-  return print_report(missed_report(usage_by(by, runs)), format, arguments,
-                      "CPU hours that the scheduler missed", runs.selection());
+  return print_report(arguments, runs, "CPU hours that the scheduler missed",
+                      [&](const Scope& scope) {
+                        return RemarkedTable{missed_report(usage_by(by, runs, scope)), ""};
+                      });
 }
 
 int run_report_waste(const Arguments& arguments) {
-  const std::string format = arguments.page_format();
+  check_report_options(arguments);
   const std::int64_t below = arguments.count("below").value_or(kWastefulBelowPercent);
   if (below > 100) throw UsageError("--below takes a percentage up to 100");
-  WasteFinder waste(below, static_cast<std::size_t>(arguments.count("limit").value_or(20)));
+  const auto only = arguments.one_of("of", {kWastedNames.begin(), kWastedNames.end()});
+  WasteFinder waste(below, static_cast<std::size_t>(arguments.count("limit").value_or(20)),
+                    only ? std::optional(value_named<Wasted>(*only)) : std::nullopt);
   const ChosenRuns runs(arguments);
-  runs.for_each(false, [&](const ReportedRun& run) {
-    if (portion_in(runs.scope, run).ends) waste.add(run);
+  return print_report(arguments, runs, "Jobs that waste what they hold", [&](const Scope& scope) {
+    runs.for_each(scope, false, [&](const ReportedRun& run) {
+      if (portion_in(scope, run).ends) waste.add(run);
+    });
+    return RemarkedTable{waste_report(waste, runs.unit), waste.summary()};
   });
-  print_report(waste_report(waste, runs.unit), format, arguments, "Jobs that waste what they hold",
-               runs.selection() + waste.summary());
-  if (format == "table") std::cout << '\n' << waste.summary() << '\n';
-  return kExitDone;
+}
+
+int run_report_waits(const Arguments& arguments) {
+  check_report_options(arguments);
+  WaitsBy by = WaitsBy::kBoth;
+  if (const auto name = arguments.one_of("by", {"queue", "size"}))
+    by = *name == "queue" ? WaitsBy::kQueue : WaitsBy::kSize;
+  const ChosenRuns runs(arguments);
+  return print_report(arguments, runs, "How long runs waited", [&](const Scope& scope) {
+    Waits waits;
+    runs.for_each(scope, false, [&](const ReportedRun& run) {
+      if (portion_in(scope, run).ends) waits.add(run);
+    });
+    return RemarkedTable{waits_report(waits, by), ""};
+  });
+}
+
+int run_report_utilisation(const Arguments& arguments) {
+  check_report_options(arguments);
+  std::optional<GroupBy> by;
+  if (const auto name = arguments.one_of("by", {"day", "month"})) by = value_named<GroupBy>(*name);
+  const ChosenRuns runs(arguments);
+  const ClusterSize size = cluster_size(arguments, runs.database);
+  return print_report(arguments, runs, "Utilisation", [&](const Scope& scope) {
+    Utilisation utilisation(size, runs.logged_part(scope.period), runs.database.calendar());
+    runs.for_each(scope, false, [&](const ReportedRun& run) { utilisation.add(run); });
+    const std::string format = arguments.page_format();
+    const std::string doubt = utilisation.doubt();
+    if (!doubt.empty() && (format == "csv" || format == "json")) warn(doubt);
+    return RemarkedTable{utilisation_report(utilisation, by), doubt};
+  });
 }
 
 std::vector<Option> report_options(const std::vector<Option>& own) {
@@ -176,15 +293,19 @@ std::vector<Option> report_options(const std::vector<Option>& own) {
 }  // namespace
 
 std::vector<Command> report_commands() {
+  const Option compare{"compare", "", "give each figure of the previous period too"};
+  const Option cores{"cores", "N", "the cluster's capacity (default: the sum of its nodes' sizes)"};
   const std::vector<Option> summing = report_options(
       {{"by", "WHAT", fmt::format("{} (default: user)", fmt::join(kGroupByNames, ", "))},
-       {"at-end", "", "count each run wholly when it ended, as invoices do"}});
+       {"at-end", "", "count each run wholly when it ended, as invoices do"},
+       compare});
   std::vector<Option> with_page = summing;
+  with_page.push_back({cores.name, cores.value_name, "for the HTML page: " + cores.help});
   with_page.push_back(
       {"chassis-map", "FILE", "for the HTML page, as for `jobmeter nodes`", false, true});
   return {
       {.name = "report",
-       .summary = "Sum up runs, hours, efficiency, waiting, energy and cost",
+       .summary = "Sum up runs, hours, efficiency, waiting, energy, CO2e and cost",
        .details = "A run's usage and cost are spread over the time that it lasted. It is "
                   "counted as a run where it ended. As HTML, the report is one file with charts.",
        .options = with_page,
@@ -193,10 +314,24 @@ std::vector<Command> report_commands() {
        .summary = "Sum up the CPU time that the scheduler's log lacks",
        .options = summing,
        .run = run_report_missed},
+      {.name = "report utilisation",
+       .summary = "Set the cores that runs held against the cluster's capacity",
+       .details = "An exclusive run holds whole nodes. Days before the first logged run's end, "
+                  "and after the last one's, are left out.",
+       .options = report_options({{"by", "WHAT", "day or month (default: one row)"},
+                                  cores,
+                                  {"gpus", "N", "how many GPUs the cluster has"},
+                                  compare}),
+       .run = run_report_utilisation},
+      {.name = "report waits",
+       .summary = "Give the median and 90th-percentile wait by queue and job size",
+       .options = report_options({{"by", "WHAT", "queue or size (default: both)"}, compare}),
+       .run = run_report_waits},
       {.name = "report waste",
-       .summary = "List the runs that left the most cores idle",
-       .details = "Only a CPU time that was measured, or logged and not in doubt, is judged.",
+       .summary = "List the runs that left the most cores, GPUs or memory idle",
+       .details = "Only a figure that was measured, or logged and not in doubt, is judged.",
        .options = report_options({{"below", "PERCENT", "the efficiency to be under (default: 25)"},
+                                  {"of", "WHAT", "only cores, gpus or memory"},
                                   {"limit", "N", "how many to list (default: 20)"}}),
        .run = run_report_waste}};
 }

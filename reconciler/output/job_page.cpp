@@ -8,6 +8,7 @@
 #include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/explanation.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/model/units.h"
 #include "reconciler/output/node_tables.h"
 
 namespace jobmeter {
@@ -30,6 +31,18 @@ std::string heading_of(const CorrectedRun& corrected) {
   if (!run.queue.empty()) heading += fmt::format(", {} {}", corrected.words.queue, run.queue);
   if (!run.qos.empty()) heading += ", QOS " + run.qos;
   return heading;
+}
+
+void add_co2e(const CorrectedRun& corrected, const CostLookup& costs, PageSection& section) {
+  const auto factor = corrected.energy ? costs.grams_per_kwh(corrected.run) : std::nullopt;
+  if (!factor) return;
+  const double grams = corrected.energy->joules / kJoulesPerKwh * *factor;
+  const std::string amount = grams >= 999.5 ? fmt::format("{:.1f} kg", grams / 1000)
+                             : grams < 0.01 ? "under 0.01 g"
+                                            : fmt::format("{:.3g} g", grams);
+  section.summary.push_back(
+      {"CO2e", fmt::format("{} for {}, at {:.0f} g/kWh including PUE", amount,
+                           scope_in_words(corrected.energy->scope), *factor)});
 }
 
 void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
@@ -57,6 +70,7 @@ PageSection section_of(const CorrectedRun& corrected, CostLookup& costs) {
                         (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
                             describe_source(corrected)}};
   }
+  add_co2e(corrected, costs, section);
   if (const auto cost = costs.of(corrected)) add_cost(*cost, corrected.is_running, section);
   section.details.push_back({"Read from", fmt::format("{}:{}", corrected.file, run.location.line)});
   section.notes = hardware_notes(corrected);

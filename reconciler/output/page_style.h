@@ -37,7 +37,7 @@ tr { break-inside: avoid; }
 .taxed tbody tr:nth-last-child(3) td { border-top: 2px solid #98a3ae; }
 .notes td:first-child { width: 55%; }
 .dense { font-size: .78rem; }
-.runs td + td { white-space: normal; }
+.runs td + td, .paired td + td { white-space: normal; }
 .runs td.long { min-width: 6rem; }
 .dense th, .dense td { padding: .2rem .35rem; }
 

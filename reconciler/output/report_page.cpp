@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "reconciler/billing/dates.h"
 #include "reconciler/model/units.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/output/html.h"
 
@@ -55,14 +57,97 @@ std::string usage_chart(const Timeline& timeline, bool at_end) {
          standing_bars(usage_series(), bars, 5);
 }
 
-std::string users_chart(const UsageTable& users) {
+// With the previous period's core hours in brackets.
+std::vector<Bar> largest_bars(const UsageTable& usage, const UsageTable* before) {
   std::vector<Bar> bars;
-  for (const UsageRow row : ordered_rows(users)) {
-    if (bars.size() < kMostBars) bars.push_back(usage_bar(row->first, row->second));
+  for (const UsageRow row : ordered_rows(usage)) {
+    if (bars.size() == kMostBars) break;
+    Bar& bar =
+        bars.emplace_back(usage_bar(row->first.empty() ? "(none)" : row->first, row->second));
+    if (before == nullptr) continue;
+    const auto earlier = before->rows().find(row->first);
+    bar.figure += fmt::format(
+        " ({})", earlier == before->rows().end() ? "–" : usage_bar("", earlier->second).figure);
+  }
+  return bars;
+}
+
+std::string largest_chart(const UsageTable& usage, const UsageTable* before) {
+  const std::vector<Bar> bars = largest_bars(usage, before);
+  return note(
+             fmt::format("Core hours of the largest {} of {}.", bars.size(), usage.rows().size())) +
+         lying_bars(usage_series(), bars);
+}
+
+std::string outcomes_chart(const UsageTable& outcomes, const UsageTable* before) {
+  std::vector<Bar> bars = largest_bars(outcomes, before);
+  const std::vector<UsageRow> rows = ordered_rows(outcomes);
+  for (std::size_t i = 0; i < bars.size(); ++i) {
+    std::ranges::replace(bars[i].label, '_', ' ');
+    bars[i].figure += ", " + counted(rows[i]->second.runs, "run");
+  }
+  return note("Core hours, by how the run ended.") + lying_bars(usage_series(), bars);
+}
+
+std::string utilisation_chart(const Utilisation& utilisation) {
+  if (!utilisation.doubt().empty()) return note(utilisation.doubt());
+  std::vector<UtilisationRow> rows = utilisation.rows(GroupBy::kMonth);
+  if (rows.empty()) return note("No run ended in this period.");
+  const bool by_day = std::ssize(rows) <= kMostDaysCharted / 31;
+  if (by_day) rows = utilisation.rows(GroupBy::kDay);
+  std::vector<Bar> bars;
+  bars.reserve(rows.size());
+  for (const UtilisationRow& row : rows) {
+    bars.push_back({by_day ? row.first_day : row.first_day.substr(0, row.first_day.rfind('-')),
+                    {100 * row.share_held().value_or(0)}});
   }
   return note(
-             fmt::format("Core hours of the largest {} of {}.", bars.size(), users.rows().size())) +
-         lying_bars(usage_series(), bars);
+             "Per cent of the cluster's cores that runs held. An exclusive run holds whole "
+             "nodes.") +
+         standing_bars({{"Held, %", "measured"}}, bars, 5);
+}
+
+std::string wait_text(std::optional<std::int64_t> seconds) {
+  if (!seconds) return "–";
+  if (*seconds < 60) return fmt::format("{} s", *seconds);
+  if (*seconds < 3600) return fmt::format("{} min", (*seconds + 30) / 60);
+  return compact_number(static_cast<double>(*seconds) / kSecondsPerHour) + " h";
+}
+
+std::string waits_chart(const Waits& waits, const Waits* before, WaitsBy by) {
+  std::vector<WaitRow> rows = waits.rows(by);
+  if (rows.empty()) return note("No run's wait is known.");
+  if (by == WaitsBy::kQueue) std::ranges::stable_sort(rows, std::greater(), &WaitRow::runs);
+  rows.resize(std::min(rows.size(), kMostBars));
+  const std::vector<WaitRow> earlier =
+      before != nullptr ? before->rows(by) : std::vector<WaitRow>();
+  const auto both = [](const WaitRow& row) {
+    return wait_text(row.median_s) + " / " + wait_text(row.p90_s);
+  };
+  std::vector<Bar> bars;
+  bars.reserve(rows.size());
+  for (const WaitRow& row : rows) {
+    const std::string& name = by == WaitsBy::kQueue ? row.queue : row.cores;
+    const double median_h = static_cast<double>(row.median_s.value_or(0)) / kSecondsPerHour;
+    const double p90_h = static_cast<double>(row.p90_s.value_or(0)) / kSecondsPerHour;
+    bars.push_back({name.empty() ? "(none)" : name, {median_h, p90_h - median_h}, both(row)});
+    for (const WaitRow& old : earlier) {
+      if (old.queue == row.queue && old.cores == row.cores)
+        bars.back().figure += " (" + both(old) + ")";
+    }
+  }
+  return note(by == WaitsBy::kQueue ? "Median / 90th percentile, in the queues with the most runs."
+                                    : "Median / 90th percentile, by the number of cores.") +
+         lying_bars({{"Median", "measured"}, {"On to the 90th percentile", "rest"}}, bars);
+}
+
+std::string co2e_chart(const Timeline& timeline, const Usage& total) {
+  if (!total.co2e_g.value) return note("No run has both a figure for energy and a carbon factor.");
+  std::vector<Bar> bars;
+  bars.reserve(timeline.size());
+  for (const auto& [date, usage] : timeline)
+    bars.push_back({date, {usage.co2e_g.or_zero() / 1000}});
+  return note(total.explain_co2e()) + standing_bars({{"kg CO2e", "measured"}}, bars, 3);
 }
 
 std::string correction_chart(const UsageTable& diagnoses) {
@@ -131,7 +216,8 @@ std::string slow_nodes_chart(const SlowNodeReport& report, const Calendar& calen
 
 }  // namespace
 
-ReportPage::ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar)
+ReportPage::ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar,
+                       Utilisation utilisation)
     : scope_(scope),
       calendar_(calendar),
       chosen_(by, scope, calendar),
@@ -139,12 +225,22 @@ ReportPage::ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar)
       months_(GroupBy::kMonth, scope, calendar),
       users_(GroupBy::kUser, scope, calendar),
       diagnoses_(GroupBy::kDiagnosis, scope, calendar),
+      outcomes_(GroupBy::kOutcome, scope, calendar),
+      parents_(GroupBy::kParent, scope, calendar),
+      utilisation_(std::move(utilisation)),
       waste_(kWastefulBelowPercent, kMostBars) {}
 
 void ReportPage::add(const ReportedRun& run) {
-  for (UsageTable* table : {&chosen_, &days_, &months_, &users_, &diagnoses_}) table->add(run);
+  for (UsageTable* table :
+       {&chosen_, &days_, &months_, &users_, &diagnoses_, &outcomes_, &parents_})
+    table->add(run);
+  has_parents_ = has_parents_ || run.parent_payer != run.payer;
+  utilisation_.add(run);
   const Portion portion = portion_in(scope_, run);
-  if (portion.ends) waste_.add(run);
+  if (portion.ends) {
+    waste_.add(run);
+    waits_.add(run);
+  }
   if (!run.cput_s || !run.core_s || *run.core_s <= 0) return;
   const auto core_s = static_cast<double>(*run.core_s);
   const double tenth = std::clamp(10 * static_cast<double>(*run.cput_s) / core_s, 0.0, 9.0);
@@ -174,48 +270,70 @@ Timeline ReportPage::timeline() const {
   return timeline;
 }
 
-std::string ReportPage::figures(const Currency& currency) const {
+std::vector<ReportPage::Headline> ReportPage::headlines(const Currency& currency) const {
   const Usage& total = users_.total();
-  std::string html = "<dl class=\"figures\">\n";
-  const auto add_figure = [&](const char* name, const std::string& value,
-                              const std::string& remark) {
-    html += fmt::format("<div><dt>{}</dt><dd>{}<small>{}</small></dd></div>\n", name,
-                        html_text(value), html_text(remark));
-  };
   const auto units = [](std::optional<double> count, double per_unit) {
     return count ? compact_number(*count / per_unit) : "–";
   };
-  add_figure("Runs", with_thousands(std::to_string(total.runs)),
-             fmt::format("{} h mean wait", units(total.mean_wait_s(), kSecondsPerHour)));
-  add_figure("Core hours", units(total.core_s.value, kSecondsPerHour),
-             fmt::format("{} GPU hours", units(total.gpu_s.value, kSecondsPerHour)));
-  add_figure("CPU hours", units(total.cpu_s.value, kSecondsPerHour),
-             percent_text(ratio(total.estimated_cpu_s, total.cpu_s.or_zero())) + " estimated");
-  add_figure("Efficiency", percent_text(total.efficiency()),
-             percent_text(ratio(total.cpu_s_in_log, total.rated_core_s)) + " by the log");
-  add_figure("Energy, kWh", units(total.energy_j.value, kJoulesPerKwh),
-             percent_text(ratio(total.metered_core_s, total.core_s.or_zero())) + " metered");
-  if (total.cost) {
-    add_figure("Cost", compact_number(static_cast<double>(rounded(*total.cost, 2)) / 100),
-               currency.code);
+  const WaitRow waits = waits_.total();
+  const std::optional<double> held = utilisation_.total().share_held();
+  return {{"Runs", with_thousands(std::to_string(total.runs)),
+           fmt::format("{} h mean wait", units(total.mean_wait_s(), kSecondsPerHour))},
+          {"Core hours", units(total.core_s.value, kSecondsPerHour),
+           fmt::format("{} GPU hours", units(total.gpu_s.value, kSecondsPerHour))},
+          {"Utilisation", percent_text(held), "of all cores", held.has_value()},
+          {"CPU hours", units(total.cpu_s.value, kSecondsPerHour),
+           percent_text(ratio(total.estimated_cpu_s, total.cpu_s.or_zero())) + " estimated"},
+          {"Efficiency", percent_text(total.efficiency()),
+           percent_text(ratio(total.cpu_s_in_log, total.rated_core_s)) + " by the log"},
+          {"Median wait", wait_text(waits.median_s), "90% in " + wait_text(waits.p90_s),
+           waits.runs > 0},
+          {"Energy, kWh", units(total.energy_j.value, kJoulesPerKwh),
+           percent_text(ratio(total.metered_core_s, total.core_s.or_zero())) + " metered"},
+          {"CO2e, kg", units(total.co2e_g.value, 1000), "of what is metered",
+           total.co2e_g.value.has_value()},
+          {"Cost",
+           total.cost ? compact_number(static_cast<double>(rounded(*total.cost, 2)) / 100) : "–",
+           currency.code, total.cost.has_value()}};
+}
+
+std::string ReportPage::figures(const Currency& currency, const ReportPage* before) const {
+  const std::vector<Headline> now = headlines(currency);
+  const std::vector<Headline> earlier = before != nullptr ? before->headlines(currency) : now;
+  std::string html = "<dl class=\"figures\">\n";
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    if (!now[i].is_known) continue;
+    html += fmt::format("<div><dt>{}</dt><dd>{}", now[i].name, html_text(now[i].value));
+    if (before != nullptr) html += fmt::format("<small>({})</small>", html_text(earlier[i].value));
+    html += fmt::format("<small>{}</small></dd></div>\n", html_text(now[i].remark));
   }
   return html + "</dl>\n";
 }
 
-std::string ReportPage::charts(const SlowNodeReport& slow_nodes) const {
+std::string ReportPage::charts(const SlowNodeReport& slow_nodes, const ReportPage* before) const {
   const Timeline over_time = timeline();
+  const auto earlier = [&](auto part) { return before != nullptr ? &(before->*part) : nullptr; };
   return "<div class=\"charts\">\n" +
          section("usage", "Usage over time", usage_chart(over_time, scope_.at_end), "wide") +
-         section("users", "Largest users", users_chart(users_)) +
+         section("utilisation", "Utilisation", utilisation_chart(utilisation_), "wide") +
+         section("users", "Largest users", largest_chart(users_, earlier(&ReportPage::users_))) +
+         section("parents", has_parents_ ? "Largest parent payers" : "Largest payers",
+                 largest_chart(parents_, earlier(&ReportPage::parents_))) +
+         section("queue-waits", "Wait by queue",
+                 waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kQueue)) +
+         section("size-waits", "Wait by job size",
+                 waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kSize)) +
+         section("outcomes", "Outcomes",
+                 outcomes_chart(outcomes_, earlier(&ReportPage::outcomes_))) +
          section("correction", "Logged against corrected", correction_chart(diagnoses_)) +
-         section("efficiency", "Efficiency", efficiency_chart(efficiencies_)) +
          section("energy", "Energy", energy_chart(over_time, users_.total())) +
-         section("slow-nodes", "Slow nodes", slow_nodes_chart(slow_nodes, calendar_), "wide") +
-         "</div>\n";
+         section("co2e", "CO2e", co2e_chart(over_time, users_.total())) +
+         section("efficiency", "Efficiency", efficiency_chart(efficiencies_)) +
+         section("slow-nodes", "Slow nodes", slow_nodes_chart(slow_nodes, calendar_)) + "</div>\n";
 }
 
 std::string ReportPage::html(const std::string& selection, const Currency& currency,
-                             const SlowNodeReport& slow_nodes) const {
+                             const SlowNodeReport& slow_nodes, const ReportPage* before) const {
   const UsageTable::Rows& days = days_.rows();
   const std::string title =
       days.empty() ? "No run lies in this period"
@@ -227,14 +345,17 @@ std::string ReportPage::html(const std::string& selection, const Currency& curre
           html_text(title), note(selection + "Days in " + calendar_.zone_name() + "."));
   if (!days.empty()) {
     const ReportTable waste = waste_report(waste_, currency);
-    const ReportTable usage = usage_report(chosen_, currency);
+    ReportTable usage = usage_report(chosen_, currency);
+    if (before != nullptr && !is_over_time(chosen_.by()))
+      usage = beside_previous(usage, usage_report(before->chosen_, currency));
     html +=
-        figures(currency) + charts(slow_nodes) +
+        figures(currency, before) + charts(slow_nodes, before) +
         section("waste", "Jobs that waste what they hold",
                 note(waste_.summary()) +
                     (waste.rows.empty() ? "" : html_table(waste.columns, waste.rows, "dense"))) +
         section("table", fmt::format("By {}", name_of(chosen_.by())),
-                html_table(usage.columns, usage.rows_and_total(), "dense totalled"));
+                html_table(usage.columns, usage.rows_and_total(),
+                           before != nullptr ? "dense totalled paired" : "dense totalled"));
   }
   return html.append(kHtmlPageEnd);
 }

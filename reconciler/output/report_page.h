@@ -12,17 +12,26 @@ namespace jobmeter {
 
 class ReportPage {
  public:
-  ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar);
+  ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar, Utilisation utilisation);
 
   void add(const ReportedRun& run);
 
-  // `selection` says which runs were added, if not all.
+  // `selection` says which runs were added, if not all. `before` is of the previous period, or
+  // null.
   std::string html(const std::string& selection, const Currency& currency,
-                   const SlowNodeReport& slow_nodes) const;
+                   const SlowNodeReport& slow_nodes, const ReportPage* before) const;
 
  private:
-  std::string figures(const Currency& currency) const;
-  std::string charts(const SlowNodeReport& slow_nodes) const;
+  struct Headline {
+    std::string name;
+    std::string value;
+    std::string remark;
+    bool is_known = true;
+  };
+
+  std::vector<Headline> headlines(const Currency& currency) const;
+  std::string figures(const Currency& currency, const ReportPage* before) const;
+  std::string charts(const SlowNodeReport& slow_nodes, const ReportPage* before) const;
   std::vector<std::pair<std::string, Usage>> timeline() const;
 
   Scope scope_;
@@ -32,6 +41,11 @@ class ReportPage {
   UsageTable months_;
   UsageTable users_;
   UsageTable diagnoses_;
+  UsageTable outcomes_;
+  UsageTable parents_;
+  bool has_parents_ = false;
+  Utilisation utilisation_;
+  Waits waits_;
   WasteFinder waste_;
   // Core hours by tenth of efficiency, and by whether CPU time is measured, logged or estimated.
   std::array<std::array<double, 3>, 10> efficiencies_{};

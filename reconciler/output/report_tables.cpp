@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 namespace jobmeter {
 namespace {
@@ -29,6 +30,7 @@ Cell cost_cell(std::optional<Cost> cost, const Currency& currency) {
 Column key_column(GroupBy by) {
   std::string heading = name_of(by);
   heading[0] = static_cast<char>(std::toupper(heading[0]));
+  std::ranges::replace(heading, '_', ' ');
   return {name_of(by), heading};
 }
 
@@ -37,6 +39,9 @@ Cell key_cell(const std::string& key) {
 }
 
 std::vector<Cell> usage_cells(Cell key, const Usage& usage, const Currency& currency) {
+  std::string scopes;
+  for (const auto& part : usage.co2e_energy_j) scopes += (scopes.empty() ? "" : ";") + part.first;
+  const double co2e_kg = usage.co2e_g.or_zero() / 1000;
   return {std::move(key),
           usage.runs,
           hours_cell(usage.core_s.value),
@@ -51,7 +56,10 @@ std::vector<Cell> usage_cells(Cell key, const Usage& usage, const Currency& curr
           units_cell(kKwh, usage.energy_j.value),
           fraction_cell(ratio(usage.metered_core_s, usage.core_s.or_zero())),
           cost_cell(usage.cost, currency),
-          usage.unbilled_runs};
+          usage.unbilled_runs,
+          usage.co2e_g.value ? Cell::decimal(co2e_kg, 6).shown_as(fmt::format("{:.2f}", co2e_kg))
+                             : Cell(),
+          scopes.empty() ? Cell() : Cell(scopes)};
 }
 
 std::vector<Cell> missed_cells(Cell key, const Usage& usage) {
@@ -64,6 +72,20 @@ std::vector<Cell> missed_cells(Cell key, const Usage& usage) {
           hours_cell(usage.missed.estimated_low_s),
           hours_cell(usage.missed.estimated_high_s),
           fraction_cell(ratio(usage.missed.all_s(), usage.cpu_s.or_zero()))};
+}
+
+std::string as_shown(const Cell& cell) {
+  return cell.shown.value_or(cell.kind == Cell::Kind::kUnknown ? "-" : cell.value);
+}
+
+std::vector<Cell> paired_cells(std::vector<Cell> now, const std::vector<Cell>& before,
+                               std::size_t key_count) {
+  for (std::size_t i = key_count; i < before.size(); ++i) {
+    if (now[i].kind != Cell::Kind::kUnknown || before[i].kind != Cell::Kind::kUnknown)
+      now[i].shown = fmt::format("{} ({})", as_shown(now[i]), as_shown(before[i]));
+    now.push_back(before[i]);
+  }
+  return now;
 }
 
 }  // namespace
@@ -100,7 +122,9 @@ ReportTable usage_report(const UsageTable& usage, const Currency& currency) {
                      {"energy_kwh", "kWh"},
                      {"metered_share", metered ? "Metered" : ""},
                      {"cost", fmt::format("Cost{}", priced ? " " + currency.code : "")},
-                     {"unbilled_runs", priced ? "Unbilled" : ""}}};
+                     {"unbilled_runs", priced ? "Unbilled" : ""},
+                     {"co2e_kg", usage.total().co2e_g.value ? "CO2e kg" : ""},
+                     {"co2e_covers", ""}}};
   for (const UsageRow row : ordered_rows(usage)) {
     table.rows.push_back(usage_cells(key_cell(row->first), row->second, currency));
   }
@@ -143,16 +167,102 @@ ReportTable waste_report(const WasteFinder& waste, const Currency& currency) {
                      {"cput_source", "Source"},
                      {"efficiency", "Efficiency"},
                      {"idle_core_hours", "Idle core h"},
-                     {"cost", "Cost"}}};
+                     {"cost", "Cost"},
+                     {"wasted", "Wasted"},
+                     {"idle_gpu_hours", "Idle GPU h"},
+                     {"idle_memory_gb_hours", "Idle GB h"}}};
   for (const WastefulRun& run : waste.worst()) {
-    const auto core_s = static_cast<double>(run.core_s);
-    const auto cput_s = static_cast<double>(run.cput_s);
+    const std::optional<double> core_s = run.core_s;
+    const std::optional<double> cput_s = run.cput_s;
     table.rows.push_back({job_id_in(run.run_key), run.run_key, run.user, run.job_name,
                           run.core_count, Cell::duration(run.walltime_s), hours_cell(core_s),
-                          hours_cell(cput_s), name_of(run.cput_source),
-                          fraction_cell(ratio(cput_s, core_s)), hours_cell(core_s - cput_s),
-                          cost_cell(run.cost, currency)});
+                          hours_cell(cput_s), run.cput_source,
+                          cput_s ? fraction_cell(ratio(*cput_s, core_s.value_or(0))) : Cell(),
+                          hours_cell(run.idle_core_s), cost_cell(run.cost, currency), run.wasted(),
+                          hours_cell(run.idle_gpu_s), hours_cell(run.idle_memory_gb_s)});
   }
+  return table;
+}
+
+ReportTable waits_report(const Waits& waits, WaitsBy by) {
+  ReportTable table;
+  if (by != WaitsBy::kSize) table.columns.emplace_back("queue", "Queue");
+  if (by != WaitsBy::kQueue) table.columns.emplace_back("cores", "Cores");
+  table.key_count = table.columns.size();
+  table.columns.insert(table.columns.end(), {{"runs", "Runs"},
+                                             {"median_wait_s", "Median"},
+                                             {"p90_wait_s", "90th percentile"},
+                                             {"longest_wait_s", "Longest"}});
+  const auto cells = [&](const WaitRow& row) {
+    std::vector<Cell> all;
+    if (by != WaitsBy::kSize) all.push_back(key_cell(row.queue));
+    if (by != WaitsBy::kQueue) all.push_back(key_cell(row.cores));
+    all.insert(all.end(), {row.runs, Cell::duration(row.median_s), Cell::duration(row.p90_s),
+                           Cell::duration(row.longest_s)});
+    return all;
+  };
+  for (const WaitRow& row : waits.rows(by)) table.rows.push_back(cells(row));
+  std::vector<Cell>& total = table.total.emplace(cells(waits.total()));
+  total[table.key_count - 1] = "";
+  total[0] = "All runs";
+  return table;
+}
+
+ReportTable utilisation_report(const Utilisation& utilisation, std::optional<GroupBy> by) {
+  const UtilisationRow total = utilisation.total();
+  ReportTable table{.columns = {{"from", "From"},
+                                {"to", "To"},
+                                {"capacity_core_hours", "Capacity h"},
+                                {"held_core_hours", "Held h"},
+                                {"utilisation", "Utilisation"},
+                                {"cpu_hours", "CPU h"},
+                                {"cpu_utilisation", "CPU use"},
+                                {"gpu_hours", "GPU h"},
+                                {"gpu_utilisation", total.capacity_gpu_s ? "GPUs held" : ""}},
+                    .key_count = 0};
+  if (total.first_day.empty()) return table;
+  const auto cells = [](const UtilisationRow& row) -> std::vector<Cell> {
+    return {row.first_day,
+            row.last_day,
+            hours_cell(row.capacity_core_s),
+            hours_cell(row.held_core_s),
+            fraction_cell(row.share_held()),
+            hours_cell(row.cpu_s),
+            row.cpu_s ? fraction_cell(ratio(*row.cpu_s, row.capacity_core_s.value_or(0))) : Cell(),
+            hours_cell(row.gpu_s),
+            fraction_cell(ratio(row.gpu_s, row.capacity_gpu_s.value_or(0)))};
+  };
+  for (const UtilisationRow& row : by ? utilisation.rows(*by) : std::vector{total})
+    table.rows.push_back(cells(row));
+  if (by) table.total = cells(total);
+  return table;
+}
+
+ReportTable beside_previous(const ReportTable& now, const ReportTable& before) {
+  const std::size_t keys = now.key_count;
+  ReportTable table{.columns = now.columns, .key_count = keys};
+  for (std::size_t i = keys; i < now.columns.size(); ++i)
+    table.columns.emplace_back("previous_" + now.columns[i].name, "");
+  const auto name_of_row = [&](const std::vector<Cell>& row) {
+    std::vector<std::string> name(keys);
+    for (std::size_t i = 0; i < keys; ++i) name[i] = row[i].value;
+    return name;
+  };
+  const auto blank = [&](std::vector<Cell> row) {
+    row.resize(keys);
+    row.resize(now.columns.size());
+    return row;
+  };
+  std::map<std::vector<std::string>, std::vector<Cell>> unpaired;
+  for (const auto& row : before.rows) unpaired[name_of_row(row)] = row;
+  for (const auto& row : now.rows) {
+    const auto earlier = unpaired.extract(name_of_row(row));
+    table.rows.push_back(paired_cells(row, earlier ? earlier.mapped() : blank(row), keys));
+  }
+  for (const auto& left : unpaired)
+    table.rows.push_back(paired_cells(blank(left.second), left.second, keys));
+  if (now.total)
+    table.total = paired_cells(*now.total, before.total.value_or(blank(*now.total)), keys);
   return table;
 }
 

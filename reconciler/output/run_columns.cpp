@@ -44,7 +44,8 @@ std::vector<Column> listed_run_columns() {
                            "peak_memory_bytes",
                            "peak_memory_source",
                            "gpu_busy_s",
-                           "peak_gpu_memory_bytes"}) {
+                           "peak_gpu_memory_bytes",
+                           "co2e_g"}) {
     columns.emplace_back(name, "");
   }
   return columns;

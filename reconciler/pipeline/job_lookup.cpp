@@ -7,6 +7,7 @@
 #include "reconciler/billing/working.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/store/carbon_store.h"
 #include "reconciler/store/policy_store.h"
 #include "reconciler/store/run_lookup.h"
 
@@ -51,6 +52,10 @@ std::vector<CorrectedRun> look_up_job(const Database& database, const Schedulers
 
 CostLookup::CostLookup(const Database& database)
     : database_(database), policy_(read_policy(database)), finder_(database) {}
+
+std::optional<double> CostLookup::grams_per_kwh(const Run& run) const {
+  return mean_grams_per_kwh(database_, {run.start_time, run.end_time});
+}
 
 std::optional<RunCost> CostLookup::of(const CorrectedRun& corrected) {
   std::optional<RunCharge> charged = charge_of_run(finder_, policy_, corrected.run_key);

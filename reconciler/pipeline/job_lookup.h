@@ -33,6 +33,9 @@ class CostLookup {
   // Nothing where the site has no rate. Of a running job, it is what it would cost if it ended now.
   std::optional<RunCost> of(const CorrectedRun& corrected);
 
+  // The grid's mean factor while it ran, times the PUE. Nothing unless all that time has one.
+  std::optional<double> grams_per_kwh(const Run& run) const;
+
  private:
   const Database& database_;
   Policy policy_;

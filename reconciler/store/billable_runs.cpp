@@ -136,12 +136,17 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
                          const std::function<void(ReportedRun&)>& visit) {
   BillableReader reader(database, R"(, r.job_name, r.ended_by, diagnosis,
                         r.start_time - coalesce(r.eligible_time, r.submit_time),
-                        estimate_low_s, estimate_high_s, r.launch_failed)",
+                        estimate_low_s, estimate_high_s, r.launch_failed, gpu_busy_s, energy_scope,
+                        CASE WHEN r.memory_bytes - peak_memory_bytes >= 4294967296 THEN
+                          (SELECT needed_bytes FROM internal_spare_memory WHERE run_id = r.id) END,
+                        CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND energy_j IS NOT NULL THEN
+                          (SELECT co2e_g FROM runs WHERE run_key = r.run_key) END)",
                         "r.end_time >= ? AND min(r.start_time, r.end_time) < ?");
   reader.query().with(period.begin, period.end);
   for (ReportedRun run; reader.next(run);) {
     reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.wait_s, run.estimate_low_s,
-                        run.estimate_high_s, run.launch_failed);
+                        run.estimate_high_s, run.launch_failed, run.gpu_busy_s, run.energy_scope,
+                        run.needed_memory_bytes, run.co2e_g);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }

@@ -168,3 +168,34 @@ CREATE TABLE allocation (
   remaining REAL NOT NULL,
   PRIMARY KEY (grant_id, from_date)
 ) WITHOUT ROWID;
+
+-- Carbon ----------------------------------------------------------------------------------------
+
+-- A factor that was set, or an imported series: that has a file, and its grams are in carbon_hour.
+CREATE TABLE carbon_factor (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  begin_time INTEGER NOT NULL,
+  grams_per_kwh REAL,
+  pue REAL,
+  file TEXT NOT NULL,
+  set_by TEXT NOT NULL,
+  set_at INTEGER NOT NULL
+);
+
+CREATE TABLE carbon_hour (
+  factor_id INTEGER NOT NULL,
+  begin_time INTEGER NOT NULL,
+  end_time INTEGER NOT NULL,
+  grams_per_kwh REAL NOT NULL,
+  PRIMARY KEY (factor_id, begin_time)
+) WITHOUT ROWID;
+
+-- Derived from those two: what holds when, with the PUE multiplied in. Steps with no gap between
+-- them are one stretch. The running integral lets two rows give the mean over a run of any length.
+CREATE TABLE carbon_step (
+  begin_time INTEGER PRIMARY KEY,
+  end_time INTEGER NOT NULL,
+  grams_per_kwh REAL NOT NULL,
+  stretch INTEGER NOT NULL,
+  integral_before REAL NOT NULL
+);

@@ -69,7 +69,18 @@ SELECT
   f.peak_memory_bytes,
   f.peak_memory_source,
   f.gpu_busy_s,
-  f.peak_gpu_memory_bytes
+  f.peak_gpu_memory_bytes,
+  -- The mean factor between the steps of its first second (a) and its last (z).
+  CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND f.energy_j IS NOT NULL THEN (
+    SELECT f.energy_j / 3.6e6 * CASE WHEN a.begin_time = z.begin_time THEN a.grams_per_kwh ELSE
+      (z.integral_before - a.integral_before + z.grams_per_kwh * (r.end_time - z.begin_time)
+       - a.grams_per_kwh * (r.start_time - a.begin_time)) / (r.end_time - r.start_time) END
+    FROM carbon_step AS a, carbon_step AS z
+    WHERE a.begin_time = (SELECT max(begin_time) FROM carbon_step WHERE begin_time <= r.start_time)
+      AND z.begin_time = (SELECT max(begin_time) FROM carbon_step
+                          WHERE begin_time < max(r.end_time, r.start_time + 1))
+      AND a.stretch = z.stretch AND z.end_time >= max(r.end_time, r.start_time + 1))
+  END AS co2e_g
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 

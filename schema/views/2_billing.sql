@@ -189,7 +189,8 @@ SELECT
     AS estimated_cpu_hours,
   sum(d.share * r.gpu_s) / 3600 AS gpu_hours,
   sum(d.share * r.energy_j) / 3.6e6 AS energy_kwh,
-  sum(d.share * c.cost) AS cost
+  sum(d.share * c.cost) AS cost,
+  sum(d.share * r.co2e_g) / 1000 AS co2e_kg
 FROM runs AS r
 JOIN charges AS c USING (run_key)
 JOIN run_days AS d USING (run_key)
@@ -204,10 +205,66 @@ SELECT * FROM (
   FROM runs)
 WHERE missed_s > 0;
 
+-- Internal: completed runs that held 4 GiB a node more than their fullest node surely needed.
+-- Of the logs, only PBS's add up the memory of a job's tasks.
+CREATE VIEW internal_spare_memory AS
+SELECT run_id, needed_bytes FROM (
+  SELECT
+    r.id AS run_id, r.memory_bytes, r.node_count,
+    CASE WHEN f.peak_memory_source = 'measured' THEN r.node_count * (
+           SELECT max(n.peak_memory_bytes)
+           FROM run_record AS l JOIN node_record AS n ON n.id = l.record_id WHERE l.run_id = r.id)
+         WHEN f.peak_memory_source = 'logged' AND f.cput_source = 'logged' AND f.diagnosis = 'ok'
+          AND r.node_count = 1
+          AND (r.core_count = 1 OR (SELECT scheduler FROM cluster WHERE id = r.cluster_id) = 'pbs')
+         THEN f.peak_memory_bytes END AS needed_bytes
+  FROM run AS r
+  JOIN figure AS f ON f.run_id = r.id
+  WHERE r.outcome = 'completed' AND NOT r.exclusive)
+WHERE memory_bytes - needed_bytes >= 4294967296 * node_count;
+
+-- Internal: what each run held, whole nodes if it was exclusive. A charge for whole nodes has
+-- that worked out. Otherwise the sizes come from the list of nodes, the log or its own records.
+CREATE VIEW internal_held AS
+SELECT
+  r.id AS run_id,
+  CASE WHEN r.exclusive THEN max(f.core_s, coalesce(
+    (SELECT c.core_s FROM charge AS c JOIN terms AS t ON t.id = c.terms_id
+     WHERE c.run_id = r.id AND t.flags & 32),
+    (SELECT CASE WHEN count(*) = r.node_count AND count(DISTINCT s.host) = r.node_count
+                 THEN f.core_s * sum(s.cores) / r.core_count END
+     FROM node_size AS s
+     WHERE s.imported AND s.cores > 0 AND s.since <= r.start_time
+       AND instr('+' || r.hosts, '+' || s.host || '*')
+       AND s.cluster IN ('', (SELECT name FROM cluster WHERE id = r.cluster_id))),
+    f.core_s * r.whole_node_cores / r.core_count,
+    CASE WHEN f.measured_node_count = r.node_count THEN CAST(f.core_s * r.node_count * (
+      SELECT avg(n.node_slots)
+      FROM run_record AS l JOIN node_record AS n ON n.id = l.record_id WHERE l.run_id = r.id)
+      / r.core_count AS INTEGER) END,
+    0)) ELSE f.core_s END AS core_s
+FROM run AS r
+JOIN figure AS f ON f.run_id = r.id;
+
 CREATE VIEW wasteful_runs AS
 SELECT
   run_key, cluster, job_id, user, queue, month, core_count, walltime_s, core_s, cput_s, cput_source,
-  1.0 * cput_s / core_s AS efficiency, core_s - cput_s AS idle_core_s
-FROM runs
-WHERE walltime_s >= 600 AND cput_s < 0.25 * core_s AND NOT launch_failed
-  AND (cput_source = 'measured' OR (cput_source = 'logged' AND diagnosis IN ('ok', 'idle')));
+  1.0 * cput_s / held_core_s AS efficiency, idle_core_s, held_core_s, idle_gpu_s, idle_memory_bytes
+FROM (
+  SELECT
+    r.run_key, (SELECT name FROM cluster WHERE id = r.cluster_id) AS cluster, r.job_id, r.user,
+    r.queue, substr(f.end_date, 1, 7) AS month, r.core_count, f.walltime_s, f.core_s, f.cput_s,
+    f.cput_source, h.core_s AS held_core_s,
+    CASE WHEN f.cput_s < 0.25 * h.core_s
+          AND (f.cput_source = 'measured' OR
+               (f.cput_source = 'logged' AND f.diagnosis IN ('ok', 'idle')))
+          AND NOT ifnull(f.gpu_s > 0 AND f.gpu_busy_s >= 0.25 * f.gpu_s, 0)
+         THEN h.core_s - f.cput_s END AS idle_core_s,
+    CASE WHEN f.gpu_busy_s < 0.25 * f.gpu_s THEN f.gpu_s - f.gpu_busy_s END AS idle_gpu_s,
+    (SELECT r.memory_bytes - needed_bytes FROM internal_spare_memory
+     WHERE run_id = r.id AND needed_bytes < 0.25 * r.memory_bytes) AS idle_memory_bytes
+  FROM run AS r
+  JOIN figure AS f ON f.run_id = r.id
+  JOIN internal_held AS h ON h.run_id = r.id
+  WHERE f.walltime_s >= 600 AND NOT r.launch_failed AND (r.flags | f.flags) & 1 = 0)
+WHERE coalesce(idle_core_s, idle_gpu_s, idle_memory_bytes) IS NOT NULL;

@@ -27,4 +27,5 @@ def full_site(build_dir, tmp_path_factory):
     """For tests that only read."""
     site = BillingSite(build_dir, tmp_path_factory.mktemp("full"))
     fill_with_everything(site)
+    site.run("carbon set --from 2024 --grams-per-kwh 250 --pue 1.2")
     return site

@@ -67,9 +67,10 @@ def printed_pages(browser):
 
 
 @pytest.mark.parametrize("width", [1200, 500])
-def test_the_report_draws_its_six_charts_within_the_window(browser, full_site, width):
-    text = show(browser, full_site, "report --month 2024-03", width)
-    for chart in ("usage", "users", "correction", "efficiency", "energy", "slow-nodes"):
+def test_the_report_draws_its_charts_within_the_window(browser, full_site, width):
+    text = show(browser, full_site, "report --month 2024-03 --cores 64", width)
+    for chart in ("usage", "users", "correction", "efficiency", "energy", "slow-nodes",
+                  "utilisation", "parents", "queue-waits", "size-waits", "outcomes", "co2e"):
         bars = browser.find_elements("css selector", f"#{chart} [role=img] i")
         assert any(min(bar.size.values()) > 3 for bar in bars), chart
     labels = browser.find_elements("css selector", ".plot span")

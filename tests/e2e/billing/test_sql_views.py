@@ -95,12 +95,13 @@ def test_a_reader_without_write_access_queries_before_during_and_after_a_reconci
         assert (writer.returncode, runs_and_cents()) == (0, (3001, 300100))
 
 
-@pytest.mark.parametrize("page", ["billing.md", "formulas.md", "allocations.md", "reports.md"])
+@pytest.mark.parametrize("page", ["billing.md", "formulas.md", "allocations.md", "reports.md",
+                                  "carbon.md"])
 def test_the_commands_of_the_manual_run(full_site, build_dir, tmp_path, page):
     site = BillingSite(build_dir, tmp_path)
     site.run("reconcile --records", full_site.folder / "records", full_site.folder / "logs")
     manual = (DOCS / page).read_text()
-    for name in ("payers.csv", "grants.csv"):
+    for name in ("payers.csv", "grants.csv", "grid.csv"):
         site.write(name, "".join(re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)[:1]))
     site.write("nodes.csv", "host,cores\nn1,8\n")
     commands = re.findall(r"^jobmeter (.*)", "".join(

@@ -43,11 +43,22 @@ def in_any_order(rows, columns):
     return Counter(tuple(settled(row[column]) for column in columns) for row in rows)
 
 
+def without_corrections(name, new, old):
+    """Release eab09fc overlooked that 24.oak held a whole node of 16 cores, and used one."""
+    if name not in ("report waste", "wasteful_runs"):
+        return new
+    assert "24.oak" in [row["job_id"] for row in new]
+    was_listed = "24.oak" in [row["job_id"] for row in old]
+    return [row for row in new if was_listed or row["job_id"] != "24.oak"]
+
+
 def assert_same_answers(site, answers):
     for command, old in answers["commands"].items():
-        assert as_far_as(answer_of(site, command), old) == old, command
+        new = without_corrections(command, answer_of(site, command), old)
+        assert as_far_as(new, old) == old, command
     for view, old in answers["views"].items():
-        assert in_any_order(rows_of(site.db, view), old[0]) == in_any_order(old, old[0]), view
+        new = without_corrections(view, rows_of(site.db, view), old)
+        assert in_any_order(new, old[0]) == in_any_order(old, old[0]), view
     site.run("verify")
 
 

@@ -1,0 +1,129 @@
+#include "reconciler/billing/carbon.h"
+
+#include <cctz/time_zone.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <iterator>
+#include <map>
+#include <stdexcept>
+
+#include "reconciler/billing/dates.h"
+#include "reconciler/model/run.h"
+
+namespace jobmeter {
+namespace {
+
+// Each value holds until the next key.
+using StepsByTime = std::map<std::int64_t, std::optional<double>>;
+
+std::optional<double> step_at(const StepsByTime& steps, std::int64_t time) {
+  const auto next = steps.upper_bound(time);
+  return next == steps.begin() ? std::nullopt : std::prev(next)->second;
+}
+
+double number_between(std::string_view text, double least, double most, std::string_view what) {
+  double number = 0;
+  const char* const end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number);
+  if (result.ec == std::errc() && result.ptr == end && number >= least && number <= most)
+    return number;
+  throw std::invalid_argument(
+      fmt::format("{} must be a number from {} to {}, not '{}'", what, least, most, text));
+}
+
+std::optional<std::int64_t> moment_in(const std::string& text, const std::string& offset_format) {
+  for (const char* format : {"%Y-%m-%d %H:%M:%E*S", "%Y-%m-%d %H:%M"}) {
+    cctz::time_point<cctz::seconds> moment;
+    if (cctz::parse(format + offset_format, text, cctz::utc_time_zone(), &moment))
+      return moment.time_since_epoch().count();
+  }
+  return std::nullopt;
+}
+
+// When summer time ends, the second row with the same reading is the repeated hour.
+std::int64_t series_time(const std::string& cell, DateOrder order,
+                         const std::optional<Calendar>& zone, const StepsByTime& earlier) {
+  const std::size_t split = cell.find_last_of("T ", cell.find(':'));
+  const std::string text = split == std::string::npos ? cell
+                                                      : iso_date(cell.substr(0, split), order) +
+                                                            ' ' + cell.substr(split + 1);
+  if (const auto time = moment_in(text, " %Ez")) return *time;
+  const auto reading = moment_in(text, "");
+  if (!reading)
+    throw std::invalid_argument(fmt::format("'{}' is not a time such as 2026-03-01T14:00Z", cell));
+  if (!zone) {
+    throw std::invalid_argument(fmt::format(
+        "'{}' does not say its time zone; give --times-in UTC, or whichever it is", cell));
+  }
+  const std::int64_t time = zone->time_at_wall_clock(*reading, 0);
+  return earlier.contains(time) ? time + zone->repeat_s(*reading) : time;
+}
+
+}  // namespace
+
+std::vector<CarbonStep> carbon_steps(const std::vector<CarbonFactor>& factors) {
+  StepsByTime grams;
+  StepsByTime pues;
+  for (const CarbonFactor& factor : factors) {
+    if (!factor.grams_per_kwh) continue;
+    grams[factor.begin_time] = *factor.grams_per_kwh * factor.pue.value_or(1);
+    pues[factor.begin_time] = factor.pue;
+  }
+  for (const CarbonFactor& factor : factors) {
+    for (const CarbonStep& hour : factor.series) {
+      const Period period = hour.period;
+      const std::optional<double> after = step_at(grams, period.end);
+      grams.erase(grams.lower_bound(period.begin), grams.lower_bound(period.end));
+      grams[period.begin] =
+          hour.grams_per_kwh * factor.pue.value_or(step_at(pues, period.begin).value_or(1));
+      grams[period.end] = after;
+    }
+  }
+  std::vector<CarbonStep> steps;
+  for (const auto& [time, value] : grams) {
+    if (!steps.empty()) steps.back().period.end = std::min(steps.back().period.end, time);
+    if (value) steps.push_back({{time, kAllTime.end}, *value});
+  }
+  return steps;
+}
+
+double parse_grams_per_kwh(std::string_view text) {
+  return number_between(text, 0, 5000, "the grams per kWh");
+}
+
+double parse_pue(std::string_view text) { return number_between(text, 1, 10, "the PUE"); }
+
+SheetColumns carbon_columns() {
+  return {{"time", {"datetime", "datetimeutc", "timestamp", "from"}},
+          {"grams_per_kwh", {"gramsperkwh", "carbonintensity", "intensity"}}};
+}
+
+std::vector<CarbonStep> carbon_series_in(const Sheet& sheet, const SheetStyle& style,
+                                         const std::optional<Calendar>& zone) {
+  constexpr std::int64_t kLongestStepS = 3600;
+  StepsByTime rows;
+  for (const SheetRow& row : sheet.rows) {
+    try {
+      const std::int64_t time = series_time(row.cell("time"), style.date_order, zone, rows);
+      if (time < 0 || time >= kLatestTime) throw row.error("the time is not from 1970 to 2099");
+      const std::string cell = row.cell("grams_per_kwh");
+      std::optional<double> grams;
+      if (!cell.empty()) grams = parse_grams_per_kwh(plain_number(cell, style.decimal_mark));
+      if (rows.emplace(time, grams).first->second != grams)
+        throw row.error("an earlier row gives this time another factor");
+    } catch (const std::invalid_argument& error) {
+      throw row.error(error.what());
+    }
+  }
+  std::vector<CarbonStep> series;
+  for (const auto& [time, grams] : rows) {
+    if (!series.empty()) series.back().period.end = std::min(series.back().period.end, time);
+    if (grams) series.push_back({{time, time + kLongestStepS}, *grams});
+  }
+  if (series.empty()) throw std::runtime_error("no row has a factor");
+  return series;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,47 @@
+#pragma once
+
+// How many grams of CO2e a kWh of the grid stands for, over time.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/billing/decision.h"
+#include "reconciler/billing/sheet.h"
+#include "reconciler/model/calendar.h"
+
+namespace jobmeter {
+
+struct CarbonStep {
+  Period period;
+  double grams_per_kwh = 0;
+};
+
+// One figure that holds from a day on, or else an imported series.
+struct CarbonFactor {
+  std::int64_t id = 0;
+  std::int64_t begin_time = 0;
+  std::optional<double> grams_per_kwh;
+  std::optional<double> pue;  // A series without one takes that of the figure which it overrides.
+  std::string file;
+  std::vector<CarbonStep> series;
+  Signature set;
+};
+
+// What holds when, in order and with the PUE multiplied in. A series beats a single figure, and a
+// later series in `factors` an earlier one.
+std::vector<CarbonStep> carbon_steps(const std::vector<CarbonFactor>& factors);
+
+// These throw std::invalid_argument.
+double parse_grams_per_kwh(std::string_view text);
+double parse_pue(std::string_view text);
+
+SheetColumns carbon_columns();
+// A row holds for an hour, or until the next if that is sooner. `zone` is for times that have no
+// offset. A row that cannot be used throws, naming its line.
+std::vector<CarbonStep> carbon_series_in(const Sheet& sheet, const SheetStyle& style,
+                                         const std::optional<Calendar>& zone);
+
+}  // namespace jobmeter

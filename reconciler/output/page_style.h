@@ -40,6 +40,7 @@ tr { break-inside: avoid; }
 .runs td + td, .paired td + td { white-space: normal; }
 .runs td.long { min-width: 6rem; }
 .dense th, .dense td { padding: .2rem .35rem; }
+.runs th, .runs td { padding: .2rem; }
 
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(6.2rem, 1fr)); gap: 1rem;
   margin: 1rem 0 0; }

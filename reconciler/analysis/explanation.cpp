@@ -7,6 +7,7 @@
 #include <set>
 
 #include "parsers/values.h"
+#include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
 #include "reconciler/model/wording.h"
@@ -20,6 +21,12 @@ std::int64_t measured_node_count(const CorrectedRun& corrected) {
   std::set<std::string> hosts;
   for (const NodeRecord& record : corrected.records) hosts.insert(record.host);
   return std::ssize(hosts);
+}
+
+// The all-clear would contradict any advice.
+std::string concluded(std::string_view finding, std::string_view all_clear,
+                      const CorrectedRun& corrected) {
+  return fmt::format("{}{}.", finding, advise(corrected).empty() ? all_clear : "");
 }
 
 std::string explain_absent_figure(const Run& run, const SchedulerWords& words) {
@@ -53,8 +60,10 @@ std::string explain_measured(const CorrectedRun& corrected) {
     }
     return measured_s == 0 && run.walltime_s >= 60
                ? "The job really used no CPU time; check that it does not just wait or fail early."
-               : "The log is as close to the nodes' figure as the scheduler's polling and rounding "
-                 "allow.";
+               : concluded(
+                     "The log is as close to the nodes' figure as the scheduler's polling and "
+                     "rounding allow",
+                     ", so there is nothing to change", corrected);
   }
   if (run.outcome > Outcome::kFailed &&
       measured_s - logged_s <= run.core_count.value_or(1) * kLongestPollS) {
@@ -89,7 +98,8 @@ std::string explain_unmeasured(const CorrectedRun& corrected) {
           "idle or its work left the job's session; {}.",
           corrected.words.stay_in_view);
     default:
-      return "No node measured this run and the logged figure is plausible, so it stands.";
+      return concluded("No node measured this run and the logged figure is plausible, so it stands",
+                       " and there is nothing to change", corrected);
   }
 }
 
@@ -116,7 +126,9 @@ std::string explain(const CorrectedRun& corrected) {
   const char* const remedy = corrected.measured_cput_s ? "so the figure is what its nodes measured"
                              : corrected.cput_s        ? "so the figure is an estimate"
                                                        : "so its CPU time is unknown";
-  return fmt::format("{} {}.", explain_absent_figure(corrected.run, corrected.words), remedy);
+  return concluded(
+      fmt::format("{} {}", explain_absent_figure(corrected.run, corrected.words), remedy),
+      "; there is nothing to change in the job", corrected);
 }
 
 std::string describe_source(const CorrectedRun& corrected) {

@@ -76,7 +76,9 @@ def test_a_healthy_job_gets_its_figures_and_no_advice(cluster):
 def test_advice(cluster, fields, nodes, options, advice):
     add(cluster, fields, nodes, **options)
     cluster.reconcile()
-    assert re.search(advice, cluster.json("job", "1")[0]["advice"])
+    (run,) = cluster.json("job", "1")
+    assert re.search(advice, run["advice"])
+    assert not (run["advice"] and "nothing to change" in run["explanation"])
 
 
 def test_there_are_three_sentences_at_most(cluster):

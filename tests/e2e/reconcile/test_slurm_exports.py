@@ -236,6 +236,6 @@ def test_advice_names_slurms_options_and_distrusts_one_tasks_memory(site, read):
 
 
 def test_what_a_cancel_hid_from_slurm_is_not_blamed_on_the_script(site, read):
-    records = site.write("records/n1/day.jsonl", node_record(cpu_s=5450))
-    read(export(job(State="CANCELLED")), "job_id", "--records", records)
+    records = site.write("records/n1/day.jsonl", node_record(cpu_s=60))
+    read(export(job(State="CANCELLED", TotalCPU="00:00:10")), "job_id", "--records", records)
     assert "since its last poll" in " ".join(site.run("job", "1").stdout.split())

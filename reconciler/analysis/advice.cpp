@@ -68,7 +68,8 @@ class Adviser {
   Sentence idle_gpus() const {
     if (!has_idle_gpus()) return std::nullopt;
     return fmt::format(
-        "The job held {} for {} but used {} for {} in all; check that the program finds {}, or {}.",
+        "The job held {} for {} but samples saw {} busy for {} in all; check that the program "
+        "finds {}, or {}.",
         counted(*run_.gpu_count, "GPU"), format_duration(seconds_),
         *run_.gpu_count == 1 ? "it" : "them", format_duration(*figures_.gpu_busy_s),
         *run_.gpu_count == 1 ? "it" : "them", ask({Wish::Kind::kNoGpus}));

@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Batch batch;
   for (std::string_view rest(reinterpret_cast<const char*>(data), size); !rest.empty();) {
     const Line line{.text = rest.substr(0, rest.find('\n'))};
-    read_node_record_line(line, 1, kDefaultCluster, batch);
+    read_node_record_line(line, 1, Cluster{.name = kDefaultCluster}, batch);
     rest.remove_prefix(std::min(rest.size(), line.text.size() + 1));
   }
   for (const SpooledRecord& spooled : batch.records) {
@@ -22,7 +22,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                    .end_time = 1'798'220'171,
                    .hosts = "tn1*1+tn2*2"};
   for (const MatchedRun& match : match_records({logged}, {}, batch.records)) {
-    if (measure(match).value_or(Measurement()).cput_s.value_or(0) < 0) std::abort();
+    const Figures figures = figures_of(match.run, Cluster(), match);
+    if (figures.cput_s.value_or(0) < 0 || figures.peak_memory_bytes.value_or(0) < 0) std::abort();
   }
   return 0;
 }

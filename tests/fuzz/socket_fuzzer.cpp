@@ -19,7 +19,7 @@ class CheckingActions : public RequestActions {
     if (key.size() > 200 || key[0] == '.' || key.find('/') != std::string::npos) std::abort();
     const auto stored = parse_run(serialize(Run{.job_id = job_id}));
     if (!stored || stored->job_id != job_id) std::abort();
-    return has_job_file({"35-1.head.JB"}, job_id);
+    return find_job_file({"35-1.head.JB"}, job_id).has_value();
   }
 
   bool catch_up() override { std::abort(); }  // The peer is not root.

@@ -55,31 +55,32 @@ Calendar calendar_of(const ExportForm& form, const Source& source) {
 }
 
 std::optional<LogIdentity> recognise_export(const Source& source, const NextLine& next_line) {
-  std::optional<LogIdentity> identity;
-  bool is_decided = false;
   std::optional<Layout> fields;
   try {
     fields = named_layout(source);
   } catch (const NotALog& error) {
     return LogIdentity{.refusal = error.what()};
   }
+  LogIdentity identity{.has_records = false};
+  bool is_decided = false;
   RowJoiner joiner(fields, [&](const ExportEntry& entry) {
-    if (identity) identity->has_records = true;
-    if (!entry.row) return;
+    identity.has_records = identity.has_records || identity.line > 0 || entry.row;
+    if (!entry.row || is_decided) return;
     const std::string cluster = valid_utf8((*entry.row)[Field::kCluster]);
     is_decided =
         source.logged_cluster.empty() || cluster.empty() || cluster == source.logged_cluster;
-    if (is_decided || identity->cluster.empty()) identity->cluster = cluster;
+    if (is_decided || identity.cluster.empty()) identity.cluster = cluster;
   });
   for (std::optional<Line> line; !is_decided && (line = next_line());) {
     joiner.add(*line);
+    if (joiner.form() && identity.line == 0) identity.line = line->number;
     const std::string_view other =
         joiner.form() ? "" : other_form_shown_by(without_byte_order_mark(line->text));
     if (!other.empty()) return LogIdentity{line->number, "", with_advice(other)};
-    if (joiner.form() && !identity)
-      identity = LogIdentity{line->number, "", refusal_of(*joiner.form()), false};
   }
-  if (identity && !is_decided) joiner.finish();
+  if (!joiner.form()) return std::nullopt;
+  joiner.finish();
+  identity.refusal = refusal_of(*joiner.form());
   return identity;
 }
 

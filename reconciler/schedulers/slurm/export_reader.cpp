@@ -71,6 +71,7 @@ class SlurmExportReader::FileReader {
 
   void take(const ExportEntry& entry) {
     if (entry.may_grow) open_end_ = OpenEnd{entry.start};
+    if (!calendar_ && entry.row) begin(*joiner_.form());
     if (!calendar_) {
       preamble_.push_back(odd_line(entry, "this comes before the header, or the first row"));
       if (preamble_.size() > kMostLinesBeforeAHeader) refuse();

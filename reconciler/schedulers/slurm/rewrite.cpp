@@ -34,6 +34,7 @@ std::int64_t rewrite_export(const Source& source, const NextLine& next_line,
   std::optional<Calendar> calendar;
   RowJoiner joiner(named_layout(source), [&](const ExportEntry& entry) {
     patcher.copy_up_to(entry.start.offset);
+    if (!calendar && entry.row) calendar.emplace(calendar_of(*joiner.form(), source));
     const auto job = entry.row ? job_if_readable(*entry.row, *calendar) : std::nullopt;
     const auto cput_s =
         job && job->stage == JobRow::Stage::kEnded ? corrected(job->run) : std::nullopt;
@@ -48,10 +49,7 @@ std::int64_t rewrite_export(const Source& source, const NextLine& next_line,
     const std::int64_t at = entry.start.offset + (old.data() - entry.text.data());
     patcher.replace(at, at + std::ssize(old), slurm_duration(*cput_s));
   });
-  while (const auto line = next_line()) {
-    joiner.add(*line);
-    if (!calendar && joiner.form()) calendar.emplace(calendar_of(*joiner.form(), source));
-  }
+  while (const auto line = next_line()) joiner.add(*line);
   joiner.finish();
   return left;
 }

@@ -1,6 +1,7 @@
 """Each scheduler's submit check, as `setup` installs it, with stand-ins for the schedulers."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -27,10 +28,8 @@ def program(site, name, text):
 
 
 @pytest.fixture
-def cluster(site, sanitized):
+def cluster(site):
     """Physics has 100 SU. A GPU counts as 10 cores, a node as 1 and 4 GB as 1."""
-    if sanitized:
-        pytest.skip("under the sanitizers, jobmeter may take longer than the check waits")
     site.run("rate set --from 2024 --charge",
              "SU = (cores + 10 * gpus + nodes + memory_gb / 4) * hours * (1 + resource.rush)")
     site.run("rate set --from 2024 --queue free --charge SU=0")
@@ -42,10 +41,15 @@ def cluster(site, sanitized):
     return site
 
 
-def set_up(site, *words, status=0):
+def set_up(site, *words, status=0, patience_s=25):
+    """The installed checks wait one second, which a busy test machine may need for an answer."""
     result = subprocess.run([SETUP, "--home", site.folder, *words, "--", "--db", site.db],
                             env=site.environment, capture_output=True, text=True)
     assert result.returncode == status, result.stderr
+    for check in (site.folder / "jobmeter-submit-filter", site.folder / "bin/qmgr.hook"):
+        if patience_s and check.exists():
+            check.write_text(re.sub(r"(?im)^(patience_s ?= ?).*", rf"\g<1>{patience_s}",
+                                    check.read_text()))
     return result.stderr
 
 
@@ -123,8 +127,8 @@ def test_pbss_hook_counts_a_job_as_the_server_does(cluster, resources, attribute
 
 @pytest.mark.parametrize("breakage", [*BREAKAGES, None])
 def test_a_broken_jobmeter_admits_jobs_but_no_forged_account(cluster, breakage):
-    set_up(cluster, "torque")
-    set_up(cluster, "pbs")
+    set_up(cluster, "torque", patience_s=None)
+    set_up(cluster, "pbs", patience_s=None)
     broken = program(cluster, "jobmeter", breakage)
     if breakage is None:
         broken.unlink()

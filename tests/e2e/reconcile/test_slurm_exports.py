@@ -239,3 +239,9 @@ def test_what_a_cancel_hid_from_slurm_is_not_blamed_on_the_script(site, read):
     records = site.write("records/n1/day.jsonl", node_record(cpu_s=60))
     read(export(job(State="CANCELLED", TotalCPU="00:00:10")), "job_id", "--records", records)
     assert "since its last poll" in " ".join(site.run("job", "1").stdout.split())
+
+
+def test_nuls_in_the_first_line_lose_no_row(site, read, trial):
+    text = "\0\0".join((trial / "xdmod.txt").read_text().splitlines()[:2]) + "\n"
+    assert len(read(text, "job_id")) == 2
+    assert site.run("rewrite", site.folder / "sacct.txt").stdout == text

@@ -190,7 +190,7 @@ RunFigures record_closing(HardwareState& state, const HardwareConfig& config,
     run.counted_peak_bytes.reset();
   }
   if (run.was_sampled) {
-    const CpuTimeByRun cpu = cpu_times();
+    CpuTimeByRun cpu = cpu_times();
     book_energy(state, config, reading, [&] { return cpu; });
     const auto own = cpu.find(key);
     close_usage(run, reading, own != cpu.end() ? std::optional(own->second) : std::nullopt);

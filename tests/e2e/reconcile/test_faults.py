@@ -156,6 +156,13 @@ def test_killed_at_any_point(new_site, figures_of, everything):
         assert site.figures() == expected
 
 
+@pytest.fixture
+def fast_build(sanitized):
+    if sanitized:
+        pytest.skip("under the sanitizers, enough jobs for two commits take minutes")
+
+
+@pytest.mark.usefixtures("fast_build")
 def test_killed_between_two_commits_of_one_ingest(site, figures_of, end_record):
     """The second file is a pipe, so the reconcile cannot end before it is killed."""
     written = 51_000  # Enough for a commit at the end of the file.
@@ -179,6 +186,7 @@ def test_killed_between_two_commits_of_one_ingest(site, figures_of, end_record):
     assert site.figures() == figures_of(first, site.folder / "2")
 
 
+@pytest.mark.usefixtures("fast_build")
 def test_killed_after_a_commit_in_the_middle_of_a_file(site, figures_of, end_record):
     log = "".join(end_record(n, start=1709546400 + n) for n in range(104_000))
     site.run("reconcile", site.write("0", ""))

@@ -18,7 +18,9 @@ _jobmeter() {
   done
 
   if [[ $previous == --format ]]; then
-    choices='table csv json'
+    # shellcheck disable=SC2086  # A command may be two words.
+    choices=$("$program" $command --help 2>/dev/null |
+      sed -nE 's/\(the default\)|,| or / /g; s/^  --format +FORMAT +//p')
   elif [[ $command && $word == -* ]]; then
     # shellcheck disable=SC2086  # A command may be two words.
     choices=$("$program" $command --help 2>/dev/null | sed -nE 's/^  (--[a-z-]+).*/\1/p')

@@ -13,6 +13,7 @@ Command backtest_command();
 Command verify_command();
 Command backup_command();
 Command forget_command();
+Command export_command();
 std::vector<Command> site_commands();
 std::vector<Command> cluster_commands();
 std::vector<Command> rate_commands();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <iostream>
 
 #include "parsers/text.h"
@@ -11,6 +12,7 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/upgrade.h"
+#include "reconciler/store/exported_views.h"
 #include "reconciler/store/job_table.h"
 #include "reconciler/store/policy_store.h"
 #include "reconciler/store/priced_days.h"
@@ -35,6 +37,14 @@ std::string as_month_number(const std::vector<std::string>& values) {
   if (month >= 1 && month <= 12) return std::to_string(month);
   throw std::invalid_argument(
       fmt::format("--year-starts takes a month such as 7 or July, not '{}'", typed));
+}
+
+std::string as_site_name(const std::vector<std::string>& values) {
+  constexpr std::size_t kLongestBytes = 100;
+  std::string name = boost::trim_copy(values.front());
+  if (!name.empty() && name.size() <= kLongestBytes && printable(name) == name) return name;
+  throw std::invalid_argument(
+      fmt::format("--name takes one line of printable text, of 1 to {} bytes", kLongestBytes));
 }
 
 template <RuleKind kKind>
@@ -65,7 +75,10 @@ std::vector<SiteSetting> site_settings() {
        kIssuerSetting,
        as_detail<RuleKind::kAddress>},
       {{"tax", "PERCENT", "added to each invoice's total"}, kTaxSetting, as_detail<RuleKind::kTax>},
-      {{"tax-name", "NAME", "such as VAT (default: Tax)"}, kTaxNameSetting, as_typed}};
+      {{"tax-name", "NAME", "such as VAT (default: Tax)"}, kTaxNameSetting, as_typed},
+      {{"name", "NAME", "part of every key that `jobmeter export` writes"},
+       kSiteNameSetting,
+       as_site_name}};
 }
 
 std::string setting_option(const Arguments& arguments, const SiteSetting& setting) {
@@ -121,6 +134,8 @@ int set_site(const Arguments& arguments) {
               ? fmt::format("Cleared {}.", setting.option.name)
               : fmt::format("Set {} to {}{}.", setting.option.name, value,
                             !old_text.empty() && old_text != value ? ", from " + old_text : ""));
+      if (setting.name == kSiteNameSetting && old_value && old_value != value)
+        sentences.emplace_back("Rows that were exported under the old name stay where they are.");
     }
     return PolicyChange{fmt::to_string(fmt::join(sentences, " "))};
   });

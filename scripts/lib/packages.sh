@@ -36,6 +36,9 @@ need_build_packages() {
 need_end_to_end_packages() {
   need_packages python3-pytest python3-pytest-xdist sqlite3 xz-utils bzip2 zstd openssh-server \
     openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1
+  # The tests start servers of their own, on Unix sockets. Debian also starts one of each for the
+  # system, which they do not use.
+  need_packages postgresql
 }
 
 # Version 22 skips system headers, and so takes a third of the time. Not every system offers it.

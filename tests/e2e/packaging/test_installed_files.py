@@ -66,6 +66,8 @@ def test_the_man_page_has_every_command_and_option(prefix):
     ("jobmeter reconcile logs --res", ["--rescan"]),
     ("jobmeter reconcile lo", []),
     ("jobmeter jobs --format j", ["json"]),
+    ("jobmeter report --format h", ["html"]),
+    ("jobmeter export --format p", ["postgresql"]),
     ("jobmeter-node p", []),
     ("jobmeter-node install --dr", ["--dry-run"]),
 ])

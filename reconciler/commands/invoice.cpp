@@ -27,12 +27,15 @@ void warn_of_gaps(const Database& database, const Policy& policy, const MonthInv
       warn(warning);
     warn_of_held_back_changes(database);
   }
-  if (!month.invoices.empty()) return;
-  if (month.payer) {
+  if (month.payer && month.invoices.empty()) {
     throw std::runtime_error(
         fmt::format("there is no invoice for '{}' in {}; --summary lists the payers", *month.payer,
                     month.month));
   }
+}
+
+void warn_of_no_invoice(const Database& database, const MonthInvoices& month) {
+  const Calendar& calendar = database.calendar();
   const auto ends = span_of_run_ends(database);
   warn(fmt::format("there is no invoice for {}{}", month.month,
                    ends ? fmt::format("; the runs ended from {} to {}", calendar.month(ends->begin),
@@ -51,19 +54,31 @@ int run_invoice(const Arguments& arguments) {
   }
   const Database database = open_database(arguments, Database::Access::kRead);
   const Policy policy = read_policy(database);
-  const MonthInvoices month = invoices_of(
-      database, policy, month_option(arguments, database.calendar()), arguments.get("payer"));
+  const std::string name = month_option(arguments, database.calendar());
+  // A row for each of many payers is written as its invoice is read.
+  const bool streamed = (summary || cost_centres) && !arguments.has("payer");
+  const MonthInvoices month = streamed
+                                  ? MonthInvoices{name, std::nullopt, closing_of(name, policy)}
+                                  : invoices_of(database, policy, name, arguments.get("payer"));
   warn_of_gaps(database, policy, month);
   const InvoiceSetting setting{policy, database.calendar(), month.month, month.closed,
                                arguments.has("detail")};
+  bool any = !month.invoices.empty();
+  const Invoices for_each = [&](const auto& visit) {
+    for_each_invoice(database, policy, name, month.payer, [&](const Invoice& invoice) {
+      any = true;
+      visit(invoice);
+    });
+  };
   if (summary) {
-    write_invoice_summary(std::cout, arguments.format(), setting, month.invoices);
+    write_invoice_summary(std::cout, arguments.format(), setting, for_each);
   } else if (cost_centres) {
-    write_cost_centres(std::cout, arguments.format(), setting, month.invoices);
+    write_cost_centres(std::cout, arguments.format(), setting, for_each);
   } else {
     write_invoices(std::cout, format, setting, month.invoices,
                    [&](const auto& visit) { for_each_run_behind(database, policy, month, visit); });
   }
+  if (!any) warn_of_no_invoice(database, month);
   return kExitDone;
 }
 

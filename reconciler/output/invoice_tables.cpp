@@ -175,7 +175,7 @@ std::string InvoiceSetting::state() const {
   return fmt::format("Closed on {} by {}", calendar.day(closed->time), closed->name);
 }
 
-std::vector<Column> invoice_columns(bool with_tax) {
+std::vector<Column> invoice_columns() {
   return {"month",
           "payer",
           "status",
@@ -188,9 +188,9 @@ std::vector<Column> invoice_columns(bool with_tax) {
           "runs_partly_unpriced",
           "number",
           {"tax_percent", ""},
-          {"tax", with_tax ? "tax" : ""},
+          "tax",
           {"tax_minor", ""},
-          {"due", with_tax ? "due" : ""},
+          "due",
           {"issuer", ""},
           {"address", ""}};
 }

@@ -24,7 +24,7 @@ struct InvoiceSetting {
 };
 
 // For programs.
-std::vector<Column> invoice_columns(bool with_tax = true);
+std::vector<Column> invoice_columns();
 std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting);
 // The first kOlderLineColumns come before the invoice's own in CSV, and the rest after them.
 inline constexpr std::ptrdiff_t kOlderLineColumns = 11;

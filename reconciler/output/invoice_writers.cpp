@@ -282,21 +282,24 @@ void write_invoices(std::ostream& out, std::string_view format, const InvoiceSet
 }
 
 void write_invoice_summary(std::ostream& out, Format format, const InvoiceSetting& setting,
-                           const std::vector<Invoice>& invoices) {
-  const bool with_tax =
-      std::ranges::any_of(invoices, [](const Invoice& one) { return one.tax.has_value(); });
-  Listing listing(out, format, invoice_columns(with_tax));
-  for (const Invoice& invoice : invoices) listing.add(invoice_cells(invoice, setting));
+                           const Invoices& for_each) {
+  bool with_tax = false;
+  Listing listing(out, format, invoice_columns());
+  for_each([&](const Invoice& invoice) {
+    with_tax = with_tax || invoice.tax;
+    listing.add(invoice_cells(invoice, setting));
+  });
+  if (!with_tax) listing.leave_out_of_table({"tax", "due"});
   listing.finish();
 }
 
 void write_cost_centres(std::ostream& out, Format format, const InvoiceSetting& setting,
-                        const std::vector<Invoice>& invoices) {
+                        const Invoices& for_each) {
   const Currency& currency = setting.policy.currency;
   std::vector<Column> columns = {"month", "payer", "number"};
   for (const Column& column : cost_centre_columns()) columns.emplace_back(column.name);
   Listing listing(out, format, concatenated<Column>(columns, {"currency"}));
-  for (const Invoice& invoice : invoices) {
+  for_each([&](const Invoice& invoice) {
     auto rows = cost_centre_rows(invoice, currency);
     if (rows.empty()) {
       rows.push_back({Cell(), 100, money_cell(invoice.total_minor, currency),
@@ -308,7 +311,7 @@ void write_cost_centres(std::ostream& out, Format format, const InvoiceSetting& 
           concatenated<Cell>({invoice.month, invoice.payer, invoice.number}, row),
           {currency.code}));
     }
-  }
+  });
   listing.finish();
 }
 

@@ -15,12 +15,15 @@ using InvoicedRuns = std::function<void(const std::function<void(const InvoicedR
 void write_invoices(std::ostream& out, std::string_view format, const InvoiceSetting& setting,
                     const std::vector<Invoice>& invoices, const InvoicedRuns& for_each_run);
 
+// Visits invoices, in the order of their payers.
+using Invoices = std::function<void(const std::function<void(const Invoice&)>&)>;
+
 // A row for each invoice.
 void write_invoice_summary(std::ostream& out, Format format, const InvoiceSetting& setting,
-                           const std::vector<Invoice>& invoices);
+                           const Invoices& for_each);
 
 // A row for each invoice and cost centre. A payer without any has one row for all.
 void write_cost_centres(std::ostream& out, Format format, const InvoiceSetting& setting,
-                        const std::vector<Invoice>& invoices);
+                        const Invoices& for_each);
 
 }  // namespace jobmeter

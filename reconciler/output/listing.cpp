@@ -80,12 +80,15 @@ std::string to_json_object(const std::vector<Column>& columns, const std::vector
 }
 
 Listing::Listing(std::ostream& out, Format format, std::vector<Column> columns)
-    : out_(out), format_(format), columns_(std::move(columns)), holds_numbers_(columns_.size()) {
+    : out_(out),
+      format_(format),
+      columns_(std::move(columns)),
+      widths_(columns_.size()),
+      holds_numbers_(columns_.size()) {
   std::vector<Cell> names;
-  auto& headings = table_rows_.emplace_back();
   for (const Column& column : columns_) {
+    add_to_table(names.size(), printable(column.heading));
     names.emplace_back(column.name);
-    headings.push_back(printable(column.heading));
   }
   if (format_ == Format::kCsv) write_csv_row(out_, names);
 }
@@ -96,13 +99,18 @@ void Listing::add(const std::vector<Cell>& row) {
   } else if (format_ == Format::kJson) {
     out_ << (row_count_ == 0 ? "[\n" : ",\n") << to_json_object(columns_, row);
   } else {
-    auto& texts = table_rows_.emplace_back(columns_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (!columns_[i].heading.empty()) texts[i] = to_table_text(row.at(i));
+      add_to_table(i, columns_[i].heading.empty() ? "" : to_table_text(row.at(i)));
       if (row.at(i).kind == Cell::Kind::kNumber) holds_numbers_[i] = true;
     }
   }
   ++row_count_;
+}
+
+void Listing::leave_out_of_table(const std::vector<std::string>& names) {
+  for (Column& column : columns_) {
+    if (std::ranges::count(names, column.name) > 0) column.heading.clear();
+  }
 }
 
 void Listing::finish() {
@@ -110,19 +118,21 @@ void Listing::finish() {
   if (format_ == Format::kTable) write_table();
 }
 
+void Listing::add_to_table(std::size_t column, std::string_view text) {
+  widths_[column] = std::max(widths_[column], character_count(text));
+  table_cells_.append(text).push_back('\n');
+}
+
 void Listing::write_table() const {
-  std::vector<std::size_t> widths(columns_.size());
-  for (const auto& row : table_rows_) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], character_count(row[i]));
-    }
-  }
-  for (const auto& row : table_rows_) {
+  for (std::string_view rest = table_cells_; !rest.empty();) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const std::string_view text = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(text.size() + 1);
       if (columns_[i].heading.empty()) continue;
-      const std::string padding(widths[i] - character_count(row[i]), ' ');
-      line += (holds_numbers_[i] ? padding + row[i] : row[i] + padding) + "  ";
+      const std::size_t padding = widths_[i] - character_count(text);
+      const std::size_t before = holds_numbers_[i] ? padding : 0;
+      line.append(before, ' ').append(text).append(padding - before + 2, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
     out_ << line << '\n';

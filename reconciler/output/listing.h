@@ -62,17 +62,20 @@ class Listing {
   Listing(std::ostream& out, Format format, std::vector<Column> columns);
 
   void add(const std::vector<Cell>& row);
+  void leave_out_of_table(const std::vector<std::string>& names);
   void finish();
   std::size_t row_count() const { return row_count_; }
 
  private:
+  void add_to_table(std::size_t column, std::string_view text);
   void write_table() const;
 
   std::ostream& out_;
   Format format_;
   std::vector<Column> columns_;
   std::size_t row_count_ = 0;
-  std::vector<std::vector<std::string>> table_rows_;
+  std::string table_cells_;  // Each ends with a newline, which printable text never has.
+  std::vector<std::size_t> widths_;
   std::vector<bool> holds_numbers_;
 };
 

@@ -10,7 +10,6 @@
 #include "reconciler/store/policy_store.h"
 
 namespace jobmeter {
-namespace {
 
 std::optional<Signature> closing_of(const std::string& month, const Policy& policy) {
   for (const auto& [id, decision] : policy.decisions) {
@@ -20,16 +19,21 @@ std::optional<Signature> closing_of(const std::string& month, const Policy& poli
   return std::nullopt;
 }
 
-}  // namespace
+void for_each_invoice(const Database& database, const Policy& policy, const std::string& month,
+                      const std::optional<std::string>& payer, const InvoiceVisitor& visit) {
+  if (stores_charges(database)) return for_each_stored_invoice(database, month, payer, visit);
+  for (Invoice& invoice :
+       invoices_from(database, month, fresh_sums(database, month, policy), {}, policy)) {
+    if (!payer || invoice.payer == *payer) visit(invoice);
+  }
+}
 
 MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
                           const std::optional<std::string>& payer) {
-  std::vector<Invoice> invoices =
-      stores_charges(database)
-          ? read_invoices(database, month, payer)
-          : invoices_from(database, month, fresh_sums(database, month, policy), {}, policy);
-  std::erase_if(invoices, [&](const Invoice& invoice) { return payer && invoice.payer != *payer; });
-  return {month, payer, closing_of(month, policy), std::move(invoices)};
+  MonthInvoices all{month, payer, closing_of(month, policy)};
+  for_each_invoice(database, policy, month, payer,
+                   [&](Invoice& invoice) { all.invoices.push_back(std::move(invoice)); });
+  return all;
 }
 
 void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,
@@ -56,13 +60,14 @@ Statement statement_of(const Database& database, const Policy& policy,
       policy.payers.detail(RuleKind::kAddress, payer.value_or(""), last_moment(to_month));
   for (const std::string& month : invoiced_months(database)) {
     if (month < from_month || month > to_month) continue;
-    for (Invoice& invoice : read_invoices(database, month)) {
+    for_each_stored_invoice(database, month, std::nullopt, [&](Invoice& invoice) {
       const auto ancestors = policy.payers.ancestors_of(invoice.payer, last_moment(month));
-      if (payer && invoice.payer != *payer && std::ranges::count(ancestors, *payer) == 0) continue;
+      if (payer && invoice.payer != *payer && std::ranges::count(ancestors, *payer) == 0) return;
       statement.total_minor = checked_sum(statement.total_minor, invoice.total_minor);
       statement.tax_minor = checked_sum(statement.tax_minor, invoice.tax_minor);
+      invoice.lines = std::vector<InvoiceLine>();
       statement.invoices.push_back(std::move(invoice));
-    }
+    });
   }
   return statement;
 }

@@ -9,6 +9,7 @@
 
 #include "reconciler/billing/invoice.h"
 #include "reconciler/store/billable_runs.h"
+#include "reconciler/store/invoice_store.h"
 
 namespace jobmeter {
 
@@ -18,6 +19,13 @@ struct MonthInvoices {
   std::optional<Signature> closed;
   std::vector<Invoice> invoices;  // In the order of their payers.
 };
+
+// Nothing while the month is open.
+std::optional<Signature> closing_of(const std::string& month, const Policy& policy);
+
+// In the order of their payers, with one in memory at a time.
+void for_each_invoice(const Database& database, const Policy& policy, const std::string& month,
+                      const std::optional<std::string>& payer, const InvoiceVisitor& visit);
 
 MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
                           const std::optional<std::string>& payer);
@@ -33,7 +41,7 @@ struct Statement {
   std::string to_month;
   std::string last_closed;
   std::string address;
-  std::vector<Invoice> invoices;  // By month, then payer.
+  std::vector<Invoice> invoices;  // By month, then payer. They lack their lines.
   std::int64_t total_minor = 0;
   std::int64_t tax_minor = 0;
 };

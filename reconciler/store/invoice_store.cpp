@@ -40,9 +40,8 @@ void write_lines(Query& insert, const Invoice& invoice) {
 
 }  // namespace
 
-std::vector<Invoice> read_invoices(const Database& database, const std::string& month,
-                                   const std::optional<std::string>& payer) {
-  std::vector<Invoice> invoices;
+void for_each_stored_invoice(const Database& database, const std::string& month,
+                             const std::optional<std::string>& payer, const InvoiceVisitor& visit) {
   Query heads(database, R"(
       SELECT payer, total_minor, runs_partly_unpriced, issuer, address, cost_centres, tax_name,
              tax_percent, tax_minor,
@@ -54,14 +53,22 @@ std::vector<Invoice> read_invoices(const Database& database, const std::string& 
       FROM invoice_line WHERE month = ? AND payer = ? ORDER BY line)");
   heads.with(month, payer);
   while (heads.next()) {
-    Invoice& invoice = invoices.emplace_back(Invoice{.month = month});
+    Invoice invoice{.month = month};
     std::string_view tax;
     heads.read(invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced, invoice.issuer,
                invoice.address, invoice.cost_centres, invoice.tax_name, tax, invoice.tax_minor,
                invoice.number);
     invoice.tax = parse_percent(tax);
     invoice.lines = read_lines(lines.with(month, invoice.payer));
+    visit(invoice);
   }
+}
+
+std::vector<Invoice> read_invoices(const Database& database, const std::string& month,
+                                   const std::optional<std::string>& payer) {
+  std::vector<Invoice> invoices;
+  for_each_stored_invoice(database, month, payer,
+                          [&](Invoice& invoice) { invoices.push_back(std::move(invoice)); });
   return invoices;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,7 +13,11 @@
 
 namespace jobmeter {
 
+using InvoiceVisitor = std::function<void(Invoice&)>;
+
 // In the order of their payers.
+void for_each_stored_invoice(const Database& database, const std::string& month,
+                             const std::optional<std::string>& payer, const InvoiceVisitor& visit);
 std::vector<Invoice> read_invoices(const Database& database, const std::string& month,
                                    const std::optional<std::string>& payer = std::nullopt);
 

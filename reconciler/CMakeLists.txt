@@ -4,15 +4,17 @@ find_package(ZLIB REQUIRED)
 find_package(SQLite3 3.26 REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_file(MUNGE_HEADER munge.h REQUIRED)  # The library itself is loaded at run time.
 
 jobmeter_folder_library(reconciler)
-jobmeter_layers(reconciler model figures billing analysis schedulers store pipeline output commands)
+jobmeter_layers(reconciler model figures billing analysis schedulers store pipeline output web
+                commands)
 jobmeter_precompile(reconciler)
 jobmeter_inline_more(reconciler model pbs)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive ZLIB::ZLIB
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"
-                      nlohmann_json::nlohmann_json Threads::Threads)
+                      nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(jobmeter main.cpp)
 target_link_libraries(jobmeter PRIVATE reconciler)

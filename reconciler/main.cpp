@@ -18,6 +18,7 @@ std::vector<jobmeter::Command> all_commands() {
         coverage_commands(), selftest_commands(), site_commands(), cluster_commands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
+  commands.push_back(serve_command(commands));
   return commands;
 }
 

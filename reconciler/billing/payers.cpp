@@ -26,6 +26,8 @@ Payers::Payers(const std::vector<PayerRule>& rules) {
     const std::string& key = rule.kind >= RuleKind::kManager ? rule.payer : rule.name;
     rules_.at(static_cast<std::size_t>(rule.kind))[key].push_back(rule);
     if (rule.is_membership()) members_since_[rule.payer] = rule.validity.period.begin;
+    if (rule.kind == RuleKind::kManager) by_manager_.emplace(rule.name, rule);
+    if (rule.kind == RuleKind::kParent) ever_below_.emplace(rule.name, rule.payer);
   }
 }
 
@@ -69,6 +71,44 @@ std::vector<std::string> Payers::ancestors_of(std::string_view payer, std::int64
     if (payer.empty() || std::ranges::count(ancestors, payer) > 0) return ancestors;
     ancestors.emplace_back(payer);
   }
+}
+
+std::vector<std::string_view> Payers::managed_by(std::string_view user, std::int64_t time) const {
+  std::vector<std::string_view> payers;
+  const auto add = [&](std::string_view payer) {
+    if (std::ranges::count(payers, payer) == 0) payers.push_back(payer);
+  };
+  for (auto [at, end] = by_manager_.equal_range(user); at != end; ++at) {
+    if (at->second.validity.covers(time)) add(at->second.payer);
+  }
+  for (std::size_t done = 0; done < payers.size();) {
+    const std::string_view parent = payers[done++];
+    for (auto [at, end] = ever_below_.equal_range(parent); at != end; ++at) {
+      if (detail(RuleKind::kParent, at->second, time) == parent) add(at->second);
+    }
+  }
+  return payers;
+}
+
+std::vector<std::string_view> Payers::tied_to(std::string_view user,
+                                              const std::vector<std::string>& groups,
+                                              std::int64_t time) const {
+  std::vector<std::string_view> payers;
+  const auto add = [&](RuleKind sending, RuleKind admitting, std::string_view name) {
+    if (const PayerRule* rule = mapping(sending, name, time)) payers.push_back(rule->payer);
+    const RulesByName& rules = rules_.at(static_cast<std::size_t>(admitting));
+    const auto found = rules.find(name);
+    if (found == rules.end()) return;
+    for (const PayerRule& rule : found->second) {
+      if (rule.validity.covers(time)) payers.push_back(rule.payer);
+    }
+  };
+  add(RuleKind::kUser, RuleKind::kMember, user);
+  for (const std::string& group : groups) add(RuleKind::kGroup, RuleKind::kMemberGroup, group);
+  // Without an account on this system, a name that equals a payer's is only a coincidence.
+  if (!groups.empty())
+    payers.push_back(default_payer({.user = user, .group = groups.front(), .start_time = time}));
+  return payers;
 }
 
 const PayerRule* Payers::mapping(RuleKind kind, std::string_view name, std::int64_t time) const {

@@ -70,6 +70,14 @@ class Payers {
   // Its parent, that one's parent, and so on. In a loop, the payer itself comes last.
   std::vector<std::string> ancestors_of(std::string_view payer, std::int64_t time) const;
 
+  // Those that name the user as a manager, and all below them.
+  std::vector<std::string_view> managed_by(std::string_view user, std::int64_t time) const;
+  // Those that a rule ties to the user or to one of their groups, of which the first is the primary
+  // one, and that of their jobs without an account.
+  std::vector<std::string_view> tied_to(std::string_view user,
+                                        const std::vector<std::string>& groups,
+                                        std::int64_t time) const;
+
  private:
   using RulesByName = std::map<std::string, std::vector<PayerRule>, std::less<>>;
 
@@ -79,6 +87,8 @@ class Payers {
 
   std::array<RulesByName, kRuleKindNames.size()> rules_;            // The latest first.
   std::map<std::string, std::int64_t, std::less<>> members_since_;  // By payer.
+  std::multimap<std::string, PayerRule, std::less<>> by_manager_;
+  std::multimap<std::string, std::string, std::less<>> ever_below_;  // By parent.
 };
 
 }  // namespace jobmeter

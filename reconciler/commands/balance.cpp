@@ -1,23 +1,21 @@
 #include <fmt/format.h>
-#include <grp.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
 #include <system_error>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/remote.h"
 #include "reconciler/model/hosts.h"
 #include "reconciler/output/balance_tables.h"
 #include "reconciler/pipeline/balances.h"
 #include "reconciler/store/policy_store.h"
-#include "reconciler/store/schema_version.h"
+#include "reconciler/web/accounts.h"
 
 namespace jobmeter {
 namespace {
@@ -25,11 +23,19 @@ namespace {
 constexpr int kExitRefused = 3;
 
 // --group, or else the one that the user's jobs would run under.
-std::string group_option(const Arguments& arguments) {
+std::string group_option(const Arguments& arguments, const std::string& user) {
   if (const auto named = arguments.get("group")) return *named;
-  const passwd* user = getpwnam(arguments.require("user").c_str());
-  const group* primary = user != nullptr ? getgrgid(user->pw_gid) : nullptr;
-  return primary != nullptr ? primary->gr_name : "";
+  return primary_group_of(user);
+}
+
+// A caller of the service stands for --user, and may name no other.
+std::string user_option(const Arguments& arguments) {
+  if (arguments.store == nullptr) return arguments.require("user");
+  const CallerScope& scope = arguments.store->scope();
+  if (!arguments.has("user")) return scope.user;
+  if (!scope.is_administrator && arguments.get("user") != scope.user)
+    throw NotFoundError("only an administrator may ask in the name of another user");
+  return arguments.require("user");
 }
 
 Cluster refusing_cluster(const Database& database, const Arguments& arguments) {
@@ -84,20 +90,24 @@ int run_balance(const Arguments& arguments) {
   if (arguments.has("payer") && arguments.has("user"))
     throw UsageError("give --payer or --user, not both");
   const Database database = open_database(arguments, Database::Access::kRead);
-  const Policy policy = read_policy(database);
+  const Policy& policy = policy_of(database);
   const std::int64_t now = time_option(arguments, database.calendar());
   std::optional<std::string> payer = arguments.get("payer");
-  if (const auto user = arguments.get("user")) {
-    const std::string group = group_option(arguments);
-    payer = policy.payers.payer_of({.user = *user, .group = group, .start_time = now}).payer;
+  if (arguments.has("user")) {
+    const std::string user = user_option(arguments);
+    const std::string group = group_option(arguments, user);
+    payer = policy.payers.payer_of({.user = user, .group = group, .start_time = now}).payer;
   }
+  if (payer && !sees_balance_of(database, *payer))
+    throw NotFoundError(fmt::format("'{}' is not one of your payers", *payer));
   std::vector<Balance> balances = balances_of(database, policy, payer, now);
   if (balances.empty()) {
-    warn(fmt::format("{} grant that has begun by {}", payer ? *payer + " has no" : "there is no",
+    const char* const none = sees_everything(database) ? "there is no" : "your payers have no";
+    warn(fmt::format("{} grant that has begun by {}", payer ? *payer + " has no" : none,
                      database.calendar().day(now)));
   }
   if (below) std::erase_if(balances, [&](const Balance& one) { return !one.is_below(*below); });
-  write_balances(std::cout, format, balances, policy.currency);
+  write_balances(*arguments.out, format, balances, policy.currency);
   return kExitDone;
 }
 
@@ -127,8 +137,9 @@ std::int64_t job_count_option(const Arguments& arguments, std::string_view name,
 }
 
 JobRequest request_option(const Arguments& arguments) {
-  JobRequest request{.user = valid_utf8(arguments.require("user")),
-                     .group = valid_utf8(group_option(arguments)),
+  const std::string user = user_option(arguments);
+  JobRequest request{.user = valid_utf8(user),
+                     .group = valid_utf8(group_option(arguments, user)),
                      .account = valid_utf8(arguments.get("account").value_or("")),
                      .queue = arguments.get("queue").value_or(""),
                      .qos = arguments.get("qos").value_or(""),
@@ -158,22 +169,23 @@ JobRequest request_option(const Arguments& arguments) {
 // admitted.
 int check_job(const Arguments& arguments, JobRequest request) {
   try {
-    const std::string path = arguments.require("db");
-    if (!has_current_schema(path))
-      throw std::runtime_error(path + " is of another version of jobmeter");
-    const Database database(path, Database::Access::kRead);
-    const Policy policy = read_policy(database);
+    const Database database = open_database(arguments, Database::Access::kReadAsItIs);
+    const Policy& policy = policy_of(database);
     request.time = time_option(arguments, database.calendar());
-    const auto refusal = refusal_of(quote_for(database, policy, request), request, policy.currency,
-                                    arguments.has("require-allocation"));
+    const std::string payer = payer_of_request(policy, request);
+    const bool is_secret = !sees_balance_of(database, payer);
+    if (is_secret) arguments.store->add_balance_of(payer);
+    Quote quote = quote_for(database, policy, request);
+    quote.is_balance_secret = is_secret;
+    const auto refusal =
+        refusal_of(quote, request, policy.currency, arguments.has("require-allocation"));
     if (!refusal) return kExitDone;
-    std::cout << printable(*refusal) << '\n';
+    *arguments.out << printable(*refusal) << '\n';
     return kExitRefused;
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {
-    warn(fmt::format("the job is admitted unchecked: {}", error.what()));
-    return kExitDone;
+    return admit_unchecked(error.what());
   }
 }
 
@@ -184,12 +196,12 @@ int run_quote(const Arguments& arguments) {
   if (arguments.has("require-allocation"))
     throw UsageError("--require-allocation goes only with --check");
   const Database database = open_database(arguments, Database::Access::kRead);
-  const Policy policy = read_policy(database);
+  const Policy& policy = policy_of(database);
   request.time = time_option(arguments, database.calendar());
   const Quote quote = quote_for(database, policy, request);
   if (!quote.rate_id) warn("no rate is in force for this job, so it would be unpriced");
   if (const auto refusal = refusal_of(quote, request, policy.currency, false)) warn(*refusal);
-  write_quote(std::cout, format, quote, policy.currency);
+  write_quote(*arguments.out, format, quote, policy.currency);
   return kExitDone;
 }
 
@@ -199,52 +211,52 @@ std::vector<Command> balance_commands() {
   const Option at = {"at", "TIME", "a date or epoch seconds that stands for now"};
   const Option group = {"group", "NAME",
                         "the user's group (default: their primary one on this machine)"};
-  return {{.name = "balance",
-           .summary = "Show what payers have left of their grants",
-           .details = "Available is what remains of the grants in force, plus their largest "
-                      "overdraft, less what running jobs reserve. runs_out is the day on which "
-                      "nothing remains at the last 30 days' pace.",
-           .options = {db_option(),
-                       {"payer", "NAME", "only this payer's"},
-                       {"user", "NAME",
-                        "only that of the payer of this user's jobs that name no account"},
-                       group,
-                       {"below", "PERCENT", "only those with less than this share left"},
-                       {"refusals", "FILE",
-                        "instead, write who has nothing left, for Slurm's submit check"},
-                       {"cluster", "NAME", "with --refusals: the cluster that reads the file"},
-                       at,
-                       format_option()},
-           .run = run_balance},
-          {.name = "quote",
-           .summary = "Say what a job would cost, or check that it may run",
-           .details = "Counts are the whole job's. It is taken to succeed, and to keep its cores "
-                      "busy for all its hours.\n\n"
-                      "--check prints nothing for a job that may run. For one that may not, it "
-                      "prints a sentence for the user and exits with 3. If it cannot tell, it "
-                      "warns and admits the job.",
-           .options = {db_option(),
-                       {"user", "NAME", "who submits it"},
-                       group,
-                       {"account", "NAME", "the account or project that it names"},
-                       {"queue", "NAME", "its queue or partition"},
-                       {"qos", "NAME", "its quality of service"},
-                       {"cluster", "NAME", "its cluster, if the database has several"},
-                       {"hours", "H", "its walltime: 1.5 or 1:30:00"},
-                       {"nodes", "N", "default: 1"},
-                       {"cores", "N", "default: one for each node"},
-                       {"gpus", "N", "default: 0"},
-                       {"gpu-type", "NAME", "such as a100"},
-                       {"memory-gb", "M", "1.5 or 1536mb (default: 0)"},
-                       {"resource", "NAME=VALUE", "anything else that it requests", true},
-                       {"exclusive", "", "it asks for whole nodes"},
-                       {"node-class", "NAME", "the class of its first node"},
-                       {"tasks", "N", "it is an array of so many such jobs"},
-                       at,
-                       {"check", "", "only check that it may run"},
-                       {"require-allocation", "", "with --check: refuse payers that have no grant"},
-                       format_option()},
-           .run = run_quote}};
+  return served(std::vector<Command>{
+      {.name = "balance",
+       .summary = "Show what payers have left of their grants",
+       .details = "Available is what remains of the grants in force, plus their largest "
+                  "overdraft, less what running jobs reserve. runs_out is the day on which "
+                  "nothing remains at the last 30 days' pace.",
+       .options =
+           {db_option(),
+            {"payer", "NAME", "only this payer's"},
+            {"user", "NAME", "only that of the payer of this user's jobs that name no account"},
+            group,
+            {"below", "PERCENT", "only those with less than this share left"},
+            {"refusals", "FILE", "instead, write who has nothing left, for Slurm's submit check"},
+            {"cluster", "NAME", "with --refusals: the cluster that reads the file"},
+            at,
+            format_option()},
+       .run = run_balance},
+      {.name = "quote",
+       .summary = "Say what a job would cost, or check that it may run",
+       .details = "Counts are the whole job's. It is taken to succeed, and to keep its cores "
+                  "busy for all its hours.\n\n"
+                  "--check prints nothing for a job that may run. For one that may not, it "
+                  "prints a sentence for the user and exits with 3. If it cannot tell, it "
+                  "warns and admits the job.",
+       .options = {db_option(),
+                   {"user", "NAME", "who submits it (default with a server: you)"},
+                   group,
+                   {"account", "NAME", "the account or project that it names"},
+                   {"queue", "NAME", "its queue or partition"},
+                   {"qos", "NAME", "its quality of service"},
+                   {"cluster", "NAME", "its cluster, if the database has several"},
+                   {"hours", "H", "its walltime: 1.5 or 1:30:00"},
+                   {"nodes", "N", "default: 1"},
+                   {"cores", "N", "default: one for each node"},
+                   {"gpus", "N", "default: 0"},
+                   {"gpu-type", "NAME", "such as a100"},
+                   {"memory-gb", "M", "1.5 or 1536mb (default: 0)"},
+                   {"resource", "NAME=VALUE", "anything else that it requests", true},
+                   {"exclusive", "", "it asks for whole nodes"},
+                   {"node-class", "NAME", "the class of its first node"},
+                   {"tasks", "N", "it is an array of so many such jobs"},
+                   at,
+                   {"check", "", "only check that it may run"},
+                   {"require-allocation", "", "with --check: refuse payers that have no grant"},
+                   format_option()},
+       .run = run_quote}});
 }
 
 }  // namespace jobmeter

@@ -109,7 +109,7 @@ int change_policy(Database& database, const Arguments& arguments,
 Database open_or_make_database(const Arguments& arguments) {
   if (arguments.has("dry-run")) return open_database(arguments, Database::Access::kWrite);
   const std::string path = arguments.require("db");
-  const bool is_new = !std::filesystem::exists(path);
+  const bool is_new = !Database::exists(path);
   Database database = open_database(arguments, Database::Access::kCreate);
   if (is_new)
     warn(fmt::format("made the database {}, which counts days in {}", path,

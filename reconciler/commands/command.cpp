@@ -6,6 +6,7 @@
 
 #include "parsers/values.h"
 #include "reconciler/pipeline/upgrade.h"
+#include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 
@@ -79,7 +80,29 @@ const Scheduler& Arguments::scheduler() const {
   return scheduler_named(schedulers, one_of("scheduler", names).value_or(schedulers.front().name));
 }
 
+void check_counts(const Command& command, const Arguments& arguments) {
+  for (const Option& option : command.options) {
+    if (!option.repeatable && arguments.all(option.name).size() > 1) {
+      throw UsageError(fmt::format("--{} is given more than once", option.name));
+    }
+  }
+  const Operands& wanted = command.operands;
+  if (arguments.operands.size() < wanted.least) {
+    throw UsageError(fmt::format("{} needs {}", command.name, wanted.usage));
+  }
+  if (arguments.operands.size() > wanted.most) {
+    throw UsageError(fmt::format("unexpected argument '{}'", arguments.operands[wanted.most]));
+  }
+}
+
+int admit_unchecked(std::string_view cause) {
+  warn(fmt::format("the job is admitted unchecked: {}", cause));
+  return kExitDone;
+}
+
 Database open_database(const Arguments& arguments, Database::Access access) {
+  if (arguments.store != nullptr) return arguments.store->database().shared();
+  if (access == Database::Access::kReadAsItIs) return {arguments.require("db"), access};
   return open_up_to_date(arguments.require("db"), access, arguments.schedulers,
                          arguments.get("timezone"));
 }

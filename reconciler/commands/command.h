@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iostream>
 #include <limits>
 #include <map>
 #include <optional>
@@ -30,6 +31,13 @@ inline constexpr int kExitUsage = 2;
 class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// What was asked for is not there, or is not for this caller of the service to see.
+class NotFoundError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct ServedSite;
 
 struct Option {
   std::string name;
@@ -59,6 +67,10 @@ struct Arguments {
   Schedulers schedulers;
   Config config;
   std::set<std::string> from_config;  // The keys that supplied options or operands.
+  std::ostream* out = &std::cout;
+  // These two are set when the service runs the command for a caller.
+  ScopedDatabase* store = nullptr;
+  const ServedSite* site = nullptr;
 
   bool has(std::string_view name) const { return options.contains(name); }
   std::optional<std::string> get(std::string_view name) const;
@@ -75,6 +87,7 @@ struct Arguments {
 };
 
 // The database that --db names, upgraded if need be. A writer first finishes any interrupted work.
+// In the service, it is the caller's part of it.
 Database open_database(const Arguments& arguments, Database::Access access);
 
 struct Command {
@@ -84,7 +97,14 @@ struct Command {
   Operands operands;
   std::vector<Option> options;
   std::function<int(const Arguments&)> run;
+  bool is_served = false;  // See remote.h.
 };
+
+// Of its options and operands. Throws UsageError.
+void check_counts(const Command& command, const Arguments& arguments);
+
+// What a submit check does when it cannot tell. Returns its exit status.
+int admit_unchecked(std::string_view cause);
 
 // Picks the command that `words` name, runs it, and returns the exit status.
 int run_command_line(const std::vector<Command>& commands, const Schedulers& schedulers,

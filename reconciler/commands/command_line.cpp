@@ -110,21 +110,6 @@ void add_config_defaults(const Command& command, Arguments& arguments) {
   }
 }
 
-void check_counts(const Command& command, const Arguments& arguments) {
-  for (const Option& option : command.options) {
-    if (!option.repeatable && arguments.all(option.name).size() > 1) {
-      throw UsageError(fmt::format("--{} is given more than once", option.name));
-    }
-  }
-  const Operands& wanted = command.operands;
-  if (arguments.operands.size() < wanted.least) {
-    throw UsageError(fmt::format("{} needs {}", command.name, wanted.usage));
-  }
-  if (arguments.operands.size() > wanted.most) {
-    throw UsageError(fmt::format("unexpected argument '{}'", arguments.operands[wanted.most]));
-  }
-}
-
 // Lets --config and --db stand before the command too.
 void move_leading_options_back(std::vector<std::string>& words) {
   auto name = words.begin();

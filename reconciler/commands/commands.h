@@ -14,6 +14,7 @@ Command verify_command();
 Command backup_command();
 Command forget_command();
 Command export_command();
+Command serve_command(std::vector<Command> commands);  // It answers the served ones among them.
 std::vector<Command> site_commands();
 std::vector<Command> cluster_commands();
 std::vector<Command> rate_commands();

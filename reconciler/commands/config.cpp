@@ -32,8 +32,10 @@ Config read_config(const std::optional<std::string>& named) {
   bytes << file.rdbuf();
   std::istringstream text{std::string(without_byte_order_mark(bytes.str()))};
 
-  constexpr std::array kKeys = {"db",       "logs",        "records", "cluster",
-                                "timezone", "chassis-map", "sacct",   "sacct-cluster"};
+  constexpr std::array kKeys = {
+      "db",           "logs",          "records", "cluster", "timezone",   "chassis-map",
+      "sacct",        "sacct-cluster", "server",  "listen",  "reached-at", "munge-socket",
+      "proxy-socket", "proxy-group",   "prefix",  "admin",   "max-rows",   "max-seconds"};
   constexpr std::array kClusterKeys = {"logs", "records", "sacct", "sacct-cluster"};
   constexpr std::string_view kSection = "cluster.";
   const auto refuse = [&](std::string_view cause) {

@@ -5,6 +5,7 @@
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
+#include "reconciler/commands/remote.h"
 #include "reconciler/output/invoice_writers.h"
 #include "reconciler/output/statement_page.h"
 #include "reconciler/pipeline/invoices.h"
@@ -28,7 +29,7 @@ void warn_of_gaps(const Database& database, const Policy& policy, const MonthInv
     warn_of_held_back_changes(database);
   }
   if (month.payer && month.invoices.empty()) {
-    throw std::runtime_error(
+    throw NotFoundError(
         fmt::format("there is no invoice for '{}' in {}; --summary lists the payers", *month.payer,
                     month.month));
   }
@@ -36,6 +37,8 @@ void warn_of_gaps(const Database& database, const Policy& policy, const MonthInv
 
 void warn_of_no_invoice(const Database& database, const MonthInvoices& month) {
   const Calendar& calendar = database.calendar();
+  if (!sees_everything(database))
+    return warn(fmt::format("no payer that you manage has an invoice for {}", month.month));
   const auto ends = span_of_run_ends(database);
   warn(fmt::format("there is no invoice for {}{}", month.month,
                    ends ? fmt::format("; the runs ended from {} to {}", calendar.month(ends->begin),
@@ -53,7 +56,7 @@ int run_invoice(const Arguments& arguments) {
                                  summary ? "summary" : "cost-centres"));
   }
   const Database database = open_database(arguments, Database::Access::kRead);
-  const Policy policy = read_policy(database);
+  const Policy& policy = policy_of(database);
   const std::string name = month_option(arguments, database.calendar());
   // A row for each of many payers is written as its invoice is read.
   const bool streamed = (summary || cost_centres) && !arguments.has("payer");
@@ -71,11 +74,11 @@ int run_invoice(const Arguments& arguments) {
     });
   };
   if (summary) {
-    write_invoice_summary(std::cout, arguments.format(), setting, for_each);
+    write_invoice_summary(*arguments.out, arguments.format(), setting, for_each);
   } else if (cost_centres) {
-    write_cost_centres(std::cout, arguments.format(), setting, for_each);
+    write_cost_centres(*arguments.out, arguments.format(), setting, for_each);
   } else {
-    write_invoices(std::cout, format, setting, month.invoices,
+    write_invoices(*arguments.out, format, setting, month.invoices,
                    [&](const auto& visit) { for_each_run_behind(database, policy, month, visit); });
   }
   if (!any) warn_of_no_invoice(database, month);
@@ -104,27 +107,29 @@ int run_statement(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Command> invoice_commands() {
-  return {{.name = "invoice",
-           .summary = "Print a month's invoices",
-           .details = "Each shows quantities and prices, how the usage is known, and what was left "
-                      "out and why. As HTML, each begins a new printed page.",
-           .options = {db_option(),
-                       {"month", "YYYY-MM", "the month in which the runs ended"},
-                       {"payer", "NAME", "only this payer's"},
-                       {"detail", "", "with each run, and its charge worked out"},
-                       {"summary", "", "only each payer's total"},
-                       {"cost-centres", "", "only each cost centre's share"},
-                       page_format_option()},
-           .run = run_invoice},
-          {.name = "statement",
-           .summary = "List and add up the invoices of several months",
-           .options = {db_option(),
-                       {"payer", "NAME", "only those of this payer and of all below it"},
-                       {"from", "YYYY-MM", "the first month, or a year"},
-                       {"to", "YYYY-MM", "the last month, or a year"},
-                       {"month", "YYYY-MM", "just this month"},
-                       page_format_option()},
-           .run = run_statement}};
+  return {
+      served(Command{
+          .name = "invoice",
+          .summary = "Print a month's invoices",
+          .details = "Each shows quantities and prices, how the usage is known, and what was left "
+                     "out and why. As HTML, each begins a new printed page.",
+          .options = {db_option(),
+                      {"month", "YYYY-MM", "the month in which the runs ended"},
+                      {"payer", "NAME", "only this payer's"},
+                      {"detail", "", "with each run, and its charge worked out"},
+                      {"summary", "", "only each payer's total"},
+                      {"cost-centres", "", "only each cost centre's share"},
+                      page_format_option()},
+          .run = run_invoice}),
+      {.name = "statement",
+       .summary = "List and add up the invoices of several months",
+       .options = {db_option(),
+                   {"payer", "NAME", "only those of this payer and of all below it"},
+                   {"from", "YYYY-MM", "the first month, or a year"},
+                   {"to", "YYYY-MM", "the last month, or a year"},
+                   {"month", "YYYY-MM", "just this month"},
+                   page_format_option()},
+       .run = run_statement}};
 }
 
 }  // namespace jobmeter

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <ctime>
-#include <iostream>
 
 #include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/explanation.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/remote.h"
 #include "reconciler/output/array_page.h"
 #include "reconciler/output/job_page.h"
 #include "reconciler/output/job_writers.h"
@@ -34,8 +34,8 @@ std::vector<Cell> stored_cells(const Database& database, const std::vector<std::
 }
 
 // The columns of `jobs`, the explanations and, in JSON, each node's record.
-void list_job(const Database& database, const std::vector<CorrectedRun>& runs, bool is_array,
-              Format format, CostLookup& costs) {
+void list_job(std::ostream& out, const Database& database, const std::vector<CorrectedRun>& runs,
+              bool is_array, Format format, CostLookup& costs) {
   std::vector<Column> columns = listed_run_columns();
   const std::vector<std::string> names = names_of(columns);
   columns.insert(columns.end(), {"explanation", "hardware_notes", "slow_task", "payer",
@@ -45,7 +45,7 @@ void list_job(const Database& database, const std::vector<CorrectedRun>& runs, b
   const auto joined = [](const std::vector<std::string>& parts, const char* between) {
     return fmt::to_string(fmt::join(parts, between));
   };
-  Listing listing(std::cout, format, columns);
+  Listing listing(out, format, columns);
   for (const CorrectedRun& corrected : runs) {
     std::vector<Cell> row = stored_cells(database, names, corrected);
     const std::vector<std::string> advice = advise(corrected);
@@ -79,7 +79,7 @@ int show_job(const Arguments& arguments) {
   const std::vector<CorrectedRun> runs =
       look_up_job(database, arguments.schedulers, id, arguments.get("cluster"), std::time(nullptr));
   if (runs.empty()) {
-    throw std::runtime_error(
+    throw NotFoundError(
         job_has_started(database, id)
             ? fmt::format("job {} has no finished run in the logs read so far, and is past its "
                           "walltime: its end was probably lost",
@@ -91,24 +91,26 @@ int show_job(const Arguments& arguments) {
   });
   CostLookup costs(database);
   if (format == "csv" || format == "json") {
-    list_job(database, runs, is_array, arguments.format(), costs);
+    list_job(*arguments.out, database, runs, is_array, arguments.format(), costs);
     return kExitDone;
   }
   const JobPage page = is_array ? array_page(runs) : job_page(runs, database.calendar(), costs);
-  format == "html" ? print_job_html(std::cout, page, "Job " + id) : print_job_text(std::cout, page);
+  format == "html" ? print_job_html(*arguments.out, page, "Job " + id)
+                   : print_job_text(*arguments.out, page);
   return kExitDone;
 }
 
 }  // namespace
 
 Command job_command() {
-  return {"job",
-          "Explain one job: what it held and used, what it cost, and what to change",
-          "ID may be short (232). The id of an array (232 or 232[]) lists its tasks.\nThe job may "
-          "still be running.",
-          {"ID", 1, 1},
-          {db_option(), {"cluster", "NAME", "only the job of this cluster"}, page_format_option()},
-          show_job};
+  return served(Command{
+      "job",
+      "Explain one job: what it held and used, what it cost, and what to change",
+      "ID may be short (232). The id of an array (232 or 232[]) lists its tasks.\nThe job may "
+      "still be running.",
+      {"ID", 1, 1},
+      {db_option(), {"cluster", "NAME", "only the job of this cluster"}, page_format_option()},
+      show_job});
 }
 
 }  // namespace jobmeter

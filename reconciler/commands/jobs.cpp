@@ -6,11 +6,11 @@
 #include <boost/algorithm/string/split.hpp>
 #include <cmath>
 #include <ctime>
-#include <iostream>
 
 #include "parsers/values.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
+#include "reconciler/commands/remote.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/run_columns.h"
 #include "reconciler/pipeline/job_lookup.h"
@@ -101,7 +101,7 @@ void choose_running(const Arguments& arguments, const Database& database, RunFil
   if (std::erase_if(filter.choices, [](const auto& choice) { return choice.first == "payer"; }) ==
       0)
     return;
-  const Policy policy = read_policy(database);
+  const Policy& policy = policy_of(database);
   std::vector<std::string> keys;
   list_runs(database, {"run_key", "user", "group_name", "account", "project"},
             {.running_after = filter.running_after}, [&](const std::vector<StoredValue>& row) {
@@ -136,7 +136,7 @@ int list_jobs(const Arguments& arguments) {
   RunFilter filter = chosen_filter(arguments, database.calendar());
   if (arguments.has("running")) choose_running(arguments, database, filter);
   const std::vector<Column> columns = chosen_columns(arguments, database);
-  Listing listing(std::cout, format, columns);
+  Listing listing(*arguments.out, format, columns);
   list_runs(database, names_of(columns), filter, [&](const std::vector<StoredValue>& values) {
     std::vector<Cell> row = cells_of(values);
     for (std::size_t i = 0; format == Format::kTable && i < row.size(); ++i)
@@ -164,13 +164,14 @@ Command jobs_command() {
   options.push_back(
       {"columns", "A,B", "these columns of the SQL view runs or running; a run has its payer too"});
   options.push_back(format_option());
-  return {"jobs",
-          "List runs",
-          "Runs are chosen, and sorted, by the time they ended. An option that is given several\n"
-          "times takes any of its values. CSV and JSON have more columns than the table.",
-          {},
-          options,
-          list_jobs};
+  return served(Command{
+      "jobs",
+      "List runs",
+      "Runs are chosen, and sorted, by the time they ended. An option that is given several\n"
+      "times takes any of its values. CSV and JSON have more columns than the table.",
+      {},
+      options,
+      list_jobs});
 }
 
 }  // namespace jobmeter

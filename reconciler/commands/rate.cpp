@@ -130,7 +130,7 @@ PolicyChange store_rate(Database& database, Rate rate) {
 int run_rate_set(const Arguments& arguments) {
   // So that a mistake makes no database. A new one's currency is known already.
   check_currency_option(arguments);
-  const bool is_new = !std::filesystem::exists(arguments.require("db"));
+  const bool is_new = !Database::exists(arguments.require("db"));
   rate_option(arguments, is_new
                              ? currency_named(arguments.get("currency").value_or(Currency().code))
                              : std::nullopt);

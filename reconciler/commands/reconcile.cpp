@@ -12,6 +12,7 @@
 #include "reconciler/output/reconcile_summary.h"
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/moves.h"
+#include "reconciler/pipeline/prices.h"
 #include "reconciler/pipeline/scratch_folder.h"
 #include "reconciler/store/day_table.h"
 #include "reconciler/store/rehearsal.h"
@@ -42,7 +43,7 @@ void warn_of_another_zone(const std::vector<ClockReading>& readings, const Calen
 
 int reconcile(const Arguments& given) {
   const Format format = given.format();
-  const bool is_new = !std::filesystem::exists(given.require("db"));
+  const bool is_new = !Database::exists(given.require("db"));
   const bool dry_run = given.has("dry-run");
   std::vector<Errand> errands = errands_of(given);
   IngestResult read;
@@ -68,6 +69,8 @@ int reconcile(const Arguments& given) {
   const std::int64_t runs_before = count_runs(database);
   for (const Errand& errand : errands) run_errand(database, errand, arguments, read);
   bring_up_to_date(database, arguments.schedulers);
+  if (given.config.keys.contains("listen") || given.config.keys.contains("proxy-socket"))
+    prepare_for_service(database);
   // A run known from node records may give way to one from the log.
   const std::int64_t runs_added = std::max<std::int64_t>(count_runs(database) - runs_before, 0);
   print_reconcile_summary(format, read, runs_added, total_tally(database));

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <ctime>
-#include <iostream>
 
 #include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
+#include "reconciler/commands/remote.h"
 #include "reconciler/model/names.h"
 #include "reconciler/output/html.h"
 #include "reconciler/output/report_page.h"
@@ -46,7 +46,7 @@ class ChosenRuns {
  public:
   explicit ChosenRuns(const Arguments& arguments)
       : database(open_database(arguments, Database::Access::kRead)),
-        policy(read_policy(database)),
+        policy(policy_of(database)),
         unit(arguments.has("unit") ? Currency{unit_option(arguments, policy.currency)}
                                    : policy.currency),
         scope{chosen_period(arguments, database.calendar()).value_or(kAllTime),
@@ -111,7 +111,7 @@ class ChosenRuns {
   }
 
   const Database database;
-  const Policy policy;
+  const Policy& policy;
   const Currency unit;  // Of the costs.
   const Scope scope;
 
@@ -159,17 +159,18 @@ int print_report(const Arguments& arguments, const ChosenRuns& runs, const std::
   while (remark.ends_with(' ')) remark.pop_back();
   const std::string format = arguments.page_format();
   if (format == "html") {
-    std::cout << html_page_start(title) << "<header><h1>" << html_text(title) << "</h1></header>\n"
-              << "<p class=\"note\">" << html_text(runs.selection() + remark) << "</p>\n"
-              << html_table(table.columns, table.rows_and_total(),
-                            table.total ? "dense totalled" : "dense")
-              << kHtmlPageEnd;
+    *arguments.out << html_page_start(title) << "<header><h1>" << html_text(title)
+                   << "</h1></header>\n"
+                   << "<p class=\"note\">" << html_text(runs.selection() + remark) << "</p>\n"
+                   << html_table(table.columns, table.rows_and_total(),
+                                 table.total ? "dense totalled" : "dense")
+                   << kHtmlPageEnd;
     return kExitDone;
   }
-  Listing listing(std::cout, arguments.format(), table.columns);
+  Listing listing(*arguments.out, arguments.format(), table.columns);
   for (const auto& row : format == "table" ? table.rows_and_total() : table.rows) listing.add(row);
   listing.finish();
-  if (format == "table" && !remark.empty()) std::cout << '\n' << printable(remark) << '\n';
+  if (format == "table" && !remark.empty()) *arguments.out << '\n' << printable(remark) << '\n';
   return kExitDone;
 }
 
@@ -193,17 +194,20 @@ int print_report_page(const Arguments& arguments, const ChosenRuns& runs, GroupB
   const Period ends = span_of_run_ends(runs.database).value_or(Period());
   const Period period{std::max(runs.scope.period.begin, ends.begin),
                       std::min(runs.scope.period.end, ends.end)};
-  const auto map_file = arguments.get("chassis-map");
+  ChassisMap chassis_map = arguments.site != nullptr ? arguments.site->chassis_map : ChassisMap();
+  if (const auto file = arguments.get("chassis-map")) chassis_map = read_chassis_map(*file);
+  // A part of the runs would give nodes the wrong peers.
   const SlowNodeReport slow_nodes =
-      slow_node_report(runs.database, period, arguments.get("cluster"),
-                       map_file ? read_chassis_map(*map_file) : ChassisMap());
+      sees_everything(runs.database)
+          ? slow_node_report(runs.database, period, arguments.get("cluster"), chassis_map)
+          : SlowNodeReport();
   const ReportPage page = page_of(runs.scope);
   if (const auto before = runs.previous(); before && ends.begin < before->period.end) {
     const ReportPage earlier = page_of(*before);
-    std::cout << page.html(runs.selection() + runs.explain_brackets(*before), runs.unit, slow_nodes,
-                           &earlier);
+    *arguments.out << page.html(runs.selection() + runs.explain_brackets(*before), runs.unit,
+                                slow_nodes, &earlier);
   } else {
-    std::cout << page.html(runs.selection(), runs.unit, slow_nodes, nullptr);
+    *arguments.out << page.html(runs.selection(), runs.unit, slow_nodes, nullptr);
   }
   return kExitDone;
 }
@@ -303,7 +307,7 @@ std::vector<Command> report_commands() {
   with_page.push_back({cores.name, cores.value_name, "for the HTML page: " + cores.help});
   with_page.push_back(
       {"chassis-map", "FILE", "for the HTML page, as for `jobmeter nodes`", false, true});
-  return {
+  return served(std::vector<Command>{
       {.name = "report",
        .summary = "Sum up runs, hours, efficiency, waiting, energy, CO2e and cost",
        .details = "A run's usage and cost are spread over the time that it lasted. It is "
@@ -333,7 +337,7 @@ std::vector<Command> report_commands() {
        .options = report_options({{"below", "PERCENT", "the efficiency to be under (default: 25)"},
                                   {"of", "WHAT", "only cores, gpus or memory"},
                                   {"limit", "N", "how many to list (default: 20)"}}),
-       .run = run_report_waste}};
+       .run = run_report_waste}});
 }
 
 }  // namespace jobmeter

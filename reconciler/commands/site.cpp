@@ -115,7 +115,7 @@ int set_site(const Arguments& arguments) {
   const std::string path = arguments.require("db");
   Database database =
       open_up_to_date(path, access, arguments.schedulers,
-                      std::filesystem::exists(path) ? std::nullopt : arguments.get("timezone"));
+                      Database::exists(path) ? std::nullopt : arguments.get("timezone"));
   return change_policy(database, arguments, [&] {
     std::vector<std::string> sentences;
     for (const SiteSetting& setting : settings) {

@@ -4,6 +4,7 @@
 
 #include "reconciler/billing/charge.h"
 #include "reconciler/store/billable_runs.h"
+#include "reconciler/store/scoped_database.h"
 #include "reconciler/store/use_store.h"
 
 namespace jobmeter {
@@ -18,8 +19,9 @@ PayerAccounts payer_accounts(const Database& database, const Policy& policy,
   };
   if (payer) open(*payer);
   for (const Grant& grant : policy.grants) {
-    if (!payer && !grant.removed) open(grant.payer);
+    if (!payer && !grant.removed && sees_balance_of(database, grant.payer)) open(grant.payer);
   }
+  if (accounts.empty()) return accounts;
   std::map<std::tuple<std::string, std::string_view, std::string>, Cost> reserved;
   for_each_job_due_after(database, now - kReservationGraceS, [&](BillableRun& job) {
     if (!accounts.contains(policy.payers.payer_of(job).payer)) return;
@@ -39,6 +41,7 @@ PayerAccounts payer_accounts(const Database& database, const Policy& policy,
 std::vector<Balance> balances_of(const Database& database, const Policy& policy,
                                  const std::optional<std::string>& payer, std::int64_t now) {
   std::vector<Balance> balances;
+  if (payer && !sees_balance_of(database, *payer)) return balances;
   for (const auto& [name, account] : payer_accounts(database, policy, payer, now)) {
     balances.insert(balances.end(), account.balances().begin(), account.balances().end());
   }

@@ -8,6 +8,7 @@
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 
@@ -24,7 +25,7 @@ void for_each_invoice(const Database& database, const Policy& policy, const std:
   if (stores_charges(database)) return for_each_stored_invoice(database, month, payer, visit);
   for (Invoice& invoice :
        invoices_from(database, month, fresh_sums(database, month, policy), {}, policy)) {
-    if (!payer || invoice.payer == *payer) visit(invoice);
+    if ((!payer || invoice.payer == *payer) && sees_all_of(database, invoice.payer)) visit(invoice);
   }
 }
 
@@ -41,6 +42,7 @@ void for_each_run_behind(const Database& database, const Policy& policy, const M
   RunFinder finder(database);
   ChargeStore(database).for_each_invoiced_run(
       month.month, month.closed.has_value(), month.payer, [&](InvoicedRun& run) {
+        if (!sees_all_of(database, run.charge.terms.payer)) return;
         const Rate* rate = policy.rate(run.charge.terms.rate_id);
         const bool needs_run = rate != nullptr && rate->has_formula();
         run.workings =

@@ -51,7 +51,7 @@ std::vector<CorrectedRun> look_up_job(const Database& database, const Schedulers
 }
 
 CostLookup::CostLookup(const Database& database)
-    : database_(database), policy_(read_policy(database)), finder_(database) {}
+    : database_(database), policy_(policy_of(database)), finder_(database) {}
 
 std::optional<double> CostLookup::grams_per_kwh(const Run& run) const {
   return mean_grams_per_kwh(database_, {run.start_time, run.end_time});

@@ -38,7 +38,7 @@ class CostLookup {
 
  private:
   const Database& database_;
-  Policy policy_;
+  const Policy& policy_;
   RunFinder finder_;
 };
 

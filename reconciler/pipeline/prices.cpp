@@ -10,6 +10,7 @@
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/settlements.h"
 #include "reconciler/store/charge_store.h"
+#include "reconciler/store/day_runs.h"
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/node_size_store.h"
@@ -19,6 +20,18 @@
 
 namespace jobmeter {
 namespace {
+
+// A UTC day overlaps one local day, or two.
+std::vector<Period> pending_local_days(const Database& database) {
+  std::vector<Period> days;
+  for (const std::int64_t day : pending_price_days(database)) {
+    for (std::int64_t time = std::max(day * kDayS, days.empty() ? kAllTime.begin : days.back().end);
+         time < (day + 1) * kDayS; time = days.back().end) {
+      days.push_back(database.calendar().day_around(time));
+    }
+  }
+  return days;
+}
 
 class Pricer {
  public:
@@ -31,14 +44,25 @@ class Pricer {
         upgrading_(database.number_setting(kUpgradeSetting) != 0),
         held_back_(held_back_run_keys(database)) {}
 
-  // A UTC day overlaps one local day, or two. They must come in order.
-  void price_day(std::int64_t day) {
-    for (std::int64_t time = std::max(day * kDayS, priced_until_); time < (day + 1) * kDayS;
-         time = priced_until_) {
-      const Period local = database_.calendar().day_around(time);
-      price(local);
-      priced_until_ = local.end;
+  void price_day(Period ended) {
+    const std::string month = database_.calendar().month(ended.begin);
+    if (month <= last_closed_) {
+      // By the hour, as what was billed is held in memory.
+      constexpr std::int64_t kHourS = 3600;
+      for (std::int64_t begin = ended.begin; begin < ended.end; begin += kHourS) {
+        price_and_adjust(month, {begin, std::min(begin + kHourS, ended.end)});
+      }
+    } else {
+      for_each_priced_run(database_, ended, policy_,
+                          [&](const BillableRun& run, const Charge& charge) {
+                            charges_.put(run.id, charge);
+                            day_runs_.add(run.user, charge.terms.payer, run.id);
+                          });
     }
+    replace_day_use(database_, database_.calendar().day(ended.begin),
+                    charges_.finish_day(month, ended.begin), policy_);
+    day_runs_.replace(database_, ended);
+    touch(month);
   }
 
   void touch_open_months() {
@@ -74,24 +98,6 @@ class Pricer {
     if (!month.empty()) touched_.insert(month <= last_closed_ ? first_open_ : month);
   }
 
-  void price(Period ended) {
-    const std::string month = database_.calendar().month(ended.begin);
-    if (month <= last_closed_) {
-      // By the hour, as what was billed is held in memory.
-      constexpr std::int64_t kHourS = 3600;
-      for (std::int64_t begin = ended.begin; begin < ended.end; begin += kHourS) {
-        price_and_adjust(month, {begin, std::min(begin + kHourS, ended.end)});
-      }
-    } else {
-      for_each_priced_run(
-          database_, ended, policy_,
-          [&](const BillableRun& run, const Charge& charge) { charges_.put(run.id, charge); });
-    }
-    replace_day_use(database_, database_.calendar().day(ended.begin),
-                    charges_.finish_day(month, ended.begin), policy_);
-    touch(month);
-  }
-
   bool stands_as(const BilledRuns& billed, std::string_view run_key, const Charge& charge) const {
     const auto found = billed.find(run_key);
     return found != billed.end() && bills_alike(found->second.charge, charge, policy_);
@@ -124,6 +130,7 @@ class Pricer {
                         [&](const BillableRun& run, const Charge& charge) {
                           const bool held = held_back_.contains(run.run_key);
                           charges_.put(run.id, charge, !held);
+                          day_runs_.add(run.user, charge.terms.payer, run.id);
                           if (stands_as(billed, run.run_key, charge)) {
                             billed.erase(billed.find(run.run_key));
                           } else if (!held) {
@@ -143,12 +150,12 @@ class Pricer {
   const bool upgrading_;
   std::set<std::string, std::less<>> held_back_;
   std::set<std::string> touched_;
-  std::int64_t priced_until_ = kAllTime.begin;
+  DayRuns day_runs_;
 };
 
 void price_pending_days(Database& database, bool all_open_invoices) {
   Pricer pricer(database);
-  for (const std::int64_t day : pending_price_days(database)) pricer.price_day(day);
+  for (const Period day : pending_local_days(database)) pricer.price_day(day);
   if (all_open_invoices) pricer.touch_open_months();
   pricer.write_invoices();
 }
@@ -205,9 +212,20 @@ void refresh_prices(Database& database) {
     if (stores_charges(database)) {
       mark_news_of_node_sizes(database);
       upgrading ? price_upgraded_figures(database) : price_new_figures(database);
+    } else if (keeps_day_runs(database)) {
+      for (const Period day : pending_local_days(database))
+        DayRuns().replace_unpriced(database, day);
     }
     clear_pending_price_days(database);
     if (upgrading) database.set_setting(kUpgradeSetting, "0");
+  });
+}
+
+void prepare_for_service(Database& database) {
+  if (keeps_day_runs(database)) return;
+  database.transaction([&] {
+    start_keeping_day_runs(database);
+    refresh_prices(database);
   });
 }
 

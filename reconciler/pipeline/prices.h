@@ -16,6 +16,9 @@ namespace jobmeter {
 // warns of closed months that this moves. After an upgrade it holds those changes back.
 void refresh_prices(Database& database);
 
+// Has it keep the list of each day's runs from now on, also at a site that does not bill.
+void prepare_for_service(Database& database);
+
 // The same after a change of policy, which may bear on any run that ended at `since` or later, and
 // on any open invoice.
 void reprice(Database& database, std::optional<std::int64_t> since);

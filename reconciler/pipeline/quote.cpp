@@ -7,6 +7,7 @@
 #include "common/messages.h"
 #include "reconciler/billing/working.h"
 #include "reconciler/pipeline/balances.h"
+#include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
@@ -75,6 +76,11 @@ const Balance* Quote::balance_in(std::string_view unit) const {
   return found == balances.end() ? nullptr : &*found;
 }
 
+std::string payer_of_request(const Policy& policy, const JobRequest& request) {
+  return std::string(
+      policy.payers.payer_of(run_as_requested(request, request.cluster, policy)).payer);
+}
+
 Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request) {
   const std::vector<Cluster> clusters = database.clusters();
   const std::string& cluster =
@@ -89,14 +95,16 @@ Quote quote_for(const Database& database, const Policy& policy, const JobRequest
   const Terms& terms = charge.terms;
   auto accounts = payer_accounts(database, policy, terms.payer, request.time);
   PayerAccount& account = accounts.at(terms.payer);
-  Quote quote{
-      .payer = terms.payer, .not_member = terms.has(kNotMember), .balances = account.balances()};
+  const bool sees_balance = sees_balance_of(database, terms.payer);
+  Quote quote{.payer = terms.payer, .not_member = terms.has(kNotMember)};
+  if (sees_balance) quote.balances = account.balances();
   const Rate* rate = policy.rate(terms.rate_id);
   if (rate == nullptr) return quote;
   quote.rate_id = rate->id;
   quote.units = units_of(run, charge, *rate, request.tasks, policy);
   const std::string month = database.calendar().month(request.time);
   for (QuotedUnit& unit : quote.units) {
+    if (!sees_balance && unit.unit != policy.currency.code) continue;
     if (unit.quantity && is_invoiced(unit.unit, terms.payer_class, month, policy)) {
       unit.cost = account.reserve(unit.unit, terms.payer_class, *unit.quantity);
     }
@@ -114,6 +122,9 @@ std::optional<std::string> refusal_of(const Quote& quote, const JobRequest& requ
     const Cost need = need_in(balance.unit, quote, currency);
     const auto available = balance.available();
     if (!balance.limits || !available || need == Cost() || need <= *available) continue;
+    if (quote.is_balance_secret)
+      return fmt::format("This job needs more {} than {} has available.", balance.unit,
+                         quote.payer);
     const std::string needs =
         fmt::format("This job needs {} {}, but", plain_amount(need), balance.unit);
     if (!balance.in_force)

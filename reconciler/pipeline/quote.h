@@ -47,11 +47,15 @@ struct Quote {
   bool not_member = false;
   std::optional<std::int64_t> rate_id;
   std::vector<QuotedUnit> units;
-  std::vector<Balance> balances;  // The payer's, without this job.
+  std::vector<Balance> balances;   // The payer's, without this job.
+  bool is_balance_secret = false;  // A refusal then gives no figure of it.
 
   const Balance* balance_in(std::string_view unit) const;
 };
 
+std::string payer_of_request(const Policy& policy, const JobRequest& request);
+
+// For a caller who may not see the payer's balance it has none, nor a cost that depends on one.
 Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request);
 
 // One sentence for the user, if the job is to be refused.

@@ -9,8 +9,10 @@
 #include "common/host_names.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
+#include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/query.h"
+#include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
@@ -24,6 +26,13 @@ constexpr std::string_view kFormulaColumns = R"(,
 constexpr std::string_view kLatestRuns = R"((
     SELECT id, user, account, queue, qos, gpu_count FROM run INDEXED BY run_by_end
     WHERE cluster_id = ? ORDER BY end_time DESC LIMIT 100000))";
+
+// In place of kEndedRuns. It may hold more than those, so the query needs its own condition.
+std::string runs_ending_in(const Database& database, Period ended) {
+  const std::string listed = listed_runs_sql(database, ended, false);
+  if (listed.empty()) return std::string(kEndedRuns);
+  return listed + " CROSS JOIN run AS r ON r.id = listed_id JOIN figure AS f ON f.run_id = r.id";
+}
 
 }  // namespace
 
@@ -141,7 +150,8 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
                           (SELECT needed_bytes FROM internal_spare_memory WHERE run_id = r.id) END,
                         CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND energy_j IS NOT NULL THEN
                           (SELECT co2e_g FROM runs WHERE run_key = r.run_key) END)",
-                        "r.end_time >= ? AND min(r.start_time, r.end_time) < ?");
+                        "r.end_time >= ? AND min(r.start_time, r.end_time) < ?",
+                        runs_ending_in(database, {period.begin, kAllTime.end}));
   reader.query().with(period.begin, period.end);
   for (ReportedRun run; reader.next(run);) {
     reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.wait_s, run.estimate_low_s,
@@ -162,7 +172,8 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
 void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit) {
   BillableReader reader(database, "", "r.start_time + r.requested_walltime_s > ?",
-                        "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0");
+                        fmt::format("{} AS r LEFT JOIN figure AS f ON f.run_id = 0",
+                                    sees_everything(database) ? "running_run" : "reserving_run"));
   reader.query().with(time);
   for (BillableRun run; reader.next(run);) visit(run);
 }
@@ -198,7 +209,14 @@ bool was_ever_requested(const Database& database, const std::string& resource) {
 std::optional<Period> span_of_run_ends(const Database& database) {
   std::optional<std::int64_t> first;
   std::int64_t last = 0;
-  Query(database, "SELECT (SELECT min(end_time) FROM run), (SELECT max(end_time) FROM run)")
+  const std::string listed = listed_runs_sql(database, kAllTime, false);
+  Query(database, listed.empty()
+                      ? "SELECT (SELECT min(end_time) FROM run), (SELECT max(end_time) FROM run)"
+                      : fmt::format(R"(
+      SELECT (SELECT end_time FROM {0} CROSS JOIN run ON id = listed_id ORDER BY listed_day, end_time),
+             (SELECT end_time FROM {0} CROSS JOIN run ON id = listed_id
+              ORDER BY listed_day DESC, end_time DESC))",
+                                    listed))
       .next(first, last);
   if (!first) return std::nullopt;
   return Period{*first, last + 1};

@@ -62,7 +62,9 @@ class Database::WriterLock {
 Database::Database(const std::filesystem::path& path, Access access,
                    const std::optional<std::string>& zone)
     : path_(std::filesystem::absolute(path)) {
-  if (!std::filesystem::exists(path_)) {
+  const bool may_upgrade = access != Access::kReadAsItIs;
+  if (!may_upgrade) access = Access::kRead;
+  if (!exists(path_)) {
     if (access != Access::kCreate) {
       throw std::runtime_error(
           fmt::format("there is no database {}; `jobmeter reconcile` makes one", path.string()));
@@ -73,8 +75,12 @@ Database::Database(const std::filesystem::path& path, Access access,
   }
   try {
     connect(access);
-    if (checked_version(access) < latest_schema_version() && access == Access::kRead)
+    if (checked_version(access) < latest_schema_version() && access == Access::kRead) {
+      if (!may_upgrade)
+        throw std::runtime_error(
+            path.string() + " is of another version of jobmeter; the next reconcile upgrades it");
       connect(Access::kWrite);
+    }
     if (lock_) {
       const int version = checked_version(access);  // Another jobmeter may have had the lock first.
       sql_->exec("PRAGMA journal_mode = WAL");      // A backup that is put to use has lost it.
@@ -94,6 +100,21 @@ Database::Database(const std::filesystem::path& path, Access access,
 
 Database::Database(Database&&) noexcept = default;
 
+bool Database::exists(const std::filesystem::path& path) {
+  std::error_code not_a_file;
+  return std::filesystem::exists(path) && std::filesystem::file_size(path, not_a_file) != 0;
+}
+
+Database Database::shared() const {
+  Database other;
+  other.path_ = path_;
+  other.sql_ = sql_;
+  other.calendar_ = calendar_;
+  other.scoped_ = scoped_;
+  other.policy_ = policy_;
+  return other;
+}
+
 // Readers that are under way keep their part of the -wal file, and are not waited for.
 Database::~Database() {
   if (!lock_) return;
@@ -107,7 +128,7 @@ void Database::connect(Access access) {
   int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::kCreate) flags |= SQLITE_OPEN_CREATE;
   if (access != Access::kRead) lock_ = std::make_unique<WriterLock>(path_);
-  sql_ = std::make_unique<SQLite::Database>(path_.string(), flags | SQLITE_OPEN_NOMUTEX,
+  sql_ = std::make_shared<SQLite::Database>(path_.string(), flags | SQLITE_OPEN_NOMUTEX,
                                             kBusyTimeoutMs);
   // A reader without write access cannot make the -wal and -shm files, so they stay.
   int keep = 1;

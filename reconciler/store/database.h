@@ -19,6 +19,9 @@ class Database;
 
 namespace jobmeter {
 
+class ScopedDatabase;
+struct Policy;
+
 // Set when a month is closed: runs that ended before this time keep the estimate that they have.
 inline constexpr const char* kEstimatesFrozenBefore = "estimates_frozen_before";
 
@@ -33,9 +36,10 @@ inline constexpr const char* kUpgradeSetting = "upgrading";
 class Database {
  public:
   enum class Access {
-    kRead,    // One unchanging snapshot; needs no write permission.
-    kWrite,   // Waits until no other jobmeter is writing.
-    kCreate,  // The same, and the file need not exist.
+    kRead,        // One unchanging snapshot; needs no write permission.
+    kReadAsItIs,  // The same, but it throws where it would have to upgrade.
+    kWrite,       // Waits until no other jobmeter is writing.
+    kCreate,      // The same, and the file need not exist.
   };
 
   // `zone` is for a new database (default: the system's). An existing one must agree with it.
@@ -43,6 +47,16 @@ class Database {
            const std::optional<std::string>& zone = std::nullopt);
   Database(Database&&) noexcept;
   ~Database();
+
+  // An empty file is none. The package makes one, for the sake of its owner and mode.
+  static bool exists(const std::filesystem::path& path);
+
+  // A second handle on a reader's snapshot.
+  Database shared() const;
+
+  // Null unless this is the service's, in the middle of a request.
+  const ScopedDatabase* scoped() const { return scoped_; }
+  void set_scoped(const ScopedDatabase* scoped) { scoped_ = scoped; }
 
   const std::filesystem::path& path() const { return path_; }
   const Calendar& calendar() const { return *calendar_; }
@@ -66,6 +80,9 @@ class Database {
 
  private:
   class WriterLock;
+  friend const Policy& policy_of(const Database& database);
+
+  Database() = default;
 
   void connect(Access access);
   void load_calendar();
@@ -75,8 +92,10 @@ class Database {
 
   std::filesystem::path path_;
   std::unique_ptr<WriterLock> lock_;
-  std::unique_ptr<SQLite::Database> sql_;
+  std::shared_ptr<SQLite::Database> sql_;
   std::optional<Calendar> calendar_;
+  const ScopedDatabase* scoped_ = nullptr;
+  mutable std::shared_ptr<const Policy> policy_;
 };
 
 }  // namespace jobmeter

@@ -57,6 +57,11 @@ std::optional<std::int64_t> remove_entry(Database& database, const std::string& 
 
 }  // namespace
 
+const Policy& policy_of(const Database& database) {
+  if (!database.policy_) database.policy_ = std::make_shared<Policy>(read_policy(database));
+  return *database.policy_;
+}
+
 Policy read_policy(const Database& database) {
   Policy policy;
   policy.currency = stored_currency(database).value_or(Currency());

@@ -57,7 +57,7 @@ void mark_price_days_with_whole_nodes(Database& database) {
 void forget_priced_days(Database& database) {
   database.sql().exec(R"(
       INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run;
-      DELETE FROM day_charge; DELETE FROM day_use; DELETE FROM calendar_day)");
+      DELETE FROM day_charge; DELETE FROM day_use; DELETE FROM day_runs; DELETE FROM calendar_day)");
   mark_price_days_since(database, kAllTime.begin);
 }
 

@@ -6,8 +6,11 @@
 
 #include "common/host_names.h"
 #include "reconciler/figures/matching.h"
+#include "reconciler/store/billable_runs.h"
+#include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/run_table.h"
+#include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
@@ -33,6 +36,49 @@ void visit_rows(Query& query, std::size_t column_count, const RowVisitor& visit)
     }
     visit(row);
   }
+}
+
+const char* time_column(const RunFilter& filter) {
+  return filter.running_after ? "start_time" : "end_time";
+}
+
+// Its parameters are the filter's choices, and then its flags.
+std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
+                            std::optional<std::int64_t> last, bool with_payer) {
+  const auto chooses = [&](std::string_view column) {
+    return std::ranges::any_of(filter.choices,
+                               [&](const auto& choice) { return choice.first == column; });
+  };
+  const std::string listed = filter.running_after || chooses("run_key")
+                                 ? ""
+                                 : listed_runs_sql(database, filter.ended.value_or(kAllTime), true);
+  std::string sql =
+      fmt::format("SELECT runs.*{} FROM {} WHERE 1",
+                  with_payer || chooses("payer")
+                      ? ", (SELECT payer FROM charges WHERE run_key = runs.run_key) AS payer"
+                      : "",
+                  listed.empty() ? "runs" : listed + " CROSS JOIN runs ON run_key = listed_key");
+  if (filter.running_after) {
+    sql = fmt::format(
+        "SELECT * FROM running WHERE ifnull(start_time + requested_walltime_s >= {}, 1)",
+        *filter.running_after);
+  }
+  for (const auto& [column, choices] : filter.choices) {
+    const std::vector<char> marks(choices.size(), '?');
+    sql += fmt::format(" AND {} IN ({})", column, fmt::join(marks, ", "));
+  }
+  for (std::size_t i = 0; i < filter.flags.size(); ++i)
+    sql += " AND instr(',' || flags || ',', ',' || ? || ',')";
+  if (filter.ended) {
+    sql += fmt::format(" AND end_time >= {} AND end_time < {}", filter.ended->begin,
+                       filter.ended->end);
+  }
+  // With the day first, SQLite sorts one day at a time, and stops when it has enough.
+  if (last) {
+    sql += fmt::format(" ORDER BY {}{} DESC, run_key DESC LIMIT {}",
+                       listed.empty() ? "" : "listed_day DESC, ", time_column(filter), *last);
+  }
+  return sql;
 }
 
 }  // namespace
@@ -65,6 +111,7 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
     if (!server_matches(id, stored.run.job_id)) continue;
     runs.push_back(
         {stored.figures, stored.run, key, name, file, records_in(records.with(stored.id))});
+    check_row_count(database, runs.size());
   }
   return runs;
 }
@@ -133,38 +180,26 @@ std::vector<std::string> listable_columns(const Database& database, bool of_runn
 
 void list_runs(const Database& database, const std::vector<std::string>& columns,
                const RunFilter& filter, const RowVisitor& visit) {
-  const char* const time = filter.running_after ? "start_time" : "end_time";
-  const bool needs_payer = std::ranges::count(columns, "payer") > 0 ||
-                           std::ranges::any_of(filter.choices, [](const auto& choice) {
-                             return choice.first == "payer";
-                           });
-  std::string sql = fmt::format(
-      "SELECT *{} FROM runs WHERE 1",
-      needs_payer ? ", (SELECT payer FROM charges WHERE run_key = runs.run_key) AS payer" : "");
-  if (filter.running_after) {
-    sql = fmt::format(
-        "SELECT * FROM running WHERE ifnull(start_time + requested_walltime_s >= {}, 1)",
-        *filter.running_after);
+  const auto run_query = [&](const std::string& sql) {
+    Query query(database, sql);
+    for (const auto& [column, choices] : filter.choices) {
+      for (const std::string& value : choices) query.also(value);
+    }
+    for (const std::string& flag : filter.flags) query.also(flag);
+    return query;
+  };
+  const bool with_payer = std::ranges::count(columns, "payer") > 0;
+  // Counting is quick, so a caller who asks for too many is told at once.
+  if (const ScopedDatabase* scoped = database.scoped();
+      scoped != nullptr && filter.last.value_or(INT64_MAX) > scoped->limits().most_rows) {
+    const std::string sql = fmt::format("SELECT count(*) FROM (SELECT 1 FROM ({}) LIMIT {})",
+                                        chosen_runs_sql(database, filter, std::nullopt, false),
+                                        scoped->limits().most_rows + 1);
+    check_row_count(database, run_query(sql).single<std::size_t>().value_or(0));
   }
-  std::vector<std::string> values;
-  for (const auto& [column, choices] : filter.choices) {
-    const std::vector<char> marks(choices.size(), '?');
-    sql += fmt::format(" AND {} IN ({})", column, fmt::join(marks, ", "));
-    values.insert(values.end(), choices.begin(), choices.end());
-  }
-  for (const std::string& flag : filter.flags) {
-    sql += " AND instr(',' || flags || ',', ',' || ? || ',')";
-    values.push_back(flag);
-  }
-  if (filter.ended) {
-    sql += fmt::format(" AND end_time >= {} AND end_time < {}", filter.ended->begin,
-                       filter.ended->end);
-  }
-  if (filter.last)
-    sql += fmt::format(" ORDER BY {} DESC, run_key DESC LIMIT {}", time, *filter.last);
-  Query query(database, fmt::format("SELECT {} FROM ({}) ORDER BY {}, run_key",
-                                    fmt::join(columns, ", "), sql, time));
-  for (const std::string& value : values) query.also(value);
+  Query query = run_query(
+      fmt::format("SELECT {} FROM ({}) ORDER BY {}, run_key", fmt::join(columns, ", "),
+                  chosen_runs_sql(database, filter, filter.last, with_payer), time_column(filter)));
   visit_rows(query, columns.size(), visit);
 }
 

@@ -30,7 +30,7 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build libboost-dev libboost-program-options-dev libsqlite3-dev \
     libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev \
-    libxxhash-dev zlib1g-dev tzdata
+    libxxhash-dev zlib1g-dev libmunge-dev tzdata
 }
 
 need_end_to_end_packages() {
@@ -38,7 +38,7 @@ need_end_to_end_packages() {
     openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1
   # The tests start servers of their own, on Unix sockets. Debian also starts one of each for the
   # system, which they do not use.
-  need_packages postgresql
+  need_packages postgresql munge
 }
 
 # Version 22 skips system headers, and so takes a third of the time. Not every system offers it.

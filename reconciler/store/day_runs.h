@@ -1,0 +1,41 @@
+#pragma once
+
+// The runs of each local day, by user and payer. It finds a caller's runs without an index on
+// `run`, which would slow every reconcile. It only says where to look: the scope decides what is
+// seen.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "reconciler/billing/caller_scope.h"
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+// Pricing keeps it as it goes. A site that does not bill has it only once its config sets up
+// the service.
+bool keeps_day_runs(const Database& database);
+void start_keeping_day_runs(Database& database);
+
+class DayRuns {
+ public:
+  void add(std::string_view user, std::string_view payer, std::int64_t run_id);
+  // Stores what was added since the last call as all the runs of that day.
+  void replace(Database& database, Period day);
+  // The same for runs that have no charge, which it reads itself.
+  void replace_unpriced(Database& database, Period day);
+
+ private:
+  std::unordered_map<std::string, std::string> ids_;  // By user, NUL and payer.
+  std::string key_;
+};
+
+PayerNames payers_billed_for(const Database& database, const std::string& user);
+
+// A subquery of `listed_day` and `listed_id` or, with `by_key`, `listed_key`: the caller's runs on
+// the days of a period, in the order of `listed_day`. Empty where all runs have to be gone through.
+std::string listed_runs_sql(const Database& database, Period ended, bool by_key);
+
+}  // namespace jobmeter

@@ -1,0 +1,251 @@
+#include "reconciler/store/scoped_database.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "reconciler/store/day_runs.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/store/query.h"
+#include "schema/sql.h"
+
+namespace jobmeter {
+namespace {
+
+// The rows that a caller sees, besides an administrator. A table that is in neither list has none.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kScopedTables = {
+    {{"run", R"(t.user = caller() OR is_manager() AND sees_all_of((
+         SELECT payer FROM main.charge JOIN main.terms ON terms.id = terms_id WHERE run_id = t.id)))"},
+     {"running_run", R"(t.user = caller() OR is_manager() AND
+         sees_all_of(payer_of(user, group_name, account, project, start_time)))"},
+     {"invoice", "sees_all_of(payer)"},
+     {"invoice_line", "sees_all_of(payer)"},
+     {"invoice_number", "sees_all_of(payer)"},
+     {"invoiced_run", "sees_all_of((SELECT payer FROM main.terms WHERE id = terms_id))"},
+     {"day_use", "sees_balance_of(payer)"}}};
+
+constexpr std::array kOpenTables = {
+    // Queries come to these only by way of a run.
+    "figure", "charge", "terms", "request", "run_record", "node_record", "day_runs",
+    // The site's own, and its policy, which pricing a single run takes in full.
+    "setting", "setting_change", "cluster", "earlier_zone", "calendar_day", "source", "rate",
+    "rate_formula", "payer_rule", "unit_grant", "unit_price", "decision", "decided_run",
+    "node_size", "carbon_step",
+    // To tell that a reconcile is under way.
+    "pending_job", "pending_day", "pending_estimates", "pending_prices"};
+
+// A name without a schema is looked for among the temporary ones first.
+void hide_tables_behind_views(const Database& database) {
+  std::string script;
+  Query tables(database,
+               "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '[a-z]*' AND "
+               "name NOT GLOB 'sqlite_*' AND name NOT GLOB '*[^a-z0-9_]*'");
+  for (std::string table; tables.next(table);) {
+    if (std::ranges::count(kOpenTables, table) > 0) continue;
+    std::string_view condition = "0";
+    for (const auto& [name, rows] : kScopedTables) {
+      if (name == table) condition = rows;
+    }
+    script += fmt::format(
+        "CREATE TEMP VIEW \"{0}\" AS SELECT * FROM main.\"{0}\" AS t WHERE sees_everything() OR "
+        "{1};",
+        table, condition);
+  }
+  // A balance counts what all of its payer's jobs reserve.
+  script += R"(
+      CREATE TEMP VIEW reserving_run AS SELECT * FROM main.running_run
+      WHERE sees_everything() OR user = caller()
+         OR sees_balance_of(payer_of(user, group_name, account, project, start_time));)";
+  // The stored views are tied to the real tables.
+  constexpr std::string_view kStart = "CREATE VIEW ";
+  for (std::string views : view_scripts()) {
+    for (std::size_t at = 0; (at = views.find(kStart, at)) != std::string::npos;)
+      views.replace(at, kStart.size(), "CREATE TEMP VIEW ");
+    script += views;
+  }
+  database.sql().exec(script);
+}
+
+std::string_view text_in(sqlite3_value* value) {
+  const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
+  return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))};
+}
+
+void give(sqlite3_context* context, bool truth) { sqlite3_result_int(context, truth ? 1 : 0); }
+
+void give(sqlite3_context* context, std::string_view text) {
+  sqlite3_result_text64(context, text.empty() ? "" : text.data(), text.size(), SQLITE_TRANSIENT,
+                        SQLITE_UTF8);
+}
+
+// It is constant while a statement runs, so SQLite may call it once and seek with its result.
+template <typename Function>
+void define_function(Database& database, const char* name, int count, Function /*stateless*/) {
+  database.sql().createFunction(
+      name, count, true, &database, [](sqlite3_context* context, int, sqlite3_value** values) {
+        const auto& connection = *static_cast<const Database*>(sqlite3_user_data(context));
+        if (connection.scoped() == nullptr)
+          return sqlite3_result_error(context, "a query of the service has no scope", -1);
+        give(context, Function()(connection, connection.scoped()->scope(), values));
+      });
+}
+
+void define_scope_functions(Database& database) {
+  using Values = sqlite3_value**;
+  define_function(database, "caller", 0, [](const Database&, const CallerScope& scope, Values) {
+    return std::string_view(scope.user);
+  });
+  define_function(
+      database, "sees_everything", 0,
+      [](const Database&, const CallerScope& scope, Values) { return scope.is_administrator; });
+  define_function(database, "is_manager", 0, [](const Database&, const CallerScope& scope, Values) {
+    return !scope.managed_payers.empty();
+  });
+  define_function(database, "sees_all_of", 1,
+                  [](const Database&, const CallerScope& scope, Values values) {
+                    return scope.sees_all_of(text_in(values[0]));
+                  });
+  define_function(database, "sees_balance_of", 1,
+                  [](const Database&, const CallerScope& scope, Values values) {
+                    return scope.sees_balance_of(text_in(values[0]));
+                  });
+  define_function(database, "payer_of", 5,
+                  [](const Database& connection, const CallerScope&, Values values) {
+                    return policy_of(connection)
+                        .payers
+                        .payer_of({.user = text_in(values[0]),
+                                   .group = text_in(values[1]),
+                                   .account = text_in(values[2]),
+                                   .project = text_in(values[3]),
+                                   .start_time = sqlite3_value_int64(values[4])})
+                        .payer;
+                  });
+}
+
+struct FileState {
+  ino_t inode = 0;
+  std::int64_t changed_ns = 0;
+  bool has_journal = false;  // Its -wal file is not empty.
+
+  bool operator==(const FileState&) const = default;
+};
+
+FileState state_of(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::string real = std::filesystem::canonical(path, ignored);
+  struct stat file {};
+  struct stat journal {};
+  stat((real + "-wal").c_str(), &journal);
+  stat(real.c_str(), &file);
+  return {file.st_ino, file.st_ctim.tv_sec * 1'000'000'000 + file.st_ctim.tv_nsec,
+          journal.st_size > 0};
+}
+
+}  // namespace
+
+struct ServiceConnection::Open {
+  explicit Open(const std::filesystem::path& path)
+      : file(state_of(path)), database(path, Database::Access::kReadAsItIs) {
+    constexpr int kStepsBetweenLooks = 1000;
+    data_version = current_data_version();
+    policy_of(database);
+    define_scope_functions(database);
+    hide_tables_behind_views(database);
+    database.sql().exec("PRAGMA cache_size = -4096; PRAGMA temp.cache_size = -512");
+    sqlite3_progress_handler(
+        database.sql().getHandle(), kStepsBetweenLooks,
+        [](void* connection) {
+          const ScopedDatabase* scoped = static_cast<const Database*>(connection)->scoped();
+          return scoped != nullptr && scoped->is_out_of_time() ? 1 : 0;
+        },
+        &database);
+  }
+
+  std::int64_t current_data_version() const {
+    return Query(database, "PRAGMA data_version").single<std::int64_t>().value_or(0);
+  }
+
+  // Begins a snapshot, and tells whether it is the one that the policy was read from. To a reader
+  // that may not write the -shm file, SQLite reports a change whenever no writer has it open.
+  bool begin_unchanged(const std::filesystem::path& path) const {
+    database.sql().exec("BEGIN");
+    const bool same_version = current_data_version() == data_version;
+    const FileState now = state_of(path);
+    return now.inode == file.inode && (same_version || (now == file && !now.has_journal));
+  }
+
+  FileState file;
+  Database database;
+  std::int64_t data_version = 0;
+};
+
+ServiceConnection::ServiceConnection(std::filesystem::path path) : path_(std::move(path)) {}
+ServiceConnection::~ServiceConnection() = default;
+
+void ServiceConnection::begin() {
+  try {
+    if (open_ && open_->begin_unchanged(path_)) return;
+    open_.reset();
+    open_ = std::make_unique<Open>(path_);
+  } catch (const std::exception& error) {
+    open_.reset();
+    throw UnreadableError(error.what());
+  }
+}
+
+void ServiceConnection::end() {
+  open_->database.set_scoped(nullptr);
+  // Not a rollback, which would take the views along.
+  if (open_->database.sql().tryExec("COMMIT") != SQLITE_OK) open_.reset();
+}
+
+void ServiceConnection::check() {
+  begin();
+  end();
+}
+
+ScopedDatabase::ScopedDatabase(ServiceConnection& connection, const Caller& caller,
+                               ReadLimits limits)
+    : connection_(connection), limits_(limits) {
+  connection_.begin();
+  try {
+    scope_ = scope_of(caller, policy_of(database()).payers,
+                      payers_billed_for(database(), caller.user), std::time(nullptr));
+  } catch (...) {
+    connection_.end();
+    throw;
+  }
+  deadline_ = std::chrono::steady_clock::now() + limits.longest;
+  connection_.open_->database.set_scoped(this);
+}
+
+ScopedDatabase::~ScopedDatabase() { connection_.end(); }
+
+const Database& ScopedDatabase::database() const { return connection_.open_->database; }
+
+bool sees_everything(const Database& database) {
+  return database.scoped() == nullptr || database.scoped()->scope().is_administrator;
+}
+
+bool sees_all_of(const Database& database, std::string_view payer) {
+  return database.scoped() == nullptr || database.scoped()->scope().sees_all_of(payer);
+}
+
+bool sees_balance_of(const Database& database, std::string_view payer) {
+  return database.scoped() == nullptr || database.scoped()->scope().sees_balance_of(payer);
+}
+
+void check_row_count(const Database& database, std::size_t rows) {
+  if (database.scoped() == nullptr) return;
+  const std::int64_t most = database.scoped()->limits().most_rows;
+  if (static_cast<std::int64_t>(rows) <= most) return;
+  throw TooMuchError(fmt::format(
+      "that is over {} runs, the most in one answer; ask for a shorter period, the last few or one "
+      "task of an array",
+      most));
+}
+
+}  // namespace jobmeter

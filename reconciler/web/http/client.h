@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "reconciler/web/message.h"
+
+namespace jobmeter {
+
+// Sends one request, and throws unless the whole answer has come within `patience`. Once it is
+// connected, `authorize` turns the address that it reached into the header Authorization.
+Response http_exchange(const HostAndPort& server, const HttpRequest& request,
+                       const std::function<std::string(const std::string& address)>& authorize,
+                       std::chrono::milliseconds patience);
+
+}  // namespace jobmeter

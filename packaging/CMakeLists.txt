@@ -26,6 +26,7 @@ endfunction()
 jobmeter_install_program(jobmeter "${CMAKE_INSTALL_BINDIR}" 1 server)
 install(FILES jobmeter.conf DESTINATION "${examples}" COMPONENT server)
 install(FILES systemd/jobmeter-reconcile.service systemd/jobmeter-reconcile.timer
+              systemd/jobmeter-serve.service
         DESTINATION ${units} COMPONENT server)
 install(DIRECTORY submit-check DESTINATION "${examples}" USE_SOURCE_PERMISSIONS COMPONENT server
         PATTERN __pycache__ EXCLUDE)

@@ -21,7 +21,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-set(CPACK_DEBIAN_SERVER_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_SERVER_PACKAGE_DEPENDS "libmunge2, passwd, tzdata")
 
 set(CPACK_RPM_COMPONENT_INSTALL ON)
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
@@ -33,6 +33,7 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/sbin /usr/lib/systemd /us
 # The private libraries are neither offered to other packages nor asked of them.
 set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
 set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.17")
+set(CPACK_RPM_SERVER_PACKAGE_REQUIRES_POST shadow-utils)
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
 
 function(jobmeter_package group name summary config description)

@@ -39,10 +39,14 @@ MonthInvoices invoices_of(const Database& database, const Policy& policy, const 
 
 void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,
                          const std::function<void(const InvoicedRun&)>& visit) {
+  // Unlike a list of runs, an invoice cannot be asked for in parts.
+  constexpr int kTimesTheRowLimit = 10;
+  std::size_t count = 0;
   RunFinder finder(database);
   ChargeStore(database).for_each_invoiced_run(
       month.month, month.closed.has_value(), month.payer, [&](InvoicedRun& run) {
         if (!sees_all_of(database, run.charge.terms.payer)) return;
+        check_row_count(database, ++count, kTimesTheRowLimit);
         const Rate* rate = policy.rate(run.charge.terms.rate_id);
         const bool needs_run = rate != nullptr && rate->has_formula();
         run.workings =

@@ -125,15 +125,19 @@ void define_scope_functions(Database& database) {
                   });
 }
 
-struct FileState {
+}  // namespace
+
+struct DatabaseFileState {
   ino_t inode = 0;
   std::int64_t changed_ns = 0;
   bool has_journal = false;  // Its -wal file is not empty.
 
-  bool operator==(const FileState&) const = default;
+  bool operator==(const DatabaseFileState&) const = default;
 };
 
-FileState state_of(const std::filesystem::path& path) {
+namespace {
+
+DatabaseFileState state_of(const std::filesystem::path& path) {
   std::error_code ignored;
   const std::string real = std::filesystem::canonical(path, ignored);
   struct stat file {};
@@ -173,11 +177,11 @@ struct ServiceConnection::Open {
   bool begin_unchanged(const std::filesystem::path& path) const {
     database.sql().exec("BEGIN");
     const bool same_version = current_data_version() == data_version;
-    const FileState now = state_of(path);
+    const DatabaseFileState now = state_of(path);
     return now.inode == file.inode && (same_version || (now == file && !now.has_journal));
   }
 
-  FileState file;
+  DatabaseFileState file;
   Database database;
   std::int64_t data_version = 0;
 };
@@ -238,14 +242,12 @@ bool sees_balance_of(const Database& database, std::string_view payer) {
   return database.scoped() == nullptr || database.scoped()->scope().sees_balance_of(payer);
 }
 
-void check_row_count(const Database& database, std::size_t rows) {
+void check_row_count(const Database& database, std::size_t rows, int times) {
   if (database.scoped() == nullptr) return;
-  const std::int64_t most = database.scoped()->limits().most_rows;
+  const std::int64_t most = database.scoped()->limits().most_rows * times;
   if (static_cast<std::int64_t>(rows) <= most) return;
-  throw TooMuchError(fmt::format(
-      "that is over {} runs, the most in one answer; ask for a shorter period, the last few or one "
-      "task of an array",
-      most));
+  throw TooMuchError(
+      fmt::format("that is over {} runs, the most in one answer; ask for fewer", most));
 }
 
 }  // namespace jobmeter

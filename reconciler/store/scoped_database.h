@@ -78,6 +78,7 @@ class ScopedDatabase {
 bool sees_everything(const Database& database);
 bool sees_all_of(const Database& database, std::string_view payer);
 bool sees_balance_of(const Database& database, std::string_view payer);
-void check_row_count(const Database& database, std::size_t rows);  // Throws TooMuchError.
+// Throws TooMuchError past so many `times` the limit.
+void check_row_count(const Database& database, std::size_t rows, int times = 1);
 
 }  // namespace jobmeter

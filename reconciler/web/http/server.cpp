@@ -42,22 +42,24 @@ constexpr auto kTimeToRead = 60s;
 constexpr auto kTimeToReadAtStop = 2s;
 constexpr auto kTimeToHangUp = 1s;
 
-struct Listener {
+}  // namespace
+
+struct HttpListener {
   asio::basic_socket_acceptor<AnyStream> acceptor;
   Responder responder;
   std::string path;  // Of a Unix socket.
 };
 
-struct Connection {
+struct HttpConnection {
   // What it waits for.
   enum class Phase { kRequest, kAnswer, kReader, kHangUp };
 
-  Connection(AnyStream::socket accepted, const Listener& from)
+  HttpConnection(AnyStream::socket accepted, const HttpListener& from)
       : socket(std::move(accepted)), timer(socket.get_executor()), listener(from) {}
 
   AnyStream::socket socket;
   asio::steady_timer timer;
-  const Listener& listener;
+  const HttpListener& listener;
   Phase phase = Phase::kRequest;
   Clock::time_point since = Clock::now();  // In that phase.
   boost::beast::flat_buffer buffer{kLargestRequestBytes};
@@ -66,7 +68,9 @@ struct Connection {
   http::response<http::string_body> response;
 };
 
-using SharedConnection = std::shared_ptr<Connection>;
+using SharedConnection = std::shared_ptr<HttpConnection>;
+
+namespace {
 
 Response refusal(int status, const char* reason) {
   Response response{status, kTextType, std::string(reason) + '\n'};
@@ -75,7 +79,7 @@ Response refusal(int status, const char* reason) {
 }
 
 // Without the query, which may hold a token.
-void log_access(const Connection& connection, const Response& response) {
+void log_access(const HttpConnection& connection, const Response& response) {
   AsioError gone;
   const std::string peer = connection.listener.path.empty()
                                ? address_of(connection.socket.remote_endpoint(gone))
@@ -90,7 +94,8 @@ void log_access(const Connection& connection, const Response& response) {
       word(response.user), word(request.method),
       word(request.target.substr(0, request.target.find('?'))), response.status,
       response.body.size(),
-      connection.phase == Connection::Phase::kAnswer ? (Clock::now() - connection.since) / 1ms : 0);
+      connection.phase == HttpConnection::Phase::kAnswer ? (Clock::now() - connection.since) / 1ms
+                                                         : 0);
   std::fputs(line.c_str(), stderr);
 }
 
@@ -103,12 +108,12 @@ class HttpServer::Loop {
   Loop& operator=(const Loop&) = delete;
   ~Loop() { close_listeners(); }
 
-  Listener& add_listener(const AnyStream::endpoint& endpoint, Responder responder) {
-    return listeners_.emplace_back(Listener{{io, endpoint}, std::move(responder)});
+  HttpListener& add_listener(const AnyStream::endpoint& endpoint, Responder responder) {
+    return listeners_.emplace_back(HttpListener{{io, endpoint}, std::move(responder)});
   }
 
   void run() {
-    for (Listener& listener : listeners_) accept(listener);
+    for (HttpListener& listener : listeners_) accept(listener);
     signals_.async_wait([this](AsioError, int) { stop(); });
     io.run();
     quick_.join();
@@ -118,9 +123,9 @@ class HttpServer::Loop {
   asio::io_context io{1};
 
  private:
-  using Phase = Connection::Phase;
+  using Phase = HttpConnection::Phase;
 
-  void accept(Listener& listener) {
+  void accept(HttpListener& listener) {
     listener.acceptor.async_accept([this, &listener](AsioError error, AnyStream::socket socket) {
       if (stopping_) return;
       if (error) {
@@ -131,7 +136,7 @@ class HttpServer::Loop {
       const bool has_room =
           connections_.size() < kMostConnections ||
           drop_slowest([](const auto& one) { return one.phase != Phase::kAnswer; });
-      const auto connection = std::make_shared<Connection>(std::move(socket), listener);
+      const auto connection = std::make_shared<HttpConnection>(std::move(socket), listener);
       connections_.insert(connection);
       has_room ? read(connection) : send(connection, refusal(503, "too many connections"), false);
       accept(listener);
@@ -139,7 +144,7 @@ class HttpServer::Loop {
   }
 
   // Slow clients make way for others, and so cannot use up what is limited.
-  bool drop_slowest(const std::function<bool(const Connection&)>& may_go) {
+  bool drop_slowest(const std::function<bool(const HttpConnection&)>& may_go) {
     SharedConnection slowest;
     for (const SharedConnection& one : connections_) {
       if (may_go(*one) && (!slowest || one->since < slowest->since)) slowest = one;
@@ -208,7 +213,7 @@ class HttpServer::Loop {
 
   void send(const SharedConnection& connection, Response response, bool keep_alive) {
     log_access(*connection, response);
-    const auto is_unread = [](const Connection& one) { return !one.response.body().empty(); };
+    const auto is_unread = [](const HttpConnection& one) { return !one.response.body().empty(); };
     while (unsent_bytes_ + response.body.size() > kMostUnsentBytes && drop_slowest(is_unread)) {
     }
     auto& message = connection->response;
@@ -241,7 +246,7 @@ class HttpServer::Loop {
   }
 
   void close_listeners() {
-    for (Listener& listener : listeners_) {
+    for (HttpListener& listener : listeners_) {
       if (listener.acceptor.is_open() && !listener.path.empty()) unlink(listener.path.c_str());
       AsioError ignored;
       listener.acceptor.close(ignored);
@@ -258,7 +263,7 @@ class HttpServer::Loop {
   }
 
   asio::signal_set signals_{io, SIGTERM, SIGINT};
-  std::list<Listener> listeners_;
+  std::list<HttpListener> listeners_;
   std::set<SharedConnection> connections_;
   std::size_t unsent_bytes_ = 0;
   std::atomic<bool> stopping_ = false;

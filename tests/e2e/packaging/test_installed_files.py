@@ -77,3 +77,17 @@ def test_completion(prefix, line, offered):
         _jobmeter "$1" "${{@: -1}}" "${{@: -2:1}}"; echo "${{COMPREPLY[@]}}" """
     assert output("bash", "-c", script, "bash", *line.split(), cwd=prefix,
                   env={"PATH": f"{prefix}/bin:{prefix}/sbin:/usr/bin:/bin"}).split() == offered
+
+
+@pytest.mark.parametrize("before, after", [
+    ("", "640 jobmeter 0"), ("echo old >jobmeter/jobmeter.db", "644 root 4")])
+def test_the_package_closes_a_new_database_and_no_old_one(repo_root, tmp_path, before, after):
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0:
+        pytest.skip("it needs a mount namespace, and so root")
+    postinst = repo_root / "packaging/scripts/server/postinst"
+    script = f"""set -e; umask 022; cp -a /etc {tmp_path}; mount --bind {tmp_path}/etc /etc
+        for folder in /run /var/lib /var/log; do mount -t tmpfs tmpfs $folder; done
+        cd /var/lib; mkdir jobmeter; {before}
+        sh {postinst} configure; sh {postinst} configure
+        id -gn jobmeter; stat -c '%a %G %s' jobmeter/jobmeter.db"""
+    assert output("unshare", "--mount", "sh", "-c", script) == f"jobmeter\n{after}\n"

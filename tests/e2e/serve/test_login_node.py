@@ -38,7 +38,8 @@ def test_an_administrator_gets_exactly_what_the_commands_print_locally(campus, m
                       "invoice --month 2024-04 --format html", "report --by payer",
                       "report --format html", "report missed", "report waits",
                       "report waste --below 90", "report utilisation --cores 64"]:
-            assert remote(campus, service.url + "/hpc/usage/", munged, words) == local(campus, words)
+            answer = remote(campus, service.url + "/hpc/usage/", munged, words)
+            assert answer == local(campus, words)
 
 
 def test_a_user_gets_their_part_of_it(campus, service, munged):
@@ -167,6 +168,6 @@ def test_checks_refuse_for_a_user_who_cannot_read_the_database(new_site, munged,
             == (255, "", "qsub: " + sentence)
         assert run(program, "quote", "--user=root", "--hours=1", "--config", config)[0] == 1
         # As PBS's hook asks.
-        assert until_checked(lambda: remote(
-            site, service.url, munged, "quote --check --user nobody --hours 160")) == (3, sentence, "")
+        check = "quote --check --user nobody --hours 160"
+        assert until_checked(lambda: remote(site, service.url, munged, check)) == (3, sentence, "")
         assert "physics" not in remote(site, service.url, munged, "balance")[1]

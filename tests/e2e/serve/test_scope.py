@@ -79,7 +79,8 @@ def test_totals_hold_only_the_scope(service, caller, cores, invoiced):
     for by in ("month", "node", "payer"):
         assert sum(row["core_hours"] for row in rows(f"reports?by={by}")) == 3 * sum(cores)
     assert sum(row["runs"] for row in rows("reports/waits")) == 3 * len(cores)
-    assert {row["payer"]: row["total"] for row in rows("invoices?month=2024-04&summary")} == invoiced
+    summary = rows("invoices?month=2024-04&summary")
+    assert {row["payer"]: row["total"] for row in summary} == invoiced
 
 
 @pytest.mark.parametrize("target, hidden, missing", [

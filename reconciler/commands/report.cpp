@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
@@ -13,7 +12,7 @@
 #include "reconciler/output/html.h"
 #include "reconciler/output/report_page.h"
 #include "reconciler/pipeline/priced_runs.h"
-#include "reconciler/pipeline/slow_nodes.h"
+#include "reconciler/pipeline/report_periods.h"
 #include "reconciler/pipeline/unread_logs.h"
 #include "reconciler/store/node_size_store.h"
 #include "reconciler/store/policy_store.h"
@@ -84,32 +83,6 @@ class ChosenRuns {
     return text;
   }
 
-  // The part of a period that the logs cover: the days from the first run's end to the last one's.
-  Period logged_part(Period period) const {
-    const auto ends = span_of_run_ends(database);
-    if (!ends) return {};
-    const Calendar& calendar = database.calendar();
-    const std::int64_t now = std::time(nullptr);
-    return {std::max(period.begin, calendar.day_around(ends->begin).begin),
-            std::min({period.end, calendar.day_around(std::min(ends->end - 1, now)).end, now})};
-  }
-
-  // Nothing unless the period has both its ends.
-  std::optional<Scope> previous() const {
-    if (scope.period.begin <= 0 || scope.period.end > kLatestTime) return std::nullopt;
-    return Scope{period_before(scope.period, database.calendar()), scope.at_end};
-  }
-
-  std::string explain_brackets(const Scope& before) const {
-    const Calendar& calendar = database.calendar();
-    std::string text = fmt::format("In brackets: {} to {}. ", calendar.day(before.period.begin),
-                                   calendar.day(before.period.end - 1));
-    const Period logged = logged_part(kAllTime);
-    if (logged.begin > before.period.begin)
-      text += fmt::format("The logs begin only on {}. ", calendar.day(logged.begin));
-    return text;
-  }
-
   const Database database;
   const Policy& policy;
   const Currency unit;  // Of the costs.
@@ -148,23 +121,22 @@ struct RemarkedTable {
 
 int print_report(const Arguments& arguments, const ChosenRuns& runs, const std::string& title,
                  const std::function<RemarkedTable(const Scope&)>& make) {
-  const std::optional<Scope> before = arguments.has("compare") ? runs.previous() : std::nullopt;
+  const std::optional<Scope> before =
+      arguments.has("compare") ? scope_before(runs.scope, runs.database.calendar()) : std::nullopt;
   if (arguments.has("compare") && !before)
     throw UsageError("--compare needs --month, or both --from and --to");
   auto [table, remark] = make(runs.scope);
   if (before) {
     table = beside_previous(table, make(*before).table);
-    remark = runs.explain_brackets(*before) + remark;
+    remark = explain_brackets(runs.database, *before) + remark;
   }
   while (remark.ends_with(' ')) remark.pop_back();
   const std::string format = arguments.page_format();
   if (format == "html") {
-    *arguments.out << html_page_start(title) << "<header><h1>" << html_text(title)
-                   << "</h1></header>\n"
-                   << "<p class=\"note\">" << html_text(runs.selection() + remark) << "</p>\n"
+    *arguments.out << html_page_start(title) << html_header({}, title, runs.selection() + remark)
                    << html_table(table.columns, table.rows_and_total(),
                                  table.total ? "dense totalled" : "dense")
-                   << kHtmlPageEnd;
+                   << html_page_end();
     return kExitDone;
   }
   Listing listing(*arguments.out, arguments.format(), table.columns);
@@ -183,32 +155,24 @@ void check_report_options(const Arguments& arguments) {
 }
 
 int print_report_page(const Arguments& arguments, const ChosenRuns& runs, GroupBy by) {
-  const Calendar& calendar = runs.database.calendar();
-  const ClusterSize size = cluster_size(arguments, runs.database);
-  const auto page_of = [&](const Scope& scope) {
-    ReportPage page(by, scope, calendar,
-                    Utilisation(size, runs.logged_part(scope.period), calendar));
-    runs.for_each(scope, by == GroupBy::kNode, [&](const ReportedRun& run) { page.add(run); });
-    return page;
-  };
-  const Period ends = span_of_run_ends(runs.database).value_or(Period());
-  const Period period{std::max(runs.scope.period.begin, ends.begin),
-                      std::min(runs.scope.period.end, ends.end)};
   ChassisMap chassis_map = arguments.site != nullptr ? arguments.site->chassis_map : ChassisMap();
   if (const auto file = arguments.get("chassis-map")) chassis_map = read_chassis_map(*file);
-  // A part of the runs would give nodes the wrong peers.
-  const SlowNodeReport slow_nodes =
-      sees_everything(runs.database)
-          ? slow_node_report(runs.database, period, arguments.get("cluster"), chassis_map)
-          : SlowNodeReport();
-  const ReportPage page = page_of(runs.scope);
-  if (const auto before = runs.previous(); before && ends.begin < before->period.end) {
-    const ReportPage earlier = page_of(*before);
-    *arguments.out << page.html(runs.selection() + runs.explain_brackets(*before), runs.unit,
-                                slow_nodes, &earlier);
-  } else {
-    *arguments.out << page.html(runs.selection(), runs.unit, slow_nodes, nullptr);
-  }
+  const UsageReport report =
+      make_usage_report(runs.database, {.by = by,
+                                        .scope = runs.scope,
+                                        .unit = runs.unit,
+                                        .selection = runs.selection(),
+                                        .for_each_run =
+                                            [&](const Scope& scope, const auto& visit) {
+                                              runs.for_each(scope, by == GroupBy::kNode, visit);
+                                            },
+                                        .of_all_users = sees_everything(runs.database),
+                                        .size = cluster_size(arguments, runs.database),
+                                        .cluster = arguments.get("cluster"),
+                                        .chassis_map = chassis_map});
+  *arguments.out << html_page_start("Cluster usage: " + report.title)
+                 << html_header("Cluster usage", report.title, report.note) << report.body()
+                 << html_page_end();
   return kExitDone;
 }
 
@@ -271,7 +235,8 @@ int run_report_utilisation(const Arguments& arguments) {
   const ChosenRuns runs(arguments);
   const ClusterSize size = cluster_size(arguments, runs.database);
   return print_report(arguments, runs, "Utilisation", [&](const Scope& scope) {
-    Utilisation utilisation(size, runs.logged_part(scope.period), runs.database.calendar());
+    Utilisation utilisation(size, logged_part(runs.database, scope.period),
+                            runs.database.calendar());
     runs.for_each(scope, false, [&](const ReportedRun& run) { utilisation.add(run); });
     const std::string format = arguments.page_format();
     const std::string doubt = utilisation.doubt();

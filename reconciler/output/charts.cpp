@@ -6,8 +6,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "reconciler/output/html.h"
-
 namespace jobmeter {
 namespace {
 
@@ -30,28 +28,40 @@ double grid_step(double top) {
   return 10 * power;
 }
 
-std::string legend(const std::vector<Series>& series, const std::vector<Bar>& bars) {
-  std::string html = R"(<p class="legend">)";
+Html legend(const std::vector<Series>& series, const std::vector<Bar>& bars) {
+  Html entries;
   for (std::size_t i = 0; i < series.size(); ++i) {
     if (std::ranges::none_of(bars, [&](const Bar& bar) { return bar.values[i] > 0; })) continue;
-    html += fmt::format(R"(<span><i class="{}"></i>{}</span>)", series[i].style,
-                        html_text(series[i].name));
+    entries += html(R"(<span><i class="{}"></i>{}</span>)", series[i].style, series[i].name);
   }
-  return html + "</p>\n";
+  return html("<p class=\"legend\">{}</p>\n", entries);
 }
 
-// The open element of a bar, with its segments, and its figures for the pointer and screen readers.
-std::string bar_start(const std::vector<Series>& series, const Bar& bar, double full,
-                      std::string_view dimension) {
-  std::string figures = bar.label;
-  std::string segments;
+// "p37 t5" for 37.5%. The content security policy forbids a style in an attribute.
+std::string length_classes(double share) {
+  const auto tenths = std::lround(1000 * (share > 0 ? std::min(share, 1.0) : 0));
+  return fmt::format("p{} t{}", tenths / 10, tenths % 10);
+}
+
+Html segments(const std::vector<Series>& series, const std::vector<double>& values, double full) {
+  Html all;
   for (std::size_t i = 0; i < series.size(); ++i) {
-    if (bar.values[i] <= 0) continue;
-    figures += fmt::format("; {}: {}", series[i].name, compact_number(bar.values[i]));
-    segments += fmt::format(R"(<i class="{}" style="{}:{:.2f}%"></i>)", series[i].style, dimension,
-                            100 * bar.values[i] / full);
+    if (values[i] > 0)
+      all += html(R"(<i class="{} {}"></i>)", series[i].style, length_classes(values[i] / full));
   }
-  return fmt::format(R"(<div role="img" title="{}">{})", html_text(figures), segments);
+  return all;
+}
+
+// With its figures for the pointer and screen readers.
+Html bar_element(const std::vector<Series>& series, const Bar& bar, double full,
+                 const Html& label = {}) {
+  std::string figures = bar.label;
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    if (bar.values[i] > 0)
+      figures += fmt::format("; {}: {}", series[i].name, compact_number(bar.values[i]));
+  }
+  return html(R"(<div role="img" title="{}">{}{}</div>)", figures,
+              segments(series, bar.values, full), label);
 }
 
 }  // namespace
@@ -66,34 +76,41 @@ std::string compact_number(double number) {
   return fmt::format("{:.0f}T", number);
 }
 
-std::string standing_bars(const std::vector<Series>& series, const std::vector<Bar>& bars,
-                          std::size_t most_labels) {
+Html standing_bars(const std::vector<Series>& series, const std::vector<Bar>& bars,
+                   std::size_t most_labels) {
   const double step = std::max(grid_step(longest_of(bars)), 0.01);
   const auto steps = static_cast<int>(std::ceil(longest_of(bars) / step));
-  std::string html = legend(series, bars) + R"(<div class="plot">)";
+  Html plot;
   for (int i = 0; i <= steps; ++i) {
-    html += fmt::format(R"(<p style="bottom:{:.2f}%"><span>{}</span></p>)", 100.0 * i / steps,
-                        compact_number(i * step));
+    plot += html(R"(<p class="{}"><span>{}</span></p>)", length_classes(1.0 * i / steps),
+                 compact_number(i * step));
   }
   const std::size_t stride = (bars.size() + most_labels - 1) / most_labels;
   for (std::size_t i = 0; i < bars.size(); ++i) {
-    html += "\n" + bar_start(series, bars[i], steps * step, "height");
-    if (i % stride == (stride - 1) / 2) html += "<span>" + html_text(bars[i].label) + "</span>";
-    html += "</div>";
+    // A narrow window has room for every other label.
+    const Html label =
+        i % stride == (stride - 1) / 2
+            ? html(R"(<span class="{}">{}</span>)",
+                   i / stride % 2 == 1 && most_labels > 3 ? "spare" : "", bars[i].label)
+            : Html();
+    plot += bar_element(series, bars[i], steps * step, label);
   }
-  return html + "</div>\n";
+  return html("{}<div class=\"plot\">{}</div>\n", legend(series, bars), plot);
 }
 
-std::string lying_bars(const std::vector<Series>& series, const std::vector<Bar>& bars) {
+Html lying_bars(const std::vector<Series>& series, const std::vector<Bar>& bars) {
   const double longest = longest_of(bars);
-  std::string html = legend(series, bars) + R"(<div class="bars">)";
+  Html rows;
   for (const Bar& bar : bars) {
-    html +=
-        fmt::format("\n<span>{}</span>{}</div><span class=\"number\">{}</span>",
-                    html_text(bar.label), bar_start(series, bar, longest, "width"),
-                    html_text(bar.figure.empty() ? compact_number(length_of(bar)) : bar.figure));
+    rows += html("\n<span>{}</span>{}<span class=\"number\">{}</span>", bar.label,
+                 bar_element(series, bar, longest),
+                 bar.figure.empty() ? compact_number(length_of(bar)) : bar.figure);
   }
-  return html + "</div>\n";
+  return html("{}<div class=\"bars\">{}</div>\n", legend(series, bars), rows);
+}
+
+Html gauge(const std::vector<Series>& series, const std::vector<double>& values, double full) {
+  return html(R"(<span class="gauge">{}</span>)", segments(series, values, full));
 }
 
 }  // namespace jobmeter

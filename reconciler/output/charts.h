@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/output/html.h"
+
 namespace jobmeter {
 
 struct Series {
@@ -22,8 +24,11 @@ struct Bar {
 std::string compact_number(double number);
 
 // The legend has only the series that have values. At most `most_labels` bars are labelled.
-std::string standing_bars(const std::vector<Series>& series, const std::vector<Bar>& bars,
-                          std::size_t most_labels);
-std::string lying_bars(const std::vector<Series>& series, const std::vector<Bar>& bars);
+Html standing_bars(const std::vector<Series>& series, const std::vector<Bar>& bars,
+                   std::size_t most_labels);
+Html lying_bars(const std::vector<Series>& series, const std::vector<Bar>& bars);
+
+// One lying bar, of which `full` fills the track. Its figures belong in the text beside it.
+Html gauge(const std::vector<Series>& series, const std::vector<double>& values, double full);
 
 }  // namespace jobmeter

@@ -9,7 +9,6 @@
 
 #include "parsers/text.h"
 #include "reconciler/output/billing_cells.h"
-#include "reconciler/output/html.h"
 #include "reconciler/output/letterhead.h"
 
 namespace jobmeter {
@@ -189,26 +188,7 @@ class HtmlInvoices : public InvoiceWriter {
 
   void begin(const Invoice& invoice) override {
     payer_ = invoice.payer;
-    const Currency& currency = setting_.policy.currency;
-    out_ << "<article class=\"invoice\">\n"
-         << html_letterhead(
-                {.kicker = fmt::format("{} for {}", invoice_title(invoice), invoice.month),
-                 .name = invoice.payer,
-                 .note = setting_.state(),
-                 .sum_label = invoice.tax ? "Amount due" : "Total",
-                 .sum_minor = invoice.due_minor(),
-                 .issuer = invoice.issuer,
-                 .address = invoice.address},
-                currency);
-    for (const InvoiceSection& section : invoice_sections(invoice, setting_)) {
-      out_ << "<h2>" << html_text(section.title) << "</h2>\n"
-           << html_table(section.columns, section.rows, section.style);
-    }
-    out_ << fmt::format(
-        "<p class=\"note\">A run belongs to the month in which it ended ({}), and is priced by "
-        "the rate in force at its start. Core hours are cores held, and CPU hours are processor "
-        "time used. Each line is rounded once.</p>\n",
-        html_text(setting_.calendar.zone_name()));
+    out_ << html("<article class=\"invoice\">\n{}", html_invoice(invoice, setting_));
   }
 
   void add_run(const std::vector<Cell>& run) override {
@@ -220,22 +200,20 @@ class HtmlInvoices : public InvoiceWriter {
                           column.name == "cost");
       }
       runs_ = HtmlTable{run_columns_, numeric};
-      out_ << "<section class=\"runs\"><h2>"
-           << html_text(fmt::format("Runs of {}, {}", payer_, setting_.month)) << "</h2>\n"
-           << runs_.start("dense");
+      out_ << html("<section class=\"runs\"><h2>Runs of {}, {}</h2>\n{}", payer_, setting_.month,
+                   runs_.start("dense"));
     }
     out_ << runs_.row(run);
   }
 
   void end() override {
-    if (std::exchange(in_runs_, false)) out_ << HtmlTable::kEnd << "</section>\n";
-    out_ << "</article>\n";
+    if (std::exchange(in_runs_, false)) out_ << html("{}</section>\n", HtmlTable::end());
+    out_ << html("</article>\n");
   }
 
   void finish() override {
-    if (payer_.empty())
-      out_ << "<p>There is no invoice for " << html_text(setting_.month) << ".</p>\n";
-    out_ << kHtmlPageEnd;
+    if (payer_.empty()) out_ << html("<p>There is no invoice for {}.</p>\n", setting_.month);
+    out_ << html_page_end();
   }
 
  private:
@@ -256,6 +234,28 @@ std::unique_ptr<InvoiceWriter> invoice_writer(std::string_view format, std::ostr
 }
 
 }  // namespace
+
+Html html_invoice(const Invoice& invoice, const InvoiceSetting& setting) {
+  Html all =
+      html_letterhead({.kicker = fmt::format("{} for {}", invoice_title(invoice), invoice.month),
+                       .name = invoice.payer,
+                       .note = setting.state(),
+                       .sum_label = invoice.tax ? "Amount due" : "Total",
+                       .sum_minor = invoice.due_minor(),
+                       .issuer = invoice.issuer,
+                       .address = invoice.address},
+                      setting.policy.currency);
+  for (const InvoiceSection& section : invoice_sections(invoice, setting)) {
+    all += html("<h2>{}</h2>\n{}", section.title,
+                html_table(section.columns, section.rows, section.style));
+  }
+  return all + html_note(fmt::format("A run belongs to the month in which it ended ({}), and is "
+                                     "priced by the rate in force at "
+                                     "its start. Core hours are cores held, and CPU hours are "
+                                     "processor time used. Each line is "
+                                     "rounded once.",
+                                     setting.calendar.zone_name()));
+}
 
 void write_invoices(std::ostream& out, std::string_view format, const InvoiceSetting& setting,
                     const std::vector<Invoice>& invoices, const InvoicedRuns& for_each_run) {

@@ -4,9 +4,13 @@
 #include <iosfwd>
 #include <string_view>
 
+#include "reconciler/output/html.h"
 #include "reconciler/output/invoice_tables.h"
 
 namespace jobmeter {
+
+// Without its runs.
+Html html_invoice(const Invoice& invoice, const InvoiceSetting& setting);
 
 // Visits the runs behind some invoices, in the order of their payers.
 using InvoicedRuns = std::function<void(const std::function<void(const InvoicedRun&)>&)>;

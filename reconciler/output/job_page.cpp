@@ -22,15 +22,14 @@ std::string describe_logged(const Run& run) {
   return fmt::format("{}  diagnosis: {}", figure, name_of(run.diagnosis));
 }
 
-std::string heading_of(const CorrectedRun& corrected) {
+void add_job_heading(const CorrectedRun& corrected, PageSection& section) {
   const Run& run = corrected.run;
-  std::string heading = "Job " + run.job_id;
-  if (!run.job_name.empty()) heading += fmt::format(" ({})", run.job_name);
-  heading += ", user " + run.user;
-  if (!run.account.empty()) heading += ", account " + run.account;
-  if (!run.queue.empty()) heading += fmt::format(", {} {}", corrected.words.queue, run.queue);
-  if (!run.qos.empty()) heading += ", QOS " + run.qos;
-  return heading;
+  section.job_heading = "Job " + run.job_id;
+  if (!run.job_name.empty()) section.job_heading += fmt::format(" ({})", run.job_name);
+  std::string& owner = section.job_owner = "user " + run.user;
+  if (!run.account.empty()) owner += ", account " + run.account;
+  if (!run.queue.empty()) owner += fmt::format(", {} {}", corrected.words.queue, run.queue);
+  if (!run.qos.empty()) owner += ", QOS " + run.qos;
 }
 
 void add_co2e(const CorrectedRun& corrected, const CostLookup& costs, PageSection& section) {
@@ -122,7 +121,7 @@ JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar
     if (last != runs.end()) ++last;
     for (auto each = first; each != last; ++each) {
       PageSection& section = page.emplace_back(section_of(*each, costs));
-      if (each == first) section.job_heading = heading_of(*each);
+      if (each == first) add_job_heading(*each, section);
       section.heading =
           fmt::format("Run {} of {}: {} to {}, {}", each - first + 1, last - first,
                       calendar.date_time(each->run.start_time),

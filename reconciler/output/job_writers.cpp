@@ -12,7 +12,6 @@
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/output/charts.h"
-#include "reconciler/output/html.h"
 
 namespace jobmeter {
 namespace {
@@ -79,7 +78,8 @@ void print_section(std::ostream& out, const PageSection& section) {
   const auto paragraph = [&]() -> std::ostream& {
     return std::exchange(is_first, false) ? out : out << '\n';
   };
-  if (!section.job_heading.empty()) out << printable(section.job_heading) << '\n';
+  if (!section.job_heading.empty())
+    out << printable(section.job_heading + ", " + section.job_owner) << '\n';
   if (!section.heading.empty()) out << '\n' << section.heading << '\n';
   print_lines(out, section.summary);
   if (!section.advice.empty()) paragraph() << "  Advice\n";
@@ -97,24 +97,13 @@ void print_section(std::ostream& out, const PageSection& section) {
   for (const std::string& note : section.notes) print_paragraph(paragraph(), note);
 }
 
-std::string html_lines(const std::vector<SummaryLine>& lines) {
-  std::string html;
-  for (const auto& [label, text] : lines)
-    html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", html_text(label), html_text(text));
-  return html.empty() ? "" : "<dl class=\"facts\">\n" + html + "</dl>\n";
+Html html_lines(const std::vector<SummaryLine>& lines) {
+  Html all;
+  for (const auto& [label, text] : lines) all += html("<dt>{}</dt><dd>{}</dd>\n", label, text);
+  return all.empty() ? all : html("<dl class=\"facts\">\n{}</dl>\n", all);
 }
 
-// What stands between backticks is to be typed.
-std::string html_sentence(const std::string& sentence) {
-  std::string html;
-  std::istringstream parts(sentence);
-  bool is_code = false;
-  for (std::string part; std::getline(parts, part, '`'); is_code = !is_code)
-    html += is_code ? "<code>" + html_text(part) + "</code>" : html_text(part);
-  return html;
-}
-
-std::string timeline_chart(const RunSeries& series, const PageSection& section) {
+Html timeline_chart(const RunSeries& series, const PageSection& section) {
   const double top = std::max(series.held, highest_of(series));
   std::vector<Bar> bars;
   for (const auto& value : series.values) {
@@ -124,30 +113,35 @@ std::string timeline_chart(const RunSeries& series, const PageSection& section) 
         {time.substr(0, time.size() - (in_minutes ? 3 : 0)),
          {value.value_or(0), value ? std::max(series.held - *value, 0.0) : 0, value ? 0 : top}});
   }
-  return fmt::format("<section><h3>{}</h3><p class=\"note\">{}</p>\n{}</section>\n", series.name,
-                     html_text(range_of(series, section.node_count)),
-                     standing_bars({{fmt::format("Measured, {}", series.unit), "measured"},
-                                    {"Held, not used", "rest"},
-                                    {"Not known", "unknown"}},
-                                   bars, 4));
+  return html("<section><h3>{}</h3><p class=\"note\">{}</p>\n{}</section>\n", series.name,
+              range_of(series, section.node_count),
+              standing_bars({{fmt::format("Measured, {}", series.unit), "measured"},
+                             {"Held, not used", "rest"},
+                             {"Not known", "unknown"}},
+                            bars, 4));
 }
 
-void print_html_section(std::ostream& out, const PageSection& section) {
-  if (!section.job_heading.empty())
-    out << "<header><h1>" << html_text(section.job_heading) << "</h1></header>\n";
-  if (!section.heading.empty()) out << "<h2>" << html_text(section.heading) << "</h2>\n";
-  out << html_lines(section.summary);
+Html html_of_section(const PageSection& section) {
+  Html all;
+  if (!section.job_heading.empty()) all += html_header({}, section.job_heading, section.job_owner);
+  if (!section.heading.empty()) all += html("<h2>{}</h2>\n", section.heading);
+  all += html_lines(section.summary);
   for (const std::string& sentence : section.advice)
-    out << "<p class=\"advice\">" << html_sentence(sentence) << "</p>\n";
-  out << "<div class=\"charts\">\n";
-  for (const RunSeries& series : section.timeline.series) out << timeline_chart(series, section);
-  out << "</div>\n";
-  for (const PageTable& table : section.tables) {
-    out << html_table(table.columns, table.rows, "spaced") << "<p class=\"note\">"
-        << html_text(table.footnote) << "</p>\n";
+    all += html("<p class=\"advice\">{}</p>\n", html_sentence(sentence));
+  Html charts;
+  for (const RunSeries& series : section.timeline.series) charts += timeline_chart(series, section);
+  if (!charts.empty()) {
+    all += html("<div class=\"charts\">\n{}</div>\n", charts) +
+           html_note(fmt::format(
+               "Time since its start, as {}, in steps of {}.",
+               section.timeline.step_s % 60 == 0 ? "hours:minutes" : "hours:minutes:seconds",
+               format_duration(section.timeline.step_s)));
   }
-  out << html_lines(section.details);
-  for (const std::string& note : section.notes) out << "<p>" << html_sentence(note) << "</p>\n";
+  for (const PageTable& table : section.tables)
+    all += html_table(table.columns, table.rows, "spaced") + html_note(table.footnote);
+  all += html_lines(section.details);
+  for (const std::string& note : section.notes) all += html("<p>{}</p>\n", html_sentence(note));
+  return all;
 }
 
 }  // namespace
@@ -159,12 +153,14 @@ void print_job_text(std::ostream& out, const JobPage& page) {
   }
 }
 
+Html html_job(const JobPage& page, const std::string& title) {
+  Html all = page.front().job_heading.empty() ? html_header({}, title, {}) : Html();
+  for (const PageSection& section : page) all += html_of_section(section);
+  return all;
+}
+
 void print_job_html(std::ostream& out, const JobPage& page, const std::string& title) {
-  out << html_page_start(title);
-  if (page.front().job_heading.empty())
-    out << "<header><h1>" << html_text(title) << "</h1></header>\n";
-  for (const PageSection& section : page) print_html_section(out, section);
-  out << kHtmlPageEnd;
+  out << html_page_start(title) << html_job(page, title) << html_page_end();
 }
 
 }  // namespace jobmeter

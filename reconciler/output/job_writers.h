@@ -3,6 +3,7 @@
 #include <iosfwd>
 #include <string>
 
+#include "reconciler/output/html.h"
 #include "reconciler/output/page_parts.h"
 
 namespace jobmeter {
@@ -10,7 +11,8 @@ namespace jobmeter {
 // For a terminal, with the timeline as sparklines.
 void print_job_text(std::ostream& out, const JobPage& page);
 
-// One file, with the timeline as charts.
+// With the timeline as charts: as part of a page, or as one file.
+Html html_job(const JobPage& page, const std::string& title);
 void print_job_html(std::ostream& out, const JobPage& page, const std::string& title);
 
 }  // namespace jobmeter

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "reconciler/billing/money.h"
+#include "reconciler/output/html.h"
 
 namespace jobmeter {
 
@@ -20,7 +21,7 @@ struct Letterhead {
   std::string address;
 };
 
-std::string html_letterhead(const Letterhead& head, const Currency& currency);
+Html html_letterhead(const Letterhead& head, const Currency& currency);
 
 // A line for each of the two that is known.
 std::string parties_text(std::string_view issuer, std::string_view address);

@@ -65,6 +65,11 @@ Cell Cell::shown_as(std::string text) && {
   return std::move(*this);
 }
 
+Cell Cell::linked_to(std::string url) && {
+  link = std::move(url);
+  return std::move(*this);
+}
+
 std::string to_json(const Cell& cell) {
   if (cell.kind == Cell::Kind::kUnknown) return "null";
   if (cell.kind == Cell::Kind::kNumber) return cell.value;

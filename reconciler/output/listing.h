@@ -41,10 +41,12 @@ struct Cell {
 
   // The same value with another look in a table.
   Cell shown_as(std::string text) &&;
+  Cell linked_to(std::string url) &&;
 
   Kind kind = Kind::kUnknown;
   std::string value;
   std::optional<std::string> shown;
+  std::string link;  // Where it leads in HTML.
 };
 
 struct Column {

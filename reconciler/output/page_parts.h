@@ -20,6 +20,7 @@ struct PageTable {
 // Its parts are shown in this order, and any may be empty.
 struct PageSection {
   std::string job_heading;  // If another job begins here.
+  std::string job_owner;    // Then also its user, account and queue.
   std::string heading;
   std::vector<SummaryLine> summary;
   std::vector<std::string> advice;

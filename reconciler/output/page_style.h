@@ -1,21 +1,31 @@
 #pragma once
 
-#include <string_view>
-
 namespace jobmeter {
 
 // The colours stay apart for colour-blind readers and in grey; estimates are hatched as well.
-inline constexpr std::string_view kPageStyle = R"css(
+inline constexpr const char* kPageStyle = R"css(
+:root { color-scheme: light dark; --paper: #fff; --panel: #f4f6f8; --ink: #1c2530; --faint: #55616e;
+  --rule: #dde2e7; --edge: #87929d; --link: #0b5394; --measured: #0b5394; --logged: #6fb1dc;
+  --rest: #d5dbe1; --alarm: #b53a0a; --good: #1a7040; --tint: #fdf6e5; }
+@media screen and (prefers-color-scheme: dark) {
+  :root { --paper: #14191f; --panel: #1d242c; --ink: #e3e8ed; --faint: #a0acb8; --rule: #2e3843;
+    --edge: #687582; --link: #85bff5; --measured: #6cb4f5; --logged: #35688f; --rest: #3a4551;
+    --alarm: #ff9466; --good: #72cf98; --tint: #322a16; }
+}
 * { box-sizing: border-box; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
-body { margin: 0 auto; padding: 2rem 1.25rem; max-width: 68rem; color: #1c2530; background: #fff;
+body { margin: 0 auto; padding: 2rem 1.25rem; max-width: 68rem; color: var(--ink); background: var(--paper);
   font: 15px/1.45 system-ui, "Segoe UI", "Liberation Sans", Arial, sans-serif; }
 h1 { margin: 0; font-size: 1.7rem; line-height: 1.2; overflow-wrap: anywhere; }
 h2 { margin: 1.7rem 0 .3rem; font-size: 1.05rem; break-after: avoid; }
 p { margin: .3rem 0; overflow-wrap: anywhere; }
-header { display: flex; justify-content: space-between; gap: 2rem; padding-bottom: .7rem;
-  border-bottom: 2px solid #1c2530; }
-.kicker { margin: 0; color: #55616e; font-size: .85rem; }
-.note { color: #55616e; font-size: .85rem; }
+a { color: var(--link); text-underline-offset: .15em; }
+:focus-visible { outline: 2px solid var(--link); outline-offset: 2px; }
+code { font-size: .9em; }
+header { display: flex; flex-wrap: wrap; justify-content: space-between; gap: .5rem 2rem; padding-bottom: .7rem;
+  border-bottom: 2px solid var(--ink); }
+dl ~ header { margin-top: 3rem; }
+.kicker { margin: 0; color: var(--faint); font-size: .85rem; }
+.note { color: var(--faint); font-size: .85rem; }
 .due { flex: none; text-align: right; }
 .due p + p { margin: 0; font-size: 1.7rem; font-weight: 700; line-height: 1.2; }
 .parties { display: grid; grid-template-columns: 1fr 1fr; gap: 2rem; margin-top: 1rem; }
@@ -25,16 +35,16 @@ header { display: flex; justify-content: space-between; gap: 2rem; padding-botto
 
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; }
-th, td { padding: .3rem .5rem; border-bottom: 1px solid #dde2e7; text-align: left;
+th, td { padding: .3rem .5rem; border-bottom: 1px solid var(--rule); text-align: left;
   vertical-align: top; }
-th { color: #55616e; font-weight: 600; vertical-align: bottom; border-bottom-color: #98a3ae; }
+th { color: var(--faint); font-weight: 600; vertical-align: bottom; border-bottom-color: var(--edge); }
 td { white-space: nowrap; }
 td.long { min-width: 9rem; white-space: normal; overflow-wrap: anywhere; }
 tr { break-inside: avoid; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
-.totalled tbody tr:last-child td { border-top: 2px solid #1c2530; border-bottom: 0;
+.totalled tbody tr:last-child td { border-top: 2px solid var(--ink); border-bottom: 0;
   font-weight: 700; }
-.taxed tbody tr:nth-last-child(3) td { border-top: 2px solid #98a3ae; }
+.taxed tbody tr:nth-last-child(3) td { border-top: 2px solid var(--edge); }
 .notes td:first-child { width: 55%; }
 .dense { font-size: .78rem; }
 .runs td + td, .paired td + td { white-space: normal; }
@@ -44,7 +54,7 @@ tr { break-inside: avoid; }
 
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(6.2rem, 1fr)); gap: 1rem;
   margin: 1rem 0 0; }
-.figures dt, .figures small { color: #55616e; font-size: .8rem; }
+.figures dt, .figures small { color: var(--faint); font-size: .8rem; }
 .figures dd { margin: 0; font-size: 1.35rem; font-weight: 700; }
 .figures small { display: block; font-weight: 400; }
 .charts { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); column-gap: 2.5rem; }
@@ -57,29 +67,42 @@ tr { break-inside: avoid; }
 .bars > span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .bars > div { display: flex; height: .95rem; }
 .plot { position: relative; display: flex; height: 11rem; margin: 1.2rem 0 1.7rem 2.8rem;
-  color: #55616e; font-size: .75rem; }
-.plot > p { position: absolute; left: 0; right: 0; margin: 0; border-top: 1px solid #dde2e7; }
+  color: var(--faint); font-size: .75rem; }
+.bars i, .gauge i { width: calc(var(--percent) + var(--tenths)); }
+.gauge { display: flex; height: .6rem; overflow: hidden; border-radius: .2rem; background: var(--rest); }
+.gauge i { flex: none; }
+.plot > p { position: absolute; left: 0; right: 0; bottom: calc(var(--percent) + var(--tenths));
+  margin: 0; border-top: 1px solid var(--rule); }
 .plot > p span { position: absolute; right: 100%; top: -.55rem; padding-right: .4rem; }
 .plot span { white-space: nowrap; }
 .plot > div { position: relative; flex: 1; display: flex; flex-direction: column-reverse;
   align-items: center; min-width: 0; }
-.plot i { flex: none; width: 80%; max-width: 4rem; }
+.plot i { flex: none; width: 80%; max-width: 4rem; height: calc(var(--percent) + var(--tenths)); }
 .plot > div span { position: absolute; top: 100%; padding-top: .2rem; }
-.measured { background: #0b5394; }
-.logged { background: #6fb1dc; }
+.measured { background: var(--measured); }
+.logged { background: var(--logged); }
 .estimated { background: repeating-linear-gradient(135deg, #e69f00 0 4px, #f4cd78 4px 6px); }
-.rest { background: #d5dbe1; }
-.slow { background: #c2410c; }
-.unknown { background: repeating-linear-gradient(135deg, #fff 0 3px, #d5dbe1 3px 4px); }
+.rest { background: var(--rest); }
+.slow { background: var(--alarm); }
+.unknown { background: repeating-linear-gradient(135deg, var(--paper) 0 3px, var(--rest) 3px 4px); }
 
 h3 { margin: 1.2rem 0 0; font-size: .95rem; }
 .facts { display: grid; grid-template-columns: 7.5rem minmax(0, 1fr); gap: .15rem 1rem; }
-.facts dt { color: #55616e; }
+.facts dt { color: var(--faint); }
 .facts dd { margin: 0; overflow-wrap: anywhere; }
-.advice { padding: .4rem .8rem; border-left: 4px solid #e69f00; background: #fdf6e5; }
+.advice { padding: .4rem .8rem; border-left: 4px solid #e69f00; background: var(--tint); }
+.advice + .advice { margin-top: .5rem; }
 .spaced { margin-top: 1rem; }
 
-@media screen and (max-width: 46rem) { .charts { display: block; } }
+@media screen and (max-width: 46rem) {
+  body { padding: 1rem; }
+  h1, .due p + p { font-size: 1.35rem; }
+  .due { text-align: left; }
+  .charts { display: block; }
+  .plot { height: 8rem; margin-right: .8rem; }
+  .plot .spare { display: none; }
+  .facts { grid-template-columns: 5.2rem minmax(0, 1fr); }
+}
 @page { margin: 16mm 14mm; }
 @page runs { size: landscape; }
 @media print {

@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "reconciler/billing/dates.h"
 #include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
-#include "reconciler/output/html.h"
+#include "reconciler/pipeline/report_periods.h"
+#include "reconciler/pipeline/slow_nodes.h"
+#include "reconciler/store/billable_runs.h"
 
 namespace jobmeter {
 namespace {
@@ -35,25 +38,15 @@ Bar usage_bar(const std::string& label, const Usage& usage) {
           compact_number(usage.core_s.or_zero() / kSecondsPerHour)};
 }
 
-std::string note(std::string_view text) {
-  return fmt::format("<p class=\"note\">{}</p>\n", html_text(text));
-}
-
-std::string section(std::string_view id, std::string_view title, const std::string& body,
-                    std::string_view style = "") {
-  return fmt::format("<section id=\"{}\" class=\"{}\"><h2>{}</h2>\n{}</section>\n", id, style,
-                     html_text(title), body);
-}
-
 std::string percent_text(std::optional<double> fraction) {
   return fraction ? fmt::format("{:.0f}%", 100 * *fraction) : "–";
 }
 
-std::string usage_chart(const Timeline& timeline, bool at_end) {
+Html usage_chart(const Timeline& timeline, bool at_end) {
   std::vector<Bar> bars;
   for (const auto& [date, usage] : timeline) bars.push_back(usage_bar(date, usage));
-  return note(at_end ? "Hours, each run counted when it ended."
-                     : "Hours, each run spread over the time that it lasted.") +
+  return html_note(at_end ? "Hours, each run counted when it ended."
+                          : "Hours, each run spread over the time that it lasted.") +
          standing_bars(usage_series(), bars, 5);
 }
 
@@ -72,27 +65,27 @@ std::vector<Bar> largest_bars(const UsageTable& usage, const UsageTable* before)
   return bars;
 }
 
-std::string largest_chart(const UsageTable& usage, const UsageTable* before) {
+Html largest_chart(const UsageTable& usage, const UsageTable* before) {
   const std::vector<Bar> bars = largest_bars(usage, before);
-  return note(
+  return html_note(
              fmt::format("Core hours of the largest {} of {}.", bars.size(), usage.rows().size())) +
          lying_bars(usage_series(), bars);
 }
 
-std::string outcomes_chart(const UsageTable& outcomes, const UsageTable* before) {
+Html outcomes_chart(const UsageTable& outcomes, const UsageTable* before) {
   std::vector<Bar> bars = largest_bars(outcomes, before);
   const std::vector<UsageRow> rows = ordered_rows(outcomes);
   for (std::size_t i = 0; i < bars.size(); ++i) {
     std::ranges::replace(bars[i].label, '_', ' ');
     bars[i].figure += ", " + counted(rows[i]->second.runs, "run");
   }
-  return note("Core hours, by how the run ended.") + lying_bars(usage_series(), bars);
+  return html_note("Core hours, by how the run ended.") + lying_bars(usage_series(), bars);
 }
 
-std::string utilisation_chart(const Utilisation& utilisation) {
-  if (!utilisation.doubt().empty()) return note(utilisation.doubt());
+Html utilisation_chart(const Utilisation& utilisation) {
+  if (!utilisation.doubt().empty()) return html_note(utilisation.doubt());
   std::vector<UtilisationRow> rows = utilisation.rows(GroupBy::kMonth);
-  if (rows.empty()) return note("No run ended in this period.");
+  if (rows.empty()) return html_note("No run ended in this period.");
   const bool by_day = std::ssize(rows) <= kMostDaysCharted / 31;
   if (by_day) rows = utilisation.rows(GroupBy::kDay);
   std::vector<Bar> bars;
@@ -101,7 +94,7 @@ std::string utilisation_chart(const Utilisation& utilisation) {
     bars.push_back({by_day ? row.first_day : row.first_day.substr(0, row.first_day.rfind('-')),
                     {100 * row.share_held().value_or(0)}});
   }
-  return note(
+  return html_note(
              "Per cent of the cluster's cores that runs held. An exclusive run holds whole "
              "nodes.") +
          standing_bars({{"Held, %", "measured"}}, bars, 5);
@@ -114,9 +107,9 @@ std::string wait_text(std::optional<std::int64_t> seconds) {
   return compact_number(static_cast<double>(*seconds) / kSecondsPerHour) + " h";
 }
 
-std::string waits_chart(const Waits& waits, const Waits* before, WaitsBy by) {
+Html waits_chart(const Waits& waits, const Waits* before, WaitsBy by) {
   std::vector<WaitRow> rows = waits.rows(by);
-  if (rows.empty()) return note("No run's wait is known.");
+  if (rows.empty()) return html_note("No run's wait is known.");
   if (by == WaitsBy::kQueue) std::ranges::stable_sort(rows, std::greater(), &WaitRow::runs);
   rows.resize(std::min(rows.size(), kMostBars));
   const std::vector<WaitRow> earlier =
@@ -136,21 +129,23 @@ std::string waits_chart(const Waits& waits, const Waits* before, WaitsBy by) {
         bars.back().figure += " (" + both(old) + ")";
     }
   }
-  return note(by == WaitsBy::kQueue ? "Median / 90th percentile, in the queues with the most runs."
-                                    : "Median / 90th percentile, by the number of cores.") +
+  return html_note(by == WaitsBy::kQueue
+                       ? "Median / 90th percentile, in the queues with the most runs."
+                       : "Median / 90th percentile, by the number of cores.") +
          lying_bars({{"Median", "measured"}, {"On to the 90th percentile", "rest"}}, bars);
 }
 
-std::string co2e_chart(const Timeline& timeline, const Usage& total) {
-  if (!total.co2e_g.value) return note("No run has both a figure for energy and a carbon factor.");
+Html co2e_chart(const Timeline& timeline, const Usage& total) {
+  if (!total.co2e_g.value)
+    return html_note("No run has both a figure for energy and a carbon factor.");
   std::vector<Bar> bars;
   bars.reserve(timeline.size());
   for (const auto& [date, usage] : timeline)
     bars.push_back({date, {usage.co2e_g.or_zero() / 1000}});
-  return note(total.explain_co2e()) + standing_bars({{"kg CO2e", "measured"}}, bars, 3);
+  return html_note(total.explain_co2e()) + standing_bars({{"kg CO2e", "measured"}}, bars, 3);
 }
 
-std::string correction_chart(const UsageTable& diagnoses) {
+Html correction_chart(const UsageTable& diagnoses) {
   const auto bar = [](const std::string& label, const Usage& usage) {
     const Missed& missed = usage.missed;
     return Bar{label,
@@ -161,14 +156,14 @@ std::string correction_chart(const UsageTable& diagnoses) {
   };
   std::vector<Bar> bars = {bar("all runs", diagnoses.total())};
   for (const UsageRow row : ordered_rows(diagnoses)) bars.push_back(bar(row->first, row->second));
-  return note("CPU hours, by what was wrong with the scheduler's figure.") +
+  return html_note("CPU hours, by what was wrong with the scheduler's figure.") +
          lying_bars({{"In the log", "logged"},
                      {"Missed, measured", "measured"},
                      {"Missed, estimated", "estimated"}},
                     bars);
 }
 
-std::string efficiency_chart(const std::array<std::array<double, 3>, 10>& core_hours) {
+Html efficiency_chart(const std::array<std::array<double, 3>, 10>& core_hours) {
   std::vector<Bar> bars;
   bars.reserve(core_hours.size());
   for (const auto& tenth : core_hours) {
@@ -176,45 +171,63 @@ std::string efficiency_chart(const std::array<std::array<double, 3>, 10>& core_h
   }
   std::vector<Series> series = usage_series();
   series.pop_back();
-  return note("Core hours, by the share of its cores that a run kept busy.") +
+  return html_note("Core hours, by the share of its cores that a run kept busy.") +
          standing_bars(series, bars, 5);
 }
 
-std::string energy_chart(const Timeline& timeline, const Usage& total) {
-  if (!total.energy_j.value) return note("No run has a figure for its energy.");
+Html energy_chart(const Timeline& timeline, const Usage& total) {
+  if (!total.energy_j.value) return html_note("No run has a figure for its energy.");
   std::vector<Bar> bars;
   for (const auto& [date, usage] : timeline) {
     bars.push_back({date,
                     {(usage.energy_j.or_zero() - usage.logged_energy_j) / kJoulesPerKwh,
                      usage.logged_energy_j / kJoulesPerKwh}});
   }
-  return note(fmt::format("kWh of the runs that were metered: {} of the core hours.",
-                          percent_text(ratio(total.metered_core_s, total.core_s.or_zero())))) +
+  return html_note(fmt::format("kWh of the runs that were metered: {} of the core hours.",
+                               percent_text(ratio(total.metered_core_s, total.core_s.or_zero())))) +
          standing_bars({{"Measured", "measured"}, {"Logged", "logged"}}, bars, 3);
 }
 
-std::string slow_nodes_chart(const SlowNodeReport& report, const Calendar& calendar) {
-  std::vector<Bar> bars;
-  for (const NodeRank& node : report.nodes) {
-    if (!node.mhz || bars.size() == kMostBars) continue;
-    const auto mhz = static_cast<double>(*node.mhz);
-    const bool slow = node.status == NodeStatus::kSlow;
-    const std::int64_t normal_mhz = node.peer_mhz.value_or(node.past_mhz.value_or(0));
-    bars.push_back(
-        {node.host,
-         {slow ? mhz : 0, slow ? 0 : mhz, std::max(static_cast<double>(normal_mhz) - mhz, 0.0)},
-         fmt::format("{} MHz", *node.mhz)});
-  }
-  if (bars.empty()) return note("No node has recorded its frequency.");
-  std::string html;
-  for (const std::string& finding : slow_node_findings(report, calendar)) html += note(finding);
-  if (html.empty()) html = note("No node is slow. These are the furthest behind their peers.");
-  return html +
-         lying_bars({{"Slow", "slow"}, {"Not slow", "measured"}, {"Short of normal", "rest"}},
-                    bars);
-}
+class ReportPage {
+ public:
+  ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar, Utilisation utilisation);
 
-}  // namespace
+  void add(const ReportedRun& run);
+
+  // `slow_nodes` is null unless the runs are the whole cluster's. `before` is of the previous
+  // period, or null.
+  UsageReport finish(const std::string& selection, const Currency& currency,
+                     const SlowNodeReport* slow_nodes, const ReportPage* before) const;
+
+ private:
+  struct Headline {
+    std::string name;
+    std::string value;
+    std::string remark;
+    bool is_known = true;
+  };
+
+  std::vector<Headline> headlines(const Currency& currency) const;
+  Html figures(const Currency& currency, const ReportPage* before) const;
+  Html charts(const SlowNodeReport* slow_nodes, const ReportPage* before) const;
+  std::vector<std::pair<std::string, Usage>> timeline() const;
+
+  Scope scope_;
+  const Calendar& calendar_;
+  UsageTable chosen_;
+  UsageTable days_;
+  UsageTable months_;
+  UsageTable users_;
+  UsageTable diagnoses_;
+  UsageTable outcomes_;
+  UsageTable parents_;
+  bool has_parents_ = false;
+  Utilisation utilisation_;
+  Waits waits_;
+  WasteFinder waste_;
+  // Core hours by tenth of efficiency, and by whether CPU time is measured, logged or estimated.
+  std::array<std::array<double, 3>, 10> efficiencies_{};
+};
 
 ReportPage::ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar,
                        Utilisation utilisation)
@@ -297,67 +310,119 @@ std::vector<ReportPage::Headline> ReportPage::headlines(const Currency& currency
            currency.code, total.cost.has_value()}};
 }
 
-std::string ReportPage::figures(const Currency& currency, const ReportPage* before) const {
+Html ReportPage::figures(const Currency& currency, const ReportPage* before) const {
   const std::vector<Headline> now = headlines(currency);
   const std::vector<Headline> earlier = before != nullptr ? before->headlines(currency) : now;
-  std::string html = "<dl class=\"figures\">\n";
+  Html all;
   for (std::size_t i = 0; i < now.size(); ++i) {
     if (!now[i].is_known) continue;
-    html += fmt::format("<div><dt>{}</dt><dd>{}", now[i].name, html_text(now[i].value));
-    if (before != nullptr) html += fmt::format("<small>({})</small>", html_text(earlier[i].value));
-    html += fmt::format("<small>{}</small></dd></div>\n", html_text(now[i].remark));
+    all += html("<div><dt>{}</dt><dd>{}{}<small>{}</small></dd></div>\n", now[i].name, now[i].value,
+                before != nullptr ? html("<small>({})</small>", earlier[i].value) : Html(),
+                now[i].remark);
   }
-  return html + "</dl>\n";
+  return html("<dl class=\"figures\">\n{}</dl>\n", all);
 }
 
-std::string ReportPage::charts(const SlowNodeReport& slow_nodes, const ReportPage* before) const {
+Html ReportPage::charts(const SlowNodeReport* slow_nodes, const ReportPage* before) const {
   const Timeline over_time = timeline();
   const auto earlier = [&](auto part) { return before != nullptr ? &(before->*part) : nullptr; };
-  return "<div class=\"charts\">\n" +
-         section("usage", "Usage over time", usage_chart(over_time, scope_.at_end), "wide") +
-         section("utilisation", "Utilisation", utilisation_chart(utilisation_), "wide") +
-         section("users", "Largest users", largest_chart(users_, earlier(&ReportPage::users_))) +
-         section("parents", has_parents_ ? "Largest parent payers" : "Largest payers",
-                 largest_chart(parents_, earlier(&ReportPage::parents_))) +
-         section("queue-waits", "Wait by queue",
-                 waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kQueue)) +
-         section("size-waits", "Wait by job size",
-                 waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kSize)) +
-         section("outcomes", "Outcomes",
-                 outcomes_chart(outcomes_, earlier(&ReportPage::outcomes_))) +
-         section("correction", "Logged against corrected", correction_chart(diagnoses_)) +
-         section("energy", "Energy", energy_chart(over_time, users_.total())) +
-         section("co2e", "CO2e", co2e_chart(over_time, users_.total())) +
-         section("efficiency", "Efficiency", efficiency_chart(efficiencies_)) +
-         section("slow-nodes", "Slow nodes", slow_nodes_chart(slow_nodes, calendar_)) + "</div>\n";
+  Html all =
+      html_section("usage", "Usage over time", usage_chart(over_time, scope_.at_end), "wide");
+  if (slow_nodes != nullptr)
+    all += html_section("utilisation", "Utilisation", utilisation_chart(utilisation_), "wide");
+  all +=
+      html_section("users", "Largest users", largest_chart(users_, earlier(&ReportPage::users_)));
+  all += html_section("parents", has_parents_ ? "Largest parent payers" : "Largest payers",
+                      largest_chart(parents_, earlier(&ReportPage::parents_)));
+  all += html_section("queue-waits", "Wait by queue",
+                      waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kQueue));
+  all += html_section("size-waits", "Wait by job size",
+                      waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kSize));
+  all += html_section("outcomes", "Outcomes",
+                      outcomes_chart(outcomes_, earlier(&ReportPage::outcomes_)));
+  all += html_section("correction", "Logged against corrected", correction_chart(diagnoses_));
+  all += html_section("energy", "Energy", energy_chart(over_time, users_.total()));
+  all += html_section("co2e", "CO2e", co2e_chart(over_time, users_.total()));
+  all += html_section("efficiency", "Efficiency", efficiency_chart(efficiencies_));
+  if (slow_nodes != nullptr)
+    all += html_section("slow-nodes", "Slow nodes", slow_nodes_chart(*slow_nodes, calendar_));
+  return html("<div class=\"charts\">\n{}</div>\n", all);
 }
 
-std::string ReportPage::html(const std::string& selection, const Currency& currency,
-                             const SlowNodeReport& slow_nodes, const ReportPage* before) const {
+UsageReport ReportPage::finish(const std::string& selection, const Currency& currency,
+                               const SlowNodeReport* slow_nodes, const ReportPage* before) const {
   const UsageTable::Rows& days = days_.rows();
-  const std::string title =
-      days.empty() ? "No run lies in this period"
-                   : fmt::format("{} to {}", days.begin()->first, days.rbegin()->first);
-  std::string html =
-      html_page_start("Cluster usage: " + title) +
-      fmt::format(
-          "<header><div><p class=\"kicker\">Cluster usage</p><h1>{}</h1>{}</div></header>\n",
-          html_text(title), note(selection + "Days in " + calendar_.zone_name() + "."));
-  if (!days.empty()) {
-    const ReportTable waste = waste_report(waste_, currency);
-    ReportTable usage = usage_report(chosen_, currency);
-    if (before != nullptr && !is_over_time(chosen_.by()))
-      usage = beside_previous(usage, usage_report(before->chosen_, currency));
-    html +=
-        figures(currency, before) + charts(slow_nodes, before) +
-        section("waste", "Jobs that waste what they hold",
-                note(waste_.summary()) +
-                    (waste.rows.empty() ? "" : html_table(waste.columns, waste.rows, "dense"))) +
-        section("table", fmt::format("By {}", name_of(chosen_.by())),
-                html_table(usage.columns, usage.rows_and_total(),
-                           before != nullptr ? "dense totalled paired" : "dense totalled"));
+  UsageReport report{.title = "No run lies in this period",
+                     .note = selection + "Days in " + calendar_.zone_name() + "."};
+  if (days.empty()) return report;
+  report.title = fmt::format("{} to {}", days.begin()->first, days.rbegin()->first);
+  report.charts = figures(currency, before) + charts(slow_nodes, before);
+  report.waste_summary = waste_.summary();
+  report.waste = waste_report(waste_, currency);
+  report.usage = usage_report(chosen_, currency);
+  if (before != nullptr && !is_over_time(chosen_.by()))
+    report.usage = beside_previous(report.usage, usage_report(before->chosen_, currency));
+  return report;
+}
+
+}  // namespace
+
+Html slow_nodes_chart(const SlowNodeReport& report, const Calendar& calendar) {
+  std::vector<Bar> bars;
+  for (const NodeRank& node : report.nodes) {
+    if (!node.mhz || bars.size() == kMostBars) continue;
+    const auto mhz = static_cast<double>(*node.mhz);
+    const bool slow = node.status == NodeStatus::kSlow;
+    const std::int64_t normal_mhz = node.peer_mhz.value_or(node.past_mhz.value_or(0));
+    bars.push_back(
+        {node.host,
+         {slow ? mhz : 0, slow ? 0 : mhz, std::max(static_cast<double>(normal_mhz) - mhz, 0.0)},
+         fmt::format("{} MHz", *node.mhz)});
   }
-  return html.append(kHtmlPageEnd);
+  if (bars.empty()) return html_note("No node has recorded its frequency.");
+  Html findings;
+  for (const std::string& finding : slow_node_findings(report, calendar))
+    findings += html("<p class=\"advice\">{}</p>\n", html_sentence(finding));
+  if (findings.empty())
+    findings = html_note("No node is slow. These are the furthest behind their peers.");
+  return findings +
+         lying_bars({{"Slow", "slow"}, {"Not slow", "measured"}, {"Short of normal", "rest"}},
+                    bars);
+}
+
+Html UsageReport::body() const {
+  if (charts.empty()) return {};
+  return charts +
+         html_section(
+             "waste", "Jobs that waste what they hold",
+             html_note(waste_summary) +
+                 (waste.rows.empty() ? Html() : html_table(waste.columns, waste.rows, "dense"))) +
+         html_section("table", "By " + usage.columns.front().name,
+                      html_table(usage.columns, usage.rows_and_total(), "dense totalled paired"));
+}
+
+UsageReport make_usage_report(const Database& database, const ReportChoice& choice) {
+  const Calendar& calendar = database.calendar();
+  const auto page_of = [&](const Scope& scope) {
+    ReportPage page(choice.by, scope, calendar,
+                    Utilisation(choice.size, logged_part(database, scope.period), calendar));
+    choice.for_each_run(scope, [&](const ReportedRun& run) { page.add(run); });
+    return page;
+  };
+  const Period ends = span_of_run_ends(database).value_or(Period());
+  const Period period{std::max(choice.scope.period.begin, ends.begin),
+                      std::min(choice.scope.period.end, ends.end)};
+  const SlowNodeReport found =
+      choice.of_all_users ? slow_node_report(database, period, choice.cluster, choice.chassis_map)
+                          : SlowNodeReport();
+  const SlowNodeReport* const slow_nodes = choice.of_all_users ? &found : nullptr;
+  const ReportPage page = page_of(choice.scope);
+  const std::optional<Scope> before = scope_before(choice.scope, calendar);
+  if (!before || ends.begin >= before->period.end)
+    return page.finish(choice.selection, choice.unit, slow_nodes, nullptr);
+  const ReportPage earlier = page_of(*before);
+  return page.finish(choice.selection + explain_brackets(database, *before), choice.unit,
+                     slow_nodes, &earlier);
 }
 
 }  // namespace jobmeter

@@ -2,53 +2,45 @@
 
 // The report for management: one page of figures and charts.
 
-#include <array>
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "reconciler/analysis/slow_node_report.h"
+#include "reconciler/output/html.h"
 #include "reconciler/output/report_tables.h"
+#include "reconciler/store/database.h"
 
 namespace jobmeter {
 
-class ReportPage {
- public:
-  ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar, Utilisation utilisation);
-
-  void add(const ReportedRun& run);
-
-  // `selection` says which runs were added, if not all. `before` is of the previous period, or
-  // null.
-  std::string html(const std::string& selection, const Currency& currency,
-                   const SlowNodeReport& slow_nodes, const ReportPage* before) const;
-
- private:
-  struct Headline {
-    std::string name;
-    std::string value;
-    std::string remark;
-    bool is_known = true;
-  };
-
-  std::vector<Headline> headlines(const Currency& currency) const;
-  std::string figures(const Currency& currency, const ReportPage* before) const;
-  std::string charts(const SlowNodeReport& slow_nodes, const ReportPage* before) const;
-  std::vector<std::pair<std::string, Usage>> timeline() const;
-
-  Scope scope_;
-  const Calendar& calendar_;
-  UsageTable chosen_;
-  UsageTable days_;
-  UsageTable months_;
-  UsageTable users_;
-  UsageTable diagnoses_;
-  UsageTable outcomes_;
-  UsageTable parents_;
-  bool has_parents_ = false;
-  Utilisation utilisation_;
-  Waits waits_;
-  WasteFinder waste_;
-  // Core hours by tenth of efficiency, and by whether CPU time is measured, logged or estimated.
-  std::array<std::array<double, 3>, 10> efficiencies_{};
+struct ReportChoice {
+  GroupBy by = GroupBy::kUser;
+  Scope scope;
+  Currency unit;          // Of the costs.
+  std::string selection;  // Which runs are visited, if not all.
+  std::function<void(const Scope&, const std::function<void(const ReportedRun&)>&)> for_each_run;
+  // If not, utilisation and slow nodes are left out, and the rest is not needed.
+  bool of_all_users = true;
+  ClusterSize size;
+  std::optional<std::string> cluster;
+  ChassisMap chassis_map;
 };
+
+struct UsageReport {
+  std::string title;  // Its first and last day.
+  std::string note;
+  Html charts;  // Empty if no run lies in the period.
+  std::string waste_summary;
+  ReportTable waste;
+  ReportTable usage;
+
+  // All but the title and the note.
+  Html body() const;
+};
+
+UsageReport make_usage_report(const Database& database, const ReportChoice& choice);
+
+// With what was found, in sentences.
+Html slow_nodes_chart(const SlowNodeReport& report, const Calendar& calendar);
 
 }  // namespace jobmeter

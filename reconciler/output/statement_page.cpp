@@ -74,8 +74,9 @@ void write_statement(std::ostream& out, std::string_view format, const Statement
       .issuer = policy.site.issuer,
       .address = statement.address};
   if (format == "html") {
-    out << html_page_start(head.kicker) << html_letterhead(head, currency) << "<h2>Invoices</h2>\n"
-        << html_table(statement_columns(), rows, "totalled") << kHtmlPageEnd;
+    out << html_page_start(head.kicker) << html_letterhead(head, currency)
+        << html("<h2>Invoices</h2>\n") << html_table(statement_columns(), rows, "totalled")
+        << html_page_end();
     return;
   }
   if (format == "table") {

@@ -128,7 +128,7 @@ def test_timelines_of_unlike_steps_add_up_and_unknown_steps_stay_blank(cluster):
     assert "100 to 300 W, on 1 of 2 nodes" in text
     html = cluster.text("job", "1", "--format", "html")
     assert html.count('class="plot"') == 2 and "Not known" in html and "<b>" not in html
-    assert max(map(float, re.findall(r'style="height:([\d.]+)%', html))) <= 100
+    assert max(map(int, re.findall(r'<i class="\w+ p(\d+) ', html))) <= 100
     assert "Timeline" not in page(cluster, "2")
 
 

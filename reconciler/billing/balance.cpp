@@ -6,16 +6,9 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::int64_t kPaceDays = 30;
-
-// Counted from noon, which no change of the clocks moves to another day.
-std::string days_later(const Calendar& calendar, std::int64_t time, std::int64_t days) {
-  return calendar.day(calendar.day_around(time).begin + days * kDayS + kDayS / 2);
-}
-
-std::string day_of_running_out(const Balance& balance, Cost recent, const Calendar& calendar,
-                               std::int64_t now) {
+std::string day_of_running_out(const Balance& balance, const Calendar& calendar, std::int64_t now) {
   constexpr std::int64_t kFurthestDays = 36'600;
+  const Cost recent = balance.recently_used;
   if (!balance.in_force) return "";
   if (balance.remaining() <= Cost()) return calendar.day(now);
   if (recent <= Cost()) return "";
@@ -48,7 +41,8 @@ PayerAccount::PayerAccount(const Policy& policy, const Calendar& calendar, const
   for (Balance& balance : balances_) {
     balance.limits =
         balance.limits || !is_invoiced(balance.unit, payer_class, calendar.month(now), policy);
-    balance.runs_out = day_of_running_out(balance, recent[balance.unit], calendar, now);
+    balance.recently_used = recent[balance.unit];
+    balance.runs_out = day_of_running_out(balance, calendar, now);
     balance.managers = policy.payers.managers_of(payer, now);
   }
 }

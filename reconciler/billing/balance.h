@@ -10,6 +10,9 @@
 
 namespace jobmeter {
 
+// The pace of a payer's use is that of so many days, up to today.
+inline constexpr std::int64_t kPaceDays = 30;
+
 // In one unit, over the grants that are in force.
 struct Balance {
   std::string payer;
@@ -23,6 +26,7 @@ struct Balance {
   std::string until;                       // The last grant's last day; empty if it has none.
   std::string runs_out;                    // At the last 30 days' pace; empty if it lasts.
   std::vector<std::string> managers;
+  Cost recently_used;  // In the days that set the pace.
 
   Cost remaining() const { return granted - used; }
   std::optional<Cost> available() const {

@@ -45,6 +45,11 @@ Period month_period(const Calendar& calendar, std::string_view month) {
   throw std::invalid_argument(fmt::format("'{}' is not a month; write YYYY-MM", month));
 }
 
+// Counted from noon, which no change of the clocks moves to another day.
+std::string days_later(const Calendar& calendar, std::int64_t time, std::int64_t days) {
+  return calendar.day(calendar.day_around(time).begin + days * kDayS + kDayS / 2);
+}
+
 std::string month_after(std::string_view month) { return shifted_month(month, 1); }
 
 std::string month_before(std::string_view month) { return shifted_month(month, -1); }

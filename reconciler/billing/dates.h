@@ -32,6 +32,9 @@ Validity validity_of(const Calendar& calendar, std::string_view from, std::strin
 // Throws std::invalid_argument unless `month` is one.
 Period month_period(const Calendar& calendar, std::string_view month);
 
+// The day that lies so many days after that of `time`.
+std::string days_later(const Calendar& calendar, std::int64_t time, std::int64_t days);
+
 std::string month_after(std::string_view month);
 std::string month_before(std::string_view month);
 

@@ -64,6 +64,22 @@ std::vector<std::string> Payers::managers_of(std::string_view payer, std::int64_
   return managers;
 }
 
+std::vector<PayerRule> Payers::rules_naming(std::string_view payer, std::int64_t time) const {
+  std::vector<PayerRule> found;
+  for (const RulesByName& of_kind : rules_) {
+    for (const auto& [key, rules] : of_kind) {
+      for (const PayerRule& rule : rules) {
+        if (!rule.validity.covers(time)) continue;
+        if (rule.payer == payer || (rule.kind == RuleKind::kParent && rule.name == payer))
+          found.push_back(rule);
+        // Except for members and managers, the latest rule overrides the earlier ones.
+        if (!rule.is_membership() && rule.kind != RuleKind::kManager) break;
+      }
+    }
+  }
+  return found;
+}
+
 std::vector<std::string> Payers::ancestors_of(std::string_view payer, std::int64_t time) const {
   std::vector<std::string> ancestors;
   while (true) {

@@ -67,6 +67,8 @@ class Payers {
   // Empty if the payer has none at that time.
   std::string_view detail(RuleKind kind, std::string_view payer, std::int64_t time) const;
   std::vector<std::string> managers_of(std::string_view payer, std::int64_t time) const;
+  // Those in force that are about the payer, or make it another's parent. It reads every rule.
+  std::vector<PayerRule> rules_naming(std::string_view payer, std::int64_t time) const;
   // Its parent, that one's parent, and so on. In a loop, the payer itself comes last.
   std::vector<std::string> ancestors_of(std::string_view payer, std::int64_t time) const;
 

@@ -86,9 +86,7 @@ int show_job(const Arguments& arguments) {
                           id)
             : fmt::format("there is no job {} in the database", id));
   }
-  const bool is_array = std::ranges::any_of(runs, [&](const CorrectedRun& corrected) {
-    return job_number(corrected.run.job_id) != job_number(id) && corrected.run.job_id_raw != id;
-  });
+  const bool is_array = names_an_array(id, runs);
   CostLookup costs(database);
   if (format == "csv" || format == "json") {
     list_job(*arguments.out, database, runs, is_array, arguments.format(), costs);

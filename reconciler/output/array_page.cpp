@@ -52,6 +52,12 @@ void add_slow_task_tables(const ArrayTimes& times, std::vector<PageTable>& table
 
 }  // namespace
 
+bool names_an_array(const std::string& id, const std::vector<CorrectedRun>& runs) {
+  return std::ranges::any_of(runs, [&](const CorrectedRun& corrected) {
+    return job_number(corrected.run.job_id) != job_number(id) && corrected.run.job_id_raw != id;
+  });
+}
+
 std::optional<ArrayTimes> compare_array(const std::vector<CorrectedRun>& runs) {
   std::vector<ArrayTask> tasks;
   tasks.reserve(runs.size());

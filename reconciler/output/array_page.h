@@ -10,6 +10,9 @@
 
 namespace jobmeter {
 
+// Whether the runs that were found for `id` are its tasks, and not runs of that one job.
+bool names_an_array(const std::string& id, const std::vector<CorrectedRun>& runs);
+
 std::optional<ArrayTimes> compare_array(const std::vector<CorrectedRun>& runs);
 
 // A line for each run.

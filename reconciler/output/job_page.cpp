@@ -71,7 +71,8 @@ PageSection section_of(const CorrectedRun& corrected, CostLookup& costs) {
   }
   add_co2e(corrected, costs, section);
   if (const auto cost = costs.of(corrected)) add_cost(*cost, corrected.is_running, section);
-  section.details.push_back({"Read from", fmt::format("{}:{}", corrected.file, run.location.line)});
+  section.details.push_back(
+      {kSourceLabel, fmt::format("{}:{}", corrected.file, run.location.line)});
   section.notes = hardware_notes(corrected);
   section.notes.insert(section.notes.begin(), explain(corrected));
   for (const std::string& note : describe_flags(corrected))

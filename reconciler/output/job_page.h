@@ -11,6 +11,9 @@
 
 namespace jobmeter {
 
+// Of the detail that names a run's file and line.
+inline constexpr const char* kSourceLabel = "Read from";
+
 JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,
                  CostLookup& costs);
 

@@ -131,14 +131,16 @@ Html html_of_section(const PageSection& section) {
   Html charts;
   for (const RunSeries& series : section.timeline.series) charts += timeline_chart(series, section);
   if (!charts.empty()) {
-    all += html("<div class=\"charts\">\n{}</div>\n", charts) +
+    all += html("<div class=\"charts timeline\">\n{}</div>\n", charts) +
            html_note(fmt::format(
                "Time since its start, as {}, in steps of {}.",
                section.timeline.step_s % 60 == 0 ? "hours:minutes" : "hours:minutes:seconds",
                format_duration(section.timeline.step_s)));
   }
+  if (!section.heading.empty() && !section.tables.empty()) all += html("<h3>On its nodes</h3>\n");
   for (const PageTable& table : section.tables)
     all += html_table(table.columns, table.rows, "spaced") + html_note(table.footnote);
+  if (!section.details.empty()) all += html("<h3>Behind the figures</h3>\n");
   all += html_lines(section.details);
   for (const std::string& note : section.notes) all += html("<p>{}</p>\n", html_sentence(note));
   return all;

@@ -9,7 +9,7 @@ inline constexpr const char* kPageStyle = R"css(
   --rest: #d5dbe1; --alarm: #b53a0a; --good: #1a7040; --tint: #fdf6e5; }
 @media screen and (prefers-color-scheme: dark) {
   :root { --paper: #14191f; --panel: #1d242c; --ink: #e3e8ed; --faint: #a0acb8; --rule: #2e3843;
-    --edge: #687582; --link: #85bff5; --measured: #6cb4f5; --logged: #35688f; --rest: #3a4551;
+    --edge: #687582; --link: #85bff5; --measured: #6cb4f5; --logged: #3c7aab; --rest: #3a4551;
     --alarm: #ff9466; --good: #72cf98; --tint: #322a16; }
 }
 * { box-sizing: border-box; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
@@ -21,6 +21,7 @@ p { margin: .3rem 0; overflow-wrap: anywhere; }
 a { color: var(--link); text-underline-offset: .15em; }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px; }
 code { font-size: .9em; }
+section { display: flow-root; }
 header { display: flex; flex-wrap: wrap; justify-content: space-between; gap: .5rem 2rem; padding-bottom: .7rem;
   border-bottom: 2px solid var(--ink); }
 dl ~ header { margin-top: 3rem; }
@@ -33,7 +34,12 @@ dl ~ header { margin-top: 3rem; }
 .invoice > .note { margin-top: 1.5rem; }
 .invoice + .invoice { margin-top: 4rem; break-before: page; }
 
-.scroll { overflow-x: auto; }
+/* A shadow shows on each side that has more. Paper that scrolls along covers it at the ends. */
+.scroll { overflow-x: auto; background:
+  linear-gradient(var(--paper) 0 0) left / 1rem 100% no-repeat local,
+  linear-gradient(var(--paper) 0 0) right / 1rem 100% no-repeat local,
+  linear-gradient(to right, var(--edge), transparent) left / .6rem 100% no-repeat,
+  linear-gradient(to left, var(--edge), transparent) right / .6rem 100% no-repeat; }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; }
 th, td { padding: .3rem .5rem; border-bottom: 1px solid var(--rule); text-align: left;
   vertical-align: top; }
@@ -42,6 +48,7 @@ td { white-space: nowrap; }
 td.long { min-width: 9rem; white-space: normal; overflow-wrap: anywhere; }
 tr { break-inside: avoid; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
+table:not(.dense) .number + :not(.number) { padding-left: 1.2rem; }
 .totalled tbody tr:last-child td { border-top: 2px solid var(--ink); border-bottom: 0;
   font-weight: 700; }
 .taxed tbody tr:nth-last-child(3) td { border-top: 2px solid var(--edge); }
@@ -79,6 +86,8 @@ tr { break-inside: avoid; }
   align-items: center; min-width: 0; }
 .plot i { flex: none; width: 80%; max-width: 4rem; height: calc(var(--percent) + var(--tenths)); }
 .plot > div span { position: absolute; top: 100%; padding-top: .2rem; }
+.timeline .plot { height: 7rem; }
+.timeline .plot i { width: 100%; max-width: none; }
 .measured { background: var(--measured); }
 .logged { background: var(--logged); }
 .estimated { background: repeating-linear-gradient(135deg, #e69f00 0 4px, #f4cd78 4px 6px); }
@@ -94,10 +103,15 @@ h3 { margin: 1.2rem 0 0; font-size: .95rem; }
 .advice + .advice { margin-top: .5rem; }
 .spaced { margin-top: 1rem; }
 
+@media screen and (min-width: 46rem) { .figures { grid-template-columns: repeat(5, 1fr); } }
 @media screen and (max-width: 46rem) {
   body { padding: 1rem; }
   h1, .due p + p { font-size: 1.35rem; }
   .due { text-align: left; }
+  .figures { grid-template-columns: repeat(3, 1fr); }
+  .parties { display: flex; }
+  .scroll table { font-size: .8rem; }
+  .invoice .totalled tr > :last-child { position: sticky; right: 0; background: var(--panel); }
   .charts { display: block; }
   .plot { height: 8rem; margin-right: .8rem; }
   .plot .spare { display: none; }
@@ -108,7 +122,7 @@ h3 { margin: 1.2rem 0 0; font-size: .95rem; }
 @media print {
   html { font-size: 13px; }
   body { padding: 0; max-width: none; font-size: 1rem; }
-  .scroll { overflow: visible; }
+  .scroll { overflow: visible; background: none; }
   .invoice + .invoice { margin-top: 0; }
   .runs { page: runs; }
   .dense { font-size: .7rem; }

@@ -330,8 +330,9 @@ Html ReportPage::charts(const SlowNodeReport* slow_nodes, const ReportPage* befo
       html_section("usage", "Usage over time", usage_chart(over_time, scope_.at_end), "wide");
   if (slow_nodes != nullptr)
     all += html_section("utilisation", "Utilisation", utilisation_chart(utilisation_), "wide");
-  all +=
-      html_section("users", "Largest users", largest_chart(users_, earlier(&ReportPage::users_)));
+  if (slow_nodes != nullptr || users_.rows().size() > 1)
+    all +=
+        html_section("users", "Largest users", largest_chart(users_, earlier(&ReportPage::users_)));
   all += html_section("parents", has_parents_ ? "Largest parent payers" : "Largest payers",
                       largest_chart(parents_, earlier(&ReportPage::parents_)));
   all += html_section("queue-waits", "Wait by queue",

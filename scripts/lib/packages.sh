@@ -38,7 +38,7 @@ need_end_to_end_packages() {
     openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1
   # The tests start servers of their own, on Unix sockets. Debian also starts one of each for the
   # system, which they do not use.
-  need_packages postgresql munge
+  need_packages postgresql nginx-light openssl munge
 }
 
 # Version 22 skips system headers, and so takes a third of the time. Not every system offers it.

@@ -1,6 +1,7 @@
 """Where the end-to-end tests find the programs and the sample data."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -33,3 +34,21 @@ def shared_dir():
 @pytest.fixture(scope="session")
 def sanitized(build_dir):
     return b"__asan_init" in (build_dir / "jobmeter").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    webdriver = pytest.importorskip("selenium.webdriver")
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("chromium and chromedriver are not on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
+                 "disable-background-networking", "disable-component-update",
+                 "disable-dev-shm-usage", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                 f"user-data-dir={tmp_path_factory.mktemp('chromium')}",
+                 *(["no-sandbox"] if os.geteuid() == 0 else [])):
+        options.add_argument("--" + flag)
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    with webdriver.Chrome(options=options, service=service) as driver:
+        yield driver

@@ -1,7 +1,6 @@
 """The HTML pages in Chromium, on screen and printed, and users' text in every format."""
 
 import base64
-import os
 import shutil
 import subprocess
 
@@ -14,24 +13,6 @@ ESCAPE = "\x1b[2J\x1b]0;x\x07"
 SPELLED_ESCAPE = r"\x1b[2J\x1b]0;x\x07"
 PAGES = ["invoice --month 2024-03 --detail", "report --by account", "report missed --by payer",
          "report waste"]
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    webdriver = pytest.importorskip("selenium.webdriver")
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
-                 "disable-background-networking", "disable-component-update",
-                 "disable-dev-shm-usage", "host-resolver-rules=MAP * ~NOTFOUND",
-                 f"user-data-dir={tmp_path_factory.mktemp('chromium')}",
-                 *(["no-sandbox"] if os.geteuid() == 0 else [])):
-        options.add_argument("--" + flag)
-    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
-    with webdriver.Chrome(options=options, service=service) as driver:
-        yield driver
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,15 @@ REPORTS = ["", "?format=html", "?month=2024-04&compare", "?user=viper", "?payer=
 # What to add to each route. One that is missing here fails the walk.
 WALK = {
     "/": [""],
+    "/jobs": ["", "?running", "?user=viper", "?payer=venom", "?page=2", "?format=csv", "?id=401",
+              "?running&format=csv"],
+    "/jobs/ID": JOBS,
+    "/payers": ["", "?name=o"],
+    "/payers/NAME": [payer + more for payer in PAYERS for more in (
+        "", "?month=2024-03", "?invoice=2024-03", "?invoice=2024-04&format=csv")],
+    "/reports": ["", "?from=2024&by=node", "?user=viper", "?payer=venom&by=queue&unit=SU"],
+    "/nodes": ["", "?month=2024-03"],
+    "/style.css": [""],
     "/healthz": [""],
     "/api/v1/jobs": ["", "?running", "?last=3", "?user=viper", "?payer=venom&columns=job_id,payer",
                      "?running&payer=venom", "?month=2024-04&format=csv", "?format=table"],
@@ -37,7 +46,7 @@ WALK = {
     "/api/v1/reports/waits": REPORTS,
     "/api/v1/reports/waste": ["?below=100"],
 }
-FOR_ANYONE = {"/healthz"}
+FOR_ANYONE = {"/healthz", "/style.css"}
 
 VENOM = {"viper", "venom", "cobra", "401.oak", "402.oak", "403.oak", "77[4]", "987654", "987342"}
 OTHERS = {"lark", "201.oak", "203.oak", "finch", "301.oak", "303.oak", "optics"}
@@ -85,6 +94,8 @@ def test_totals_hold_only_the_scope(service, caller, cores, invoiced):
 
 @pytest.mark.parametrize("target, hidden, missing", [
     ("/api/v1/jobs/{}", "401", "999"), ("/api/v1/jobs/{}", "403", "999"),
+    ("/jobs/{}", "401", "999"), ("/payers/{}", "venom", "xenon"),
+    ("/payers/{}?invoice=2024-03", "venom", "xenon"),
     ("/api/v1/balances?payer={}", "venom", "xenon"),
     ("/api/v1/invoices?month=2024-03&payer={}", "venom", "xenon")])
 def test_what_is_hidden_looks_like_what_is_missing(service, target, hidden, missing):

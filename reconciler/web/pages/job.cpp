@@ -1,0 +1,55 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "reconciler/output/array_page.h"
+#include "reconciler/output/job_page.h"
+#include "reconciler/output/job_writers.h"
+#include "reconciler/web/pages/answers.h"
+#include "reconciler/web/pages/frame.h"
+
+namespace jobmeter {
+namespace {
+
+// A link for each task takes the place of the last note, which says what to type.
+void link_tasks(const Visit& visit, PageSection& section) {
+  for (PageTable& table : section.tables) {
+    if (!table.columns.front().name.ends_with("task")) continue;
+    for (std::vector<Cell>& row : table.rows)
+      row[0].link = job_url(visit, row[0].value, visit.parameter("cluster").value_or(""));
+  }
+  section.notes.pop_back();
+  // What stands out comes before the long list.
+  section.summary = {{"Runs", std::to_string(section.tables.front().rows.size())}};
+  for (const std::string& note : std::exchange(section.notes, {}))
+    section.summary.push_back({"Walltime", note});
+  std::rotate(section.tables.begin(), section.tables.begin() + 1, section.tables.end());
+}
+
+}  // namespace
+
+Response answer_job(const Visit& visit) {
+  const Database& database = visit.database();
+  const std::string& id = visit.names.at(0);
+  const std::vector<CorrectedRun> runs =
+      look_up_job(database, visit.site.schedulers, id, visit.parameter("cluster"), visit.now);
+  if (runs.empty()) throw HttpError(404, fmt::format("there is no job {}", id));
+  JobPage page;
+  if (names_an_array(id, runs)) {
+    page = array_page(runs);
+    link_tasks(visit, page.front());
+  } else {
+    CostLookup costs(database);
+    page = job_page(runs, database.calendar(), costs);
+  }
+  // A user has no use for paths on the server.
+  for (PageSection& section : page) {
+    std::erase_if(section.details, [&](const SummaryLine& line) {
+      return line.label == kSourceLabel && !visit.scope().is_administrator;
+    });
+  }
+  return framed_page(visit, "/jobs", "Job " + id, html_job(page, "Job " + id));
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,153 @@
+#include "reconciler/web/pages/job_rows.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "parsers/values.h"
+#include "reconciler/model/wording.h"
+#include "reconciler/output/charts.h"
+#include "reconciler/pipeline/job_lookup.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/web/pages/balance_cards.h"
+#include "reconciler/web/pages/frame.h"
+
+namespace jobmeter {
+namespace {
+
+// One row of list_runs(), by the names of its columns.
+struct ListedJob {
+  const std::vector<std::string>& columns;
+  const std::vector<StoredValue>& values;
+
+  std::string text(std::string_view name) const {
+    const auto place = std::ranges::find(columns, name) - columns.begin();
+    return values.at(static_cast<std::size_t>(place)).text.value_or("");
+  }
+  std::optional<double> number(std::string_view name) const { return parse_decimal(text(name)); }
+  std::int64_t whole(std::string_view name) const { return std::llround(number(name).value_or(0)); }
+};
+
+std::vector<std::string> listed_columns(bool running) {
+  std::vector<std::string> names = {"job_id", "cluster",    "job_name",   "user",
+                                    "queue",  "core_count", "node_count", "gpu_count"};
+  if (running) {
+    names.insert(names.end(), {"start_time", "requested_walltime_s", "measured_cput_s",
+                               "measured_node_count", "measured_time"});
+  } else {
+    names.insert(names.end(), {"run_key", "end_time", "outcome", "walltime_s", "core_s", "cput_s",
+                               "cput_source"});
+  }
+  return names;
+}
+
+// On a card, the label stands in for the column's heading.
+Html labelled_cell(std::string_view label, const Html& value, const Html& remark = {}) {
+  return html(R"(<td data-label="{}">{}<small>{}</small></td>)", label, value, remark);
+}
+
+Html held_cell(const ListedJob& job) {
+  std::string remark = job.text("queue");
+  const auto add = [&](std::int64_t count, std::string_view noun) {
+    remark += (remark.empty() ? "" : ", ") + counted(count, noun);
+  };
+  if (job.whole("node_count") > 1) add(job.whole("node_count"), "node");
+  if (job.whole("gpu_count") > 0) add(job.whole("gpu_count"), "GPU");
+  return labelled_cell(
+      "Held", job.number("core_count") ? counted(job.whole("core_count"), "core") : "–", remark);
+}
+
+Html busy_cell(std::optional<double> cput_s, double core_s, Evidence source) {
+  if (!cput_s || core_s <= 0) return labelled_cell("Cores busy", "–", "not known");
+  const bool is_partial = source == Evidence::kPartial;
+  const char* const sign = is_partial ? "≥ " : source == Evidence::kEstimated ? "≈ " : "";
+  return labelled_cell("Cores busy",
+                       gauge({{"", is_partial ? "measured" : name_of(source)}}, {*cput_s}, core_s),
+                       fmt::format("{}{:.0f}%, {}", sign, 100 * *cput_s / core_s, name_of(source)));
+}
+
+std::string to_the_minute(const Calendar& calendar, std::int64_t time) {
+  const std::string text = calendar.date_time(time);
+  return text.substr(0, text.rfind(':'));
+}
+
+Html running_cells(const ListedJob& job, const Visit& visit) {
+  const Calendar& calendar = visit.database().calendar();
+  const std::int64_t start = job.whole("start_time");
+  const std::int64_t elapsed_s = std::max<std::int64_t>(visit.now - start, 0);
+  const std::int64_t limit_s = job.whole("requested_walltime_s");
+  const bool all_measured = job.whole("measured_node_count") == job.whole("node_count");
+  return labelled_cell("Started", to_the_minute(calendar, start)) + held_cell(job) +
+         labelled_cell("Time", format_duration(elapsed_s),
+                       limit_s > 0 ? "of " + format_duration(limit_s) : "") +
+         busy_cell(job.number("measured_cput_s"),
+                   job.number("core_count").value_or(0) *
+                       static_cast<double>(job.whole("measured_time") - start),
+                   all_measured ? Evidence::kMeasured : Evidence::kPartial);
+}
+
+Html ended_cells(const ListedJob& job, const Calendar& calendar) {
+  const std::string outcome = job.text("outcome");
+  const bool is_neutral = outcome.empty() || outcome == "cancelled" || outcome == "requeued";
+  const std::string source = job.text("cput_source");
+  return labelled_cell("Ended",
+                       html(R"(<span class="{}">{}</span>)",
+                            outcome == "completed" ? "good"
+                            : is_neutral           ? ""
+                                                   : "bad",
+                            outcome.empty() ? "ended" : in_words(outcome)),
+                       to_the_minute(calendar, job.whole("end_time"))) +
+         held_cell(job) + labelled_cell("Time", format_duration(job.whole("walltime_s"))) +
+         busy_cell(job.number("cput_s"), job.number("core_s").value_or(0),
+                   source.empty() ? Evidence::kUnknown : value_named<Evidence>(source));
+}
+
+Html charge_cell(const BillableRun* run, const Policy& policy) {
+  if (run == nullptr) return labelled_cell("Cost", "–");
+  const Charge charge = charge_for(*run, policy);
+  const Html amounts = amounts_in_lines(amounts_of(charge, policy), policy.currency);
+  return labelled_cell("Cost", amounts.empty() ? Html(name_of(charge.terms.status)) : amounts,
+                       charge.terms.payer);
+}
+
+}  // namespace
+
+std::int64_t running_cutoff(const Visit& visit) { return visit.now - kLongestOverrunS; }
+
+JobRows job_rows(const Visit& visit, RunFilter filter, std::size_t skip, std::size_t count,
+                 bool with_users) {
+  const Database& database = visit.database();
+  const bool running = filter.running_after.has_value();
+  const std::vector<std::string> columns = listed_columns(running);
+  filter.last = skip + count + 1;
+  std::vector<std::vector<StoredValue>> found;
+  list_runs(database, columns, filter, [&](const auto& row) { found.push_back(row); });
+  if (found.size() <= skip) return {};
+  std::ranges::reverse(found);
+
+  const Policy& policy = policy_of(database);
+  std::optional<RunFinder> finder;
+  if (!running && !policy.rates.empty()) finder.emplace(database);
+  const bool several_clusters = database.clusters().size() > 1;
+  Html rows;
+  for (std::size_t i = skip; i < std::min(found.size(), skip + count); ++i) {
+    const ListedJob job{columns, found[i]};
+    const std::string cluster = several_clusters ? job.text("cluster") : "";
+    rows += html("<tr><th scope=\"row\">{} <small>{}{}</small></th>{}{}{}</tr>\n",
+                 html_link(job_url(visit, job.text("job_id"), cluster), job.text("job_id")),
+                 job.text("job_name"), cluster.empty() ? "" : " on " + cluster,
+                 with_users ? labelled_cell("User", job.text("user")) : Html(),
+                 running ? running_cells(job, visit) : ended_cells(job, database.calendar()),
+                 finder ? charge_cell(finder->find(job.text("run_key")), policy) : Html());
+  }
+  return {html(R"(<table class="cards"><thead><tr><th>Job</th>{}<th>{}</th><th>Held</th>
+<th>Time</th><th>Cores busy</th>{}</tr></thead><tbody>
+{}</tbody></table>
+)",
+               with_users ? html("<th>User</th>") : Html(), running ? "Started" : "Ended",
+               finder ? html("<th>Cost</th>") : Html(), rows),
+          found.size() > skip + count};
+}
+
+}  // namespace jobmeter

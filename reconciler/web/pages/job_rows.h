@@ -1,0 +1,25 @@
+#pragma once
+
+// Lists of jobs: a table in a wide window, and cards in a narrow one.
+
+#include <cstdint>
+
+#include "reconciler/output/html.h"
+#include "reconciler/store/run_lookup.h"
+#include "reconciler/web/route.h"
+
+namespace jobmeter {
+
+struct JobRows {
+  Html table;  // Empty if there is no row.
+  bool has_older = false;
+};
+
+// The latest first, after `skip` of them. They are running jobs if the filter says so.
+JobRows job_rows(const Visit& visit, RunFilter filter, std::size_t skip, std::size_t count,
+                 bool with_users);
+
+// For RunFilter::running_after.
+std::int64_t running_cutoff(const Visit& visit);
+
+}  // namespace jobmeter

@@ -1,0 +1,157 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reconciler/model/wording.h"
+#include "reconciler/output/charts.h"
+#include "reconciler/output/report_page.h"
+#include "reconciler/pipeline/slow_nodes.h"
+#include "reconciler/store/covered_runs.h"
+#include "reconciler/web/pages/answers.h"
+#include "reconciler/web/pages/frame.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr std::size_t kMostNodeRows = 50;
+constexpr std::size_t kMostSlowedRuns = 10;
+
+Column cluster_column(const Visit& visit) {
+  return {"cluster", visit.database().clusters().size() > 1 ? "Cluster" : ""};
+}
+
+Html first_node_rows(const std::vector<Column>& columns, std::vector<std::vector<Cell>> rows,
+                     std::string_view command) {
+  if (rows.empty()) return {};
+  const std::size_t all = rows.size();
+  rows.resize(std::min(all, kMostNodeRows));
+  return html_table(columns, rows, "spaced") +
+         (all > rows.size() ? html_note(html("These are {} of {}. <code>{}</code> lists all.",
+                                             rows.size(), all, command))
+                            : Html());
+}
+
+Html slow_nodes_part(const Visit& visit, const SlowNodeReport& report) {
+  const Calendar& calendar = visit.database().calendar();
+  std::vector<std::vector<Cell>> rows;
+  for (const NodeRank& node : report.nodes) {
+    if (node.slowed.empty()) continue;
+    rows.push_back({node.cluster, node.host, node.chassis, name_of(node.status), node.mhz,
+                    node.peer_mhz, node.slow_since ? Cell(calendar.day(*node.slow_since)) : Cell(),
+                    std::ssize(node.slowed)});
+  }
+  return slow_nodes_chart(report, calendar) +
+         first_node_rows({cluster_column(visit), "Node", "Chassis", "Status", "MHz", "Peers' MHz",
+                          "Since", "Runs slowed"},
+                         rows, "jobmeter nodes --slow");
+}
+
+Html slowed_runs_section(const Visit& visit, const SlowNodeReport& report) {
+  if (report.slowed.empty()) return {};
+  std::vector<std::vector<Cell>> rows;
+  for (auto run = report.slowed.rbegin();
+       run != report.slowed.rend() && rows.size() < kMostSlowedRuns; ++run) {
+    rows.push_back({Cell(run->job_id).linked_to(job_url(visit, run->job_id, run->cluster)),
+                    run->user, run->host, visit.database().calendar().date_time(run->start_time),
+                    run->mhz, run->normal_mhz});
+  }
+  return html_section(
+      "slowed", "The latest runs that were slowed",
+      html_table({"Job", "User", "Node", "Started", "MHz", "Normal MHz"}, rows) +
+          html_note(html_sentence("`jobmeter waive --slowed` takes such runs off the bill.")));
+}
+
+// Rounded down, so that 100 means every run.
+double percent_measured(const Coverage& coverage) {
+  return std::floor(coverage.measured_percent() * 10) / 10;
+}
+
+Html coverage_chart(const CoverageTable& table) {
+  std::map<std::string, Coverage> days;
+  Coverage all;
+  for (const auto& [key, coverage] : table) {
+    days[key.day] += coverage;
+    all += coverage;
+  }
+  std::vector<Bar> bars;
+  bars.reserve(days.size());
+  for (const auto& [day, one] : days) {
+    bars.push_back({day,
+                    {static_cast<double>(one.measured), static_cast<double>(one.partial),
+                     static_cast<double>(one.missing)}});
+  }
+  return html_note(fmt::format("Runs, counted on each of their nodes, on the days on which any "
+                               "ended. {:.1f}% were measured.",
+                               percent_measured(all))) +
+         standing_bars({{"Measured", "measured"}, {"With gaps", "logged"}, {"No record", "slow"}},
+                       bars, 5);
+}
+
+Html silent_nodes_advice(const CoverageTable& table) {
+  std::vector<std::string> names;
+  for (const SilentNode& node : silent_nodes(table))
+    names.push_back(fmt::format("{} (since {})", node.since.host, node.since.day));
+  if (names.empty()) return {};
+  return html(
+      "<p class=\"advice\">No records come from {}. Run <code>jobmeter-node doctor</code> "
+      "there.</p>\n",
+      first_few(names));
+}
+
+Html least_covered_nodes(const Visit& visit, const CoverageTable& table) {
+  const CoverageTable by_node = summed_over(table, &NodeDay::day);
+  std::vector<std::pair<NodeDay, Coverage>> nodes(by_node.begin(), by_node.end());
+  std::ranges::stable_sort(nodes, {},
+                           [](const auto& one) { return one.second.measured_percent(); });
+  std::vector<std::vector<Cell>> rows;
+  for (const auto& [node, coverage] : nodes) {
+    if (coverage.measured == coverage.runs()) continue;
+    std::vector<std::string> gaps;
+    gaps.reserve(coverage.gaps.size());
+    for (const auto& [gap, count] : coverage.gaps)
+      gaps.push_back(fmt::format("{} ({})", gap, count));
+    rows.push_back({node.cluster, node.host, Cell::decimal(percent_measured(coverage), 1),
+                    coverage.runs(), coverage.partial, coverage.missing,
+                    fmt::to_string(fmt::join(gaps, ", "))});
+  }
+  return first_node_rows(
+      {cluster_column(visit), "Node", "Measured, %", "Runs", "With gaps", "No record", "Gaps"},
+      rows, "jobmeter coverage --by node --problems");
+}
+
+Html nodes_body(const Visit& visit, Period period) {
+  CoverageTable table;
+  for_each_covered_run(visit.database(), period, std::nullopt,
+                       [&](const CoveredRun& run) { count_run(table, run); });
+  if (table.empty()) return empty_state("No run ended in this period.", "Choose other dates.");
+  table = with_node_names(table);
+  if (std::ranges::all_of(
+          table, [](const auto& row) { return row.second.missing == row.second.runs(); })) {
+    return empty_state("No node has sent a record of these runs.",
+                       "Run `jobmeter-node install` on the nodes, and give `jobmeter reconcile` "
+                       "their records with `--records`.");
+  }
+  const SlowNodeReport report =
+      slow_node_report(visit.database(), period, std::nullopt, visit.site.chassis_map);
+  return html_section("slow-nodes", "Slow nodes", slow_nodes_part(visit, report)) +
+         slowed_runs_section(visit, report) +
+         html_section("coverage", "Coverage",
+                      silent_nodes_advice(table) + coverage_chart(table) +
+                          least_covered_nodes(visit, table));
+}
+
+}  // namespace
+
+Response answer_nodes(const Visit& visit) {
+  if (!visit.scope().is_administrator) throw HttpError(404, "there is no such page");
+  const Period period = period_or_recent_days(visit);
+  return framed_page(
+      visit, "/nodes", "Nodes",
+      html_header({}, "Nodes", "Which nodes are slow, and which do not measure their jobs.") +
+          filter_form(page_url(visit, "/nodes"),
+                      period_fields(period, visit.database().calendar())) +
+          nodes_body(visit, period));
+}
+
+}  // namespace jobmeter

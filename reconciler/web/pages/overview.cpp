@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "reconciler/pipeline/balances.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/web/pages/answers.h"
+#include "reconciler/web/pages/balance_cards.h"
+#include "reconciler/web/pages/frame.h"
+#include "reconciler/web/pages/job_rows.h"
+
+namespace jobmeter {
+namespace {
+
+constexpr std::size_t kMostPayersOnOverview = 12;
+constexpr std::size_t kRunningOnOverview = 5;
+constexpr std::size_t kEndedOnOverview = 10;
+
+Html more_link(const std::string& url, const Html& text) {
+  return html("<p class=\"more\">{}</p>\n", html_link(url, text));
+}
+
+// Nothing at a site that grants nothing.
+Html overview_balances(const Visit& visit) {
+  const Policy& policy = policy_of(visit.database());
+  if (policy.grants.empty()) return {};
+  std::set<std::string_view> payers;
+  for (const Grant& grant : policy.grants) {
+    if (!grant.removed && visit.scope().sees_balance_of(grant.payer)) payers.insert(grant.payer);
+  }
+  if (payers.size() > kMostPayersOnOverview) {
+    return html_section("balances", "Balances",
+                        more_link(page_url(visit, "/payers"),
+                                  fmt::format("See the balances of {} payers", payers.size())));
+  }
+  const auto balances = balances_of(visit.database(), policy, std::nullopt, visit.now);
+  return html_section("balances", "Balances",
+                      balances.empty() ? empty_state("None of your payers has a grant.",
+                                                     "If you expected one, ask your administrator.")
+                                       : balance_cards(visit, balances, true));
+}
+
+}  // namespace
+
+Response answer_overview(const Visit& visit) {
+  const bool of_all = visit.scope().is_administrator;
+  RunFilter filter;
+  QueryParameters whose;
+  if (!of_all && sees_other_users(visit)) {
+    filter.choices.push_back({"user", {visit.scope().user}});
+    whose["user"] = {visit.scope().user};
+  }
+  const JobRows ended = job_rows(visit, filter, 0, kEndedOnOverview, of_all);
+  const std::string all_ended = page_url(visit, "/jobs", whose);
+  filter.running_after = running_cutoff(visit);
+  whose["running"] = {"1"};
+  const JobRows running = job_rows(visit, filter, 0, kRunningOnOverview, of_all);
+
+  Html running_part = running.table;
+  if (running_part.empty())
+    running_part = html_note("No job is running. Jobs that wait in a queue are not shown here.");
+  if (running.has_older)
+    running_part += more_link(page_url(visit, "/jobs", whose), "All running jobs");
+  const Html ended_part =
+      !ended.table.empty() ? ended.table + more_link(all_ended, "All jobs, with filters and CSV")
+      : of_all             ? empty_state("No job has been read yet.",
+                                         "`jobmeter reconcile` reads the scheduler's logs into this database.")
+                           : empty_state(html("No job of {} has ended yet.", visit.scope().user),
+                                         "Submit one, and it appears here. If you have, your name on the "
+                                                     "cluster may be another: tell your administrator.");
+  const std::string title = of_all ? "The site's jobs" : "Your jobs";
+  return framed_page(visit, "/", title,
+                     html_header({}, title, {}) + overview_balances(visit) +
+                         html_section("running", "Running", running_part) +
+                         html_section("recent", "Recently ended", ended_part));
+}
+
+}  // namespace jobmeter

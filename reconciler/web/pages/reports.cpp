@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reconciler/output/report_page.h"
+#include "reconciler/pipeline/priced_runs.h"
+#include "reconciler/store/node_size_store.h"
+#include "reconciler/store/policy_store.h"
+#include "reconciler/web/pages/answers.h"
+#include "reconciler/web/pages/frame.h"
+
+namespace jobmeter {
+namespace {
+
+GroupBy grouping_parameter(const Visit& visit) {
+  const std::string name =
+      visit.parameter("by").value_or(sees_other_users(visit) ? "user" : "payer");
+  if (std::ranges::count(kGroupByNames, name) > 0) return value_named<GroupBy>(name);
+  throw HttpError(400, fmt::format("'by' takes one of {}", fmt::join(kGroupByNames, ", ")));
+}
+
+// Money comes first, if any rate charges it.
+std::vector<std::string> charged_units(const Policy& policy) {
+  std::vector<std::string> units;
+  for (const Rate& rate : policy.rates) {
+    for (const RateCharge& charge : rate.charges) {
+      const std::string& unit = charge.unit(policy.currency);
+      if (!rate.removed && std::ranges::count(units, unit) == 0)
+        units.insert(unit == policy.currency.code ? units.begin() : units.end(), unit);
+    }
+  }
+  if (units.empty()) units.push_back(policy.currency.code);
+  return units;
+}
+
+void link_wasteful_jobs(const Visit& visit, ReportTable& waste) {
+  for (std::vector<Cell>& row : waste.rows) row[0].link = job_url(visit, row[0].value);
+}
+
+}  // namespace
+
+Response answer_reports(const Visit& visit) {
+  const Database& database = visit.database();
+  const Policy& policy = policy_of(database);
+  const Period period = period_or_recent_days(visit);
+  const GroupBy by = grouping_parameter(visit);
+  const std::vector<std::string> units = charged_units(policy);
+  const std::string unit = visit.parameter("unit").value_or(units.front());
+  if (std::ranges::count(units, unit) == 0)
+    throw HttpError(400, fmt::format("'unit' takes one of {}", fmt::join(units, ", ")));
+  const auto user = visit.parameter("user");
+  const auto payer = visit.parameter("payer");
+  const bool is_administrator = visit.scope().is_administrator;
+
+  ReportChoice choice{.by = by,
+                      .scope = {period},
+                      .unit = unit == policy.currency.code ? policy.currency : Currency{unit},
+                      .of_all_users = is_administrator && !user && !payer,
+                      .chassis_map = visit.site.chassis_map};
+  if (choice.of_all_users) choice.size.nodes = read_node_sizes(database);
+  if (user) choice.selection += fmt::format("Only user {}. ", *user);
+  if (payer) choice.selection += fmt::format("Only payer {}. ", *payer);
+  choice.for_each_run = [&](const Scope& scope, const auto& add) {
+    for_each_reported_run(database, scope.period, by == GroupBy::kNode, policy, unit,
+                          [&](const ReportedRun& run) {
+                            if ((!user || run.user == *user) && (!payer || run.payer == *payer))
+                              add(run);
+                          });
+  };
+  UsageReport report = make_usage_report(database, choice);
+  link_wasteful_jobs(visit, report.waste);
+
+  QueryParameters values = given_parameters(visit, {"user", "payer"});
+  values.insert({{"by", {name_of(by)}}, {"unit", {unit}}});
+  Html fields = period_fields(period, database.calendar());
+  if (sees_other_users(visit) || user) fields += text_field(values, "user", "User");
+  fields += text_field(values, "payer", "Payer") +
+            choice_field(values, "by", "Table by", {kGroupByNames.begin(), kGroupByNames.end()});
+  if (units.size() > 1) fields += choice_field(values, "unit", "Cost in", units);
+  const char* const kicker = is_administrator ? "Cluster usage"
+                             : sees_other_users(visit)
+                                 ? "Your usage, and that of the payers you manage"
+                                 : "Your usage";
+  return framed_page(
+      visit, "/reports", "Reports",
+      html_header(kicker, report.title, report.note) +
+          filter_form(page_url(visit, "/reports"), fields) +
+          (report.charts.empty() ? empty_state("There is nothing to sum up.",
+                                               "Choose other dates, or clear a filter.")
+                                 : report.body()));
+}
+
+}  // namespace jobmeter

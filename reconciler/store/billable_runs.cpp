@@ -27,11 +27,8 @@ constexpr std::string_view kLatestRuns = R"((
     SELECT id, user, account, queue, qos, gpu_count FROM run INDEXED BY run_by_end
     WHERE cluster_id = ? ORDER BY end_time DESC LIMIT 100000))";
 
-// In place of kEndedRuns. It may hold more than those, so the query needs its own condition.
 std::string runs_ending_in(const Database& database, Period ended) {
-  const std::string listed = listed_runs_sql(database, ended, false);
-  if (listed.empty()) return std::string(kEndedRuns);
-  return listed + " CROSS JOIN run AS r ON r.id = listed_id JOIN figure AS f ON f.run_id = r.id";
+  return runs_to_search(database, ended) + " JOIN figure AS f ON f.run_id = r.id";
 }
 
 }  // namespace
@@ -132,8 +129,8 @@ const BillableRun* RunFinder::find(std::string_view run_key) {
 
 void for_each_billable_run(const Database& database, Period ended, RunDetail detail,
                            const std::function<void(const BillableRun&)>& visit) {
-  BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?", kEndedRuns,
-                        detail.for_formulas);
+  BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?",
+                        runs_ending_in(database, ended), detail.for_formulas);
   reader.query().with(ended.begin, ended.end);
   for (BillableRun run; reader.next(run);) {
     if (detail.recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);

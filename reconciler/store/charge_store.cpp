@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reconciler/billing/causes.h"
+#include "reconciler/store/day_runs.h"
 #include "reconciler/store/exact_columns.h"
 
 namespace jobmeter {
@@ -316,14 +317,15 @@ void ChargeStore::for_each_invoiced_run(const std::string& month, bool closed,
       SELECT payer, month, end_time, run_key, reversed, user, source_id, line, terms_id, 1, {}
       FROM invoiced_run CROSS JOIN terms ON terms.id = terms_id WHERE invoice_month = ?1)",
                                            quantity_columns());
+  const Period period = month_period(database_.calendar(), month);
   std::string open_columns = quantity_columns("c.");
   open_columns.replace(0, open_columns.find(','), "ifnull(c.core_s, f.core_s)");
   const std::string open = fmt::format(R"(
       SELECT v.payer, v.month, r.end_time, r.run_key, 0, r.user, r.source_id, r.line, c.terms_id, 1, {}
-      FROM run AS r JOIN figure AS f ON f.run_id = r.id JOIN charges AS v USING (run_key)
+      FROM {} JOIN figure AS f ON f.run_id = r.id JOIN charges AS v USING (run_key)
       LEFT JOIN charge AS c ON c.run_id = r.id
       WHERE r.end_time >= ?2 AND r.end_time < ?3)",
-                                       open_columns);
+                                       open_columns, runs_to_search(database_, period));
   Query query(
       database_,
       fmt::format(R"(
@@ -332,7 +334,6 @@ void ChargeStore::for_each_invoiced_run(const std::string& month, bool closed,
       WHERE ?4 IS NULL OR payer = ?4
       ORDER BY payer, month DESC, end_time, run_key, reversed DESC)",
                   invoiced, closed ? invoiced + " AND end_time >= ?2 AND end_time < ?3" : open));
-  const Period period = month_period(database_.calendar(), month);
   query.with(month, period.begin, period.end, payer);
   InvoicedRun run;
   std::int64_t source_id = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/priced_days.h"
@@ -13,10 +14,6 @@ namespace jobmeter {
 namespace {
 
 constexpr const char* kDayRunsKept = "day_runs_kept";
-
-// The calendar supplies the first column of the key, so that a user's rows are found by seeking.
-constexpr std::string_view kDaysWithRuns =
-    "calendar_day AS c CROSS JOIN day_runs AS d ON d.day_end = c.end_time";
 
 }  // namespace
 
@@ -36,18 +33,32 @@ void DayRuns::add(std::string_view user, std::string_view payer, std::int64_t ru
   ids += fmt::format_int(run_id).c_str();
 }
 
+// Today is priced again every minute, so rows that stay as they are are not written.
 void DayRuns::replace(Database& database, Period day) {
-  Query(database, "DELETE FROM day_runs WHERE day_end = ?").run_with(day.end);
-  std::vector<std::pair<std::string_view, std::string*>> rows;
-  rows.reserve(ids_.size());
-  for (auto& [key, ids] : ids_) rows.emplace_back(key, &(ids += ']'));
-  std::ranges::sort(rows);
-  Query insert(database, "INSERT INTO day_runs VALUES (?, ?, ?, ?)");
-  for (const auto& [key, ids] : rows) {
+  std::map<std::pair<std::string, std::string>, std::string> rows;
+  for (auto& [key, ids] : ids_) {
     const std::size_t joint = key.rfind('\0');
-    insert.run_with(day.end, key.substr(0, joint), key.substr(joint + 1), *ids);
+    rows[{key.substr(0, joint), key.substr(joint + 1)}] = std::move(ids) + ']';
   }
   ids_.clear();
+  std::vector<std::pair<std::string, std::string>> gone;
+  Query stored(database, "SELECT user, payer, run_ids FROM day_runs WHERE day_end = ?");
+  stored.with(day.end);
+  std::pair<std::string, std::string> whose;
+  for (std::string_view ids; stored.next(whose.first, whose.second, ids);) {
+    const auto row = rows.find(whose);
+    if (row == rows.end()) {
+      gone.push_back(whose);
+    } else if (row->second == ids) {
+      rows.erase(row);
+    }
+  }
+  Query erase(database, "DELETE FROM day_runs WHERE day_end = ? AND user = ? AND payer = ?");
+  for (const auto& [user, payer] : gone) erase.run_with(day.end, user, payer);
+  Query write(database, R"(
+      INSERT INTO day_runs VALUES (?1, ?2, ?3, ?4)
+      ON CONFLICT (day_end, user, payer) DO UPDATE SET run_ids = ?4)");
+  for (const auto& [key, ids] : rows) write.run_with(day.end, key.first, key.second, ids);
 }
 
 void DayRuns::replace_unpriced(Database& database, Period day) {
@@ -59,10 +70,7 @@ void DayRuns::replace_unpriced(Database& database, Period day) {
 }
 
 PayerNames payers_billed_for(const Database& database, const std::string& user) {
-  Query query(database, fmt::format(R"(
-      SELECT DISTINCT payer FROM {}
-      WHERE user = ? AND payer <> '' AND c.end_time >= (SELECT min(day_end) FROM day_runs))",
-                                    kDaysWithRuns));
+  Query query(database, "SELECT DISTINCT payer FROM day_runs WHERE user = ? AND payer <> ''");
   query.with(user);
   PayerNames payers;
   for (std::string payer; query.next(payer);) payers.insert(payer);
@@ -74,14 +82,18 @@ std::string listed_runs_sql(const Database& database, Period ended, bool by_key)
   constexpr std::int64_t kBeyondAnyRun = INT64_MAX / 2;
   return fmt::format(
       R"((
-      SELECT c.end_time AS listed_day, {}
-      FROM {} CROSS JOIN json_each(d.run_ids) AS j {}
-      WHERE c.end_time > max({}, (SELECT min(day_end) - 1 FROM day_runs)) AND c.end_time < {}
-        AND (d.user = caller() {})))",
-      by_key ? "k.run_key AS listed_key" : "j.value AS listed_id", kDaysWithRuns,
+      SELECT d.day_end AS listed_day, {}
+      FROM day_runs AS d CROSS JOIN json_each(d.run_ids) AS j {}
+      WHERE d.day_end > {} AND d.day_end < {} AND (d.user = caller() {})))",
+      by_key ? "k.run_key AS listed_key" : "j.value AS listed_id",
       by_key ? "CROSS JOIN run AS k ON k.id = j.value" : "", ended.begin,
       std::min(ended.end, kBeyondAnyRun) + 2 * kDayS,
       database.scoped()->scope().managed_payers.empty() ? "" : "OR sees_all_of(d.payer)");
+}
+
+std::string runs_to_search(const Database& database, Period ended) {
+  const std::string listed = listed_runs_sql(database, ended, false);
+  return listed.empty() ? "run AS r" : listed + " CROSS JOIN run AS r ON r.id = listed_id";
 }
 
 }  // namespace jobmeter

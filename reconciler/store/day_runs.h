@@ -38,4 +38,7 @@ PayerNames payers_billed_for(const Database& database, const std::string& user);
 // the days of a period, in the order of `listed_day`. Empty where all runs have to be gone through.
 std::string listed_runs_sql(const Database& database, Period ended, bool by_key);
 
+// Stands for "run AS r". It may hold more than the period, so a query needs its own condition.
+std::string runs_to_search(const Database& database, Period ended);
+
 }  // namespace jobmeter

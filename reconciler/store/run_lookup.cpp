@@ -52,11 +52,15 @@ std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
   const std::string listed = filter.running_after || chooses("run_key")
                                  ? ""
                                  : listed_runs_sql(database, filter.ended.value_or(kAllTime), true);
+  const std::string payer =
+      with_payer || chooses("payer")
+          ? ", (SELECT payer FROM charges WHERE run_key = runs.run_key) AS payer"
+          : "";
+  // A user may have thousands of runs on a day, so only their keys are sorted.
+  const bool keys_first = !listed.empty() && last;
   std::string sql =
-      fmt::format("SELECT runs.*{} FROM {} WHERE 1",
-                  with_payer || chooses("payer")
-                      ? ", (SELECT payer FROM charges WHERE run_key = runs.run_key) AS payer"
-                      : "",
+      fmt::format("SELECT {}{} FROM {} WHERE 1", keys_first ? "run_key" : "runs.*",
+                  keys_first && !chooses("payer") ? "" : payer,
                   listed.empty() ? "runs" : listed + " CROSS JOIN runs ON run_key = listed_key");
   if (filter.running_after) {
     sql = fmt::format(
@@ -78,7 +82,9 @@ std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
     sql += fmt::format(" ORDER BY {}{} DESC, run_key DESC LIMIT {}",
                        listed.empty() ? "" : "listed_day DESC, ", time_column(filter), *last);
   }
-  return sql;
+  if (!keys_first) return sql;
+  return fmt::format("SELECT *{} FROM runs WHERE run_key IN (SELECT run_key FROM ({}))", payer,
+                     sql);
 }
 
 }  // namespace

@@ -162,12 +162,13 @@ CREATE INDEX use_by_date ON day_use (date);
 -- The runs that ended on each local day, so that the service finds a user's or a payer's without
 -- reading all. The payer is empty until the site bills.
 CREATE TABLE day_runs (
-  day_end INTEGER NOT NULL,      -- As in calendar_day.
+  day_end INTEGER NOT NULL,      -- When the next day begins.
   user TEXT NOT NULL,
   payer TEXT NOT NULL,
   run_ids TEXT NOT NULL,         -- A JSON array.
   PRIMARY KEY (day_end, user, payer)
 ) WITHOUT ROWID;
+CREATE INDEX day_runs_by_user ON day_runs (user, day_end, payer);
 
 -- Each grant, or month of one, with what was drawn on it. It is for the view.
 CREATE TABLE allocation (

@@ -168,6 +168,9 @@ int print_report_page(const Arguments& arguments, const ChosenRuns& runs, GroupB
                                             },
                                         .of_all_users = sees_everything(runs.database),
                                         .size = cluster_size(arguments, runs.database),
+
+                                        // A part of the runs would give nodes the wrong peers.
+                                        .with_slow_nodes = sees_everything(runs.database),
                                         .cluster = arguments.get("cluster"),
                                         .chassis_map = chassis_map});
   *arguments.out << html_page_start("Cluster usage: " + report.title)

@@ -194,9 +194,8 @@ class ReportPage {
 
   void add(const ReportedRun& run);
 
-  // `slow_nodes` is null unless the runs are the whole cluster's. `before` is of the previous
-  // period, or null.
-  UsageReport finish(const std::string& selection, const Currency& currency,
+  // `before` is of the previous period. It and `slow_nodes` may be null.
+  UsageReport finish(const std::string& selection, const ReportChoice& choice,
                      const SlowNodeReport* slow_nodes, const ReportPage* before) const;
 
  private:
@@ -209,7 +208,7 @@ class ReportPage {
 
   std::vector<Headline> headlines(const Currency& currency) const;
   Html figures(const Currency& currency, const ReportPage* before) const;
-  Html charts(const SlowNodeReport* slow_nodes, const ReportPage* before) const;
+  Html charts(bool of_all_users, const SlowNodeReport* slow_nodes, const ReportPage* before) const;
   std::vector<std::pair<std::string, Usage>> timeline() const;
 
   Scope scope_;
@@ -323,14 +322,15 @@ Html ReportPage::figures(const Currency& currency, const ReportPage* before) con
   return html("<dl class=\"figures\">\n{}</dl>\n", all);
 }
 
-Html ReportPage::charts(const SlowNodeReport* slow_nodes, const ReportPage* before) const {
+Html ReportPage::charts(bool of_all_users, const SlowNodeReport* slow_nodes,
+                        const ReportPage* before) const {
   const Timeline over_time = timeline();
   const auto earlier = [&](auto part) { return before != nullptr ? &(before->*part) : nullptr; };
   Html all =
       html_section("usage", "Usage over time", usage_chart(over_time, scope_.at_end), "wide");
-  if (slow_nodes != nullptr)
+  if (of_all_users)
     all += html_section("utilisation", "Utilisation", utilisation_chart(utilisation_), "wide");
-  if (slow_nodes != nullptr || users_.rows().size() > 1)
+  if (of_all_users || users_.rows().size() > 1)
     all +=
         html_section("users", "Largest users", largest_chart(users_, earlier(&ReportPage::users_)));
   all += html_section("parents", has_parents_ ? "Largest parent payers" : "Largest payers",
@@ -350,14 +350,15 @@ Html ReportPage::charts(const SlowNodeReport* slow_nodes, const ReportPage* befo
   return html("<div class=\"charts\">\n{}</div>\n", all);
 }
 
-UsageReport ReportPage::finish(const std::string& selection, const Currency& currency,
+UsageReport ReportPage::finish(const std::string& selection, const ReportChoice& choice,
                                const SlowNodeReport* slow_nodes, const ReportPage* before) const {
+  const Currency& currency = choice.unit;
   const UsageTable::Rows& days = days_.rows();
   UsageReport report{.title = "No run lies in this period",
                      .note = selection + "Days in " + calendar_.zone_name() + "."};
   if (days.empty()) return report;
   report.title = fmt::format("{} to {}", days.begin()->first, days.rbegin()->first);
-  report.charts = figures(currency, before) + charts(slow_nodes, before);
+  report.charts = figures(currency, before) + charts(choice.of_all_users, slow_nodes, before);
   report.waste_summary = waste_.summary();
   report.waste = waste_report(waste_, currency);
   report.usage = usage_report(chosen_, currency);
@@ -414,16 +415,17 @@ UsageReport make_usage_report(const Database& database, const ReportChoice& choi
   const Period period{std::max(choice.scope.period.begin, ends.begin),
                       std::min(choice.scope.period.end, ends.end)};
   const SlowNodeReport found =
-      choice.of_all_users ? slow_node_report(database, period, choice.cluster, choice.chassis_map)
-                          : SlowNodeReport();
-  const SlowNodeReport* const slow_nodes = choice.of_all_users ? &found : nullptr;
+      choice.with_slow_nodes
+          ? slow_node_report(database, period, choice.cluster, choice.chassis_map)
+          : SlowNodeReport();
+  const SlowNodeReport* const slow_nodes = choice.with_slow_nodes ? &found : nullptr;
   const ReportPage page = page_of(choice.scope);
   const std::optional<Scope> before = scope_before(choice.scope, calendar);
   if (!before || ends.begin >= before->period.end)
-    return page.finish(choice.selection, choice.unit, slow_nodes, nullptr);
+    return page.finish(choice.selection, choice, slow_nodes, nullptr);
   const ReportPage earlier = page_of(*before);
-  return page.finish(choice.selection + explain_brackets(database, *before), choice.unit,
-                     slow_nodes, &earlier);
+  return page.finish(choice.selection + explain_brackets(database, *before), choice, slow_nodes,
+                     &earlier);
 }
 
 }  // namespace jobmeter

@@ -19,9 +19,9 @@ struct ReportChoice {
   Currency unit;          // Of the costs.
   std::string selection;  // Which runs are visited, if not all.
   std::function<void(const Scope&, const std::function<void(const ReportedRun&)>&)> for_each_run;
-  // If not, utilisation and slow nodes are left out, and the rest is not needed.
-  bool of_all_users = true;
+  bool of_all_users = true;  // If not, utilisation is left out, and the size is not needed.
   ClusterSize size;
+  bool with_slow_nodes = true;  // The last two are only for those.
   std::optional<std::string> cluster;
   ChassisMap chassis_map;
 };

@@ -9,7 +9,8 @@
 namespace jobmeter {
 
 std::optional<std::int64_t> latest_end_before(const Database& database, std::int64_t time,
-                                              const std::optional<std::string>& cluster) {
+                                              const std::optional<std::string>& cluster,
+                                              std::int64_t skipped) {
   std::optional<std::int64_t> cluster_id;
   std::vector<std::string> names;
   for (const Cluster& known : database.clusters()) {
@@ -22,8 +23,8 @@ std::optional<std::int64_t> latest_end_before(const Database& database, std::int
   }
   return Query(database, R"(
       SELECT end_time FROM run WHERE end_time < ? AND cluster_id = ifnull(?, cluster_id)
-      ORDER BY end_time DESC LIMIT 1)")
-      .with(time, cluster_id)
+      ORDER BY end_time DESC LIMIT 1 OFFSET ?)")
+      .with(time, cluster_id, skipped)
       .single<std::int64_t>();
 }
 

@@ -7,6 +7,7 @@
 #include "parsers/values.h"
 #include "reconciler/billing/dates.h"
 #include "reconciler/model/run.h"
+#include "reconciler/store/latest_run.h"
 #include "reconciler/store/run_lookup.h"
 #include "reconciler/web/pages/pages.h"
 
@@ -85,8 +86,12 @@ Response error_page(int status, const std::string& message, const std::string& p
   }();
   std::string sentence = message + (message.ends_with('.') ? "" : ".");
   if (sentence[0] >= 'a' && sentence[0] <= 'z') sentence[0] += 'A' - 'a';
-  const Html body = html_header(fmt::format("Error {}", status), title, {}) +
-                    empty_state(html_sentence(sentence), advice);
+  Html body = html_header(fmt::format("Error {}", status), title, {}) +
+              empty_state(html_sentence(sentence), advice);
+  // A period that takes too long must not bar the way to a shorter one.
+  if (status == 503 && (path == "/reports" || path == "/nodes"))
+    body += filter_form(
+        "." + path, text_field({}, "from", "From", "date") + text_field({}, "to", "To", "date"));
   return {.status = status,
           .body = framed(path, title, status == 401 ? Html() : menu_of(way_to_top(path), "", false),
                          body)
@@ -148,6 +153,7 @@ std::optional<Period> period_parameters(const Visit& visit) {
 
 Period period_or_recent_days(const Visit& visit) {
   constexpr std::int64_t kRecentDays = 31;
+  constexpr std::int64_t kMostRecentRuns = 200'000;
   const Calendar& calendar = visit.database().calendar();
   const std::int64_t now = visit.now;
   Period period = period_parameters(visit).value_or(Period{0, kLatestTime + 1});
@@ -158,8 +164,12 @@ Period period_or_recent_days(const Visit& visit) {
         [&](const auto& row) { latest = parse_integer(row[0].text.value_or("")).value_or(now); });
     period.end = calendar.day_around(std::max(latest, period.begin)).end;
   }
-  if (period.begin == 0)
-    period.begin = calendar.day_around(period.end - kRecentDays * kDayS + kDayS / 2).begin;
+  if (visit.parameter("from") || visit.parameter("month")) return period;
+  period.begin = calendar.day_around(period.end - kRecentDays * kDayS + kDayS / 2).begin;
+  if (!visit.scope().is_administrator) return period;
+  if (const auto too_early =
+          latest_end_before(visit.database(), period.end, std::nullopt, kMostRecentRuns))
+    period.begin = std::max(period.begin, calendar.day_around(*too_early).begin);
   return period;
 }
 

@@ -36,7 +36,8 @@ QueryParameters given_parameters(const Visit& visit, const std::vector<std::stri
 std::optional<std::string> month_parameter(const Visit& visit, const std::string& name);
 // From `from`, `to` and `month`, as for the commands.
 std::optional<Period> period_parameters(const Visit& visit);
-// Without them, the 31 days up to the latest run that the caller sees.
+// Without them, the 31 days up to the latest run that the caller sees, or fewer where a large
+// site's would take an administrator too long.
 Period period_or_recent_days(const Visit& visit);
 
 // In place of a list: that it is empty, and what to do about that.

@@ -56,7 +56,7 @@ Response answer_reports(const Visit& visit) {
                       .scope = {period},
                       .unit = unit == policy.currency.code ? policy.currency : Currency{unit},
                       .of_all_users = is_administrator && !user && !payer,
-                      .chassis_map = visit.site.chassis_map};
+                      .with_slow_nodes = false};
   if (choice.of_all_users) choice.size.nodes = read_node_sizes(database);
   if (user) choice.selection += fmt::format("Only user {}. ", *user);
   if (payer) choice.selection += fmt::format("Only payer {}. ", *payer);

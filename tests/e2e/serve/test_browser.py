@@ -246,3 +246,9 @@ def test_empty_pages_say_what_to_do(new_site):
 def test_an_odd_address_gets_a_clear_answer(service, target, status, words):
     answer = service.get(target, "eagle")
     assert answer.status == status and words in answer.text
+
+
+def test_a_report_that_takes_too_long_offers_a_shorter_period(build_dir, demo):
+    with Service(build_dir / "jobmeter", demo, "--admin=eagle", "--max-seconds=0.001") as service:
+        answer = service.get("/reports", "eagle")
+    assert answer.status == 503 and 'action="./reports"' in answer.text

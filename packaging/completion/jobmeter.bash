@@ -21,6 +21,7 @@ _jobmeter() {
     # shellcheck disable=SC2086  # A command may be two words.
     choices=$("$program" $command --help 2>/dev/null |
       sed -nE 's/\(the default\)|,| or / /g; s/^  --format +FORMAT +//p')
+    choices=${choices:-table csv json}
   elif [[ $command && $word == -* ]]; then
     # shellcheck disable=SC2086  # A command may be two words.
     choices=$("$program" $command --help 2>/dev/null | sed -nE 's/^  (--[a-z-]+).*/\1/p')

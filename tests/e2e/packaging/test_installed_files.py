@@ -68,6 +68,7 @@ def test_the_man_page_has_every_command_and_option(prefix):
     ("jobmeter jobs --format j", ["json"]),
     ("jobmeter report --format h", ["html"]),
     ("jobmeter export --format p", ["postgresql"]),
+    ("jobmeter-node status --format j", ["json"]),
     ("jobmeter-node p", []),
     ("jobmeter-node install --dr", ["--dry-run"]),
 ])

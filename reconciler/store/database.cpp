@@ -105,10 +105,13 @@ bool Database::exists(const std::filesystem::path& path) {
   return std::filesystem::exists(path) && std::filesystem::file_size(path, not_a_file) != 0;
 }
 
+void Database::keep_statements() { statements_ = std::make_shared<StatementCache>(); }
+
 Database Database::shared() const {
   Database other;
   other.path_ = path_;
   other.sql_ = sql_;
+  other.statements_ = statements_;
   other.calendar_ = calendar_;
   other.scoped_ = scoped_;
   other.policy_ = policy_;

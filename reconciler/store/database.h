@@ -20,6 +20,7 @@ class Database;
 namespace jobmeter {
 
 class ScopedDatabase;
+class StatementCache;
 struct Policy;
 
 // Set when a month is closed: runs that ended before this time keep the estimate that they have.
@@ -57,6 +58,9 @@ class Database {
   // Null unless this is the service's, in the middle of a request.
   const ScopedDatabase* scoped() const { return scoped_; }
   void set_scoped(const ScopedDatabase* scoped) { scoped_ = scoped; }
+  // Null unless keep_statements() was called.
+  StatementCache* statement_cache() const { return statements_.get(); }
+  void keep_statements();
 
   const std::filesystem::path& path() const { return path_; }
   const Calendar& calendar() const { return *calendar_; }
@@ -93,6 +97,7 @@ class Database {
   std::filesystem::path path_;
   std::unique_ptr<WriterLock> lock_;
   std::shared_ptr<SQLite::Database> sql_;
+  std::shared_ptr<StatementCache> statements_;
   std::optional<Calendar> calendar_;
   const ScopedDatabase* scoped_ = nullptr;
   mutable std::shared_ptr<const Policy> policy_;

@@ -21,6 +21,7 @@
 
 #include "reconciler/model/names.h"
 #include "reconciler/store/database.h"
+#include "reconciler/store/statement_cache.h"
 
 namespace jobmeter {
 
@@ -40,10 +41,13 @@ class Query {
  public:
   Query(const Database& database, const std::string& sql) {
     sqlite3* const connection = database.sql().getHandle();
-    if (sqlite3_prepare_v2(connection, sql.c_str(), -1, &handle_, nullptr) != SQLITE_OK) {
+    StatementCache* const cache = database.statement_cache();
+    if (cache != nullptr) handle_ = cache->take(sql);
+    if (handle_ == nullptr &&
+        sqlite3_prepare_v2(connection, sql.c_str(), -1, &handle_, nullptr) != SQLITE_OK) {
       throw SQLite::Exception(connection);
     }
-    owner_.reset(handle_);
+    owner_ = {handle_, Release{cache}};
     bound_.resize(static_cast<std::size_t>(sqlite3_bind_parameter_count(handle_)) + 1, kNull);
   }
 
@@ -109,6 +113,13 @@ class Query {
   bool at_text() const { return sqlite3_column_type(handle_, next_column_) == SQLITE_TEXT; }
 
  private:
+  struct Release {
+    StatementCache* cache;
+    void operator()(sqlite3_stmt* statement) const {
+      cache != nullptr ? cache->put_back(statement) : void(sqlite3_finalize(statement));
+    }
+  };
+
   bool step() {
     const int result = sqlite3_step(handle_);
     if (result == SQLITE_ROW || result == SQLITE_DONE) return result == SQLITE_ROW;
@@ -178,7 +189,7 @@ class Query {
   std::vector<std::int64_t> bound_;  // Each parameter's integer, or one of those marks.
 
   sqlite3_stmt* handle_ = nullptr;
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner_{nullptr, sqlite3_finalize};
+  std::unique_ptr<sqlite3_stmt, Release> owner_;
   int next_parameter_ = 1;
   int next_column_ = 0;
 };

@@ -15,12 +15,13 @@
 namespace jobmeter {
 namespace {
 
-// The rows that a caller sees, besides an administrator. A table that is in neither list has none.
+// The rows that a caller sees. A table that is in neither list has rows only for administrators.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kScopedTables = {
-    {{"run", R"(t.user = caller() OR is_manager() AND sees_all_of((
+    {{"run", R"(sees_everything() OR t.user = caller() OR is_manager() AND sees_all_of((
          SELECT payer FROM main.charge JOIN main.terms ON terms.id = terms_id WHERE run_id = t.id)))"},
-     {"running_run", R"(t.user = caller() OR is_manager() AND
-         sees_all_of(payer_of(user, group_name, account, project, start_time)))"},
+     {"running_run", R"(t.rowid IN (
+         SELECT job FROM running_payer
+         WHERE sees_everything() OR user = caller() OR is_manager() AND sees_all_of(payer)))"},
      {"invoice", "sees_all_of(payer)"},
      {"invoice_line", "sees_all_of(payer)"},
      {"invoice_number", "sees_all_of(payer)"},
@@ -37,6 +38,18 @@ constexpr std::array kOpenTables = {
     // To tell that a reconcile is under way.
     "pending_job", "pending_day", "pending_estimates", "pending_prices"};
 
+// A running job has no charge yet that would name its payer.
+void note_payers_of_running_jobs(const Database& database) {
+  const Payers& payers = policy_of(database).payers;
+  database.sql().exec("CREATE TEMP TABLE running_payer (job INTEGER, user TEXT, payer TEXT)");
+  Query insert(database, "INSERT INTO running_payer VALUES (?, ?, ?)");
+  Query jobs(database,
+             "SELECT rowid, user, group_name, account, project, start_time FROM running_run");
+  for (BillableRun job;
+       jobs.next(job.id, job.user, job.group, job.account, job.project, job.start_time);)
+    insert.run_with(job.id, job.user, payers.payer_of(job).payer);
+}
+
 // A name without a schema is looked for among the temporary ones first.
 void hide_tables_behind_views(const Database& database) {
   std::string script;
@@ -45,20 +58,17 @@ void hide_tables_behind_views(const Database& database) {
                "name NOT GLOB 'sqlite_*' AND name NOT GLOB '*[^a-z0-9_]*'");
   for (std::string table; tables.next(table);) {
     if (std::ranges::count(kOpenTables, table) > 0) continue;
-    std::string_view condition = "0";
+    std::string_view condition = "sees_everything()";
     for (const auto& [name, rows] : kScopedTables) {
       if (name == table) condition = rows;
     }
-    script += fmt::format(
-        "CREATE TEMP VIEW \"{0}\" AS SELECT * FROM main.\"{0}\" AS t WHERE sees_everything() OR "
-        "{1};",
-        table, condition);
+    script += fmt::format("CREATE TEMP VIEW \"{0}\" AS SELECT * FROM main.\"{0}\" AS t WHERE {1};",
+                          table, condition);
   }
   // A balance counts what all of its payer's jobs reserve.
   script += R"(
       CREATE TEMP VIEW reserving_run AS SELECT * FROM main.running_run
-      WHERE sees_everything() OR user = caller()
-         OR sees_balance_of(payer_of(user, group_name, account, project, start_time));)";
+      WHERE rowid IN (SELECT job FROM running_payer WHERE user = caller() OR sees_balance_of(payer));)";
   // The stored views are tied to the real tables.
   constexpr std::string_view kStart = "CREATE VIEW ";
   for (std::string views : view_scripts()) {
@@ -89,40 +99,24 @@ void define_function(Database& database, const char* name, int count, Function /
         const auto& connection = *static_cast<const Database*>(sqlite3_user_data(context));
         if (connection.scoped() == nullptr)
           return sqlite3_result_error(context, "a query of the service has no scope", -1);
-        give(context, Function()(connection, connection.scoped()->scope(), values));
+        give(context, Function()(connection.scoped()->scope(), values));
       });
 }
 
 void define_scope_functions(Database& database) {
   using Values = sqlite3_value**;
-  define_function(database, "caller", 0, [](const Database&, const CallerScope& scope, Values) {
-    return std::string_view(scope.user);
+  define_function(database, "caller", 0,
+                  [](const CallerScope& scope, Values) { return std::string_view(scope.user); });
+  define_function(database, "sees_everything", 0,
+                  [](const CallerScope& scope, Values) { return scope.is_administrator; });
+  define_function(database, "is_manager", 0,
+                  [](const CallerScope& scope, Values) { return !scope.managed_payers.empty(); });
+  define_function(database, "sees_all_of", 1, [](const CallerScope& scope, Values values) {
+    return scope.sees_all_of(text_in(values[0]));
   });
-  define_function(
-      database, "sees_everything", 0,
-      [](const Database&, const CallerScope& scope, Values) { return scope.is_administrator; });
-  define_function(database, "is_manager", 0, [](const Database&, const CallerScope& scope, Values) {
-    return !scope.managed_payers.empty();
+  define_function(database, "sees_balance_of", 1, [](const CallerScope& scope, Values values) {
+    return scope.sees_balance_of(text_in(values[0]));
   });
-  define_function(database, "sees_all_of", 1,
-                  [](const Database&, const CallerScope& scope, Values values) {
-                    return scope.sees_all_of(text_in(values[0]));
-                  });
-  define_function(database, "sees_balance_of", 1,
-                  [](const Database&, const CallerScope& scope, Values values) {
-                    return scope.sees_balance_of(text_in(values[0]));
-                  });
-  define_function(database, "payer_of", 5,
-                  [](const Database& connection, const CallerScope&, Values values) {
-                    return policy_of(connection)
-                        .payers
-                        .payer_of({.user = text_in(values[0]),
-                                   .group = text_in(values[1]),
-                                   .account = text_in(values[2]),
-                                   .project = text_in(values[3]),
-                                   .start_time = sqlite3_value_int64(values[4])})
-                        .payer;
-                  });
 }
 
 }  // namespace
@@ -155,10 +149,11 @@ struct ServiceConnection::Open {
       : file(state_of(path)), database(path, Database::Access::kReadAsItIs) {
     constexpr int kStepsBetweenLooks = 1000;
     data_version = current_data_version();
-    policy_of(database);
+    note_payers_of_running_jobs(database);
     define_scope_functions(database);
     hide_tables_behind_views(database);
-    database.sql().exec("PRAGMA cache_size = -4096; PRAGMA temp.cache_size = -512");
+    database.keep_statements();
+    database.sql().exec("PRAGMA cache_size = -4096");
     sqlite3_progress_handler(
         database.sql().getHandle(), kStepsBetweenLooks,
         [](void* connection) {

@@ -1,4 +1,7 @@
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
+
 jobmeter_folder_library(schema)
+jobmeter_inline_more(schema schema)
 target_link_libraries(schema PRIVATE nlohmann_json::nlohmann_json)
 
 # The SQL files are compiled in, in the order of their names.

@@ -32,12 +32,23 @@ struct NodeRecord {
   std::optional<std::int64_t> ambiguous_usec;  // May be this run's; never part of cpu_usec.
   std::vector<std::string> gaps;               // Why cpu_usec may be too low.
   NodeHardware hardware;
-  std::optional<NodeTimeline> timeline;
+  std::optional<TimelineText> timeline;
 
   bool operator==(const NodeRecord&) const = default;
 };
 
-// Calls `visit(name, field)` for each optional field. The name is the JSON key and the SQL column.
+// These call `visit(name, field)`. The name is the JSON key and the SQL column.
+template <typename Record, typename Visitor>
+void for_each_required_field(Record& record, Visitor&& visit) {
+  visit("job_id", record.job_id);
+  visit("host", record.host);
+  visit("user", record.user);
+  visit("opened_ms", record.opened_ms);
+  visit("closed_ms", record.closed_ms);
+  visit("closed_by", record.closed_by);
+  visit("cpu_usec", record.cpu_usec);
+}
+
 template <typename Record, typename Visitor>
 void for_each_optional_field(Record& record, Visitor&& visit) {
   visit("cluster", record.cluster);
@@ -60,8 +71,7 @@ std::string to_json_line(const NodeRecord& record);
 // Throws BadNodeRecord, which names the cause.
 NodeRecord parse_node_record(std::string_view line);
 
-// The same for a timeline alone, as the database keeps it. Nothing if the text is none.
-std::string to_json(const NodeTimeline& timeline);
-std::optional<NodeTimeline> parse_timeline(std::string_view text);
+TimelineText to_text(const NodeTimeline& timeline);
+std::optional<NodeTimeline> parse_timeline(const TimelineText& text);  // Nothing if it is none.
 
 }  // namespace jobmeter

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace jobmeter {
@@ -24,6 +25,12 @@ struct NodeTimeline {
   Series cpu_mhz;
 
   bool operator==(const NodeTimeline&) const = default;
+};
+
+// A timeline as records and the database hold it. Few are ever drawn, so it stays text until then.
+struct TimelineText {
+  std::string json;
+  bool operator==(const TimelineText&) const = default;
 };
 
 // Calls `visit(name, series)` for each. The name is the JSON key.

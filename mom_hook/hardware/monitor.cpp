@@ -10,14 +10,16 @@ namespace jobmeter::node {
 
 void put_in_record(const RunFigures& figures, NodeRecord& record) {
   record.hardware = figures.hardware;
-  record.timeline = figures.timeline;
-  if (!record.timeline) return;
+  record.timeline.reset();
+  if (!figures.timeline) return;
+  NodeTimeline timeline = *figures.timeline;
   // The hardware is read a moment after the record's end, and a step may have begun in between.
   const std::int64_t last_ms = std::max<std::int64_t>(record.closed_ms - record.opened_ms - 1, 0);
-  const auto steps = static_cast<std::size_t>(last_ms / 1000 / record.timeline->step_s + 1);
-  for_each_series(*record.timeline, [&](const char*, NodeTimeline::Series& series) {
+  const auto steps = static_cast<std::size_t>(last_ms / 1000 / timeline.step_s + 1);
+  for_each_series(timeline, [&](const char*, NodeTimeline::Series& series) {
     series.resize(std::min(series.size(), steps));
   });
+  record.timeline = to_text(timeline);
 }
 
 HardwareMonitor::HardwareMonitor(HardwareConfig config, const std::filesystem::path& state_dir)

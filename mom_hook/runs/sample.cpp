@@ -140,7 +140,10 @@ std::vector<NodeRecord> totals_of(const Node& node, const std::vector<Run>& runs
     const auto last = found != saved.end() ? std::optional(found->second) : std::nullopt;
     NodeRecord record = make_record(node.config, run, read_usage(run), last, "running");
     add_record_gap(record, gap::kStillRunning);
-    if (last) put_in_record({.hardware = last->hardware, .timeline = last->timeline}, record);
+    if (last) {
+      const auto timeline = last->timeline ? parse_timeline(*last->timeline) : std::nullopt;
+      put_in_record({.hardware = last->hardware, .timeline = timeline}, record);
+    }
     totals.push_back(std::move(record));
   }
   return totals;

@@ -4,7 +4,7 @@ list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES JOBMETER_CONDA_PREFIX)
 set(conda_lib "${JOBMETER_CONDA_PREFIX}/lib")
 set(CMAKE_CXX_COMPILER "${JOBMETER_CONDA_PREFIX}/bin/x86_64-conda-linux-gnu-g++")
 
-# Boost, fmt, spdlog, cctz and nlohmann come from this system, behind the old glibc's headers.
+# Boost, fmt, spdlog, cctz and the JSON libraries come from this system, behind the old glibc's headers.
 set(CMAKE_CXX_FLAGS_INIT "-isystem ${JOBMETER_CONDA_PREFIX}/include -idirafter /usr/include")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${conda_lib} -Wl,-rpath-link,${conda_lib}")
 set(CMAKE_LIBRARY_ARCHITECTURE x86_64-linux-gnu)

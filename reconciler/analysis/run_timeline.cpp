@@ -46,6 +46,7 @@ std::size_t step_count(const NodeTimeline& timeline) {
 // In the run's steps, of which the record's first is `offset`.
 struct PlacedTimeline {
   const NodeRecord* record = nullptr;
+  NodeTimeline timeline;
   std::int64_t offset = 0;
   std::int64_t beyond = 0;
 };
@@ -56,11 +57,11 @@ RunSeries joined(const SeriesKind& kind, const std::vector<PlacedTimeline>& plac
   std::vector<double> known(steps);
   std::vector<double> unknown(steps);
   std::set<std::string_view> hosts;
-  for (const auto& [record, offset, beyond] : placed) {
-    const NodeTimeline::Series& series = (*record->timeline).*kind.series;
+  for (const auto& [record, timeline, offset, beyond] : placed) {
+    const NodeTimeline::Series& series = timeline.*kind.series;
     if (series.empty()) continue;
     hosts.insert(record->host);
-    const auto own_step = [&, own_s = record->timeline->step_s](std::int64_t step) {
+    const auto own_step = [&, own_s = timeline.step_s](std::int64_t step) {
       return static_cast<std::size_t>(step * step_s / own_s);
     };
     for (std::int64_t step = offset; step < beyond; ++step) {
@@ -93,17 +94,18 @@ RunTimeline timeline_of(const CorrectedRun& corrected) {
   std::vector<PlacedTimeline> placed;
   std::int64_t first_ms = INT64_MAX;
   for (const NodeRecord& record : corrected.records) {
-    if (!record.timeline) continue;
-    placed.push_back({&record});
+    const auto timeline = record.timeline ? parse_timeline(*record.timeline) : std::nullopt;
+    if (!timeline) continue;
+    placed.push_back({&record, *timeline});
     first_ms = std::min(first_ms, record.opened_ms);
-    result.step_s = std::max(result.step_s, record.timeline->step_s);
+    result.step_s = std::max(result.step_s, timeline->step_s);
   }
   std::int64_t steps = 0;
   for (bool fits = placed.empty(); !fits;) {
     steps = 0;
-    for (auto& [record, offset, beyond] : placed) {
+    for (auto& [record, timeline, offset, beyond] : placed) {
       const std::int64_t length_s =
-          record->timeline->step_s * static_cast<std::int64_t>(step_count(*record->timeline));
+          timeline.step_s * static_cast<std::int64_t>(step_count(timeline));
       offset = ((record->opened_ms - first_ms) / 1000 + result.step_s / 2) / result.step_s;
       beyond = offset + (length_s + result.step_s - 1) / result.step_s;
       steps = std::max(steps, beyond);

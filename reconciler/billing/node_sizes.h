@@ -22,6 +22,7 @@ struct NodeSize {
   std::int64_t since = kAllTime.begin;
   bool imported = true;  // Or else what its records say from that time on.
   std::string node_class;
+  std::int64_t last_seen = 0;  // When the last of those records was opened.
 };
 
 class NodeSizes {

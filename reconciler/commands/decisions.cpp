@@ -14,6 +14,7 @@
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/priced_days.h"
 
 namespace jobmeter {
 namespace {
@@ -50,16 +51,14 @@ std::string what_was_done(const Decision& decision) {
 PolicyChange decide_on(Database& database, const Decision& decision,
                        const std::vector<ChosenRun>& runs) {
   std::vector<DecidedRun> decided;
-  std::int64_t since = kAllTime.end;
   for (const ChosenRun& run : runs) {
     decided.push_back(run.decided);
-    since = std::min({since, run.decided.middle_time, run.end_time});
+    mark_price_days_of_job(database, job_number(job_id_in(run.decided.run_key)));
     stop_holding_back(database, run.decided.run_key);
   }
   const std::int64_t id = add_decision(database, decision, decided);
   return {fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
-                      what_was_done(decision)),
-          since};
+                      what_was_done(decision))};
 }
 
 int accept_upgrade(const Arguments& arguments) {
@@ -254,8 +253,7 @@ int run_revoke(const Arguments& arguments) {
       change.since = kAllTime.begin;
     }
     for (const auto& [job, run] : policy.decided_runs) {
-      if (run.decision_id != id) continue;
-      change.since = std::min(change.since.value_or(kAllTime.end), run.middle_time - kDayS);
+      if (run.decision_id == id) mark_price_days_of_job(database, job);
     }
     return change;
   });

@@ -36,7 +36,7 @@ class ErrandRunner {
     std::erase_if(logs, [](const NamedPath& one) { return one.kind != Source::Kind::kLog; });
     std::erase_if(records, [](const NamedPath& one) { return one.kind == Source::Kind::kLog; });
     for (const std::string& failure :
-         for_each_source(logs, database_.path(), [&](Source& log) { take_log(log); }))
+         for_each_source(logs, database_.path(), [&](Source& log) { take_log(log); }).failures)
       fail(failure);
     for (const Source& pipe : pipes_) {
       read_files();  // So that they do not wait for its writer.

@@ -28,12 +28,16 @@ bool outlasts_its_times(const Run& run) {
   return run.walltime_s > run.end_time - run.start_time + kRoundingS;
 }
 
+std::int64_t end_ms_of(const Run& run) {
+  return (std::max(run.start_time, run.end_time) + 1) * 1000;
+}
+
 std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> unended) {
   std::vector<Candidate> candidates;
   for (std::vector<Run>* runs : {&ended, &unended}) {
     for (Run& run : *runs) {
       const std::int64_t start_ms = run.start_time * 1000;
-      const std::int64_t end_ms = (std::max(run.start_time, run.end_time) + 1) * 1000;
+      const std::int64_t end_ms = end_ms_of(run);
       candidates.push_back({{{}, std::move(run)}, runs == &ended, start_ms, end_ms});
     }
   }
@@ -55,11 +59,15 @@ std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> 
   return candidates;
 }
 
+bool overlaps(const NodeRecord& record, std::int64_t start_ms, std::int64_t end_ms) {
+  return record.opened_ms <= end_ms + kSkewMs &&
+         std::max(record.opened_ms, record.closed_ms) >= start_ms - kSkewMs;
+}
+
 bool within_reach(const NodeRecord& record, const Candidate& candidate) {
   if (!same_but_for_domain(record.job_id, id_on_nodes(candidate.match.run))) return false;
   if (!candidate.ended) return std::abs(record.opened_ms - candidate.start_ms) <= kSkewMs;
-  return record.opened_ms <= candidate.end_ms + kSkewMs &&
-         std::max(record.opened_ms, record.closed_ms) >= candidate.start_ms - kSkewMs;
+  return overlaps(record, candidate.start_ms, candidate.end_ms);
 }
 
 // Quick reruns can lie closer together than the clocks. If a host has one record for each of its
@@ -247,6 +255,19 @@ std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> u
     }
   }
   return runs;
+}
+
+std::optional<Match> plain_match(const Run& run, std::vector<const SpooledRecord*> records) {
+  const HostList hosts(run.hosts);
+  std::set<std::string> names;
+  for (const SpooledRecord* spooled : records) {
+    const NodeRecord& record = spooled->record;
+    if (!same_but_for_domain(record.job_id, id_on_nodes(run)) || !hosts.find(record.host) ||
+        !overlaps(record, run.start_time * 1000, end_ms_of(run)) ||
+        (records.size() > 1 && !names.insert(short_host_name(record.host)).second))
+      return std::nullopt;
+  }
+  return Match{std::move(records)};
 }
 
 const Run* still_running(const std::vector<Run>& unended, const std::vector<MatchedRun>& ended) {

@@ -64,6 +64,10 @@ std::optional<EnergyPart> part_of_node(const NodeHardware& node, std::int64_t co
   return part;
 }
 
+std::string with_commas(const std::set<std::string>& names) {
+  return names.size() == 1 ? *names.begin() : fmt::to_string(fmt::join(names, ","));
+}
+
 std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool exclusive) {
   double microjoules = 0;
   bool complete = true;
@@ -86,8 +90,8 @@ std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool ex
   if (meters.empty()) return std::nullopt;
   return RunEnergy{.joules = microjoules / kMicrojoulesPerJoule,
                    .source = complete ? Evidence::kMeasured : Evidence::kPartial,
-                   .meter = fmt::to_string(fmt::join(meters, ",")),
-                   .scope = fmt::to_string(fmt::join(scopes, ",")),
+                   .meter = with_commas(meters),
+                   .scope = with_commas(scopes),
                    .sharing = alone ? "exclusive" : "shared"};
 }
 

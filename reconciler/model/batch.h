@@ -3,11 +3,13 @@
 // What the reading thread hands to the writing thread.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "reconciler/model/figures.h"
 #include "reconciler/model/run.h"
 #include "schema/node_record.h"
 
@@ -46,6 +48,18 @@ struct Source {
       logged_cluster;  // Whose records to take, if it names clusters. Empty for the first one's.
   std::string field_list;  // Its columns, if it has no header.
 };
+
+// What is known of the files of past days in a folder of node records, all of which have been read.
+// While it holds, they need not be looked up one by one.
+struct FolderNote {
+  std::string last_name;
+  std::uint64_t listing_digest = 0;  // Sums over the files: of name and inode, and of file_state.
+  std::uint64_t states_digest = 0;
+  std::int64_t last_modified_time = 0;
+  std::int64_t checked_time = 0;  // When their states were last compared.
+  bool is_saved = false;
+};
+using FolderNotes = std::map<std::string, FolderNote>;  // By path.
 
 // A log record that makes or shapes a run only together with others.
 struct Event {
@@ -101,6 +115,20 @@ struct ClockReading {
   std::int64_t time = 0;
 };
 
+// A run of a batch whose node records are in that batch too. Its figures stand unless the database
+// has more of that job.
+struct EarlyMatch {
+  std::size_t run = 0;
+  std::size_t first_record = 0;
+  std::size_t record_count = 0;
+  Figures figures;
+};
+
+using FinishedSources = std::vector<std::pair<std::int64_t, Cursor>>;
+
+inline constexpr std::size_t kItemsPerBatch = 440;  // Few enough to stay in a core's cache.
+inline constexpr std::size_t kItemsPerTransaction = 100'000;
+
 struct Batch {
   std::size_t size() const {
     return runs.size() + events.size() + records.size() + odd_lines.size();
@@ -112,12 +140,13 @@ struct Batch {
   std::vector<Run> runs;
   std::vector<Event> events;
   std::vector<SpooledRecord> records;
+  std::vector<EarlyMatch> matches;  // In the order of their runs.
   std::vector<OddLine> odd_lines;
   std::vector<Notice> notices;
   std::vector<ClockReading> clock_readings;  // A few, to tell the log's time zone by.
-  std::vector<std::pair<std::int64_t, Cursor>>
-      finished;  // Only once all their facts are handed on.
+  FinishedSources finished;                  // Only once all their facts are handed on.
   bool ends_transaction = false;
+  std::int64_t next_day_time = 0;  // The node records still to come are from files of this day on.
   std::int64_t file_bytes_read = 0;  // Since the first file, for the progress bar.
 };
 

@@ -30,6 +30,8 @@ std::vector<HostCores> hosts_in(std::string_view text) {
 }
 
 HostList::HostList(std::string_view hosts) : hosts_(hosts_in(hosts)) {
+  constexpr std::size_t kMostSearchedInTurn = 8;
+  if (hosts_.size() <= kMostSearchedInTurn) return;
   for (std::size_t i = 0; i < hosts_.size(); ++i) {
     by_short_name_.emplace(short_host_name(hosts_[i].host), i);
   }
@@ -37,10 +39,17 @@ HostList::HostList(std::string_view hosts) : hosts_(hosts_in(hosts)) {
 
 std::optional<std::size_t> HostList::find(std::string_view host) const {
   std::optional<std::size_t> found;
-  const auto [first, last] = by_short_name_.equal_range(short_host_name(host));
-  for (auto entry = first; entry != last; ++entry) {
-    const std::string_view name = hosts_[entry->second].host;
-    if (name == host || (!found && same_but_for_domain(name, host))) found = entry->second;
+  const auto consider = [&](std::size_t place) {
+    const std::string_view name = hosts_[place].host;
+    if (name == host || (!found && same_but_for_domain(name, host) &&
+                         short_host_name(name) == short_host_name(host)))
+      found = place;
+  };
+  if (by_short_name_.empty()) {
+    for (std::size_t place = 0; place < hosts_.size(); ++place) consider(place);
+  } else {
+    const auto [first, last] = by_short_name_.equal_range(short_host_name(host));
+    for (auto entry = first; entry != last; ++entry) consider(entry->second);
   }
   return found;
 }

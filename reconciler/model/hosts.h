@@ -27,7 +27,7 @@ class HostList {
 
  private:
   std::vector<HostCores> hosts_;
-  std::multimap<std::string, std::size_t> by_short_name_;
+  std::multimap<std::string, std::size_t> by_short_name_;  // Empty for a few hosts.
 };
 
 // What to call each of a cluster's hosts: n1 for both n1 and n1.example.org, but n1.racka where

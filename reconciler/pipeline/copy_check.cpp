@@ -42,6 +42,11 @@ void CopyCheck::rejected(Location read) {
     reading->second.has_rejects = true;
 }
 
+void CopyCheck::finished(std::int64_t source_id) {
+  const auto copy = copies_.lower_bound({source_id, 0});
+  if (copy == copies_.end() || copy->first != source_id) readings_.erase(source_id);
+}
+
 void CopyCheck::note_overlap(Location read, Location stored) {
   if (read.source_id != stored.source_id &&
       overlaps_.emplace(read.source_id, stored.source_id).second) {

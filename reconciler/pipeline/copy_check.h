@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,7 @@ class CopyCheck {
   void repeated(FactKind kind, Location read, const FactPlace& stored);
   void contradicted(std::string_view job_id, Location read, Location stored);
   void rejected(Location read);
+  void finished(std::int64_t source_id);
 
   // Returns the warnings, and drops the rejects of a file of which a whole copy was read. Due once
   // runs have been pieced together, which leaves only the events that still count.
@@ -47,7 +49,7 @@ class CopyCheck {
   const Database& database_;
   SourceTable sources_;
   bool logs_only_grow_;
-  std::map<std::int64_t, Reading> readings_;
+  std::unordered_map<std::int64_t, Reading> readings_;
   std::set<FilePair> overlaps_;
   std::set<FilePair> copies_;  // They have some fact on the same line.
   std::array<std::int64_t, kFactKinds.size()> last_ids_{};

@@ -1,13 +1,16 @@
 #include "reconciler/pipeline/decompressor.h"
 
 #include <archive.h>
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
-#include <filesystem>
 #include <stdexcept>
 #include <utility>
 
@@ -65,8 +68,45 @@ class Decompressor::Gzip {
   std::array<char, kBlockBytes> block_{};
 };
 
+class Decompressor::File {
+ public:
+  explicit File(const std::string& path)
+      : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) throw std::runtime_error(std::strerror(errno));
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() { close(descriptor_); }
+
+  // Empty at the end, and after an error.
+  std::string_view next_block() {
+    if (!unread.empty()) return std::exchange(unread, {});
+    const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor_, block_.data(), block_.size()));
+    if (size < 0) error = errno;
+    bytes_read += std::max<ssize_t>(size, 0);
+    return {block_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+  }
+
+  std::int64_t size() const {  // 0 for a pipe.
+    struct stat status {};
+    return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+  }
+
+  std::string_view unread;
+  std::int64_t bytes_read = 0;
+  int error = 0;
+
+ private:
+  int descriptor_;
+  std::array<char, kBlockBytes> block_;
+};
+
 Decompressor::Decompressor(const std::string& path)
-    : archive_(archive_read_new(), archive_read_free) {
+    : file_(std::make_unique<File>(path)), archive_(nullptr, archive_read_free) {
+  file_->unread = from_file();
+  // Most files are a few node records, and setting libarchive up takes longer than reading those.
+  if (file_->unread.starts_with('{')) return;
+  archive_.reset(archive_read_new());
   // Only compressors. The filter for uuencoded text would take a user's account for the file.
   for (const auto support :
        {archive_read_support_filter_bzip2, archive_read_support_filter_compress,
@@ -76,11 +116,14 @@ Decompressor::Decompressor(const std::string& path)
         archive_read_support_format_raw, archive_read_support_format_empty}) {
     support(archive_.get());
   }
-  const char* const name = path == "-" ? nullptr : path.c_str();
-  if (archive_read_open_filename(archive_.get(), name, kBlockBytes) != ARCHIVE_OK) fail();
-  if (name != nullptr && std::filesystem::is_regular_file(path)) {
-    file_bytes_ = static_cast<std::int64_t>(std::filesystem::file_size(path));
-  }
+  const auto read_block = [](archive*, void* file, const void** bytes) -> la_ssize_t {
+    const std::string_view block = static_cast<File*>(file)->next_block();
+    *bytes = block.data();
+    return static_cast<File*>(file)->error != 0 ? -1 : std::ssize(block);
+  };
+  if (archive_read_open(archive_.get(), file_.get(), nullptr, read_block, nullptr) != ARCHIVE_OK)
+    fail();
+  file_bytes_ = file_->size();
   archive_entry* entry = nullptr;
   const int result = archive_read_next_header(archive_.get(), &entry);
   if (result < ARCHIVE_WARN) fail();
@@ -92,6 +135,7 @@ Decompressor::Decompressor(const std::string& path)
 Decompressor::~Decompressor() = default;
 
 std::string_view Decompressor::next_block() {
+  if (!archive_) return from_file();
   std::string_view block;
   while (block.empty()) {
     if (pending_.empty()) pending_ = from_archive();
@@ -103,11 +147,17 @@ std::string_view Decompressor::next_block() {
 }
 
 bool Decompressor::is_compressed() const {
-  return gzip_ || archive_filter_count(archive_.get()) > 1;
+  return gzip_ || (archive_ && archive_filter_count(archive_.get()) > 1);
 }
 
 std::int64_t Decompressor::file_bytes_read() const {
-  return archive_filter_bytes(archive_.get(), -1);
+  return archive_ ? archive_filter_bytes(archive_.get(), -1) : file_->bytes_read;
+}
+
+std::string_view Decompressor::from_file() {
+  const std::string_view block = file_->next_block();
+  if (file_->error != 0) fail();
+  return block;
 }
 
 std::string_view Decompressor::from_archive() {
@@ -126,6 +176,7 @@ std::string_view Decompressor::from_archive() {
 }
 
 void Decompressor::fail() const {
+  if (file_->error != 0) throw std::runtime_error(std::strerror(file_->error));
   const int code = archive_errno(archive_.get());
   if (code > 0 && code != EILSEQ && code != EINVAL) throw std::runtime_error(std::strerror(code));
   fail_as_damaged(archive_error_string(archive_.get()));

@@ -6,6 +6,7 @@
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/matching.h"
 #include "reconciler/figures/versions.h"
+#include "reconciler/model/digest.h"
 
 namespace jobmeter {
 
@@ -20,7 +21,10 @@ FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogForm
       runs_(database, cluster),
       jobs_(database, cluster.id),
       node_records_(database, cluster.id),
-      jobs_with_more_(database, cluster.id) {}
+      jobs_with_more_(database, cluster.id) {
+  constexpr std::size_t kSeenJobBits = 1 << 25;
+  if (last_fact_id(database, FactKind::kRun) == 0) seen_jobs_.resize(kSeenJobBits);
+}
 
 void FactWriter::write(const Batch& batch) {
   for (const std::int64_t source_id : batch.resumed) sources_.forget_torn_line(source_id);
@@ -28,9 +32,9 @@ void FactWriter::write(const Batch& batch) {
     sources_.forget_odd_lines(source_id);
     copies_.restarted(source_id);
   }
-  write_runs(batch.runs);
+  const std::vector<std::int64_t> run_ids = write_runs(batch);
   for (const Event& event : batch.events) write_event(event);
-  for (const SpooledRecord& spooled : batch.records) write_node_record(spooled);
+  write_node_records(batch, run_ids);
   for (const OddLine& line : batch.odd_lines) {
     sources_.add_odd_line(line);
     if (line.verdict == OddLine::Verdict::kRejected) copies_.rejected(line.location);
@@ -39,11 +43,17 @@ void FactWriter::write(const Batch& batch) {
     if (notice.kind >= Notice::Kind::kPassedOver)
       sources_.set_trouble(notice.source_id, valid_utf8(notice.text));
   }
-  for (const auto& [source_id, cursor] : batch.finished) sources_.save_cursor(source_id, cursor);
+  for (const auto& [source_id, cursor] : batch.finished) {
+    sources_.save_cursor(source_id, cursor);
+    copies_.finished(source_id);
+  }
   if (batch.ends_transaction) runs_.save_days();
 }
 
-void FactWriter::write_runs(const std::vector<Run>& runs) {
+std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
+  const std::vector<Run>& runs = batch.runs;
+  has_matched_early_ = has_matched_early_ || !batch.matches.empty();
+  auto match = batch.matches.begin();
   std::vector<Figures> figures;
   figures.reserve(runs.size());
   for (const Run& run : runs) {
@@ -54,12 +64,31 @@ void FactWriter::write_runs(const std::vector<Run>& runs) {
                       run.job_id, *other));
     }
     if (jobs_with_more_.may_include(job_number(id_on_nodes(run)))) jobs_.mark(id_on_nodes(run));
-    figures.push_back(figures_of(run, cluster_));
+    const bool is_matched = match != batch.matches.end() && match->run == figures.size();
+    figures.push_back(is_matched ? match++->figures : figures_of(run, cluster_));
   }
-  const std::vector<std::int64_t> ids = runs_.add(runs, figures);
+  std::vector<std::int64_t> ids = runs_.add(runs, figures);
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    ids[i] == 0 ? merge_run(runs[i]) : copies_.added(FactKind::kRun, runs[i].location);
+    if (ids[i] == 0) {
+      merge_run(runs[i]);
+      continue;
+    }
+    copies_.added(FactKind::kRun, runs[i].location);
+    // Records that were given to one run of a job may belong to another.
+    if (may_have_other_runs(runs[i]) && has_matched_early_ &&
+        runs_.table().job_has_run_beside(runs[i], ids[i]))
+      jobs_.mark(id_on_nodes(runs[i]));
   }
+  return ids;
+}
+
+bool FactWriter::may_have_other_runs(const Run& run) {
+  if (seen_jobs_.empty()) return true;
+  const auto bit =
+      static_cast<std::size_t>(digest_of(job_number(id_on_nodes(run)))) % seen_jobs_.size();
+  const bool was_seen = seen_jobs_[bit];
+  seen_jobs_[bit] = true;
+  return was_seen;
 }
 
 void FactWriter::merge_run(const Run& run) {
@@ -91,24 +120,41 @@ void FactWriter::write_event(const Event& event) {
   jobs_.mark(event.job_id);
 }
 
-void FactWriter::write_node_record(const SpooledRecord& spooled) {
-  const auto& [record, location, id] = spooled;
-  if (node_records_.insert(spooled)) {
-    if (!is_running_total(record)) copies_.added(FactKind::kNodeRecord, location);
-  } else {
-    const SpooledRecord rival = node_records_.rival_of(record);
-    if (!is_running_total(record) && !is_running_total(rival.record)) {
-      copies_.repeated(FactKind::kNodeRecord, location, {rival.id, rival.location});
-      // A node may close a run twice, on different lines, if it was stopped in between.
-      if (record != rival.record && location.line == rival.location.line) {
-        copies_.contradicted(record.job_id, location, rival.location);
-      }
+void FactWriter::write_node_records(const Batch& batch, const std::vector<std::int64_t>& run_ids) {
+  if (batch.records.empty()) return;
+  std::vector<std::int64_t> run_of(batch.records.size());  // Where that is new, and matched.
+  for (const EarlyMatch& match : batch.matches)
+    std::ranges::fill(std::span(run_of).subspan(match.first_record, match.record_count),
+                      run_ids[match.run]);
+  const std::vector<std::int64_t> ids = node_records_.insert(batch.records);
+  std::vector<RecordLink> links;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const auto& [record, location, unused] = batch.records[i];
+    if (ids[i] != 0 && !is_running_total(record)) copies_.added(FactKind::kNodeRecord, location);
+    const bool is_stored = ids[i] != 0 || replace_if_better(batch.records[i]);
+    if (is_stored) ++node_records_added_;
+    if (ids[i] != 0 && run_of[i] != 0) {
+      links.push_back({run_of[i], ids[i]});
+    } else if (is_stored || run_of[i] != 0) {
+      jobs_.mark(record.job_id);
     }
-    if (!supersedes(record, rival.record)) return;
-    node_records_.replace_rival(spooled);
   }
-  jobs_.mark(spooled.record.job_id);
-  ++node_records_added_;
+  node_records_.add_links(links);
+}
+
+bool FactWriter::replace_if_better(const SpooledRecord& spooled) {
+  const auto& [record, location, id] = spooled;
+  const SpooledRecord rival = node_records_.rival_of(record);
+  if (!is_running_total(record) && !is_running_total(rival.record)) {
+    copies_.repeated(FactKind::kNodeRecord, location, {rival.id, rival.location});
+    // A node may close a run twice, on different lines, if it was stopped in between.
+    if (record != rival.record && location.line == rival.location.line) {
+      copies_.contradicted(record.job_id, location, rival.location);
+    }
+  }
+  if (!supersedes(record, rival.record)) return false;
+  node_records_.replace_rival(spooled);
+  return true;
 }
 
 }  // namespace jobmeter

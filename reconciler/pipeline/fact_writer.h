@@ -34,16 +34,22 @@ class FactWriter {
   std::int64_t node_records_added() const { return node_records_added_; }
 
  private:
-  void write_runs(const std::vector<Run>& runs);
+  // Returns each run's id, or 0 where it was there already.
+  std::vector<std::int64_t> write_runs(const Batch& batch);
+  bool may_have_other_runs(const Run& run);
   void merge_run(const Run& run);
   void write_event(const Event& event);
-  void write_node_record(const SpooledRecord& spooled);
+  void write_node_records(const Batch& batch, const std::vector<std::int64_t>& run_ids);
+  bool replace_if_better(const SpooledRecord& spooled);
 
   Database& database_;
   const Cluster cluster_;
   const LogFormat& format_;
   CopyCheck& copies_;
   bool has_other_clusters_;
+  bool has_matched_early_ = false;
+  // In a first load, a bit for each job that has a run. Several jobs may share one.
+  std::vector<bool> seen_jobs_;
   SourceTable sources_;
   RunWriter runs_;
   JobTable jobs_;

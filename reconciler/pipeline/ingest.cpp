@@ -8,37 +8,51 @@
 #include "common/messages.h"
 #include "reconciler/pipeline/channel.h"
 #include "reconciler/pipeline/derive_jobs.h"
+#include "reconciler/pipeline/early_matching.h"
 #include "reconciler/pipeline/fact_writer.h"
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/pipeline/source_reader.h"
+#include "reconciler/store/checkpointer.h"
 
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kBatchesAhead = 96;  // Enough for the reader to go on during a commit.
+constexpr std::size_t kBatchesAhead = 64;  // Enough for the reader to go on during a commit.
+constexpr std::size_t kBatchesAheadOfMatching = 8;
 constexpr std::int64_t kMostLineWarnings = 20;
 
-void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar& progress,
+struct Work {
+  void add(Source source) {
+    source.kind == Source::Kind::kLog ? logs.push_back(std::move(source))
+                                      : records.add(std::move(source));
+  }
+
+  std::vector<Source> logs;
+  RecordFiles records;
+  Input* opened = nullptr;
+  FolderNotes notes;  // As they will be once all is read.
+};
+
+void report(const Batch& batch, const SourceTable& sources, Work& work, ProgressBar& progress,
             IngestResult& result) {
   if (!batch.odd_lines.empty() || !batch.notices.empty()) progress.clear();
-  const auto path_of = [&](std::int64_t id) {
-    return std::ranges::find(sources, id, &Source::id)->path;
-  };
   for (const OddLine& line : batch.odd_lines) {
     const bool suspect = line.verdict == OddLine::Verdict::kSuspect;
     ++(suspect ? result.lines_suspect : result.lines_rejected);
     if (suspect || result.lines_rejected > kMostLineWarnings) continue;
-    warn(fmt::format("{}:{}:{}: {}", path_of(line.location.source_id), line.location.line,
+    warn(fmt::format("{}:{}:{}: {}", sources.path_of(line.location.source_id), line.location.line,
                      line.column, line.reason));
   }
   for (const Notice& notice : batch.notices) {
     if (notice.kind == Notice::Kind::kOtherCluster) {
-      result.left_out.push_back(*std::ranges::find(sources, notice.source_id, &Source::id));
+      result.left_out.push_back(*std::ranges::find(work.logs, notice.source_id, &Source::id));
       result.left_out.back().logged_cluster = notice.text;
       continue;
     }
     const bool failed = notice.kind == Notice::Kind::kFailure;
-    const std::string text = fmt::format("{}: {}", path_of(notice.source_id), notice.text);
+    const std::string path = sources.path_of(notice.source_id);
+    if (failed) work.notes.erase(std::filesystem::path(path).parent_path());
+    const std::string text = fmt::format("{}: {}", path, notice.text);
     if (result.warnings.insert(text).second) (failed ? report_error : warn)(text);
     result.some_file_failed = result.some_file_failed || failed;
   }
@@ -46,10 +60,11 @@ void report(const Batch& batch, const std::vector<Source>& sources, ProgressBar&
   progress.show(batch.file_bytes_read);
 }
 
-std::vector<Source> changed_sources(Database& database, const Cluster& cluster, Reading& reading,
-                                    IngestResult& result) {
-  std::vector<Source> changed;
+Work changed_sources(Database& database, const Cluster& cluster, Reading& reading,
+                     IngestResult& result) {
+  Work changed{.opened = reading.opened};
   SourceTable table(database, cluster.id);
+  if (!reading.rescan && !reading.paths.empty()) changed.notes = table.folder_notes();
   const auto sort_out = [&](Source& source) {
     table.look_up(source);
     if (reading.rescan) source.cursor.reset();
@@ -57,12 +72,15 @@ std::vector<Source> changed_sources(Database& database, const Cluster& cluster, 
         source.cursor->file_state == source.file_state && source.cursor->reader == kReaderVersion) {
       ++result.files_unchanged;
     } else {
-      changed.push_back(std::move(source));
+      changed.add(std::move(source));
     }
   };
   database.transaction([&] {
     std::ranges::for_each(reading.logs, sort_out);
-    for (const std::string& failure : for_each_source(reading.paths, database.path(), sort_out)) {
+    const FoundSources found =
+        for_each_source(reading.paths, database.path(), sort_out, &changed.notes);
+    result.files_unchanged += found.noted_count;
+    for (const std::string& failure : found.failures) {
       report_error(failure);
       result.some_file_failed = true;
     }
@@ -70,43 +88,46 @@ std::vector<Source> changed_sources(Database& database, const Cluster& cluster, 
   return changed;
 }
 
-// Day by day, not host by host, so that the records of a job are stored on the same few pages.
-void order_node_records_by_day(std::vector<Source>& sources) {
-  const auto first =
-      std::stable_partition(sources.begin(), sources.end(),
-                            [](const Source& source) { return source.kind == Source::Kind::kLog; });
-  std::ranges::sort(first, sources.end(), {}, [](const Source& source) {
-    const std::string_view path = source.path;
-    return std::pair(path.substr(path.rfind('/') + 1), path);
+void read_all(const Work& work, const Cluster& cluster, const LogFormat& format,
+              const HandOn& hand_on) {
+  const auto logs = [&](const HandOn& send) {
+    read_logs(work.logs, work.opened, cluster, format, send);
+  };
+  if (work.records.count() == 0) return logs(hand_on);
+  Channel<Batch> log_batches(kBatchesAheadOfMatching, logs);
+  Channel<Batch> record_batches(kBatchesAheadOfMatching, [&](const HandOn& send) {
+    read_record_files(work.records, cluster, format, send);
   });
+  match_early(log_batches, record_batches, with_rules(cluster, format), hand_on);
 }
 
 void read_and_store(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-                    std::vector<Source> sources, Input* opened, IngestResult& result) {
+                    Work& work, IngestResult& result) {
   const LogFormat& format = *scheduler_named(schedulers, cluster.scheduler).log;
-  order_node_records_by_day(sources);
-  result.files_read += std::ssize(sources);
-  if (sources.empty()) return;
+  result.files_read += std::ssize(work.logs) + work.records.count();
+  if (work.logs.empty() && work.records.count() == 0) return;
 
-  std::int64_t total_bytes = 0;
-  for (const Source& source : sources) total_bytes += source.size;
+  std::int64_t total_bytes = work.records.bytes();
+  for (const Source& source : work.logs) total_bytes += source.size;
   ProgressBar progress("Reading", total_bytes);
+  SourceTable sources(database, cluster.id);
   const std::int64_t warned_of = std::max(result.lines_rejected, kMostLineWarnings);
   CopyCheck copies(database, cluster.id, format.traits().only_grows);
   FactWriter writer(database, cluster, format, copies);
-  Channel<Batch> batches(kBatchesAhead, [&](const auto& send) {
-    read_sources(sources, opened, cluster, format, send);
-  });
-  for (bool more = true; more;) {
-    database.transaction([&] {
-      while (std::optional<Batch> batch = batches.receive()) {
-        writer.write(*batch);
-        report(*batch, sources, progress, result);
-        if (batch->ends_transaction) return;
-        batches.give_back(std::move(*batch));
-      }
-      more = false;
-    });
+  Channel<Batch> batches(kBatchesAhead,
+                         [&](const HandOn& send) { read_all(work, cluster, format, send); });
+  const auto write_transaction = [&](bool& more) {
+    while (std::optional<Batch> batch = batches.receive()) {
+      writer.write(*batch);
+      report(*batch, sources, work, progress, result);
+      if (batch->ends_transaction) return;
+      batches.give_back(std::move(*batch));
+    }
+    more = false;
+  };
+  {
+    Checkpointer checkpointer(database);
+    for (bool more = true; more;) checkpointer.transaction([&] { write_transaction(more); });
   }
   progress.clear();
   if (result.lines_rejected > warned_of) {
@@ -116,7 +137,7 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
   derive_jobs(database, cluster, format);
   database.transaction([&] {
     std::ranges::for_each(copies.finish(), warn);
-    SourceTable(database, cluster.id).forget_mended_rejects();
+    sources.forget_mended_rejects();
   });
 }
 
@@ -124,23 +145,24 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
 
 void ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
             Reading reading, IngestResult& result) {
-  read_and_store(database, cluster, schedulers, changed_sources(database, cluster, reading, result),
-                 reading.opened, result);
+  Work work = changed_sources(database, cluster, reading, result);
+  read_and_store(database, cluster, schedulers, work, result);
+  database.transaction([&] { SourceTable(database, cluster.id).save(work.notes); });
 }
 
 void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,
                   const std::vector<Source>& known) {
   SourceTable table(database, cluster.id);
-  std::vector<Source> sources;
+  Work work;
   std::set<std::string_view> seen;
   for (const Source& file : known) {
     auto source =
         seen.insert(file.path).second ? remembered_file(file.path, file.kind) : std::nullopt;
     if (source) table.look_up(*source);
-    if (source && source->cursor) sources.push_back(std::move(*source));
+    if (source && source->cursor) work.add(std::move(*source));
   }
   IngestResult result;
-  read_and_store(database, cluster, schedulers, std::move(sources), nullptr, result);
+  read_and_store(database, cluster, schedulers, work, result);
 }
 
 }  // namespace jobmeter

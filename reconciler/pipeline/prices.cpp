@@ -7,14 +7,15 @@
 
 #include "common/messages.h"
 #include "reconciler/pipeline/moves.h"
+#include "reconciler/pipeline/node_sizes.h"
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/settlements.h"
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/day_runs.h"
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
-#include "reconciler/store/node_size_store.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/priced_days.h"
 #include "reconciler/store/rehearsal.h"
 #include "reconciler/store/use_store.h"
 
@@ -160,10 +161,6 @@ void price_pending_days(Database& database, bool all_open_invoices) {
   pricer.write_invoices();
 }
 
-void mark_news_of_node_sizes(Database& database) {
-  if (learn_node_sizes(database)) mark_price_days_with_whole_nodes(database);
-}
-
 // A late log is in the ordinary course of things, but not what it does to a closed month.
 void price_new_figures(Database& database) {
   const std::string last_closed = closed_through(database);
@@ -210,7 +207,7 @@ void refresh_prices(Database& database) {
   database.transaction([&] {
     extend_calendar_days(database);
     if (stores_charges(database)) {
-      mark_news_of_node_sizes(database);
+      learn_node_sizes(database);
       upgrading ? price_upgraded_figures(database) : price_new_figures(database);
     } else if (keeps_day_runs(database)) {
       for (const Period day : pending_local_days(database))
@@ -235,7 +232,7 @@ void reprice(Database& database, std::optional<std::int64_t> since) {
     start_storing_charges(database);
     extend_calendar_days(database);
     if (since) mark_price_days_since(database, *since);
-    mark_news_of_node_sizes(database);
+    learn_node_sizes(database);
     price_pending_days(database, true);
     clear_pending_price_days(database);
   });

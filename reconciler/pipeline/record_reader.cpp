@@ -46,9 +46,10 @@ int read_node_record_line(const Line& line, std::int64_t source_id, const Cluste
         text.substr(0, rejected < kMostRejectsOfALine ? end_of_first_record(text) : text.npos);
     text.remove_prefix(json.size());
     try {
-      NodeRecord record = parse_node_record(valid_utf8(json));
-      if (!record.cluster || cluster.goes_by(*record.cluster) || cluster.name == kDefaultCluster) {
-        batch.records.push_back({std::move(record), location});
+      SpooledRecord spooled{parse_node_record(valid_utf8(json)), location};
+      const auto& named = spooled.record.cluster;
+      if (!named || cluster.goes_by(*named) || cluster.name == kDefaultCluster) {
+        batch.records.push_back(std::move(spooled));
       } else {
         ++foreign;
       }

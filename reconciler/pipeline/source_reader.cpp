@@ -13,9 +13,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kItemsPerBatch = 440;  // Few enough to stay in a core's cache.
 constexpr std::int64_t kBytesPerBatch = 1 << 20;
-constexpr std::size_t kItemsPerTransaction = 100'000;
 
 // Whether the file still begins with the bytes that were read last time.
 bool only_grew(const Source& source) {
@@ -39,8 +37,7 @@ bool has_vanished(const Source& source) {
 
 class SourceReader {
  public:
-  SourceReader(const Cluster& cluster, const LogFormat& format,
-               const std::function<void(Batch&)>& hand_on)
+  SourceReader(const Cluster& cluster, const LogFormat& format, const HandOn& hand_on)
       : cluster_(cluster), format_(format), hand_on_(hand_on), log_(format.reader(batch_)) {}
 
   void read(const Source& source, Input* opened) {
@@ -56,6 +53,10 @@ class SourceReader {
     }
     finished_file_bytes_ += source.size;
     if (items_in_transaction_ + batch_.size() >= kItemsPerTransaction / 2) commit();
+  }
+
+  void begin_day(std::int64_t time) {
+    if (std::exchange(day_time_, time) != time) commit();
   }
 
   // With the cursors of the files that were read to their end since the last time.
@@ -142,8 +143,10 @@ class SourceReader {
     batch_.ends_transaction = items_in_transaction_ >= kItemsPerTransaction;
     if (batch_.ends_transaction) items_in_transaction_ = 0;
     batch_.file_bytes_read = file_bytes_read;
+    batch_.next_day_time = day_time_;
+    const bool has_records = !batch_.records.empty();
     hand_on_(batch_);
-    batch_.runs.reserve(kItemsPerBatch);
+    has_records ? batch_.records.reserve(kItemsPerBatch) : batch_.runs.reserve(kItemsPerBatch);
   }
 
   void notify(const Source& source, Notice::Kind kind, std::string text) {
@@ -152,10 +155,11 @@ class SourceReader {
 
   const Cluster& cluster_;
   const LogFormat& format_;
-  const std::function<void(Batch&)>& hand_on_;
+  const HandOn& hand_on_;
   Batch batch_;
   std::unique_ptr<LogReader> log_;
-  std::vector<std::pair<std::int64_t, Cursor>> finished_;
+  FinishedSources finished_;
+  std::int64_t day_time_ = 0;
   std::size_t items_in_transaction_ = 0;
   std::int64_t handed_on_at_ = 0;
   std::int64_t finished_file_bytes_ = 0;
@@ -163,10 +167,21 @@ class SourceReader {
 
 }  // namespace
 
-void read_sources(const std::vector<Source>& sources, Input* opened, const Cluster& cluster,
-                  const LogFormat& format, const std::function<void(Batch&)>& hand_on) {
+void read_logs(const std::vector<Source>& logs, Input* opened, const Cluster& cluster,
+               const LogFormat& format, const HandOn& hand_on) {
   SourceReader reader(cluster, format, hand_on);
-  for (const Source& source : sources) reader.read(source, opened);
+  for (const Source& source : logs) reader.read(source, opened);
+  reader.commit();
+}
+
+void read_record_files(const RecordFiles& files, const Cluster& cluster, const LogFormat& format,
+                       const HandOn& hand_on) {
+  SourceReader reader(cluster, format, hand_on);
+  files.for_each([&](std::int64_t day_time, const Source& source) {
+    reader.begin_day(day_time);
+    reader.read(source, nullptr);
+  });
+  reader.begin_day(INT64_MAX);
   reader.commit();
 }
 

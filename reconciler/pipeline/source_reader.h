@@ -8,13 +8,21 @@
 #include "reconciler/model/batch.h"
 #include "reconciler/model/cluster.h"
 #include "reconciler/pipeline/input.h"
+#include "reconciler/pipeline/record_files.h"
 #include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
 
-// The last batch ends its transaction. `hand_on` leaves the batch empty, and may throw to stop.
-// `opened`, if not null, has the bytes of the only source, which cannot be opened by its path.
-void read_sources(const std::vector<Source>& sources, Input* opened, const Cluster& cluster,
-                  const LogFormat& format, const std::function<void(Batch&)>& hand_on);
+// Leaves the batch empty, and may throw to stop.
+using HandOn = std::function<void(Batch&)>;
+
+// The last batch ends its transaction. `opened`, if not null, has the bytes of the only log, which
+// cannot be opened by its path.
+void read_logs(const std::vector<Source>& logs, Input* opened, const Cluster& cluster,
+               const LogFormat& format, const HandOn& hand_on);
+
+// No batch has records from the files of two days.
+void read_record_files(const RecordFiles& files, const Cluster& cluster, const LogFormat& format,
+                       const HandOn& hand_on);
 
 }  // namespace jobmeter

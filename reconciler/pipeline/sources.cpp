@@ -7,15 +7,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
-#include <ctime>
 #include <filesystem>
 #include <memory>
 #include <set>
 
-#include "parsers/values.h"
 #include "reconciler/model/calendar.h"
+#include "reconciler/pipeline/day_files.h"
 
 namespace jobmeter {
 namespace {
@@ -36,17 +34,9 @@ void resolve(const std::string& given, Source::Kind kind, NamedPaths& paths) {
   paths.readable.push_back({has_real_name ? fs::canonical(given) : fs::absolute(given), kind});
 }
 
-// By its time, or by a name such as 20240304. The spare day is for zones and slow copies.
 bool is_of_a_past_day(std::string_view path, const struct stat& status) {
-  static const std::time_t now = std::time(nullptr);
-  static const std::int64_t day_before_yesterday = [] {
-    const std::chrono::year_month_day date(
-        std::chrono::sys_days(std::chrono::days(now / kDayS - 2)));
-    return int{date.year()} * 10'000 + unsigned{date.month()} * 100 + unsigned{date.day()};
-  }();
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  const std::int64_t day = parse_integer(name.substr(0, name.find('.'))).value_or(0);
-  return status.st_mtim.tv_sec < now - kDayS || (day >= 1970'01'01 && day <= day_before_yesterday);
+  return status.st_mtim.tv_sec < reconcile_time() - kDayS ||
+         is_named_for_a_past_day(path.substr(path.rfind('/') + 1));
 }
 
 Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
@@ -65,8 +55,8 @@ Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
 class SourceFinder {
  public:
   SourceFinder(const std::vector<NamedPath>& paths, const std::string& database,
-               const std::function<void(Source&)>& found)
-      : database_(fs::weakly_canonical(database)), found_(found) {
+               const std::function<void(Source&)>& found, FolderNotes* notes)
+      : database_(fs::weakly_canonical(database)), found_(found), notes_(notes) {
     for (const NamedPath& named : paths) named_.insert(named.path);
   }
 
@@ -85,6 +75,7 @@ class SourceFinder {
   }
 
   std::vector<std::string> failures;
+  std::int64_t noted_count = 0;
 
  private:
   // Files are looked up from their open folder, as a run that finds nothing new does little else.
@@ -92,7 +83,14 @@ class SourceFinder {
     if (!folders_.emplace(status.st_dev, status.st_ino, kind).second) return;
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
     if (!listing) return failures.push_back(cannot_read(folder));
-    for (const std::string& name : names_in(listing.get(), folder)) {
+    std::vector<FolderEntry> entries = entries_in(listing.get(), folder);
+    FolderNote* const note =
+        notes_ != nullptr && kind == Source::Kind::kNodeRecords ? &(*notes_)[folder] : nullptr;
+    if (note != nullptr)
+      noted_count += drop_noted_entries(folder, dirfd(listing.get()), *note, entries);
+    std::ranges::sort(entries, {}, &FolderEntry::name);
+    for (const FolderEntry& entry : entries) {
+      const std::string& name = entry.name;
       std::string path = (folder == "/" ? "" : folder) + '/' + name;
       if (fstatat(dirfd(listing.get()), name.c_str(), &status, 0) != 0) {
         // A file may be rotated away between the listing and now.
@@ -100,21 +98,22 @@ class SourceFinder {
       } else if (S_ISDIR(status.st_mode)) {
         visit_folder(path, kind, status);
       } else if (S_ISREG(status.st_mode) && is_wanted(path, name, kind)) {
+        if (note != nullptr && belongs_in_note(entry)) add_to_note(entry, status, *note);
         Source source = regular_file(std::move(path), kind, Source::Origin::kFolder, status);
         found_(source);
       }
     }
   }
 
-  std::vector<std::string> names_in(DIR* listing, const std::string& folder) {
-    std::vector<std::string> names;
+  std::vector<FolderEntry> entries_in(DIR* listing, const std::string& folder) {
+    std::vector<FolderEntry> entries;
     for (errno = 0; const dirent* const entry = readdir(listing); errno = 0) {
       // Hidden files are rsync's and editors' unfinished ones.
-      if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+      if (entry->d_name[0] != '.')
+        entries.push_back({entry->d_name, static_cast<std::int64_t>(entry->d_ino)});
     }
     if (errno != 0) failures.push_back(cannot_read(folder));
-    std::ranges::sort(names);
-    return names;
+    return entries;
   }
 
   bool is_wanted(const std::string& path, const std::string& name, Source::Kind kind) const {
@@ -128,6 +127,7 @@ class SourceFinder {
 
   const std::string database_;
   const std::function<void(Source&)>& found_;
+  FolderNotes* notes_;
   std::set<std::string> named_;
   std::set<std::string> visited_;  // Of those.
   std::set<std::tuple<dev_t, ino_t, Source::Kind>> folders_;
@@ -149,12 +149,11 @@ std::optional<Source> remembered_file(const std::string& path, Source::Kind kind
   return regular_file(path, kind, Source::Origin::kRemembered, status);
 }
 
-std::vector<std::string> for_each_source(const std::vector<NamedPath>& paths,
-                                         const std::string& database,
-                                         const std::function<void(Source&)>& found) {
-  SourceFinder finder(paths, database, found);
+FoundSources for_each_source(const std::vector<NamedPath>& paths, const std::string& database,
+                             const std::function<void(Source&)>& found, FolderNotes* notes) {
+  SourceFinder finder(paths, database, found, notes);
   for (const NamedPath& named : paths) finder.visit(named);
-  return std::move(finder.failures);
+  return {std::move(finder.failures), finder.noted_count};
 }
 
 }  // namespace jobmeter

@@ -26,10 +26,16 @@ NamedPaths resolve_paths(const std::vector<std::string>& log_paths,
 // Nothing if the file is gone.
 std::optional<Source> remembered_file(const std::string& path, Source::Kind kind);
 
-// Calls `found` once for each file, each folder in order of name, and returns the failures. Files
-// that belong to `database` are left out. Nothing is kept per file, as each node adds one a day.
-std::vector<std::string> for_each_source(const std::vector<NamedPath>& paths,
-                                         const std::string& database,
-                                         const std::function<void(Source&)>& found);
+struct FoundSources {
+  std::vector<std::string> failures;
+  std::int64_t noted_count = 0;  // Of the files that the notes spared.
+};
+
+// Calls `found` once for each file, each folder in order of name. Files
+// that belong to `database` are left out, and so are those that `notes` show to have been read.
+// The notes are changed to what they will be once the others have been read too.
+FoundSources for_each_source(const std::vector<NamedPath>& paths, const std::string& database,
+                             const std::function<void(Source&)>& found,
+                             FolderNotes* notes = nullptr);
 
 }  // namespace jobmeter

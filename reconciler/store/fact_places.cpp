@@ -48,6 +48,7 @@ ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id) {
   for (const char* table : {"conflict", "event"})
     run(fmt::format("DELETE FROM {} WHERE source_id = ?", table));
   run("DELETE FROM export_cursor WHERE path = (SELECT path FROM source WHERE id = ?)");
+  run("DELETE FROM folder_note WHERE cluster_id = (SELECT cluster_id FROM source WHERE id = ?)");
   run("DELETE FROM overlap WHERE ? IN (source_id, other_id)");
   run("UPDATE source SET file_state = NULL, resume_line = NULL, trouble = NULL, timezone = NULL, "
       "logged_cluster = NULL, field_list = NULL WHERE id = ?");

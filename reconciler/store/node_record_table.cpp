@@ -11,13 +11,7 @@ using NameList = std::vector<std::string>;
 
 template <typename Record, typename Visitor>
 void for_each_column(Record& record, Visitor visit) {
-  visit("job_id", record.job_id);
-  visit("host", record.host);
-  visit("user", record.user);
-  visit("opened_ms", record.opened_ms);
-  visit("closed_ms", record.closed_ms);
-  visit("closed_by", record.closed_by);
-  visit("cpu_usec", record.cpu_usec);
+  for_each_required_field(record, visit);
   for_each_optional_field(record, visit);
 }
 
@@ -40,14 +34,13 @@ void bind_field(Query& query, const NameList& names) {
   names.empty() ? query.also(std::nullopt) : query.also(fmt::format("{}", fmt::join(names, ",")));
 }
 
-void bind_field(Query& query, const std::optional<NodeTimeline>& timeline) {
-  timeline ? query.also(to_json(*timeline)) : query.also(std::nullopt);
+void bind_field(Query& query, const std::optional<TimelineText>& timeline) {
+  timeline ? query.lend(timeline->json) : query.also(std::nullopt);
 }
 
-void read_field(Query& query, std::optional<NodeTimeline>& timeline) {
-  std::string_view text;
-  query.read(text);
-  timeline = parse_timeline(text);
+void read_field(Query& query, std::optional<TimelineText>& timeline) {
+  query.read(timeline.emplace().json);
+  if (timeline->json.empty()) timeline.reset();
 }
 
 template <typename T>
@@ -72,10 +65,12 @@ std::vector<SpooledRecord> records_from(Query& query) {
   return records;
 }
 
-std::string write_statement(std::string_view verb) {
-  return fmt::format(
-      "{} INTO node_record (cluster_id, job_number, source_id, line, {}) VALUES (?, ?, ?, ?, {})",
-      verb, column_list("{}"), column_list("?"));
+std::string written_columns() {
+  return fmt::format("(id, cluster_id, job_number, source_id, line, {})", column_list("{}"));
+}
+
+std::size_t written_column_count() {
+  return static_cast<std::size_t>(std::ranges::count(written_columns(), ',')) + 1;
 }
 
 }  // namespace
@@ -99,22 +94,30 @@ void read_node_record_columns(Query& query, NodeRecord& record) {
 NodeRecordTable::NodeRecordTable(const Database& database, std::int64_t cluster_id)
     : cluster_id_(cluster_id),
       find_(database, select_records("job_id = ? AND host = ? AND opened_ms = ?")),
-      insert_(database, write_statement("INSERT OR IGNORE")),
-      replace_(database, write_statement("REPLACE")),
+      new_records_(database, "node_record", written_columns(), written_column_count()),
+      replace_(database, fmt::format("REPLACE INTO node_record {} VALUES {}", written_columns(),
+                                     rows_of_parameters(1, written_column_count()))),
       of_job_(database, select_records("1")),
       unlink_(database, "DELETE FROM run_record WHERE run_id = ?"),
-      link_(database, "INSERT INTO run_record VALUES (?, ?)") {}
+      new_links_(database, "run_record", "", 2) {}
 
-int NodeRecordTable::write(Query& query, const SpooledRecord& spooled) {
-  const auto& [record, location, id] = spooled;
-  query.with().lend(cluster_id_, job_number(record.job_id), location.source_id, location.line);
+void NodeRecordTable::bind(Query& query, std::optional<std::int64_t> id,
+                           const SpooledRecord& spooled) const {
+  const auto& [record, location, unused] = spooled;
+  query.lend(id, cluster_id_, job_number(record.job_id), location.source_id, location.line);
   for_each_column(record, [&](const char*, const auto& field) { bind_field(query, field); });
-  return query.run();
 }
 
-bool NodeRecordTable::insert(const SpooledRecord& spooled) { return write(insert_, spooled) > 0; }
+std::vector<std::int64_t> NodeRecordTable::insert(std::span<const SpooledRecord> records) {
+  return new_records_.insert_with_ids(
+      records.size(),
+      [&](Query& query, std::size_t i, std::int64_t id) { bind(query, id, records[i]); });
+}
 
-void NodeRecordTable::replace_rival(const SpooledRecord& spooled) { write(replace_, spooled); }
+void NodeRecordTable::replace_rival(const SpooledRecord& spooled) {
+  bind(replace_.with(), std::nullopt, spooled);
+  replace_.run();
+}
 
 SpooledRecord NodeRecordTable::rival_of(const NodeRecord& record) {
   return records_from(find_.with(cluster_id_, job_number(record.job_id), record.job_id, record.host,
@@ -128,7 +131,14 @@ std::vector<SpooledRecord> NodeRecordTable::of_job(std::string_view job_number) 
 
 void NodeRecordTable::link(std::int64_t run_id, const std::vector<const SpooledRecord*>& records) {
   unlink_.run_with(run_id);
-  for (const SpooledRecord* spooled : records) link_.run_with(run_id, spooled->id);
+  new_links_.insert(records.size(),
+                    [&](Query& query, std::size_t i) { query.also(run_id, records[i]->id); });
+}
+
+void NodeRecordTable::add_links(std::span<const RecordLink> links) {
+  new_links_.insert(links.size(), [&](Query& query, std::size_t i) {
+    query.also(links[i].run_id, links[i].record_id);
+  });
 }
 
 }  // namespace jobmeter

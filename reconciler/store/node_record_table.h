@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "reconciler/model/batch.h"
 #include "reconciler/store/query.h"
+#include "reconciler/store/row_inserter.h"
 
 namespace jobmeter {
 
@@ -24,12 +26,17 @@ void read_field(Query& query, std::vector<std::string>& names);
 std::string node_record_columns();
 void read_node_record_columns(Query& query, NodeRecord& record);
 
+struct RecordLink {
+  std::int64_t run_id = 0;
+  std::int64_t record_id = 0;
+};
+
 class NodeRecordTable {
  public:
   NodeRecordTable(const Database& database, std::int64_t cluster_id);
 
-  // False if one of the same job, host and opening time is there.
-  bool insert(const SpooledRecord& spooled);
+  // Returns each one's id, or 0 where a rival is there: one of the same job, host and opening time.
+  std::vector<std::int64_t> insert(std::span<const SpooledRecord> records);
   SpooledRecord rival_of(const NodeRecord& record);
   void replace_rival(const SpooledRecord& spooled);
 
@@ -38,16 +45,18 @@ class NodeRecordTable {
   // Makes these the run's records.
   void link(std::int64_t run_id, const std::vector<const SpooledRecord*>& records);
 
+  void add_links(std::span<const RecordLink> links);
+
  private:
-  int write(Query& query, const SpooledRecord& spooled);
+  void bind(Query& query, std::optional<std::int64_t> id, const SpooledRecord& spooled) const;
 
   std::int64_t cluster_id_;
   Query find_;
-  Query insert_;
+  RowInserter new_records_;
   Query replace_;
   Query of_job_;
   Query unlink_;
-  Query link_;
+  RowInserter new_links_;
 };
 
 }  // namespace jobmeter

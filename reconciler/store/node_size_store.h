@@ -2,9 +2,10 @@
 
 // The imported list of nodes, and the sizes that node records show.
 
+#include <functional>
 #include <vector>
 
-#include "reconciler/billing/node_sizes.h"
+#include "reconciler/billing/size_history.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -12,8 +13,16 @@ namespace jobmeter {
 std::vector<NodeSize> read_node_sizes(const Database& database);
 void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>& sizes);
 
-// Notes when each node's size changed, and tells whether the records since the last call had news.
-bool learn_node_sizes(Database& database);
+// In place of all that was learned of those nodes.
+void replace_learned_node_sizes(Database& database, const std::vector<NodeSize>& sizes);
+
+// These give a node, its cores and the time at which a record with that size was opened.
+using SizeVisitor =
+    std::function<void(const SizeHistory::Node&, std::int64_t cores, std::int64_t time)>;
+// Of the records that came since the last call.
+void take_new_recorded_sizes(Database& database, const SizeVisitor& visit);
+// Of all records, by node and time. Of one second's sizes, the largest.
+void for_each_recorded_size(const Database& database, const SizeVisitor& visit);
 
 // After node records were deleted. The next pricing learns from those that are left.
 void forget_learned_node_sizes(Database& database);

@@ -5,6 +5,7 @@
 #include "reconciler/billing/charge.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/query.h"
+#include "reconciler/store/run_table.h"
 
 namespace jobmeter {
 namespace {
@@ -45,13 +46,22 @@ void mark_price_days_since(Database& database, std::int64_t time) {
   }
 }
 
-void mark_price_days_with_whole_nodes(Database& database) {
+void mark_price_days_with(Database& database, ChargeFlag flag, std::int64_t since) {
+  // Local days are not all 24 hours long.
   Query(database, R"(
       INSERT OR IGNORE INTO pending_prices
       SELECT begin_time / 86400 FROM day_charge
-      WHERE terms_id IN (SELECT id FROM terms WHERE flags & ?))")
-      .with(std::int64_t{kWholeNode})
-      .run();
+      WHERE EXISTS (SELECT 1 FROM terms WHERE flags & ?1) AND begin_time + 2 * 86400 > ?2
+        AND terms_id IN (SELECT id FROM terms WHERE flags & ?1))")
+      .run_with(std::int64_t{flag}, since);
+}
+
+void mark_price_days_of_job(Database& database, std::string_view job_number) {
+  const auto [first, beyond] = run_keys_of_job(job_number);
+  Query(database,
+        "INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM run WHERE run_key >= ? "
+        "AND run_key < ?")
+      .run_with(first, beyond);
 }
 
 void forget_priced_days(Database& database) {

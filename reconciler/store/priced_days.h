@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/billing/charge.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -18,7 +19,9 @@ void start_storing_charges(Database& database);
 std::vector<std::int64_t> pending_price_days(const Database& database);
 void clear_pending_price_days(Database& database);
 void mark_price_days_since(Database& database, std::int64_t time);
-void mark_price_days_with_whole_nodes(Database& database);
+// Those that have a charge with this flag.
+void mark_price_days_with(Database& database, ChargeFlag flag, std::int64_t since = kAllTime.begin);
+void mark_price_days_of_job(Database& database, std::string_view job_number);
 
 // After a change of the time zone: every day is to be priced again.
 void forget_priced_days(Database& database);

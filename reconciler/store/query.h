@@ -30,7 +30,7 @@ struct Blob {
   std::string_view bytes;
 };
 
-// "(?,?),(?,?)". A statement that inserts many rows is several times faster than one for each.
+// "(?,?),(?,?)".
 inline std::string rows_of_parameters(std::size_t rows, std::size_t columns) {
   std::string sql;
   for (std::size_t i = 0; i < rows * columns; ++i) sql += i % columns == 0 ? "),(?" : ",?";

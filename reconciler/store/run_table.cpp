@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace jobmeter {
@@ -12,7 +11,6 @@ namespace {
 constexpr std::size_t kFactColumns = 44;
 constexpr std::size_t kMainFigureColumns = 11;
 constexpr std::size_t kFigureColumns = 28;
-constexpr std::size_t kRowsAtOnce = 999 / kFactColumns;  // Older SQLite takes 999 parameters.
 
 std::optional<std::string_view> or_null(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
@@ -20,6 +18,24 @@ std::optional<std::string_view> or_null(const std::string& text) {
 
 bool has_only_main_figures(const Figures& figures) {
   return !figures.energy && !figures.measured_node_count && !figures.estimate;
+}
+
+bool had_nodes_released(const Run& run) { return run.node_s || run.memory_kib_s; }
+
+void bind_other_figures(Query& query, const Run& run, const Figures& figures) {
+  if (const auto& energy = figures.energy) {
+    query.lend(energy->joules, energy->source, energy->meter, energy->scope, energy->sharing);
+  } else {
+    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt);
+  }
+  query.also(figures.measured_cput_s, figures.ambiguous_cput_s, figures.measured_node_count);
+  if (const auto& estimate = figures.estimate) {
+    query.lend(estimate->basis, estimate->basis_runs, estimate->low_s, estimate->high_s);
+  } else {
+    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
+  }
+  query.lend(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
+             figures.gpu_model);
 }
 
 std::vector<StoredRun> stored_runs(Query& query) {
@@ -82,18 +98,13 @@ std::pair<std::string, std::string> run_keys_of_job(std::string_view job_number)
 RunTable::RunTable(const Database& database, Cluster cluster)
     : database_(database),
       cluster_(std::move(cluster)),
-      last_id_(database, "SELECT max(id) FROM run"),
-      ids_from_(database, "SELECT id FROM run WHERE id >= ?"),
-      insert_run_(database,
-                  "INSERT OR IGNORE INTO run VALUES " + rows_of_parameters(1, kFactColumns)),
-      insert_runs_(database, "INSERT OR IGNORE INTO run VALUES " +
-                                 rows_of_parameters(kRowsAtOnce, kFactColumns)),
+      new_runs_(database, "run", "", kFactColumns),
       replace_run_(database, "REPLACE INTO run VALUES " + rows_of_parameters(1, kFactColumns)),
-      insert_figures_(
-          database,
-          "INSERT OR IGNORE INTO figure (run_id, end_date, walltime_s, core_s, gpu_s, "
-          "diagnosis, flags, cput_s, cput_source, peak_memory_bytes, peak_memory_source) VALUES " +
-              rows_of_parameters(kRowsAtOnce, kMainFigureColumns)),
+      new_main_figures_(database, "figure",
+                        "(run_id, end_date, walltime_s, core_s, gpu_s, diagnosis, flags, cput_s, "
+                        "cput_source, peak_memory_bytes, peak_memory_source)",
+                        kMainFigureColumns),
+      new_figures_(database, "figure", "", kFigureColumns),
       replace_figures_(database,
                        "REPLACE INTO figure VALUES " + rows_of_parameters(1, kFigureColumns)),
       delete_run_(database, "DELETE FROM run WHERE id = ?"),
@@ -106,80 +117,55 @@ RunTable::RunTable(const Database& database, Cluster cluster)
       find_(database, select_runs("run_key = ?")),
       of_job_(database, select_runs("(run_key >= ? AND run_key < ? AND +job_id_raw IS NULL OR "
                                     "job_id_raw = ?) AND cluster_id = ?")),
+      beside_(database, R"(
+          SELECT 1 FROM run WHERE run_key >= ?1 AND run_key < ?2 AND id <> ?4 AND cluster_id = ?5
+          UNION ALL SELECT 1 FROM run WHERE job_id_raw = ?3 AND id <> ?4 AND cluster_id = ?5)"),
       elsewhere_(database,
                  "SELECT c.name FROM run AS r JOIN cluster AS c ON c.id = r.cluster_id "
                  "WHERE run_key > ?1 AND run_key < ?1 || '~' AND c.id <> ? AND user = ?"),
       insert_request_(database, "INSERT OR IGNORE INTO request VALUES (NULL, ?)"),
-      find_request_(database, "SELECT id FROM request WHERE resources = ?"),
-      keys_(kRowsAtOnce) {}
+      find_request_(database, "SELECT id FROM request WHERE resources = ?") {}
 
 std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
                                            std::span<const Figures> figures) {
-  std::vector<std::int64_t> ids(runs.size());
-  std::iota(ids.begin(), ids.end(), last_id_.single<std::int64_t>().value_or(0) + 1);
-  for (std::size_t at = 0, count = 0; at < runs.size(); at += count) {
-    count = runs.size() - at >= kRowsAtOnce ? kRowsAtOnce : 1;
-    insert_facts(runs.subspan(at, count), std::span(ids).subspan(at, count));
-    insert_figures(runs.subspan(at, count), figures.subspan(at, count),
-                   std::span(ids).subspan(at, count));
+  keys_.resize(std::max(keys_.size(), runs.size()));
+  std::vector<std::int64_t> ids =
+      new_runs_.insert_with_ids(runs.size(), [&](Query& query, std::size_t i, std::int64_t id) {
+        bind_facts(query, id, runs[i], keys_[i]);
+      });
+  std::vector<std::size_t> added;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (ids[i] != 0) added.push_back(i);
   }
+  const bool only_main = std::ranges::all_of(figures, has_only_main_figures) &&
+                         std::ranges::none_of(runs, had_nodes_released);
+  (only_main ? new_main_figures_ : new_figures_)
+      .insert(added.size(), [&](Query& query, std::size_t row) {
+        const std::size_t i = added[row];
+        bind_main_figures(query, ids[i], runs[i], figures[i]);
+        if (!only_main) bind_other_figures(query, runs[i], figures[i]);
+      });
   return ids;
 }
 
-void RunTable::insert_facts(std::span<const Run> runs, std::span<std::int64_t> ids) {
-  Query& insert = (runs.size() == 1 ? insert_run_ : insert_runs_).with();
-  for (std::size_t i = 0; i < runs.size(); ++i) bind_facts(insert, ids[i], runs[i]);
-  if (insert.run() == std::ssize(runs)) return;
-  const std::int64_t first = ids.front();
-  std::ranges::fill(ids, 0);
-  ids_from_.with(first);
-  for (std::int64_t id = 0; ids_from_.next(id);) ids[static_cast<std::size_t>(id - first)] = id;
-}
-
-void RunTable::insert_figures(std::span<const Run> runs, std::span<const Figures> figures,
-                              std::span<const std::int64_t> ids) {
-  const bool at_once = runs.size() == kRowsAtOnce && std::ranges::count(ids, 0) == 0 &&
-                       std::ranges::all_of(figures, has_only_main_figures);
-  insert_figures_.with();
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (at_once) {
-      bind_main_figures(insert_figures_, ids[i], runs[i], figures[i]);
-    } else if (ids[i] != 0) {
-      replace_figures(ids[i], runs[i], figures[i]);
-    }
-  }
-  if (at_once) insert_figures_.run();
-}
-
 void RunTable::replace_facts(std::int64_t id, const Run& run) {
-  bind_facts(replace_run_.with(), id, run);
+  std::string key;
+  bind_facts(replace_run_.with(), id, run, key);
   replace_run_.run();
 }
 
 void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& figures) {
   Query& query = replace_figures_.with();
   bind_main_figures(query, id, run, figures);
-  if (const auto& energy = figures.energy) {
-    query.lend(energy->joules, energy->source, energy->meter, energy->scope, energy->sharing);
-  } else {
-    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt);
-  }
-  query.also(figures.measured_cput_s, figures.ambiguous_cput_s, figures.measured_node_count);
-  if (const auto& estimate = figures.estimate) {
-    query.lend(estimate->basis, estimate->basis_runs, estimate->low_s, estimate->high_s);
-  } else {
-    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
-  }
-  query
-      .lend(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
-            figures.gpu_model)
-      .run();
+  bind_other_figures(query, run, figures);
+  query.run();
 }
 
 void RunTable::set_running(std::string_view job_number, const Run* run) {
   delete_running_.run_with(job_number, cluster_.id);
   if (run == nullptr) return;
-  bind_facts(insert_running_.with(), 0, *run);
+  std::string key;
+  bind_facts(insert_running_.with(), 0, *run, key);
   insert_running_.run();
 }
 
@@ -199,12 +185,17 @@ std::vector<StoredRun> RunTable::of_job(std::string_view job_number) {
   return stored_runs(of_job_.with(first, beyond, job_number, cluster_.id));
 }
 
+bool RunTable::job_has_run_beside(const Run& run, std::int64_t id) {
+  const std::string_view number = job_number(id_on_nodes(run));
+  const auto [first, beyond] = run_keys_of_job(number);
+  return beside_.with().lend(first, beyond, number, id, cluster_.id).single<int>().has_value();
+}
+
 std::optional<std::string> RunTable::other_cluster_of(const Run& run) {
   return elsewhere_.with(run_key(run, ""), cluster_.id, run.user).single<std::string>();
 }
 
-void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run) {
-  std::string& key = keys_[static_cast<std::size_t>(id) % keys_.size()];
+void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run, std::string& key) {
   write_run_key(run, cluster_.name, key);
   query.lend(id, key, cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
              or_null(run.account), or_null(run.project), or_null(run.queue), or_null(run.job_name),

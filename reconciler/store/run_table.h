@@ -13,6 +13,7 @@
 
 #include "reconciler/model/figures.h"
 #include "reconciler/store/query.h"
+#include "reconciler/store/row_inserter.h"
 
 namespace jobmeter {
 
@@ -44,39 +45,38 @@ class RunTable {
   std::optional<StoredRun> find(const Run& like);
   std::vector<StoredRun> of_job(std::string_view job_number);
 
+  // Whether the job of the run with this id has another.
+  bool job_has_run_beside(const Run& run, std::int64_t id);
+
   // The name of another cluster that has this very run.
   std::optional<std::string> other_cluster_of(const Run& run);
 
  private:
-  void insert_facts(std::span<const Run> runs, std::span<std::int64_t> ids);
-  void insert_figures(std::span<const Run> runs, std::span<const Figures> figures,
-                      std::span<const std::int64_t> ids);
-  void bind_facts(Query& query, std::int64_t id, const Run& run);
+  void bind_facts(Query& query, std::int64_t id, const Run& run, std::string& key);
   void bind_main_figures(Query& query, std::int64_t id, const Run& run, const Figures& figures);
   std::optional<std::int64_t> request_id(const std::string& resources);
   const std::string& end_date_of(const Run& run);
 
   const Database& database_;
   Cluster cluster_;
-  Query last_id_;
-  Query ids_from_;
-  Query insert_run_;
-  Query insert_runs_;
+  RowInserter new_runs_;
   Query replace_run_;
-  Query insert_figures_;
+  RowInserter new_main_figures_;
+  RowInserter new_figures_;
   Query replace_figures_;
   Query delete_run_;
   Query delete_running_;
   Query insert_running_;
   Query find_;
   Query of_job_;
+  Query beside_;
   Query elsewhere_;
   Query insert_request_;
   Query find_request_;
   std::unordered_map<std::string, std::int64_t> request_ids_;
 
   // These are lent to the statements, which saves SQLite a copy of each.
-  std::vector<std::string> keys_;  // By id, for rows whose ids follow each other.
+  std::vector<std::string> keys_;
   std::set<std::string> dates_;
 
   // Neighbours in a log nearly always end on the same day.

@@ -29,7 +29,7 @@ void forget_cluster_if_unused(Database& database, const Cluster& cluster) {
       SELECT 1 FROM invoiced_run WHERE source_id IN (SELECT id FROM source WHERE cluster_id = ?1))");
   if (in_use.with(cluster.id).single<int>()) return;
   database.transaction([&] {
-    for (const char* table : {"source", "day_summary", "day_profiles"}) {
+    for (const char* table : {"source", "folder_note", "day_summary", "day_profiles"}) {
       Query(database, fmt::format("DELETE FROM {} WHERE cluster_id = ?", table))
           .run_with(cluster.id);
     }
@@ -111,6 +111,28 @@ void SourceTable::save_cursor(std::int64_t source_id, const Cursor& cursor) {
   save_cursor_.run_with(cursor.file_state, cursor.read_bytes, cursor.read_digest,
                         cursor.resume_offset, cursor.resume_line, cursor.reader, cursor.trouble,
                         source_id);
+}
+
+FolderNotes SourceTable::folder_notes() const {
+  FolderNotes notes;
+  Query query(database_, R"(
+      SELECT path, last_name, listing_digest, states_digest, last_modified_time, checked_time
+      FROM folder_note WHERE cluster_id = ?)");
+  query.with(cluster_id_);
+  FolderNote note{.is_saved = true};
+  for (std::string path; query.next(path, note.last_name, note.listing_digest, note.states_digest,
+                                    note.last_modified_time, note.checked_time);)
+    notes.emplace_hint(notes.end(), path, note);
+  return notes;
+}
+
+void SourceTable::save(const FolderNotes& notes) {
+  Query query(database_, "REPLACE INTO folder_note VALUES (?, ?, ?, ?, ?, ?, ?)");
+  for (const auto& [path, note] : notes) {
+    if (note.is_saved || note.last_name.empty()) continue;
+    query.run_with(cluster_id_, path, note.last_name, note.listing_digest, note.states_digest,
+                   note.last_modified_time, note.checked_time);
+  }
 }
 
 std::vector<Source> SourceTable::outdated() const {

@@ -28,6 +28,9 @@ class SourceTable {
 
   void save_cursor(std::int64_t source_id, const Cursor& cursor);
 
+  FolderNotes folder_notes() const;
+  void save(const FolderNotes& notes);
+
   // The files that an older reader read last.
   std::vector<Source> outdated() const;
 

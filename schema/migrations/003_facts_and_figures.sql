@@ -7,6 +7,8 @@ ALTER TABLE cluster ADD COLUMN scheduler TEXT NOT NULL DEFAULT 'pbs';
 ALTER TABLE cluster ADD COLUMN trust_log INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE cluster ADD COLUMN energy_resource TEXT;  -- NAME:UNIT
 
+ALTER TABLE node_size ADD COLUMN last_seen INTEGER;  -- Of a size that node records show.
+
 -- Who changed a setting of the site (no cluster) or of a cluster, and when.
 CREATE TABLE setting_change (
   id INTEGER PRIMARY KEY,
@@ -32,6 +34,18 @@ CREATE INDEX source_by_logged_cluster ON source (logged_cluster, cluster_id)
 ALTER TABLE source ADD COLUMN holds_node_records INTEGER NOT NULL DEFAULT 0;
 UPDATE source SET holds_node_records = 1
 WHERE path GLOB '*.jsonl*' OR id IN (SELECT source_id FROM node_record);
+
+-- Spares a reconcile the files of past days in a folder of node records. See FolderNote.
+CREATE TABLE folder_note (
+  cluster_id INTEGER NOT NULL,
+  path TEXT NOT NULL,
+  last_name TEXT NOT NULL,
+  listing_digest INTEGER NOT NULL,
+  states_digest INTEGER NOT NULL,
+  last_modified_time INTEGER NOT NULL,
+  checked_time INTEGER NOT NULL,
+  PRIMARY KEY (cluster_id, path)
+) WITHOUT ROWID;
 
 -- How far a scheduler's own database has been asked. `path` is that of its rows in `source`.
 CREATE TABLE export_cursor (

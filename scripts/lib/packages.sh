@@ -30,7 +30,7 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build libboost-dev libboost-program-options-dev libsqlite3-dev \
     libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev \
-    libxxhash-dev zlib1g-dev libmunge-dev tzdata
+    libxxhash-dev rapidjson-dev zlib1g-dev libmunge-dev tzdata
 }
 
 need_end_to_end_packages() {

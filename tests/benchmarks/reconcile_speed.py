@@ -1,7 +1,7 @@
-"""Times `jobmeter reconcile` against the sqlite3 shell importing the same jobs from CSV.
+"""Times `jobmeter reconcile` against the sqlite3 shell importing the same data from CSV.
 
-The baseline gets its jobs already parsed into 25 columns, and keeps three indexes. A million jobs
-need about 4 GB in the work folder.
+The baseline gets its jobs and node records already parsed into columns. A million jobs need about
+8 GB in the work folder.
 """
 
 import argparse
@@ -26,6 +26,16 @@ CREATE TABLE jobs (
 CREATE UNIQUE INDEX by_id ON jobs (job_id, start_time);
 CREATE INDEX by_user ON jobs (user, end_time);
 CREATE INDEX by_end ON jobs (end_time);
+"""
+RECORDS_BASELINE = """
+CREATE TABLE records (
+  job_id TEXT, host TEXT, user TEXT, opened_ms INTEGER, closed_ms INTEGER, closed_by TEXT,
+  cpu_usec INTEGER, user_usec INTEGER, system_usec INTEGER, node_slots INTEGER, cpu_model TEXT,
+  chassis TEXT, meter TEXT, meter_scope TEXT, node_energy_uj INTEGER, idle_energy_uj INTEGER,
+  active_energy_uj INTEGER, cpu_mhz INTEGER, cpu_mhz_source TEXT, base_mhz INTEGER,
+  limit_mhz INTEGER, cpus_allowed TEXT, cpus_used TEXT, peak_memory_bytes INTEGER);
+CREATE UNIQUE INDEX by_job ON records (job_id, host, opened_ms);
+CREATE INDEX by_host ON records (host, closed_ms);
 """
 
 
@@ -78,45 +88,23 @@ class Bench:
         self.remove_database()
         return self.run("reconcile", "--timezone", "UTC", *arguments)
 
-    def baseline(self) -> Cost:
+    def baseline(self, with_records: bool) -> Cost:
         self.remove_database()
-        return timed("sqlite3", self.db, BASELINE, f".import --csv '{self.data}/jobs.csv' jobs")
+        records = [RECORDS_BASELINE, f".import --csv '{self.data}/records.csv' records"]
+        return timed("sqlite3", self.db, BASELINE, f".import --csv '{self.data}/jobs.csv' jobs",
+                     *(records if with_records else []))
 
-    def whole_reconcile(self) -> float:
-        """Returns the seconds per job."""
-        pairs = [(self.baseline(), self.reconcile_anew(self.data / "logs"))
+    def compare(self, with_records: bool) -> None:
+        what = "logs and records" if with_records else "logs"
+        paths = [self.data / "logs", *(["--records", self.data / "records"] * with_records)]
+        pairs = [(self.baseline(with_records), self.reconcile_anew(*paths))
                  for _ in range(self.repeats)]
         baseline, ours = (median_of(list(costs)) for costs in zip(*pairs))
-        self.report("baseline", baseline)
-        self.report("reconcile", f"{ours}  {ours.seconds / baseline.seconds:.2f} x baseline")
-        self.report("database size", f"{self.db.stat().st_size / 1e6:7.0f} MB")
-        return ours.seconds / self.jobs
-
-    def with_node_records(self) -> float:
-        paths = (self.data / "logs", "--records", self.data / "records")
-        cost = self.repeated(lambda: self.reconcile_anew(*paths))
-        self.report("reconcile with node records", cost)
-        self.report("nothing new, with node records",
-                    self.repeated(lambda: self.run("reconcile", *paths)))
-        return cost.seconds / self.jobs
-
-    def daily_use(self) -> None:
-        # The last few days have only the ends of long jobs.
-        days = sorted((self.data / "logs").iterdir())[:-4]
-        history, fresh = days[:-self.repeats], days[-self.repeats:]
-        alone = median_of([self.reconcile_anew(day) for day in fresh])
-        self.reconcile_anew(*history)
-        self.report("nothing new", self.repeated(lambda: self.run("reconcile", *history)))
-        added = median_of([self.run("reconcile", day) for day in fresh])
-        self.report("one day alone", alone)
-        self.report("one day added", f"{added}  {added.seconds / alone.seconds:.1f} x alone")
-        self.report("job", self.repeated(lambda: self.run("job", 100_000 + self.jobs // 2)))
-        self.report("setting the first rate",
-                    self.run("rate set", "--from", "2024-01-01", "--core-hour", "0.03"))
-        self.report("a month's invoices",
-                    self.repeated(lambda: self.run("invoice", "--month", "2024-01")))
-        self.report("one day added and priced",
-                    self.run("reconcile", sorted((self.data / "logs").iterdir())[-4]))
+        self.report(f"{what}: baseline", baseline)
+        self.report(f"{what}: reconcile",
+                    f"{ours}  {ours.seconds / baseline.seconds:.2f} x baseline")
+        self.report(f"{what}: database", f"{self.db.stat().st_size / 1e6:7.0f} MB")
+        self.report(f"{what}: nothing new", self.repeated(lambda: self.run("reconcile", *paths)))
 
 
 def main() -> None:
@@ -128,14 +116,10 @@ def main() -> None:
     options = parser.parse_args()
     work = options.work or Path(tempfile.mkdtemp(prefix="jobmeter-bench-"))
     try:
-        benches = [Bench(options.jobmeter.resolve(), work, jobs, options.repeats)
-                   for jobs in options.jobs]
-        for name, measure in (("logs", Bench.whole_reconcile),
-                              ("records", Bench.with_node_records)):
-            per_job = [measure(bench) for bench in benches]
-            benches[-1].report(f"time per job against the first, {name}",
-                               f"{per_job[-1] / per_job[0] - 1:+.0%}")
-        benches[-1].daily_use()
+        for jobs in options.jobs:
+            bench = Bench(options.jobmeter.resolve(), work, jobs, options.repeats)
+            bench.compare(with_records=False)
+            bench.compare(with_records=True)
     finally:
         if not options.work:
             shutil.rmtree(work)

@@ -29,7 +29,7 @@ def rows_of(job: Job) -> list[str]:
     habit = job.habit
     cores = habit.nodes * habit.cores_per_node
     tres = f"cpu={cores},mem={cores * 4000}M,node={habit.nodes}"
-    numbers = ",".join(host[-3:] for host in job.hosts)
+    numbers = ",".join(host[4:] for host in job.hosts)
     hosts = f"node[{numbers}]" if habit.nodes > 1 else job.hosts[0]
     cpu = clock(job.logged_cput_s) if job.logged_cput_s else "00:00.012"
     times = f"{job.start}|{job.end}|{job.walltime_s}|00:00:00"

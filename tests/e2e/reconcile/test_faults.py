@@ -231,7 +231,7 @@ def test_writes_that_fail_lose_nothing(site, figures_of, everything, limit_kb):
 
 
 def test_full_disk_loses_nothing(site, figures_of, generated, everything):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", site.folder]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=5m", "tmpfs", site.folder]
     if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode != 0:
         pytest.skip("mounting a small file system needs root")
     try:

@@ -185,7 +185,8 @@ TEST_F(RunUsage, ARecordWithEveryFigureAndAFullTimelineIsUnder2KB) {
   hardware.min_mhz = hardware.base_mhz = hardware.limit_mhz = hardware.power_limit_w = 2000;
   hardware.gpu_energy_uj = hardware.idle_energy_uj = hardware.node_energy_uj;
   hardware.energy_gaps.clear();
-  for_each_series(record.timeline.value(), [](const char* name, const auto& series) {
+  const NodeTimeline timeline = parse_timeline(record.timeline.value()).value();
+  for_each_series(timeline, [](const char* name, const auto& series) {
     EXPECT_EQ(series.size(), kStepsKept) << name;
   });
   EXPECT_LT(to_json_line(record).size(), 2000U);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+// Learns nodes' sizes from the records that came since the last call, and marks the days whose
+// prices that may change.
+void learn_node_sizes(Database& database);
+
+}  // namespace jobmeter

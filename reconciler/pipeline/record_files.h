@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reconciler/model/batch.h"
+
+namespace jobmeter {
+
+// The files of node records that are to be read. A first load may have a million, so of a new file
+// in a folder it keeps only a few numbers.
+class RecordFiles {
+ public:
+  void add(Source source);
+
+  std::int64_t count() const { return count_; }
+  std::int64_t bytes() const { return bytes_; }
+
+  // Day by day, and not host by host, so that the records of a job come close together. Files that
+  // are not named for a day come last, and have INT64_MAX as the start of their day.
+  void for_each(const std::function<void(std::int64_t day_time, const Source&)>& visit) const;
+
+ private:
+  struct NewFile {
+    std::int64_t source_id = 0;
+    std::size_t folder = 0;
+  };
+  struct Namesakes {
+    std::deque<NewFile> new_files;
+    std::vector<Source> others;
+  };
+
+  std::vector<std::string> folders_;
+  std::map<std::pair<std::int64_t, std::string>, Namesakes> by_day_and_name_;
+  std::int64_t count_ = 0;
+  std::int64_t bytes_ = 0;
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,42 @@
+#include "reconciler/store/checkpointer.h"
+
+#include <SQLiteCpp/Database.h>
+#include <sqlite3.h>
+
+namespace jobmeter {
+namespace {
+
+// The -wal file starts over only when a transaction begins with all of it copied.
+constexpr int kTransactionsPerWalFile = 4;
+
+// If it fails, a later checkpoint has the more to do, and reports it.
+void checkpoint(const std::filesystem::path& path) {
+  sqlite3* connection = nullptr;
+  if (sqlite3_open_v2(path.c_str(), &connection, SQLITE_OPEN_READWRITE, nullptr) == SQLITE_OK) {
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    sqlite3_exec(connection, "PRAGMA wal_checkpoint(PASSIVE)", nullptr, nullptr, nullptr);
+  }
+  sqlite3_close(connection);
+}
+
+}  // namespace
+
+Checkpointer::~Checkpointer() {
+  if (checkpoint_.valid()) checkpoint_.wait();
+  database_.sql().tryExec("PRAGMA wal_autocheckpoint = 1000; PRAGMA synchronous = FULL");
+}
+
+void Checkpointer::transaction(const std::function<void()>& work) {
+  if (sqlite3_get_autocommit(database_.sql().getHandle()) == 0) return work();
+  if (transactions_ == 0) {
+    database_.sql().exec("PRAGMA wal_autocheckpoint = 0; PRAGMA synchronous = NORMAL");
+  } else {
+    if (checkpoint_.valid()) checkpoint_.wait();
+    checkpoint_ = std::async(std::launch::async, checkpoint, database_.path());
+    if (transactions_ % kTransactionsPerWalFile == 0) checkpoint_.wait();
+  }
+  ++transactions_;
+  database_.transaction(work);
+}
+
+}  // namespace jobmeter

@@ -7,6 +7,8 @@
 #include "reconciler/figures/matching.h"
 #include "reconciler/figures/versions.h"
 #include "reconciler/model/digest.h"
+#include "reconciler/model/record_details.h"
+#include "reconciler/store/pruning.h"
 
 namespace jobmeter {
 
@@ -17,6 +19,7 @@ FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogForm
       format_(format),
       copies_(copies),
       has_other_clusters_(database.clusters().size() > 1),
+      pruned_before_ms_(database.number_setting(kPrunedBeforeSetting) * 1000),
       sources_(database, cluster.id),
       runs_(database, cluster),
       jobs_(database, cluster.id),
@@ -144,7 +147,9 @@ void FactWriter::write_node_records(const Batch& batch, const std::vector<std::i
 
 bool FactWriter::replace_if_better(const SpooledRecord& spooled) {
   const auto& [record, location, id] = spooled;
-  const SpooledRecord rival = node_records_.rival_of(record);
+  SpooledRecord rival = node_records_.rival_of(record);
+  if (record.closed_ms < pruned_before_ms_ && without_details(record) == rival.record)
+    rival.record = record;
   if (!is_running_total(record) && !is_running_total(rival.record)) {
     copies_.repeated(FactKind::kNodeRecord, location, {rival.id, rival.location});
     // A node may close a run twice, on different lines, if it was stopped in between.

@@ -47,6 +47,7 @@ class FactWriter {
   const LogFormat& format_;
   CopyCheck& copies_;
   bool has_other_clusters_;
+  std::int64_t pruned_before_ms_;
   bool has_matched_early_ = false;
   // In a first load, a bit for each job that has a run. Several jobs may share one.
   std::vector<bool> seen_jobs_;

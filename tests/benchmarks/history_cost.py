@@ -1,0 +1,105 @@
+"""Times small changes on a database, and on one with ten times its history.
+
+It then times one more line of a job that restarted very often, and `job` on a large array.
+"""
+
+import argparse
+import itertools
+import json
+import tempfile
+import time
+from pathlib import Path
+
+from generate_log import FIRST_DAY
+from reconcile_speed import Bench, Cost, median_of, timed
+
+
+def stamp(when: int) -> str:
+    return time.strftime("%m/%d/%Y %H:%M:%S", time.gmtime(when))
+
+
+def end_record(job_id: str, host: str, start: int) -> str:
+    return (f"{stamp(start + 600)};E;{job_id};user=user001 group=group01 jobname=j queue=batch "
+            f"start={start} exec_host={host}/0 end={start + 600} Exit_status=0 "
+            "resources_used.cput=00:09:00 resources_used.walltime=00:10:00\n")
+
+
+def small_changes(bench: Bench, scratch: Path) -> dict[str, Cost]:
+    everything = (bench.data / "logs", "--records", bench.data / "records")
+    days = sorted(day.name for day in (bench.data / "logs").iterdir())
+    late = days[-4 - bench.repeats:]  # The last four have only the ends of long jobs.
+    files = {day: [bench.data / "logs" / day, *bench.data.glob(f"records/*/{day}.jsonl")]
+             for day in late}
+    for file in itertools.chain(*files.values()):
+        file.rename(file.with_name(f".{file.name}"))  # Hidden files are not read.
+
+    def add_day(day: str) -> Cost:
+        for file in files.pop(day):
+            file.with_name(f".{file.name}").rename(file)
+        return bench.run("reconcile", *everything)
+
+    def job_on_new_node(number: int) -> Cost:
+        start = FIRST_DAY + (len(days) - 6) * 86_400
+        log, records = scratch / f"log{number}", scratch / f"new{number}.jsonl"
+        log.write_text(end_record(f"{number}.head", f"new{number}", start))
+        records.write_text(json.dumps({
+            "v": 1, "job_id": f"{number}.head", "host": f"new{number}", "user": "user001",
+            "opened_ms": start * 1000, "closed_ms": (start + 600) * 1000, "closed_by": "epilogue",
+            "cpu_usec": 550_000_000, "node_slots": 16}) + "\n")
+        return bench.run("reconcile", log, "--records", records)
+
+    try:
+        bench.reconcile_anew(*everything)
+        bench.run("rate set", "--from", "2024-01-01", "--core-hour", "0.03")
+        costs = {"adding a day": median_of([add_day(day) for day in late[:bench.repeats]])}
+    finally:
+        for day in list(files):
+            add_day(day)
+    times = range(bench.repeats)
+    costs["one job on a new node"] = median_of([job_on_new_node(n) for n in times])
+    costs["waiving one old job"] = median_of(
+        [bench.run("waive", 108_000 + n, "--reason", "benchmark") for n in times])
+    return costs
+
+
+def restarts(first: int, count: int) -> str:
+    return "".join(
+        f"{stamp(FIRST_DAY + 2 * n)};S;7.head;user=u group=g jobname=j queue=batch "
+        f"start_count={n + 1} start={FIRST_DAY + 2 * n} exec_host=n1/0\n"
+        f"{stamp(FIRST_DAY + 2 * n + 1)};R;7.head;\n" for n in range(first, first + count))
+
+
+def large_jobs(jobmeter: Path, scratch: Path) -> None:
+    def reconcile(db: str, lines: str) -> Cost:
+        with (scratch / f"{db}.log").open("a") as log:
+            log.write(lines)
+        return timed(jobmeter, "reconcile", "--db", scratch / db, scratch / f"{db}.log")
+
+    reconcile("loop", restarts(0, 60_000))
+    cost = median_of([reconcile("loop", restarts(60_000 + n, 1)) for n in range(3)])
+    print(f"{'one more restart after 60,000':<34}{cost}")
+    reconcile("array", "".join(end_record(f"8[{n}].head", f"n{n % 500}", FIRST_DAY + n)
+                               for n in range(100_000)))
+    for form in ("table", "json"):
+        cost = timed(jobmeter, "job", "--db", scratch / "array", "--format", form, 8)
+        print(f"{'job on 100,000 tasks, as ' + form:<34}{cost}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobmeter", type=Path, default=Path("build/jobmeter"))
+    parser.add_argument("--jobs", type=int, default=100_000, help="of the smaller database")
+    parser.add_argument("--work", type=Path, help="keep the generated files here for next time")
+    options = parser.parse_args()
+    jobmeter = options.jobmeter.resolve()
+    with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as folder:
+        scratch = Path(folder)
+        small, large = (small_changes(Bench(jobmeter, options.work or scratch, jobs, 3), scratch)
+                        for jobs in (options.jobs, 10 * options.jobs))
+        for name, cost in small.items():
+            print(f"{name:<34}{cost}  {large[name]}  {large[name].seconds / cost.seconds:.1f} x")
+        large_jobs(jobmeter, scratch)
+
+
+if __name__ == "__main__":
+    main()

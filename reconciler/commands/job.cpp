@@ -33,20 +33,24 @@ std::vector<Cell> stored_cells(const Database& database, const std::vector<std::
   return row;
 }
 
+// An array may have too many tasks to hold in memory, so they are read again for each use.
+using EachRun = std::function<void(const RunVisitor&)>;
+
 // The columns of `jobs`, the explanations and, in JSON, each node's record.
-void list_job(std::ostream& out, const Database& database, const std::vector<CorrectedRun>& runs,
-              bool is_array, Format format, CostLookup& costs) {
+void list_job(std::ostream& out, const Database& database, const EachRun& each_run,
+              const std::optional<ArrayTimes>& times, Format format) {
+  CostLookup costs(database);
   std::vector<Column> columns = listed_run_columns();
   const std::vector<std::string> names = names_of(columns);
   columns.insert(columns.end(), {"explanation", "hardware_notes", "slow_task", "payer",
                                  "charge_status", "formula", "cost", "running", "advice"});
   if (format == Format::kJson) columns.emplace_back("nodes");
-  const std::optional<ArrayTimes> times = is_array ? compare_array(runs) : std::nullopt;
+
   const auto joined = [](const std::vector<std::string>& parts, const char* between) {
     return fmt::to_string(fmt::join(parts, between));
   };
   Listing listing(out, format, columns);
-  for (const CorrectedRun& corrected : runs) {
+  each_run([&](const CorrectedRun& corrected) {
     std::vector<Cell> row = stored_cells(database, names, corrected);
     const std::vector<std::string> advice = advise(corrected);
     std::vector<std::string> notes = hardware_notes(corrected);
@@ -68,17 +72,32 @@ void list_job(std::ostream& out, const Database& database, const std::vector<Cor
       row.push_back(Cell::json(fmt::format("[{}]", joined(nodes, ", "))));
     }
     listing.add(row);
-  }
+  });
   listing.finish();
+}
+
+void print_array(std::ostream& out, const EachRun& each_run, const std::vector<ArrayTask>& tasks) {
+  Listing listing(out, Format::kTable, task_columns());
+  each_run([&](const CorrectedRun& corrected) { listing.add(task_row(corrected)); });
+  listing.finish();
+  print_job_text(out << '\n', {array_findings(tasks)});
 }
 
 int show_job(const Arguments& arguments) {
   const std::string format = arguments.page_format();
   const std::string& id = arguments.operands[0];
   const Database database = open_database(arguments, Database::Access::kRead);
-  const std::vector<CorrectedRun> runs =
-      look_up_job(database, arguments.schedulers, id, arguments.get("cluster"), std::time(nullptr));
-  if (runs.empty()) {
+  const std::int64_t now = std::time(nullptr);
+  const EachRun each_run = [&](const RunVisitor& visit) {
+    for_each_run_of_job(database, arguments.schedulers, id, arguments.get("cluster"), now, visit);
+  };
+  std::vector<ArrayTask> tasks;
+  bool is_array = false;
+  each_run([&](const CorrectedRun& corrected) {
+    tasks.push_back(task_of(corrected));
+    is_array = is_array || is_task_of(id, corrected.run);
+  });
+  if (tasks.empty()) {
     throw NotFoundError(
         job_has_started(database, id)
             ? fmt::format("job {} has no finished run in the logs read so far, and is past its "
@@ -86,12 +105,18 @@ int show_job(const Arguments& arguments) {
                           id)
             : fmt::format("there is no job {} in the database", id));
   }
-  const bool is_array = names_an_array(id, runs);
-  CostLookup costs(database);
   if (format == "csv" || format == "json") {
-    list_job(*arguments.out, database, runs, is_array, arguments.format(), costs);
+    list_job(*arguments.out, database, each_run, is_array ? compare_tasks(tasks) : std::nullopt,
+             arguments.format());
     return kExitDone;
   }
+  if (is_array && format != "html") {
+    print_array(*arguments.out, each_run, tasks);
+    return kExitDone;
+  }
+  const std::vector<CorrectedRun> runs =
+      look_up_job(database, arguments.schedulers, id, arguments.get("cluster"), now);
+  CostLookup costs(database);
   const JobPage page = is_array ? array_page(runs) : job_page(runs, database.calendar(), costs);
   format == "html" ? print_job_html(*arguments.out, page, "Job " + id)
                    : print_job_text(*arguments.out, page);

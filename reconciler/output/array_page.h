@@ -10,12 +10,18 @@
 
 namespace jobmeter {
 
-// Whether the runs that were found for `id` are its tasks, and not runs of that one job.
-bool names_an_array(const std::string& id, const std::vector<CorrectedRun>& runs);
+// Whether a run that was found for `id` is a task of it, and not a run of that one job.
+bool is_task_of(const std::string& id, const Run& run);
 
-std::optional<ArrayTimes> compare_array(const std::vector<CorrectedRun>& runs);
+ArrayTask task_of(const CorrectedRun& corrected);
 
-// A line for each run.
+std::vector<Column> task_columns();
+std::vector<Cell> task_row(const CorrectedRun& corrected);
+
+// What stands out. There must be a task.
+PageSection array_findings(const std::vector<ArrayTask>& tasks);
+
+// A table with a row for each run, and then the findings.
 JobPage array_page(const std::vector<CorrectedRun>& runs);
 
 }  // namespace jobmeter

@@ -9,7 +9,6 @@
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/store/carbon_store.h"
 #include "reconciler/store/policy_store.h"
-#include "reconciler/store/run_lookup.h"
 
 namespace jobmeter {
 namespace {
@@ -31,22 +30,29 @@ void derive_up_to(std::int64_t now, const Cluster& cluster, CorrectedRun& runnin
 
 }  // namespace
 
+void for_each_run_of_job(const Database& database, const Schedulers& schedulers,
+                         const std::string& id, const std::optional<std::string>& cluster,
+                         std::int64_t now, const RunVisitor& visit) {
+  const std::vector<Cluster> clusters = database.clusters();
+  const auto complete = [&](CorrectedRun& run) {
+    const Cluster& own = *std::ranges::find(clusters, run.cluster, &Cluster::name);
+    run.words = scheduler_named(schedulers, own.scheduler).words;
+    if (run.is_running) derive_up_to(now, own, run);
+    visit(run);
+  };
+  find_job(database, id, cluster, complete);
+  for (CorrectedRun& running : find_running_job(database, id, cluster)) {
+    const auto limit_s = running.run.requested_walltime_s;
+    if (!limit_s || running.run.start_time + *limit_s + kLongestOverrunS >= now) complete(running);
+  }
+}
+
 std::vector<CorrectedRun> look_up_job(const Database& database, const Schedulers& schedulers,
                                       const std::string& id,
                                       const std::optional<std::string>& cluster, std::int64_t now) {
-  std::vector<CorrectedRun> runs = find_job(database, id, cluster);
-  for (CorrectedRun& running : find_running_job(database, id, cluster)) {
-    const auto limit_s = running.run.requested_walltime_s;
-    if (!limit_s || running.run.start_time + *limit_s + kLongestOverrunS >= now)
-      runs.push_back(std::move(running));
-  }
-  for (const Cluster& one : database.clusters()) {
-    for (CorrectedRun& run : runs) {
-      if (run.cluster != one.name) continue;
-      run.words = scheduler_named(schedulers, one.scheduler).words;
-      if (run.is_running) derive_up_to(now, one, run);
-    }
-  }
+  std::vector<CorrectedRun> runs;
+  for_each_run_of_job(database, schedulers, id, cluster, now,
+                      [&](CorrectedRun& run) { runs.push_back(std::move(run)); });
   return runs;
 }
 

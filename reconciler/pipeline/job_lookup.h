@@ -10,6 +10,7 @@
 #include "reconciler/billing/policy.h"
 #include "reconciler/pipeline/invoices.h"
 #include "reconciler/schedulers/scheduler.h"
+#include "reconciler/store/run_lookup.h"
 
 namespace jobmeter {
 
@@ -17,6 +18,9 @@ namespace jobmeter {
 inline constexpr std::int64_t kLongestOverrunS = 3600;
 
 // By time, so those that are still running come last.
+void for_each_run_of_job(const Database& database, const Schedulers& schedulers,
+                         const std::string& id, const std::optional<std::string>& cluster,
+                         std::int64_t now, const RunVisitor& visit);
 std::vector<CorrectedRun> look_up_job(const Database& database, const Schedulers& schedulers,
                                       const std::string& id,
                                       const std::optional<std::string>& cluster, std::int64_t now);

@@ -89,8 +89,8 @@ std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
 
 }  // namespace
 
-std::vector<CorrectedRun> find_job(const Database& database, std::string_view id,
-                                   const std::optional<std::string>& cluster) {
+void find_job(const Database& database, std::string_view id,
+              const std::optional<std::string>& cluster, const RunVisitor& visit) {
   std::string number(job_number(id));
   if (number.ends_with("[]")) number.resize(number.size() - 2);
   const auto [first, beyond] = run_keys_of_job(number);
@@ -110,16 +110,16 @@ std::vector<CorrectedRun> find_job(const Database& database, std::string_view id
   query.with(first, beyond, number + '[', number + '\\');
   for (const char joint : {'-', '_', '+'}) query.also(number + joint + '0', number + joint + ':');
   query.also(number, cluster);
-  std::vector<CorrectedRun> runs;
+  std::size_t count = 0;
   StoredRun stored;
   for (std::string key, name, file; query.next(key, name, file);) {
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
-    runs.push_back(
-        {stored.figures, stored.run, key, name, file, records_in(records.with(stored.id))});
-    check_row_count(database, runs.size());
+    check_row_count(database, ++count);
+    CorrectedRun run{stored.figures, stored.run, key,
+                     name,           file,       records_in(records.with(stored.id))};
+    visit(run);
   }
-  return runs;
 }
 
 std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,

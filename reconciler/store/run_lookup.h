@@ -17,9 +17,11 @@ namespace jobmeter {
 
 class Query;
 
+using RunVisitor = std::function<void(CorrectedRun&)>;
+
 // The runs of a job, by time. "232" is enough for 232.server, and for the tasks of 232[].
-std::vector<CorrectedRun> find_job(const Database& database, std::string_view id,
-                                   const std::optional<std::string>& cluster);
+void find_job(const Database& database, std::string_view id,
+              const std::optional<std::string>& cluster, const RunVisitor& visit);
 
 // The same for those that have started and not ended, with their facts and their running totals.
 std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,

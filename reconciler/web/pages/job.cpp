@@ -36,7 +36,7 @@ Response answer_job(const Visit& visit) {
       look_up_job(database, visit.site.schedulers, id, visit.parameter("cluster"), visit.now);
   if (runs.empty()) throw HttpError(404, fmt::format("there is no job {}", id));
   JobPage page;
-  if (names_an_array(id, runs)) {
+  if (std::ranges::any_of(runs, [&](const CorrectedRun& one) { return is_task_of(id, one.run); })) {
     page = array_page(runs);
     link_tasks(visit, page.front());
   } else {

@@ -7,7 +7,7 @@
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/ingest.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/pipeline/job_lookup.h"
 #include "support/temp_dir.h"
 
 namespace jobmeter {
@@ -66,11 +66,13 @@ TEST(SchedulerSeam, AnotherLogFormatNeedsNoOtherChange) {
          result);
   bring_up_to_date(database, schedulers);
 
-  const CorrectedRun measured = find_job(database, "1", "elm").at(0);
+  const auto run_of = [&](const char* id) {
+    return look_up_job(database, schedulers, id, "elm", 0).at(0);
+  };
+  const CorrectedRun measured = run_of("1");
   EXPECT_EQ(std::pair(*measured.cput_s, measured.cput_source),
             std::pair(700L, Evidence::kMeasured));
-  EXPECT_EQ(find_job(database, "2", "elm").at(0).estimate,
-            (Estimate{700, 0, 2000, "same_job_name", 1}));
+  EXPECT_EQ(run_of("2").estimate, (Estimate{700, 0, 2000, "same_job_name", 1}));
 }
 
 }  // namespace

@@ -22,6 +22,13 @@ need_packages() {
     as_root=(sudo)
   fi
   echo "Installing ${missing[*]}" >&2
+  for name in "${missing[@]}"; do
+    case $name in
+    openssh-server | postgresql | nginx-light | munge)
+      echo "$name starts a system server. CONTRIBUTING.md says how to turn it off." >&2
+      ;;
+    esac
+  done
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
@@ -33,11 +40,10 @@ need_build_packages() {
     libxxhash-dev rapidjson-dev zlib1g-dev libmunge-dev tzdata
 }
 
+# The tests start servers of their own, and do not use those that Debian starts for the system.
 need_end_to_end_packages() {
   need_packages python3-pytest python3-pytest-xdist sqlite3 xz-utils bzip2 zstd openssh-server \
     openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1
-  # The tests start servers of their own, on Unix sockets. Debian also starts one of each for the
-  # system, which they do not use.
   need_packages postgresql nginx-light openssl munge
 }
 

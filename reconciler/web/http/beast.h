@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>  // Asio 1.74 needs it first.
 
+#define BOOST_ASIO_NO_DEPRECATED
+
 // clang-format off
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>

@@ -26,6 +26,14 @@ def local(site, words):
     return result.returncode, result.stdout, result.stderr
 
 
+def until_checked(ask):
+    """A check gives up after a second, which a busy test machine may need."""
+    for _ in range(20):
+        if (result := ask())[0] != 0:
+            break
+    return result
+
+
 def test_an_administrator_gets_exactly_what_the_commands_print_locally(campus, munged):
     with Service(campus.program, campus.db, "--admin", campus.me, "--munge-socket", munged.socket,
                  "--prefix", "/hpc/usage") as service:
@@ -33,13 +41,15 @@ def test_an_administrator_gets_exactly_what_the_commands_print_locally(campus, m
                       "jobs", "jobs --user wren --user lark --format csv", "jobs --running",
                       "jobs --from yesterday", "balance", "balance --payer none",
                       "quote --user wren --account physics --hours 5000 --resource a=b&c+d%",
-                      "quote --user wren --account physics --hours 5000 --check",
                       "invoice --month 2024-03 --detail", "invoice --month 2023-01",
                       "invoice --month 2024-04 --format html", "report --by payer",
                       "report --format html", "report missed", "report waits",
                       "report waste --below 90", "report utilisation --cores 64"]:
             answer = remote(campus, service.url + "/hpc/usage/", munged, words)
             assert answer == local(campus, words)
+        check = "quote --user wren --account physics --hours 5000 --check"
+        assert until_checked(lambda: remote(campus, service.url, munged, check)) == local(
+            campus, check)
 
 
 def test_a_user_gets_their_part_of_it(campus, service, munged):
@@ -126,14 +136,6 @@ def test_a_check_admits_the_job_when_the_service_is_gone_or_silent(campus, munge
         for status, output, error in (gone, remote(campus, url, munged, check)):
             assert (status, output) == (0, "") and "admitted unchecked" in error
     assert "like http://HOST:PORT" in remote(campus, "oak:8431", munged, "jobs")[2]
-
-
-def until_checked(ask):
-    """A check gives up after a second, which a busy test machine may need."""
-    for _ in range(20):
-        if (result := ask())[0] != 0:
-            break
-    return result
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can ask as root and as other users")

@@ -112,7 +112,7 @@ def test_answers_past_the_limits_are_refused(big_site):
             assert answer.status == 422 and "over 100 runs" in answer.text
             assert service.get("/api/v1/" + target, "lark").status in (200, 404)
     with Service(big_site.program, big_site.db, "--max-seconds", 0.001) as service:
-        for target in ("jobs", "reports"):
+        for target in ("jobs", "jobs/5"):
             answer = service.get("/api/v1/" + target, "wren")
             assert answer.status == 503 and "takes over 0.001 s" in answer.text
         assert service.get("/healthz").status == 200

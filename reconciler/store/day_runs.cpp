@@ -77,18 +77,23 @@ PayerNames payers_billed_for(const Database& database, const std::string& user) 
   return payers;
 }
 
-std::string listed_runs_sql(const Database& database, Period ended, bool by_key) {
-  if (sees_everything(database) || !keeps_day_runs(database)) return "";
+std::string listed_runs_sql(const Database& database, Period ended, bool by_key,
+                            std::string_view whose) {
+  if (database.scoped() == nullptr || (sees_everything(database) && whose.empty()) ||
+      !keeps_day_runs(database))
+    return "";
+  const bool only_own =
+      !sees_everything(database) && database.scoped()->scope().managed_payers.empty();
   constexpr std::int64_t kBeyondAnyRun = INT64_MAX / 2;
   return fmt::format(
       R"((
       SELECT d.day_end AS listed_day, {}
       FROM day_runs AS d CROSS JOIN json_each(d.run_ids) AS j {}
-      WHERE d.day_end > {} AND d.day_end < {} AND (d.user = caller() {})))",
+      WHERE d.day_end > {} AND d.day_end < {} AND (d.user = caller() {}) {}))",
       by_key ? "k.run_key AS listed_key" : "j.value AS listed_id",
       by_key ? "CROSS JOIN run AS k ON k.id = j.value" : "", ended.begin,
-      std::min(ended.end, kBeyondAnyRun) + 2 * kDayS,
-      database.scoped()->scope().managed_payers.empty() ? "" : "OR sees_all_of(d.payer)");
+      std::min(ended.end, kBeyondAnyRun) + 2 * kDayS, only_own ? "" : "OR sees_all_of(d.payer)",
+      whose);
 }
 
 std::string runs_to_search(const Database& database, Period ended) {

@@ -36,7 +36,9 @@ PayerNames payers_billed_for(const Database& database, const std::string& user);
 
 // A subquery of `listed_day` and `listed_id` or, with `by_key`, `listed_key`: the caller's runs on
 // the days of a period, in the order of `listed_day`. Empty where all runs have to be gone through.
-std::string listed_runs_sql(const Database& database, Period ended, bool by_key);
+// `whose` narrows it with more SQL, such as "AND d.user = ?1", and so helps administrators too.
+std::string listed_runs_sql(const Database& database, Period ended, bool by_key,
+                            std::string_view whose = "");
 
 // Stands for "run AS r". It may hold more than the period, so a query needs its own condition.
 std::string runs_to_search(const Database& database, Period ended);

@@ -9,6 +9,7 @@
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_record_table.h"
+#include "reconciler/store/priced_days.h"
 #include "reconciler/store/run_table.h"
 #include "reconciler/store/scoped_database.h"
 
@@ -49,9 +50,21 @@ std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
     return std::ranges::any_of(filter.choices,
                                [&](const auto& choice) { return choice.first == column; });
   };
-  const std::string listed = filter.running_after || chooses("run_key")
-                                 ? ""
-                                 : listed_runs_sql(database, filter.ended.value_or(kAllTime), true);
+  std::string conditions;
+  std::string whose;
+  int parameter = 0;
+  for (const auto& [column, choices] : filter.choices) {
+    std::vector<std::string> marks(choices.size());
+    for (std::string& mark : marks) mark = fmt::format("?{}", ++parameter);
+    const std::string condition = fmt::format("{} IN ({})", column, fmt::join(marks, ", "));
+    conditions += " AND " + condition;
+    if (column == "user" || (column == "payer" && stores_charges(database)))
+      whose += " AND d." + condition;
+  }
+  const std::string listed =
+      filter.running_after || chooses("run_key")
+          ? ""
+          : listed_runs_sql(database, filter.ended.value_or(kAllTime), true, whose);
   const std::string payer =
       with_payer || chooses("payer")
           ? ", (SELECT payer FROM charges WHERE run_key = runs.run_key) AS payer"
@@ -67,10 +80,7 @@ std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
         "SELECT * FROM running WHERE ifnull(start_time + requested_walltime_s >= {}, 1)",
         *filter.running_after);
   }
-  for (const auto& [column, choices] : filter.choices) {
-    const std::vector<char> marks(choices.size(), '?');
-    sql += fmt::format(" AND {} IN ({})", column, fmt::join(marks, ", "));
-  }
+  sql += conditions;
   for (std::size_t i = 0; i < filter.flags.size(); ++i)
     sql += " AND instr(',' || flags || ',', ',' || ? || ',')";
   if (filter.ended) {

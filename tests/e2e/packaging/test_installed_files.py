@@ -27,7 +27,8 @@ def test_the_installed_program_reconciles_with_the_example_config(prefix, repo_r
 
 
 @pytest.mark.parametrize("program, example, command", [
-    ("bin/jobmeter", "jobmeter.conf", "jobs"), ("sbin/jobmeter-node", "node.conf", "status")])
+    # Not a command that would ask the example's server.
+    ("bin/jobmeter", "jobmeter.conf", "rejects"), ("sbin/jobmeter-node", "node.conf", "status")])
 def test_every_commented_setting_is_understood(prefix, tmp_path, program, example, command):
     text = (prefix / "share/jobmeter" / example).read_text()
     text = re.sub(r"(?m)^#(?=[a-z_-]+ = )", "", text).replace("= /var/", f"= {tmp_path}/")

@@ -195,3 +195,12 @@ def test_a_site_that_does_not_bill_is_served_through_every_change(new_site, conf
         check(4)
         site.run("forget --file", site.folder / "logs/2")
         check(3)
+
+
+@pytest.mark.parametrize("query", [
+    "payer=optics", "payer=physics&payer=optics&user=lark&user=finch&last=4", "payer=nonesuch",
+    "queue=wrenqueue&user=wren&month=2024-04", "user=wren&flag=suspect", "running&user=lark"])
+def test_a_filter_gives_what_it_gives_locally(campus, service, query):
+    local = campus.run("jobs --format json", *(f"--{pair}" for pair in query.split("&"))).stdout
+    for caller in ("heron", "eagle"):
+        assert service.get(f"/api/v1/jobs?{query}", caller).text == local

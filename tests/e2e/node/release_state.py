@@ -94,7 +94,11 @@ def answers(program, kept, node):
         wait_until(lambda: any(record["job_id"] == job["job_id"]
                                for record in read_records(node / "records/n1")),
                    "the record is written")
-    return {"status": timeless(status), "records": timeless(read_records(node / "records/n1"))}
+    records = read_records(node / "records/n1")
+    for record in records:
+        if record["job_id"] in [job["job_id"] for job in status]:
+            record.pop("timeline", None)  # It goes on until now.
+    return {"status": timeless(status), "records": timeless(records)}
 
 
 def live_through_jobs(rig):

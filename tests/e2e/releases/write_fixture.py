@@ -1,9 +1,9 @@
 """Writes a release's database and node records, with what that release answered.
 
-    python3 tests/e2e/releases/write_fixture.py BUILD_DIR tests/data/releases/COMMIT
+    python3 tests/e2e/releases/write_fixture.py BUILD_DIR tests/data/releases/VERSION
 
-Run it once for each release, with that release's programs. The site is invented, but for the log
-of a Torque trial cluster.
+Run it once for each release, with that release's programs. The site is invented, but for the logs
+of a Torque and a Slurm trial cluster.
 """
 
 import contextlib
@@ -20,10 +20,13 @@ from billing_site import HOUR, BillingSite  # noqa: E402
 
 # The database keeps the paths of its files, so they are the same wherever this runs.
 HOME = Path("/tmp/jobmeter-release")
-MONTHS = ["2024-02", "2024-03", "2024-04", "2026-12"]
+MONTHS = ["2024-02", "2024-03", "2024-04", "2024-05", "2026-12"]
 COMMANDS = [
     "jobs", "job 3 --cluster oak", "job 35 --cluster oak", "job 24 --cluster pine", "rejects",
     "rejects --suspect", "rate list --all", "payer list", "node-size list", "decisions",
+    "job 50 --cluster oak", "job 1 --cluster elm", "allocation list", "price list", "site show",
+    "cluster list", "carbon list", "balance --at 2024-05-20",
+    "quote --user heron --account chemistry --queue big --cluster oak --hours 2 --at 2024-05-20",
     "accept --list", "nodes --month 2024-03", "coverage --month 2024-03 --by node",
     *(f"report --by {by}" for by in ("payer", "month", "node")), "report missed", "report waste",
     *(f"invoice --month {month} {form}" for month in MONTHS for form in ("--summary", "--detail"))]
@@ -90,6 +93,35 @@ def fill(site):
     site.run("waive --adjustment 2024-03 --payer owls --reason", "Our log came late")
 
 
+def fill_with_units(site):
+    """Formulas, grants, GPUs, timelines, a running job and a Slurm cluster."""
+    def big_job(start, number, **fields):
+        return site.job(start, 4 * HOUR, "n1/0-7", user="heron", account="chemistry", queue="big",
+                        extra="Resource_List.mem=64gb Resource_List.ngpus=1 "
+                        "Resource_List.walltime=08:00:00", job_id=f"{number}.oak", **fields)
+    metered(site, big_job("2024-05-06 10", 50), 30 * HOUR, "n1", gpus="0", gpu_model="Quick",
+            gpu_busy_usec=3 * HOUR * 10**6, peak_gpu_memory_bytes=2**33,
+            timeline={"step_s": 7200, "cpu_percent": [780, None], "memory_mib": [512, 1024]})
+    big_job("2024-05-07 10", 51)
+    big_job("2024-05-08 10", 52)
+    big_job("2024-05-19 22", 53, kind="S")
+    site.reconcile("--cluster", "oak")
+    site.run("reconcile --cluster elm", shutil.copy(
+        TESTS / "data/trials/slurm22-trial/recommended.txt", site.folder))
+    site.run("site set --name north --issuer", "North Computing", "--tax", "25")
+    site.run("rate set --from 2024-05 --queue big --charge", "SU=max(cores,memory_gb/4)*hours")
+    site.run("rate set --from 2026 --cluster elm --charge", "SU=resource.billing*hours")
+    site.run("payer set --payer chemistry --class industry --parent physics --manager heron "
+             "--cost-centre A=60 --cost-centre B=40 --address Labs")
+    site.run("allocation grant --payer chemistry --unit SU --amount 50 --from 2024-05 --to 2024-06 "
+             "--monthly --overdraft 20")
+    site.run("price set --from 2024-05 --unit SU --price 0.04 --class industry")
+    site.run("reassign 51 --cluster oak --payer physics --reason", "The wrong account")
+    site.run("waive 52 --cluster oak --percent 50 --reason", "A slow file system")
+    site.run("fee --payer chemistry --item Storage --amount 12 --month 2024-05 --reason", "2 TB")
+    site.run("carbon set --from 2024 --grams-per-kwh 200 --pue 1.2")
+
+
 def rows_of(database, view):
     with contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
         cursor = connection.execute(f"SELECT * FROM {view}")
@@ -106,6 +138,7 @@ def write_fixture(build_dir, target):
     try:
         site = BillingSite(build_dir, HOME)
         fill(site)
+        fill_with_units(site)
         views = [row["name"] for row in rows_of(site.db, "sqlite_master") if row["type"] == "view"]
         answers = {"commands": {command: answer_of(site, command) for command in COMMANDS},
                    "views": {view: rows_of(site.db, view) for view in views

@@ -28,13 +28,25 @@ std::int64_t prune_records(Database& database, std::int64_t time) {
   database.set_setting(
       kPrunedBeforeSetting,
       std::to_string(std::max(time, database.number_setting(kPrunedBeforeSetting))));
-  Query prune(database,
-              fmt::format("UPDATE node_record SET {} = NULL WHERE id > ? AND id <= ? AND {}",
-                          fmt::join(kDetailFields, " = NULL, "), is_to_be_pruned()));
+  // Rows that shrink in place free no page, so they are taken out and put back.
+  database.sql().exec("CREATE TEMP TABLE pruned AS SELECT * FROM node_record WHERE 0");
+  Query take(database,
+             "INSERT INTO pruned SELECT * FROM node_record WHERE id > ? AND id <= ? AND " +
+                 is_to_be_pruned());
+  const std::string put_back = fmt::format(R"(
+      UPDATE pruned SET {} = NULL;
+      DELETE FROM node_record WHERE id IN (SELECT id FROM pruned);
+      INSERT INTO node_record SELECT * FROM pruned;
+      DELETE FROM pruned)",
+                                           fmt::join(kDetailFields, " = NULL, "));
   const std::int64_t last_id = last_fact_id(database, FactKind::kNodeRecord);
   std::int64_t count = 0;
-  for (std::int64_t id = 0; id < last_id; id += kRecordsPerTransaction)
-    database.transaction([&] { count += prune.run_with(id, id + kRecordsPerTransaction, time); });
+  for (std::int64_t id = 0; id < last_id; id += kRecordsPerTransaction) {
+    database.transaction([&] {
+      count += take.run_with(id, id + kRecordsPerTransaction, time);
+      database.sql().exec(put_back);
+    });
+  }
   return count;
 }
 

@@ -164,6 +164,7 @@ def test_pruning_keeps_every_figure_and_invoice(site, repo_root, tmp_path):
     assert details() == [newer, (1, older, older, older)]
     assert f" {older} node records" in site.run("prune", "--before=2024-01-03").stdout
     assert details() == [newer, (1, 0, 0, older)]
+    assert site.query("PRAGMA freelist_count") >= [(5,)]
     assert " 0 node records" in site.run("prune", "--before=2024-01-02").stdout
     assert site.run("reconcile", "--rescan", logs, "--records", records).stderr == ""
     assert details() == [newer, (1, 0, 0, older)]

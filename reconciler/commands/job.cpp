@@ -15,24 +15,6 @@
 namespace jobmeter {
 namespace {
 
-// Its values of the columns `names` of the view `runs`. A running job has only some of them.
-std::vector<Cell> stored_cells(const Database& database, const std::vector<std::string>& names,
-                               const CorrectedRun& corrected) {
-  RunFilter filter{.choices = {{"run_key", {corrected.run_key}}}};
-  std::vector<std::string> known = names;
-  if (corrected.is_running) {
-    filter.running_after = 0;
-    const std::vector<std::string> there = listable_columns(database, true);
-    for (std::string& name : known) {
-      if (std::ranges::count(there, name) == 0) name = "NULL";
-    }
-  }
-  std::vector<Cell> row;
-  list_runs(database, known, filter,
-            [&](const std::vector<StoredValue>& values) { row = cells_of(values); });
-  return row;
-}
-
 // An array may have too many tasks to hold in memory, so they are read again for each use.
 using EachRun = std::function<void(const RunVisitor&)>;
 
@@ -41,7 +23,7 @@ void list_job(std::ostream& out, const Database& database, const EachRun& each_r
               const std::optional<ArrayTimes>& times, Format format) {
   CostLookup costs(database);
   std::vector<Column> columns = listed_run_columns();
-  const std::vector<std::string> names = names_of(columns);
+  RunRowLookup stored(database, names_of(columns));
   columns.insert(columns.end(), {"explanation", "hardware_notes", "slow_task", "payer",
                                  "charge_status", "formula", "cost", "running", "advice"});
   if (format == Format::kJson) columns.emplace_back("nodes");
@@ -51,7 +33,9 @@ void list_job(std::ostream& out, const Database& database, const EachRun& each_r
   };
   Listing listing(out, format, columns);
   each_run([&](const CorrectedRun& corrected) {
-    std::vector<Cell> row = stored_cells(database, names, corrected);
+    std::vector<Cell> row;
+    stored.visit_row(corrected,
+                     [&](const std::vector<StoredValue>& values) { row = cells_of(values); });
     const std::vector<std::string> advice = advise(corrected);
     std::vector<std::string> notes = hardware_notes(corrected);
     if (!corrected.records.empty()) notes.insert(notes.end(), advice.begin(), advice.end());

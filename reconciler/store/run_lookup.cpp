@@ -219,6 +219,26 @@ void list_runs(const Database& database, const std::vector<std::string>& columns
   visit_rows(query, columns.size(), visit);
 }
 
+RunRowLookup::RunRowLookup(const Database& database, std::vector<std::string> columns)
+    : database_(database), columns_(std::move(columns)) {}
+
+RunRowLookup::~RunRowLookup() = default;
+
+void RunRowLookup::visit_row(const CorrectedRun& run, const RowVisitor& visit) {
+  std::unique_ptr<Query>& query = run.is_running ? running_ : ended_;
+  if (!query) {
+    const std::vector<std::string> there = listable_columns(database_, run.is_running);
+    std::vector<std::string> known = columns_;
+    for (std::string& name : known) {
+      if (std::ranges::count(there, name) == 0) name = "NULL";
+    }
+    query = std::make_unique<Query>(
+        database_, fmt::format("SELECT {} FROM {} WHERE run_key = ?", fmt::join(known, ", "),
+                               run.is_running ? "running" : "runs"));
+  }
+  visit_rows(query->with(run.run_key), columns_.size(), visit);
+}
+
 void list_odd_lines(const Database& database, const std::vector<std::string>& columns,
                     std::string_view verdict, const RowVisitor& visit) {
   Query query(database,

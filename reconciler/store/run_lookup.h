@@ -71,6 +71,22 @@ std::vector<std::string> listable_columns(const Database& database, bool of_runn
 void list_runs(const Database& database, const std::vector<std::string>& columns,
                const RunFilter& filter, const RowVisitor& visit);
 
+// The same columns of one run after another.
+class RunRowLookup {
+ public:
+  RunRowLookup(const Database& database, std::vector<std::string> columns);
+  ~RunRowLookup();
+
+  // A running job has only some of the columns, and the rest are unknown.
+  void visit_row(const CorrectedRun& run, const RowVisitor& visit);
+
+ private:
+  const Database& database_;
+  std::vector<std::string> columns_;
+  std::unique_ptr<Query> ended_;
+  std::unique_ptr<Query> running_;
+};
+
 // Columns of the view `odd_lines`.
 void list_odd_lines(const Database& database, const std::vector<std::string>& columns,
                     std::string_view verdict, const RowVisitor& visit);

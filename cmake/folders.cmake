@@ -18,7 +18,7 @@ function(jobmeter_inline_more target)
     foreach(group IN LISTS ARGN)
       set_source_files_properties(
         "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx"
-        PROPERTIES COMPILE_FLAGS "-O3 --param=inline-unit-growth=300")
+        PROPERTIES COMPILE_FLAGS "-O3 -fno-plt --param=inline-unit-growth=300")
     endforeach()
   endif()
 endfunction()

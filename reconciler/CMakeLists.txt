@@ -10,7 +10,7 @@ jobmeter_folder_library(reconciler)
 jobmeter_layers(reconciler model figures billing analysis schedulers store pipeline output web
                 commands)
 jobmeter_precompile(reconciler)
-jobmeter_inline_more(reconciler model figures pbs store pipeline)
+jobmeter_inline_more(reconciler model figures pbs slurm store pipeline)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive ZLIB::ZLIB
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"

@@ -75,7 +75,8 @@ std::optional<Record> parse_record(std::string_view line) {
 std::optional<std::size_t> find_record(std::string_view line) {
   for (std::size_t semicolon = line.find(';', kStampLength); semicolon != line.npos;
        semicolon = line.find(';', semicolon + 1)) {
-    if (parse_record(line.substr(semicolon - kStampLength))) return semicolon - kStampLength;
+    if (line[semicolon - 3] == ':' && parse_record(line.substr(semicolon - kStampLength)))
+      return semicolon - kStampLength;
   }
   return std::nullopt;
 }

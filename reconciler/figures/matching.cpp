@@ -34,6 +34,7 @@ std::int64_t end_ms_of(const Run& run) {
 
 std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> unended) {
   std::vector<Candidate> candidates;
+  candidates.reserve(ended.size() + unended.size());
   for (std::vector<Run>* runs : {&ended, &unended}) {
     for (Run& run : *runs) {
       const std::int64_t start_ms = run.start_time * 1000;
@@ -41,10 +42,11 @@ std::vector<Candidate> list_candidates(std::vector<Run> ended, std::vector<Run> 
       candidates.push_back({{{}, std::move(run)}, runs == &ended, start_ms, end_ms});
     }
   }
-  std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
+  const auto in_time = [](const Candidate& candidate) {
     const Run& run = candidate.match.run;
     return std::tie(run.start_time, run.run_count, run.job_id);
-  });
+  };
+  if (!std::ranges::is_sorted(candidates, {}, in_time)) std::ranges::sort(candidates, {}, in_time);
   // A job restarted from a checkpoint has one E: the later start, and the usage of both parts.
   for (std::size_t i = 1; i < candidates.size(); ++i) {
     if (candidates[i - 1].ended || !outlasts_its_times(candidates[i].match.run)) continue;
@@ -234,6 +236,7 @@ std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> u
   std::vector<Candidate> candidates = list_candidates(std::move(ended), std::move(unended));
   Records unclaimed = records.empty() ? Records() : assign(records, candidates);
   std::vector<MatchedRun> runs;
+  runs.reserve(candidates.size());
   for (Candidate& candidate : candidates) {
     const Run logged = candidate.ended ? Run() : candidate.match.run;
     if (candidate.ended || end_by_records(candidate.match)) {

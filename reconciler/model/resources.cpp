@@ -16,6 +16,18 @@ bool comes_before(const Resource* one, const Resource* other) {
   return static_cast<unsigned char>(one->name[0]) < static_cast<unsigned char>(other->name[0]);
 }
 
+// With no early exit, the compiler takes many bytes at a time.
+bool needs_escaping(std::string_view json, std::size_t own_quotes) {
+  std::uint32_t quotes = 0;
+  unsigned char others = 0;
+  for (const char c : json) {
+    quotes += c == '"' ? 1 : 0;
+    others |= static_cast<unsigned char>(c - ' ') > '~' - ' ' ? 1 : 0;
+    others |= c == '\\' ? 1 : 0;
+  }
+  return others != 0 || quotes != own_quotes;
+}
+
 std::string escaped_list(std::span<const Resource> resources) {
   nlohmann::json object = nlohmann::json::object();
   for (const auto& [name, value] : resources) object[std::string(name)] = value;
@@ -34,14 +46,11 @@ std::string resource_list(std::span<const Resource> resources) {
   }
   std::sort(sorted.begin(), sorted.end(), comes_before);
   std::string json(size, '{');
+  std::size_t own_quotes = 0;
   char* end = json.data() + 1;
-  bool needs_escaping = false;
   const auto put_quoted = [&](std::string_view text, char after) {
     *end++ = '"';
-    for (const char c : text) {
-      needs_escaping |= static_cast<unsigned char>(c - ' ') > '~' - ' ' || c == '"' || c == '\\';
-      *end++ = c;
-    }
+    end = std::ranges::copy(text, end).out;
     *end++ = '"';
     *end++ = after;
   };
@@ -49,10 +58,11 @@ std::string resource_list(std::span<const Resource> resources) {
     if (i > 0 && sorted[i]->name == sorted[i - 1]->name) continue;
     put_quoted(sorted[i]->name, ':');
     put_quoted(sorted[i]->value, ',');
+    own_quotes += 4;
   }
-  if (needs_escaping) return escaped_list(resources);
   json.resize(static_cast<std::size_t>(end - json.data()) + (sorted.empty() ? 1 : 0));
   json.back() = '}';
+  if (needs_escaping(json, own_quotes)) json = escaped_list(resources);
   return json;
 }
 

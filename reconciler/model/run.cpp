@@ -1,6 +1,5 @@
 #include "reconciler/model/run.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,9 +13,10 @@
 namespace jobmeter {
 
 void write_run_key(const Run& run, std::string_view cluster, std::string& key) {
-  key.clear();
-  fmt::format_to(std::back_inserter(key), FMT_COMPILE("{}/{}/{}/{}"), run.job_id, run.start_time,
-                 run.run_count.value_or(0), cluster);
+  const fmt::format_int start(run.start_time);
+  const fmt::format_int count(run.run_count.value_or(0));
+  key.assign(run.job_id).append(1, '/').append(start.data(), start.size()).append(1, '/');
+  key.append(count.data(), count.size()).append(1, '/').append(cluster);
 }
 
 std::string run_key(const Run& run, std::string_view cluster) {

@@ -22,9 +22,7 @@ struct JobDeriver {
       unclaimed.emplace(identity_of(one.run), &one);
       if (one.run.digest) settle(whole_runs.emplace_back(one.run));
     }
-    const auto [events, event_ids] = jobs.events_of(job_number);
-    LoggedRuns logged = format.piece_together(std::move(whole_runs), events, calendar);
-    for (const std::size_t index : logged.spent) jobs.remove_event(event_ids[index]);
+    LoggedRuns logged = piece_together(job_number, std::move(whole_runs));
 
     const std::vector<SpooledRecord> spooled = records.of_job(job_number);
     const std::vector<MatchedRun> matches =
@@ -35,6 +33,13 @@ struct JobDeriver {
       save(match, before ? before.mapped() : nullptr);
     }
     for (const auto& [identity, gone] : unclaimed) runs.remove(*gone);
+  }
+
+  LoggedRuns piece_together(const std::string& job_number, std::vector<Run> whole_runs) {
+    const auto [events, event_ids] = jobs.events_of(job_number);
+    LoggedRuns logged = format.piece_together(std::move(whole_runs), events, calendar);
+    for (const std::size_t index : logged.spent) jobs.remove_event(event_ids[index]);
+    return logged;
   }
 
   void save(const MatchedRun& match, const StoredRun* before) {

@@ -11,6 +11,11 @@
 #include "reconciler/store/pruning.h"
 
 namespace jobmeter {
+namespace {
+
+constexpr std::size_t kSeenJobBits = 1 << 25;
+
+}  // namespace
 
 FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogFormat& format,
                        CopyCheck& copies)
@@ -24,9 +29,10 @@ FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogForm
       runs_(database, cluster),
       jobs_(database, cluster.id),
       node_records_(database, cluster.id),
-      jobs_with_more_(database, cluster.id) {
-  constexpr std::size_t kSeenJobBits = 1 << 25;
-  if (last_fact_id(database, FactKind::kRun) == 0) seen_jobs_.resize(kSeenJobBits);
+      jobs_with_more_(database, cluster.id) {}
+
+void FactWriter::expect_early_matches() {
+  if (last_fact_id(database_, FactKind::kRun) == 0) seen_jobs_.resize(kSeenJobBits);
 }
 
 void FactWriter::write(const Batch& batch) {
@@ -87,8 +93,7 @@ std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
 
 bool FactWriter::may_have_other_runs(const Run& run) {
   if (seen_jobs_.empty()) return true;
-  const auto bit =
-      static_cast<std::size_t>(digest_of(job_number(id_on_nodes(run)))) % seen_jobs_.size();
+  const auto bit = static_cast<std::size_t>(digest_of(job_number(id_on_nodes(run)))) % kSeenJobBits;
   const bool was_seen = seen_jobs_[bit];
   seen_jobs_[bit] = true;
   return was_seen;

@@ -28,6 +28,9 @@ class FactWriter {
   FactWriter(Database& database, const Cluster& cluster, const LogFormat& format,
              CopyCheck& copies);
 
+  // Makes them quicker to check in a first load. Due before the first batch.
+  void expect_early_matches();
+
   // Throws WrongCluster.
   void write(const Batch& batch);
 

@@ -1,9 +1,11 @@
 #include "reconciler/pipeline/ingest.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "common/messages.h"
 #include "reconciler/pipeline/channel.h"
@@ -18,7 +20,7 @@ namespace jobmeter {
 namespace {
 
 constexpr std::size_t kBatchesAhead = 64;  // Enough for the reader to go on during a commit.
-constexpr std::size_t kBatchesAheadOfMatching = 8;
+constexpr std::size_t kBatchesAheadOfMatching = 16;
 constexpr std::int64_t kMostLineWarnings = 20;
 
 struct Work {
@@ -94,6 +96,10 @@ void read_all(const Work& work, const Cluster& cluster, const LogFormat& format,
     read_logs(work.logs, work.opened, cluster, format, send);
   };
   if (work.records.count() == 0) return logs(hand_on);
+  // Storing is the slowest step. Where cores are few, these three threads leave it one of its own.
+  // On Linux, this holds for the calling thread and those that it starts.
+  constexpr int kNicer = 5;
+  std::ignore = nice(kNicer);
   Channel<Batch> log_batches(kBatchesAheadOfMatching, logs);
   Channel<Batch> record_batches(kBatchesAheadOfMatching, [&](const HandOn& send) {
     read_record_files(work.records, cluster, format, send);
@@ -114,6 +120,7 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
   const std::int64_t warned_of = std::max(result.lines_rejected, kMostLineWarnings);
   CopyCheck copies(database, cluster.id, format.traits().only_grows);
   FactWriter writer(database, cluster, format, copies);
+  if (work.records.count() > 0) writer.expect_early_matches();
   Channel<Batch> batches(kBatchesAhead,
                          [&](const HandOn& send) { read_all(work, cluster, format, send); });
   const auto write_transaction = [&](bool& more) {

@@ -56,8 +56,11 @@ DayTable::DayTable(const Database& database, std::int64_t cluster_id)
           "SELECT cput_s, estimate_low_s, estimate_high_s, estimate_basis, estimate_basis_runs "
           "FROM figure WHERE run_id = ? AND estimate_basis IS NOT NULL"),
       write_estimate_(database,
-                      "UPDATE figure SET cput_s = ?2, estimate_low_s = ?3, estimate_high_s = ?4, "
-                      "estimate_basis = ?5, estimate_basis_runs = ?6 WHERE run_id = ?1") {}
+                      R"(
+          UPDATE figure SET cput_s = ?2, estimate_low_s = ?3, estimate_high_s = ?4,
+            estimate_basis = ?5, estimate_basis_runs = ?6
+          WHERE run_id = ?1 AND (cput_s, estimate_low_s, estimate_high_s, estimate_basis,
+            estimate_basis_runs) IS NOT (?2, ?3, ?4, ?5, ?6))") {}
 
 std::vector<std::int64_t> DayTable::list_days(const std::string& sql) const {
   std::vector<std::int64_t> days;
@@ -143,9 +146,9 @@ std::optional<Estimate> DayTable::stored_estimate(std::int64_t run_id) {
   return found ? std::optional(estimate) : std::nullopt;
 }
 
-void DayTable::save_estimate(std::int64_t run_id, const Estimate& estimate) {
-  write_estimate_.run_with(run_id, estimate.cput_s, estimate.low_s, estimate.high_s, estimate.basis,
-                           estimate.basis_runs);
+bool DayTable::save_estimate(std::int64_t run_id, const Estimate& estimate) {
+  return write_estimate_.run_with(run_id, estimate.cput_s, estimate.low_s, estimate.high_s,
+                                  estimate.basis, estimate.basis_runs) > 0;
 }
 
 void DayTable::save_estimated_tally(std::int64_t day, const Tally& tally) {

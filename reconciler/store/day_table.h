@@ -44,7 +44,7 @@ class DayTable {
   std::vector<RunProfile> profiles(std::int64_t day);
 
   std::optional<Estimate> stored_estimate(std::int64_t run_id);
-  void save_estimate(std::int64_t run_id, const Estimate& estimate);
+  bool save_estimate(std::int64_t run_id, const Estimate& estimate);  // False if it had that one.
   void save_estimated_tally(std::int64_t day, const Tally& tally);
   void mark_prices(std::int64_t day);
   void finish_estimates();

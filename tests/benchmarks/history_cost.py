@@ -50,7 +50,7 @@ def small_changes(bench: Bench, scratch: Path) -> dict[str, Cost]:
 
     try:
         bench.reconcile_anew(*everything)
-        bench.run("rate set", "--from", "2024-01-01", "--core-hour", "0.03")
+        bench.run("rate set", "--from", "2024-01-01", "--core-hour", "0.03", "--currency", "EUR")
         costs = {"adding a day": median_of([add_day(day) for day in late[:bench.repeats]])}
     finally:
         for day in list(files):

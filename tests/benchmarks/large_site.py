@@ -29,6 +29,8 @@ class LiveDay:
                 file.rename(file.with_name(f".{file.name}"))  # Hidden files are not read.
         self.log = (work / f"logs/.{name}").read_text().splitlines(keepends=True)
         self.today = time.strftime("%Y%m%d", time.gmtime())
+        for file in [*work.glob(f"logs/.{self.today}"), *work.glob(f"records/*/.{self.today}*")]:
+            file.unlink()  # From an earlier call.
         self.records = [(json.loads(line), line) for file in work.glob(f"records/*/.{name}.jsonl")
                         for line in file.read_text().splitlines(keepends=True)]
 

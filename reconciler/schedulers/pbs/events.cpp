@@ -35,6 +35,7 @@ struct SortedEvents {
 
 SortedEvents sort_events(const std::vector<Event>& events) {
   SortedEvents sorted;
+  sorted.starts.reserve(events.size());
   for (std::size_t i = 0; i < events.size(); ++i) {
     const Record record = parse_record(events[i].text).value();
     if (record.type == "R" && !ends_a_run(record)) {
@@ -246,6 +247,7 @@ LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& e
   }
   end_by_deletion(sorted, calendar, ended, unended);
   drop_ended_deletions(sorted.deletions, ended, spent);
+  sorted = {};
   return {listed(std::move(ended)), listed(std::move(unended)), std::move(spent)};
 }
 

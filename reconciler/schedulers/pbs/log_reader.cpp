@@ -24,6 +24,11 @@ bool is_phase(const Record& record) {
   return record.type == "u" || record.type == "c" || record.type == "e";
 }
 
+// A third of all records.
+bool says_only_queued(std::string_view record) {
+  return record.substr(std::string_view("MM/DD/YYYY HH:MM:SS").size()).starts_with(";Q;");
+}
+
 // Quicker than parsing the record. If a user's text misleads it, the S is merely parsed after all.
 std::optional<std::int64_t> number_after(std::string_view text, std::string_view key) {
   const void* const found = memmem(text.data(), text.size(), key.data(), key.size());
@@ -79,6 +84,7 @@ void PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
     Flaw flaw = explain_non_record(entry.text);
     return note(Verdict::kRejected, entry, source_id, flaw.offset, std::move(flaw.cause));
   }
+  if (says_only_queued(entry.text)) return;
   const Record record = parse_record(entry.text).value();
   const bool is_event = record.type == "R" || is_deletion(record);
   if (entry.may_be_forged && !ends_a_run(record)) {  // Only a whole run can be held as suspect.
@@ -122,13 +128,14 @@ OpenEnd PbsLogReader::read_last_entry(LogEntry& entry, const Source& source) {
 void PbsLogReader::read_job_record(const LogEntry& entry, const Record& record,
                                    std::int64_t source_id) {
   const JobFields fields = parse_job_fields(record.text);
-  std::optional<Run> run;
-  try {
-    run = read_run(record, fields);
-  } catch (const BadField& error) {
-    return note(Verdict::kRejected, entry, source_id, offset_in(entry, error.where()),
-                error.what());
-  }
+  std::optional<Run> run = [&]() -> std::optional<Run> {
+    try {
+      return read_run(record, fields);
+    } catch (const BadField& error) {
+      note(Verdict::kRejected, entry, source_id, offset_in(entry, error.where()), error.what());
+      return std::nullopt;
+    }
+  }();
   if (!run) return;
   run->location = {source_id, entry.start.line};
   if (!ends_a_run(record) || (entry.may_grow && !entry.may_be_forged)) {

@@ -54,12 +54,14 @@ void check_job_id(std::string_view id) {
 }
 
 void read_names(const JobFields& fields, Run& run) {
-  run.user = valid_utf8(fields[Key::kUser]);
-  run.group = valid_utf8(fields[Key::kGroup]);
-  run.account = valid_utf8(fields[Key::kAccount]);
-  run.project = valid_utf8(fields[Key::kProject]);
-  run.queue = valid_utf8(fields[Key::kQueue]);
-  run.job_name = valid_utf8(fields[Key::kJobName]);
+  for (const auto& [key, name] : {std::pair(Key::kUser, &run.user),
+                                  {Key::kGroup, &run.group},
+                                  {Key::kAccount, &run.account},
+                                  {Key::kProject, &run.project},
+                                  {Key::kQueue, &run.queue},
+                                  {Key::kJobName, &run.job_name}}) {
+    if (!fields[key].empty()) *name = valid_utf8(fields[key]);
+  }
 }
 
 // At the very end of a record, "01" and "01:00" are the start of 01:00:00.
@@ -105,17 +107,10 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
   return true;
 }
 
-}  // namespace
-
-bool ends_a_run(const Record& record) {
-  return record.type == "E" || (record.type == "R" && record.text.find('=') != record.text.npos);
-}
-
-std::optional<Run> read_run(const Record& record, const JobFields& fields) {
-  if (job_number(record.id).ends_with("[]")) return std::nullopt;
+// False if the record is of no run.
+bool read_into(const Record& record, const JobFields& fields, Run& run) {
+  if (job_number(record.id).ends_with("[]")) return false;
   check_job_id(record.id);
-  std::optional<Run> result(std::in_place);
-  Run& run = *result;
   run.job_id = record.id;
   run.ended_by = record.type == "E" ? EndedBy::kEnd : EndedBy::kRerun;
   if (fields.suspicion) run.flags |= kSuspect;
@@ -131,11 +126,11 @@ std::optional<Run> read_run(const Record& record, const JobFields& fields) {
   const bool is_whole = run.exit_status || run.logged_walltime_s ||
                         (record.type == "R" && !fields[Key::kEnd].empty());
   if (ends_a_run(record) && !is_whole) {
-    if (fields[Key::kStart] == "0") return std::nullopt;
+    if (fields[Key::kStart] == "0") return false;
     throw BadField(record.text.substr(record.text.size()),
                    "the record is cut short: it has no Exit_status");
   }
-  if (!read_times(record, fields, run)) return std::nullopt;
+  if (!read_times(record, fields, run)) return false;
   read_names(fields, run);
   if (run.user.empty()) throw BadField(record.text, "the record names no user");
   run.run_count = if_positive(parse_integer(fields[Key::kStartCount]));
@@ -146,7 +141,19 @@ std::optional<Run> read_run(const Record& record, const JobFields& fields) {
   run.used = resource_list(fields.used);
   run.digest = content_digest(run);
   settle(run);
-  return result;
+  return true;
+}
+
+}  // namespace
+
+bool ends_a_run(const Record& record) {
+  return record.type == "E" || (record.type == "R" && record.text.find('=') != record.text.npos);
+}
+
+std::optional<Run> read_run(const Record& record, const JobFields& fields) {
+  std::optional<Run> run(std::in_place);  // With one return, it is made in the caller's memory.
+  if (!read_into(record, fields, *run)) run.reset();
+  return run;
 }
 
 std::optional<Run> run_if_readable(const Record& record, const JobFields& fields) {

@@ -4,6 +4,11 @@ jobmeter_folder_library(schema)
 jobmeter_inline_more(schema schema)
 target_link_libraries(schema PRIVATE nlohmann_json::nlohmann_json)
 
+if(JOBMETER_SANITIZE)
+  # RapidJSON 1.1 adds to a null pointer to see whether its stack has room.
+  target_compile_options(schema PRIVATE -fno-sanitize=pointer-overflow)
+endif()
+
 # The SQL files are compiled in, in the order of their names.
 foreach(kind migrations views)
   file(GLOB files CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${kind}/*.sql")

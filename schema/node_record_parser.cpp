@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cstdlib>
 
 #include "schema/node_record.h"
 
@@ -88,7 +90,9 @@ class ParsedJson {
   explicit ParsedJson(std::string_view text) : text_(text) {
     const auto generate = [&](const auto&) {
       rapidjson::InsituStringStream stream(text_.data());
-      result_ = rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(stream, document_);
+      result_ = rapidjson::Reader()
+                    .Parse<rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag>(
+                        stream, document_);
       if (!result_.IsError() && stream.Tell() < text.size())  // It takes a NUL for the end.
         result_.Set(rapidjson::kParseErrorDocumentRootNotSingular, stream.Tell());
       return !result_.IsError();
@@ -100,22 +104,41 @@ class ParsedJson {
   const rapidjson::ParseResult& result() const { return result_; }
 
  private:
-  // The parser recurses, so it is stopped in time.
-  struct ShallowDocument : rapidjson::Document {
-    using rapidjson::Document::Document;
+  // RapidJSON 1.1 recurses without end, overflows on some exponents and lets half a character pass.
+  struct CheckedDocument : rapidjson::Document {
+    using Base = rapidjson::Document;
+    using Base::Base;
+
     // NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
-    bool StartObject() { return ++depth <= kDeepestNesting && rapidjson::Document::StartObject(); }
-    bool StartArray() { return ++depth <= kDeepestNesting && rapidjson::Document::StartArray(); }
-    bool EndObject(unsigned size) { return --depth >= 0 && rapidjson::Document::EndObject(size); }
-    bool EndArray(unsigned size) { return --depth >= 0 && rapidjson::Document::EndArray(size); }
+    bool StartObject() { return go_deeper() && Base::StartObject(); }
+    bool StartArray() { return go_deeper() && Base::StartArray(); }
+    bool EndObject(unsigned size) { return --depth >= 0 && Base::EndObject(size); }
+    bool EndArray(unsigned size) { return --depth >= 0 && Base::EndArray(size); }
+
+    bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
+      std::int64_t whole = 0;
+      const auto [end, error] = std::from_chars(text, text + size, whole);
+      if (error == std::errc() && end == text + size) return Int64(whole);
+      return Double(std::strtod(std::string(text, size).c_str(), nullptr));
+    }
+
+    bool String(const char* text, unsigned size, bool copy) {
+      for (unsigned i = 1; i < size; ++i) {
+        if (text[i - 1] == '\xED' && static_cast<unsigned char>(text[i]) >= 0xA0)
+          throw BadNodeRecord("not valid JSON: a string has half of a surrogate pair");
+      }
+      return Base::String(text, size, copy);
+    }
     // NOLINTEND(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
+
+    bool go_deeper() { return ++depth <= kDeepestNesting; }
     int depth = 0;
   };
 
   std::string text_;
   alignas(std::max_align_t) std::array<char, 8192> memory_;
   rapidjson::MemoryPoolAllocator<> allocator_{memory_.data(), memory_.size()};
-  ShallowDocument document_{&allocator_};
+  CheckedDocument document_{&allocator_};
   rapidjson::ParseResult result_;
 };
 

@@ -246,7 +246,7 @@ std::vector<Command> rate_commands() {
                   "another. A rate of the same date, cluster and queue is replaced.\n\n" +
                   formula_help() +
                   "\n\n"
-                  "Bill core hours until the hook covers every node: the logged CPU time is too "
+                  "Bill core hours until every node measures: the logged CPU time is too "
                   "low for many jobs, and most of all for the largest.",
        .options = {db_option(),
                    {"from", "DATE", "the first day on which it holds"},

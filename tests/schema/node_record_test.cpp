@@ -66,9 +66,9 @@ TEST(NodeRecord, OddNumbersAndEscapesDoNoHarm) {
   EXPECT_EQ(user_usec("1.5e3"), 1500);
   EXPECT_EQ(user_usec("1.00000000001e-2147483639"), 0);
   EXPECT_EQ(user_usec("99999999999999999999999"), std::nullopt);
-  EXPECT_EQ(refusal_of(kRequired + R"(,"user":"\\uDC00"})"),
+  EXPECT_EQ(refusal_of(kRequired + R"(,"user":"\uDC00"})"),
             "not valid JSON: a string has half of a surrogate pair");
-  EXPECT_EQ(refusal_of(kRequired + std::string("}\\0x", 3)).substr(0, 14), "not valid JSON");
+  EXPECT_EQ(refusal_of(kRequired + std::string("}\0x", 3)).substr(0, 14), "not valid JSON");
 }
 
 TEST(NodeRecord, WritesNamesThatAreNotUtf8) {

@@ -142,6 +142,7 @@ def test_a_cgroup_that_a_step_is_about_to_use_is_not_removed(slurm, scope):
 
 def test_an_idle_job_keeps_its_node_until_slurmctld_has_forgotten_it(slurm, rig, scope):
     rig.configure(epilogue_wait_s=0)
+    slurm.answer_squeue("echo 7")
     slurm.hook("prolog", "7")
     slurm.step("7", rig.burn(0.1), scope / "job_7")
     for answer in ["echo 77; echo 7", "echo 'Unable to contact slurm controller'; exit 1"]:

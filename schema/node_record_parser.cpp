@@ -5,8 +5,10 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
+#include <utility>
 
 #include "schema/node_record.h"
+#include "schema/timeline_text.h"
 
 namespace jobmeter {
 namespace {
@@ -87,13 +89,13 @@ bool read_json(const Json& value, std::vector<std::string>& field) {
 // Parses into memory of its own, as far as that goes.
 class ParsedJson {
  public:
-  explicit ParsedJson(std::string_view text) : text_(text) {
+  explicit ParsedJson(std::string text) : text_(std::move(text)) {
     const auto generate = [&](const auto&) {
       rapidjson::InsituStringStream stream(text_.data());
       result_ = rapidjson::Reader()
                     .Parse<rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag>(
                         stream, document_);
-      if (!result_.IsError() && stream.Tell() < text.size())  // It takes a NUL for the end.
+      if (!result_.IsError() && stream.Tell() < text_.size())  // It takes a NUL for the end.
         result_.Set(rapidjson::kParseErrorDocumentRootNotSingular, stream.Tell());
       return !result_.IsError();
     };
@@ -189,11 +191,7 @@ void read_required(const Json* value, const char* name, T& field) {
   }
 }
 
-}  // namespace
-
-NodeRecord parse_node_record(std::string_view line) {
-  const ParsedJson parsed(line);
-  if (parsed.result().IsError()) throw BadNodeRecord(fault_of(line, parsed.result()));
+NodeRecord record_in(const ParsedJson& parsed) {
   if (!parsed.value().IsObject()) throw BadNodeRecord("not a JSON object");
   const std::vector<const Json*> values = values_in(parsed.value());
   auto value = values.begin();
@@ -213,6 +211,28 @@ NodeRecord parse_node_record(std::string_view line) {
     if (const Json* const found = *value++) read_json(*found, field);
   });
   return record;
+}
+
+}  // namespace
+
+NodeRecord parse_node_record(std::string_view line) {
+  // Most of a record's numbers are in its timeline, which a node writes last and as it is stored.
+  constexpr std::string_view kKey = ",\"timeline\":";
+  const std::size_t key = line.find(kKey);
+  if (key != line.npos && line.ends_with('}')) {
+    const std::string_view timeline(line.begin() + key + kKey.size(), line.end() - 1);
+    if (is_written_timeline(timeline)) {
+      const ParsedJson rest(std::string(line.substr(0, key)) + '}');
+      if (rest.value().IsObject() && !rest.value().ObjectEmpty()) {
+        NodeRecord record = record_in(rest);
+        record.timeline = {std::string(timeline)};
+        return record;
+      }
+    }
+  }
+  const ParsedJson parsed{std::string(line)};
+  if (parsed.result().IsError()) throw BadNodeRecord(fault_of(line, parsed.result()));
+  return record_in(parsed);
 }
 
 std::optional<NodeTimeline> parse_timeline(const TimelineText& text) {

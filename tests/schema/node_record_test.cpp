@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "schema/timeline_text.h"
+
 namespace jobmeter {
 namespace {
 
@@ -34,6 +36,33 @@ TEST(NodeRecord, IgnoresUnknownAndUnreadableOptionalFields) {
   const NodeRecord record = parse_node_record(kRequired + R"(,"new":{"a":1},"user_usec":"x"})");
   EXPECT_EQ(record.cpu_usec, 4480000);
   EXPECT_EQ(record.user_usec, std::nullopt);
+}
+
+// The record, or why there is none. A blank at the end rules out the short way to the timeline.
+std::string outcome_of(const std::string& line) {
+  if (refusal_of(line) != "accepted") return "refused";
+  const NodeRecord record = parse_node_record(line);
+  return to_json_line(record) + record.timeline.value_or(TimelineText()).json;
+}
+
+TEST(NodeRecord, ATimelineTakenAsWrittenIsWhatParsingGives) {
+  const std::string timeline = R"({"step_s":30,"cpu_percent":[100,null,0],"power_w":[250]})";
+  const std::string line = kRequired + R"(,"timeline":)" + timeline + "}";
+  EXPECT_TRUE(is_written_timeline(timeline));
+  EXPECT_EQ(parse_node_record(line).timeline, TimelineText{timeline});
+
+  std::string steps;
+  for (std::size_t i = 1; i < kMostTimelineSteps - 2; ++i) steps += "1,";
+  for (std::size_t at = kRequired.size() - 3; at <= line.size(); ++at) {
+    for (const std::string& text :
+         std::vector<std::string>{"", "0", "-", ",", "\"", "{", "}", "[", "]", ".5", "\\", "null",
+                                  "9999999999999999999", steps, steps + "1,", R"(,"x":{"y":1)"}) {
+      for (const std::size_t removed : {0U, 1U, 2U}) {
+        const std::string changed = std::string(line).replace(at, removed, text);
+        EXPECT_EQ(outcome_of(changed), outcome_of(changed + " ")) << changed;
+      }
+    }
+  }
 }
 
 TEST(NodeRecord, AnyGapCountsWhateverItsForm) {

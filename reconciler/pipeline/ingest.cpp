@@ -81,6 +81,8 @@ Work changed_sources(Database& database, const Cluster& cluster, Reading& readin
     std::ranges::for_each(reading.logs, sort_out);
     const FoundSources found =
         for_each_source(reading.paths, database.path(), sort_out, &changed.notes);
+    changed.records.give_ids(
+        [&](const std::string& path) { return table.add(path, Source::Kind::kNodeRecords); });
     result.files_unchanged += found.noted_count;
     for (const std::string& failure : found.failures) {
       report_error(failure);
@@ -95,11 +97,11 @@ void read_all(const Work& work, const Cluster& cluster, const LogFormat& format,
   const auto logs = [&](const HandOn& send) {
     read_logs(work.logs, work.opened, cluster, format, send);
   };
-  if (work.records.count() == 0) return logs(hand_on);
-  // Storing is the slowest step. Where cores are few, these three threads leave it one of its own.
-  // On Linux, this holds for the calling thread and those that it starts.
+  // Storing is the slowest step. Where cores are few, the threads that read leave it one of its
+  // own. On Linux, this holds for the calling thread and those that it starts.
   constexpr int kNicer = 5;
   std::ignore = nice(kNicer);
+  if (work.records.count() == 0) return logs(hand_on);
   Channel<Batch> log_batches(kBatchesAheadOfMatching, logs);
   Channel<Batch> record_batches(kBatchesAheadOfMatching, [&](const HandOn& send) {
     read_record_files(work.records, cluster, format, send);

@@ -18,6 +18,14 @@ void RecordFiles::add(Source source) {
   files.new_files.push_back({source.id, folders_.size() - 1});
 }
 
+void RecordFiles::give_ids(const std::function<std::int64_t(const std::string&)>& new_id) {
+  for (auto& [day_and_name, files] : by_day_and_name_) {
+    for (NewFile& file : files.new_files) {
+      if (file.source_id == 0) file.source_id = new_id(folders_[file.folder] + day_and_name.second);
+    }
+  }
+}
+
 void RecordFiles::for_each(const std::function<void(std::int64_t, const Source&)>& visit) const {
   for (const auto& [day_and_name, files] : by_day_and_name_) {
     const auto& [day_time, name] = day_and_name;

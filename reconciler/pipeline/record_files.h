@@ -17,6 +17,10 @@ class RecordFiles {
  public:
   void add(Source source);
 
+  // Gets an id for each file that has none, in the order of reading. The rows that one transaction
+  // then updates lie together, and not on every page of their table.
+  void give_ids(const std::function<std::int64_t(const std::string& path)>& new_id);
+
   std::int64_t count() const { return count_; }
   std::int64_t bytes() const { return bytes_; }
 

@@ -81,9 +81,8 @@ void SourceTable::look_up(Source& source) {
     find_.read(cursor.file_state, cursor.read_bytes, cursor.read_digest, cursor.resume_offset,
                cursor.reader, stored.zone, stored.logged_cluster, stored.field_list);
     if (cursor.resume_line > 0) source.cursor = std::move(cursor);
-  } else {
-    insert_.run_with(cluster_id_, source.path, source.kind == Source::Kind::kNodeRecords);
-    source.id = database_.sql().getLastInsertRowid();
+  } else if (source.kind == Source::Kind::kLog || source.origin != Source::Origin::kFolder) {
+    source.id = add(source.path, source.kind);
   }
   find_.with();
   if (source.kind != Source::Kind::kLog) return;
@@ -96,6 +95,11 @@ void SourceTable::look_up(Source& source) {
   };
   if (reading(source) != reading(stored))
     save_reading_.run_with(source.zone, source.logged_cluster, source.field_list, source.id);
+}
+
+std::int64_t SourceTable::add(const std::string& path, Source::Kind kind) {
+  insert_.run_with(cluster_id_, path, kind == Source::Kind::kNodeRecords);
+  return database_.sql().getLastInsertRowid();
 }
 
 bool SourceTable::has_unchanged(const Source& source) {

@@ -22,8 +22,10 @@ class SourceTable {
  public:
   SourceTable(const Database& database, std::int64_t cluster_id);
 
-  // Gives the source its id, and its cursor if it has one. A new source is added.
+  // Gives the source its id, and its cursor if it has one. A new source is added, except
+  // for a file in a folder of node records: that keeps the id 0, and is left to add().
   void look_up(Source& source);
+  std::int64_t add(const std::string& path, Source::Kind kind);  // Returns its id.
   bool has_unchanged(const Source& source);
 
   void save_cursor(std::int64_t source_id, const Cursor& cursor);

@@ -18,3 +18,9 @@ target_link_libraries(reconciler PUBLIC common parsers schema
 
 add_executable(jobmeter main.cpp)
 target_link_libraries(jobmeter PRIVATE reconciler)
+
+# A reconcile's threads free what other threads allocated, which the C library's allocator is slow at.
+find_library(MIMALLOC_LIBRARY mimalloc)
+if(MIMALLOC_LIBRARY AND NOT JOBMETER_SANITIZE AND NOT JOBMETER_CONDA_PREFIX)
+  target_link_libraries(jobmeter PRIVATE "${MIMALLOC_LIBRARY}")
+endif()

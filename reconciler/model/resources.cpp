@@ -1,6 +1,7 @@
 #include "reconciler/model/resources.h"
 
 #include <algorithm>
+#include <array>
 #include <boost/container/small_vector.hpp>
 #include <nlohmann/json.hpp>
 
@@ -16,17 +17,12 @@ bool comes_before(const Resource* one, const Resource* other) {
   return static_cast<unsigned char>(one->name[0]) < static_cast<unsigned char>(other->name[0]);
 }
 
-// With no early exit, the compiler takes many bytes at a time.
-bool needs_escaping(std::string_view json, std::size_t own_quotes) {
-  std::uint32_t quotes = 0;
-  unsigned char others = 0;
-  for (const char c : json) {
-    quotes += c == '"' ? 1 : 0;
-    others |= static_cast<unsigned char>(c - ' ') > '~' - ' ' ? 1 : 0;
-    others |= c == '\\' ? 1 : 0;
-  }
-  return others != 0 || quotes != own_quotes;
-}
+constexpr auto kIsEscaped = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t c = 0; c < table.size(); ++c)
+    table[c] = c < ' ' || c > '~' || c == '"' || c == '\\';
+  return table;
+}();
 
 std::string escaped_list(std::span<const Resource> resources) {
   nlohmann::json object = nlohmann::json::object();
@@ -44,13 +40,16 @@ std::string resource_list(std::span<const Resource> resources) {
     sorted.push_back(&one);
     size += one.name.size() + one.value.size() + 6;
   }
-  std::sort(sorted.begin(), sorted.end(), comes_before);
+  std::ranges::sort(sorted, [](auto* one, auto* other) { return comes_before(one, other); });
   std::string json(size, '{');
-  std::size_t own_quotes = 0;
+  bool needs_escaping = false;
   char* end = json.data() + 1;
   const auto put_quoted = [&](std::string_view text, char after) {
     *end++ = '"';
-    end = std::ranges::copy(text, end).out;
+    for (const char c : text) {
+      needs_escaping |= kIsEscaped[static_cast<unsigned char>(c)];
+      *end++ = c;
+    }
     *end++ = '"';
     *end++ = after;
   };
@@ -58,11 +57,10 @@ std::string resource_list(std::span<const Resource> resources) {
     if (i > 0 && sorted[i]->name == sorted[i - 1]->name) continue;
     put_quoted(sorted[i]->name, ':');
     put_quoted(sorted[i]->value, ',');
-    own_quotes += 4;
   }
   json.resize(static_cast<std::size_t>(end - json.data()) + (sorted.empty() ? 1 : 0));
   json.back() = '}';
-  if (needs_escaping(json, own_quotes)) json = escaped_list(resources);
+  if (needs_escaping) json = escaped_list(resources);
   return json;
 }
 

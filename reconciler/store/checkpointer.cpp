@@ -23,13 +23,17 @@ void checkpoint(const std::filesystem::path& path) {
 
 Checkpointer::~Checkpointer() {
   if (checkpoint_.valid()) checkpoint_.wait();
-  database_.sql().tryExec("PRAGMA wal_autocheckpoint = 1000; PRAGMA synchronous = FULL");
+  database_.sql().tryExec(Database::kUsualWalSettings);
 }
 
 void Checkpointer::transaction(const std::function<void()>& work) {
   if (sqlite3_get_autocommit(database_.sql().getHandle()) == 0) return work();
   if (transactions_ == 0) {
-    database_.sql().exec("PRAGMA wal_autocheckpoint = 0; PRAGMA synchronous = NORMAL");
+    // A -wal file that is cut back each time it starts over has to get its room anew.
+
+    database_.sql().exec(
+        "PRAGMA wal_autocheckpoint = 0; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = "
+        "-1");
   } else {
     if (checkpoint_.valid()) checkpoint_.wait();
     checkpoint_ = std::async(std::launch::async, checkpoint, database_.path());

@@ -139,8 +139,8 @@ void Database::connect(Access access) {
   // The checkpoint that SQLite makes on closing locks readers out. The destructor's does not.
   sqlite3_db_config(sql_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // The page size is for a new file, and comes first because the cache is counted in pages.
-  sql_->exec(
-      "PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");
+  sql_->exec("PRAGMA page_size = 16384; PRAGMA cache_size = -32768");
+  if (access != Access::kRead) sql_->exec(kUsualWalSettings);
 }
 
 void Database::load_calendar() {

@@ -36,6 +36,10 @@ inline constexpr const char* kUpgradeSetting = "upgrading";
 
 class Database {
  public:
+  static constexpr const char* kUsualWalSettings =
+      "PRAGMA wal_autocheckpoint = 1000; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = "
+      "67108864";
+
   enum class Access {
     kRead,        // One unchanging snapshot; needs no write permission.
     kReadAsItIs,  // The same, but it throws where it would have to upgrade.

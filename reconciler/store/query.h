@@ -48,7 +48,7 @@ class Query {
       throw SQLite::Exception(connection);
     }
     owner_ = {handle_, Release{cache}};
-    bound_.resize(static_cast<std::size_t>(sqlite3_bind_parameter_count(handle_)) + 1, kNull);
+    bound_.resize(static_cast<std::size_t>(sqlite3_bind_parameter_count(handle_)) + 1);
   }
 
   // Starts over with these parameters.
@@ -132,13 +132,22 @@ class Query {
   }
 
   template <typename T>
-  void bind(const T& value, sqlite3_destructor_type keeping) {
+  [[gnu::always_inline]] void bind(const T& value, sqlite3_destructor_type keeping) {
     const int index = next_parameter_++;
-    std::int64_t mark = kOther;
-    if constexpr (std::is_same_v<T, std::nullopt_t>) mark = kNull;
-    if constexpr (std::is_integral_v<T>) mark = std::max(static_cast<std::int64_t>(value), kOther);
-    if (std::exchange(bound_.at(static_cast<std::size_t>(index)), mark) == mark && mark != kOther)
+    Mark mark{kOther};
+    if constexpr (std::is_same_v<T, std::nullopt_t>) mark.number = kNull;
+    if constexpr (std::is_integral_v<T>)
+      mark.number = std::max(static_cast<std::int64_t>(value), kOther);
+
+    if constexpr (Named<T>) mark = {0, name_of(value)};
+    if (std::exchange(bound_.at(static_cast<std::size_t>(index)), mark) == mark &&
+        mark.number != kOther)
       return;
+    bind_anew(index, value, keeping);
+  }
+
+  template <typename T>
+  void bind_anew(int index, const T& value, sqlite3_destructor_type keeping) {
     int result = SQLITE_OK;
     if constexpr (std::is_same_v<T, std::nullopt_t>) {
       result = sqlite3_bind_null(handle_, index);
@@ -186,7 +195,12 @@ class Query {
   // Half of a run's columns are what they were in the last row, and binding them again takes time.
   static constexpr std::int64_t kNull = INT64_MIN;
   static constexpr std::int64_t kOther = INT64_MIN + 1;
-  std::vector<std::int64_t> bound_;  // Each parameter's integer, or one of those marks.
+  struct Mark {
+    std::int64_t number = kNull;  // An integer, or one of those two.
+    const char* name = nullptr;   // Of an enumeration's value.
+    bool operator==(const Mark&) const = default;
+  };
+  std::vector<Mark> bound_;  // For each parameter.
 
   sqlite3_stmt* handle_ = nullptr;
   std::unique_ptr<sqlite3_stmt, Release> owner_;

@@ -37,7 +37,7 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build libboost-dev libboost-program-options-dev libsqlite3-dev \
     libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev \
-    libxxhash-dev rapidjson-dev zlib1g-dev libmunge-dev tzdata
+    libxxhash-dev rapidjson-dev zlib1g-dev libmunge-dev libmimalloc-dev tzdata
 }
 
 # The tests start servers of their own, and do not use those that Debian starts for the system.

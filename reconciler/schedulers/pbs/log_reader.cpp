@@ -159,7 +159,9 @@ void PbsLogReader::hold_start(LogEntry& entry, std::string job_id, std::int64_t 
   const auto [place, is_first] = starts_.try_emplace(std::move(job_id));
   if (!is_first) store_start(place->second);
   start_bytes_ += entry.text.size() + kBytesBesideEachStart;
-  place->second = {entry, source_id};
+  // Looked for now, while the text is in the CPU's cache.
+  place->second = {entry, source_id, number_after(entry.text, " start="),
+                   number_after(entry.text, " start_count=")};
 }
 
 void PbsLogReader::store_start(const OpenStart& start) {
@@ -170,9 +172,9 @@ void PbsLogReader::forget_start_of(Run& run) {
   const auto found = starts_.find(run.job_id);
   if (found == starts_.end()) return;
   const std::string& text = found->second.entry.text;
-  if (number_after(text, " start=") != run.start_time) return;
-  const auto count = run.run_count ? number_after(text, " start_count=") : std::nullopt;
-  if (count && count != run.run_count) return;
+  if (found->second.start_time != run.start_time) return;
+  const auto count = found->second.run_count;
+  if (count && run.run_count && count != run.run_count) return;
   if (run.exclusive) {  // What the server assigned comes after all that a user wrote.
     const auto cores =
         number_after(std::string_view(text).substr(text.rfind(" Resource_List.") + 1),

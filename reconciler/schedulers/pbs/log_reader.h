@@ -26,6 +26,8 @@ class PbsLogReader : public LogReader {
   struct OpenStart {
     LogEntry entry;
     std::int64_t source_id = 0;
+    std::optional<std::int64_t> start_time;
+    std::optional<std::int64_t> run_count;
   };
 
   void read_entry(LogEntry& entry, std::int64_t source_id);  // May move from `entry`.

@@ -132,10 +132,13 @@ void ChargeStore::write_rows() {
       if (row.quantities.results.at(slot) != Cost()) slots = slot + 1;
     }
   }
-  Query& insert = prepared(fmt::format("REPLACE INTO charge (run_id, terms_id, {}) VALUES {}",
-                                       quantity_columns("", slots),
-                                       rows_of_parameters(rows_.size(), 2 + kCountColumns + slots)))
-                      .with();
+  Query*& known = inserts_[{rows_.size(), slots}];
+  if (known == nullptr) {
+    known = &prepared(fmt::format("REPLACE INTO charge (run_id, terms_id, {}) VALUES {}",
+                                  quantity_columns("", slots),
+                                  rows_of_parameters(rows_.size(), 2 + kCountColumns + slots)));
+  }
+  Query& insert = known->with();
   for (const Row& row : rows_)
     bind_quantities(insert.also(row.run_id, row.terms_id), row.quantities, slots);
   insert.run();

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "reconciler/billing/charge.h"
@@ -92,6 +93,7 @@ class ChargeStore {
   std::vector<Row> rows_;
   std::map<std::int64_t, Quantities> day_sums_;  // By terms id.
   mutable std::map<std::string, std::unique_ptr<Query>> prepared_;
+  std::map<std::pair<std::size_t, std::size_t>, Query*> inserts_;  // Of those, by rows and results.
 };
 
 }  // namespace jobmeter

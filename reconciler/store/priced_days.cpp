@@ -35,10 +35,12 @@ void mark_price_days_since(Database& database, std::int64_t time) {
   Query next_end(database, "SELECT min(end_time) FROM run WHERE end_time >= ?");
   Query mark(database, "INSERT OR IGNORE INTO pending_prices VALUES (?)");
   // Rates go by a run's start, which a wrong clock may put after its end.
-  Query(database, R"(
+  if (next_end.with(INT64_MIN).single<std::int64_t>().value_or(time) < time) {
+    Query(database, R"(
       INSERT OR IGNORE INTO pending_prices
       SELECT end_time / 86400 FROM run NOT INDEXED WHERE end_time < ?1 AND start_time >= ?1)")
-      .run_with(time);
+        .run_with(time);
+  }
   while (const auto end_time = next_end.with(time).single<std::int64_t>()) {
     const std::int64_t day = *end_time / kDayS;
     mark.with(day).run();

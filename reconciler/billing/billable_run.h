@@ -23,6 +23,18 @@ struct RecordedNode {
 
 using RequestedResources = std::map<std::string, std::string, std::less<>>;
 
+// The parts of a BillableRun that only some formulas need, as bits.
+enum RunPart : std::uint32_t {
+  kTimeAndRequestPart = 1 << 0,
+  kRequestedWalltimePart = 1 << 1,
+  kEndingPart = 1 << 2,
+  kNodesPart = 1 << 3,
+  kGpusPart = 1 << 4,
+  kMemoryPart = 1 << 5,
+  kQosPart = 1 << 6,
+  kAllRunParts = UINT32_MAX,
+};
+
 // What pricing needs to know of a run. The text belongs to whoever made it.
 struct BillableRun {
   std::int64_t id = 0;

@@ -20,6 +20,7 @@ void Rate::add_price(Item item, Price price) {
 }
 
 void Rate::add_formula(Formula formula) {
+  run_parts |= formula.run_parts();
   for (const Item item : kItems)
     used_items[item] = uses(item) || formula.uses(kItemVariables[item]);
   uses_node_class = uses_node_class || formula.uses("node_class");

@@ -1,7 +1,5 @@
 #include "reconciler/pipeline/priced_runs.h"
 
-#include <algorithm>
-
 namespace jobmeter {
 namespace {
 
@@ -20,8 +18,8 @@ void name_parents(ReportedRun& run, const Payers& payers) {
 
 void for_each_priced_run(const Database& database, Period ended, const Policy& policy,
                          const std::function<void(const BillableRun&, const Charge&)>& visit) {
-  const RunDetail detail{policy.has_whole_node_rate(),
-                         std::ranges::any_of(policy.rates, &Rate::has_formula)};
+  RunDetail detail{policy.has_whole_node_rate()};
+  for (const Rate& rate : policy.rates) detail.run_parts |= rate.run_parts;
   for_each_billable_run(database, ended, detail,
                         [&](const BillableRun& run) { visit(run, charge_for(run, policy)); });
 }

@@ -18,9 +18,19 @@ namespace jobmeter {
 namespace {
 
 constexpr std::string_view kEndedRuns = "run AS r JOIN figure AS f ON f.run_id = r.id";
-constexpr std::string_view kFormulaColumns = R"(,
-    walltime_s, r.requested_walltime_s, r.exit_status, r.node_count, r.gpu_count, r.memory_bytes,
-    node_s, memory_kib_s, r.request_id, r.qos, r.gpu_type, r.outcome)";
+
+// In the order in which BillableReader reads them.
+std::string columns_of(std::uint32_t parts) {
+  std::string columns;
+  if ((parts & kTimeAndRequestPart) != 0) columns += ", walltime_s, r.request_id";
+  if ((parts & kRequestedWalltimePart) != 0) columns += ", r.requested_walltime_s";
+  if ((parts & kEndingPart) != 0) columns += ", r.exit_status, r.outcome";
+  if ((parts & kNodesPart) != 0) columns += ", r.node_count, node_s";
+  if ((parts & kGpusPart) != 0) columns += ", r.gpu_count, r.gpu_type";
+  if ((parts & kMemoryPart) != 0) columns += ", r.memory_bytes, memory_kib_s";
+  if ((parts & kQosPart) != 0) columns += ", r.qos";
+  return columns;
+}
 
 // Enough to show what is usual on a cluster, and few enough to read every few minutes.
 constexpr std::string_view kLatestRuns = R"((
@@ -37,17 +47,16 @@ class BillableReader {
  public:
   BillableReader(const Database& database, std::string_view more_columns,
                  std::string_view condition, std::string_view from = kEndedRuns,
-                 bool for_formulas = true)
-      : for_formulas_(for_formulas),
-        runs_(database,
-              fmt::format(R"(
+                 std::uint32_t parts = kAllRunParts)
+      : parts_(parts),
+        runs_(database, fmt::format(R"(
             SELECT r.id, r.cluster_id, r.run_key, r.user, r.group_name, r.account, r.project,
                    r.queue, r.hosts, r.start_time, r.end_time, r.finished,
                    r.flags | f.flags, r.exclusive, r.whole_node_cores, r.core_count, core_s, gpu_s,
                    CASE WHEN diagnosis <> 'impossible' THEN r.logged_cput_s END, cput_s, cput_source,
                    energy_j, energy_source, measured_node_count > 0 {} {}
             FROM {} WHERE {})",
-                          for_formulas ? kFormulaColumns : "", more_columns, from, condition)),
+                                    columns_of(parts), more_columns, from, condition)),
         records_(database, fmt::format(R"(
             SELECT host, max(CASE WHEN node_slots > 0 THEN node_slots END), total(cpu_usec) / 1e6
             FROM {} GROUP BY host)",
@@ -68,11 +77,13 @@ class BillableReader {
                     run.energy_source, has_records_)) {
       return false;
     }
-    if (for_formulas_) {
-      runs_.read(run.walltime_s, run.requested_walltime_s, run.exit_status, run.node_count,
-                 run.gpu_count, run.memory_bytes, run.node_s, run.memory_kib_s, request_id_,
-                 run.qos, run.gpu_type, run.outcome);
-    }
+    if ((parts_ & kTimeAndRequestPart) != 0) runs_.read(run.walltime_s, request_id_);
+    if ((parts_ & kRequestedWalltimePart) != 0) runs_.read(run.requested_walltime_s);
+    if ((parts_ & kEndingPart) != 0) runs_.read(run.exit_status, run.outcome);
+    if ((parts_ & kNodesPart) != 0) runs_.read(run.node_count, run.node_s);
+    if ((parts_ & kGpusPart) != 0) runs_.read(run.gpu_count, run.gpu_type);
+    if ((parts_ & kMemoryPart) != 0) runs_.read(run.memory_bytes, run.memory_kib_s);
+    if ((parts_ & kQosPart) != 0) runs_.read(run.qos);
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & kSuspect) != 0;
     run.recorded_nodes.clear();
@@ -105,7 +116,7 @@ class BillableReader {
     return &resources;
   }
 
-  const bool for_formulas_;
+  const std::uint32_t parts_;
   Query runs_;
   Query records_;
   Query request_;
@@ -130,7 +141,7 @@ const BillableRun* RunFinder::find(std::string_view run_key) {
 void for_each_billable_run(const Database& database, Period ended, RunDetail detail,
                            const std::function<void(const BillableRun&)>& visit) {
   BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?",
-                        runs_ending_in(database, ended), detail.for_formulas);
+                        runs_ending_in(database, ended), detail.run_parts);
   reader.query().with(ended.begin, ended.end);
   for (BillableRun run; reader.next(run);) {
     if (detail.recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);

@@ -21,7 +21,7 @@ namespace jobmeter {
 // What is slow to read, and so is left out unless a rate needs it.
 struct RunDetail {
   bool recorded_nodes = false;  // Exclusive runs always come with theirs.
-  bool for_formulas = false;    // The walltime, the request and all else that only formulas use.
+  std::uint32_t run_parts = 0;  // RunPart bits.
 };
 
 // Visits the runs that ended in a period.

@@ -44,6 +44,19 @@ def test_a_run_is_billed_however_it_ended_unless_its_node_failed(site, state, st
     assert site.totals() == {"birds": "2.00"}
 
 
+# Pricing reads only those columns of a run that some formula names.
+@pytest.mark.parametrize("formula, amount", [
+    ("hours", 1), ("requested_hours", 7), ("cores", 6), ("nodes", 2), ("gpus", 4),
+    ("memory_gb", 12), ("exit_status", 3), ("resource.billing", 5), ("case(qos, 'high', 9, 0)", 9),
+    ("case(outcome, 'failed', 9, 0)", 9), ("case(gpu_type, 'a100', 9, 0)", 9)])
+def test_each_name_has_its_value_when_it_is_the_only_one(site, formula, amount):
+    held = "billing=5,cpu=6,gres/gpu:a100=4,gres/gpu=4,mem=12G,node=2"
+    read(site, job(1, AllocTRES=held, AllocCPUS="6", NNodes="2", NodeList="n[1-2]", QOS="high",
+                   Timelimit="07:00:00", State="FAILED", ExitCode="3:0"))
+    site.run("rate set --from 2024 --charge", f"SU = {formula}")
+    assert site.units() == {("1", "SU"): amount}
+
+
 def test_gpus_of_no_named_type_are_not_priced_as_the_cheapest(site):
     read(site, job(1, AllocTRES="cpu=2,gres/gpu=1,node=1"), job(2))
     site.run("rate set --from 2024 --charge", "SU = case(gpu_type, 'a100', 9, 1) * hours")

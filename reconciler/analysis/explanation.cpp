@@ -23,10 +23,13 @@ std::int64_t measured_node_count(const CorrectedRun& corrected) {
   return std::ssize(hosts);
 }
 
-// The all-clear would contradict any advice.
+// The all-clear would contradict any advice, and mislead the owner of a job that went wrong.
 std::string concluded(std::string_view finding, std::string_view all_clear,
                       const CorrectedRun& corrected) {
-  return fmt::format("{}{}.", finding, advise(corrected).empty() ? all_clear : "");
+  const auto outcome = corrected.run.outcome;
+  const bool went_wrong = outcome == Outcome::kFailed || outcome == Outcome::kTimeout ||
+                          outcome == Outcome::kOutOfMemory;
+  return fmt::format("{}{}.", finding, !went_wrong && advise(corrected).empty() ? all_clear : "");
 }
 
 std::string explain_absent_figure(const Run& run, const SchedulerWords& words) {
@@ -65,14 +68,17 @@ std::string explain_measured(const CorrectedRun& corrected) {
                      "rounding allow",
                      ", so there is nothing to change", corrected);
   }
+  const std::string_view remedy = run.node_count > 1 ? words.use_launcher : words.stay_in_view;
+  // A difference this small fits either cause, and the records cannot tell which it was.
   if (run.outcome > Outcome::kFailed &&
       measured_s - logged_s <= run.core_count.value_or(1) * kLongestPollS) {
-    return "The run was ended from outside, so the scheduler most likely lost the CPU time since "
-           "its last poll; the nodes counted it.";
+    return fmt::format(
+        "The run was ended from outside, so the scheduler either lost the CPU time since its last "
+        "poll or never saw that work; if the log is too low for runs that finish as well, {}.",
+        remedy);
   }
   return fmt::format("{}, and missed {} that ran outside them; to get the log right too, {}.",
-                     words.what_it_counts, format_duration(measured_s - logged_s),
-                     run.node_count > 1 ? words.use_launcher : words.stay_in_view);
+                     words.what_it_counts, format_duration(measured_s - logged_s), remedy);
 }
 
 std::string explain_unmeasured(const CorrectedRun& corrected) {

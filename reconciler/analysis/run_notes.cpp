@@ -100,7 +100,7 @@ std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> rec
   if (!has("ambiguous_ssh") && std::ranges::none_of(records, is_in_doubt)) return std::nullopt;
   return fmt::format(
       "Some work ran over ssh on a node where you had several jobs, and is counted for none of "
-      "them; to have it counted, {}.",
+      "them; to have it counted, give ssh -o ControlPath=none and {}.",
       words.name_job_in_ssh);
 }
 

@@ -22,11 +22,15 @@ double highest_of(const RunSeries& series) { return std::ranges::max(series.valu
 std::string range_of(const RunSeries& series, std::int64_t node_count) {
   double least = highest_of(series);
   for (const auto& value : series.values) least = std::min(least, value.value_or(least));
-  const auto number = [](double value) {
-    return fmt::format("{:.{}f}", value, value < 100 ? 1 : 0);
+  // With one decimal, a job's few MiB would read as nothing.
+  const int decimals = highest_of(series) > 0 && highest_of(series) < 0.1 ? 3 : 1;
+  const auto number = [&](double value) {
+    return fmt::format("{:.{}f}", value, value < 100 ? decimals : 0);
   };
+  std::string_view unit = series.unit;
+  if (series.held == 1 && unit.ends_with('s')) unit.remove_suffix(1);
   return fmt::format("{} to {}{} {}{}", number(least), number(highest_of(series)),
-                     series.held > 0 ? fmt::format(" of {:.4g}", series.held) : "", series.unit,
+                     series.held > 0 ? fmt::format(" of {:.4g}", series.held) : "", unit,
                      series.node_count < node_count
                          ? fmt::format(", on {} of {} nodes", series.node_count, node_count)
                          : "");

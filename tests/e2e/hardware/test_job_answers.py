@@ -115,6 +115,29 @@ def test_exit_statuses_are_put_into_words(cluster):
     assert "there is no column" in cluster.run("jobs", "--columns", "1; DROP TABLE run").stderr
 
 
+@pytest.mark.parametrize("exit_status, is_all_clear", [
+    (0, True), (1, False), (139, False), (-10, False), (-11, False)])
+def test_a_job_that_went_wrong_gets_no_all_clear(cluster, exit_status, is_all_clear):
+    add(cluster, nodes={"n1": None}, cput=8 * HOUR, exit_status=exit_status)
+    cluster.reconcile()
+    assert ("nothing to change" in page(cluster)) == is_all_clear
+
+
+def test_a_cancelled_jobs_small_shortfall_is_given_both_causes(cluster):
+    add(cluster, nodes={"n1": {"cpu_usec": 0}, "n2": {"cpu_usec": 13 * 10**6}}, exit_status=271)
+    cluster.reconcile()
+    text = page(cluster)
+    assert "since its last poll or never saw that work" in text and "not over ssh" in text
+
+
+def test_a_small_jobs_timeline_does_not_read_as_zero(cluster):
+    add(cluster, PBS.format(1), {"n1": {"timeline": {
+        "step_s": 1800, "memory_mib": [8, 20], "gpu_percent": [50, 100]}}})
+    cluster.reconcile()
+    text = page(cluster)
+    assert "0.008 to 0.020 GiB" in text and "0.5 to 1.0 of 1 GPU " in text
+
+
 def test_timelines_of_unlike_steps_add_up_and_unknown_steps_stay_blank(cluster):
     add(cluster, nodes={
         "n1": {"timeline": {"step_s": 900, "cpu_percent": [0, 800, None, 800],

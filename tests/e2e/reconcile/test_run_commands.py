@@ -52,6 +52,7 @@ def test_job_tells_its_owner_how_to_have_ambiguous_ssh_work_counted(site, end_re
     site.run("reconcile", "--records", records, site.write("log", end_record(cput="0")))
     page = " ".join(site.run("job", "1").stdout.split())
     assert "partial: a lower bound" in page and "pass PBS_JOBID on" in page
+    assert "ControlPath=none" in page
 
 
 def test_job_shows_each_run_and_calls_an_estimate_one(example):

@@ -15,11 +15,9 @@ namespace {
 using namespace grammar;
 
 template <typename Number, typename Grammar>
-std::optional<Number> parse_number(std::string_view text, const Grammar& grammar) {
-  Number number = 0;
+bool read_number(std::string_view text, const Grammar& grammar, Number& number) {
   const char* at = text.data();
-  if (!x3::parse(at, at + text.size(), grammar >> x3::eoi, number)) return std::nullopt;
-  return number;
+  return x3::parse(at, at + text.size(), grammar >> x3::eoi, number);
 }
 
 struct DurationParts {
@@ -61,13 +59,14 @@ const auto kSize =
 
 }  // namespace
 
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  return parse_number<std::int64_t>(text, x3::int64);
+bool read_integer(std::string_view text, std::int64_t& number) {
+  return read_number(text, x3::int64, number);
 }
 
 std::optional<double> parse_decimal(std::string_view text) {
-  const auto number = parse_number<double>(text, x3::double_);
-  return number && std::isfinite(*number) ? number : std::nullopt;
+  double number = 0;
+  if (!read_number(text, x3::double_, number) || !std::isfinite(number)) return std::nullopt;
+  return number;
 }
 
 std::optional<std::int64_t> parse_duration(std::string_view text) {
@@ -92,12 +91,6 @@ std::string format_duration(std::int64_t seconds) {
   const std::int64_t length = std::abs(seconds);
   return fmt::format("{}{:02}:{:02}:{:02}", seconds < 0 ? "-" : "", length / 3600, length / 60 % 60,
                      length % 60);
-}
-
-std::string_view unquoted(std::string_view text) {
-  const bool quoted =
-      text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
-  return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
 }  // namespace jobmeter

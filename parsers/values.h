@@ -18,7 +18,15 @@ struct Resource {
   std::string_view value;
 };
 
-std::optional<std::int64_t> parse_integer(std::string_view text);
+bool read_integer(std::string_view text, std::int64_t& number);
+
+// Inline, as a record has a dozen numbers, and returning an optional stalls the CPU.
+inline std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t number = 0;
+  if (text.empty() || !read_integer(text, number)) return std::nullopt;
+  return number;
+}
+
 std::optional<double> parse_decimal(std::string_view text);
 
 // Seconds from [[[days:]hours:]minutes:]seconds[.fraction]. A minus in any part makes it negative.
@@ -31,6 +39,10 @@ std::optional<std::int64_t> parse_size(std::string_view text);
 std::string format_duration(std::int64_t seconds);
 
 // Without the pair of quotes around it, if it has one.
-std::string_view unquoted(std::string_view text);
+inline std::string_view unquoted(std::string_view text) {
+  const bool quoted =
+      text.size() >= 2 && (text[0] == '"' || text[0] == '\'') && text.front() == text.back();
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
 
 }  // namespace jobmeter

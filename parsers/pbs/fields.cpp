@@ -136,15 +136,30 @@ std::size_t account_length(std::string_view rest) {
 
 class FieldReader {
  public:
-  FieldReader(std::string_view text, bool account_is_free_text)
-      : text_(text), account_is_free_text_(account_is_free_text) {}
+  FieldReader(std::string_view text, bool account_is_free_text, JobFields& fields)
+      : text_(text), account_is_free_text_(account_is_free_text), fields_(fields) {}
 
-  JobFields read() &&;
+  void read();
+
+  // A server keeps to one order, so the key that came next in the last record is tried first.
+  std::size_t next_key_length(std::string_view rest) {
+    thread_local std::array<Key, kKeyCount + 1> followers{};
+    Key& follower = followers[static_cast<std::size_t>(last_known_key_)];
+    const std::string_view guess = name_of(follower);
+    if (rest.size() > guess.size() && rest[guess.size()] == '=' && rest.starts_with(guess)) {
+      next_key_ = last_known_key_ = follower;
+      return guess.size();
+    }
+    const std::size_t length = key_length(rest);
+    next_key_ = length == kNoMatch ? Key::kOther : key_named(rest.substr(0, length));
+    if (next_key_ != Key::kOther) follower = last_known_key_ = next_key_;
+    return length;
+  }
 
   void begin_field(std::string_view key_and_equals) {
     end_field();
     key_name_ = key_and_equals.substr(0, key_and_equals.size() - 1);
-    key_ = key_named(key_name_);
+    key_ = next_key_;
     value_ = key_and_equals.substr(key_and_equals.size());
   }
 
@@ -171,7 +186,7 @@ class FieldReader {
       return bears_on_the_bill(key_named(key));
     });
     if (!posing) return close + 1;
-    suspect(*posing, fmt::format("the value of {} holds the key {}", key_name_, *posing));
+    suspect(*posing, "the value of {} holds the key {}", key_name_, *posing);
     // The record's real end cannot lie inside a value.
     return text_.rfind(" Exit_status=") - offset_of(rest) < close ? kNoMatch : close + 1;
   }
@@ -192,7 +207,7 @@ class FieldReader {
     if (key_ != Key::kJobName) value = unquoted(value);
     std::string_view& slot = fields_.values[static_cast<std::size_t>(key_)];
     if (slot.data() != nullptr && slot != value && bears_on_the_bill(key_)) {
-      suspect(key_name_, fmt::format("{} is given twice", key_name_));
+      suspect(key_name_, "{} is given twice", key_name_);
     }
     slot = value;
   }
@@ -201,12 +216,16 @@ class FieldReader {
     if (account.find_first_of("\r\n") != std::string_view::npos) {
       suspect(account, "the account holds a line break");
     } else if (const auto key = find_key(account, is_log_key)) {
-      suspect(*key, fmt::format("the account holds the key {}", *key));
+      suspect(*key, "the account holds the key {}", *key);
     }
   }
 
-  void suspect(std::string_view where, std::string cause) {
-    if (!fields_.suspicion) fields_.suspicion = Flaw{offset_of(where), std::move(cause)};
+  // Flattened into read(), the formatting would take minutes to compile.
+  template <typename... Names>
+  [[gnu::noinline]] void suspect(std::string_view where, fmt::format_string<Names&...> cause,
+                                 Names... names) {
+    if (!fields_.suspicion)
+      fields_.suspicion = Flaw{offset_of(where), fmt::format(cause, names...)};
   }
 
   std::size_t offset_of(std::string_view part) const {
@@ -215,23 +234,26 @@ class FieldReader {
 
   std::string_view text_;
   bool account_is_free_text_;
+  JobFields& fields_;
   std::string_view key_name_;
   Key key_ = Key::kOther;
+  Key next_key_ = Key::kOther;
+  Key last_known_key_ = Key::kOther;
   std::string_view value_;
-  JobFields fields_;
 };
 
 // Torque's -L requests are logged as typed.
-const auto kWord = -(x3::lit('-') >> "L ") >> Measured<&word_length>();
-const auto kNewField = x3::raw[Measured<&key_length>() >> '='][kCall<&FieldReader::begin_field>];
+const auto kWord = -(Byte<'-'>() >> "L ") >> Measured<&word_length>();
+const auto kNewField = x3::raw[Measured<&FieldReader::next_key_length>() >> Byte<'='>()]
+                              [kCall<&FieldReader::begin_field>];
 const auto kValue = x3::raw[Measured<&FieldReader::free_text_length>() | -kWord];
-const auto kFields = *(*x3::lit(' ') >> ((kNewField >> kValue[kCall<&FieldReader::extend_value>]) |
-                                         x3::raw[kWord][kCall<&FieldReader::extend_value>]));
+const auto kFields = *(*Byte<' '>() >> ((kNewField >> kValue[kCall<&FieldReader::extend_value>]) |
+                                        x3::raw[kWord][kCall<&FieldReader::extend_value>]));
 
-JobFields FieldReader::read() && {
+// Its many small steps are quicker as one function.
+[[gnu::flatten]] void FieldReader::read() {
   parses_start(text_, kFields, *this);
   end_field();
-  return std::move(fields_);
 }
 
 }  // namespace
@@ -239,7 +261,8 @@ JobFields FieldReader::read() && {
 std::string_view name_of(Key key) { return kKeyNames[static_cast<std::size_t>(key)]; }
 
 JobFields parse_job_fields(std::string_view text) {
-  JobFields fields = FieldReader(text, true).read();
+  JobFields fields;
+  FieldReader(text, true, fields).read();
   // A server writes the user first. If that comes after the account, or the account swallowed what
   // every record has, the fields were put in another order.
   const auto swallowed = [&](std::string_view name) {
@@ -248,8 +271,11 @@ JobFields parse_job_fields(std::string_view text) {
     return (always_there && fields[key].empty()) ||
            (!fields[Key::kUser].empty() && fields[Key::kUser].data() > name.data());
   };
-  if (!fields.suspicion || !find_key(fields[Key::kAccount], swallowed)) return fields;
-  return FieldReader(text, false).read();
+  if (fields.suspicion && find_key(fields[Key::kAccount], swallowed)) {
+    fields = {};
+    FieldReader(text, false, fields).read();
+  }
+  return fields;
 }
 
 std::optional<std::string_view> leading_key(std::string_view text) {

@@ -43,10 +43,8 @@ std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id, const 
 }
 
 std::string job_name_stem(std::string_view name) {
-  std::string stem;
-  for (const char c : name) {
-    if (c < '0' || c > '9') stem += c;
-  }
+  std::string stem(name);
+  std::erase_if(stem, [](char c) { return c >= '0' && c <= '9'; });
   stem.erase(stem.find_last_not_of("-_.") + 1);
   return stem;
 }

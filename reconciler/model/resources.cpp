@@ -1,28 +1,34 @@
 #include "reconciler/model/resources.h"
 
 #include <algorithm>
-#include <array>
 #include <boost/container/small_vector.hpp>
 #include <nlohmann/json.hpp>
 
 namespace jobmeter {
 namespace {
 
-// Names mostly differ in their first letter.
+// Names mostly differ in their first letters, too few to call memcmp for. Of two with one name, the
+// later comes first.
 bool comes_before(const Resource* one, const Resource* other) {
-  if (one->name.empty() || other->name.empty() || one->name[0] == other->name[0]) {
-    const int order = one->name.compare(other->name);
-    return order != 0 ? order < 0 : one > other;
-  }
-  return static_cast<unsigned char>(one->name[0]) < static_cast<unsigned char>(other->name[0]);
+  const auto [here, there] = std::ranges::mismatch(one->name, other->name);
+  if (there == other->name.end()) return here == one->name.end() && one > other;
+  return here == one->name.end() ||
+         static_cast<unsigned char>(*here) < static_cast<unsigned char>(*there);
 }
 
-constexpr auto kIsEscaped = [] {
-  std::array<bool, 256> table{};
-  for (std::size_t c = 0; c < table.size(); ++c)
-    table[c] = c < ' ' || c > '~' || c == '"' || c == '\\';
-  return table;
-}();
+// With no early exit, the compiler takes many bytes at a time.
+std::size_t count_of_bytes_to_escape(std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < text.size(); at += UINT8_MAX) {
+    std::uint8_t in_part = 0;
+    for (const char byte : text.substr(at, UINT8_MAX)) {
+      const auto c = static_cast<unsigned char>(byte);
+      in_part += static_cast<std::uint8_t>((c < ' ') | (c > '~') | (c == '"') | (c == '\\'));
+    }
+    count += in_part;
+  }
+  return count;
+}
 
 std::string escaped_list(std::span<const Resource> resources) {
   nlohmann::json object = nlohmann::json::object();
@@ -42,14 +48,12 @@ std::string resource_list(std::span<const Resource> resources) {
   }
   std::ranges::sort(sorted, [](auto* one, auto* other) { return comes_before(one, other); });
   std::string json(size, '{');
-  bool needs_escaping = false;
+  std::size_t own_quotes = 0;
   char* end = json.data() + 1;
   const auto put_quoted = [&](std::string_view text, char after) {
     *end++ = '"';
-    for (const char c : text) {
-      needs_escaping |= kIsEscaped[static_cast<unsigned char>(c)];
-      *end++ = c;
-    }
+    end = std::ranges::copy(text, end).out;
+    own_quotes += 2;
     *end++ = '"';
     *end++ = after;
   };
@@ -60,7 +64,7 @@ std::string resource_list(std::span<const Resource> resources) {
   }
   json.resize(static_cast<std::size_t>(end - json.data()) + (sorted.empty() ? 1 : 0));
   json.back() = '}';
-  if (needs_escaping) json = escaped_list(resources);
+  if (count_of_bytes_to_escape(json) != own_quotes) json = escaped_list(resources);
   return json;
 }
 

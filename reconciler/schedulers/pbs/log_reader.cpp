@@ -30,11 +30,11 @@ bool says_only_queued(std::string_view record) {
 }
 
 // Quicker than parsing the record. If a user's text misleads it, the S is merely parsed after all.
-std::optional<std::int64_t> number_after(std::string_view text, std::string_view key) {
-  const void* const found = memmem(text.data(), text.size(), key.data(), key.size());
+std::optional<std::int64_t> number_after(const std::string& text, const char* key,
+                                         std::size_t from = 0) {
+  const char* const found = std::strstr(text.c_str() + from, key);
   if (found == nullptr) return std::nullopt;
-  const std::string_view rest(static_cast<const char*>(found) + key.size(),
-                              text.data() + text.size());
+  const std::string_view rest(found + std::strlen(key), text.c_str() + text.size());
   return parse_integer(rest.substr(0, rest.find(' ')));
 }
 
@@ -177,8 +177,7 @@ void PbsLogReader::forget_start_of(Run& run) {
   if (count && run.run_count && count != run.run_count) return;
   if (run.exclusive) {  // What the server assigned comes after all that a user wrote.
     const auto cores =
-        number_after(std::string_view(text).substr(text.rfind(" Resource_List.") + 1),
-                     " resource_assigned.ncpus=");
+        number_after(text, " resource_assigned.ncpus=", text.rfind(" Resource_List.") + 1);
     if (cores >= 0 && cores <= kMostCores) run.whole_node_cores = cores;
   }
   start_bytes_ -= text.size() + kBytesBesideEachStart;

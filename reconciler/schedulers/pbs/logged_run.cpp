@@ -26,6 +26,7 @@ std::optional<std::int64_t> needed(const JobFields& fields, Key key, Parser pars
                                    const char* kind) {
   const std::string_view text = fields[key];
   if (text.empty()) return std::nullopt;
+  if (const auto value = parse(text)) return value;
   // Words after the value, such as a syslog trailer, are not part of a number.
   if (const auto value = parse(text.substr(0, text.find(' ')))) return value;
   constexpr std::size_t kExcerptBytes = 40;
@@ -107,8 +108,8 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
   return true;
 }
 
-// False if the record is of no run.
-bool read_into(const Record& record, const JobFields& fields, Run& run) {
+// False if the record is of no run. Its many small steps are quicker as one function.
+[[gnu::flatten]] bool read_into(const Record& record, const JobFields& fields, Run& run) {
   if (job_number(record.id).ends_with("[]")) return false;
   check_job_id(record.id);
   run.job_id = record.id;

@@ -127,7 +127,6 @@ struct EarlyMatch {
 using FinishedSources = std::vector<std::pair<std::int64_t, Cursor>>;
 
 inline constexpr std::size_t kItemsPerBatch = 440;  // Few enough to stay in a core's cache.
-inline constexpr std::size_t kItemsPerTransaction = 100'000;
 
 struct Batch {
   std::size_t size() const {
@@ -145,7 +144,6 @@ struct Batch {
   std::vector<Notice> notices;
   std::vector<ClockReading> clock_readings;  // A few, to tell the log's time zone by.
   FinishedSources finished;                  // Only once all their facts are handed on.
-  bool ends_transaction = false;
   std::int64_t next_day_time = 0;  // The node records still to come are from files of this day on.
   std::int64_t file_bytes_read = 0;  // Since the first file, for the progress bar.
 };

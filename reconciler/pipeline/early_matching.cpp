@@ -50,7 +50,6 @@ class EarlyMatcher {
     while (take_records()) {
     }
     release_overdue();
-    out_.ends_transaction = true;
     hand_on();
   }
 
@@ -155,11 +154,6 @@ class EarlyMatcher {
   }
 
   void hand_on() {
-    items_in_transaction_ += out_.size();
-    if (items_in_transaction_ >= kItemsPerTransaction) {
-      out_.ends_transaction = true;
-      items_in_transaction_ = 0;
-    }
     out_.file_bytes_read = log_bytes_ + record_bytes_;
     const std::size_t runs = out_.runs.size();
     const std::size_t records = out_.records.size();
@@ -185,7 +179,6 @@ class EarlyMatcher {
   std::size_t text_bytes_ = 0;
 
   Batch out_;
-  std::size_t items_in_transaction_ = 0;
   std::int64_t log_bytes_ = 0;
   std::int64_t record_bytes_ = 0;
 };

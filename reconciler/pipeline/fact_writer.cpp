@@ -15,6 +15,20 @@ namespace {
 
 constexpr std::size_t kSeenJobBits = 1 << 25;
 
+// Another core wrote these runs, so their memory is asked for some time before it is needed.
+void prefetch_next(std::span<const Run> runs) {
+  constexpr std::size_t kAhead = 3;
+  constexpr std::size_t kCacheLineBytes = 64;
+  if (runs.size() <= 2 * kAhead) return;
+  for (std::size_t at = 0; at < sizeof(Run); at += kCacheLineBytes)
+    __builtin_prefetch(reinterpret_cast<const char*>(&runs[2 * kAhead]) + at);
+  const Run& run = runs[kAhead];
+  for (const std::string* text : {&run.job_id, &run.hosts, &run.requested, &run.used}) {
+    __builtin_prefetch(text->data());
+    __builtin_prefetch(text->data() + text->size());
+  }
+}
+
 }  // namespace
 
 FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogFormat& format,
@@ -56,7 +70,6 @@ void FactWriter::write(const Batch& batch) {
     sources_.save_cursor(source_id, cursor);
     copies_.finished(source_id);
   }
-  if (batch.ends_transaction) runs_.save_days();
 }
 
 std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
@@ -66,6 +79,7 @@ std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
   std::vector<Figures> figures;
   figures.reserve(runs.size());
   for (const Run& run : runs) {
+    prefetch_next(std::span(runs).subspan(figures.size()));
     const auto other = has_other_clusters_ ? runs_.table().other_cluster_of(run) : std::nullopt;
     if (other) {
       throw WrongCluster(

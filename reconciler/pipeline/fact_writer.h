@@ -34,6 +34,9 @@ class FactWriter {
   // Throws WrongCluster.
   void write(const Batch& batch);
 
+  // Due before each commit.
+  void finish_transaction() { runs_.save_days(); }
+
   std::int64_t node_records_added() const { return node_records_added_; }
 
  private:

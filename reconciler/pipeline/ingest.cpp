@@ -19,7 +19,10 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kBatchesAhead = 64;  // Enough for the reader to go on during a commit.
+// Their pages fit into SQLite's cache. If it has to write a page early and that changes again, the
+// commit reads the whole transaction back to mend its checksums.
+constexpr std::size_t kItemsPerTransaction = 20'000;
+constexpr std::size_t kBatchesAhead = 32;  // Enough for the reader to go on during a commit.
 constexpr std::size_t kBatchesAheadOfMatching = 16;
 constexpr std::int64_t kMostLineWarnings = 20;
 
@@ -126,13 +129,16 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
   Channel<Batch> batches(kBatchesAhead,
                          [&](const HandOn& send) { read_all(work, cluster, format, send); });
   const auto write_transaction = [&](bool& more) {
-    while (std::optional<Batch> batch = batches.receive()) {
+    for (std::size_t items = 0; items < kItemsPerTransaction;) {
+      std::optional<Batch> batch = batches.receive();
+      more = batch.has_value();
+      if (!more) break;
       writer.write(*batch);
       report(*batch, sources, work, progress, result);
-      if (batch->ends_transaction) return;
+      items += batch->size();
       batches.give_back(std::move(*batch));
     }
-    more = false;
+    writer.finish_transaction();
   };
   {
     Checkpointer checkpointer(database);

@@ -14,6 +14,10 @@ namespace jobmeter {
 namespace {
 
 constexpr std::int64_t kBytesPerBatch = 1 << 20;
+// Cursors cost the storing of every start that has met no end, so they are not handed on for each
+// file, and ever more seldom in a long load. A reconcile that is killed reads as many items again.
+constexpr std::size_t kFewestItemsBetweenCursors = 50'000;
+constexpr std::size_t kMostItemsBetweenCursors = 400'000;
 
 // Whether the file still begins with the bytes that were read last time.
 bool only_grew(const Source& source) {
@@ -52,19 +56,21 @@ class SourceReader {
       if (!has_vanished(source)) notify(source, Notice::Kind::kFailure, error.what());
     }
     finished_file_bytes_ += source.size;
-    if (items_in_transaction_ + batch_.size() >= kItemsPerTransaction / 2) commit();
+    if (items_since_cursors_ + batch_.size() < items_between_cursors_) return;
+    hand_on_cursors();
+    items_between_cursors_ = std::min(4 * items_between_cursors_, kMostItemsBetweenCursors);
   }
 
   void begin_day(std::int64_t time) {
-    if (std::exchange(day_time_, time) != time) commit();
+    if (std::exchange(day_time_, time) != time) hand_on_cursors();
   }
 
-  // With the cursors of the files that were read to their end since the last time.
-  void commit() {
+  // Those of the files that were read to their end since the last time.
+  void hand_on_cursors() {
     log_->flush();
     batch_.finished = std::exchange(finished_, {});
-    items_in_transaction_ = kItemsPerTransaction;
     hand_on(finished_file_bytes_);
+    items_since_cursors_ = 0;
   }
 
  private:
@@ -139,9 +145,7 @@ class SourceReader {
   }
 
   void hand_on(std::int64_t file_bytes_read) {
-    items_in_transaction_ += batch_.size();
-    batch_.ends_transaction = items_in_transaction_ >= kItemsPerTransaction;
-    if (batch_.ends_transaction) items_in_transaction_ = 0;
+    items_since_cursors_ += batch_.size();
     batch_.file_bytes_read = file_bytes_read;
     batch_.next_day_time = day_time_;
     const bool has_records = !batch_.records.empty();
@@ -160,7 +164,8 @@ class SourceReader {
   std::unique_ptr<LogReader> log_;
   FinishedSources finished_;
   std::int64_t day_time_ = 0;
-  std::size_t items_in_transaction_ = 0;
+  std::size_t items_since_cursors_ = 0;
+  std::size_t items_between_cursors_ = kFewestItemsBetweenCursors;
   std::int64_t handed_on_at_ = 0;
   std::int64_t finished_file_bytes_ = 0;
 };
@@ -171,7 +176,7 @@ void read_logs(const std::vector<Source>& logs, Input* opened, const Cluster& cl
                const LogFormat& format, const HandOn& hand_on) {
   SourceReader reader(cluster, format, hand_on);
   for (const Source& source : logs) reader.read(source, opened);
-  reader.commit();
+  reader.hand_on_cursors();
 }
 
 void read_record_files(const RecordFiles& files, const Cluster& cluster, const LogFormat& format,
@@ -182,7 +187,7 @@ void read_record_files(const RecordFiles& files, const Cluster& cluster, const L
     reader.read(source, nullptr);
   });
   reader.begin_day(INT64_MAX);
-  reader.commit();
+  reader.hand_on_cursors();
 }
 
 }  // namespace jobmeter

@@ -126,8 +126,12 @@ Database::~Database() {
 }
 
 void Database::connect(Access access) {
-  // Spares each allocation a lock. It has effect only before the first connection.
+  // These have effect only before the first connection. The first spares each allocation a lock.
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  // A statement's undo journal otherwise moves to a file at four pages, and stays there for the
+  // rest of the transaction.
+  constexpr int kUndoBytesInMemory = 1 << 20;
+  sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, kUndoBytesInMemory);
   int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::kCreate) flags |= SQLITE_OPEN_CREATE;
   if (access != Access::kRead) lock_ = std::make_unique<WriterLock>(path_);

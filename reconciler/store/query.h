@@ -48,7 +48,8 @@ class Query {
       throw SQLite::Exception(connection);
     }
     owner_ = {handle_, Release{cache}};
-    bound_.resize(static_cast<std::size_t>(sqlite3_bind_parameter_count(handle_)) + 1);
+    parameter_count_ = sqlite3_bind_parameter_count(handle_);
+    bound_.resize(static_cast<std::size_t>(parameter_count_) + 1);
   }
 
   // Starts over with these parameters.
@@ -127,7 +128,7 @@ class Query {
   }
 
   template <typename T>
-  void bind(const std::optional<T>& value, sqlite3_destructor_type keeping) {
+  [[gnu::always_inline]] void bind(const std::optional<T>& value, sqlite3_destructor_type keeping) {
     value ? bind(*value, keeping) : bind(std::nullopt, keeping);
   }
 
@@ -138,9 +139,10 @@ class Query {
     if constexpr (std::is_same_v<T, std::nullopt_t>) mark.number = kNull;
     if constexpr (std::is_integral_v<T>)
       mark.number = std::max(static_cast<std::int64_t>(value), kOther);
-
     if constexpr (Named<T>) mark = {0, name_of(value)};
-    if (std::exchange(bound_.at(static_cast<std::size_t>(index)), mark) == mark &&
+    // Past the last parameter, SQLite refuses the value.
+    if (index <= parameter_count_ &&
+        std::exchange(bound_[static_cast<std::size_t>(index)], mark) == mark &&
         mark.number != kOther)
       return;
     bind_anew(index, value, keeping);
@@ -165,7 +167,11 @@ class Query {
       result =
           sqlite3_bind_text64(handle_, index, not_null(text), text.size(), keeping, SQLITE_UTF8);
     }
-    if (result != SQLITE_OK) throw SQLite::Exception(sqlite3_errstr(result), result);
+    if (result != SQLITE_OK) fail_to_bind(result);
+  }
+
+  [[noreturn, gnu::noinline]] static void fail_to_bind(int result) {
+    throw SQLite::Exception(sqlite3_errstr(result), result);
   }
 
   static const char* not_null(std::string_view text) { return text.empty() ? "" : text.data(); }
@@ -204,6 +210,7 @@ class Query {
 
   sqlite3_stmt* handle_ = nullptr;
   std::unique_ptr<sqlite3_stmt, Release> owner_;
+  int parameter_count_ = 0;
   int next_parameter_ = 1;
   int next_column_ = 0;
 };

@@ -79,7 +79,7 @@ def test_killed_between_two_commits_of_logs_and_records(new_site, repo_root, tmp
     killed, clean = new_site("killed"), new_site("clean")
     killed.run("reconcile", killed.write("empty", ""))
     with killed.start("reconcile", logs, "--records", records, "--records", never_ends) as process:
-        while killed.query("SELECT count(*) FROM run") == [(0,)]:
+        while killed.query("SELECT count(*) > 32000 FROM run") == [(0,)]:
             assert process.poll() is None
             time.sleep(0.05)
         process.kill()

@@ -1,25 +1,33 @@
 #include "reconciler/figures/sweep.h"
 
 #include <algorithm>
-#include <map>
 
 namespace jobmeter {
 
-void sweep_days(std::span<const std::int64_t> days, const LoadDay& load, const VisitDay& visit) {
-  History history;
-  std::map<std::int64_t, std::vector<RunProfile>> ahead;
-  std::int64_t next_to_load = 0;
-  for (const std::int64_t day : days) {
-    next_to_load = std::max(next_to_load, day - kHistoryDaysBack);
-    for (; next_to_load <= day + kHistoryDaysAhead; ++next_to_load) {
-      std::vector<RunProfile> profiles = load(next_to_load);
-      history.advance_to(day);
-      history.add_day(profiles);
-      if (next_to_load >= day) ahead[next_to_load] = std::move(profiles);
-    }
-    visit(day, ahead[day], history);
-    ahead.erase(ahead.begin(), ahead.upper_bound(day));
+std::vector<std::int64_t> Sweep::days_to_add() const {
+  std::vector<std::int64_t> days;
+  std::int64_t next = 0;
+  for (const std::int64_t day : unvisited_) {
+    for (next = std::max(next, day - kHistoryDaysBack); next <= day + kHistoryDaysAhead; ++next)
+      days.push_back(next);
   }
+  return days;
+}
+
+void Sweep::add(std::int64_t day, std::vector<RunProfile> profiles, const VisitDay& visit) {
+  const std::int64_t due = unvisited_.front();
+  history_.advance_to(due);
+  history_.add_day(profiles);
+  if (day >= due) ahead_[day] = std::move(profiles);
+  if (day < due + kHistoryDaysAhead) return;
+  visit(due, ahead_[due], history_);
+  ahead_.erase(ahead_.begin(), ahead_.upper_bound(due));
+  unvisited_ = unvisited_.subspan(1);
+}
+
+void sweep_days(std::span<const std::int64_t> days, const LoadDay& load, const VisitDay& visit) {
+  Sweep sweep(days);
+  for (const std::int64_t day : sweep.days_to_add()) sweep.add(day, load(day), visit);
 }
 
 }  // namespace jobmeter

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,23 @@ using VisitDay =
 
 // Visits each of `days`, which are in order, with the history that its estimates may use. A day's
 // history is the same whichever other days are visited.
+class Sweep {
+ public:
+  explicit Sweep(std::span<const std::int64_t> days) : unvisited_(days) {}
+
+  // Those whose profiles add() must be given, in this order.
+  std::vector<std::int64_t> days_to_add() const;
+
+  // Visits the day whose history this completes, if there is one.
+  void add(std::int64_t day, std::vector<RunProfile> profiles, const VisitDay& visit);
+
+ private:
+  std::span<const std::int64_t> unvisited_;
+  History history_;
+  std::map<std::int64_t, std::vector<RunProfile>> ahead_;
+};
+
+// A whole sweep.
 void sweep_days(std::span<const std::int64_t> days, const LoadDay& load, const VisitDay& visit);
 
 }  // namespace jobmeter

@@ -131,11 +131,11 @@ void DayTable::add_to_day(std::int64_t day, DayOfRuns added) {
 }
 
 std::vector<RunProfile> DayTable::profiles(std::int64_t day) {
-  std::string_view bytes;
-  profiles_.with(cluster_id_, day).next(bytes);
-  std::vector<RunProfile> profiles = decode_profiles(bytes);
-  profiles_.with();
-  return profiles;
+  return decode_profiles(encoded_profiles(day));
+}
+
+std::string DayTable::encoded_profiles(std::int64_t day) {
+  return profiles_.with(cluster_id_, day).single<std::string>().value_or("");
 }
 
 std::optional<Estimate> DayTable::stored_estimate(std::int64_t run_id) {

@@ -23,7 +23,7 @@ void put_number(char*& end, std::int64_t number) {
   end = at;
 }
 
-std::int64_t take_number(std::string_view& bytes) {
+[[gnu::always_inline]] inline std::int64_t take_number(std::string_view& bytes) {
   std::uint64_t bits = 0;
   for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
     const auto byte = static_cast<unsigned char>(bytes.front());
@@ -55,7 +55,9 @@ std::string encode_profiles(std::span<const RunProfile> profiles) {
 }
 
 std::vector<RunProfile> decode_profiles(std::string_view bytes) {
+  constexpr std::size_t kUsualBytesEach = 28;
   std::vector<RunProfile> profiles;
+  profiles.reserve(bytes.size() / kUsualBytesEach);
   for (RunProfile previous; !bytes.empty(); previous = profiles.back()) {
     RunProfile& profile = profiles.emplace_back();
     std::apply([&]<typename... Field>(

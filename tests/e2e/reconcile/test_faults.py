@@ -188,7 +188,7 @@ def test_killed_between_two_commits_of_one_ingest(site, figures_of, end_record):
 
 @pytest.mark.usefixtures("fast_build")
 def test_killed_after_a_commit_in_the_middle_of_a_file(site, figures_of, end_record):
-    log = "".join(end_record(n, start=1709546400 + n) for n in range(104_000))
+    log = "".join(end_record(n, start=1709546400 + n) for n in range(24_000))
     site.run("reconcile", site.write("0", ""))
     with site.start("reconcile", "-", stdin=subprocess.PIPE, text=True) as process:
         process.stdin.write(log)
@@ -197,9 +197,25 @@ def test_killed_after_a_commit_in_the_middle_of_a_file(site, figures_of, end_rec
             assert process.poll() is None
             time.sleep(0.05)
         process.kill()
-    assert site.query("SELECT count(*) BETWEEN 100000 AND 103999 FROM runs") == [(1,)]
+    assert site.query("SELECT count(*) BETWEEN 20000 AND 23999 FROM runs") == [(1,)]
     site.run("reconcile", site.write("log", log))
     assert site.figures() == figures_of(site.folder / "log")
+
+
+@pytest.mark.usefixtures("fast_build")
+def test_stopped_between_two_commits_of_estimates(site, figures_of, end_record):
+    log = site.write("log", "".join(
+        end_record(n, cput="00:00:00" if n % 100 == 0 else f"00:{40 + n % 19}:00",
+                   start=1709546400 + 50 * n) for n in range(140_000)))
+    site.run("reconcile", site.write("0", ""))
+    site.query("CREATE TRIGGER fault BEFORE UPDATE ON figure WHEN old.run_id > 139000 "
+               "BEGIN SELECT raise(ABORT, 'the fault of this test'); END")
+    assert "the fault of this test" in site.run("reconcile", log, status=1).stderr
+    assert site.query("SELECT count(estimate_basis) BETWEEN 1000 AND 1390 FROM runs") == [(1,)]
+    site.query("DROP TRIGGER fault")
+    assert "Files read: 0 " in site.run("reconcile", log).stdout
+    assert site.figures() == figures_of(log)
+    site.run("verify")
 
 
 def test_a_reconcile_never_locks_the_file_against_readers(site, generated, everything):

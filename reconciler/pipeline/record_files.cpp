@@ -1,9 +1,33 @@
 #include "reconciler/pipeline/record_files.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <utility>
+
 #include "reconciler/pipeline/day_files.h"
 #include "reconciler/pipeline/sources.h"
 
 namespace jobmeter {
+namespace {
+
+std::int64_t blocks_read_from_disk() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_inblock;
+}
+
+// Does not wait. The kernel reads ahead by itself once it sees that a file is long.
+void ask_for_start_of(const std::string& path) {
+  constexpr off_t kBytes = 64 << 10;
+  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  posix_fadvise(descriptor, 0, kBytes, POSIX_FADV_WILLNEED);
+  close(descriptor);
+}
+
+}  // namespace
 
 void RecordFiles::add(Source source) {
   ++count_;
@@ -27,8 +51,13 @@ void RecordFiles::give_ids(const std::function<std::int64_t(const std::string&)>
 }
 
 void RecordFiles::for_each(const std::function<void(std::int64_t, const Source&)>& visit) const {
+  std::int64_t blocks = blocks_read_from_disk();
   for (const auto& [day_and_name, files] : by_day_and_name_) {
     const auto& [day_time, name] = day_and_name;
+    // Where files have to come from disk, a day's are asked for at once, and not one by one.
+    if (const std::int64_t now = blocks_read_from_disk(); std::exchange(blocks, now) < now) {
+      for (const NewFile& file : files.new_files) ask_for_start_of(folders_[file.folder] + name);
+    }
     for (const Source& source : files.others) visit(day_time, source);
     for (const NewFile& file : files.new_files) {
       const std::string path = folders_[file.folder] + name;

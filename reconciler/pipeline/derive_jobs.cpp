@@ -1,6 +1,7 @@
 #include "reconciler/pipeline/derive_jobs.h"
 
 #include <map>
+#include <memory>
 
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/diagnosis.h"
@@ -13,15 +14,19 @@
 namespace jobmeter {
 namespace {
 
+// Null for a run that was pieced together. A job in a requeue loop has too many of those to hold.
+using StoredRuns = std::map<RunIdentity, std::unique_ptr<StoredRun>>;
+
 struct JobDeriver {
   void derive(const std::string& job_number) {
-    const std::vector<StoredRun> stored = runs.table().of_job(job_number);
-    std::map<RunIdentity, const StoredRun*> unclaimed;
+    StoredRuns unclaimed;
     std::vector<Run> whole_runs;
-    for (const StoredRun& one : stored) {
-      unclaimed.emplace(identity_of(one.run), &one);
-      if (one.run.digest) settle(whole_runs.emplace_back(one.run));
-    }
+    runs.table().for_each_of_job(job_number, [&](const StoredRun& one) {
+      auto& kept = unclaimed[identity_of(one.run)];
+      if (!one.run.digest) return;
+      kept = std::make_unique<StoredRun>(one);
+      settle(whole_runs.emplace_back(one.run));
+    });
     LoggedRuns logged = piece_together(job_number, std::move(whole_runs));
 
     const std::vector<SpooledRecord> spooled = records.of_job(job_number);
@@ -29,10 +34,19 @@ struct JobDeriver {
         match_records(std::move(logged.ended), logged.unended, spooled);
     runs.table().set_running(job_number, still_running(logged.unended, matches));
     for (const MatchedRun& match : matches) {
-      const auto before = unclaimed.extract(identity_of(match.run));
-      save(match, before ? before.mapped() : nullptr);
+      save(match, take(unclaimed, identity_of(match.run)).get());
     }
-    for (const auto& [identity, gone] : unclaimed) runs.remove(*gone);
+    while (!unclaimed.empty()) runs.remove(*take(unclaimed, unclaimed.begin()->first));
+  }
+
+  // Null if there is no such run.
+  std::unique_ptr<StoredRun> take(StoredRuns& stored, const RunIdentity& identity) {
+    const auto entry = stored.extract(identity);
+    if (!entry) return nullptr;
+    if (entry.mapped()) return std::move(entry.mapped());
+    Run like;
+    std::tie(like.job_id, like.start_time, like.run_count) = entry.key();
+    return std::make_unique<StoredRun>(runs.table().find(like).value());
   }
 
   LoggedRuns piece_together(const std::string& job_number, std::vector<Run> whole_runs) {

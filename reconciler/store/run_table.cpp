@@ -38,12 +38,6 @@ void bind_other_figures(Query& query, const Run& run, const Figures& figures) {
              figures.gpu_model);
 }
 
-std::vector<StoredRun> stored_runs(Query& query) {
-  std::vector<StoredRun> runs;
-  while (query.next()) read_stored_run(query, runs.emplace_back());
-  return runs;
-}
-
 }  // namespace
 
 std::string select_runs(std::string_view condition, std::string_view first, std::string_view from) {
@@ -176,13 +170,17 @@ void RunTable::note_conflict(std::int64_t id, std::int64_t source_id) {
 void RunTable::remove(std::int64_t id) { delete_run_.run_with(id); }
 
 std::optional<StoredRun> RunTable::find(const Run& like) {
-  std::vector<StoredRun> found = stored_runs(find_.with(run_key(like, cluster_.name)));
-  return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
+  std::optional<StoredRun> found;
+  find_.with(run_key(like, cluster_.name));
+  while (find_.next()) read_stored_run(find_, found.emplace());
+  return found;
 }
 
-std::vector<StoredRun> RunTable::of_job(std::string_view job_number) {
+void RunTable::for_each_of_job(std::string_view job_number,
+                               const std::function<void(const StoredRun&)>& visit) {
   const auto [first, beyond] = run_keys_of_job(job_number);
-  return stored_runs(of_job_.with(first, beyond, job_number, cluster_.id));
+  of_job_.with(first, beyond, job_number, cluster_.id);
+  for (StoredRun stored; of_job_.next(); visit(stored)) read_stored_run(of_job_, stored);
 }
 
 bool RunTable::job_has_run_beside(const Run& run, std::int64_t id) {

@@ -3,6 +3,7 @@
 // Rows of `run`, which has the facts, and of `figure`, which has what is derived from them.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <span>
@@ -43,7 +44,8 @@ class RunTable {
   void note_conflict(std::int64_t id, std::int64_t source_id);
 
   std::optional<StoredRun> find(const Run& like);
-  std::vector<StoredRun> of_job(std::string_view job_number);
+  void for_each_of_job(std::string_view job_number,
+                       const std::function<void(const StoredRun&)>& visit);
 
   // Whether the job of the run with this id has another.
   bool job_has_run_beside(const Run& run, std::int64_t id);

@@ -16,7 +16,6 @@
 #include "parsers/values.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/moves.h"
-#include "reconciler/pipeline/prices.h"
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/policy_store.h"
 #include "reconciler/store/rehearsal.h"
@@ -90,7 +89,7 @@ int change_policy(Database& database, const Arguments& arguments,
     if (dry_run) rehearsal.emplace(database);
     const MonthTotals before = month_totals(database);
     const PolicyChange made = change();
-    reprice(database, made.since);
+    reprice(database, made.since, made.reach);
     if (made.after_pricing) made.after_pricing();
     std::vector<Move> moves = moves_since(database, before);
     out << printable(made.message) << '\n';

@@ -14,6 +14,7 @@
 #include "reconciler/billing/sheet.h"
 #include "reconciler/commands/command.h"
 #include "reconciler/output/billing_cells.h"
+#include "reconciler/pipeline/prices.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -26,6 +27,7 @@ struct PolicyChange {
   std::optional<std::int64_t> since;       // Runs that ended from then on are to be priced again.
   std::optional<std::string> shown_month;  // The only one that a dry run lists.
   std::function<void()> after_pricing;
+  Reach reach = Reach::kAllOpenInvoices;
 };
 
 Option dry_run_option();

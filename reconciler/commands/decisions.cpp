@@ -57,8 +57,9 @@ PolicyChange decide_on(Database& database, const Decision& decision,
     stop_holding_back(database, run.decided.run_key);
   }
   const std::int64_t id = add_decision(database, decision, decided);
-  return {fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
-                      what_was_done(decision))};
+  return {.message = fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
+                                 what_was_done(decision)),
+          .reach = Reach::kThoseOfItsRuns};
 }
 
 int accept_upgrade(const Arguments& arguments) {

@@ -154,10 +154,10 @@ class Pricer {
   DayRuns day_runs_;
 };
 
-void price_pending_days(Database& database, bool all_open_invoices) {
+void price_pending_days(Database& database, Reach reach) {
   Pricer pricer(database);
   for (const Period day : pending_local_days(database)) pricer.price_day(day);
-  if (all_open_invoices) pricer.touch_open_months();
+  if (reach == Reach::kAllOpenInvoices) pricer.touch_open_months();
   pricer.write_invoices();
 }
 
@@ -166,10 +166,10 @@ void price_new_figures(Database& database) {
   const std::string last_closed = closed_through(database);
   const std::vector<std::int64_t> days = pending_price_days(database);
   if (days.empty() || database.calendar().month(days.front() * kDayS) > last_closed) {
-    return price_pending_days(database, false);
+    return price_pending_days(database, Reach::kThoseOfItsRuns);
   }
   const MonthTotals before = month_totals(database);
-  price_pending_days(database, false);
+  price_pending_days(database, Reach::kThoseOfItsRuns);
   std::vector<Move> moves = moves_since(database, before);
   std::erase_if(moves, [&](const Move& move) { return move.month > last_closed; });
   for (const std::string& sentence : describe_moves(database, moves)) warn(sentence);
@@ -190,7 +190,7 @@ void warn_of_held_back(Database& database) {
 
 void price_upgraded_figures(Database& database) {
   const MonthTotals before = month_totals(database);
-  price_pending_days(database, true);
+  price_pending_days(database, Reach::kAllOpenInvoices);
   clear_pending_price_days(database);
   database.set_setting(kUpgradeSetting, "0");
   for (const std::string& sentence : describe_moves(database, moves_since(database, before))) {
@@ -226,14 +226,14 @@ void prepare_for_service(Database& database) {
   });
 }
 
-void reprice(Database& database, std::optional<std::int64_t> since) {
+void reprice(Database& database, std::optional<std::int64_t> since, Reach reach) {
   database.transaction([&] {
     if (!stores_charges(database)) since = kAllTime.begin;
     start_storing_charges(database);
     extend_calendar_days(database);
     if (since) mark_price_days_since(database, *since);
     learn_node_sizes(database);
-    price_pending_days(database, true);
+    price_pending_days(database, reach);
     clear_pending_price_days(database);
   });
 }

@@ -19,9 +19,13 @@ void refresh_prices(Database& database);
 // Has it keep the list of each day's runs from now on, also at a site that does not bill.
 void prepare_for_service(Database& database);
 
-// The same after a change of policy, which may bear on any run that ended at `since` or later, and
-// on any open invoice.
-void reprice(Database& database, std::optional<std::int64_t> since);
+// Which invoices a change of policy may bear on.
+enum class Reach : std::uint8_t { kAllOpenInvoices, kThoseOfItsRuns };
+
+// As refresh_prices(), after a change of policy that may also bear on any run that ended at `since`
+// or later.
+void reprice(Database& database, std::optional<std::int64_t> since,
+             Reach reach = Reach::kAllOpenInvoices);
 
 // The sums of a month's charges, calculated from its runs and not from anything stored.
 std::vector<Charge> fresh_sums(const Database& database, const std::string& month,

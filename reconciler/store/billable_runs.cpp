@@ -173,8 +173,11 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
 void for_each_run_keyed(const Database& database, std::string_view prefix,
                         const std::function<void(const BillableRun&)>& visit) {
   BillableReader reader(database, "", "r.run_key >= ? AND r.run_key < ?");
-  reader.query().with(prefix, std::string(prefix) + "\xFF");
-  for (BillableRun run; reader.next(run);) visit(run);
+  static_assert('9' + 1 == ':');
+  for (const auto& [first, beyond] : {std::pair("", "0"), {":", "\xFF"}}) {
+    reader.query().with(std::string(prefix) + first, std::string(prefix) + beyond);
+    for (BillableRun run; reader.next(run);) visit(run);
+  }
 }
 
 void for_each_job_due_after(const Database& database, std::int64_t time,

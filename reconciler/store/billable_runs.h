@@ -32,7 +32,8 @@ void for_each_billable_run(const Database& database, Period ended, RunDetail det
 void for_each_run_during(const Database& database, Period period, bool with_recorded_nodes,
                          const std::function<void(ReportedRun&)>& visit);
 
-// Visits the runs whose key begins with `prefix`.
+// Visits the runs whose key begins with `prefix` and goes on with no digit. So job 1 does not cost
+// the reading of jobs 10 to 19, 100 to 199, and so on.
 void for_each_run_keyed(const Database& database, std::string_view prefix,
                         const std::function<void(const BillableRun&)>& visit);
 

@@ -94,7 +94,7 @@ def main() -> None:
     jobmeter = options.jobmeter.resolve()
     with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as folder:
         scratch = Path(folder)
-        small, large = (small_changes(Bench(jobmeter, options.work or scratch, jobs, 3), scratch)
+        small, large = (small_changes(Bench(jobmeter, options.work or scratch, jobs, 5), scratch)
                         for jobs in (options.jobs, 10 * options.jobs))
         for name, cost in small.items():
             print(f"{name:<34}{cost}  {large[name]}  {large[name].seconds / cost.seconds:.1f} x")

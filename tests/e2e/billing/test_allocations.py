@@ -62,6 +62,18 @@ def test_late_logs_waivers_and_reassignments_correct_a_balance(used):
     used.run("verify")
 
 
+@pytest.mark.parametrize("decision", ["waive 1", "reassign 1 --payer hawks"])
+def test_a_decision_on_a_run_frees_its_grant_for_a_later_open_month(used, decision):
+    used.job("2024-04-02 10", 5 * HOUR, hosts="n1/0-9")
+    used.reconcile()
+    grant(used, "70 --from 2024")
+    used.run("price set --from 2024-01 --unit SU --price 0.5")
+    assert used.totals("2024-04") == {"owls": "20.00"}
+    used.run(decision + " --reason x")
+    assert used.totals("2024-04") == {"owls": "0.00"}
+    used.run("verify")
+
+
 def test_a_running_job_reserves_until_an_hour_after_its_walltime(used):
     grant(used, "100 --from 2024 --overdraft 5")
     used.job(hosts="n2/0-3", kind="S", job_id="9.oak", extra="Resource_List.walltime=02:00:00")

@@ -239,6 +239,16 @@ def test_an_array_whose_tasks_are_named_with_a_dash_is_waived_whole(site):
         "305-1", "305-2"]
 
 
+def test_a_waiver_finds_its_job_among_those_whose_numbers_begin_alike(site):
+    for job_id in ("1.oak", "10.oak", "19.oak", "1[2].oak", "11[2].oak", "2"):
+        site.job(job_id=job_id)
+    site.reconcile()
+    for name, job_id in {"1": "1.oak", "1[]": "1[2].oak", "19.oak": "19.oak", "2": "2"}.items():
+        (key,) = [row["run_key"] for row in site.csv("waive --dry-run", name)]
+        assert key.split("/")[0] == job_id
+        assert [row["run_key"] for row in site.csv("waive --dry-run", key)] == [key]
+
+
 def test_a_negative_credit_is_called_a_charge(closed):
     closed.run("credit --payer owls --amount=-3 --reason", "credited twice")
     assert [(row["description"], row["amount"]) for row in closed.lines_of("credit", "2024-04")

@@ -16,7 +16,7 @@
 
 namespace jobmeter::node {
 
-// Why a count may be too low. docs/node.md explains each.
+// Why a count may be wrong. docs/node.md explains each.
 namespace gap {
 inline constexpr const char* kAmbiguousSsh = "ambiguous_ssh";
 inline constexpr const char* kCgroupLost = "cgroup_lost";
@@ -29,6 +29,7 @@ inline constexpr const char* kNoSshRoute = "no_ssh_route";
 inline constexpr const char* kNoTaskRoute = "no_task_route";
 inline constexpr const char* kReboot = "reboot";
 inline constexpr const char* kServiceDown = "service_down";
+inline constexpr const char* kSshFromOtherJob = "ssh_from_other_job";
 inline constexpr const char* kSshMissed = "ssh_missed";
 inline constexpr const char* kSshToOtherHost = "ssh_to_other_host";
 inline constexpr const char* kStateDamaged = "state_damaged";

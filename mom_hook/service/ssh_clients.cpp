@@ -87,6 +87,7 @@ void SshClientWatch::look_at(const Run& run, const std::vector<Run>& all) const 
     for (const Run& other : all) {
       if (other.user == run.user &&
           is_one_of(node_.scheduler->hosts_of(other), host).value_or(false)) {
+        add_gap(other, gap::kSshFromOtherJob);
         add_gap(other, gap::kAmbiguousSsh);
       }
     }

@@ -147,6 +147,7 @@ std::string describe_source(const CorrectedRun& corrected) {
                        format_duration(corrected.estimate->high_s));
   }
   if (source != Evidence::kPartial) return "unknown";
+  if (may_hold_other_work(corrected.records)) return "partial: it may include another job's work";
   const std::int64_t measured = measured_node_count(corrected);
   return corrected.run.node_count > measured
              ? fmt::format("partial: a lower bound, measured on {} of {} nodes", measured,

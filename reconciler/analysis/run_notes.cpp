@@ -22,6 +22,11 @@ SpeedSample speed_sample_of(const NodeRecord& record) {
           .busy_usec = record.hardware.cpu_mhz_busy_usec.value_or(record.cpu_usec)};
 }
 
+bool some_node_has_gap(std::span<const NodeRecord> records, std::string_view gap) {
+  return std::ranges::any_of(
+      records, [&](const NodeRecord& record) { return std::ranges::count(record.gaps, gap) > 0; });
+}
+
 }  // namespace
 
 std::string scope_in_words(const std::string& scope) {
@@ -80,13 +85,17 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
   return text;
 }
 
+bool may_hold_other_work(std::span<const NodeRecord> records) {
+  return some_node_has_gap(records, "ssh_from_other_job");
+}
+
 std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records,
                                                  const SchedulerWords& words) {
-  const auto has = [&](const char* gap) {
-    return std::ranges::any_of(records, [&](const NodeRecord& record) {
-      return std::ranges::count(record.gaps, gap) > 0;
-    });
-  };
+  const auto has = [&](const char* gap) { return some_node_has_gap(records, gap); };
+  if (may_hold_other_work(records)) {
+    return "Another of your jobs ran a command over ssh on one of this job's nodes, and that work "
+           "may be counted here; have each job ask for every node that it uses.";
+  }
   if (has("ssh_to_other_host")) {
     return "The job ran a command over ssh on a host that it did not hold, which is not counted "
            "for it; ask for every node that the job uses.";

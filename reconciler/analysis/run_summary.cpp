@@ -57,6 +57,7 @@ std::string describe_time(const Run& run) {
 std::string_view evidence_in_words(Evidence source, const CorrectedRun& corrected) {
   if (source == Evidence::kLogged) return "as logged";
   if (source != Evidence::kPartial) return name_of(source);
+  if (may_hold_other_work(corrected.records)) return "perhaps with another job's";
   const std::vector<NodeUse> nodes =
       corrected.is_running ? node_uses(corrected) : std::vector<NodeUse>();
   return !nodes.empty() && std::ranges::all_of(nodes, &NodeUse::is_complete) ? "measured so far"

@@ -218,7 +218,7 @@ def test_ssh_to_a_host_that_the_job_does_not_hold_is_a_gap_where_it_leaves(rig, 
         rig.job(job_id, ssh).wait_for_output("in\n")
     wait_until(lambda: "ambiguous_ssh" in rig.open_jobs()["3.head"]["gaps"], "it is noticed")
     assert [rig.end(f"{number}.head").get("gaps") for number in (1, 2, 3)] == [
-        ["ssh_to_other_host"], None, ["ambiguous_ssh"]]
+        ["ssh_to_other_host"], None, ["ambiguous_ssh", "ssh_from_other_job"]]
 
 
 def test_a_job_that_never_ran_gains_no_later_work(rig, sshd):

@@ -82,9 +82,11 @@ const Scheduler& Arguments::scheduler() const {
 
 void check_counts(const Command& command, const Arguments& arguments) {
   for (const Option& option : command.options) {
-    if (!option.repeatable && arguments.all(option.name).size() > 1) {
-      throw UsageError(fmt::format("--{} is given more than once", option.name));
-    }
+    if (option.repeatable || arguments.all(option.name).size() <= 1) continue;
+    throw UsageError(
+        arguments.from_config.contains(option.name)
+            ? fmt::format("{}: {} is set more than once", arguments.config.path, option.name)
+            : fmt::format("--{} is given more than once", option.name));
   }
   const Operands& wanted = command.operands;
   if (arguments.operands.size() < wanted.least) {

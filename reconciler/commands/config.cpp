@@ -43,7 +43,7 @@ Config read_config(const std::optional<std::string>& named) {
         fmt::format("{}: {}; the keys are {}, and in a section [cluster.NAME] {}", path, cause,
                     fmt::join(kKeys, ", "), fmt::join(kClusterKeys, ", ")));
   };
-  Config config;
+  Config config{path};
   try {
     for (const po::option& entry : po::parse_config_file(text, {}, true).options) {
       const std::string_view name = entry.string_key;

@@ -10,6 +10,7 @@ namespace jobmeter {
 using ConfigKeys = std::map<std::string, std::vector<std::string>>;
 
 struct Config {
+  std::string path;  // Empty if there is no file.
   ConfigKeys keys;
   std::map<std::string, ConfigKeys> clusters;  // The sections [cluster.NAME].
 };

@@ -172,6 +172,15 @@ def test_one_config_file_names_several_clusters(site, end_record):
     assert "'cluster.elm.db'" in site.run("reconcile", "--config", config, status=1).stderr
 
 
+def test_a_repeated_setting_is_blamed_on_where_it_stands(site, end_record):
+    log, config = site.write("log", end_record()), site.write("conf", "cluster = a\ncluster = b\n")
+    assert f"{config}: cluster is set more than once" in site.run(
+        "reconcile", "--config", config, log, status=2).stderr
+    assert "--cluster is given more than once" in site.run(
+        "reconcile", "--config", config, "--cluster=a", "--cluster=b", log, status=2).stderr
+    site.run("reconcile", "--config", config, "--cluster=a", log)
+
+
 def test_first_reconcile_makes_the_databases_folder(site, end_record):
     site.db = site.folder / "jobmeter/jobmeter.db"
     site.run("reconcile", site.write("log", end_record()))

@@ -15,6 +15,7 @@
 
 #include "parsers/text.h"
 #include "reconciler/web/http/beast.h"
+#include "reconciler/web/http/unsent_bytes.h"
 
 // clang-format off
 #include <boost/asio/local/stream_protocol.hpp>
@@ -38,6 +39,7 @@ constexpr std::size_t kQuickThreads = 4;
 constexpr std::size_t kLengthyThreads = 2;
 constexpr auto kTimeToAsk = 10s;
 constexpr auto kTimeInQueue = 10s;
+constexpr auto kTimeToWaitForRoom = 3s;
 constexpr auto kTimeToRead = 60s;
 constexpr auto kTimeToReadAtStop = 2s;
 constexpr auto kTimeToHangUp = 1s;
@@ -66,6 +68,7 @@ struct HttpConnection {
   std::optional<http::request_parser<http::empty_body>> parser;
   HttpRequest request;
   http::response<http::string_body> response;
+  std::size_t unsent_bytes = 0;  // Its part of UnsentBytes.
 };
 
 using SharedConnection = std::shared_ptr<HttpConnection>;
@@ -155,7 +158,7 @@ class HttpServer::Loop {
 
   void close(const SharedConnection& connection) {
     if (connections_.erase(connection) == 0) return;
-    unsent_bytes_ -= connection->response.body().size();
+    unsent_.remove(connection->unsent_bytes);
     AsioError ignored;
     connection->socket.close(ignored);
     connection->timer.cancel();
@@ -206,6 +209,8 @@ class HttpServer::Loop {
     Response response = stopping_ || Clock::now() - connection->since > kTimeInQueue
                             ? refusal(503, "the service is busy, or is stopping")
                             : connection->listener.responder.answer(connection->request);
+    connection->unsent_bytes = connection->request.method == "HEAD" ? 0 : response.body.size();
+    unsent_.add(connection->unsent_bytes, kTimeToWaitForRoom);
     asio::post(io, [this, connection, response = std::move(response)]() mutable {
       send(connection, std::move(response), connection->parser->keep_alive() && !stopping_);
     });
@@ -214,7 +219,7 @@ class HttpServer::Loop {
   void send(const SharedConnection& connection, Response response, bool keep_alive) {
     log_access(*connection, response);
     const auto is_unread = [](const HttpConnection& one) { return !one.response.body().empty(); };
-    while (unsent_bytes_ + response.body.size() > kMostUnsentBytes && drop_slowest(is_unread)) {
+    while (unsent_.is_past_limit() && drop_slowest(is_unread)) {
     }
     auto& message = connection->response;
     message.result(static_cast<unsigned>(response.status));
@@ -223,12 +228,12 @@ class HttpServer::Loop {
     message.keep_alive(keep_alive);
     message.content_length(response.body.size());
     if (connection->request.method != "HEAD") message.body() = std::move(response.body);
-    unsent_bytes_ += message.body().size();
     begin(connection, Phase::kReader, stopping_ ? kTimeToReadAtStop : kTimeToRead);
     http::async_write(connection->socket, message,
                       [this, connection, keep_alive](AsioError error, std::size_t) {
                         if (error || !connections_.contains(connection)) return close(connection);
-                        unsent_bytes_ -= std::exchange(connection->response, {}).body().size();
+                        std::exchange(connection->response, {});  // Assigning keeps the memory.
+                        unsent_.remove(std::exchange(connection->unsent_bytes, 0));
                         if (keep_alive && !stopping_) return read(connection);
                         connection->socket.shutdown(asio::socket_base::shutdown_send, error);
                         begin(connection, Phase::kHangUp, kTimeToHangUp);
@@ -265,7 +270,7 @@ class HttpServer::Loop {
   asio::signal_set signals_{io, SIGTERM, SIGINT};
   std::list<HttpListener> listeners_;
   std::set<SharedConnection> connections_;
-  std::size_t unsent_bytes_ = 0;
+  UnsentBytes unsent_{kMostUnsentBytes};
   std::atomic<bool> stopping_ = false;
   asio::thread_pool quick_{kQuickThreads};
   asio::thread_pool lengthy_{kLengthyThreads};

@@ -1,6 +1,7 @@
 """The service's life, its limits, and bad requests."""
 
 import contextlib
+import http.client
 import os
 import pwd
 import re
@@ -9,6 +10,7 @@ import socket
 import sqlite3
 import stat
 import subprocess
+import time
 
 import pytest
 from serving import Munged, Service, answer_on, exchange
@@ -137,6 +139,31 @@ def test_slow_clients_hold_up_nobody(big_site):
             assert slow_askers[0].recv(1) == b""
         assert len(answer_on(slow_readers[0]).json()) == 1500
         service.stop()
+
+
+@pytest.mark.parametrize("clients_read", [True, False])
+def test_past_32_mb_of_unread_answers_only_a_dawdler_is_closed(big_site, clients_read):
+    with (Service(big_site.program, big_site.db, "--max-seconds", 60) as service,
+          contextlib.ExitStack() as stack):
+        def ask():
+            connection = stack.enter_context(service.connect())
+            connection.sendall(b"GET /api/v1/jobs HTTP/1.1\r\nX-Remote-User: wren\r\n\r\n")
+            return connection
+
+        whole = service.get("/api/v1/jobs", "wren").text
+        unread = []
+        for _ in range((32 << 20) // len(whole)):
+            unread.append(ask())
+            unread[-1].recv(1, socket.MSG_PEEK)
+        one_too_many = ask()
+        if clients_read:
+            time.sleep(0.3)  # For its answer to be made.
+            assert answer_on(unread[0]).text == whole
+        assert answer_on(one_too_many).text == whole
+        if not clients_read:
+            with pytest.raises(http.client.IncompleteRead):
+                answer_on(unread[0])
+        assert answer_on(unread[1]).text == whole
 
 
 def test_it_answers_during_a_write_and_survives_a_replaced_database(new_site, repo_root):

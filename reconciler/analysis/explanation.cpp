@@ -10,6 +10,7 @@
 #include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -147,7 +148,8 @@ std::string describe_source(const CorrectedRun& corrected) {
                        format_duration(corrected.estimate->high_s));
   }
   if (source != Evidence::kPartial) return "unknown";
-  if (may_hold_other_work(corrected.records)) return "partial: it may include another job's work";
+  if (std::ranges::any_of(corrected.records, may_hold_other_work))
+    return "partial: it may include another job's work";
   const std::int64_t measured = measured_node_count(corrected);
   return corrected.run.node_count > measured
              ? fmt::format("partial: a lower bound, measured on {} of {} nodes", measured,
@@ -168,6 +170,7 @@ std::vector<std::string> describe_flags(const CorrectedRun& corrected) {
       "a host that the log does not list has a record of this job, not counted",
       "the logged walltime is longer than the time from start to end, as after a checkpoint or "
       "where the site scales walltimes",
+      "what the nodes measured may be too high",
   };
   std::vector<std::string> notes;
   for (std::size_t bit = 0; bit < kMeanings.size(); ++bit) {

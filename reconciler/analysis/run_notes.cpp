@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reconciler/analysis/slow_nodes.h"
+#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/units.h"
 #include "schema/slow_frequency.h"
 
@@ -20,11 +21,6 @@ SpeedSample speed_sample_of(const NodeRecord& record) {
           .cpu_usec = record.cpu_usec,
           .mhz = record.hardware.cpu_mhz.value(),
           .busy_usec = record.hardware.cpu_mhz_busy_usec.value_or(record.cpu_usec)};
-}
-
-bool some_node_has_gap(std::span<const NodeRecord> records, std::string_view gap) {
-  return std::ranges::any_of(
-      records, [&](const NodeRecord& record) { return std::ranges::count(record.gaps, gap) > 0; });
 }
 
 }  // namespace
@@ -68,8 +64,9 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
     return fmt::format("Energy: {}, {}.", amount, words.logged_energy);
   }
   const bool is_partial = energy->source == Evidence::kPartial;
+  const bool is_bound = is_partial && std::ranges::none_of(records, may_hold_other_work);
   std::string text =
-      fmt::format("Energy: {}{} by the meter {}, which covers {}.", is_partial ? "at least " : "",
+      fmt::format("Energy: {}{} by the meter {}, which covers {}.", is_bound ? "at least " : "",
                   amount, energy->meter, scope_in_words(energy->scope));
   if (energy->sharing == "exclusive") {
     text += " The job had what was metered to itself.";
@@ -85,14 +82,14 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
   return text;
 }
 
-bool may_hold_other_work(std::span<const NodeRecord> records) {
-  return some_node_has_gap(records, "ssh_from_other_job");
-}
-
 std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records,
                                                  const SchedulerWords& words) {
-  const auto has = [&](const char* gap) { return some_node_has_gap(records, gap); };
-  if (may_hold_other_work(records)) {
+  const auto has = [&](const char* gap) {
+    return std::ranges::any_of(records, [&](const NodeRecord& record) {
+      return std::ranges::count(record.gaps, gap) > 0;
+    });
+  };
+  if (std::ranges::any_of(records, may_hold_other_work)) {
     return "Another of your jobs ran a command over ssh on one of this job's nodes, and that work "
            "may be counted here; have each job ask for every node that it uses.";
   }

@@ -29,9 +29,6 @@ bool ran_slowly(const NodeRecord& record);
 // The mean over the nodes, and its source.
 std::optional<std::string> explain_frequency(std::span<const NodeRecord> records);
 
-// Whether the count may include another job's work. It is then no lower bound.
-bool may_hold_other_work(std::span<const NodeRecord> records);
-
 // The gaps that the job's owner can avoid, and how.
 std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> records,
                                                  const SchedulerWords& words);

@@ -10,6 +10,7 @@
 #include "parsers/values.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -57,7 +58,8 @@ std::string describe_time(const Run& run) {
 std::string_view evidence_in_words(Evidence source, const CorrectedRun& corrected) {
   if (source == Evidence::kLogged) return "as logged";
   if (source != Evidence::kPartial) return name_of(source);
-  if (may_hold_other_work(corrected.records)) return "perhaps with another job's";
+  if (std::ranges::any_of(corrected.records, may_hold_other_work))
+    return "partial, and perhaps too high";
   const std::vector<NodeUse> nodes =
       corrected.is_running ? node_uses(corrected) : std::vector<NodeUse>();
   return !nodes.empty() && std::ranges::all_of(nodes, &NodeUse::is_complete) ? "measured so far"
@@ -96,12 +98,14 @@ std::string describe_memory(const CorrectedRun& corrected) {
       !is_logged && std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
         return record.hardware.peak_memory_source == "sampled";
       });
+  const char* const in_samples =
+      corrected.peak_memory_source == Evidence::kMeasured ? " in samples" : ", from samples";
   return fmt::format(
       "peak of {}{}, {}{}", format_bytes(peak),
       held > 0 ? fmt::format(" of the {} held{}", format_bytes(held),
                              percent_of(static_cast<double>(peak), static_cast<double>(held)))
                : "",
-      evidence_in_words(corrected.peak_memory_source, corrected), is_sampled ? " in samples" : "");
+      evidence_in_words(corrected.peak_memory_source, corrected), is_sampled ? in_samples : "");
 }
 
 std::string describe_gpus(const CorrectedRun& corrected) {

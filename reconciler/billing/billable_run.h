@@ -52,6 +52,7 @@ struct BillableRun {
   std::int64_t end_time = 0;
   bool finished = true;  // Else it is billed only under --bill-unfinished.
   bool suspect = false;
+  bool has_other_work = false;  // Perhaps: see kOtherWork.
   bool exclusive = false;
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> requested_walltime_s;

@@ -143,6 +143,7 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
                           .energy_source = run.energy_source,
                           .flags = choice.not_member ? kNotMember : 0U},
                 .quantities = {.runs = 1}};
+  if (run.has_other_work) charge.terms.flags |= kMayBeTooHigh;
 
   if (rate != nullptr && rate->uses(kCoreHour) && (run.exclusive || rate->whole_node)) {
     set_count(charge, kCoreHour, whole_node_core_s(run, policy, charge.terms));

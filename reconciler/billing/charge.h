@@ -30,6 +30,7 @@ enum ChargeFlag : std::uint32_t {
   kNodeSizeUnknown = 64,
   kEstimateNotBilled = 128,
   kFirstFormulaFailed = 256,  // The next bits are for the other formulas.
+  kMayBeTooHigh = 65536,      // Its partial figures may include another job's work.
 };
 
 // All of a charge but its quantities. Runs with the same terms are added up.

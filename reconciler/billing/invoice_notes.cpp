@@ -41,7 +41,9 @@ std::optional<std::int64_t> known_count(const Charge& charge, Item item) {
   return charge.terms.knows(item) ? std::optional(charge.quantities.counts[item]) : std::nullopt;
 }
 
-const char* meaning_of(Evidence evidence) {
+const char* meaning_of(Evidence evidence, const Terms& terms) {
+  if (evidence == Evidence::kPartial && terms.has(kMayBeTooHigh))
+    return "Measured in part: may include work of another job of the user";
   constexpr std::array kMeanings = {"Neither measured nor logged", "Measured on every node",
                                     "Measured in part: a lower bound", "As the scheduler logged it",
                                     "Estimated, as the log missed it"};
@@ -95,11 +97,11 @@ std::vector<InvoiceLine> evidence_lines(const std::string& month,
     if (terms.has(kEstimateNotBilled)) {
       cput_s = checked_sum(cput_s.value_or(0), charge.quantities.unbilled_estimate_s);
     }
-    notes.add(LineKind::kEvidence, name_of(terms.cput_source), meaning_of(terms.cput_source),
+    notes.add(LineKind::kEvidence, name_of(terms.cput_source), meaning_of(terms.cput_source, terms),
               charge, kCpuHour, cput_s);
     if (policy.rate(terms.rate_id)->uses(kKwh) && terms.knows(kKwh)) {
-      notes.add(LineKind::kEvidence, name_of(terms.energy_source), meaning_of(terms.energy_source),
-                charge, kKwh, known_count(charge, kKwh));
+      notes.add(LineKind::kEvidence, name_of(terms.energy_source),
+                meaning_of(terms.energy_source, terms), charge, kKwh, known_count(charge, kKwh));
     }
   }
   return notes.lines();

@@ -15,4 +15,7 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match = 
 // flag or a fuller copy of the same record is no reason to lose one that a closed month has frozen.
 void keep_estimate(const StoredRun& before, const Run& run, Figures& figures);
 
+// Whether the node's count may include another job's work. It is then no lower bound.
+bool may_hold_other_work(const NodeRecord& record);
+
 }  // namespace jobmeter

@@ -71,11 +71,12 @@ enum RunFlag : std::uint32_t {
   kLoggedHigher = 64,
   kStrayRecord = 128,
   kWalltimeAboveElapsed = 256,
+  kOtherWork = 512,
 };
 
 inline constexpr std::array kRunFlagNames = {
-    "suspect",        "conflict",      "walltime_derived", "start_derived",         "end_derived",
-    "nodes_released", "logged_higher", "stray_record",     "walltime_above_elapsed"};
+    "suspect",        "conflict",      "walltime_derived", "start_derived",          "end_derived",
+    "nodes_released", "logged_higher", "stray_record",     "walltime_above_elapsed", "other_work"};
 
 // Those that follow from a run's other fields. The reader sets the rest of a Run's, which are
 // facts.

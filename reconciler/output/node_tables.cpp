@@ -9,6 +9,7 @@
 
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/run_energy.h"
 #include "reconciler/model/wording.h"
 
@@ -32,8 +33,9 @@ Cell energy_on_node(const NodeRecord& record, std::int64_t cores, bool exclusive
   const auto energy =
       run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, std::nullopt, "");
   if (!energy) return {};
-  return fmt::format("{}{} {}", energy->source == Evidence::kPartial ? ">" : "",
-                     format_joules(energy->joules), energy->sharing);
+  const bool is_bound = energy->source == Evidence::kPartial && !may_hold_other_work(record);
+  return fmt::format("{}{} {}", is_bound ? ">" : "", format_joules(energy->joules),
+                     energy->sharing);
 }
 
 bool has_hardware_to_show(const NodeRecord& record) {

@@ -86,6 +86,7 @@ class BillableReader {
     if ((parts_ & kQosPart) != 0) runs_.read(run.qos);
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & kSuspect) != 0;
+    run.has_other_work = (flags & kOtherWork) != 0;
     run.recorded_nodes.clear();
     if (!run.requested) run.requested = [this] { return requested(); };
     return true;

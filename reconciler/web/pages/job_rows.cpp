@@ -37,7 +37,7 @@ std::vector<std::string> listed_columns(bool running) {
                                "measured_node_count", "measured_time"});
   } else {
     names.insert(names.end(), {"run_key", "end_time", "outcome", "walltime_s", "core_s", "cput_s",
-                               "cput_source"});
+                               "cput_source", "flags"});
   }
   return names;
 }
@@ -58,10 +58,13 @@ Html held_cell(const ListedJob& job) {
       "Held", job.number("core_count") ? counted(job.whole("core_count"), "core") : "–", remark);
 }
 
-Html busy_cell(std::optional<double> cput_s, double core_s, Evidence source) {
+Html busy_cell(std::optional<double> cput_s, double core_s, Evidence source,
+               bool may_be_too_high = false) {
   if (!cput_s || core_s <= 0) return labelled_cell("Cores busy", "–", "not known");
   const bool is_partial = source == Evidence::kPartial;
-  const char* const sign = is_partial ? "≥ " : source == Evidence::kEstimated ? "≈ " : "";
+  const char* const sign = is_partial && !may_be_too_high   ? "≥ "
+                           : source == Evidence::kEstimated ? "≈ "
+                                                            : "";
   return labelled_cell("Cores busy",
                        gauge({{"", is_partial ? "measured" : name_of(source)}}, {*cput_s}, core_s),
                        fmt::format("{}{:.0f}%, {}", sign, 100 * *cput_s / core_s, name_of(source)));
@@ -100,7 +103,8 @@ Html ended_cells(const ListedJob& job, const Calendar& calendar) {
                        to_the_minute(calendar, job.whole("end_time"))) +
          held_cell(job) + labelled_cell("Time", format_duration(job.whole("walltime_s"))) +
          busy_cell(job.number("cput_s"), job.number("core_s").value_or(0),
-                   source.empty() ? Evidence::kUnknown : value_named<Evidence>(source));
+                   source.empty() ? Evidence::kUnknown : value_named<Evidence>(source),
+                   job.text("flags").find("other_work") != std::string::npos);
 }
 
 Html charge_cell(const BillableRun* run, const Policy& policy) {

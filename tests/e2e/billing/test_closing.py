@@ -249,6 +249,22 @@ def test_a_waiver_finds_its_job_among_those_whose_numbers_begin_alike(site):
         assert [row["run_key"] for row in site.csv("waive --dry-run", key)] == [key]
 
 
+@pytest.mark.parametrize("price, warned", [("--cpu-hour", True), ("--core-hour", False)])
+def test_a_count_that_may_hold_another_jobs_work_is_billed_as_no_lower_bound(site, price, warned):
+    site.record(site.job(cput=0), HOUR, gaps=["service_down"])
+    site.record(site.job(cput=0), 2 * HOUR, gaps=["ambiguous_ssh", "ssh_from_other_job"])
+    site.reconcile()
+    site.run(f"rate set --from 2024 --currency EUR {price} 1")
+    assert [(row["description"], float(row["quantity"])) for row in site.lines_of("evidence")] == [
+        ("Measured in part: a lower bound", 1),
+        ("Measured in part: may include work of another job of the user", 2)]
+    assert [row["job_id"] for row in site.csv("jobs --flag other_work")] == ["2.oak"]
+    assert site.sql("SELECT job_id FROM charges WHERE flags = 'other_work'") == [["2.oak"]]
+    warnings = site.run("close --month 2024-03").stderr
+    assert ("1 run perhaps billed for another job's work" in warnings) == warned
+    site.run("verify")
+
+
 def test_a_negative_credit_is_called_a_charge(closed):
     closed.run("credit --payer owls --amount=-3 --reason", "credited twice")
     assert [(row["description"], row["amount"]) for row in closed.lines_of("credit", "2024-04")

@@ -58,12 +58,14 @@ def test_job_tells_its_owner_how_to_have_ambiguous_ssh_work_counted(site, end_re
 def test_a_count_that_may_hold_another_jobs_work_is_called_no_lower_bound(site, end_record):
     record = {"v": 1, "job_id": "1.oak", "host": "n1", "user": "wren", "opened_ms": 1709546400000,
               "closed_ms": 1709550000000, "closed_by": "epilogue", "cpu_usec": 3000000000,
-              "gaps": ["ambiguous_ssh", "ssh_from_other_job"]}
+              "gaps": ["ambiguous_ssh", "ssh_from_other_job"], "meter": "rapl", "meter_scope": "cpu",
+              "node_slots": 16, "node_energy_uj": 9 * 10**9, "active_energy_uj": 10**9}
     records = site.write("records/n1/20240304.jsonl", json.dumps(record) + "\n").parent
     site.run("reconcile", "--records", records, site.write("log", end_record(cput="0")))
     page = " ".join(site.run("job", "1").stdout.split())
     assert "partial: it may include another job's work" in page and "may be counted here" in page
-    assert "lower bound" not in page and "counted for none" not in page
+    assert "Energy: 1000 J" in page
+    assert not any(claim in page for claim in ("lower bound", "counted for none", ">1000 J"))
 
 
 def test_job_shows_each_run_and_calls_an_estimate_one(example):

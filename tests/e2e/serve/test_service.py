@@ -214,3 +214,13 @@ def test_it_needs_only_the_group_of_the_packaged_database(new_site):
             site.job()
             site.reconcile()
             assert {len(service.get("/api/v1/jobs", "heron").json()) for _ in range(8)} == {2}
+
+
+def test_only_a_lower_bound_is_listed_as_one(new_site):
+    site = new_site()
+    site.record(site.job(cput=0), 900, gaps=["service_down"])
+    site.record(site.job(cput=0), 1800, gaps=["ambiguous_ssh", "ssh_from_other_job"])
+    site.reconcile()
+    with Service(site.program, site.db) as service:
+        page = service.get("/jobs", "wren").text
+    assert re.findall(r">([^>]*), partial<", page) == ["50%", "≥ 25%"]

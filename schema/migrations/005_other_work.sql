@@ -1,0 +1,1 @@
+-- No table changes. The views, which are made anew after each migration, name the flag other_work.

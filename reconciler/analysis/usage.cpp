@@ -7,6 +7,7 @@
 
 #include "reconciler/analysis/run_notes.h"
 #include "reconciler/model/units.h"
+#include "reconciler/model/wording.h"
 
 namespace jobmeter {
 namespace {
@@ -90,9 +91,9 @@ std::string Usage::explain_co2e() const {
         fmt::format("{:.2f} kWh for {}", joules / kJoulesPerKwh, scope_in_words(scope)));
     without_factor_j -= joules;
   }
-  std::string text = fmt::format("CO2e is of {}. Runs with {:.0f}% of the core hours were metered.",
+  std::string text = fmt::format("CO2e is of {}. Runs with {} of the core hours were metered.",
                                  fmt::join(parts, "; "),
-                                 100 * ratio(metered_core_s, core_s.or_zero()).value_or(0));
+                                 format_share(ratio(metered_core_s, core_s.or_zero()).value_or(0)));
   if (without_factor_j / kJoulesPerKwh >= 0.005)
     text += fmt::format(" Another {:.2f} kWh have no factor.", without_factor_j / kJoulesPerKwh);
   return text;

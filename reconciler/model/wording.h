@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -21,6 +22,18 @@ inline std::string format_bytes(std::int64_t bytes) {
   if (mebibytes < 1) return fmt::format("{:.0f} KiB", mebibytes * 1024);
   return mebibytes < 1024 ? fmt::format("{:.0f} MiB", mebibytes)
                           : fmt::format("{:.1f} GiB", mebibytes / 1024);
+}
+
+// "37%". Only none is "0%" and only all is "100%": what rounds to those is "<1%" or ">99%".
+inline std::string format_share(double fraction, int decimals = 0) {
+  constexpr double kErrorOfSums = 1e-12;
+  const double step = std::pow(10, -decimals);
+  const double percent = 100 * fraction;
+  if (fraction > kErrorOfSums && percent <= step / 2)
+    return fmt::format("<{:.{}f}%", step, decimals);
+  if (fraction < 1 - kErrorOfSums && percent >= 100 - step / 2)
+    return fmt::format(">{:.{}f}%", 100 - step, decimals);
+  return fmt::format("{:.{}f}%", percent, decimals);
 }
 
 // Names for a sentence, however many there are: "n1, n2, ..., n10 and 990 more".

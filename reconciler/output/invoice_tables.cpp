@@ -7,6 +7,7 @@
 #include <span>
 
 #include "reconciler/billing/payer_details.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
@@ -142,7 +143,7 @@ Cell share_cell(const Invoice& invoice, const InvoiceLine& line) {
   }
   if (!line.count || all == 0) return {};
   const double percent = 100 * static_cast<double>(*line.count) / all;
-  return Cell::decimal(percent, 1).shown_as(fmt::format("{:.1f}%", percent));
+  return Cell::decimal(percent, 1).shown_as(format_share(percent / 100, 1));
 }
 
 InvoiceSection notes_section(const Invoice& invoice, LineKind kind, std::string title) {

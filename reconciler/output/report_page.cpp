@@ -39,7 +39,7 @@ Bar usage_bar(const std::string& label, const Usage& usage) {
 }
 
 std::string percent_text(std::optional<double> fraction) {
-  return fraction ? fmt::format("{:.0f}%", 100 * *fraction) : "–";
+  return fraction ? format_share(*fraction) : "–";
 }
 
 Html usage_chart(const Timeline& timeline, bool at_end) {

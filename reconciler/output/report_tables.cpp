@@ -6,6 +6,8 @@
 #include <cctype>
 #include <map>
 
+#include "reconciler/model/wording.h"
+
 namespace jobmeter {
 namespace {
 
@@ -20,7 +22,7 @@ Cell hours_cell(std::optional<double> seconds) { return units_cell(kCoreHour, se
 // A fraction for programs, a percentage for people.
 Cell fraction_cell(std::optional<double> fraction) {
   if (!fraction) return {};
-  return Cell::decimal(fraction, 4).shown_as(fmt::format("{:.0f}%", 100 * *fraction));
+  return Cell::decimal(fraction, 4).shown_as(format_share(*fraction));
 }
 
 Cell cost_cell(std::optional<Cost> cost, const Currency& currency) {

@@ -21,6 +21,20 @@ def test_a_row_has_runs_hours_efficiency_wait_energy_and_cost(site):
         "unbilled_runs": 0, "co2e_kg": None, "co2e_covers": None}]
 
 
+def test_nearly_all_and_next_to_none_are_not_shown_as_all_and_none(site):
+    site.record(site.job(seconds=100 * HOUR), 100 * HOUR, node_slots=1, meter="ipmi",
+                meter_scope="node", node_energy_uj=10**13, whole_node_energy_uj=10**13)
+    site.reconcile()
+    assert site.run("report").stdout.count(" 100%") == 4  # Busy and metered, with their totals.
+    site.job(seconds=60, cput=30, hosts="n2/0")
+    site.reconcile()
+    site.run("rate set --from 2024 --core-hour 1")
+    table, page = (site.run("report --format", form).stdout for form in ("table", "html"))
+    assert table.count(">99%") == 4 and "&#62;99% metered" in page
+    invoice = site.run("invoice --month 2024-03").stdout
+    assert ">99.9%" in invoice and "<0.1%" in invoice
+
+
 @pytest.mark.parametrize("by", ["user", "group", "account", "payer", "queue", "cluster", "node",
                                 "day", "month", "diagnosis", "outcome", "parent", "top_payer"])
 def test_every_grouping_adds_up_to_the_runs(full_site, by):

@@ -103,7 +103,8 @@ def fill_with_units(site):
             gpu_busy_usec=3 * HOUR * 10**6, peak_gpu_memory_bytes=2**33,
             timeline={"step_s": 7200, "cpu_percent": [780, None], "memory_mib": [512, 1024]})
     big_job("2024-05-07 10", 51)
-    big_job("2024-05-08 10", 52)
+    site.record(big_job("2024-05-08 10", 52), 9 * HOUR,
+                gaps=["ambiguous_ssh", "ssh_from_other_job"])
     big_job("2024-05-19 22", 53, kind="S")
     site.reconcile("--cluster", "oak")
     site.run("reconcile --cluster elm", shutil.copy(

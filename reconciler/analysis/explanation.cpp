@@ -148,7 +148,7 @@ std::string describe_source(const CorrectedRun& corrected) {
                        format_duration(corrected.estimate->high_s));
   }
   if (source != Evidence::kPartial) return "unknown";
-  if (std::ranges::any_of(corrected.records, may_hold_other_work))
+  if (std::ranges::any_of(corrected.records, tells_of_other_work))
     return "partial: it may include another job's work";
   const std::int64_t measured = measured_node_count(corrected);
   return corrected.run.node_count > measured

@@ -64,7 +64,7 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
     return fmt::format("Energy: {}, {}.", amount, words.logged_energy);
   }
   const bool is_partial = energy->source == Evidence::kPartial;
-  const bool is_bound = is_partial && std::ranges::none_of(records, may_hold_other_work);
+  const bool is_bound = is_partial && std::ranges::none_of(records, tells_of_other_work);
   std::string text =
       fmt::format("Energy: {}{} by the meter {}, which covers {}.", is_bound ? "at least " : "",
                   amount, energy->meter, scope_in_words(energy->scope));
@@ -89,7 +89,7 @@ std::optional<std::string> explain_doubtful_work(std::span<const NodeRecord> rec
       return std::ranges::count(record.gaps, gap) > 0;
     });
   };
-  if (std::ranges::any_of(records, may_hold_other_work)) {
+  if (std::ranges::any_of(records, tells_of_other_work)) {
     return "Another of your jobs ran a command over ssh on one of this job's nodes, and that work "
            "may be counted here; have each job ask for every node that it uses.";
   }

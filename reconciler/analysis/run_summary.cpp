@@ -58,7 +58,7 @@ std::string describe_time(const Run& run) {
 std::string_view evidence_in_words(Evidence source, const CorrectedRun& corrected) {
   if (source == Evidence::kLogged) return "as logged";
   if (source != Evidence::kPartial) return name_of(source);
-  if (std::ranges::any_of(corrected.records, may_hold_other_work))
+  if (std::ranges::any_of(corrected.records, tells_of_other_work))
     return "partial, and perhaps too high";
   const std::vector<NodeUse> nodes =
       corrected.is_running ? node_uses(corrected) : std::vector<NodeUse>();

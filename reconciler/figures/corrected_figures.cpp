@@ -55,7 +55,7 @@ void measure(const Run& run, const CputRules& rules, const std::vector<HeldNode>
       ambiguous_usec += record->ambiguous_usec.value_or(0);
       if (!record->gaps.empty() || is_running_total(*record)) complete = false;
       if (record->user != run.user) figures.flags |= kSuspect;
-      if (may_hold_other_work(*record)) figures.flags |= kOtherWork;
+      if (tells_of_other_work(*record)) figures.flags |= kOtherWork;
     }
   }
   figures.measured_cput_s = rounded_seconds(cpu_usec);
@@ -87,7 +87,7 @@ bool is_to_be_estimated(const Run& run, const Cluster& cluster) {
 
 }  // namespace
 
-bool may_hold_other_work(const NodeRecord& record) {
+bool tells_of_other_work(const NodeRecord& record) {
   return std::ranges::count(record.gaps, "ssh_from_other_job") > 0;
 }
 

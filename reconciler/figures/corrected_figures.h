@@ -15,7 +15,8 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match = 
 // flag or a fuller copy of the same record is no reason to lose one that a closed month has frozen.
 void keep_estimate(const StoredRun& before, const Run& run, Figures& figures);
 
-// Whether the node's count may include another job's work. It is then no lower bound.
-bool may_hold_other_work(const NodeRecord& record);
+// Whether this node saw another job send work to one of the run's nodes. The run's figures are then
+// no lower bounds.
+bool tells_of_other_work(const NodeRecord& record);
 
 }  // namespace jobmeter

@@ -29,11 +29,12 @@ Cell marked_if_sampled(const std::optional<std::string>& text,
   return text ? Cell((source == "sampled" ? "~" : "") + *text) : Cell();
 }
 
-Cell energy_on_node(const NodeRecord& record, std::int64_t cores, bool exclusive) {
-  const auto energy =
-      run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, std::nullopt, "");
+Cell energy_on_node(const NodeRecord& record, std::int64_t cores, const CorrectedRun& corrected) {
+  const auto energy = run_energy(std::vector<HeldNode>{{cores, {&record}}}, corrected.run.exclusive,
+                                 std::nullopt, "");
   if (!energy) return {};
-  const bool is_bound = energy->source == Evidence::kPartial && !may_hold_other_work(record);
+  const bool is_bound = energy->source == Evidence::kPartial &&
+                        std::ranges::none_of(corrected.records, tells_of_other_work);
   return fmt::format("{}{} {}", is_bound ? ">" : "", format_joules(energy->joules),
                      energy->sharing);
 }
@@ -75,7 +76,7 @@ PageTable hardware_table(const std::vector<NodeUse>& nodes, const CorrectedRun& 
           {record->host, node.cpu_mhz, node.cpus_allowed,
            marked_if_sampled(node.cpus_used, node.cpus_used_source), node.gpus,
            marked_if_sampled(bytes(node.peak_memory_bytes), node.peak_memory_source),
-           energy_on_node(*record, use.cores.value_or(0), corrected.run.exclusive)});
+           energy_on_node(*record, use.cores.value_or(0), corrected)});
       if (has_gpu_use)
         table.rows.back().insert(table.rows.back().end(), {in_seconds(node.gpu_busy_usec),
                                                            bytes(node.peak_gpu_memory_bytes)});

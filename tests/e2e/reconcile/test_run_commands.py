@@ -56,16 +56,18 @@ def test_job_tells_its_owner_how_to_have_ambiguous_ssh_work_counted(site, end_re
 
 
 def test_a_count_that_may_hold_another_jobs_work_is_called_no_lower_bound(site, end_record):
-    record = {"v": 1, "job_id": "1.oak", "host": "n1", "user": "wren", "opened_ms": 1709546400000,
-              "closed_ms": 1709550000000, "closed_by": "epilogue", "cpu_usec": 3000000000,
-              "gaps": ["ambiguous_ssh", "ssh_from_other_job"], "meter": "rapl", "meter_scope": "cpu",
-              "node_slots": 16, "node_energy_uj": 9 * 10**9, "active_energy_uj": 10**9}
-    records = site.write("records/n1/20240304.jsonl", json.dumps(record) + "\n").parent
-    site.run("reconcile", "--records", records, site.write("log", end_record(cput="0")))
+    for host, gaps in {"n1": ["ambiguous_ssh", "ssh_from_other_job"], "n2": ["reboot"]}.items():
+        record = {"v": 1, "job_id": "1.oak", "host": host, "user": "wren", "gaps": gaps,
+                  "opened_ms": 1709546400000, "closed_ms": 1709550000000, "closed_by": "epilogue",
+                  "cpu_usec": 3000000000, "meter": "rapl", "meter_scope": "cpu", "node_slots": 16,
+                  "node_energy_uj": 9 * 10**9, "active_energy_uj": 4 * 10**8}
+        site.write(f"records/{host}/20240304.jsonl", json.dumps(record) + "\n")
+    log = site.write("log", end_record(cput="0").replace("=n1/0", "=n1/0+n2/0"))
+    site.run("reconcile", "--records", site.folder / "records", log)
     page = " ".join(site.run("job", "1").stdout.split())
     assert "partial: it may include another job's work" in page and "may be counted here" in page
-    assert "Energy: 1000 J" in page
-    assert not any(claim in page for claim in ("lower bound", "counted for none", ">1000 J"))
+    assert "Energy: 800 J" in page and page.count(" 400 J shared") == 2
+    assert not any(claim in page for claim in ("lower bound", "counted for none", ">400 J"))
 
 
 def test_job_shows_each_run_and_calls_an_estimate_one(example):

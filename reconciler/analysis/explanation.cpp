@@ -10,7 +10,6 @@
 #include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
-#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -148,8 +147,7 @@ std::string describe_source(const CorrectedRun& corrected) {
                        format_duration(corrected.estimate->high_s));
   }
   if (source != Evidence::kPartial) return "unknown";
-  if (std::ranges::any_of(corrected.records, tells_of_other_work))
-    return "partial: it may include another job's work";
+  if (corrected.may_hold_other_work()) return "partial: it may include another job's work";
   const std::int64_t measured = measured_node_count(corrected);
   return corrected.run.node_count > measured
              ? fmt::format("partial: a lower bound, measured on {} of {} nodes", measured,

@@ -10,7 +10,6 @@
 #include "parsers/values.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
-#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -58,8 +57,7 @@ std::string describe_time(const Run& run) {
 std::string_view evidence_in_words(Evidence source, const CorrectedRun& corrected) {
   if (source == Evidence::kLogged) return "as logged";
   if (source != Evidence::kPartial) return name_of(source);
-  if (std::ranges::any_of(corrected.records, tells_of_other_work))
-    return "partial, and perhaps too high";
+  if (corrected.may_hold_other_work()) return "partial, and perhaps too high";
   const std::vector<NodeUse> nodes =
       corrected.is_running ? node_uses(corrected) : std::vector<NodeUse>();
   return !nodes.empty() && std::ranges::all_of(nodes, &NodeUse::is_complete) ? "measured so far"

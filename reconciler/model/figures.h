@@ -74,6 +74,8 @@ struct StoredRun {
 
 // All that is known of a run.
 struct CorrectedRun : Figures {
+  bool may_hold_other_work() const { return (flags & kOtherWork) != 0; }
+
   Run run;
   std::string run_key;
   std::string cluster;

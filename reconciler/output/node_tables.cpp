@@ -9,7 +9,6 @@
 
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
-#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/run_energy.h"
 #include "reconciler/model/wording.h"
 
@@ -33,8 +32,7 @@ Cell energy_on_node(const NodeRecord& record, std::int64_t cores, const Correcte
   const auto energy = run_energy(std::vector<HeldNode>{{cores, {&record}}}, corrected.run.exclusive,
                                  std::nullopt, "");
   if (!energy) return {};
-  const bool is_bound = energy->source == Evidence::kPartial &&
-                        std::ranges::none_of(corrected.records, tells_of_other_work);
+  const bool is_bound = energy->source == Evidence::kPartial && !corrected.may_hold_other_work();
   return fmt::format("{}{} {}", is_bound ? ">" : "", format_joules(energy->joules),
                      energy->sharing);
 }

@@ -1,5 +1,6 @@
 #include "reconciler/analysis/coverage.h"
 
+#include <cmath>
 #include <set>
 
 #include "reconciler/figures/matching.h"
@@ -19,6 +20,8 @@ struct NodeFindings {
 double Coverage::measured_percent() const {
   return 100.0 * static_cast<double>(measured) / static_cast<double>(runs());
 }
+
+double Coverage::shown_percent() const { return std::floor(measured_percent() * 10) / 10; }
 
 Coverage& Coverage::operator+=(const Coverage& other) {
   measured += other.measured;

@@ -31,6 +31,7 @@ struct Coverage {
 
   std::int64_t runs() const { return measured + partial + missing; }
   double measured_percent() const;
+  double shown_percent() const;  // Rounded down to a tenth, so that 100 means every run.
   Coverage& operator+=(const Coverage& other);
 };
 

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <iostream>
 
 #include "parsers/text.h"
@@ -13,11 +12,6 @@
 
 namespace jobmeter {
 namespace {
-
-// Rounded down, so that 100 means every run.
-double shown_percent(const Coverage& coverage) {
-  return std::floor(coverage.measured_percent() * 10) / 10;
-}
 
 std::string counted_gaps(const std::map<std::string, std::int64_t>& gaps) {
   std::vector<std::string> parts;
@@ -49,7 +43,7 @@ void list_coverage(const Arguments& arguments, const CoverageTable& table, bool 
     if (is_whole && arguments.has("problems")) continue;
     listing.add({key.cluster, unless_empty(key.host), unless_empty(key.day), coverage.runs(),
                  coverage.measured, coverage.partial, coverage.missing,
-                 Cell::decimal(shown_percent(coverage), 1), counted_gaps(coverage.gaps),
+                 Cell::decimal(coverage.shown_percent(), 1), counted_gaps(coverage.gaps),
                  counted_gaps(coverage.energy_gaps)});
   }
   listing.finish();
@@ -61,7 +55,7 @@ void summarise_coverage(const CoverageTable& table, const std::string& period) {
   std::cout << fmt::format(
       "\nRuns that ended {}, counted on each of their nodes: {} measured ({:.1f}%), {} with gaps, "
       "{} without a record.\n",
-      period, all.measured, shown_percent(all), all.partial, all.missing);
+      period, all.measured, all.shown_percent(), all.partial, all.missing);
   if (all.missing == all.runs()) {
     std::cout << "There are no node records. Are the hooks installed, and does reconcile get "
                  "--records?\n";

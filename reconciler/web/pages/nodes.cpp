@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
@@ -62,11 +61,6 @@ Html slowed_runs_section(const Visit& visit, const SlowNodeReport& report) {
           html_note(html_sentence("`jobmeter waive --slowed` takes such runs off the bill.")));
 }
 
-// Rounded down, so that 100 means every run.
-double percent_measured(const Coverage& coverage) {
-  return std::floor(coverage.measured_percent() * 10) / 10;
-}
-
 Html coverage_chart(const CoverageTable& table) {
   std::map<std::string, Coverage> days;
   Coverage all;
@@ -83,7 +77,7 @@ Html coverage_chart(const CoverageTable& table) {
   }
   return html_note(fmt::format("Runs, counted on each of their nodes, on the days on which any "
                                "ended. {:.1f}% were measured.",
-                               percent_measured(all))) +
+                               all.shown_percent())) +
          standing_bars({{"Measured", "measured"}, {"With gaps", "logged"}, {"No record", "slow"}},
                        bars, 5);
 }
@@ -111,7 +105,7 @@ Html least_covered_nodes(const Visit& visit, const CoverageTable& table) {
     gaps.reserve(coverage.gaps.size());
     for (const auto& [gap, count] : coverage.gaps)
       gaps.push_back(fmt::format("{} ({})", gap, count));
-    rows.push_back({node.cluster, node.host, Cell::decimal(percent_measured(coverage), 1),
+    rows.push_back({node.cluster, node.host, Cell::decimal(coverage.shown_percent(), 1),
                     coverage.runs(), coverage.partial, coverage.missing,
                     fmt::to_string(fmt::join(gaps, ", "))});
   }

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "schema/node_record.h"
-#include "schema/timeline_text.h"
+#include "schema/written_record.h"
 
 namespace jobmeter {
 namespace {
@@ -191,7 +191,9 @@ void read_required(const Json* value, const char* name, T& field) {
   }
 }
 
-NodeRecord record_in(const ParsedJson& parsed) {
+NodeRecord record_in(std::string_view line) {
+  const ParsedJson parsed{std::string(line)};
+  if (parsed.result().IsError()) throw BadNodeRecord(fault_of(line, parsed.result()));
   if (!parsed.value().IsObject()) throw BadNodeRecord("not a JSON object");
   const std::vector<const Json*> values = values_in(parsed.value());
   auto value = values.begin();
@@ -203,10 +205,6 @@ NodeRecord record_in(const ParsedJson& parsed) {
   NodeRecord record;
   for_each_required_field(
       record, [&](const char* name, auto& field) { read_required(*value++, name, field); });
-  if (record.job_id.empty() || record.host.empty()) throw BadNodeRecord("no job id or no host");
-  if (std::max(record.opened_ms, record.closed_ms) > kLastMillisecond) {
-    throw BadNodeRecord("a time lies beyond the year 2099");
-  }
   for_each_optional_field(record, [&](const char*, auto& field) {
     if (const Json* const found = *value++) read_json(*found, field);
   });
@@ -215,24 +213,18 @@ NodeRecord record_in(const ParsedJson& parsed) {
 
 }  // namespace
 
-NodeRecord parse_node_record(std::string_view line) {
-  // Most of a record's numbers are in its timeline, which a node writes last and as it is stored.
-  constexpr std::string_view kKey = ",\"timeline\":";
-  const std::size_t key = line.find(kKey);
-  if (key != line.npos && line.ends_with('}')) {
-    const std::string_view timeline(line.begin() + key + kKey.size(), line.end() - 1);
-    if (is_written_timeline(timeline)) {
-      const ParsedJson rest(std::string(line.substr(0, key)) + '}');
-      if (rest.value().IsObject() && !rest.value().ObjectEmpty()) {
-        NodeRecord record = record_in(rest);
-        record.timeline = {std::string(timeline)};
-        return record;
-      }
-    }
+void parse_node_record(std::string_view line, NodeRecord& record) {
+  if (!read_written_record(line, record)) record = record_in(line);
+  if (record.job_id.empty() || record.host.empty()) throw BadNodeRecord("no job id or no host");
+  if (std::max(record.opened_ms, record.closed_ms) > kLastMillisecond) {
+    throw BadNodeRecord("a time lies beyond the year 2099");
   }
-  const ParsedJson parsed{std::string(line)};
-  if (parsed.result().IsError()) throw BadNodeRecord(fault_of(line, parsed.result()));
-  return record_in(parsed);
+}
+
+NodeRecord parse_node_record(std::string_view line) {
+  NodeRecord record;
+  parse_node_record(line, record);
+  return record;
 }
 
 std::optional<NodeTimeline> parse_timeline(const TimelineText& text) {

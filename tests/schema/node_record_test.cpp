@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "schema/timeline_text.h"
+#include "schema/written_record.h"
 
 namespace jobmeter {
 namespace {
@@ -38,25 +38,68 @@ TEST(NodeRecord, IgnoresUnknownAndUnreadableOptionalFields) {
   EXPECT_EQ(record.user_usec, std::nullopt);
 }
 
-// The record, or why there is none. A blank at the end rules out the short way to the timeline.
-std::string outcome_of(const std::string& line) {
-  if (refusal_of(line) != "accepted") return "refused";
-  const NodeRecord record = parse_node_record(line);
-  return to_json_line(record) + record.timeline.value_or(TimelineText()).json;
+// A value in every field.
+NodeRecord full_record() {
+  NodeRecord record = parse_node_record(kRequired + "}");
+  std::int64_t number = 0;
+  for_each_optional_field(record, [&]<typename T>(const char* name, T& field) {
+    if constexpr (std::is_same_v<T, std::optional<std::int64_t>>) field = number++;
+    if constexpr (std::is_same_v<T, std::optional<std::string>>) field = name;
+    if constexpr (std::is_same_v<T, std::vector<std::string>>) field = {"a", name};
+  });
+  record.timeline = {R"({"step_s":30,"cpu_percent":[100,null,0],"power_w":[250]})"};
+  return record;
 }
 
-TEST(NodeRecord, ATimelineTakenAsWrittenIsWhatParsingGives) {
-  const std::string timeline = R"({"step_s":30,"cpu_percent":[100,null,0],"power_w":[250]})";
-  const std::string line = kRequired + R"(,"timeline":)" + timeline + "}";
-  EXPECT_TRUE(is_written_timeline(timeline));
-  EXPECT_EQ(parse_node_record(line).timeline, TimelineText{timeline});
+TEST(NodeRecord, WhatANodeWritesIsReadInOnePass) {
+  NodeRecord read;
+  EXPECT_TRUE(read_written_record(to_json_line(full_record()), read));
+  EXPECT_EQ(read, full_record());
+}
 
+TEST(NodeRecord, NothingIsLeftOfTheRecordThatIsWrittenOver) {
+  for (const std::string& line :
+       {kRequired + "}", kRequired + R"(,"gaps":["b"]})", kRequired + R"(,"gaps":["b"] })",
+        kRequired + R"(,"gaps":null})"}) {
+    NodeRecord reused = full_record();
+    parse_node_record(line, reused);
+    EXPECT_EQ(reused, parse_node_record(line)) << line;
+  }
+}
+
+// The record, or that there is none. A blank at the end rules out reading it in one pass.
+std::optional<NodeRecord> outcome_of(const std::string& line) {
+  if (refusal_of(line) != "accepted") return std::nullopt;
+  return parse_node_record(line);
+}
+
+TEST(NodeRecord, ReadingInOnePassGivesWhatParsingGives) {
+  NodeRecord record = parse_node_record(kRequired + R"(,"gaps":["a","b"],"meter":"rapl"})");
+  record.timeline = full_record().timeline;
+  const std::string line = to_json_line(record);
   std::string steps;
   for (std::size_t i = 1; i < kMostTimelineSteps - 2; ++i) steps += "1,";
-  for (std::size_t at = kRequired.size() - 3; at <= line.size(); ++at) {
-    for (const std::string& text :
-         std::vector<std::string>{"", "0", "-", ",", "\"", "{", "}", "[", "]", ".5", "\\", "null",
-                                  "9999999999999999999", steps, steps + "1,", R"(,"x":{"y":1)"}) {
+  for (std::size_t at = 0; at <= line.size(); ++at) {
+    for (const std::string& text : std::vector<std::string>{"",
+                                                            "0",
+                                                            "-",
+                                                            ",",
+                                                            "\"",
+                                                            "{",
+                                                            "}",
+                                                            "[",
+                                                            "]",
+                                                            ".5",
+                                                            "\\",
+                                                            "\\n",
+                                                            "\t",
+                                                            "null",
+                                                            "99999999999",
+                                                            "9999999999999999999",
+                                                            steps,
+                                                            steps + "1,",
+                                                            R"(,"x":{"y":1)",
+                                                            R"(,"gaps":["c"])"}) {
       for (const std::size_t removed : {0U, 1U, 2U}) {
         const std::string changed = std::string(line).replace(at, removed, text);
         EXPECT_EQ(outcome_of(changed), outcome_of(changed + " ")) << changed;

@@ -1,0 +1,16 @@
+#pragma once
+
+// Nodes write their records in one form: the fields in a fixed order, no blanks, and hardly ever an
+// escape. Reading that form in one pass is several times quicker than parsing any JSON.
+
+#include <string_view>
+
+#include "schema/node_record.h"
+
+namespace jobmeter {
+
+// Writes over `record` if `line` is as to_json_line() writes it. It may say no to a few that are,
+// and leave `record` half written. Where it says yes, parsing the line gives the same fields.
+bool read_written_record(std::string_view line, NodeRecord& record);
+
+}  // namespace jobmeter

@@ -52,7 +52,7 @@ std::string resource_list(std::span<const Resource> resources) {
   char* end = json.data() + 1;
   const auto put_quoted = [&](std::string_view text, char after) {
     *end++ = '"';
-    end = std::ranges::copy(text, end).out;
+    end += text.copy(end, text.size());
     own_quotes += 2;
     *end++ = '"';
     *end++ = after;

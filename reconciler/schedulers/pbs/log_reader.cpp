@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
+#include <tuple>
 
 #include "parsers/hosts.h"
 #include "parsers/pbs/fields.h"
@@ -18,6 +18,8 @@ using Verdict = OddLine::Verdict;
 
 constexpr std::size_t kMostStartBytes = std::size_t{24} << 20;
 constexpr std::size_t kBytesBesideEachStart = 200;
+constexpr std::size_t kMostSpareStarts = 64;
+constexpr std::size_t kLongestSpareStartBytes = 1024;
 constexpr const char* kSharedLine = "the record shares its line with another";
 
 bool is_phase(const Record& record) {
@@ -29,13 +31,15 @@ bool says_only_queued(std::string_view record) {
   return record.substr(std::string_view("MM/DD/YYYY HH:MM:SS").size()).starts_with(";Q;");
 }
 
-// Quicker than parsing the record. If a user's text misleads it, the S is merely parsed after all.
-std::optional<std::int64_t> number_after(const std::string& text, const char* key,
-                                         std::size_t from = 0) {
-  const char* const found = std::strstr(text.c_str() + from, key);
-  if (found == nullptr) return std::nullopt;
-  const std::string_view rest(found + std::strlen(key), text.c_str() + text.size());
-  return parse_integer(rest.substr(0, rest.find(' ')));
+// The number of the first `key`, such as " start=", in `text`. Quicker than parsing the record. If
+// a user's text misleads it, the S is merely parsed after all.
+std::optional<std::int64_t> number_after(std::string_view text, std::string_view key) {
+  for (std::size_t at = 0; (at = text.find('=', at)) != text.npos;) {
+    if (!text.substr(0, ++at).ends_with(key)) continue;
+    text.remove_prefix(at);
+    return parse_integer(text.substr(0, text.find(' ')));
+  }
+  return std::nullopt;
 }
 
 std::size_t offset_in(const LogEntry& entry, const char* where) {
@@ -91,7 +95,7 @@ void PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
     if (is_event || is_phase(record) || record.type == "S")
       note(Verdict::kRejected, entry, source_id, 0, kSharedLine);
   } else if (record.type == "S") {
-    hold_start(entry, std::string(record.id), source_id);
+    hold_start(entry, record.id, source_id);
   } else if (ends_a_run(record) || is_phase(record)) {
     read_job_record(entry, record, source_id);
   } else if (is_event) {
@@ -128,40 +132,51 @@ OpenEnd PbsLogReader::read_last_entry(LogEntry& entry, const Source& source) {
 void PbsLogReader::read_job_record(const LogEntry& entry, const Record& record,
                                    std::int64_t source_id) {
   const JobFields fields = parse_job_fields(record.text);
-  std::optional<Run> run = [&]() -> std::optional<Run> {
-    try {
-      return read_run(record, fields);
-    } catch (const BadField& error) {
-      note(Verdict::kRejected, entry, source_id, offset_in(entry, error.where()), error.what());
-      return std::nullopt;
-    }
-  }();
-  if (!run) return;
-  run->location = {source_id, entry.start.line};
-  if (!ends_a_run(record) || (entry.may_grow && !entry.may_be_forged)) {
-    return batch_.events.push_back({entry.text, run->location, run->job_id});
+  Run& run = batch_.runs.emplace_back();  // Most stay there, and a run is large to move.
+  bool is_run = false;
+  try {
+    is_run = read_run(record, fields, run);
+  } catch (const BadField& error) {
+    note(Verdict::kRejected, entry, source_id, offset_in(entry, error.where()), error.what());
+  }
+  run.location = {source_id, entry.start.line};
+  if (!is_run || !ends_a_run(record) || (entry.may_grow && !entry.may_be_forged)) {
+    if (is_run) batch_.events.push_back({entry.text, run.location, run.job_id});
+    return batch_.runs.pop_back();
   }
   if (fields.suspicion) {
     note(Verdict::kSuspect, entry, source_id,
          offset_in(entry, record.text.data()) + fields.suspicion->offset, fields.suspicion->cause);
   } else if (entry.may_be_forged) {
     note(Verdict::kSuspect, entry, source_id, 0, kSharedLine);
-    run->flags |= kSuspect;
-    run->digest = content_digest(*run);
+    run.flags |= kSuspect;
+    run.digest = content_digest(run);
   }
-  if (clock_readings_wanted_-- > 0) batch_.clock_readings.push_back({record.stamp, run->end_time});
-  forget_start_of(*run);
-  batch_.runs.push_back(std::move(*run));
+  if (clock_readings_wanted_-- > 0) batch_.clock_readings.push_back({record.stamp, run.end_time});
+  forget_start_of(run);
 }
 
-void PbsLogReader::hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id) {
+void PbsLogReader::hold_start(const LogEntry& entry, std::string_view job_id,
+                              std::int64_t source_id) {
   if (start_bytes_ > kMostStartBytes) flush();
-  const auto [place, is_first] = starts_.try_emplace(std::move(job_id));
-  if (!is_first) store_start(place->second);
+  Starts::iterator place;
+  bool is_first = true;
+  if (spare_starts_.empty()) {
+    std::tie(place, is_first) = starts_.try_emplace(std::string(job_id));
+  } else {
+    spare_starts_.back().key() = job_id;
+    const auto result = starts_.insert(std::move(spare_starts_.back()));
+    spare_starts_.pop_back();
+    std::tie(place, is_first) = std::pair(result.position, result.inserted);
+  }
+  OpenStart& start = place->second;
+  if (!is_first) store_start(start);
   start_bytes_ += entry.text.size() + kBytesBesideEachStart;
+  start.entry = entry;
+  start.source_id = source_id;
   // Looked for now, while the text is in the CPU's cache.
-  place->second = {entry, source_id, number_after(entry.text, " start="),
-                   number_after(entry.text, " start_count=")};
+  start.start_time = number_after(entry.text, " start=");
+  start.run_count = number_after(entry.text, " start_count=");
 }
 
 void PbsLogReader::store_start(const OpenStart& start) {
@@ -171,17 +186,20 @@ void PbsLogReader::store_start(const OpenStart& start) {
 void PbsLogReader::forget_start_of(Run& run) {
   const auto found = starts_.find(run.job_id);
   if (found == starts_.end()) return;
-  const std::string& text = found->second.entry.text;
+  const std::string_view text = found->second.entry.text;
   if (found->second.start_time != run.start_time) return;
   const auto count = found->second.run_count;
   if (count && run.run_count && count != run.run_count) return;
   if (run.exclusive) {  // What the server assigned comes after all that a user wrote.
     const auto cores =
-        number_after(text, " resource_assigned.ncpus=", text.rfind(" Resource_List.") + 1);
+        number_after(text.substr(text.rfind(" Resource_List.") + 1), " resource_assigned.ncpus=");
     if (cores >= 0 && cores <= kMostCores) run.whole_node_cores = cores;
   }
   start_bytes_ -= text.size() + kBytesBesideEachStart;
-  starts_.erase(found);
+  auto spare = starts_.extract(found);
+  if (spare_starts_.size() < kMostSpareStarts &&
+      spare.mapped().entry.text.capacity() <= kLongestSpareStartBytes)
+    spare_starts_.push_back(std::move(spare));
 }
 
 void PbsLogReader::note(Verdict verdict, const LogEntry& entry, std::int64_t source_id,

@@ -29,11 +29,12 @@ class PbsLogReader : public LogReader {
     std::optional<std::int64_t> start_time;
     std::optional<std::int64_t> run_count;
   };
+  using Starts = std::unordered_map<std::string, OpenStart>;  // By job id.
 
   void read_entry(LogEntry& entry, std::int64_t source_id);  // May move from `entry`.
   OpenEnd read_last_entry(LogEntry& entry, const Source& source);
   void read_job_record(const LogEntry& entry, const Record& record, std::int64_t source_id);
-  void hold_start(LogEntry& entry, std::string job_id, std::int64_t source_id);
+  void hold_start(const LogEntry& entry, std::string_view job_id, std::int64_t source_id);
   void store_start(const OpenStart& start);
   void forget_start_of(Run& run);
   void note(OddLine::Verdict verdict, const LogEntry& entry, std::int64_t source_id,
@@ -41,7 +42,8 @@ class PbsLogReader : public LogReader {
 
   Batch& batch_;
   // Nearly every S is soon followed by its E, and is then never parsed or stored.
-  std::unordered_map<std::string, OpenStart> starts_;
+  Starts starts_;
+  std::vector<Starts::node_type> spare_starts_;  // Their memory serves the next ones.
   std::size_t start_bytes_ = 0;
   std::int64_t clock_readings_wanted_ = 200;
 };

@@ -108,8 +108,10 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
   return true;
 }
 
-// False if the record is of no run. Its many small steps are quicker as one function.
-[[gnu::flatten]] bool read_into(const Record& record, const JobFields& fields, Run& run) {
+}  // namespace
+
+// Its many small steps are quicker as one function.
+[[gnu::flatten]] bool read_run(const Record& record, const JobFields& fields, Run& run) {
   if (job_number(record.id).ends_with("[]")) return false;
   check_job_id(record.id);
   run.job_id = record.id;
@@ -145,24 +147,18 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
   return true;
 }
 
-}  // namespace
-
 bool ends_a_run(const Record& record) {
   return record.type == "E" || (record.type == "R" && record.text.find('=') != record.text.npos);
 }
 
-std::optional<Run> read_run(const Record& record, const JobFields& fields) {
-  std::optional<Run> run(std::in_place);  // With one return, it is made in the caller's memory.
-  if (!read_into(record, fields, *run)) run.reset();
-  return run;
-}
-
 std::optional<Run> run_if_readable(const Record& record, const JobFields& fields) {
+  std::optional<Run> run(std::in_place);  // With one return, it is made in the caller's memory.
   try {
-    return read_run(record, fields);
+    if (!read_run(record, fields, *run)) run.reset();
   } catch (const BadField&) {
-    return std::nullopt;
+    run.reset();
   }
+  return run;
 }
 
 bool has_whole_usage(const Record& record, const JobFields& fields) {

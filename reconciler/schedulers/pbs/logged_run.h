@@ -32,11 +32,11 @@ bool ends_a_run(const Record& record);
 // A D, by a user, or an A, by the server.
 inline bool is_deletion(const Record& record) { return record.type == "D" || record.type == "A"; }
 
-// The run that the record ends or, for an S or a phase record, the run as it stood then. Nothing
-// for an array's parent or a job that never started. Throws BadField.
-std::optional<Run> read_run(const Record& record, const JobFields& fields);
+// Fills a blank `run` with the one that the record ends or, for an S or a phase record, with the
+// run as it stood then. False for an array's parent or a job that never started. Throws BadField.
+bool read_run(const Record& record, const JobFields& fields, Run& run);
 
-// The same, with nothing for a record that would be rejected.
+// The same, with nothing for those and for a record that would be rejected.
 std::optional<Run> run_if_readable(const Record& record, const JobFields& fields);
 
 // Whether a record that may have been cut off has its exit status, cput and walltime.

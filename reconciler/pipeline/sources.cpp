@@ -1,6 +1,5 @@
 #include "reconciler/pipeline/sources.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/compile.h>
 #include <sys/stat.h>
@@ -9,25 +8,25 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
-#include <memory>
 #include <set>
 
 #include "reconciler/model/calendar.h"
 #include "reconciler/pipeline/day_files.h"
+#include "reconciler/pipeline/folder_listing.h"
 
 namespace jobmeter {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string cannot_read(const std::string& path) {
-  return fmt::format("cannot read {}: {}", path, std::strerror(errno));
+std::string cannot_read(const std::string& path, int error) {
+  return fmt::format("cannot read {}: {}", path, std::strerror(error));
 }
 
 void resolve(const std::string& given, Source::Kind kind, NamedPaths& paths) {
   if (given == "-") return paths.readable.push_back({given, kind});
   if (faccessat(AT_FDCWD, given.c_str(), R_OK, AT_EACCESS) != 0) {
-    return paths.failures.push_back(cannot_read(given));
+    return paths.failures.push_back(cannot_read(given, errno));
   }
   // A pipe such as /dev/fd/63 has no other name.
   const bool has_real_name = fs::is_regular_file(given) || fs::is_directory(given);
@@ -37,19 +36,6 @@ void resolve(const std::string& given, Source::Kind kind, NamedPaths& paths) {
 bool is_of_a_past_day(std::string_view path, const struct stat& status) {
   return status.st_mtim.tv_sec < reconcile_time() - kDayS ||
          is_named_for_a_past_day(path.substr(path.rfind('/') + 1));
-}
-
-Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
-                    const struct stat& status) {
-  const bool is_complete = is_of_a_past_day(path, status);
-  return {std::move(path),
-          kind,
-          origin,
-          status.st_size,
-          fmt::format(FMT_COMPILE("{} {} {}.{} {}.{}"), status.st_ino, status.st_size,
-                      status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                      status.st_ctim.tv_nsec),
-          is_complete};
 }
 
 class SourceFinder {
@@ -63,9 +49,10 @@ class SourceFinder {
   void visit(const NamedPath& named) {
     struct stat status {};
     if (named.path != "-" && stat(named.path.c_str(), &status) != 0) {
-      failures.push_back(cannot_read(named.path));
+      failures.push_back(cannot_read(named.path, errno));
     } else if (S_ISDIR(status.st_mode)) {
-      visit_folder(named.path, named.kind, status);
+      if (is_new_folder(status, named.kind))
+        visit_folder(named.path, named.kind, list_folder(to_list(named.path, named.kind)));
     } else if (visited_.insert(named.path).second) {
       Source source = S_ISREG(status.st_mode)
                           ? regular_file(named.path, named.kind, Source::Origin::kNamed, status)
@@ -78,42 +65,40 @@ class SourceFinder {
   std::int64_t noted_count = 0;
 
  private:
-  // Files are looked up from their open folder, as a run that finds nothing new does little else.
-  void visit_folder(const std::string& folder, Source::Kind kind, struct stat status) {
-    if (!folders_.emplace(status.st_dev, status.st_ino, kind).second) return;
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-    if (!listing) return failures.push_back(cannot_read(folder));
-    std::vector<FolderEntry> entries = entries_in(listing.get(), folder);
-    FolderNote* const note =
-        notes_ != nullptr && kind == Source::Kind::kNodeRecords ? &(*notes_)[folder] : nullptr;
-    if (note != nullptr)
-      noted_count += drop_noted_entries(folder, dirfd(listing.get()), *note, entries);
-    std::ranges::sort(entries, {}, &FolderEntry::name);
-    for (const FolderEntry& entry : entries) {
-      const std::string& name = entry.name;
-      std::string path = (folder == "/" ? "" : folder) + '/' + name;
-      if (fstatat(dirfd(listing.get()), name.c_str(), &status, 0) != 0) {
-        // A file may be rotated away between the listing and now.
-        if (errno != ENOENT) failures.push_back(cannot_read(path));
+  FolderToList to_list(const std::string& folder, Source::Kind kind) const {
+    if (notes_ == nullptr || kind != Source::Kind::kNodeRecords) return {folder, std::nullopt};
+    const auto note = notes_->find(folder);
+    return {folder, note == notes_->end() ? FolderNote() : note->second};
+  }
+
+  bool is_new_folder(const struct stat& status, Source::Kind kind) {
+    return folders_.emplace(status.st_dev, status.st_ino, kind).second;
+  }
+
+  void visit_folder(const std::string& folder, Source::Kind kind, FolderListing listing) {
+    if (listing.error != 0) failures.push_back(cannot_read(folder, listing.error));
+    noted_count += listing.noted_count;
+    const std::string start = folder == "/" ? folder : folder + '/';
+    std::vector<FolderToList> subfolders;
+    for (const auto& [entry, status, error] : listing.entries) {
+      if (S_ISDIR(status.st_mode)) subfolders.push_back(to_list(start + entry.name, kind));
+    }
+    ListingsAhead ahead(std::move(subfolders));
+    for (const auto& [entry, status, error] : listing.entries) {
+      std::string path = start + entry.name;
+      if (error != 0) {
+        // A file may be rotated away between the listing and the look at it.
+        if (error != ENOENT) failures.push_back(cannot_read(path, error));
       } else if (S_ISDIR(status.st_mode)) {
-        visit_folder(path, kind, status);
-      } else if (S_ISREG(status.st_mode) && is_wanted(path, name, kind)) {
-        if (note != nullptr && belongs_in_note(entry)) add_to_note(entry, status, *note);
+        FolderListing inner = ahead.next();
+        if (is_new_folder(status, kind)) visit_folder(path, kind, std::move(inner));
+      } else if (S_ISREG(status.st_mode) && is_wanted(path, entry.name, kind)) {
+        if (listing.note && belongs_in_note(entry)) add_to_note(entry, status, *listing.note);
         Source source = regular_file(std::move(path), kind, Source::Origin::kFolder, status);
         found_(source);
       }
     }
-  }
-
-  std::vector<FolderEntry> entries_in(DIR* listing, const std::string& folder) {
-    std::vector<FolderEntry> entries;
-    for (errno = 0; const dirent* const entry = readdir(listing); errno = 0) {
-      // Hidden files are rsync's and editors' unfinished ones.
-      if (entry->d_name[0] != '.')
-        entries.push_back({entry->d_name, static_cast<std::int64_t>(entry->d_ino)});
-    }
-    if (errno != 0) failures.push_back(cannot_read(folder));
-    return entries;
+    if (listing.note) (*notes_)[folder] = std::move(*listing.note);
   }
 
   bool is_wanted(const std::string& path, const std::string& name, Source::Kind kind) const {
@@ -141,6 +126,19 @@ NamedPaths resolve_paths(const std::vector<std::string>& log_paths,
   for (const std::string& path : log_paths) resolve(path, Source::Kind::kLog, paths);
   for (const std::string& path : record_paths) resolve(path, Source::Kind::kNodeRecords, paths);
   return paths;
+}
+
+Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
+                    const struct stat& status) {
+  const bool is_complete = is_of_a_past_day(path, status);
+  return {std::move(path),
+          kind,
+          origin,
+          status.st_size,
+          fmt::format(FMT_COMPILE("{} {} {}.{} {}.{}"), status.st_ino, status.st_size,
+                      status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                      status.st_ctim.tv_nsec),
+          is_complete};
 }
 
 std::optional<Source> remembered_file(const std::string& path, Source::Kind kind) {

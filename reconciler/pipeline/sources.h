@@ -2,6 +2,8 @@
 
 // From the paths that a user gave to the files that they name or hold.
 
+#include <sys/stat.h>
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -22,6 +24,9 @@ struct NamedPaths {
 
 NamedPaths resolve_paths(const std::vector<std::string>& log_paths,
                          const std::vector<std::string>& record_paths);
+
+Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
+                    const struct stat& status);
 
 // Nothing if the file is gone.
 std::optional<Source> remembered_file(const std::string& path, Source::Kind kind);

@@ -96,6 +96,26 @@ def record(number):
         "opened_ms": 1709546400000, "closed_ms": 1709550000000, "cpu_usec": 1}) + "\n"
 
 
+def test_the_folders_of_many_nodes_are_each_read_once(site):
+    for node in range(100):
+        os.utime(site.write(f"records/n{node:02}/20240304.jsonl", record(node)),
+                 (LONG_AGO, LONG_AGO))
+    records = site.folder / "records"
+    (records / "n10/up").symlink_to(records)
+    (records / "n50.alias").symlink_to(records / "n50")
+
+    def reconcile():
+        summary = site.run("reconcile", "--records", records, "--format=json").stdout
+        return [int(re.search(rf'"{count}": (\d+)', summary)[1])
+                for count in ("files_read", "files_unchanged")]
+    assert reconcile() == [100, 0]
+    assert reconcile() == [0, 100]
+    site.write("records/n77/20240303.jsonl", record(100))
+    assert reconcile() == [1, 100]
+    assert sorted(site.query("SELECT job_id FROM runs")) == sorted(
+        (f"{job}.oak",) for job in range(101))
+
+
 @pytest.fixture
 def old_files(site):
     """Three days' records, which were written long ago and have been read."""

@@ -33,6 +33,7 @@ endif()
 # Sanitizers cannot be linked that way, so it goes without them.
 add_executable(jobmeter-join join_program/main.cpp join/join.cpp protocol/client.cpp
                              schedulers/torque/starter.cpp)
-target_include_directories(jobmeter-join PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include")
+target_include_directories(jobmeter-join PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include"
+                           $<TARGET_PROPERTY:common,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(jobmeter-join PRIVATE -fno-sanitize=all)
 target_link_options(jobmeter-join PRIVATE -fno-sanitize=all -static -Wl,--gc-sections)

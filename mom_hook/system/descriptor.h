@@ -7,31 +7,10 @@
 #include <cerrno>
 #include <optional>
 #include <string>
-#include <utility>
+
+#include "common/descriptor.h"
 
 namespace jobmeter::node {
-
-// Owns a file descriptor. Closing it leaves errno alone.
-class Descriptor {
- public:
-  explicit Descriptor(int fd = -1) : fd_(fd) {}
-  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(fd_, other.fd_);
-    return *this;
-  }
-  ~Descriptor() {
-    const int saved = errno;
-    if (fd_ >= 0) close(fd_);
-    errno = saved;
-  }
-
-  int get() const { return fd_; }
-  explicit operator bool() const { return fd_ >= 0; }
-
- private:
-  int fd_;
-};
 
 // The whole file, or nothing with the reason in errno. Under /proc and /sys, files come and go.
 inline std::optional<std::string> read_file(const std::string& path) {

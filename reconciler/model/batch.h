@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -74,6 +75,9 @@ struct SpooledRecord {
   std::int64_t id = 0;  // In the database.
 };
 
+// A record is large, and changes hands several times before it is stored.
+using BatchRecords = std::vector<std::unique_ptr<SpooledRecord>>;
+
 // The start of a line that is too long to keep whole.
 inline std::string excerpt_of(std::string_view text) {
   constexpr std::size_t kLongestKeptBytes = 64 << 10;
@@ -138,7 +142,7 @@ struct Batch {
       restarted;  // Sources that were read before, and are read from the start.
   std::vector<Run> runs;
   std::vector<Event> events;
-  std::vector<SpooledRecord> records;
+  BatchRecords records;
   std::vector<EarlyMatch> matches;  // In the order of their runs.
   std::vector<OddLine> odd_lines;
   std::vector<Notice> notices;

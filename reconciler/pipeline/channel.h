@@ -42,7 +42,7 @@ class Channel {
     }
     std::optional<Item> item = std::move(items_.front());
     items_.pop_front();
-    changed_.notify_all();
+    if (items_.size() <= capacity_ / 2) changed_.notify_all();  // Waking a thread takes time.
     return item;
   }
 

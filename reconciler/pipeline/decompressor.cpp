@@ -70,18 +70,17 @@ class Decompressor::Gzip {
 
 class Decompressor::File {
  public:
-  explicit File(const std::string& path)
-      : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ < 0) throw std::runtime_error(std::strerror(errno));
+  File(const std::string& path, Descriptor opened) : descriptor_(std::move(opened)) {
+    if (!descriptor_)
+      descriptor_ =
+          Descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!descriptor_) throw std::runtime_error(std::strerror(errno));
   }
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() { close(descriptor_); }
 
   // Empty at the end, and after an error.
   std::string_view next_block() {
     if (!unread.empty()) return std::exchange(unread, {});
-    const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor_, block_.data(), block_.size()));
+    const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor_.get(), block_.data(), block_.size()));
     if (size < 0) error = errno;
     bytes_read += std::max<ssize_t>(size, 0);
     return {block_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
@@ -89,7 +88,7 @@ class Decompressor::File {
 
   std::int64_t size() const {  // 0 for a pipe.
     struct stat status {};
-    return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    return fstat(descriptor_.get(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
   }
 
   std::string_view unread;
@@ -97,12 +96,12 @@ class Decompressor::File {
   int error = 0;
 
  private:
-  int descriptor_;
+  Descriptor descriptor_;
   std::array<char, kBlockBytes> block_;
 };
 
-Decompressor::Decompressor(const std::string& path)
-    : file_(std::make_unique<File>(path)), archive_(nullptr, archive_read_free) {
+Decompressor::Decompressor(const std::string& path, Descriptor opened)
+    : file_(std::make_unique<File>(path, std::move(opened))), archive_(nullptr, archive_read_free) {
   file_->unread = from_file();
   // Most files are a few node records, and setting libarchive up takes longer than reading those.
   if (file_->unread.starts_with('{')) return;

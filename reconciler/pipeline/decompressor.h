@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/descriptor.h"
+
 struct archive;
 
 namespace jobmeter {
@@ -14,7 +16,7 @@ namespace jobmeter {
 // Errors are thrown as std::runtime_error, without the file's name.
 class Decompressor {
  public:
-  explicit Decompressor(const std::string& path);
+  explicit Decompressor(const std::string& path, Descriptor opened = Descriptor());
   ~Decompressor();
 
   // Empty at the end, by when any checksum has been checked. It lasts until the next call.

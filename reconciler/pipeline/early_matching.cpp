@@ -3,29 +3,25 @@
 #include <algorithm>
 #include <deque>
 #include <iterator>
-#include <list>
-#include <unordered_map>
+#include <utility>
 
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/matching.h"
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/prefetch.h"
+#include "reconciler/pipeline/waiting_records.h"
 
 namespace jobmeter {
 namespace {
 
-// These bound the memory. What does not fit goes on unmatched.
-constexpr std::size_t kMostWaitingRuns = 50'000;
-constexpr std::size_t kMostWaitingRecords = 16'000;
-constexpr std::size_t kMostWaitingTextBytes = std::size_t{24} << 20;
+// About 50,000 records with timelines. What does not fit goes on unmatched.
+constexpr std::size_t kMostWaitingBytes = std::size_t{88} << 20;
+constexpr std::size_t kMostUsualBytes = kMostWaitingBytes - (2 << 20);  // Leaves room for a batch.
 
 template <typename T>
 void move_to_end(std::vector<T>& from, std::vector<T>& to) {
   std::ranges::move(from, std::back_inserter(to));
-}
-
-std::size_t text_bytes_of(const Run& run) {
-  return run.hosts.size() + run.requested.size() + run.used.size() + run.job_name.size() +
-         run.account.size();
+  from.clear();
 }
 
 class EarlyMatcher {
@@ -35,43 +31,62 @@ class EarlyMatcher {
     take_records();  // Tells of which day the first file is.
   }
 
+  // Leaves the batch empty.
   void take_logs(Batch& batch) {
+    if (!batch.runs.empty()) take_records_for(batch.runs);
     log_bytes_ = batch.file_bytes_read;
     pass_on_notes(batch);
-    const std::int64_t logged_until = batch.runs.empty() ? 0 : batch.runs.back().end_time;
-    for (Run& run : batch.runs) add_run(std::move(run));
-    keep_cursors(batch);
-    while (next_day_time_ <= logged_until - kDayS - kClockSkewS && take_records()) {
-    }
+    for (Run& run : batch.runs) pass_on(std::move(run));
+    batch.runs.clear();
+    move_to_end(batch.finished, out_.finished);
     release_overdue();
   }
 
   void finish() {
-    while (take_records()) {
-    }
-    release_overdue();
+    earliest_end_time_ = INT64_MAX;
+    do {
+      release_overdue();
+    } while (take_records());
     hand_on();
   }
 
  private:
-  // Runs and records are large, so each is moved as seldom as can be.
-  struct Waiting {
-    explicit Waiting(Run&& logged) : run(std::move(logged)) {}
-
-    Run run;
-    std::list<SpooledRecord> records;
+  // A batch of records of which some may still be waiting.
+  struct Arrival {
+    std::size_t end_place = 0;
+    std::int64_t day_time = 0;
+    FinishedSources finished;  // A file counts as read only when nothing of it is waiting.
   };
+
+  void take_records_for(const std::vector<Run>& runs) {
+    std::int64_t latest_end_time = 0;
+    earliest_end_time_ = INT64_MAX;
+    for (const Run& run : runs) {
+      earliest_end_time_ = std::min(earliest_end_time_, run.end_time);
+      latest_end_time = std::max(latest_end_time, run.end_time);
+    }
+    const auto is_due = [&](std::int64_t time) { return next_day_time_ <= time + kClockSkewS; };
+    const auto has_room = [&] { return waiting_.bytes() < kMostWaitingBytes; };
+    while ((is_due(earliest_end_time_) || (is_due(latest_end_time) && has_room())) &&
+           take_records()) {
+      release_overdue();
+      usual_bytes_ = std::clamp(waiting_.bytes(), usual_bytes_, kMostUsualBytes);
+    }
+    // The next day's come in as this day's go out, so that nobody has to wait for a whole day's.
+    while (waiting_.bytes() < usual_bytes_ && next_day_time_ <= latest_end_time + kDayS &&
+           take_records()) {
+    }
+  }
 
   bool take_records() {
     std::optional<Batch> batch = records_.receive();
-    next_day_time_ = batch ? batch->next_day_time : INT64_MAX;
+    const std::int64_t day_time =
+        std::exchange(next_day_time_, batch ? batch->next_day_time : INT64_MAX);
     if (!batch) return false;
     record_bytes_ = batch->file_bytes_read;
     pass_on_notes(*batch);
-    for (SpooledRecord& spooled : batch->records) add_record(std::move(spooled));
-    keep_cursors(*batch);
-    release_overdue();
-    records_.give_back(std::move(*batch));
+    waiting_.add(std::move(batch->records));
+    arrivals_.push_back({waiting_.next_place(), day_time, std::move(batch->finished)});
     return true;
   }
 
@@ -83,69 +98,51 @@ class EarlyMatcher {
     move_to_end(batch.odd_lines, out_.odd_lines);
     move_to_end(batch.notices, out_.notices);
     move_to_end(batch.clock_readings, out_.clock_readings);
-  }
-
-  // A file counts as read only when nothing of it can be waiting.
-  void keep_cursors(Batch& batch) {
-    if (!batch.finished.empty())
-      cursors_.emplace_back(first_place_ + queue_.size(), std::move(batch.finished));
-  }
-
-  bool may_get_records(const Run& run) const {
-    return run.end_time + kClockSkewS >= next_day_time_;
-  }
-
-  void add_run(Run&& run) {
-    const std::string_view number = job_number(id_on_nodes(run));
-    if (!may_get_records(run) || places_.contains(number)) {
-      out_.runs.push_back(std::move(run));
-      return hand_on_if_due();
-    }
-    text_bytes_ += text_bytes_of(run);
-    queue_.push_back(std::make_unique<Waiting>(std::move(run)));
-    places_.emplace(job_number(id_on_nodes(queue_.back()->run)), first_place_ + queue_.size() - 1);
-  }
-
-  void add_record(SpooledRecord&& spooled) {
-    const auto place = places_.find(job_number(spooled.record.job_id));
-    if (place == places_.end()) {
-      out_.records.push_back(std::move(spooled));
-      return hand_on_if_due();
-    }
-    std::unique_ptr<Waiting>& waiting = queue_[place->second - first_place_];
-    if (std::ssize(waiting->records) + 1 >= waiting->run.node_count ||
-        record_count_ >= kMostWaitingRecords)
-      return release(std::move(waiting), &spooled);
-    waiting->records.push_back(std::move(spooled));
-    ++record_count_;
-  }
-
-  void release_overdue() {
-    for (; !queue_.empty(); queue_.pop_front(), ++first_place_) {
-      if (!queue_.front()) continue;
-      const bool fits = places_.size() <= kMostWaitingRuns && text_bytes_ <= kMostWaitingTextBytes;
-      if (fits && may_get_records(queue_.front()->run)) break;
-      release(std::move(queue_.front()));
-    }
-    for (; !cursors_.empty() && cursors_.front().first <= first_place_; cursors_.pop_front())
-      move_to_end(cursors_.front().second, out_.finished);
     hand_on_if_due();
   }
 
-  void release(std::unique_ptr<Waiting> waiting, SpooledRecord* last = nullptr) {
-    auto& [run, records] = *waiting;
-    places_.erase(job_number(id_on_nodes(run)));
-    text_bytes_ -= text_bytes_of(run);
-    record_count_ -= records.size();
+  void pass_on(Run&& run) {
     const std::size_t first = out_.records.size();
-    std::ranges::move(records, std::back_inserter(out_.records));
-    if (last != nullptr) out_.records.push_back(std::move(*last));
-    std::vector<const SpooledRecord*> own;
-    for (std::size_t i = first; i < out_.records.size(); ++i) own.push_back(&out_.records[i]);
-    if (const auto match = own.empty() ? std::nullopt : plain_match(run, std::move(own)))
-      out_.matches.emplace_back(EarlyMatch{out_.runs.size(), first, match->records.size(),
-                                           figures_of(run, cluster_, *match)});
+    waiting_.take_of_job(job_number(id_on_nodes(run)), out_.records);
+    if (out_.records.size() > first)
+      out_.matches.push_back({out_.runs.size(), first, out_.records.size() - first});
     out_.runs.push_back(std::move(run));
+    hand_on_if_due();
+  }
+
+  // Keeps the matches that plainly fit, and gives them their figures. It is done a batch at a time
+  // so that the records have come into the cache.
+  void match() {
+    for (const auto& spooled : out_.records) prefetch(*spooled->record.job_id.data());
+    for (EarlyMatch& early : out_.matches) {
+      std::vector<const SpooledRecord*> own(early.record_count);
+      for (std::size_t i = 0; i < own.size(); ++i)
+        own[i] = out_.records[early.first_record + i].get();
+      const Run& run = out_.runs[early.run];
+      if (const auto match = plain_match(run, std::move(own))) {
+        early.figures = figures_of(run, cluster_, *match);
+      } else {
+        early.record_count = 0;
+      }
+    }
+    std::erase_if(out_.matches, [](const EarlyMatch& early) { return early.record_count == 0; });
+  }
+
+  void release_overdue() {
+    while (!arrivals_.empty()) {
+      Arrival& oldest = arrivals_.front();
+      const bool is_overdue = earliest_end_time_ == INT64_MAX ||
+                              oldest.day_time < earliest_end_time_ - kDayS - kClockSkewS;
+      if (oldest.end_place <= waiting_.oldest_place()) {
+        move_to_end(oldest.finished, out_.finished);
+        arrivals_.pop_front();
+      } else if (is_overdue || waiting_.bytes() > kMostWaitingBytes) {
+        waiting_.take_oldest(out_.records);
+      } else {
+        break;
+      }
+      hand_on_if_due();
+    }
     hand_on_if_due();
   }
 
@@ -156,27 +153,22 @@ class EarlyMatcher {
   void hand_on() {
     out_.file_bytes_read = log_bytes_ + record_bytes_;
     const std::size_t runs = out_.runs.size();
-    const std::size_t records = out_.records.size();
+    match();
     hand_on_(out_);
     out_.runs.reserve(runs + runs / 4);
     out_.matches.reserve(runs + runs / 4);
-    out_.records.reserve(records + records / 4);
+    out_.records.reserve(kItemsPerBatch);
   }
 
   Channel<Batch>& records_;
   const Cluster& cluster_;
   const HandOn& hand_on_;
-  std::int64_t next_day_time_ = 0;
+  std::int64_t next_day_time_ = 0;      // The records still to come are of this day on.
+  std::int64_t earliest_end_time_ = 0;  // Among the last runs. INT64_MAX once there are no more.
 
-  // In the order of the logs, with null for those that have gone on. A place counts from the first
-  // run that ever waited.
-  std::deque<std::unique_ptr<Waiting>> queue_;
-  std::size_t first_place_ = 0;
-  std::unordered_map<std::string_view, std::size_t> places_;  // By job number.
-  std::deque<std::pair<std::size_t, FinishedSources>>
-      cursors_;  // With the place that they wait for.
-  std::size_t record_count_ = 0;
-  std::size_t text_bytes_ = 0;
+  WaitingRecords waiting_;
+  std::deque<Arrival> arrivals_;
+  std::size_t usual_bytes_ = 0;  // The most that had to wait.
 
   Batch out_;
   std::int64_t log_bytes_ = 0;
@@ -185,10 +177,10 @@ class EarlyMatcher {
 
 }  // namespace
 
-void match_early(Channel<Batch>& logs, Channel<Batch>& records, const Cluster& cluster,
-                 const HandOn& hand_on) {
+void match_early(const std::function<void(const HandOn&)>& read_logs, Channel<Batch>& records,
+                 const Cluster& cluster, const HandOn& hand_on) {
   EarlyMatcher matcher(records, cluster, hand_on);
-  while (std::optional<Batch> batch = logs.receive()) matcher.take_logs(*batch);
+  read_logs([&](Batch& batch) { matcher.take_logs(batch); });
   matcher.finish();
 }
 

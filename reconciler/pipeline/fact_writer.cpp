@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "parsers/text.h"
+#include "parsers/values.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/matching.h"
 #include "reconciler/figures/versions.h"
 #include "reconciler/model/digest.h"
+#include "reconciler/model/prefetch.h"
 #include "reconciler/model/record_details.h"
 #include "reconciler/store/pruning.h"
 
@@ -14,20 +16,6 @@ namespace jobmeter {
 namespace {
 
 constexpr std::size_t kSeenJobBits = 1 << 25;
-
-// Another core wrote these runs, so their memory is asked for some time before it is needed.
-void prefetch_next(std::span<const Run> runs) {
-  constexpr std::size_t kAhead = 3;
-  constexpr std::size_t kCacheLineBytes = 64;
-  if (runs.size() <= 2 * kAhead) return;
-  for (std::size_t at = 0; at < sizeof(Run); at += kCacheLineBytes)
-    __builtin_prefetch(reinterpret_cast<const char*>(&runs[2 * kAhead]) + at);
-  const Run& run = runs[kAhead];
-  for (const std::string* text : {&run.job_id, &run.hosts, &run.requested, &run.used}) {
-    __builtin_prefetch(text->data());
-    __builtin_prefetch(text->data() + text->size());
-  }
-}
 
 }  // namespace
 
@@ -79,7 +67,7 @@ std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
   std::vector<Figures> figures;
   figures.reserve(runs.size());
   for (const Run& run : runs) {
-    prefetch_next(std::span(runs).subspan(figures.size()));
+    prefetch_beyond(runs, figures.size());
     const auto other = has_other_clusters_ ? runs_.table().other_cluster_of(run) : std::nullopt;
     if (other) {
       throw WrongCluster(
@@ -107,7 +95,10 @@ std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
 
 bool FactWriter::may_have_other_runs(const Run& run) {
   if (seen_jobs_.empty()) return true;
-  const auto bit = static_cast<std::size_t>(digest_of(job_number(id_on_nodes(run)))) % kSeenJobBits;
+  // Jobs that end together have near numbers, whose bits are in the cache.
+  const std::string_view number = job_number(id_on_nodes(run));
+  const auto bit =
+      static_cast<std::size_t>(parse_integer(number).value_or(digest_of(number))) % kSeenJobBits;
   const bool was_seen = seen_jobs_[bit];
   seen_jobs_[bit] = true;
   return was_seen;
@@ -151,9 +142,9 @@ void FactWriter::write_node_records(const Batch& batch, const std::vector<std::i
   const std::vector<std::int64_t> ids = node_records_.insert(batch.records);
   std::vector<RecordLink> links;
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    const auto& [record, location, unused] = batch.records[i];
+    const auto& [record, location, unused] = *batch.records[i];
     if (ids[i] != 0 && !is_running_total(record)) copies_.added(FactKind::kNodeRecord, location);
-    const bool is_stored = ids[i] != 0 || replace_if_better(batch.records[i]);
+    const bool is_stored = ids[i] != 0 || replace_if_better(*batch.records[i]);
     if (is_stored) ++node_records_added_;
     if (ids[i] != 0 && run_of[i] != 0) {
       links.push_back({run_of[i], ids[i]});

@@ -1,6 +1,7 @@
 #include "reconciler/pipeline/ingest.h"
 
 #include <fmt/format.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,8 +23,7 @@ namespace {
 // Their pages fit into SQLite's cache. If it has to write a page early and that changes again, the
 // commit reads the whole transaction back to mend its checksums.
 constexpr std::size_t kItemsPerTransaction = 20'000;
-constexpr std::size_t kBatchesAhead = 32;  // Enough for the reader to go on during a commit.
-constexpr std::size_t kBatchesAheadOfMatching = 16;
+constexpr std::size_t kBatchesAhead = 16;  // Enough for the reader to go on during a commit.
 constexpr std::int64_t kMostLineWarnings = 20;
 
 struct Work {
@@ -95,21 +95,27 @@ Work changed_sources(Database& database, const Cluster& cluster, Reading& readin
   return changed;
 }
 
-void read_all(const Work& work, const Cluster& cluster, const LogFormat& format,
+// Storing is the slowest step. Where cores are few, the threads that read leave it one of its own,
+// and do not push it aside when they wake. On Linux, this holds for the calling thread and those
+// that it starts.
+void give_way_to_storing() {
+  constexpr int kNicer = 5;
+  std::ignore = nice(kNicer);
+  const sched_param no_priority{};
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &no_priority);
+}
+
+void read_all(const Work& work, RecordPool& pool, const Cluster& cluster, const LogFormat& format,
               const HandOn& hand_on) {
   const auto logs = [&](const HandOn& send) {
     read_logs(work.logs, work.opened, cluster, format, send);
   };
-  // Storing is the slowest step. Where cores are few, the threads that read leave it one of its
-  // own. On Linux, this holds for the calling thread and those that it starts.
-  constexpr int kNicer = 5;
-  std::ignore = nice(kNicer);
+  give_way_to_storing();
   if (work.records.count() == 0) return logs(hand_on);
-  Channel<Batch> log_batches(kBatchesAheadOfMatching, logs);
-  Channel<Batch> record_batches(kBatchesAheadOfMatching, [&](const HandOn& send) {
-    read_record_files(work.records, cluster, format, send);
+  Channel<Batch> record_batches(kBatchesAhead, [&](const HandOn& send) {
+    read_record_files(work.records, pool, cluster, format, send);
   });
-  match_early(log_batches, record_batches, with_rules(cluster, format), hand_on);
+  match_early(logs, record_batches, with_rules(cluster, format), hand_on);
 }
 
 void read_and_store(Database& database, const Cluster& cluster, const Schedulers& schedulers,
@@ -126,8 +132,9 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
   CopyCheck copies(database, cluster.id, format.traits().only_grows);
   FactWriter writer(database, cluster, format, copies);
   if (work.records.count() > 0) writer.expect_early_matches();
+  RecordPool pool;
   Channel<Batch> batches(kBatchesAhead,
-                         [&](const HandOn& send) { read_all(work, cluster, format, send); });
+                         [&](const HandOn& send) { read_all(work, pool, cluster, format, send); });
   const auto write_transaction = [&](bool& more) {
     for (std::size_t items = 0; items < kItemsPerTransaction;) {
       std::optional<Batch> batch = batches.receive();
@@ -136,6 +143,7 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
       writer.write(*batch);
       report(*batch, sources, work, progress, result);
       items += batch->size();
+      pool.put_back(batch->records);
       batches.give_back(std::move(*batch));
     }
     writer.finish_transaction();

@@ -9,8 +9,11 @@
 
 namespace jobmeter {
 
-Input::Input(const std::string& path, Tap tap)
-    : path_(path), bytes_(path), is_compressed_(bytes_->is_compressed()), tap_(std::move(tap)) {}
+Input::Input(const std::string& path, Tap tap, Descriptor opened)
+    : path_(path),
+      bytes_(std::in_place, path, std::move(opened)),
+      is_compressed_(bytes_->is_compressed()),
+      tap_(std::move(tap)) {}
 
 std::string_view Input::head() {
   constexpr std::size_t kHeadBytes = 64 << 10;

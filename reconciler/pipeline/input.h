@@ -23,8 +23,9 @@ class Input {
  public:
   using Tap = std::function<void(std::string_view bytes)>;
 
-  // `tap` sees each decompressed byte once, in order, before any line that holds it.
-  explicit Input(const std::string& path, Tap tap = {});
+  // `tap` sees each decompressed byte once, in order, before any line that holds it. `opened`
+  // spares it opening the path.
+  explicit Input(const std::string& path, Tap tap = {}, Descriptor opened = Descriptor());
 
   // Its first 64 KiB or so, which are still to be read. Due before the first line.
   std::string_view head();

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/descriptor.h"
 #include "reconciler/model/batch.h"
 
 namespace jobmeter {
@@ -26,7 +27,9 @@ class RecordFiles {
 
   // Day by day, and not host by host, so that the records of a job come close together. Files that
   // are not named for a day come last, and have INT64_MAX as the start of their day.
-  void for_each(const std::function<void(std::int64_t day_time, const Source&)>& visit) const;
+  // A new file comes opened, if it can be.
+  using Visit = std::function<void(std::int64_t day_time, const Source&, Descriptor opened)>;
+  void for_each(const Visit& visit) const;
 
  private:
   struct NewFile {

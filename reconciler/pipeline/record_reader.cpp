@@ -21,7 +21,7 @@ std::size_t end_of_first_record(std::string_view text) {
 }  // namespace
 
 int read_node_record_line(const Line& line, std::int64_t source_id, const Cluster& cluster,
-                          Batch& batch) {
+                          RecordPool& pool, Batch& batch) {
   constexpr int kMostRejectsOfALine = 10;
   const Location location{source_id, line.number};
   std::string_view text = without_byte_order_mark(line.text);
@@ -46,8 +46,10 @@ int read_node_record_line(const Line& line, std::int64_t source_id, const Cluste
         text.substr(0, rejected < kMostRejectsOfALine ? end_of_first_record(text) : text.npos);
     text.remove_prefix(json.size());
     try {
-      SpooledRecord spooled{parse_node_record(valid_utf8(json)), location};
-      const auto& named = spooled.record.cluster;
+      std::unique_ptr<SpooledRecord> spooled = pool.take();
+      parse_node_record(valid_utf8(json), spooled->record);
+      spooled->location = location;
+      const auto& named = spooled->record.cluster;
       if (!named || cluster.goes_by(*named) || cluster.name == kDefaultCluster) {
         batch.records.push_back(std::move(spooled));
       } else {

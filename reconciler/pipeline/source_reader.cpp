@@ -41,12 +41,18 @@ bool has_vanished(const Source& source) {
 
 class SourceReader {
  public:
-  SourceReader(const Cluster& cluster, const LogFormat& format, const HandOn& hand_on)
-      : cluster_(cluster), format_(format), hand_on_(hand_on), log_(format.reader(batch_)) {}
+  SourceReader(const Cluster& cluster, const LogFormat& format, const HandOn& hand_on,
+               RecordPool* pool)
+      : cluster_(cluster),
+        format_(format),
+        hand_on_(hand_on),
+        pool_(pool),
+        log_(format.reader(batch_)) {}
 
-  void read(const Source& source, Input* opened) {
+  // It is opened by its path unless one of the others is given.
+  void read(const Source& source, Input* opened, Descriptor descriptor = Descriptor()) {
     try {
-      read_whole(source, opened);
+      read_whole(source, opened, std::move(descriptor));
     } catch (const NotALog& error) {
       // A folder may hold other things too.
       const bool named = source.origin == Source::Origin::kNamed;
@@ -74,13 +80,14 @@ class SourceReader {
   }
 
  private:
-  void read_whole(Source source, Input* opened) {
+  void read_whole(Source source, Input* opened, Descriptor descriptor) {
     RunningDigest digest;
     std::optional<Input> file;
-    Input& input =
-        opened != nullptr
-            ? *opened
-            : file.emplace(source.path, [&](std::string_view bytes) { digest.add(bytes); });
+    Input& input = opened != nullptr
+                       ? *opened
+                       : file.emplace(
+                             source.path, [&](std::string_view bytes) { digest.add(bytes); },
+                             std::move(descriptor));
     input.check_if_compressed([&] { glance_at(source, input); });
     source.is_complete = source.is_complete || input.is_compressed();
     const bool same_file = source.cursor && !source.file_state.empty() && only_grew(source);
@@ -126,7 +133,7 @@ class SourceReader {
     std::optional<OpenEnd> open_end;
     std::int64_t foreign = 0;
     while (const auto line = next_line()) {
-      foreign += read_node_record_line(*line, source.id, cluster_, batch_);
+      foreign += read_node_record_line(*line, source.id, cluster_, *pool_, batch_);
       if (!line->terminated) open_end = OpenEnd{{line->number, 1, line->offset}};
     }
     if (foreign > 0) {
@@ -160,6 +167,7 @@ class SourceReader {
   const Cluster& cluster_;
   const LogFormat& format_;
   const HandOn& hand_on_;
+  RecordPool* pool_;  // Null if it reads logs.
   Batch batch_;
   std::unique_ptr<LogReader> log_;
   FinishedSources finished_;
@@ -174,17 +182,17 @@ class SourceReader {
 
 void read_logs(const std::vector<Source>& logs, Input* opened, const Cluster& cluster,
                const LogFormat& format, const HandOn& hand_on) {
-  SourceReader reader(cluster, format, hand_on);
+  SourceReader reader(cluster, format, hand_on, nullptr);
   for (const Source& source : logs) reader.read(source, opened);
   reader.hand_on_cursors();
 }
 
-void read_record_files(const RecordFiles& files, const Cluster& cluster, const LogFormat& format,
-                       const HandOn& hand_on) {
-  SourceReader reader(cluster, format, hand_on);
-  files.for_each([&](std::int64_t day_time, const Source& source) {
+void read_record_files(const RecordFiles& files, RecordPool& pool, const Cluster& cluster,
+                       const LogFormat& format, const HandOn& hand_on) {
+  SourceReader reader(cluster, format, hand_on, &pool);
+  files.for_each([&](std::int64_t day_time, const Source& source, Descriptor opened) {
     reader.begin_day(day_time);
-    reader.read(source, nullptr);
+    reader.read(source, nullptr, std::move(opened));
   });
   reader.begin_day(INT64_MAX);
   reader.hand_on_cursors();

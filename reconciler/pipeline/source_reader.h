@@ -9,6 +9,7 @@
 #include "reconciler/model/cluster.h"
 #include "reconciler/pipeline/input.h"
 #include "reconciler/pipeline/record_files.h"
+#include "reconciler/pipeline/record_pool.h"
 #include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
@@ -22,7 +23,7 @@ void read_logs(const std::vector<Source>& logs, Input* opened, const Cluster& cl
                const LogFormat& format, const HandOn& hand_on);
 
 // No batch has records from the files of two days.
-void read_record_files(const RecordFiles& files, const Cluster& cluster, const LogFormat& format,
-                       const HandOn& hand_on);
+void read_record_files(const RecordFiles& files, RecordPool& pool, const Cluster& cluster,
+                       const LogFormat& format, const HandOn& hand_on);
 
 }  // namespace jobmeter

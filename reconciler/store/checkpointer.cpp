@@ -7,7 +7,7 @@ namespace jobmeter {
 namespace {
 
 // The -wal file starts over only when a transaction begins with all of it copied.
-constexpr int kTransactionsPerWalFile = 16;
+constexpr int kTransactionsPerWalFile = 8;
 
 // If it fails, a later checkpoint has the more to do, and reports it.
 void checkpoint(const std::filesystem::path& path) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "reconciler/model/prefetch.h"
+
 namespace jobmeter {
 namespace {
 
@@ -101,21 +103,22 @@ NodeRecordTable::NodeRecordTable(const Database& database, std::int64_t cluster_
       unlink_(database, "DELETE FROM run_record WHERE run_id = ?"),
       new_links_(database, "run_record", "", 2) {}
 
-void NodeRecordTable::bind(Query& query, std::optional<std::int64_t> id,
-                           const SpooledRecord& spooled) const {
+void NodeRecordTable::bind(Query& query, const SpooledRecord& spooled) const {
   const auto& [record, location, unused] = spooled;
-  query.lend(id, cluster_id_, job_number(record.job_id), location.source_id, location.line);
+  query.lend(std::nullopt, cluster_id_, job_number(record.job_id), location.source_id,
+             location.line);
   for_each_column(record, [&](const char*, const auto& field) { bind_field(query, field); });
 }
 
-std::vector<std::int64_t> NodeRecordTable::insert(std::span<const SpooledRecord> records) {
-  return new_records_.insert_with_ids(
-      records.size(),
-      [&](Query& query, std::size_t i, std::int64_t id) { bind(query, id, records[i]); });
+std::vector<std::int64_t> NodeRecordTable::insert(const BatchRecords& records) {
+  return new_records_.insert_with_ids(records.size(), [&](Query& query, std::size_t i) {
+    prefetch_beyond(records, i);
+    bind(query, *records[i]);
+  });
 }
 
 void NodeRecordTable::replace_rival(const SpooledRecord& spooled) {
-  bind(replace_.with(), std::nullopt, spooled);
+  bind(replace_.with(), spooled);
   replace_.run();
 }
 

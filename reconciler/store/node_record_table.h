@@ -36,7 +36,7 @@ class NodeRecordTable {
   NodeRecordTable(const Database& database, std::int64_t cluster_id);
 
   // Returns each one's id, or 0 where a rival is there: one of the same job, host and opening time.
-  std::vector<std::int64_t> insert(std::span<const SpooledRecord> records);
+  std::vector<std::int64_t> insert(const BatchRecords& records);
   SpooledRecord rival_of(const NodeRecord& record);
   void replace_rival(const SpooledRecord& spooled);
 
@@ -48,7 +48,7 @@ class NodeRecordTable {
   void add_links(std::span<const RecordLink> links);
 
  private:
-  void bind(Query& query, std::optional<std::int64_t> id, const SpooledRecord& spooled) const;
+  void bind(Query& query, const SpooledRecord& spooled) const;
 
   std::int64_t cluster_id_;
   Query find_;

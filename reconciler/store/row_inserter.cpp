@@ -25,32 +25,38 @@ RowInserter::RowInserter(const Database& database, const std::string& table,
       one_(database, insert_statement(table, columns, 1, column_count)),
       many_(database, insert_statement(table, columns, rows_at_once_, column_count)) {}
 
-std::size_t RowInserter::insert(std::size_t row_count, const BindRow& bind) {
-  std::size_t inserted = 0;
-  for (std::size_t row = 0; row < row_count;) {
-    const bool is_many = row_count - row >= rows_at_once_;
-    Query& query = (is_many ? many_ : one_).with();
-    for (const std::size_t end = row + (is_many ? rows_at_once_ : 1); row < end; ++row)
-      bind(query, row);
-    inserted += static_cast<std::size_t>(query.run());
-  }
-  return inserted;
+std::size_t RowInserter::insert_at_once(std::size_t first, std::size_t count, const BindRow& bind) {
+  Query& query = (count == 1 ? one_ : many_).with();
+  for (std::size_t row = first; row < first + count; ++row) bind(query, row);
+  return static_cast<std::size_t>(query.run());
 }
 
-std::vector<std::int64_t> RowInserter::insert_with_ids(std::size_t row_count,
-                                                       const BindRowWithId& bind) {
-  if (row_count == 0) return {};
-  const std::int64_t first =
-      Query(database_, "SELECT max(id) FROM " + table_).single<std::int64_t>().value_or(0) + 1;
+void RowInserter::insert(std::size_t row_count, const BindRow& bind) {
+  for (std::size_t row = 0, count = 0; row < row_count; row += count) {
+    count = row_count - row >= rows_at_once_ ? rows_at_once_ : 1;
+    insert_at_once(row, count, bind);
+  }
+}
+
+// SQLite looks for the place of each row that brings its own id, but appends one that has none.
+std::vector<std::int64_t> RowInserter::insert_with_ids(std::size_t row_count, const BindRow& bind) {
   std::vector<std::int64_t> ids(row_count);
-  std::iota(ids.begin(), ids.end(), first);
-  if (insert(row_count, [&](Query& query, std::size_t row) { bind(query, row, ids[row]); }) ==
-      row_count)
-    return ids;
-  std::ranges::fill(ids, 0);
-  Query added(database_, fmt::format("SELECT id FROM {} WHERE id >= ?", table_));
-  added.with(first);
-  for (std::int64_t id = 0; added.next(id);) ids[static_cast<std::size_t>(id - first)] = id;
+  bool one_by_one = false;
+  for (std::size_t row = 0; row < row_count;) {
+    const bool is_many = !one_by_one && row_count - row >= rows_at_once_;
+    const std::size_t count = is_many ? rows_at_once_ : 1;
+    const std::size_t inserted = insert_at_once(row, count, bind);
+    const std::int64_t first_id =
+        database_.sql().getLastInsertRowid() - static_cast<std::int64_t>(inserted) + 1;
+    if (inserted == count) {
+      std::iota(&ids[row], &ids[row] + count, first_id);
+    } else if (inserted > 0) {  // There is no telling which, so they are taken back.
+      Query(database_, fmt::format("DELETE FROM {} WHERE id >= ?", table_)).run_with(first_id);
+      one_by_one = true;
+      continue;
+    }
+    row += count;
+  }
   return ids;
 }
 

@@ -16,19 +16,20 @@ class RowInserter {
  public:
   // Binds the values of one row, which must last until insert() returns.
   using BindRow = std::function<void(Query&, std::size_t row)>;
-  using BindRowWithId = std::function<void(Query&, std::size_t row, std::int64_t id)>;
 
   // `columns` is a list in brackets, or empty for all. A row whose key is there is left out.
   RowInserter(const Database& database, const std::string& table, std::string_view columns,
               std::size_t column_count);
 
-  // Returns how many were not left out.
-  std::size_t insert(std::size_t row_count, const BindRow& bind);
+  void insert(std::size_t row_count, const BindRow& bind);
 
-  // Gives the rows the next ids, and returns each row's, or 0 where it was left out.
-  std::vector<std::int64_t> insert_with_ids(std::size_t row_count, const BindRowWithId& bind);
+  // For rows whose `id` is bound as NULL. Returns the id that each got, or 0 where it was left out.
+  std::vector<std::int64_t> insert_with_ids(std::size_t row_count, const BindRow& bind);
 
  private:
+  // With one statement, so `count` is 1 or rows_at_once_. Returns how many were not left out.
+  std::size_t insert_at_once(std::size_t first, std::size_t count, const BindRow& bind);
+
   const Database& database_;
   std::string table_;
   std::size_t rows_at_once_;

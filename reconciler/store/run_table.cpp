@@ -99,6 +99,7 @@ RunTable::RunTable(const Database& database, Cluster cluster)
                         "cput_source, peak_memory_bytes, peak_memory_source)",
                         kMainFigureColumns),
       new_figures_(database, "figure", "", kFigureColumns),
+      last_figure_(database, "SELECT max(run_id) FROM figure"),
       replace_figures_(database,
                        "REPLACE INTO figure VALUES " + rows_of_parameters(1, kFigureColumns)),
       delete_run_(database, "DELETE FROM run WHERE id = ?"),
@@ -123,20 +124,23 @@ RunTable::RunTable(const Database& database, Cluster cluster)
 std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
                                            std::span<const Figures> figures) {
   keys_.resize(std::max(keys_.size(), runs.size()));
-  std::vector<std::int64_t> ids =
-      new_runs_.insert_with_ids(runs.size(), [&](Query& query, std::size_t i, std::int64_t id) {
-        bind_facts(query, id, runs[i], keys_[i]);
-      });
+  std::vector<std::int64_t> ids = new_runs_.insert_with_ids(
+      runs.size(),
+      [&](Query& query, std::size_t i) { bind_facts(query, std::nullopt, runs[i], keys_[i]); });
   std::vector<std::size_t> added;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (ids[i] != 0) added.push_back(i);
   }
   const bool only_main = std::ranges::all_of(figures, has_only_main_figures) &&
                          std::ranges::none_of(runs, had_nodes_released);
+  // An id that SQLite would give anyway is left to it, which spares it a search.
+  std::int64_t last_id = last_figure_.with().single<std::int64_t>().value_or(0);
   (only_main ? new_main_figures_ : new_figures_)
       .insert(added.size(), [&](Query& query, std::size_t row) {
         const std::size_t i = added[row];
-        bind_main_figures(query, ids[i], runs[i], figures[i]);
+        const bool is_next = std::exchange(last_id, std::max(last_id, ids[i])) + 1 == ids[i];
+        bind_main_figures(query, is_next ? std::nullopt : std::optional(ids[i]), runs[i],
+                          figures[i]);
         if (!only_main) bind_other_figures(query, runs[i], figures[i]);
       });
   return ids;
@@ -193,7 +197,8 @@ std::optional<std::string> RunTable::other_cluster_of(const Run& run) {
   return elsewhere_.with(run_key(run, ""), cluster_.id, run.user).single<std::string>();
 }
 
-void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run, std::string& key) {
+void RunTable::bind_facts(Query& query, std::optional<std::int64_t> id, const Run& run,
+                          std::string& key) {
   write_run_key(run, cluster_.name, key);
   query.lend(id, key, cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
              or_null(run.account), or_null(run.project), or_null(run.queue), or_null(run.job_name),
@@ -207,7 +212,7 @@ void RunTable::bind_facts(Query& query, std::int64_t id, const Run& run, std::st
              or_null(run.job_id_raw), or_null(run.qos), or_null(run.gpu_type));
 }
 
-void RunTable::bind_main_figures(Query& query, std::int64_t id, const Run& run,
+void RunTable::bind_main_figures(Query& query, std::optional<std::int64_t> id, const Run& run,
                                  const Figures& figures) {
   const auto if_known = [](Evidence source) {
     return source == Evidence::kUnknown ? std::nullopt : std::optional(source);

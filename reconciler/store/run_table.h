@@ -54,8 +54,9 @@ class RunTable {
   std::optional<std::string> other_cluster_of(const Run& run);
 
  private:
-  void bind_facts(Query& query, std::int64_t id, const Run& run, std::string& key);
-  void bind_main_figures(Query& query, std::int64_t id, const Run& run, const Figures& figures);
+  void bind_facts(Query& query, std::optional<std::int64_t> id, const Run& run, std::string& key);
+  void bind_main_figures(Query& query, std::optional<std::int64_t> id, const Run& run,
+                         const Figures& figures);
   std::optional<std::int64_t> request_id(const std::string& resources);
   const std::string& end_date_of(const Run& run);
 
@@ -65,6 +66,7 @@ class RunTable {
   Query replace_run_;
   RowInserter new_main_figures_;
   RowInserter new_figures_;
+  Query last_figure_;
   Query replace_figures_;
   Query delete_run_;
   Query delete_running_;

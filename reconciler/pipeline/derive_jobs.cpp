@@ -1,7 +1,6 @@
 #include "reconciler/pipeline/derive_jobs.h"
 
 #include <map>
-#include <memory>
 
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/diagnosis.h"
@@ -14,17 +13,14 @@
 namespace jobmeter {
 namespace {
 
-// Null for a run that was pieced together. A job in a requeue loop has too many of those to hold.
-using StoredRuns = std::map<RunIdentity, std::unique_ptr<StoredRun>>;
+using StoredRuns = std::map<RunIdentity, StoredRun>;
 
 struct JobDeriver {
   void derive(const std::string& job_number) {
     StoredRuns unclaimed;
     std::vector<Run> whole_runs;
-    runs.table().for_each_of_job(job_number, [&](const StoredRun& one) {
-      auto& kept = unclaimed[identity_of(one.run)];
-      if (!one.run.digest) return;
-      kept = std::make_unique<StoredRun>(one);
+    runs.table().for_each_of_job(job_number, RunTable::Kind::kWhole, [&](const StoredRun& one) {
+      unclaimed.emplace(identity_of(one.run), one);
       settle(whole_runs.emplace_back(one.run));
     });
     LoggedRuns logged = piece_together(job_number, std::move(whole_runs));
@@ -33,20 +29,45 @@ struct JobDeriver {
     const std::vector<MatchedRun> matches =
         match_records(std::move(logged.ended), logged.unended, spooled);
     runs.table().set_running(job_number, still_running(logged.unended, matches));
-    for (const MatchedRun& match : matches) {
-      save(match, take(unclaimed, identity_of(match.run)).get());
+    const std::vector<std::int64_t> unchanged_ids =
+        compare_pieced_runs(job_number, matches, unclaimed);
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      if (unchanged_ids[i] == 0) {
+        const auto before = unclaimed.extract(identity_of(matches[i].run));
+        save(matches[i], before ? &before.mapped() : nullptr);
+      } else if (!matches[i].records.empty()) {
+        link_again(unchanged_ids[i], matches[i]);
+      }
     }
-    while (!unclaimed.empty()) runs.remove(*take(unclaimed, unclaimed.begin()->first));
+    for (const auto& [identity, stored] : unclaimed) runs.remove(stored);
   }
 
-  // Null if there is no such run.
-  std::unique_ptr<StoredRun> take(StoredRuns& stored, const RunIdentity& identity) {
-    const auto entry = stored.extract(identity);
-    if (!entry) return nullptr;
-    if (entry.mapped()) return std::move(entry.mapped());
-    Run like;
-    std::tie(like.job_id, like.start_time, like.run_count) = entry.key();
-    return std::make_unique<StoredRun>(runs.table().find(like).value());
+  // For each match, the id of the pieced run that it leaves as it is, or 0. The other pieced runs
+  // go into `unclaimed`. A job in a requeue loop has too many to hold them all, and hardly any
+  // change.
+  std::vector<std::int64_t> compare_pieced_runs(const std::string& job_number,
+                                                const std::vector<MatchedRun>& matches,
+                                                StoredRuns& unclaimed) {
+    std::map<RunIdentity, std::size_t> places;
+    for (std::size_t i = 0; i < matches.size(); ++i)
+      places.emplace_hint(places.end(), identity_of(matches[i].run), i);
+    std::vector<std::int64_t> ids(matches.size());
+    runs.table().for_each_of_job(job_number, RunTable::Kind::kPieced, [&](const StoredRun& one) {
+      const auto place = places.find(identity_of(one.run));
+      if (place != places.end() && changes_nothing(matches[place->second], one)) {
+        ids[place->second] = one.id;
+      } else {
+        unclaimed.emplace(identity_of(one.run), one);
+      }
+    });
+    return ids;
+  }
+
+  bool changes_nothing(const MatchedRun& match, const StoredRun& before) const {
+    if (match.run != before.run) return false;
+    Figures figures = figures_of(match.run, cluster, match);
+    keep_estimate(before, match.run, figures);
+    return figures == before.figures;
   }
 
   LoggedRuns piece_together(const std::string& job_number, std::vector<Run> whole_runs) {
@@ -62,8 +83,11 @@ struct JobDeriver {
       return records.link(runs.add({&match.run, 1}, {&figures, 1}).front(), match.records);
     }
     runs.replace(*before, match.run, figures);
-    if (match.records.empty() && !before->figures.measured_cput_s) return;
-    records.link(before->id, match.records);
+    if (!match.records.empty() || before->figures.measured_cput_s) link_again(before->id, match);
+  }
+
+  void link_again(std::int64_t run_id, const MatchedRun& match) {
+    records.link(run_id, match.records);
     runs.mark_day_of(match.run);  // A record bears on prices by more than its figures.
   }
 

@@ -25,8 +25,9 @@ JobTable::JobTable(const Database& database, std::int64_t cluster_id)
                   "SELECT rowid, source_id, line FROM event WHERE cluster_id = ? AND job_number = "
                   "? AND digest = ?"),
       events_(database,
-              "SELECT rowid, text, source_id, line FROM event "
-              "WHERE cluster_id = ? AND job_number = ?"),
+              // In the table's order, and not in that of their digests.
+              "SELECT rowid, text, source_id, line FROM event WHERE rowid IN ("
+              "SELECT rowid FROM event WHERE cluster_id = ? AND job_number = ?)"),
       delete_event_(database, "DELETE FROM event WHERE rowid = ?") {}
 
 void JobTable::mark(std::string_view job_id) { mark_.run_with(cluster_id_, job_number(job_id)); }

@@ -111,7 +111,7 @@ RunTable::RunTable(const Database& database, Cluster cluster)
                       "INSERT INTO running_run VALUES " + rows_of_parameters(1, kFactColumns)),
       find_(database, select_runs("run_key = ?")),
       of_job_(database, select_runs("(run_key >= ? AND run_key < ? AND +job_id_raw IS NULL OR "
-                                    "job_id_raw = ?) AND cluster_id = ?")),
+                                    "job_id_raw = ?) AND cluster_id = ? AND (digest IS NULL) = ?")),
       beside_(database, R"(
           SELECT 1 FROM run WHERE run_key >= ?1 AND run_key < ?2 AND id <> ?4 AND cluster_id = ?5
           UNION ALL SELECT 1 FROM run WHERE job_id_raw = ?3 AND id <> ?4 AND cluster_id = ?5)"),
@@ -180,10 +180,10 @@ std::optional<StoredRun> RunTable::find(const Run& like) {
   return found;
 }
 
-void RunTable::for_each_of_job(std::string_view job_number,
+void RunTable::for_each_of_job(std::string_view job_number, Kind kind,
                                const std::function<void(const StoredRun&)>& visit) {
   const auto [first, beyond] = run_keys_of_job(job_number);
-  of_job_.with(first, beyond, job_number, cluster_.id);
+  of_job_.with(first, beyond, job_number, cluster_.id, kind == Kind::kPieced);
   for (StoredRun stored; of_job_.next(); visit(stored)) read_stored_run(of_job_, stored);
 }
 

@@ -44,7 +44,11 @@ class RunTable {
   void note_conflict(std::int64_t id, std::int64_t source_id);
 
   std::optional<StoredRun> find(const Run& like);
-  void for_each_of_job(std::string_view job_number,
+  enum class Kind {
+    kWhole,   // Given by one whole record.
+    kPieced,  // Made of events or node records.
+  };
+  void for_each_of_job(std::string_view job_number, Kind kind,
                        const std::function<void(const StoredRun&)>& visit);
 
   // Whether the job of the run with this id has another.

@@ -39,7 +39,7 @@ SortedEvents sort_events(const std::vector<Event>& events) {
   for (std::size_t i = 0; i < events.size(); ++i) {
     const Record record = parse_record(events[i].text).value();
     if (record.type == "R" && !ends_a_run(record)) {
-      sorted.reruns.emplace(record.stamp, record.id);
+      sorted.reruns.emplace_hint(sorted.reruns.end(), record.stamp, record.id);
     } else if (is_deletion(record)) {
       sorted.deletions.push_back({i, events[i].text, record});
     } else if (auto run = run_if_readable(record, parse_job_fields(record.text))) {
@@ -55,7 +55,8 @@ SortedEvents sort_events(const std::vector<Event>& events) {
     return std::tie(event.record.id, event.record.stamp, event.run.start_time, event.run.run_count,
                     event.text);
   };
-  std::ranges::sort(sorted.starts, {}, in_time);
+  if (!std::ranges::is_sorted(sorted.starts, {}, in_time))
+    std::ranges::sort(sorted.starts, {}, in_time);
   std::ranges::sort(sorted.deletions, {}, in_time);
   std::ranges::sort(sorted.phases, {}, in_time);
   std::ranges::sort(sorted.cut_off, std::greater(), &ParsedEvent::text);  // The longer copy first.
@@ -84,8 +85,9 @@ const Run* find_same_run(const RunMap& runs, const Run& like) {
 }
 
 void add_or_replace(RunMap& runs, const Run& run) {
-  const auto [place, added] = runs.try_emplace(identity_of(run), run);
-  if (!added && outranks(run, place->second)) place->second = run;
+  const std::size_t count = runs.size();
+  const auto place = runs.try_emplace(runs.end(), identity_of(run), run);  // Most come in order.
+  if (runs.size() == count && outranks(run, place->second)) place->second = run;
 }
 
 std::vector<Run> listed(RunMap&& runs) {
@@ -243,7 +245,8 @@ LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& e
   }
   RunMap unended;
   for (const ParsedEvent& start : sorted.starts) {
-    if (find_same_run(ended, start.run) == nullptr) add_or_replace(unended, start.run);
+    if (!start.paired && find_same_run(ended, start.run) == nullptr)
+      add_or_replace(unended, start.run);
   }
   end_by_deletion(sorted, calendar, ended, unended);
   drop_ended_deletions(sorted.deletions, ended, spent);

@@ -23,8 +23,8 @@ struct ListedEntry {
 };
 
 struct FolderListing {
-  std::vector<ListedEntry>
-      entries;                     // By name. Without hidden ones, and those that the note covers.
+  // By name. Without hidden ones, and those that the note covers.
+  std::vector<ListedEntry> entries;
   std::optional<FolderNote> note;  // As drop_noted_entries() leaves it.
   std::int64_t noted_count = 0;
   int error = 0;  // Why some entries, or all, are missing.

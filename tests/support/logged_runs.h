@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 
 #include "reconciler/schedulers/pbs/logged_run.h"
@@ -10,7 +11,10 @@ namespace jobmeter {
 inline Run run_with(const std::string& fields) {
   const std::string line = "01/01/1970 00:00:00;E;1.oak;user=wren " + fields;
   const Record record = parse_record(line).value();
-  return read_run(record, parse_job_fields(record.text)).value();
+  Run run;
+  if (!read_run(record, parse_job_fields(record.text), run))
+    throw std::invalid_argument("no run in " + line);
+  return run;
 }
 
 inline Run run_on(const std::string& hosts, std::int64_t start, std::int64_t walltime_s,

@@ -4,7 +4,6 @@
 // cache. These ask for its memory and do not wait. Its text can be found only once it is there.
 
 #include <cstddef>
-#include <memory>
 #include <vector>
 
 #include "reconciler/model/batch.h"
@@ -40,22 +39,16 @@ template <typename T>
   }
 }
 
-template <typename T>
-const T& pointee(const T& object) {
-  return object;
-}
-template <typename T>
-const T& pointee(const std::unique_ptr<T>& pointer) {
-  return *pointer;
-}
+inline const Run* address_of(const Run& run) { return &run; }
+inline const SpooledRecord* address_of(const BatchRecords::value_type& held) { return held.get(); }
 
 // For a loop over runs or records that has come to `items[i]`.
 template <typename T>
 [[gnu::always_inline]] inline void prefetch_beyond(const std::vector<T>& items, std::size_t i) {
   constexpr std::size_t kAhead = 3;
   if (i + 2 * kAhead >= items.size()) return;
-  prefetch(pointee(items[i + 2 * kAhead]));
-  prefetch_text_of(pointee(items[i + kAhead]));
+  prefetch(*address_of(items[i + 2 * kAhead]));
+  prefetch_text_of(*address_of(items[i + kAhead]));
 }
 
 }  // namespace jobmeter

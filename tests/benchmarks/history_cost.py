@@ -8,6 +8,7 @@ import itertools
 import json
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from generate_log import FIRST_DAY
@@ -24,42 +25,64 @@ def end_record(job_id: str, host: str, start: int) -> str:
             "resources_used.cput=00:09:00 resources_used.walltime=00:10:00\n")
 
 
-def small_changes(bench: Bench, scratch: Path) -> dict[str, Cost]:
-    everything = (bench.data / "logs", "--records", bench.data / "records")
-    days = sorted(day.name for day in (bench.data / "logs").iterdir())
-    late = days[-4 - bench.repeats:]  # The last four have only the ends of long jobs.
-    files = {day: [bench.data / "logs" / day, *bench.data.glob(f"records/*/{day}.jsonl")]
-             for day in late}
-    for file in itertools.chain(*files.values()):
-        file.rename(file.with_name(f".{file.name}"))  # Hidden files are not read.
+class History:
+    """A priced database, whose last days' files are kept back."""
 
-    def add_day(day: str) -> Cost:
-        for file in files.pop(day):
+    def __init__(self, bench: Bench, scratch: Path) -> None:
+        self.bench, self.scratch = bench, scratch
+        self.everything = (bench.data / "logs", "--records", bench.data / "records")
+        self.days = sorted(day.name for day in (bench.data / "logs").iterdir())
+        # The last four have only the ends of long jobs.
+        self.late = [[bench.data / "logs" / day, *bench.data.glob(f"records/*/{day}.jsonl")]
+                     for day in self.days[-4 - bench.repeats:]]
+
+    def __enter__(self) -> "History":
+        for file in itertools.chain(*self.late):
+            file.rename(file.with_name(f".{file.name}"))  # Hidden files are not read.
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self.late:
+            self.show_next_day()
+
+    def load(self) -> None:
+        self.bench.reconcile_anew(*self.everything)
+        self.bench.run("rate set", "--from", "2024-01-01", "--core-hour", "0.03",
+                       "--currency", "EUR")
+
+    def show_next_day(self) -> None:
+        for file in self.late.pop(0):
             file.with_name(f".{file.name}").rename(file)
-        return bench.run("reconcile", *everything)
 
-    def job_on_new_node(number: int) -> Cost:
-        start = FIRST_DAY + (len(days) - 6) * 86_400
-        log, records = scratch / f"log{number}", scratch / f"new{number}.jsonl"
+    def add_day(self, _: int) -> Cost:
+        self.show_next_day()
+        return self.bench.run("reconcile", *self.everything)
+
+    def job_on_new_node(self, number: int) -> Cost:
+        start = FIRST_DAY + (len(self.days) - 6) * 86_400
+        log, records = self.scratch / f"log{number}", self.scratch / f"new{number}.jsonl"
         log.write_text(end_record(f"{number}.head", f"new{number}", start))
         records.write_text(json.dumps({
             "v": 1, "job_id": f"{number}.head", "host": f"new{number}", "user": "user001",
             "opened_ms": start * 1000, "closed_ms": (start + 600) * 1000, "closed_by": "epilogue",
             "cpu_usec": 550_000_000, "node_slots": 16}) + "\n")
-        return bench.run("reconcile", log, "--records", records)
+        return self.bench.run("reconcile", log, "--records", records)
 
-    try:
-        bench.reconcile_anew(*everything)
-        bench.run("rate set", "--from", "2024-01-01", "--core-hour", "0.03", "--currency", "EUR")
-        costs = {"adding a day": median_of([add_day(day) for day in late[:bench.repeats]])}
-    finally:
-        for day in list(files):
-            add_day(day)
-    times = range(bench.repeats)
-    costs["one job on a new node"] = median_of([job_on_new_node(n) for n in times])
-    costs["waiving one old job"] = median_of(
-        [bench.run("waive", 108_000 + n, "--reason", "benchmark") for n in times])
-    return costs
+    def waive(self, number: int) -> Cost:
+        return self.bench.run("waive", 108_000 + number, "--reason", "benchmark")
+
+
+def small_changes(small: History, large: History) -> None:
+    small.load()
+    large.load()
+    changes: dict[str, Callable[[History, int], Cost]] = {
+        "adding a day": History.add_day, "one job on a new node": History.job_on_new_node,
+        "waiving one old job": History.waive}
+    for name, change in changes.items():
+        # They take turns, so that a slow spell of the machine falls on both.
+        pairs = [(change(small, n), change(large, n)) for n in range(small.bench.repeats)]
+        less, more = (median_of(list(costs)) for costs in zip(*pairs))
+        print(f"{name:<34}{less}  {more}  {more.seconds / less.seconds:.1f} x", flush=True)
 
 
 def restarts(first: int, count: int) -> str:
@@ -94,10 +117,10 @@ def main() -> None:
     jobmeter = options.jobmeter.resolve()
     with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as folder:
         scratch = Path(folder)
-        small, large = (small_changes(Bench(jobmeter, options.work or scratch, jobs, 5), scratch)
+        small, large = (History(Bench(jobmeter, options.work or scratch, jobs, 5), scratch)
                         for jobs in (options.jobs, 10 * options.jobs))
-        for name, cost in small.items():
-            print(f"{name:<34}{cost}  {large[name]}  {large[name].seconds / cost.seconds:.1f} x")
+        with small, large:
+            small_changes(small, large)
         large_jobs(jobmeter, scratch)
 
 

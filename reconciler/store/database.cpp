@@ -129,8 +129,9 @@ void Database::connect(Access access) {
   // These have effect only before the first connection. The first spares each allocation a lock.
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   // A statement's undo journal otherwise moves to a file at four pages, and stays there for the
-  // rest of the transaction.
-  constexpr int kUndoBytesInMemory = 1 << 20;
+  // rest of the transaction. SQLite moves it with one write, and takes a write of 128 KiB or more
+  // for a full disk.
+  constexpr int kUndoBytesInMemory = 127 << 10;
   sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, kUndoBytesInMemory);
   int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::kCreate) flags |= SQLITE_OPEN_CREATE;

@@ -192,3 +192,12 @@ def test_pruning_keeps_every_figure_and_invoice(site, repo_root, tmp_path):
     assert state() == before
     assert "measured" in site.run("job", "100001").stdout
     assert "YYYY-MM-DD" in site.run("prune", "--before=soon", status=2).stderr
+
+
+def test_pruning_megabytes_of_records(site, repo_root, tmp_path):
+    logs, records = generate(repo_root, tmp_path, 4000, 1000)
+    site.run("reconcile", logs, "--records", records)
+    [(count, timeline_bytes)] = site.query("SELECT count(*), sum(length(timeline)) FROM run_nodes")
+    assert timeline_bytes > 1 << 20
+    site.run("prune", "--before=2025")
+    assert site.query("SELECT count(*), count(timeline) FROM run_nodes") == [(count, 0)]

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from write_fixture import BillingSite, answer_of, rows_of
 
-RELEASES = sorted((Path(__file__).resolve().parents[2] / "data/releases").iterdir())
+RELEASES_DIR = Path(__file__).resolve().parents[2] / "data/releases"
+RELEASES = sorted(RELEASES_DIR.iterdir())
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -84,6 +85,23 @@ def test_its_database_is_backed_up_before_it_is_migrated(site, answers):
     if site.sql("PRAGMA user_version") != [[version]]:
         assert f"jobs.db.v{version}.backup" in warnings
         assert rows_of(f"{site.db}.v{version}.backup", "runs") == answers["views"]["runs"]
+
+
+@pytest.mark.parametrize("release", [RELEASES_DIR / "eab09fc"], ids=["through every migration"])
+def test_a_database_whose_tables_take_megabytes_is_upgraded_whole(site, answers):
+    count = 20_000
+    own = {"id": "n", "job_id": "n || '.tn1'", "run_key": "n || substr(run_key, 2)"}
+    values = ", ".join(own.get(name, name)
+                       for (name,) in site.sql("SELECT name FROM pragma_table_info('run')"))
+    site.sql(f"WITH RECURSIVE copy (n) AS (SELECT 1001 UNION ALL SELECT n + 1 FROM copy LIMIT "
+             f"{count}) INSERT INTO run SELECT {values} FROM copy, run "
+             "WHERE run_key = '0.tn1/1798220110/1/pine'", writing=True)
+    facts = "SELECT count(*), sum(logged_cput_s), sum(core_count), sum(end_time) FROM runs"
+    before = site.sql(facts)
+    assert int(before[0][0]) == len(answers["views"]["runs"]) + count
+    site.run("jobs")
+    assert site.sql(facts) == before
+    assert site.sql("PRAGMA integrity_check") == [["ok"]]
 
 
 def test_its_files_add_nothing_when_read_again(site, answers, release):

@@ -132,33 +132,38 @@ void find_job(const Database& database, std::string_view id,
   }
 }
 
+std::vector<NodeRecord> running_totals(const Database& database, const std::string& cluster,
+                                       std::string_view id_on_nodes, std::int64_t start_time) {
+  Query records(database, fmt::format(R"(
+      SELECT {} FROM node_record AS n
+      WHERE cluster_id = (SELECT id FROM cluster WHERE name = ?) AND job_number = ?
+        AND closed_by = 'running' AND opened_ms >= ?
+      ORDER BY host, opened_ms)",
+                                      node_record_columns()));
+  records.with(cluster, job_number(id_on_nodes), (start_time - kClockSkewS) * 1000);
+  return records_in(records);
+}
+
 std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
                                            const std::optional<std::string>& cluster) {
   std::string number(job_number(id));
   if (number.ends_with("[]")) number.resize(number.size() - 2);
-  Query records(database, fmt::format(R"(
-      SELECT {} FROM node_record AS n
-      WHERE cluster_id = ? AND job_number = ? AND closed_by = 'running' AND opened_ms >= ?
-      ORDER BY host, opened_ms)",
-                                      node_record_columns()));
   Query query(database, select_runs(R"(
       (substr(job_id || '.', 1, length(?1) + 1) IN (?1 || '.', ?1 || '[', ?1 || '-', ?1 || '_', ?1 || '+')
        OR job_id_raw = ?1) AND cluster_name = ifnull(?2, cluster_name)
       ORDER BY start_time, length(run_key), run_key)",
                                     R"(
       run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
-      (SELECT path FROM source WHERE id = source_id), cluster_id,)",
+      (SELECT path FROM source WHERE id = source_id),)",
                                     "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
   query.with(number, cluster);
   std::vector<CorrectedRun> runs;
   StoredRun stored;
-  std::int64_t cluster_id = 0;
-  for (std::string key, name, file; query.next(key, name, file, cluster_id);) {
+  for (std::string key, name, file; query.next(key, name, file);) {
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
-    records.with(cluster_id, job_number(id_on_nodes(stored.run)),
-                 (stored.run.start_time - kClockSkewS) * 1000);
-    runs.push_back({{}, stored.run, key, name, file, records_in(records), {}, true});
+    auto totals = running_totals(database, name, id_on_nodes(stored.run), stored.run.start_time);
+    runs.push_back({{}, stored.run, key, name, file, std::move(totals), {}, true});
   }
   return runs;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "parsers/values.h"
+#include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/pipeline/job_lookup.h"
@@ -34,7 +35,7 @@ std::vector<std::string> listed_columns(bool running) {
                                     "queue",  "core_count", "node_count", "gpu_count"};
   if (running) {
     names.insert(names.end(), {"start_time", "requested_walltime_s", "measured_cput_s",
-                               "measured_node_count", "measured_time"});
+                               "measured_node_count", "measured_time", "job_id_raw"});
   } else {
     names.insert(names.end(), {"run_key", "end_time", "outcome", "walltime_s", "core_s", "cput_s",
                                "cput_source", "flags"});
@@ -80,14 +81,19 @@ Html running_cells(const ListedJob& job, const Visit& visit) {
   const std::int64_t start = job.whole("start_time");
   const std::int64_t elapsed_s = std::max<std::int64_t>(visit.now - start, 0);
   const std::int64_t limit_s = job.whole("requested_walltime_s");
-  const bool all_measured = job.whole("measured_node_count") == job.whole("node_count");
+  const std::vector<NodeRecord> totals =
+      running_totals(visit.database(), job.text("cluster"), job.text("job_id_raw"), start);
+  const bool all_measured =
+      job.whole("measured_node_count") == job.whole("node_count") &&
+      std::ranges::all_of(totals, [](const NodeRecord& total) { return total.gaps.empty(); });
   return labelled_cell("Started", to_the_minute(calendar, start)) + held_cell(job) +
          labelled_cell("Time", format_duration(elapsed_s),
                        limit_s > 0 ? "of " + format_duration(limit_s) : "") +
          busy_cell(job.number("measured_cput_s"),
                    job.number("core_count").value_or(0) *
                        static_cast<double>(job.whole("measured_time") - start),
-                   all_measured ? Evidence::kMeasured : Evidence::kPartial);
+                   all_measured ? Evidence::kMeasured : Evidence::kPartial,
+                   std::ranges::any_of(totals, tells_of_other_work));
 }
 
 Html ended_cells(const ListedJob& job, const Calendar& calendar) {

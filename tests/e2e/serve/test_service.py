@@ -224,3 +224,19 @@ def test_only_a_lower_bound_is_listed_as_one(new_site):
     with Service(site.program, site.db) as service:
         page = service.get("/jobs", "wren").text
     assert re.findall(r">([^>]*), partial<", page) == ["50%", "≥ 25%"]
+
+
+@pytest.mark.parametrize("hosts, gaps, words", [
+    ("n1/0-1", [], "25%, measured"), ("n1/0+n2/0", [], "≥ 25%, partial"),
+    ("n1/0-1", ["service_down"], "≥ 25%, partial"),
+    ("n1/0-1", ["ambiguous_ssh", "ssh_from_other_job"], "25%, partial")])
+def test_a_running_job_is_listed_as_measured_only_if_nothing_is_missing(
+        new_site, hosts, gaps, words):
+    site = new_site()
+    lately = time.strftime("%Y-%m-%d %H", time.gmtime(time.time() - 3600))
+    job = site.job(lately, kind="S", job_id="1.oak", hosts=hosts)
+    site.record(job, 1800, closed_by="running", gaps=gaps)
+    site.reconcile()
+    with Service(site.program, site.db) as service:
+        page = service.get("/jobs?running", "wren").text
+    assert re.findall(r">([^>]*%, \w+)<", page) == [words]

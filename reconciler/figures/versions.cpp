@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <vector>
 
 #include "reconciler/figures/matching.h"
 
@@ -74,6 +75,20 @@ bool supersedes(const NodeRecord& one, const NodeRecord& other) {
   };
   if (rank(one) != rank(other)) return rank(one) > rank(other);
   return one != other && to_json_line(one) > to_json_line(other);
+}
+
+bool contradicts(const NodeRecord& read, const NodeRecord& stored) {
+  if (read == stored) return false;
+  std::vector<bool> is_stored;
+  for_each_optional_field(stored, [&]<typename Field>(const char*, const Field& field) {
+    is_stored.push_back(field != Field());
+  });
+  NodeRecord as_far_as_stored = read;
+  for_each_optional_field(as_far_as_stored,
+                          [&, i = std::size_t{0}](const char*, auto& field) mutable {
+                            if (!is_stored[i++]) field = {};
+                          });
+  return as_far_as_stored != stored;
 }
 
 }  // namespace jobmeter

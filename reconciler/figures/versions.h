@@ -27,4 +27,8 @@ MergedRun merged(const Run& stored, const Run& read);
 // For records of the same job, host and opening time.
 bool supersedes(const NodeRecord& one, const NodeRecord& other);
 
+// Whether `read` says something else than `stored`, and not merely more. A release stores only the
+// fields that it knows, so a later one may find more in the same line.
+bool contradicts(const NodeRecord& read, const NodeRecord& stored);
+
 }  // namespace jobmeter

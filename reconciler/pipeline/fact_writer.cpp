@@ -163,7 +163,7 @@ bool FactWriter::replace_if_better(const SpooledRecord& spooled) {
   if (!is_running_total(record) && !is_running_total(rival.record)) {
     copies_.repeated(FactKind::kNodeRecord, location, {rival.id, rival.location});
     // A node may close a run twice, on different lines, if it was stopped in between.
-    if (record != rival.record && location.line == rival.location.line) {
+    if (location.line == rival.location.line && contradicts(record, rival.record)) {
       copies_.contradicted(record.job_id, location, rival.location);
     }
   }

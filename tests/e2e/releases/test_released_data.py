@@ -115,6 +115,20 @@ def test_its_files_add_nothing_when_read_again(site, answers, release):
     assert in_any_order(rows_of(site.db, "runs"), columns) == in_any_order(old, columns)
 
 
+@pytest.mark.parametrize("release", [RELEASES_DIR / "eab09fc"], ids=["knew no GPU models"])
+@pytest.mark.parametrize("change, is_damage", [({}, False), ({"user_usec": 1}, True)])
+def test_fields_that_it_passed_over_are_taken_in_and_are_no_damage(
+        site, release, change, is_damage):
+    for file in (release / "records").rglob("*.jsonl"):
+        site.write(f"fuller/{file.parent.name}-{file.name}", "".join(
+            json.dumps({**json.loads(line), "gpu_model": "H100", **change}) + "\n"
+            for line in file.read_text().splitlines()))
+    warnings = site.run("reconcile --cluster oak --records", site.folder / "fuller",
+                        release / "logs").stderr
+    assert (".jsonl differs from" in warnings) == is_damage
+    assert site.sql("SELECT DISTINCT gpu_model FROM run_nodes WHERE cluster = 'oak'") == [["H100"]]
+
+
 def test_its_node_records_are_read_whole_into_a_new_database(build_dir, tmp_path, answers, release):
     site = BillingSite(build_dir, tmp_path)
     site.run("reconcile --cluster oak --records", release / "records", release / "logs")

@@ -23,7 +23,7 @@ using EncodedDays = std::vector<std::pair<std::int64_t, std::string>>;
 
 // The first of `days`, which it takes off.
 EncodedDays load_some(DayTable& table, std::span<const std::int64_t>& days) {
-  constexpr std::size_t kBytesWorthAThread = 512 << 10;
+  constexpr std::size_t kBytesWorthAThread = 2 << 20;  // It stays busy during a commit.
   EncodedDays loaded;
   for (std::size_t bytes = 0; bytes < kBytesWorthAThread && !days.empty(); days = days.subspan(1))
     bytes += loaded.emplace_back(days.front(), table.encoded_profiles(days.front())).second.size();

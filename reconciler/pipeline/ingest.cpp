@@ -1,12 +1,9 @@
 #include "reconciler/pipeline/ingest.h"
 
 #include <fmt/format.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 #include "common/messages.h"
 #include "reconciler/pipeline/channel.h"
@@ -16,6 +13,7 @@
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/pipeline/source_reader.h"
 #include "reconciler/store/checkpointer.h"
+#include "reconciler/store/thread_priority.h"
 
 namespace jobmeter {
 namespace {
@@ -93,16 +91,6 @@ Work changed_sources(Database& database, const Cluster& cluster, Reading& readin
     }
   });
   return changed;
-}
-
-// Storing is the slowest step. Where cores are few, the threads that read leave it one of its own,
-// and do not push it aside when they wake. On Linux, this holds for the calling thread and those
-// that it starts.
-void give_way_to_storing() {
-  constexpr int kNicer = 5;
-  std::ignore = nice(kNicer);
-  const sched_param no_priority{};
-  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &no_priority);
 }
 
 void read_all(const Work& work, RecordPool& pool, const Cluster& cluster, const LogFormat& format,

@@ -122,9 +122,4 @@ void keep_estimate(const StoredRun& before, const Run& run, Figures& figures) {
   figures.cput_s = figures.estimate ? std::optional(figures.estimate->cput_s) : std::nullopt;
 }
 
-bool is_stored_as(const StoredRun& stored, const Run& run, Figures figures) {
-  keep_estimate(stored, run, figures);
-  return run == stored.run && figures == stored.figures;
-}
-
 }  // namespace jobmeter

@@ -15,9 +15,6 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match = 
 // flag or a fuller copy of the same record is no reason to lose one that a closed month has frozen.
 void keep_estimate(const StoredRun& before, const Run& run, Figures& figures);
 
-// Whether storing the run with these figures, and the estimate that it keeps, would change nothing.
-bool is_stored_as(const StoredRun& stored, const Run& run, Figures figures);
-
 // Whether this node saw another job send work to one of the run's nodes. The run's figures are then
 // no lower bounds.
 bool tells_of_other_work(const NodeRecord& record);

@@ -64,7 +64,10 @@ struct JobDeriver {
   }
 
   bool changes_nothing(const MatchedRun& match, const StoredRun& before) const {
-    return is_stored_as(before, match.run, figures_of(match.run, cluster, match));
+    if (match.run != before.run) return false;
+    Figures figures = figures_of(match.run, cluster, match);
+    keep_estimate(before, match.run, figures);
+    return figures == before.figures;
   }
 
   LoggedRuns piece_together(const std::string& job_number, std::vector<Run> whole_runs) {

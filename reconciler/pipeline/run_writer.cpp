@@ -16,8 +16,8 @@ std::vector<std::int64_t> RunWriter::add(std::span<const Run> runs,
 }
 
 void RunWriter::replace(const StoredRun& stored, const Run& run, Figures figures) {
-  if (is_stored_as(stored, run, figures)) return;
   keep_estimate(stored, run, figures);
+  if (run == stored.run && figures == stored.figures) return;
   if (run != stored.run) runs_.replace_facts(stored.id, run);
   runs_.replace_figures(stored.id, run, figures);
   mark_day_of(stored.run);

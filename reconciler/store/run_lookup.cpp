@@ -132,16 +132,21 @@ void find_job(const Database& database, std::string_view id,
   }
 }
 
-std::vector<NodeRecord> running_totals(const Database& database, const std::string& cluster,
-                                       std::string_view id_on_nodes, std::int64_t start_time) {
-  Query records(database, fmt::format(R"(
+RunningTotalLookup::RunningTotalLookup(const Database& database)
+    : query_(std::make_unique<Query>(database, fmt::format(R"(
       SELECT {} FROM node_record AS n
       WHERE cluster_id = (SELECT id FROM cluster WHERE name = ?) AND job_number = ?
         AND closed_by = 'running' AND opened_ms >= ?
       ORDER BY host, opened_ms)",
-                                      node_record_columns()));
-  records.with(cluster, job_number(id_on_nodes), (start_time - kClockSkewS) * 1000);
-  return records_in(records);
+                                                           node_record_columns()))) {}
+
+RunningTotalLookup::~RunningTotalLookup() = default;
+
+std::vector<NodeRecord> RunningTotalLookup::find(const std::string& cluster,
+                                                 std::string_view id_on_nodes,
+                                                 std::int64_t start_time) {
+  return records_in(
+      query_->with(cluster, job_number(id_on_nodes), (start_time - kClockSkewS) * 1000));
 }
 
 std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
@@ -157,12 +162,13 @@ std::vector<CorrectedRun> find_running_job(const Database& database, std::string
       (SELECT path FROM source WHERE id = source_id),)",
                                     "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
   query.with(number, cluster);
+  RunningTotalLookup lookup(database);
   std::vector<CorrectedRun> runs;
   StoredRun stored;
   for (std::string key, name, file; query.next(key, name, file);) {
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
-    auto totals = running_totals(database, name, id_on_nodes(stored.run), stored.run.start_time);
+    auto totals = lookup.find(name, id_on_nodes(stored.run), stored.run.start_time);
     runs.push_back({{}, stored.run, key, name, file, std::move(totals), {}, true});
   }
   return runs;

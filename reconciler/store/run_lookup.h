@@ -27,9 +27,18 @@ void find_job(const Database& database, std::string_view id,
 std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
                                            const std::optional<std::string>& cluster);
 
-// What the nodes of a running job have counted so far, by host.
-std::vector<NodeRecord> running_totals(const Database& database, const std::string& cluster,
-                                       std::string_view id_on_nodes, std::int64_t start_time);
+// Finds what the nodes of a running job have counted so far, by host.
+class RunningTotalLookup {
+ public:
+  explicit RunningTotalLookup(const Database& database);
+  ~RunningTotalLookup();
+
+  std::vector<NodeRecord> find(const std::string& cluster, std::string_view id_on_nodes,
+                               std::int64_t start_time);
+
+ private:
+  std::unique_ptr<Query> query_;
+};
 
 // Whether the log has started such a job and not ended it.
 bool job_has_started(const Database& database, std::string_view id);

@@ -76,13 +76,13 @@ std::string to_the_minute(const Calendar& calendar, std::int64_t time) {
   return text.substr(0, text.rfind(':'));
 }
 
-Html running_cells(const ListedJob& job, const Visit& visit) {
+Html running_cells(const ListedJob& job, const Visit& visit, RunningTotalLookup& lookup) {
   const Calendar& calendar = visit.database().calendar();
   const std::int64_t start = job.whole("start_time");
   const std::int64_t elapsed_s = std::max<std::int64_t>(visit.now - start, 0);
   const std::int64_t limit_s = job.whole("requested_walltime_s");
   const std::vector<NodeRecord> totals =
-      running_totals(visit.database(), job.text("cluster"), job.text("job_id_raw"), start);
+      lookup.find(job.text("cluster"), job.text("job_id_raw"), start);
   const bool all_measured =
       job.whole("measured_node_count") == job.whole("node_count") &&
       std::ranges::all_of(totals, [](const NodeRecord& total) { return total.gaps.empty(); });
@@ -139,17 +139,20 @@ JobRows job_rows(const Visit& visit, RunFilter filter, std::size_t skip, std::si
   const Policy& policy = policy_of(database);
   std::optional<RunFinder> finder;
   if (!running && !policy.rates.empty()) finder.emplace(database);
+  std::optional<RunningTotalLookup> totals;
+  if (running) totals.emplace(database);
   const bool several_clusters = database.clusters().size() > 1;
   Html rows;
   for (std::size_t i = skip; i < std::min(found.size(), skip + count); ++i) {
     const ListedJob job{columns, found[i]};
     const std::string cluster = several_clusters ? job.text("cluster") : "";
-    rows += html("<tr><th scope=\"row\">{} <small>{}{}</small></th>{}{}{}</tr>\n",
-                 html_link(job_url(visit, job.text("job_id"), cluster), job.text("job_id")),
-                 job.text("job_name"), cluster.empty() ? "" : " on " + cluster,
-                 with_users ? labelled_cell("User", job.text("user")) : Html(),
-                 running ? running_cells(job, visit) : ended_cells(job, database.calendar()),
-                 finder ? charge_cell(finder->find(job.text("run_key")), policy) : Html());
+    rows +=
+        html("<tr><th scope=\"row\">{} <small>{}{}</small></th>{}{}{}</tr>\n",
+             html_link(job_url(visit, job.text("job_id"), cluster), job.text("job_id")),
+             job.text("job_name"), cluster.empty() ? "" : " on " + cluster,
+             with_users ? labelled_cell("User", job.text("user")) : Html(),
+             totals ? running_cells(job, visit, *totals) : ended_cells(job, database.calendar()),
+             finder ? charge_cell(finder->find(job.text("run_key")), policy) : Html());
   }
   return {html(R"(<table class="cards"><thead><tr><th>Job</th>{}<th>{}</th><th>Held</th>
 <th>Time</th><th>Cores busy</th>{}</tr></thead><tbody>

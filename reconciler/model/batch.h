@@ -40,7 +40,8 @@ struct Source {
   Origin origin = Origin::kFolder;
   std::int64_t size = 0;
   std::string file_state;
-  bool is_complete = false;  // Nothing more will be written to it.
+  bool is_complete = false;    // Nothing more will be written to it.
+  bool was_asked_for = false;  // It is no file, but what the scheduler's own database answered.
   std::int64_t id = 0;
   std::optional<Cursor> cursor;
   // These stay as they were at its first reading, so that its runs keep their keys.

@@ -15,7 +15,7 @@
 namespace jobmeter {
 
 // Raise it when the same facts would give other figures. Stored runs are then derived again.
-inline constexpr int kDerivationVersion = 2;
+inline constexpr int kDerivationVersion = 3;
 
 // Where a figure came from. These numbers are stored.
 enum class Evidence : std::uint8_t { kUnknown, kMeasured, kPartial, kLogged, kEstimated };

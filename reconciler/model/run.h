@@ -15,7 +15,7 @@ namespace jobmeter {
 
 // Raise it when the same files would give other facts. Files that are still there are then read
 // again.
-inline constexpr int kReaderVersion = 2;
+inline constexpr int kReaderVersion = 3;
 
 // These numbers are part of a run's digest.
 enum class EndedBy : std::uint8_t { kNode, kRerun, kEnd, kDeletion };
@@ -72,16 +72,25 @@ enum RunFlag : std::uint32_t {
   kStrayRecord = 128,
   kWalltimeAboveElapsed = 256,
   kOtherWork = 512,
+  kUnsettled = 1024,  // It may be part of a longer run, or another run over again.
 };
 
 inline constexpr std::array kRunFlagNames = {
     "suspect",        "conflict",      "walltime_derived", "start_derived",          "end_derived",
-    "nodes_released", "logged_higher", "stray_record",     "walltime_above_elapsed", "other_work"};
+    "nodes_released", "logged_higher", "stray_record",     "walltime_above_elapsed", "other_work",
+    "unsettled"};
 
 // Those that follow from a run's other fields. The reader sets the rest of a Run's, which are
 // facts.
 inline constexpr std::uint32_t kSettledFlags =
     kWalltimeDerived | kNodesReleased | kWalltimeAboveElapsed;
+
+// How a run's record reached jobmeter. These numbers are stored.
+enum class Provenance : std::uint8_t {
+  kFile,
+  kFileInLocalTime,  // Its times are right only if the file was read in the right zone.
+  kAsked,            // The scheduler's own database gave it to jobmeter.
+};
 
 struct Location {
   std::int64_t source_id = 0;
@@ -131,6 +140,10 @@ struct Run {
   std::string gpu_type;  // Several have commas between them.
   std::optional<Outcome> outcome;
   bool finished = false;  // It ended in a way that is billed without --bill-unfinished.
+  // The steps that the scheduler's own launcher started, beside the script. Nothing if the record
+  // shows no step at all, not even the script's.
+  std::optional<std::int64_t> launched_steps;
+  Provenance provenance = Provenance::kFile;
 
   // These are derived from the facts above, by settle().
   std::int64_t walltime_s = 0;

@@ -85,7 +85,7 @@ class BillableReader {
     if ((parts_ & kMemoryPart) != 0) runs_.read(run.memory_bytes, run.memory_kib_s);
     if ((parts_ & kQosPart) != 0) runs_.read(run.qos);
     run.cluster = clusters_.at(cluster_id);
-    run.suspect = (flags & kSuspect) != 0;
+    run.suspect = (flags & (kSuspect | kUnsettled)) != 0;
     run.has_other_work = (flags & kOtherWork) != 0;
     run.recorded_nodes.clear();
     if (!run.requested) run.requested = [this] { return requested(); };

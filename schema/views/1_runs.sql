@@ -55,7 +55,8 @@ SELECT
     CASE WHEN f.flags & 64 THEN ',logged_higher' ELSE '' END ||
     CASE WHEN f.flags & 128 THEN ',stray_record' ELSE '' END ||
     CASE WHEN f.flags & 256 THEN ',walltime_above_elapsed' ELSE '' END ||
-    CASE WHEN f.flags & 512 THEN ',other_work' ELSE '' END, 2) AS flags,
+    CASE WHEN f.flags & 512 THEN ',other_work' ELSE '' END ||
+    CASE WHEN r.flags & 1024 THEN ',unsettled' ELSE '' END, 2) AS flags,
   (SELECT path FROM source WHERE id = r.source_id) AS file,
   r.line,
   r.launch_failed,

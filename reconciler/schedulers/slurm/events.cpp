@@ -46,6 +46,8 @@ void for_each_event_field(RunType& run, Visitor visit) {
   visit("requested", run.requested);
   visit("used", run.used);
   visit("flags", run.flags);
+  visit("launched_steps", run.launched_steps);
+  visit("provenance", run.provenance);
 }
 
 template <typename T>
@@ -120,7 +122,7 @@ std::map<std::int64_t, RowsOfStart> rows_by_start(const std::vector<Event>& even
   for (std::size_t i = 0; i < events.size(); ++i) {
     JobRow job = row_of_event(events[i]);
     RowsOfStart& rows = starts[job.run.start_time];
-    if (job.stage == RowStage::kRunning) {
+    if (job.is_running()) {
       rows.running.emplace_back(std::move(job.run), i);
     } else if (const auto [place, is_new] = rows.ended.try_emplace(job.run.end_time, job);
                !is_new) {

@@ -108,6 +108,9 @@ class SlurmExportReader::FileReader {
     job.row->run.location = {source_.id, start.line};
     if (row.is_ambiguous) job.suspicion = "a user's text may have taken the place of its fields";
     const bool has_local_times = row[Field::kStart].find('-') != std::string_view::npos;
+    job.row->run.provenance = source_.was_asked_for ? Provenance::kAsked
+                              : has_local_times     ? Provenance::kFileInLocalTime
+                                                    : Provenance::kFile;
     if (!has_local_times_) has_local_times_ = has_local_times;
     if (has_local_times != has_local_times_)
       job.suspicion = "its times have another form than the other rows'";
@@ -140,6 +143,8 @@ class SlurmExportReader::FileReader {
     const bool launched = !row.has(Field::kExitCode) || !row[Field::kExitCode].empty();
     job->ran_a_task = job->ran_a_task || (launched && id.step != "extern");
     Run& run = job->row->run;
+    const bool is_sruns = id.step != "batch" && id.step != "extern" && id.step != "interactive";
+    run.launched_steps = run.launched_steps.value_or(0) + (is_sruns ? 1 : 0);
     if (!launched && id.step == "batch" && job->row->stage == JobRow::Stage::kEnded)
       run.launch_failed = true;
     const auto peak = parse_slurm_size(row[Field::kMaxRss]);
@@ -149,8 +154,7 @@ class SlurmExportReader::FileReader {
 
   void release_oldest() {
     HeldJob& job = held_.front();
-    if (job.row && job.row->logs_no_cpu && job.row->stage != JobRow::Stage::kRunning &&
-        !has_steps_ && !lacks_steps_) {
+    if (job.row && job.row->logs_no_cpu && !job.row->is_running() && !has_steps_ && !lacks_steps_) {
       zeros_.push_back(std::move(job));
       if (zeros_.size() == kMostJobsWithoutAStep) decide_zeros();
     } else if (job.row) {

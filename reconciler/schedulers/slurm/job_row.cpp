@@ -92,6 +92,8 @@ bool read_row_times(const SlurmRow& row, const Calendar& calendar, JobRow& job) 
   }
   if (!start) return false;
   if (row.has(Field::kEnd) && !end) job.stage = Stage::kRunning;
+  if (job.stage == Stage::kRunning && end && end->second > start->first)
+    job.stage = Stage::kCutWhileRunning;
   if (job.stage == Stage::kRunning) {
     end = start;
     length_s.reset();

@@ -27,7 +27,15 @@ class BadRow : public std::runtime_error {
 };
 
 struct JobRow {
-  enum class Stage : std::uint8_t { kRunning, kResizing, kEnded };
+  // These numbers are stored.
+  enum class Stage : std::uint8_t {
+    kRunning,
+    kResizing,
+    kEnded,
+    kCutWhileRunning,  // By `sacct --truncate`, which gives it the end of its window.
+  };
+
+  bool is_running() const { return stage == Stage::kRunning || stage == Stage::kCutWhileRunning; }
 
   Run run;  // Without its digest, and not settled. A running one ends when it starts.
   Stage stage = Stage::kEnded;

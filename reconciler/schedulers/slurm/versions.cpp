@@ -42,7 +42,8 @@ void add_what_it_lacks(Run& run, const Run& other) {
   if (std::tie(other.logged_cput_s, other.used) > std::tie(run.logged_cput_s, run.used))
     run.used = other.used;
   raise(&Run::job_name, &Run::requested_walltime_s, &Run::outcome, &Run::exit_status,
-        &Run::launch_failed, &Run::logged_cput_s, &Run::logged_memory_bytes, &Run::logged_energy_j);
+        &Run::launch_failed, &Run::logged_cput_s, &Run::logged_memory_bytes, &Run::logged_energy_j,
+        &Run::launched_steps);
   follow_outcome(run);
 }
 

@@ -1,18 +1,24 @@
 #include "common/run_program.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <grp.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/replace.hpp>
+#include <csignal>
 #include <cstdio>
 #include <fstream>
 #include <iterator>
 #include <memory>
 #include <system_error>
+
+#include "common/descriptor.h"
 
 namespace jobmeter {
 namespace {
@@ -32,6 +38,8 @@ NamelessFile nameless_file(std::string_view text) {
 [[noreturn]] void become(std::vector<std::string> argv, const ProgramOptions& options) {
   std::vector<char*> pointers(argv.size() + 1);
   std::ranges::transform(argv, pointers.begin(), [](std::string& word) { return word.data(); });
+  std::vector<std::string> environment = options.environment;
+  for (std::string& variable : environment) putenv(variable.data());
   alarm(options.timeout_s);  // An alarm survives exec.
   if (!options.uid ||
       (setgroups(0, nullptr) == 0 && setgid(*options.uid) == 0 && setuid(*options.uid) == 0)) {
@@ -41,17 +49,54 @@ NamelessFile nameless_file(std::string_view text) {
   _exit(127);
 }
 
+bool has_exited(pid_t child) {
+  siginfo_t info{};
+  return waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+// A wrapper that ran out of time may leave a process behind that keeps the pipe open.
+void hand_on_output(const Descriptor& pipe, pid_t child, const ProgramOptions& options) {
+  constexpr int kPollMs = 200;
+  std::vector<char> bytes(std::size_t{1} << 16);
+  for (bool is_over = false;;) {
+    pollfd wanted{.fd = pipe.get(), .events = POLLIN};
+    if (poll(&wanted, 1, is_over ? 0 : kPollMs) <= 0) {
+      if (is_over) return;
+      is_over = has_exited(child);
+      continue;
+    }
+    const ssize_t count = read(pipe.get(), bytes.data(), bytes.size());
+    if (count < 0) throw std::system_error(errno, std::generic_category(), "cannot read a pipe");
+    if (count == 0) return;
+    options.on_output({bytes.data(), static_cast<std::size_t>(count)});
+  }
+}
+
 }  // namespace
 
 ProgramResult run_program(const std::vector<std::string>& argv, const ProgramOptions& options) {
   const NamelessFile input = nameless_file(options.input);
   const NamelessFile output = nameless_file("");
+  std::array ends = {-1, -1};
+  if (options.on_output && pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot run " + argv[0]);
+  const Descriptor reading(ends[0]);
+  std::optional<Descriptor> writing(ends[1]);
   const pid_t child = fork();
   if (child == 0) {
     dup2(fileno(input.get()), STDIN_FILENO);
-    dup2(fileno(output.get()), STDOUT_FILENO);
+    dup2(options.on_output ? ends[1] : fileno(output.get()), STDOUT_FILENO);
     dup2(fileno(output.get()), STDERR_FILENO);
     become(argv, options);
+  }
+  writing.reset();
+  try {
+    if (child > 0 && options.on_output) hand_on_output(reading, child, options);
+  } catch (...) {
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+    throw;
   }
   int status = 0;
   if (child < 0 || waitpid(child, &status, 0) < 0) {

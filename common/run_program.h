@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ struct ProgramOptions {
   std::string_view input;
   std::optional<uid_t> uid;
   unsigned timeout_s = 60;
+  std::vector<std::string> environment;  // NAME=VALUE, beside this process's own.
+  // Takes stdout as it comes, which is then not in the result. If it throws, the program is killed.
+  std::function<void(std::string_view)> on_output;
 };
 
 ProgramResult run_program(const std::vector<std::string>& argv, const ProgramOptions& options = {});

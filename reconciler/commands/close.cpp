@@ -24,9 +24,15 @@ void refuse_future(const Database& database, const std::string& month, std::int6
   if (month > database.calendar().month(latest)) throw std::runtime_error(month + " has not begun");
 }
 
+bool is_on_a_terminal() { return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0; }
+
+bool fails_unasked(const ClosingWarnings& warnings, const Arguments& arguments) {
+  if (arguments.has("strict")) return !warnings.empty();
+  return !warnings.missing_input.empty() && !arguments.has("yes") && !is_on_a_terminal();
+}
+
 bool closes_despite_warnings(const Arguments& arguments) {
-  if (arguments.has("strict")) return false;
-  if (arguments.has("yes") || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) return true;
+  if (arguments.has("yes") || !is_on_a_terminal()) return true;
   std::cerr << "Closing cannot be undone. Close all the same? [y/N] ";
   std::string answer;
   std::getline(std::cin, answer);
@@ -58,11 +64,19 @@ int run_close(const Arguments& arguments) {
   }
   const Signature signature = current_signature();
   refuse_future(database, month, signature.time);
-  const auto warnings = closing_warnings(database, month, signature.time);
-  for (const std::string& warning : warnings) warn(warning);
+  const ClosingWarnings warnings = closing_warnings(database, month, signature.time);
+  std::ranges::for_each(warnings.missing_input, warn);
+  std::ranges::for_each(warnings.others, warn);
   if (arguments.has("dry-run")) {
     print_totals(database, last_closed, month, "This would close");
     return !warnings.empty() && arguments.has("strict") ? kExitFailed : kExitDone;
+  }
+  if (fails_unasked(warnings, arguments)) {
+    throw std::runtime_error(
+        arguments.has("strict")
+            ? "nothing was closed"
+            : "nothing was closed, as input is missing or in doubt. With --yes it closes "
+              "all the same, and bills what comes later as an adjustment");
   }
   if (!warnings.empty() && !closes_despite_warnings(arguments)) {
     throw std::runtime_error("nothing was closed");
@@ -95,13 +109,14 @@ std::vector<Command> closing_commands() {
       {.name = "close",
        .summary = "Freeze a month's invoices, and all earlier ones",
        .details = "It first warns of missing or damaged logs, low coverage, held runs and unpriced "
-                  "runs, and on a terminal then asks. What changes later for a closed month is "
+                  "runs, and on a terminal then asks. Without one, it fails where input is known "
+                  "to be missing. What changes later for a closed month is "
                   "billed as an adjustment in the first open one.",
        .options = {db_option(),
                    {"month", "YYYY-MM", "the last month to close"},
                    {"dry-run", "", "only warn, and show the totals"},
                    {"strict", "", "fail if there is a warning"},
-                   {"yes", "", "do not ask"}},
+                   {"yes", "", "do not ask, and close even if input is missing"}},
        .run = run_close},
       {.name = "reopen",
        .summary = "Open a month again that was closed before it had ended",

@@ -108,10 +108,14 @@ class ErrandRunner {
     } catch (const std::runtime_error& error) {
       return fail(fmt::format("{}: {}", log.path, error.what()));
     }
-    read_opened(log, *input, identify_log(candidates_, log, *input));
+    read_opened(log, *input);
   }
 
-  void read_opened(Source log, Input& input, const std::optional<IdentifiedLog>& identity) {
+  void read_opened(Source log, Input& input) {
+    log.logged_cluster = named_.value_or("");
+    const auto identity =
+        identify_log(log.was_asked_for ? arguments_.schedulers : candidates_, log, input);
+    log.logged_cluster.clear();
     const auto cluster = identity ? cluster_for(log, *identity) : cluster_of_the_rest(true);
     if (!cluster) return;
     readings_.try_emplace(cluster->name);
@@ -119,7 +123,7 @@ class ErrandRunner {
   }
 
   void pull() {
-    ExportRequest request{*errand_.to_ask->exporter, errand_.cluster_to_ask};
+    ExportRequest request{*errand_.to_ask->exporter, {errand_.cluster_to_ask}};
     if (const auto since = arguments_.get("since")) {
       const auto period = database_.calendar().period(*since);
       if (!period || period->begin > std::time(nullptr))
@@ -128,12 +132,7 @@ class ErrandRunner {
     }
     const bool failed_before = std::exchange(result_.some_file_failed, false);
     const bool is_whole = pull_exports(database_, request, [&](const Source& log, Input& input) {
-      const auto identity = identify_log(arguments_.schedulers, log, input);
-      if (identity) {
-        read_opened(log, input, identity);
-      } else if (!input.head().empty()) {
-        fail(log.path + " printed something other than its accounting");
-      }
+      read_opened(log, input);
       return !result_.some_file_failed;
     });
     result_.some_file_failed = failed_before || !is_whole;
@@ -159,7 +158,8 @@ class ErrandRunner {
       if (!identity.has_records && !named_ &&
           std::ranges::count(database_.clusters(), scheduler.name, &Cluster::scheduler) != 1)
         return std::nullopt;
-      log.logged_cluster = identity.cluster;
+      log.logged_cluster =
+          is_logged_by_its_name() && !identity.cluster.empty() ? *named_ : identity.cluster;
       return takes_its_name ? choose_logged_cluster(database_, identity.cluster, scheduler)
                             : cluster_of(scheduler);
     }
@@ -169,6 +169,14 @@ class ErrandRunner {
       warn(fmt::format("{}: passed over: {}", log.path, refusal));
     }
     return std::nullopt;
+  }
+
+  // Then rows that name another cluster are another's, even where a log has none of this one's.
+  bool is_logged_by_its_name() const {
+    const std::vector<Cluster> clusters = database_.clusters();
+    const auto own = std::ranges::find(clusters, named_, &Cluster::name);
+    return own != clusters.end() &&
+           std::ranges::count(clusters_logged_as(database_, own->name), own->id) > 0;
   }
 
   const Cluster& cluster_of(const Scheduler& scheduler) {
@@ -238,9 +246,15 @@ class ErrandRunner {
 
 }  // namespace
 
-void run_errand(Database& database, const Errand& errand, const Arguments& arguments,
-                IngestResult& result) {
-  ErrandRunner(database, errand, arguments, result).run();
+void run_errands(Database& database, const std::vector<Errand>& errands, const Arguments& arguments,
+                 IngestResult& result) {
+  std::set<std::string> asked_paths;
+  for (const Errand& errand : errands) {
+    ErrandRunner(database, errand, arguments, result).run();
+    if (errand.to_ask != nullptr)
+      asked_paths.insert(export_path({*errand.to_ask->exporter, {errand.cluster_to_ask}}));
+  }
+  forget_mistyped_clusters(database, asked_paths);
 }
 
 }  // namespace jobmeter

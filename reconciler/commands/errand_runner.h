@@ -7,7 +7,7 @@
 
 namespace jobmeter {
 
-void run_errand(Database& database, const Errand& errand, const Arguments& arguments,
-                IngestResult& result);
+void run_errands(Database& database, const std::vector<Errand>& errands, const Arguments& arguments,
+                 IngestResult& result);
 
 }  // namespace jobmeter

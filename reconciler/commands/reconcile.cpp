@@ -67,7 +67,7 @@ int reconcile(const Arguments& given) {
   if (dry_run) rehearsal.emplace(database);
   const MonthTotals totals_before = dry_run ? month_totals(database) : MonthTotals();
   const std::int64_t runs_before = count_runs(database);
-  for (const Errand& errand : errands) run_errand(database, errand, arguments, read);
+  run_errands(database, errands, arguments, read);
   bring_up_to_date(database, arguments.schedulers);
   if (given.config.keys.contains("listen") || given.config.keys.contains("proxy-socket"))
     prepare_for_service(database);

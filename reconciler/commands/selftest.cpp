@@ -163,8 +163,9 @@ int run_selftest(const Arguments& arguments) {
     if (errand.to_ask == nullptr) return;
     const Exporter& exporter = scheduler.exporter.value();
     try {
-      exporter.write({began, std::time(nullptr) + kSchedulerClockSlackS}, errand.cluster_to_ask,
-                     paths.export_file.emplace(scratch / "export"));
+      exporter.client({errand.cluster_to_ask})
+          ->write({began, std::time(nullptr) + kSchedulerClockSlackS}, {},
+                  paths.export_file.emplace(scratch / "export"));
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("{} failed: {}", exporter.name, error.what()));
     }

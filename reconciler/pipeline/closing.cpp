@@ -9,6 +9,7 @@
 #include "reconciler/pipeline/prices.h"
 #include "reconciler/pipeline/unread_logs.h"
 #include "reconciler/store/charge_store.h"
+#include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/held_runs.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
@@ -45,12 +46,24 @@ struct Doubts {
   }
 };
 
-void warn_of_charges(const Database& database, Period period, std::vector<std::string>& warnings) {
+void warn_of_charges(const Database& database, Period period, ClosingWarnings& all) {
   const Policy policy = read_policy(database);
+  const auto unsettled_keys = unsettled_run_keys(database, period);
   Doubts doubts;
-  for_each_priced_run(database, period, policy, [&](const BillableRun&, const Charge& charge) {
+  std::int64_t unsettled = 0;
+  for_each_priced_run(database, period, policy, [&](const BillableRun& run, const Charge& charge) {
     doubts.add(charge, policy);
+    if (charge.terms.status == ChargeStatus::kHeld && unsettled_keys.contains(run.run_key))
+      ++unsettled;
   });
+  doubts.held -= unsettled;
+  if (unsettled > 0) {
+    all.missing_input.push_back(
+        fmt::format("{} held as unsettled, as exports disagree or a part is missing; `jobmeter "
+                    "accept --list` shows which",
+                    counted(unsettled, "run")));
+  }
+  std::vector<std::string>& warnings = all.others;
   // A site that bills from logs alone has no measurements to wait for.
   if (doubts.measured_core_s * 100 < doubts.core_s * kLowCoveragePercent &&
       has_node_record_before(database, period.end)) {
@@ -81,20 +94,21 @@ void warn_of_charges(const Database& database, Period period, std::vector<std::s
 
 }  // namespace
 
-std::vector<std::string> closing_warnings(const Database& database, const std::string& month,
-                                          std::int64_t now) {
+ClosingWarnings closing_warnings(const Database& database, const std::string& month,
+                                 std::int64_t now) {
   const Calendar& calendar = database.calendar();
-  std::vector<std::string> warnings;
+  ClosingWarnings warnings;
   Period period = month_period(calendar, month);
-  if (now < period.end) warnings.push_back(month + " is not over yet");
+  if (now < period.end) warnings.others.push_back(month + " is not over yet");
 
   if (const std::string last_closed = closed_through(database); !last_closed.empty()) {
     period.begin = month_period(calendar, last_closed).end;
   } else if (const auto ends = span_of_run_ends(database); ends && ends->begin < period.begin) {
     period.begin = month_period(calendar, calendar.month(ends->begin)).begin;
   }
-  std::ranges::copy(missing_log_warnings(database, {period.begin, std::min(period.end, now)}),
-                    std::back_inserter(warnings));
+  warnings.missing_input = missing_input_warnings(database, period, now);
+  std::ranges::copy(doubtful_input_warnings(database, {period.begin, std::min(period.end, now)}),
+                    std::back_inserter(warnings.others));
   warn_of_charges(database, period, warnings);
   return warnings;
 }

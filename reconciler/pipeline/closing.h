@@ -8,9 +8,17 @@
 
 namespace jobmeter {
 
-// Reasons to wait before closing `month` and the open months before it, a sentence each.
-std::vector<std::string> closing_warnings(const Database& database, const std::string& month,
-                                          std::int64_t now);
+// Reasons to wait before closing, a sentence each.
+struct ClosingWarnings {
+  std::vector<std::string> missing_input;  // Closing would leave runs out.
+  std::vector<std::string> others;
+
+  bool empty() const { return missing_input.empty() && others.empty(); }
+};
+
+// For `month` and the open months before it.
+ClosingWarnings closing_warnings(const Database& database, const std::string& month,
+                                 std::int64_t now);
 
 // Numbers and freezes the invoices and estimates of an open month and of all before it.
 void close_through(Database& database, const std::string& month, const Signature& signature);

@@ -1,12 +1,17 @@
 #include "reconciler/pipeline/derive_jobs.h"
 
+#include <algorithm>
+#include <iterator>
 #include <map>
+#include <utility>
 
+#include "parsers/values.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/pipeline/run_writer.h"
 #include "reconciler/schedulers/scheduler.h"
+#include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/job_table.h"
 #include "reconciler/store/node_record_table.h"
 
@@ -15,22 +20,48 @@ namespace {
 
 using StoredRuns = std::map<RunIdentity, StoredRun>;
 
+// What the log has said of one job.
+struct LoggedFacts {
+  std::vector<std::string> numbers;  // That it is stored under.
+  std::vector<StoredRun> whole_runs;
+  StoredEvents events;
+};
+
+std::optional<std::string> other_id_in(const LoggedRuns& logged) {
+  for (const std::vector<Run>* runs : {&logged.ended, &logged.unended}) {
+    for (const Run& run : *runs) {
+      if (!run.job_id_raw.empty()) return run.job_id;
+    }
+  }
+  return std::nullopt;
+}
+
 struct JobDeriver {
-  void derive(const std::string& job_number) {
+  void derive(const std::string& marked) {
+    const bool may_have_two_ids = !format.traits().only_grows && !parse_integer(marked);
+    const std::string job_number =
+        may_have_two_ids ? runs.table().raw_id_of(marked).value_or(marked) : marked;
+    LoggedFacts facts;
+    add_facts_of(job_number, facts);
+    LoggedRuns logged = piece_together(facts);
+    // An export without raw ids has left its rows under the id that users know.
+    if (const auto other = other_id_in(logged); other && add_facts_of(*other, facts)) {
+      runs.table().set_running(*other, nullptr);
+      logged = piece_together(facts);
+    }
+    for (const std::size_t index : logged.spent) jobs.remove_event(facts.events.ids[index]);
+    for (const Event& event : logged.absorbed) jobs.insert(event);
+    zone_clashes.merge(logged.zone_clashes);
     StoredRuns unclaimed;
-    std::vector<Run> whole_runs;
-    runs.table().for_each_of_job(job_number, RunTable::Kind::kWhole, [&](const StoredRun& one) {
-      unclaimed.emplace(identity_of(one.run), one);
-      settle(whole_runs.emplace_back(one.run));
-    });
-    LoggedRuns logged = piece_together(job_number, std::move(whole_runs));
+    for (StoredRun& one : facts.whole_runs) unclaimed.emplace(identity_of(one.run), std::move(one));
+    facts.events = {};
 
     const std::vector<SpooledRecord> spooled = records.of_job(job_number);
     const std::vector<MatchedRun> matches =
         match_records(std::move(logged.ended), logged.unended, spooled);
     runs.table().set_running(job_number, still_running(logged.unended, matches));
     const std::vector<std::int64_t> unchanged_ids =
-        compare_pieced_runs(job_number, matches, unclaimed);
+        compare_pieced_runs(facts.numbers, matches, unclaimed);
     for (std::size_t i = 0; i < matches.size(); ++i) {
       if (unchanged_ids[i] == 0) {
         const auto before = unclaimed.extract(identity_of(matches[i].run));
@@ -45,21 +76,23 @@ struct JobDeriver {
   // For each match, the id of the pieced run that it leaves as it is, or 0. The other pieced runs
   // go into `unclaimed`. A job in a requeue loop has too many to hold them all, and hardly any
   // change.
-  std::vector<std::int64_t> compare_pieced_runs(const std::string& job_number,
+  std::vector<std::int64_t> compare_pieced_runs(const std::vector<std::string>& numbers,
                                                 const std::vector<MatchedRun>& matches,
                                                 StoredRuns& unclaimed) {
     std::map<RunIdentity, std::size_t> places;
     for (std::size_t i = 0; i < matches.size(); ++i)
       places.emplace_hint(places.end(), identity_of(matches[i].run), i);
     std::vector<std::int64_t> ids(matches.size());
-    runs.table().for_each_of_job(job_number, RunTable::Kind::kPieced, [&](const StoredRun& one) {
+    const auto compare = [&](const StoredRun& one) {
       const auto place = places.find(identity_of(one.run));
       if (place != places.end() && changes_nothing(matches[place->second], one)) {
         ids[place->second] = one.id;
       } else {
         unclaimed.emplace(identity_of(one.run), one);
       }
-    });
+    };
+    for (const std::string& number : numbers)
+      runs.table().for_each_of_job(number, RunTable::Kind::kPieced, compare);
     return ids;
   }
 
@@ -70,11 +103,24 @@ struct JobDeriver {
     return figures == before.figures;
   }
 
-  LoggedRuns piece_together(const std::string& job_number, std::vector<Run> whole_runs) {
-    const auto [events, event_ids] = jobs.events_of(job_number);
-    LoggedRuns logged = format.piece_together(std::move(whole_runs), events, calendar);
-    for (const std::size_t index : logged.spent) jobs.remove_event(event_ids[index]);
-    return logged;
+  // False if there are none.
+  bool add_facts_of(const std::string& job_number, LoggedFacts& facts) {
+    const std::size_t runs_before = facts.whole_runs.size();
+    runs.table().for_each_of_job(job_number, RunTable::Kind::kWhole,
+                                 [&](const StoredRun& one) { facts.whole_runs.push_back(one); });
+    std::ranges::sort(facts.whole_runs, {}, &StoredRun::id);
+    StoredEvents more = jobs.events_of(job_number);
+    std::ranges::move(more.events, std::back_inserter(facts.events.events));
+    std::ranges::copy(more.ids, std::back_inserter(facts.events.ids));
+    facts.numbers.push_back(job_number);
+    return facts.whole_runs.size() > runs_before || !more.ids.empty();
+  }
+
+  LoggedRuns piece_together(const LoggedFacts& facts) const {
+    std::vector<Run> whole_runs;
+    whole_runs.reserve(facts.whole_runs.size());
+    for (const StoredRun& one : facts.whole_runs) settle(whole_runs.emplace_back(one.run));
+    return format.piece_together(std::move(whole_runs), facts.events.events, calendar);
   }
 
   void save(const MatchedRun& match, const StoredRun* before) {
@@ -97,6 +143,7 @@ struct JobDeriver {
   JobTable& jobs;
   RunWriter& runs;
   NodeRecordTable& records;
+  SourcePairs zone_clashes;
 };
 
 }  // namespace
@@ -116,6 +163,8 @@ void derive_jobs(Database& database, const Cluster& cluster, const LogFormat& fo
       for (const std::string& number : jobs.take_pending(kJobsPerTransaction))
         deriver.derive(number);
       runs.save_days();
+      for (const auto& [one, other] : std::exchange(deriver.zone_clashes, {}))
+        note_zone_clash(database, one, other);
     });
   }
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "reconciler/pipeline/input.h"
@@ -15,7 +16,7 @@ namespace jobmeter {
 
 struct ExportRequest {
   const Exporter& exporter;
-  std::string cluster;  // As the scheduler's database calls it. Empty for the local one.
+  ExportTarget target;
   std::optional<std::int64_t> since;
 };
 
@@ -26,5 +27,9 @@ std::string export_path(const ExportRequest& request);
 // one could not be had or stored; the next call then goes on from there.
 bool pull_exports(Database& database, const ExportRequest& request,
                   const std::function<bool(const Source&, Input&)>& store);
+
+// A cluster's name that was mistyped stops counting as missing input once others are asked for in
+// its place.
+void forget_mistyped_clusters(Database& database, const std::set<std::string>& asked_paths);
 
 }  // namespace jobmeter

@@ -26,12 +26,15 @@ FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogForm
       format_(format),
       copies_(copies),
       has_other_clusters_(database.clusters().size() > 1),
+      runs_may_be_joined_(!format.traits().only_grows),
       pruned_before_ms_(database.number_setting(kPrunedBeforeSetting) * 1000),
       sources_(database, cluster.id),
       runs_(database, cluster),
       jobs_(database, cluster.id),
       node_records_(database, cluster.id),
-      jobs_with_more_(database, cluster.id) {}
+      jobs_with_more_(database, cluster.id) {
+  if (runs_may_be_joined_) expect_early_matches();
+}
 
 void FactWriter::expect_early_matches() {
   if (last_fact_id(database_, FactKind::kRun) == 0) seen_jobs_.resize(kSeenJobBits);
@@ -85,18 +88,28 @@ std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
       continue;
     }
     copies_.added(FactKind::kRun, runs[i].location);
-    // Records that were given to one run of a job may belong to another.
-    if (may_have_other_runs(runs[i]) && has_matched_early_ &&
-        runs_.table().job_has_run_beside(runs[i], ids[i]))
-      jobs_.mark(id_on_nodes(runs[i]));
+    if (has_company(runs[i], ids[i])) jobs_.mark(id_on_nodes(runs[i]));
   }
   return ids;
 }
 
-bool FactWriter::may_have_other_runs(const Run& run) {
+// Records that were given to one run of a job may belong to another, and two of its rows may be one
+// run. An export without raw ids knows the job by its other id.
+bool FactWriter::has_company(const Run& run, std::int64_t id) {
+  const auto has_other_run = [&](std::string_view number) {
+    return may_have_other_runs(number) && (has_matched_early_ || runs_may_be_joined_) &&
+           runs_.table().job_has_run_beside(number, id);
+  };
+  const bool by_other_id = !run.job_id_raw.empty() &&
+                           (has_other_run(run.job_id) || jobs_with_more_.may_include(run.job_id));
+  return has_other_run(job_number(id_on_nodes(run))) || by_other_id ||
+         (runs_may_be_joined_ && run.job_id_raw.empty() && !parse_integer(run.job_id) &&
+          runs_.table().raw_id_of(run.job_id));
+}
+
+bool FactWriter::may_have_other_runs(std::string_view number) {
   if (seen_jobs_.empty()) return true;
   // Jobs that end together have near numbers, whose bits are in the cache.
-  const std::string_view number = job_number(id_on_nodes(run));
   const auto bit =
       static_cast<std::size_t>(parse_integer(number).value_or(digest_of(number))) % kSeenJobBits;
   const bool was_seen = seen_jobs_[bit];

@@ -42,7 +42,8 @@ class FactWriter {
  private:
   // Returns each run's id, or 0 where it was there already.
   std::vector<std::int64_t> write_runs(const Batch& batch);
-  bool may_have_other_runs(const Run& run);
+  bool has_company(const Run& run, std::int64_t id);
+  bool may_have_other_runs(std::string_view number);
   void merge_run(const Run& run);
   void write_event(const Event& event);
   void write_node_records(const Batch& batch, const std::vector<std::int64_t>& run_ids);
@@ -53,6 +54,7 @@ class FactWriter {
   const LogFormat& format_;
   CopyCheck& copies_;
   bool has_other_clusters_;
+  bool runs_may_be_joined_;
   std::int64_t pruned_before_ms_;
   bool has_matched_early_ = false;
   // In a first load, a bit for each job that has a run. Several jobs may share one.

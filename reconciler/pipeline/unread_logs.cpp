@@ -9,7 +9,9 @@
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/sources.h"
 #include "reconciler/store/billable_runs.h"
+#include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/export_cursor.h"
+#include "reconciler/store/running_jobs.h"
 
 namespace jobmeter {
 namespace {
@@ -47,7 +49,7 @@ void add_exported_days(const Database& database, const std::vector<SourceState>&
   const Calendar& calendar = database.calendar();
   for (const SourceState& file : files) {
     const auto cursor = file.was_read ? std::nullopt : export_cursor_of(database, file.path);
-    if (!cursor) continue;
+    if (!cursor || cursor->heard_until == cursor->asked.begin) continue;  // It never gave a run.
     for (Period day = calendar.day_around(period.begin); day.begin < period.end;
          day = calendar.day_around(day.end)) {
       if (cursor->asked.begin <= day.begin && day.end <= cursor->asked.end)
@@ -83,9 +85,67 @@ std::vector<std::string> days_without_log(const Database& database, const Cluste
   return stretches;
 }
 
-}  // namespace
+// What was silent in the month before a period too has been retired.
+constexpr std::int64_t kRetiredAfterS = 31 * kDayS;
 
-std::vector<std::string> unread_file_warnings(const Database& database, Period period) {
+// With `until`, those that were merely not asked that far count too.
+void warn_of_exports(const Database& database, Period period, std::optional<std::int64_t> until,
+                     std::vector<std::string>& warnings) {
+  for (const ExportCursor& cursor : export_cursors(database)) {
+    if (cursor.tried_at + kRetiredAfterS < period.begin ||
+        (!cursor.trouble && cursor.asked.end >= until))
+      continue;
+    warnings.push_back(fmt::format("runs may be missing, as {} has answered only up to {} ({})",
+                                   cursor.path, database.calendar().date_time(cursor.asked.end),
+                                   cursor.trouble.value_or("no reconcile has asked it since")));
+  }
+}
+
+void warn_of_overdue_jobs(const Database& database, Period period, std::int64_t now,
+                          std::vector<std::string>& warnings) {
+  std::vector<std::string> ids;
+  for (const UnendedJob& job : unended_jobs(database)) {
+    if (job.is_overdue(now) && job.due_time >= period.begin && job.due_time < period.end)
+      ids.push_back(job.job_id);
+  }
+  if (ids.empty()) return;
+  warnings.push_back(fmt::format(
+      "no end was read for {} whose time limit has run out, so nothing is billed for {}: {}",
+      counted(std::ssize(ids), "job"), ids.size() == 1 ? "it" : "them", first_few(ids)));
+}
+
+// A job that repeats by the hour has runs that look like each other's copies, so not all can be
+// joined.
+void warn_of_zone_clashes(const Database& database, Period period,
+                          std::vector<std::string>& warnings) {
+  std::vector<std::string> files;
+  for (const ZoneClash& clash : zone_clashes(database, period)) {
+    files.push_back(fmt::format("{} ({}; its times are off those of {})", clash.path,
+                                counted(clash.run_count, "run"), clash.other_path));
+  }
+  if (!files.empty())
+    warnings.push_back(
+        "runs may be in the wrong month, or there twice, as an export was read in the wrong time "
+        "zone: " +
+        first_few(files));
+}
+
+// A folder of logs may hold other things too.
+bool is_stray(const SourceState& file, const Calendar& calendar) {
+  return file.trouble.ends_with("; passed over") && day_in_name(file, calendar).empty();
+}
+
+void warn_of_stray_files(const Database& database, std::vector<std::string>& warnings) {
+  std::vector<std::string> stray;
+  for (const SourceState& file : logs_and_troubled_files(database)) {
+    if (is_stray(file, database.calendar()))
+      stray.push_back(fmt::format("{} ({})", file.path, file.trouble));
+  }
+  if (!stray.empty())
+    warnings.push_back("runs may be missing, if these are logs: " + first_few(stray));
+}
+
+std::vector<std::string> warnings_of_files(const Database& database, Period period) {
   const Calendar& calendar = database.calendar();
   const std::vector<SourceState> files = logs_and_troubled_files(database);
   const ClusterDays read_whole = days_read_whole(files, calendar);
@@ -93,7 +153,7 @@ std::vector<std::string> unread_file_warnings(const Database& database, Period p
   std::vector<std::string> unreached;
   for (const SourceState& file : files) {
     const std::string day = day_in_name(file, calendar);
-    if (!day.empty() && !is_day_in(day, period, calendar)) continue;
+    if (is_stray(file, calendar) || (!day.empty() && !is_day_in(day, period, calendar))) continue;
     if (file.is_log && read_whole.contains({file.cluster_id, day})) continue;  // From a good copy.
     if (!file.trouble.empty()) {
       troubled.push_back(fmt::format("{} ({})", file.path, file.trouble));
@@ -112,12 +172,26 @@ std::vector<std::string> unread_file_warnings(const Database& database, Period p
   return warnings;
 }
 
-std::vector<std::string> missing_log_warnings(const Database& database, Period period) {
+}  // namespace
+
+std::vector<std::string> unread_file_warnings(const Database& database, Period period) {
+  std::vector<std::string> warnings = warnings_of_files(database, period);
+  warn_of_stray_files(database, warnings);
+  warn_of_exports(database, period, std::nullopt, warnings);
+  return warnings;
+}
+
+std::vector<std::string> missing_input_warnings(const Database& database, Period period,
+                                                std::int64_t now) {
+  constexpr std::int64_t kLagOfATimerS = 3600;
   const Calendar& calendar = database.calendar();
-  std::vector<std::string> warnings = unread_file_warnings(database, period);
-  const std::vector<SourceState> files = logs_and_troubled_files(database);
+  std::vector<std::string> warnings = warnings_of_files(database, period);
+  warn_of_exports(database, period, now < period.end ? now - kLagOfATimerS : period.end, warnings);
+  warn_of_overdue_jobs(database, period, now, warnings);
+  warn_of_zone_clashes(database, period, warnings);
+  period.end = std::min(period.end, now);
   std::vector<std::string> changed;
-  for (const SourceState& file : files) {
+  for (const SourceState& file : logs_and_troubled_files(database)) {
     if (file.is_log && is_day_in(day_in_name(file, calendar), period, calendar) &&
         has_changed(file)) {
       changed.push_back(file.path);
@@ -126,13 +200,19 @@ std::vector<std::string> missing_log_warnings(const Database& database, Period p
   if (!changed.empty()) {
     warnings.push_back("these have changed since they were read: " + first_few(changed));
   }
+  return warnings;
+}
 
+std::vector<std::string> doubtful_input_warnings(const Database& database, Period period) {
+  const Calendar& calendar = database.calendar();
+  const std::vector<SourceState> files = logs_and_troubled_files(database);
+  std::vector<std::string> warnings;
+  warn_of_stray_files(database, warnings);
   ClusterDays read_whole = days_read_whole(files, calendar);
   add_exported_days(database, files, period, read_whole);
   const std::vector<Cluster> clusters = database.clusters();
   for (const Cluster& cluster : clusters) {
-    // A cluster that was silent in the month before too has been retired, or is yet to come.
-    const Period lately{period.begin - 31 * kDayS, period.end};
+    const Period lately{period.begin - kRetiredAfterS, period.end};
     if (clusters.size() > 1 && !has_logged_run(database, cluster, lately)) continue;
     const auto stretches = days_without_log(database, cluster, period, read_whole);
     if (stretches.empty()) continue;

@@ -9,10 +9,17 @@
 
 namespace jobmeter {
 
-// Files that were damaged or refused, or that an interrupted reconcile did not reach.
+// Files that were damaged or refused, or that an interrupted reconcile did not reach, and a
+// scheduler's database that has not answered.
 std::vector<std::string> unread_file_warnings(const Database& database, Period period);
 
-// Those, logs that have changed since they were read, and days for which there is no log.
-std::vector<std::string> missing_log_warnings(const Database& database, Period period);
+// What is known to be missing: those, but for files that are no logs at all, and also logs that
+// have changed since they were read, days not yet asked for, and jobs that fell overdue. Exports in
+// the wrong zone count too.
+std::vector<std::string> missing_input_warnings(const Database& database, Period period,
+                                                std::int64_t now);
+
+// What may be missing: days for which there is no log, and files that were passed over.
+std::vector<std::string> doubtful_input_warnings(const Database& database, Period period);
 
 }  // namespace jobmeter

@@ -7,8 +7,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "parsers/line.h"
@@ -61,10 +63,15 @@ class LogReader {
   virtual void flush() = 0;
 };
 
+using SourcePairs = std::set<std::pair<std::int64_t, std::int64_t>>;
+
 struct LoggedRuns {
   std::vector<Run> ended;
   std::vector<Run> unended;        // Started, and the log has no end for them (yet).
   std::vector<std::size_t> spent;  // Events that whole records have made needless.
+  // Whole records that are part of a run with another key. They are kept, but as events.
+  std::vector<Event> absorbed;
+  SourcePairs zone_clashes;  // They gave one run in different time zones.
 };
 
 // The CPU time to put into a run's record, or nothing if that is to stay as it is.
@@ -81,8 +88,8 @@ struct LogIdentity {
 
 struct LogTraits {
   bool names_clusters = false;
-  bool only_grows =
-      true;  // Else a file may be written anew, and rightly differ from its last copy.
+  // Else a file may be written anew, and give the same run with other times.
+  bool only_grows = true;
   CputRules cput_rules;
 };
 
@@ -99,10 +106,12 @@ class LogFormat {
   // `batch` outlives the reader, and may be emptied whenever that asks for a line.
   virtual std::unique_ptr<LogReader> reader(Batch& batch) const = 0;
 
-  // Of two whole runs with the same key. The result may not depend on their order.
+  // Of two whole runs with the same key. The result may not depend on their order, unless the
+  // scheduler's own database gave both.
   virtual MergedRun merge(const Run& stored, const Run& read) const { return merged(stored, read); }
 
-  // The runs of one job number. The result may not depend on the order of either list.
+  // The runs of one job number. Each list is in the order of storing, on which the result may
+  // depend only as for merge().
   virtual LoggedRuns piece_together(std::vector<Run> whole_runs, const std::vector<Event>& events,
                                     const Calendar& calendar) const = 0;
 

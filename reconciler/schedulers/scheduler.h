@@ -12,18 +12,11 @@
 
 #include "reconciler/analysis/selftest_scenario.h"
 #include "reconciler/model/scheduler_words.h"
+#include "reconciler/schedulers/exporter.h"
 #include "reconciler/schedulers/job_submitter.h"
 #include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
-
-// Asks a scheduler's own database for its accounting.
-struct Exporter {
-  std::string name;  // Of the program, and of the option and the config key that choose it.
-  // Writes a file that the scheduler's LogFormat reads, with the runs that overlap the period. An
-  // empty `cluster` is the local one. Throws with the cause.
-  std::function<void(Period, const std::string& cluster, const std::string& path)> write;
-};
 
 struct Scheduler {
   std::string name;  // Stored with each of its clusters.

@@ -1,21 +1,38 @@
 #include "reconciler/store/export_cursor.h"
 
+#include <algorithm>
+
 #include "reconciler/store/query.h"
 
 namespace jobmeter {
 
-std::optional<ExportCursor> export_cursor_of(const Database& database, const std::string& path) {
-  Query query(database,
-              "SELECT asked_from, asked_until, swept_at FROM export_cursor WHERE path = ?");
-  ExportCursor cursor;
-  return query.with(path).next(cursor.asked.begin, cursor.asked.end, cursor.swept_at)
-             ? std::optional(cursor)
-             : std::nullopt;
+std::vector<ExportCursor> export_cursors(const Database& database) {
+  std::vector<ExportCursor> cursors;
+  Query query(database, R"(
+      SELECT path, asked_from, asked_until, swept_at, heard_until, tried_at, trouble,
+             cluster_is_unknown
+      FROM export_cursor ORDER BY path)");
+  for (ExportCursor one;
+       query.next(one.path, one.asked.begin, one.asked.end, one.swept_at, one.heard_until,
+                  one.tried_at, one.trouble, one.cluster_is_unknown);)
+    cursors.push_back(one);
+  return cursors;
 }
 
-void save_export_cursor(Database& database, const std::string& path, const ExportCursor& cursor) {
-  Query(database, "REPLACE INTO export_cursor VALUES (?, ?, ?, ?)")
-      .run_with(path, cursor.asked.begin, cursor.asked.end, cursor.swept_at);
+std::optional<ExportCursor> export_cursor_of(const Database& database, const std::string& path) {
+  const std::vector<ExportCursor> cursors = export_cursors(database);
+  const auto found = std::ranges::find(cursors, path, &ExportCursor::path);
+  return found == cursors.end() ? std::nullopt : std::optional(*found);
+}
+
+void save_export_cursor(Database& database, const ExportCursor& cursor) {
+  Query(database, "REPLACE INTO export_cursor VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+      .run_with(cursor.path, cursor.asked.begin, cursor.asked.end, cursor.swept_at,
+                cursor.heard_until, cursor.tried_at, cursor.trouble, cursor.cluster_is_unknown);
+}
+
+void delete_export_cursor(Database& database, const std::string& path) {
+  Query(database, "DELETE FROM export_cursor WHERE path = ?").run_with(path);
 }
 
 std::optional<std::int64_t> end_time_before(const Database& database, std::int64_t cluster_id,

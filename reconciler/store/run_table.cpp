@@ -118,6 +118,11 @@ RunTable::RunTable(const Database& database, Cluster cluster)
       beside_(database, R"(
           SELECT 1 FROM run WHERE run_key >= ?1 AND run_key < ?2 AND id <> ?4 AND cluster_id = ?5
           UNION ALL SELECT 1 FROM run WHERE job_id_raw = ?3 AND id <> ?4 AND cluster_id = ?5)"),
+      raw_id_(database, R"(
+          SELECT job_id_raw FROM run
+          WHERE run_key >= ?1 AND run_key < ?2 AND cluster_id = ?4 AND +job_id_raw IS NOT NULL
+          UNION ALL SELECT job_id_raw FROM running_run
+          WHERE job_id = ?3 AND cluster_id = ?4 AND job_id_raw IS NOT NULL)"),
       elsewhere_(database,
                  "SELECT c.name FROM run AS r JOIN cluster AS c ON c.id = r.cluster_id "
                  "WHERE run_key > ?1 AND run_key < ?1 || '~' AND c.id <> ? AND user = ?"),
@@ -190,8 +195,12 @@ void RunTable::for_each_of_job(std::string_view job_number, Kind kind,
   for (StoredRun stored; of_job_.next(); visit(stored)) read_stored_run(of_job_, stored);
 }
 
-bool RunTable::job_has_run_beside(const Run& run, std::int64_t id) {
-  const std::string_view number = job_number(id_on_nodes(run));
+std::optional<std::string> RunTable::raw_id_of(std::string_view job_id) {
+  const auto [first, beyond] = run_keys_of_job(job_id);
+  return raw_id_.with().lend(first, beyond, job_id, cluster_.id).single<std::string>();
+}
+
+bool RunTable::job_has_run_beside(std::string_view number, std::int64_t id) {
   const auto [first, beyond] = run_keys_of_job(number);
   return beside_.with().lend(first, beyond, number, id, cluster_.id).single<int>().has_value();
 }

@@ -51,8 +51,11 @@ class RunTable {
   void for_each_of_job(std::string_view job_number, Kind kind,
                        const std::function<void(const StoredRun&)>& visit);
 
-  // Whether the job of the run with this id has another.
-  bool job_has_run_beside(const Run& run, std::int64_t id);
+  // What its nodes call a job, if a stored run says that it is something else.
+  std::optional<std::string> raw_id_of(std::string_view job_id);
+
+  // Whether the job has another run than the one with this id.
+  bool job_has_run_beside(std::string_view number, std::int64_t id);
 
   // The name of another cluster that has this very run.
   std::optional<std::string> other_cluster_of(const Run& run);
@@ -78,6 +81,7 @@ class RunTable {
   Query find_;
   Query of_job_;
   Query beside_;
+  Query raw_id_;
   Query elsewhere_;
   Query insert_request_;
   Query find_request_;

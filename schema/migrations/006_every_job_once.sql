@@ -2,3 +2,28 @@ ALTER TABLE run ADD COLUMN launched_steps INTEGER;
 ALTER TABLE run ADD COLUMN provenance INTEGER NOT NULL DEFAULT 0;  -- See Provenance.
 ALTER TABLE running_run ADD COLUMN launched_steps INTEGER;
 ALTER TABLE running_run ADD COLUMN provenance INTEGER;
+CREATE INDEX running_run_by_id ON running_run (job_id) WHERE job_id_raw IS NOT NULL;
+
+-- The two files gave one run in different time zones. Each pair is here both ways round.
+CREATE TABLE zone_clash (source_id INTEGER, other_id INTEGER,
+                         PRIMARY KEY (source_id, other_id)) WITHOUT ROWID;
+
+-- Nothing says which of the saved exports had local times, so any of them may have.
+UPDATE run SET provenance = CASE WHEN source_id IN (
+  SELECT id FROM source WHERE path IN (SELECT path FROM export_cursor)) THEN 2 ELSE 1 END
+WHERE ended_by <> 'node' AND cluster_id IN (SELECT id FROM cluster WHERE scheduler = 'slurm');
+
+-- No task runs in less than a millisecond: these are jobs whose steps were purged or never reported.
+UPDATE run SET logged_cput_s = NULL, used = NULL
+WHERE provenance <> 0 AND NOT launch_failed AND instr(used, '"TotalCPU":"00:00:00"');
+
+ALTER TABLE export_cursor ADD COLUMN heard_until INTEGER NOT NULL DEFAULT 0;  -- See ExportCursor.
+ALTER TABLE export_cursor ADD COLUMN tried_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE export_cursor ADD COLUMN trouble TEXT;
+ALTER TABLE export_cursor ADD COLUMN cluster_is_unknown INTEGER NOT NULL DEFAULT 0;
+
+-- The answers so far lacked the jobs that were held while they ran, so all is asked for again.
+UPDATE export_cursor SET
+  tried_at = asked_until, asked_until = asked_from, heard_until = asked_from,
+  trouble = 'an earlier version missed some jobs, and its days are yet to be asked for again';
+UPDATE source SET trouble = NULL WHERE path IN (SELECT path FROM export_cursor);

@@ -7,6 +7,7 @@
 
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/figures/phases.h"
+#include "reconciler/schedulers/slurm/joining.h"
 #include "reconciler/schedulers/slurm/versions.h"
 
 namespace jobmeter {
@@ -84,15 +85,12 @@ JobRow row_of_event(const Event& event) {
   return job;
 }
 
-// The rows of one start.
-struct RowsOfStart {
-  std::map<std::int64_t, JobRow> ended;              // By their end.
-  std::vector<std::pair<Run, std::size_t>> running;  // With the index of the event.
-};
+// The rows of a resized run, by their end.
+using Phases = std::map<std::int64_t, Piece>;
 
 // After a resize, each row has the first start and the whole time so far, but its own cores and
 // steps.
-Run joined_phases(const std::map<std::int64_t, JobRow>& rows) {
+Run joined_phases(const Phases& rows) {
   const Run& last = rows.rbegin()->second.run;
   Run run = rows.begin()->second.run;
   std::tie(run.end_time, run.logged_walltime_s, run.outcome, run.exit_status, run.location) =
@@ -117,36 +115,69 @@ Run joined_phases(const std::map<std::int64_t, JobRow>& rows) {
   return run;
 }
 
-std::map<std::int64_t, RowsOfStart> rows_by_start(const std::vector<Event>& events) {
-  std::map<std::int64_t, RowsOfStart> starts;
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    JobRow job = row_of_event(events[i]);
-    RowsOfStart& rows = starts[job.run.start_time];
-    if (job.is_running()) {
-      rows.running.emplace_back(std::move(job.run), i);
-    } else if (const auto [place, is_new] = rows.ended.try_emplace(job.run.end_time, job);
-               !is_new) {
-      Run& run = place->second.run;
-      run.digest = job.run.digest = 0;  // Both count as whole while they are merged.
-      const std::string id = job.run.job_id_raw.empty() ? run.job_id : job.run.job_id;
-      run = merged_exports(run, job.run).kept;
-      run.job_id = id;
-      run.digest.reset();
+void add_phase(Phases& phases, Piece piece) {
+  const auto [place, is_new] = phases.try_emplace(piece.run.end_time, piece);
+  if (is_new) return;
+  Run& run = place->second.run;
+  run.digest = piece.run.digest = 0;  // Both count as whole while they are merged.
+  const std::string id = piece.run.job_id_raw.empty() ? run.job_id : piece.run.job_id;
+  run = merged_exports(run, piece.run).kept;
+  run.job_id = id;
+  run.digest.reset();
+}
+
+// Takes the rows of each start that has a resize out of `pieces`, but for whole and running ones.
+std::map<std::int64_t, Phases> take_phases(std::vector<Piece>& pieces) {
+  std::map<std::int64_t, Phases> starts;
+  const auto may_be_a_phase = [](const Piece& piece) {
+    return !piece.is_running() && !piece.run.digest;
+  };
+  for (const Piece& piece : pieces) {
+    if (may_be_a_phase(piece) &&
+        (piece.stage == RowStage::kResizing || piece.run.submit_time > piece.run.start_time))
+      starts.try_emplace(piece.run.start_time);
+  }
+  std::erase_if(pieces, [&](const Piece& piece) {
+    const auto start = starts.find(piece.run.start_time);
+    if (!may_be_a_phase(piece) || start == starts.end()) return false;
+    add_phase(start->second, piece);
+    return true;
+  });
+  return starts;
+}
+
+// Puts one piece in place of the rows of each resized run that has ended.
+void join_resized_runs(std::vector<Piece>& pieces) {
+  for (auto& [start_time, phases] : take_phases(pieces)) {
+    const auto ended_from = [&](std::int64_t time) {
+      return std::ranges::find_if(pieces, [&](const Piece& piece) {
+        return !piece.is_running() && piece.run.start_time == time;
+      });
+    };
+    Piece last = phases.rbegin()->second;
+    const auto whole = ended_from(start_time);
+    if (whole != pieces.end() &&
+        last.stage == RowStage::kResizing) {  // From an export without Submit.
+      phases.emplace(whole->run.end_time, *whole);
+      const Run joined = joined_phases(phases);
+      Run& run = whole->run;
+      std::tie(run.core_s, run.gpu_s, run.node_s, run.memory_kib_s) =
+          std::tie(joined.core_s, joined.gpu_s, joined.node_s, joined.memory_kib_s);
+      run.flags |= joined.flags & kNodesReleased;
+    } else if (last.stage == RowStage::kEnded ||
+               // The next phase has a start of its own.
+               (last.run.end_time > start_time && ended_from(last.run.end_time) != pieces.end())) {
+      last.run = joined_phases(phases);
+      pieces.push_back(std::move(last));
     }
   }
-  return starts;
 }
 
 }  // namespace
 
 std::string event_text(const JobRow& job) {
-  Run run = job.run;
-  if (job.stage == RowStage::kRunning) {
-    run.logged_walltime_s = run.logged_cput_s = run.logged_memory_bytes = run.exit_status =
-        std::nullopt;
-    run.logged_energy_j.reset();
-    run.used.clear();
-  }
+  Run run = job.stage == RowStage::kRunning ? as_still_running(job.run) : job.run;
+  run.flags &= ~kSettledFlags;
   nlohmann::json object = {{"stage", job.stage}};
   for_each_event_field(run, [&]<typename T>(const char* name, const T& field) {
     if (field != T()) put_field(object[name], field);
@@ -154,49 +185,20 @@ std::string event_text(const JobRow& job) {
   return object.dump();
 }
 
-LoggedRuns apply_slurm_events(std::vector<Run> whole_runs, const std::vector<Event>& events) {
-  std::map<std::int64_t, Run> ended;  // By their start.
-  for (Run& run : whole_runs) ended.emplace(run.start_time, std::move(run));
-  const std::map<std::int64_t, RowsOfStart> starts = rows_by_start(events);
-  LoggedRuns result;
-  for (const auto& [start_time, rows] : starts) {
-    if (rows.ended.empty()) continue;
-    const auto& [end_time, last] = *rows.ended.rbegin();
-    const auto whole = ended.find(start_time);
-    if (whole != ended.end() &&
-        last.stage == RowStage::kResizing) {  // From an export without Submit.
-      std::map<std::int64_t, JobRow> phases = rows.ended;
-      phases.emplace(whole->second.end_time, JobRow{whole->second});
-      const Run joined = joined_phases(phases);
-      Run& run = whole->second;
-      std::tie(run.core_s, run.gpu_s, run.node_s, run.memory_kib_s) =
-          std::tie(joined.core_s, joined.gpu_s, joined.node_s, joined.memory_kib_s);
-      run.flags |= joined.flags & kNodesReleased;
-    } else if (last.stage == RowStage::kEnded) {
-      // jobcomp gives a resized run's last phase as if it were a run.
-      const auto within = ended.upper_bound(start_time);
-      if (within != ended.end() && within->second.end_time == end_time) ended.erase(within);
-      ended.try_emplace(start_time, joined_phases(rows.ended));
-    } else if (end_time > start_time && ended.contains(end_time)) {
-      ended.try_emplace(start_time,
-                        joined_phases(rows.ended));  // The next phase has a start of its own.
-    }
+LoggedRuns apply_slurm_events(std::vector<Run> whole_runs, const std::vector<Event>& events,
+                              const Calendar& calendar) {
+  std::vector<Piece> pieces;
+  pieces.reserve(events.size() + whole_runs.size());
+  for (const Event& event : events) pieces.push_back({row_of_event(event), pieces.size()});
+  for (Run& run : whole_runs) {
+    run.flags &= ~kUnsettled;
+    pieces.push_back({{std::move(run)}, pieces.size()});
   }
-  for (const auto& [start_time, rows] : starts) {
-    if (rows.running.empty()) continue;
-    // Slurm moves the start once nodes have booted, so any later one takes this one's place.
-    if (ended.lower_bound(start_time) != ended.end() || start_time < starts.rbegin()->first) {
-      for (const auto& [run, index] : rows.running) result.spent.push_back(index);
-    } else {
-      result.unended.push_back(std::ranges::max(rows.running, {}, [](const auto& row) {
-                                 const Run& run = row.first;
-                                 return std::tie(run.submit_time, run.requested_walltime_s,
-                                                 run.job_id_raw, run.requested, run.job_name);
-                               }).first);
-    }
-  }
-  for (auto& [start_time, run] : ended) result.ended.push_back(std::move(run));
-  return result;
+  join_resized_runs(pieces);
+  JoinedRuns joined = join_pieces(std::move(pieces), calendar);
+  for (const Run& run : joined.absorbed_rows)
+    joined.absorbed.push_back({event_text({run}), run.location, id_on_nodes(run)});
+  return std::move(static_cast<LoggedRuns&>(joined));
 }
 
 }  // namespace jobmeter

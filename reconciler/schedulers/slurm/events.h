@@ -1,7 +1,8 @@
 #pragma once
 
 // Rows that are no whole run by themselves: those of a running job, the phases of a resized one,
-// and those that have only the raw id, which another export may give under the id that users know.
+// those that have only the raw id, which another export may give under the id that users know, and
+// those that were found to be slices or copies.
 
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ namespace jobmeter {
 // The text of the event for a row. It does not change while a job runs, so it is stored once.
 std::string event_text(const JobRow& job);
 
-LoggedRuns apply_slurm_events(std::vector<Run> whole_runs, const std::vector<Event>& events);
+LoggedRuns apply_slurm_events(std::vector<Run> whole_runs, const std::vector<Event>& events,
+                              const Calendar& calendar);
 
 }  // namespace jobmeter

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
+#include <memory>
 
-#include "reconciler/model/calendar.h"
+#include "reconciler/schedulers/exporter.h"
 
 namespace jobmeter {
 
-// See Exporter::write.
-void run_sacct(Period period, const std::string& cluster, const std::string& path);
+std::unique_ptr<ExportClient> run_sacct(const ExportTarget& target);
 
 }  // namespace jobmeter

@@ -36,8 +36,8 @@ class SlurmLogFormat : public LogFormat {
   }
 
   LoggedRuns piece_together(std::vector<Run> whole_runs, const std::vector<Event>& events,
-                            const Calendar&) const override {
-    return apply_slurm_events(std::move(whole_runs), events);
+                            const Calendar& calendar) const override {
+    return apply_slurm_events(std::move(whole_runs), events, calendar);
   }
 
   std::int64_t rewrite(const Source& source, const NextLine& next_line,

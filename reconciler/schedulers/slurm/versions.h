@@ -1,11 +1,27 @@
 #pragma once
 
+// Two exports of one run may know different columns, and the later one may have more steps, or
+// another state or exit code.
+
 #include "reconciler/figures/versions.h"
 
 namespace jobmeter {
 
-// Two exports of one run may know different columns, and the later one may have more steps, or
-// another state or exit code. They conflict only where they differ in who ran what for how long.
+// Whether `one` is the better of two rows for a run. It depends on their content alone.
+bool knows_more(const Run& one, const Run& other);
+
+// Whether they differ in who held what. A column that one of them lacks is no difference.
+bool differ_in_holding(const Run& one, const Run& other);
+
+// That, or in their end or length, where the shorter is no slice of the longer. Both have one
+// start.
+bool exports_conflict(const Run& one, const Run& other);
+
+// Fills in what `run` does not know. Of two figures of use, the higher has seen more steps.
+void add_what_it_lacks(Run& run, const Run& other);
+
+// Of two rows with the same start. slurmdbd's word stands against a file's, and its latest against
+// its earlier ones: only there does the order matter.
 MergedRun merged_exports(const Run& stored, const Run& read);
 
 }  // namespace jobmeter

@@ -1,38 +1,14 @@
 """`reconcile --sacct`, against a stand-in for sacct."""
 
-import json
-import sys
-import time
-from pathlib import Path
+import os
+import subprocess
 
 import pytest
-from slurm_rows import job, node_record
+from sacct_rig import DAY_S, NOW, Sacct, date
+from slurm_rows import export, job, node_record
 
-DAY_S = 86400
-NOW = int(time.time())
-
-
-def date(days_ago):
-    return time.strftime("%Y-%m-%d", time.gmtime(NOW - days_ago * DAY_S))
-
-
-class Sacct:
-    def __init__(self, site):
-        self.site = site
-        script = Path(__file__).with_name("stand_in_sacct.py")
-        program = site.write("bin/sacct", f'#!/bin/sh\nexec {sys.executable} {script} "$@"\n')
-        program.chmod(0o755)
-        site.environment.update(PATH=f"{program.parent}:/usr/bin:/bin",
-                                STAND_IN_FOLDER=str(site.folder))
-
-    def has(self, *jobs, down_from=None):
-        self.site.write("jobs.json", json.dumps({"jobs": jobs, "down_from": down_from}))
-        self.site.write("calls.jsonl", "")
-
-    def calls(self):
-        """Those for all the jobs of a window."""
-        calls = [json.loads(line) for line in (self.site.folder / "calls.jsonl").open()]
-        return [call for call in calls if "jobs" not in call]
+THIS_MONTH = date(0)[:7]
+RUNNING = {"End": "Unknown", "State": "RUNNING"}
 
 
 @pytest.fixture
@@ -40,8 +16,20 @@ def sacct(site):
     return Sacct(site)
 
 
+def refusal_to_close(site):
+    site.run("rate set", "--from", "2020", "--core-hour", "1", "--currency", "EUR")
+    warnings = site.run("close", "--month", THIS_MONTH, status=1, stdin=subprocess.DEVNULL).stderr
+    assert "nothing was closed" in warnings
+    return warnings
+
+
+def assert_closes(site):
+    site.run("rate set", "--from", "2020", "--core-hour", "1", "--currency", "EUR")
+    site.run("close", "--month", THIS_MONTH, stdin=subprocess.DEVNULL)
+
+
 def job_ids(site):
-    return [int(number) for number, in site.query("SELECT job_id FROM runs ORDER BY 1")]
+    return [int(number) for number, in site.query("SELECT job_id FROM runs ORDER BY job_id + 0")]
 
 
 def test_it_asks_for_a_day_at_a_time_with_a_new_delimiter(site, sacct):
@@ -52,7 +40,7 @@ def test_it_asks_for_a_day_at_a_time_with_a_new_delimiter(site, sacct):
         ("elm", "2", forged, "", "sacct")]
     calls = sacct.calls()
     assert all(0 < call["end"] - call["begin"] <= DAY_S for call in calls)
-    assert [call["begin"] for call in calls[1:]] == [call["end"] for call in calls[:-1]]
+    assert [call["begin"] + 1 for call in calls[1:]] == [call["end"] for call in calls[:-1]]
     assert len({call["delimiter"] for call in calls}) == len(calls) >= 4
 
     site.run("reconcile", "--sacct", "--since", date(10))
@@ -109,9 +97,9 @@ def test_since_is_remembered_when_the_first_call_fails(site, sacct):
 
 def test_a_machine_without_sacct_says_so(site):
     site.write("bin/empty", "")
-    (site.folder / "bin/sh").symlink_to("/bin/sh")
     site.environment["PATH"] = str(site.folder / "bin")
-    assert "sacct: not found" in site.run("reconcile", "--sacct", status=1).stderr
+    message = site.run("reconcile", "--sacct", status=1).stderr
+    assert "sacct: No such file" in message and "sacct-folder" in message
 
 
 def test_the_timer_needs_only_the_config_file(site, sacct, torque_log):
@@ -151,6 +139,152 @@ def test_forgetting_sacct_starts_over(site, sacct):
     assert job_ids(site) == []
     site.run("reconcile", "--sacct", "--since", date(2), "--cluster", "other")
     assert site.query("SELECT cluster FROM runs") == [("other",)]
+
+
+def test_a_job_that_was_held_while_it_ran_is_found(site, sacct):
+    sacct.has(job(1, NOW - DAY_S, Eligible="Unknown"))
+    site.run("reconcile", "--sacct", "--since", date(2))
+    assert job_ids(site) == [1]
+
+
+def test_a_job_of_no_length_on_a_windows_edge_is_found(site, sacct):
+    midnight = NOW // DAY_S * DAY_S - 2 * DAY_S
+    starts = [midnight, *range(midnight + DAY_S - 3, midnight + DAY_S + 2)]
+    sacct.has(*(job(number, start, End=start, ElapsedRaw=0) for number, start in enumerate(starts)))
+    site.run("reconcile", "--sacct", "--since", date(2))
+    assert job_ids(site) == list(range(len(starts)))
+
+
+def test_a_federation_answers_for_the_local_cluster_alone(site, sacct):
+    sacct.has(job(1, NOW - DAY_S, Cluster="ash"), job(2, NOW - DAY_S), federated=True)
+    site.run("reconcile", "--sacct", "--since", date(2), "--cluster", "elm")
+    assert job_ids(site) == [2]
+
+
+@pytest.mark.parametrize("fault, cause", [
+    ("empty", "printed nothing"), ("cut", "cut short"), ("usage", "other than its accounting"),
+    ("alarm", "no answer in 15 minutes"), ("lost", "DBD_GET_JOBS_COND failure")])
+def test_an_answer_that_is_not_whole_counts_for_nothing(site, sacct, fault, cause):
+    sacct.has(job(1, NOW - 9 * DAY_S), fault=fault)
+    assert cause in site.run("reconcile", "--sacct", "--since", date(9), status=1).stderr
+    assert cause in refusal_to_close(site)
+    sacct.has(job(1, NOW - 9 * DAY_S + 1))
+    site.run("reconcile", "--sacct")
+    assert job_ids(site) == [1]
+    assert_closes(site)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small folder takes root")
+def test_a_full_disk_cuts_no_answer_short(site, sacct):
+    sacct.has(*(job(number, NOW - DAY_S) for number in range(100)))
+    small = site.write("small/empty", "").parent
+    result = subprocess.run(
+        ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=8k none "$TMPDIR" && exec "$@"',
+         "sh", *site.command("reconcile", "--sacct", "--since", date(2))],
+        env={**site.environment, "TMPDIR": str(small)}, capture_output=True, text=True)
+    assert (result.returncode, "No space left" in result.stderr) == (1, True)
+    site.run("reconcile", "--sacct")
+    assert len(job_ids(site)) == 100
+
+
+def test_a_grumble_about_slurm_conf_stops_nothing(site, sacct):
+    sacct.has(job(1, NOW - DAY_S), fault="noisy")
+    site.run("reconcile", "--sacct", "--since", date(2))
+    assert job_ids(site) == [1]
+
+
+@pytest.mark.parametrize("next_run", [[], [job(1, NOW - 600, **RUNNING)]])
+def test_an_end_behind_the_overlap_is_asked_for_by_id(site, sacct, next_run):
+    """A job that is killed or requeued while suspended gets the time of its suspension as End."""
+    start = NOW - 9 * DAY_S
+    sacct.has(job(1, start, End="Unknown", State="SUSPENDED", Timelimit="UNLIMITED"))
+    site.run("reconcile", "--sacct", "--since", date(1))
+    site.query("UPDATE export_cursor SET asked_from = asked_from - ?", 9 * DAY_S)
+    sacct.has(job(1, start, State="CANCELLED"), *next_run)
+    site.run("reconcile", "--sacct")
+    assert site.query("SELECT start_time, core_s FROM runs") == [(start, 7200)]
+    assert len(site.query("SELECT * FROM running")) == len(next_run)
+
+
+def test_a_job_that_fell_overdue_stops_a_close(site, sacct):
+    sacct.has(job(1, NOW - DAY_S), job(2, NOW - DAY_S, **RUNNING), job(3, NOW - 60, **RUNNING))
+    site.run("reconcile", "--sacct", "--since", date(2))
+    assert "1 job whose time limit has run out, so nothing is billed for it: 2\n" in (
+        refusal_to_close(site))
+    site.run("close", "--month", THIS_MONTH, "--yes")
+
+
+def test_a_close_waits_for_the_days_not_yet_asked_for(site, sacct):
+    sacct.has(job(1, NOW - 2 * DAY_S))
+    site.run("reconcile", "--sacct", "--since", date(3))
+    site.query("UPDATE export_cursor SET asked_until = asked_until - ?", DAY_S)
+    assert "sacct has answered only up to" in refusal_to_close(site)
+
+
+@pytest.mark.parametrize("slurms_too", [False, True])
+def test_a_clock_that_was_ahead_skips_no_day(site, sacct, slurms_too):
+    jobs = [job(days, NOW - days * DAY_S) for days in (9, 10)]
+    sacct.has(jobs[1])
+    site.run("reconcile", "--sacct", "--since", date(10))
+    ahead = NOW + 20 * DAY_S
+    site.query("UPDATE export_cursor SET asked_until = ?1, swept_at = ?1, "
+               "heard_until = iif(?2, ?1, heard_until)", ahead, slurms_too)
+    sacct.has(*jobs)
+    site.run("reconcile", "--sacct")
+    assert job_ids(site) == [9, 10]
+
+
+def test_a_mistyped_cluster_stops_a_close_until_it_is_mended(site, sacct):
+    sacct.has(job(1, NOW - DAY_S))
+    asking = "reconcile", "--sacct", "--since", date(2), "--sacct-cluster"
+    assert "no cluster 'elmm'; it has ash, elm" in site.run(*asking, "elmm", status=1).stderr
+    assert "no cluster 'elmm'" in refusal_to_close(site)
+    site.run(*asking, "elm")
+    assert_closes(site)
+
+
+def test_without_sacctmgr_it_warns_and_goes_on(site, sacct):
+    sacct.has(job(1, NOW - DAY_S))
+    (site.folder / "bin/sacctmgr").unlink()
+    result = site.run("reconcile", "--sacct", "--since", date(2), "--sacct-cluster", "elm")
+    assert "not certain that sacct gives every job" in result.stderr and job_ids(site) == [1]
+
+
+def test_hidden_jobs_fail_the_reconcile_and_are_asked_for_again(site, sacct):
+    def reconcile(*arguments):
+        as_nobody = ["unshare", "--map-user=65534"] if os.geteuid() == 0 else []
+        return subprocess.run([*as_nobody, *site.command("reconcile", "--sacct", *arguments)],
+                              env=site.environment, capture_output=True, text=True)
+    sacct.has(job(2, NOW - DAY_S))
+    assert reconcile("--since", date(10)).returncode == 0
+    sacct.has(private_data="jobs,usage")
+    refused = reconcile()
+    assert refused.returncode == 1 and "AdminLevel=Operator" in refused.stderr
+    assert "PrivateData=jobs" in refusal_to_close(site)
+    sacct.has(job(1, NOW - 9 * DAY_S), private_data="jobs", admin_level="Operator")
+    assert reconcile().returncode == 0
+    assert job_ids(site) == [1, 2]
+
+
+def test_slurmdbds_latest_word_stands_but_lowers_no_figure(site, sacct):
+    start = NOW - DAY_S
+    site.run("reconcile", site.write("saved", export(job(1, start, Account="saved"))))
+    for account, cpu in [("first", "01:30:00"), ("second", "00:00.001"), ("first", "00:00:00")]:
+        sacct.has(job(1, start, Account=account, TotalCPU=cpu))
+        assert "differs" not in site.run("reconcile", "--sacct", "--since", date(2)).stderr
+        site.run("reconcile", "--rescan", site.folder / "saved")
+        assert site.query("SELECT account, cput_s, flags FROM runs") == [(account, 5400, "")]
+    sacct.has()
+    site.run("reconcile", "--sacct", "--since", date(2))
+    assert job_ids(site) == [1]
+
+
+def test_a_start_that_slurmdbd_has_moved_is_the_same_run(site, sacct):
+    start = NOW - DAY_S
+    for moved_s in (0, 100, 0):
+        sacct.has(job(1, start, Start=start + moved_s, ElapsedRaw=3600 - moved_s))
+        site.run("reconcile", "--sacct", "--since", date(2))
+        assert site.query("SELECT walltime_s, flags FROM runs") == [(3600 - moved_s, "")]
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -1,0 +1,78 @@
+#include "reconciler/schedulers/slurm/programs.h"
+
+#include <fmt/format.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+#include "common/run_program.h"
+
+namespace jobmeter {
+namespace {
+
+bool sacct_is_on_path() {
+  const char* const path = std::getenv("PATH");
+  std::istringstream folders(path == nullptr ? "" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((folder + "/sacct").c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
+// A timer's PATH has only the system's own folders. Of several versions side by side, none is
+// taken: the wrong one may not speak slurmdbd's protocol.
+std::string usual_slurm_folder() {
+  for (const char* pattern : {"/opt/slurm/bin", "/opt/slurm/current/bin", "/opt/slurm/default/bin",
+                              "/opt/slurm/latest/bin", "/cm/shared/apps/slurm/current/bin",
+                              "/usr/local/slurm/bin", "/opt/slurm/*/bin", "/opt/slurm-*/bin"}) {
+    glob_t found{};
+    glob(fmt::format("{}/sacct", pattern).c_str(), 0, nullptr, &found);
+    const std::filesystem::path program = found.gl_pathc == 1 ? found.gl_pathv[0] : "";
+    globfree(&found);
+    if (!program.empty()) return program.parent_path();
+  }
+  return "";
+}
+
+}  // namespace
+
+SlurmPrograms::SlurmPrograms(std::string folder)
+    : folder_(!folder.empty() || sacct_is_on_path() ? std::move(folder) : usual_slurm_folder()) {}
+
+std::string SlurmPrograms::run(std::vector<std::string> argv,
+                               const std::function<void(std::string_view)>& on_output) const {
+  constexpr unsigned kTimeoutMinutes = 15;
+  constexpr int kNotFoundStatus = 127;
+  argv[0] = std::filesystem::path(folder_) / argv[0];
+  ProgramResult result =
+      run_program(argv, {.timeout_s = kTimeoutMinutes * 60,
+                         .environment = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"},
+                         .on_output = on_output});
+  if (result.status == 0) return std::move(result.output);
+  if (result.status == 128 + SIGALRM)
+    throw std::runtime_error(fmt::format("it gave no answer in {} minutes", kTimeoutMinutes));
+  result.output.erase(result.output.find_last_not_of('\n') + 1);
+  const std::string cause = result.output.substr(result.output.rfind('\n') + 1);
+  throw std::runtime_error(
+      result.status == kNotFoundStatus
+          ? fmt::format("it could not be started ({}); name the folder of Slurm's programs in the "
+                        "config key sacct-folder",
+                        cause)
+          : fmt::format("it ended with status {}: {}", result.status, cause));
+}
+
+std::vector<std::string> SlurmPrograms::lines_from(std::vector<std::string> argv) const {
+  std::stringstream printed;
+  run(std::move(argv), [&](std::string_view bytes) { printed << bytes; });
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(printed, line);) lines.push_back(line);
+  return lines;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,18 @@
+#pragma once
+
+// sacct prints local times without their zone. An export that was read in the wrong one gives each
+// run again, some hours off.
+
+#include <vector>
+
+#include "reconciler/schedulers/log_format.h"
+#include "reconciler/schedulers/slurm/piece.h"
+
+namespace jobmeter {
+
+// Moves each piece of one job that is such a copy onto its original. Where it may as well be a run
+// of its own, it stays, and is flagged as unsettled. Returns the sources of the copies, each with
+// its original's.
+SourcePairs undo_zone_shifts(std::vector<Piece>& pieces);
+
+}  // namespace jobmeter

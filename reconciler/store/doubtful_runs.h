@@ -1,0 +1,28 @@
+#pragma once
+
+// Runs that may be in the database twice, or only in part.
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+std::set<std::string, std::less<>> unsettled_run_keys(const Database& database, Period ended);
+
+// A file whose local times proved to be off those of another export.
+struct ZoneClash {
+  std::string path;
+  std::string other_path;
+  std::int64_t run_count = 0;  // That have their times from this file.
+};
+
+void note_zone_clash(Database& database, std::int64_t source_id, std::int64_t other_id);
+
+// Those that runs of the period rest on.
+std::vector<ZoneClash> zone_clashes(const Database& database, Period ended);
+
+}  // namespace jobmeter

@@ -1,0 +1,17 @@
+#include "reconciler/store/running_jobs.h"
+
+#include "reconciler/store/query.h"
+
+namespace jobmeter {
+
+std::vector<UnendedJob> unended_jobs(const Database& database) {
+  std::vector<UnendedJob> jobs;
+  Query query(database, R"(
+      SELECT cluster_id, job_id, start_time, start_time + requested_walltime_s FROM running_run
+      ORDER BY start_time, job_id)");
+  for (UnendedJob job; query.next(job.cluster_id, job.job_id, job.start_time, job.due_time);)
+    jobs.push_back(job);
+  return jobs;
+}
+
+}  // namespace jobmeter

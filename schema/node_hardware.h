@@ -29,6 +29,8 @@ inline constexpr std::string_view kGpuGapPrefix = "gpu_";
 // Each field is an optional int64 (never negative), an optional string or a list of strings.
 struct NodeHardware {
   std::optional<std::int64_t> node_slots;  // Cores that the scheduler can hand out here.
+  // Of the hardware, or 1 where `node_slots` was set to no more than its cores.
+  std::optional<std::int64_t> threads_per_core;
   std::optional<std::string> cpu_model;
   std::optional<std::string> chassis;
 
@@ -51,7 +53,8 @@ struct NodeHardware {
   std::optional<std::int64_t> throttle_events;  // On the whole node, while the run was open.
   std::optional<std::int64_t> power_limit_w;
 
-  std::optional<std::string> cpus_allowed;  // In the kernel's list form: "0-3,8".
+  std::optional<std::string> cpus_allowed;    // In the kernel's list form: "0-3,8".
+  std::optional<std::int64_t> cores_allowed;  // The cores behind those, if they have threads.
   std::optional<std::string> cpus_used;
   std::optional<std::string> cpus_used_source;
   std::optional<std::string> gpus;  // Indices or UUIDs, separated by commas.
@@ -96,6 +99,8 @@ void for_each_hardware_field(Hardware& hardware, Visitor&& visit) {
   visit("gpu_busy_usec", hardware.gpu_busy_usec);
   visit("peak_gpu_memory_bytes", hardware.peak_gpu_memory_bytes);
   visit("gpu_model", hardware.gpu_model);
+  visit("threads_per_core", hardware.threads_per_core);
+  visit("cores_allowed", hardware.cores_allowed);
 }
 
 }  // namespace jobmeter

@@ -118,6 +118,17 @@ std::optional<std::string> first_known(const std::string& best, const std::strin
   return best.empty() ? second : best;
 }
 
+// A CPU whose cores differ in their threads has no one number.
+void describe_threads(const NodeFacts& facts, NodeHardware& figures) {
+  const CpuSet leaders = parse_cpu_list(facts.core_leaders);
+  const std::int64_t cores = std::ssize(leaders);
+  if (cores == 0 || facts.cpu_count % cores != 0) return;
+  figures.threads_per_core = figures.node_slots <= cores ? 1 : facts.cpu_count / cores;
+  if (figures.threads_per_core == 1 || !figures.cpus_allowed) return;
+  figures.cores_allowed = std::ranges::count_if(parse_cpu_list(*figures.cpus_allowed),
+                                                [&](int cpu) { return leaders.contains(cpu); });
+}
+
 void describe_placement(const RunHistory& run, NodeHardware& figures) {
   figures.cpus_allowed = first_known(run.cpus_allowed, run.cpus_inherited);
   figures.cpus_used = first_known(run.cpus_counted, run.cpus_seen);
@@ -221,6 +232,7 @@ RunFigures describe_run(const HardwareConfig& config, const NodeHistory& node,
   }
   describe_energy(node, run, figures);
   describe_placement(run, figures);
+  describe_threads(node.facts, figures);
   describe_gpu_use(run, figures);
   return {.hardware = std::move(figures), .timeline = describe_timeline(run.usage.timeline)};
 }

@@ -38,6 +38,11 @@ CpuSet group_leaders(const HardwareConfig& config, const char* siblings_file) {
   return leaders;
 }
 
+std::string read_core_leaders(const HardwareConfig& config) {
+  if (!sysfs::present(cpu_directory(config, 0) / "topology/thread_siblings_list")) return "";
+  return format_cpu_list(group_leaders(config, "thread_siblings_list"));
+}
+
 std::optional<std::int64_t> plausible_mhz(double mhz) {
   constexpr double kLowest = 50;
   constexpr double kHighest = 10'000;
@@ -118,17 +123,20 @@ Frequencies cpuinfo_frequencies(const HardwareConfig& config, const CpuSet& cpus
 
 }  // namespace
 
-NodeFacts read_node_facts(const HardwareConfig& config,
-                          const std::optional<std::string>& known_model) {
+NodeFacts read_node_facts(const HardwareConfig& config, const NodeFacts& known) {
   const std::filesystem::path cpu = cpu_directory(config, 0);
-  const auto model = known_model ? known_model : read_cpu_model(config);
-  return {.cpu_count = std::ssize(online_cpus(config)),
+  const auto model = known.cpu_model ? known.cpu_model : read_cpu_model(config);
+  const std::int64_t cpu_count = std::ssize(online_cpus(config));
+  // Threads are turned on and off by taking CPUs on and off line.
+  const bool same_cores = known.cpu_count == cpu_count && !known.core_leaders.empty();
+  return {.cpu_count = cpu_count,
           .cpu_model = model,
           .chassis = read_dmi(config, "chassis_serial"),
           .min_mhz = read_khz_as_mhz(cpu / "cpufreq/cpuinfo_min_freq"),
           .base_mhz = read_base_mhz(cpu, model.value_or("")),
           .limit_mhz = read_khz_as_mhz(cpu / "cpufreq/scaling_max_freq"),
-          .power_limit_w = read_power_limit(config)};
+          .power_limit_w = read_power_limit(config),
+          .core_leaders = same_cores ? known.core_leaders : read_core_leaders(config)};
 }
 
 std::string read_boot_id(const HardwareConfig& config) {

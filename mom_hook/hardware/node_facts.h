@@ -20,11 +20,12 @@ struct NodeFacts {
   std::optional<std::int64_t> base_mhz;
   std::optional<std::int64_t> limit_mhz;
   std::optional<std::int64_t> power_limit_w;
+  std::string core_leaders;  // The first CPU of each core, as a list. Empty if that is unknown.
 };
 
-// A `known_model` saves opening /proc/cpuinfo, which interrupts every CPU on some kernels.
-NodeFacts read_node_facts(const HardwareConfig& config,
-                          const std::optional<std::string>& known_model = std::nullopt);
+// What is `known` saves opening a file for each core, and /proc/cpuinfo, which interrupts every CPU
+// on some kernels.
+NodeFacts read_node_facts(const HardwareConfig& config, const NodeFacts& known = {});
 
 std::string read_boot_id(const HardwareConfig& config);
 

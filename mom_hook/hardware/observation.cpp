@@ -133,7 +133,7 @@ HardwareReading observe_node(const HardwareConfig& config, const NodeHistory& re
   const NodeHistory nothing;
   const NodeHistory& known = remembered.boot_id == reading.boot_id ? remembered : nothing;
   if (reading.is_sample || !is_recent(known.facts_read_at, reading)) {
-    reading.facts = read_node_facts(config, known.facts.cpu_model);
+    reading.facts = read_node_facts(config, known.facts);
   }
   observe_gpus(config, known, reading);
   observe_meter(config, known, reading);

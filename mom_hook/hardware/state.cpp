@@ -54,7 +54,7 @@ void load_member(const nlohmann::json& object, const char* name, T& value) {
 JOBMETER_STORED(Channel, name, is_power, value, range_uj, max_watts, window_usec)
 JOBMETER_STORED(MeterReading, meter, scope, began_usec, ended_usec, channels, failure)
 JOBMETER_STORED(NodeFacts, cpu_count, cpu_model, chassis, min_mhz, base_mhz, limit_mhz,
-                power_limit_w)
+                power_limit_w, core_leaders)
 JOBMETER_STORED(NodeEnergy, meter, baseline, busy_usec, failure, hung_at, settled_at, settled_idle,
                 read_at, moved_at, learned_idle_uw, latest_uw, metered_uj, unattributed_uj)
 JOBMETER_STORED(FrequencyWindow, mhz, ended_at)

@@ -8,6 +8,7 @@
 #include "parsers/values.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -87,8 +88,7 @@ class Adviser {
       if (node.is_complete && node.busy_cpus < kIdleNodeCpus && !used_gpus)
         idle.push_back(node.host);
     }
-    if (idle.empty() || idle.size() == complete)
-      return idle_cores(complete > 0 && complete == nodes_.size());
+    if (idle.empty() || idle.size() == complete) return idle_cores();
     return fmt::format(
         "The job held {} nodes but did next to nothing on {} of them ({}); check that the launcher "
         "starts processes on all of them, or {}.",
@@ -145,32 +145,71 @@ class Adviser {
                             rounded_up(2.0 * static_cast<double>(run_.walltime_s), kQuarterS)}));
   }
 
+  Sentence doubt_about_threads() const {
+    const auto use = sure_cpu_use();
+    if (!use || !may_fill_its_cores(*use)) return std::nullopt;
+    return fmt::format(
+        "The job kept about half of its {} cores busy. That is full use if they are hardware "
+        "threads, two to a core, which is not known of these nodes.",
+        *run_.core_count);
+  }
+
  private:
-  Sentence idle_cores(bool is_measured) const {
+  // In busy CPUs, on average.
+  struct CpuUse {
+    double in_all = 0;
+    double on_busiest_node = 0;
+  };
+
+  std::optional<CpuUse> sure_cpu_use() const {
+    if (seconds_ < kShortestJudgedS || (run_.flags & kNodesReleased) != 0) return std::nullopt;
     // Cores that feed GPUs are rightly idle.
     if (run_.gpu_count > 0 && !has_idle_gpus()) return std::nullopt;
+    const bool is_measured = !nodes_.empty() && std::ranges::all_of(nodes_, &NodeUse::is_complete);
     if (!is_measured && !has_sure_log()) return std::nullopt;
-    double measured = 0;
-    double busiest = 0;
+    CpuUse use;
     for (const NodeUse& node : nodes_) {
-      measured += node.busy_cpus.value_or(0);
-      busiest = std::max(busiest, node.busy_cpus.value_or(0));
+      use.in_all += node.busy_cpus.value_or(0);
+      use.on_busiest_node = std::max(use.on_busiest_node, node.busy_cpus.value_or(0));
     }
     const std::int64_t logged_s =
         figures_.cput_source == Evidence::kLogged ? figures_.cput_s.value_or(0) : 0;
-    const double busy =
-        std::max(measured, static_cast<double>(logged_s) / static_cast<double>(seconds_));
-    const auto cores = static_cast<double>(run_.core_count.value_or(0));
-    if (busy >= cores / 2 || cores - busy < 1.5) return std::nullopt;
-    const std::string found = fmt::format("The job held {} cores but kept {:.1f} busy on average",
-                                          *run_.core_count, busy);
+    use.in_all =
+        std::max(use.in_all, static_cast<double>(logged_s) / static_cast<double>(seconds_));
+    return use;
+  }
+
+  std::int64_t core_count() const {
+    return cores_of_cpus(run_.core_count.value_or(0), figures_.threads_per_core);
+  }
+
+  bool leaves_most_cores_idle(CpuUse use) const {
+    const auto cores = static_cast<double>(core_count());
+    return use.in_all < cores / 2 && cores - use.in_all >= 1.5;
+  }
+
+  bool may_fill_its_cores(CpuUse use) const {
+    constexpr double kNearOneHalf = 0.4;
+    return !figures_.threads_per_core && leaves_most_cores_idle(use) &&
+           use.in_all >= kNearOneHalf * static_cast<double>(core_count());
+  }
+
+  Sentence idle_cores() const {
+    const auto use = sure_cpu_use();
+    if (!use || !leaves_most_cores_idle(*use) || may_fill_its_cores(*use)) return std::nullopt;
+    const double busy = use->in_all;
     const bool is_serial = busy > 0.8 && busy < 1.05;
+    // It asks in the scheduler's CPUs.
     const std::int64_t enough =
-        is_serial ? 1 : rounded_up(std::max(busiest, busy / node_count()), 1);
+        is_serial ? 1
+                  : rounded_up(std::max(use->on_busiest_node, busy / node_count()), 1) *
+                        figures_.threads_per_core.value_or(1);
     if (enough >= first_node_cores(run_)) return std::nullopt;
-    return fmt::format("{}{}; unless it needs them for their memory, {}.", found,
-                       is_serial ? ", as a serial program does" : "",
-                       ask({Wish::Kind::kCoresPerNode, enough}));
+    return fmt::format(
+        "The job held {} cores but kept {:.1f} busy on average{}; unless it needs them for their "
+        "memory, {}.",
+        core_count(), busy, is_serial ? ", as a serial program does" : "",
+        ask({Wish::Kind::kCoresPerNode, enough}));
   }
 
   bool has_idle_gpus() const {
@@ -224,6 +263,10 @@ std::vector<std::string> advise(const CorrectedRun& corrected) {
     if (sentence && sentences.size() < kMostSentences) sentences.push_back(*sentence);
   }
   return sentences;
+}
+
+std::optional<std::string> doubt_about_threads(const CorrectedRun& corrected) {
+  return Adviser(corrected).doubt_about_threads();
 }
 
 }  // namespace jobmeter

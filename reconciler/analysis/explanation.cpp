@@ -29,6 +29,8 @@ std::string concluded(std::string_view finding, std::string_view all_clear,
   const auto outcome = corrected.run.outcome;
   const bool went_wrong = outcome == Outcome::kFailed || outcome == Outcome::kTimeout ||
                           outcome == Outcome::kOutOfMemory;
+  if (const auto doubt = doubt_about_threads(corrected))
+    return fmt::format("{}. {}", finding, *doubt);
   return fmt::format("{}{}.", finding, !went_wrong && advise(corrected).empty() ? all_clear : "");
 }
 
@@ -81,8 +83,35 @@ std::string explain_measured(const CorrectedRun& corrected) {
                      words.what_it_counts, format_duration(measured_s - logged_s), remedy);
 }
 
+// Polls round up, so a busy job may log a little more than its cores could do.
+bool logs_far_beyond_its_cores(const Run& run) {
+  const std::int64_t core_s = run.core_s.value_or(0);
+  const std::int64_t slack_s = core_s / 4 + run.core_count.value_or(0) * kLongestPollS;
+  return !run.exclusive && core_s > 0 && run.logged_cput_s > core_s + slack_s;
+}
+
 std::string explain_unmeasured(const CorrectedRun& corrected) {
   const Run& run = corrected.run;
+  const bool stands = corrected.cput_source == Evidence::kLogged;
+  if (stands &&
+      (run.diagnosis == Diagnosis::kLauncherOnly || run.diagnosis == Diagnosis::kFirstNodeOnly)) {
+    return fmt::format(
+        "The logged figure is {}, and no node measured the run. It stands, since the {} may have "
+        "been idle; if they were not, {}.",
+        run.diagnosis == Diagnosis::kLauncherOnly ? "next to nothing"
+                                                  : "about what the first node alone could do",
+        run.diagnosis == Diagnosis::kLauncherOnly ? "nodes" : "others",
+        corrected.words.use_launcher);
+  }
+  if (logs_far_beyond_its_cores(run)) {
+    return fmt::format(
+        "The logged figure is {:.1f} times what the job's {} could do, so either it ran on more "
+        "cores or threads than it asked for, or the figure is wrong. No node measured the run, so "
+        "the "
+        "figure stands; ask for as many cores as the program uses.",
+        static_cast<double>(*run.logged_cput_s) / static_cast<double>(*run.core_s),
+        counted(run.core_count.value_or(0), "core"));
+  }
   switch (run.diagnosis) {
     case Diagnosis::kIdle:
       return "The job failed without using CPU time, so the zero is most likely true; see its "
@@ -169,6 +198,8 @@ std::vector<std::string> describe_flags(const CorrectedRun& corrected) {
       "the logged walltime is longer than the time from start to end, as after a checkpoint or "
       "where the site scales walltimes",
       "what the nodes measured may be too high",
+      "it may be part of a longer run, or another run over again; the run is not billed until it "
+      "is accepted",
   };
   std::vector<std::string> notes;
   for (std::size_t bit = 0; bit < kMeanings.size(); ++bit) {

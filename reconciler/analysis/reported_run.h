@@ -7,6 +7,7 @@
 #include "reconciler/billing/billable_run.h"
 #include "reconciler/billing/money.h"
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/threads.h"
 
 namespace jobmeter {
 
@@ -24,6 +25,8 @@ struct ReportedRun : BillableRun {
   std::optional<std::int64_t> estimate_high_s;
   std::optional<std::int64_t> held_core_s;  // Of whole nodes, if it was exclusive.
   std::optional<std::int64_t> gpu_busy_s;
+  std::optional<std::int64_t> peak_memory_bytes;
+  Evidence peak_memory_source = Evidence::kUnknown;
   // What would have been enough. Only if that is sure, and far less than it held.
   std::optional<std::int64_t> needed_memory_bytes;
   std::string_view energy_scope;
@@ -34,6 +37,11 @@ struct ReportedRun : BillableRun {
   std::string_view top_payer;
   bool billed = false;       // In any unit.
   std::optional<Cost> cost;  // Empty unless it is billed in the unit that is reported.
+
+  // The CPU time that counts as full use of `core_s` or `held_core_s`.
+  std::int64_t usable_s(std::int64_t held_s) const {
+    return usable_core_s(held_s, threads_per_core, walltime_s, cput_s.value_or(0));
+  }
 };
 
 }  // namespace jobmeter

@@ -10,13 +10,16 @@
 #include "parsers/values.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
 namespace {
 
 // A shell reports a child that a signal killed as 128 + the signal, and schedulers as 256 +.
-std::string describe_status(std::int64_t status) {
+std::string describe_status(std::int64_t status, const SchedulerWords& words) {
+  const std::string_view own = words.own_status != nullptr ? words.own_status(status) : "";
+  if (!own.empty()) return std::string(own);
   constexpr std::int64_t kLastSignal = 31;
   std::string plain = fmt::format("failed with exit status {}", status);
   if (status < 0) return fmt::format("ended by the scheduler, with its own code {}", status);
@@ -38,9 +41,14 @@ std::string how_many(std::optional<std::int64_t> count, std::string_view noun) {
   return count ? counted(*count, noun) : fmt::format("an unknown number of {}s", noun);
 }
 
-std::string describe_held(const Run& run) {
-  std::string held =
-      fmt::format("{} on {}", how_many(run.core_count, "core"), how_many(run.node_count, "node"));
+std::string describe_held(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  const std::string cores =
+      corrected.threads_per_core > 1 && run.core_count
+          ? fmt::format("{} of {}", counted(*run.core_count, "thread"),
+                        counted(cores_of_cpus(*run.core_count, corrected.threads_per_core), "core"))
+          : how_many(run.core_count, "core");
+  std::string held = fmt::format("{} on {}", cores, how_many(run.node_count, "node"));
   if (run.gpu_count > 0) held += " and " + how_many(run.gpu_count, "GPU");
   return fmt::format("{} for {}", held, format_duration(run.walltime_s));
 }
@@ -72,12 +80,19 @@ std::string describe_cpu(const CorrectedRun& corrected) {
     return fmt::format("{}, {}", format_duration(*corrected.cput_s),
                        evidence_in_words(corrected.cput_source, corrected));
   const auto cput_s = static_cast<double>(*corrected.cput_s);
-  const double core_s = corrected.is_running ? static_cast<double>(*run.core_count) * seconds
-                                             : static_cast<double>(run.core_s.value_or(0));
+  const std::int64_t held_s =
+      corrected.is_running ? *run.core_count * covered_s(corrected) : run.core_s.value_or(0);
+  const auto core_s = static_cast<double>(
+      usable_core_s(held_s, corrected.threads_per_core, covered_s(corrected), *corrected.cput_s));
+  const std::int64_t cores = cores_of_cpus(*run.core_count, corrected.threads_per_core);
+  const bool uses_threads =
+      cores < *run.core_count && cput_s / seconds > static_cast<double>(cores);
   const bool in_doubt = corrected.cput_source == Evidence::kLogged &&
                         run.diagnosis != Diagnosis::kOk && run.diagnosis != Diagnosis::kIdle;
-  return fmt::format("{:.1f} of {} busy on average{}, {}{}", cput_s / seconds,
-                     counted(*run.core_count, "core"), percent_of(cput_s, core_s),
+  return fmt::format("{:.1f} of {} busy on average{}{}, {}{}", cput_s / seconds,
+                     uses_threads ? counted(*run.core_count, "thread") : counted(cores, "core"),
+                     uses_threads ? ", enough to fill its " + counted(cores, "core") : "",
+                     percent_of(cput_s, core_s),
                      evidence_in_words(corrected.cput_source, corrected),
                      in_doubt ? " and in doubt" : "");
 }
@@ -122,27 +137,37 @@ std::string describe_gpus(const CorrectedRun& corrected) {
 }
 
 std::string describe_energy(const CorrectedRun& corrected) {
-  if (!corrected.energy) return "";
+  const std::optional<double> logged_j = corrected.run.logged_energy_j;
+  const bool log_is_not_its_own =
+      logged_j && corrected.words.logs_energy_of_whole_nodes &&
+      (!corrected.energy || corrected.energy->source != Evidence::kLogged);
+  const std::string of_nodes =
+      log_is_not_its_own
+          ? fmt::format("; the log has {} for its whole nodes, with any other jobs there",
+                        format_joules(*logged_j))
+          : "";
+  if (!corrected.energy) return log_is_not_its_own ? "unknown" + of_nodes : "";
   const RunEnergy& energy = *corrected.energy;
   return fmt::format(
-      "{}{}, {}", format_joules(energy.joules),
+      "{}{}, {}{}", format_joules(energy.joules),
       energy.source == Evidence::kLogged ? "" : " for " + scope_in_words(energy.scope),
       energy.sharing == "shared" && energy.source == Evidence::kMeasured
           ? "an estimated share of what was measured"
-          : evidence_in_words(energy.source, corrected));
+          : evidence_in_words(energy.source, corrected),
+      of_nodes);
 }
 
 }  // namespace
 
-std::string describe_outcome(const Run& run) {
+std::string describe_outcome(const Run& run, const SchedulerWords& words) {
   if (!run.outcome)
-    return run.exit_status.value_or(0) != 0 ? describe_status(*run.exit_status)
+    return run.exit_status.value_or(0) != 0 ? describe_status(*run.exit_status, words)
                                             : "unknown, as the log does not say";
   switch (*run.outcome) {
     case Outcome::kCompleted:
       return "completed";
     case Outcome::kFailed:
-      return run.exit_status.value_or(0) != 0 ? describe_status(*run.exit_status) : "failed";
+      return run.exit_status.value_or(0) != 0 ? describe_status(*run.exit_status, words) : "failed";
     case Outcome::kCancelled:
       return "cancelled, or killed from outside";
     case Outcome::kRequeued:
@@ -164,10 +189,10 @@ std::vector<SummaryLine> summarise(const CorrectedRun& corrected) {
   const Run& run = corrected.run;
   const auto ready = run.eligible_time ? run.eligible_time : run.submit_time;
   std::vector<SummaryLine> lines = {
-      {"Outcome", corrected.is_running ? "still running" : describe_outcome(run)},
+      {"Outcome", corrected.is_running ? "still running" : describe_outcome(run, corrected.words)},
       {"Waited", ready ? format_duration(std::max<std::int64_t>(run.start_time - *ready, 0)) : ""},
       {"Time", describe_time(run)},
-      {"Held", describe_held(run)},
+      {"Held", describe_held(corrected)},
       {"CPU", describe_cpu(corrected)},
       {"Memory", describe_memory(corrected)},
       {"GPU", describe_gpus(corrected)},

@@ -15,7 +15,7 @@ struct SummaryLine {
 };
 
 // Such as "failed with exit status 127: a command was not found".
-std::string describe_outcome(const Run& run);
+std::string describe_outcome(const Run& run, const SchedulerWords& words);
 
 // A line is left out where nothing is known and nothing was held.
 std::vector<SummaryLine> summarise(const CorrectedRun& corrected);

@@ -115,8 +115,8 @@ RunTimeline timeline_of(const CorrectedRun& corrected) {
   }
   const Run& run = corrected.run;
   for (const SeriesKind& kind :
-       {SeriesKind{"CPU", "cores", &NodeTimeline::cpu_percent, 100, Joining::kSumOfMeans,
-                   run.core_count},
+       {SeriesKind{"CPU", corrected.threads_per_core > 1 ? "threads" : "cores",
+                   &NodeTimeline::cpu_percent, 100, Joining::kSumOfMeans, run.core_count},
         SeriesKind{"Memory", "GiB", &NodeTimeline::memory_mib, 1024, Joining::kSumOfPeaks,
                    run.memory_bytes, 1 << 30},
         SeriesKind{"GPU", "GPUs", &NodeTimeline::gpu_percent, 100, Joining::kSumOfMeans,

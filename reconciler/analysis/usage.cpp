@@ -37,7 +37,7 @@ void add_cpu_time(Usage& usage, const ReportedRun& run, const Portion& portion) 
   }
   if (portion.ends && run.cput_s > run.valid_logged_cput_s.value_or(0)) ++usage.missed.runs;
   if (run.core_s) {
-    usage.rated_core_s += part_of(run.core_s, portion.share);
+    usage.rated_core_s += part_of(run.usable_s(*run.core_s), portion.share);
     usage.rated_cpu_s += cpu_s;
   }
 }

@@ -42,7 +42,7 @@ struct Usage {
   double estimated_cpu_s = 0;
   double cpu_s_in_log = 0;  // What the scheduler wrote for the same runs.
   Missed missed;
-  // Of the runs whose cores and CPU time are both known.
+  // Of the runs whose cores and CPU time are both known. Threads count as usable_core_s() has it.
   double rated_core_s = 0;
   double rated_cpu_s = 0;
   double wait_s = 0;

@@ -45,12 +45,13 @@ bool WasteFinder::is_little(std::int64_t used, std::int64_t held) const {
 }
 
 std::optional<double> WasteFinder::idle_core_s(const ReportedRun& run) const {
-  if (!looks_at(Wasted::kCores) || !has_sure_cput(run) || !is_little(*run.cput_s, *run.held_core_s))
-    return std::nullopt;
+  if (!looks_at(Wasted::kCores) || !has_sure_cput(run)) return std::nullopt;
+  const std::int64_t usable_s = run.usable_s(*run.held_core_s);
+  if (!is_little(*run.cput_s, usable_s)) return std::nullopt;
   // Cores that feed busy GPUs are rightly idle.
   if (run.gpu_s > 0 && run.gpu_busy_s && !is_little(*run.gpu_busy_s, *run.gpu_s))
     return std::nullopt;
-  return static_cast<double>(*run.held_core_s - *run.cput_s);
+  return static_cast<double>(usable_s - *run.cput_s);
 }
 
 std::optional<double> WasteFinder::idle_gpu_s(const ReportedRun& run) const {
@@ -68,18 +69,31 @@ std::optional<double> WasteFinder::idle_memory_gb_s(const ReportedRun& run) cons
          static_cast<double>(run.walltime_s);
 }
 
+// It held enough to waste, and no peak that is sure shows that it did or that it did not.
+bool WasteFinder::may_waste_memory_unseen(const ReportedRun& run) const {
+  constexpr std::int64_t kLeastSpareBytesPerNode = std::int64_t{4} << 30;
+  const std::int64_t held = run.memory_bytes.value_or(0);
+  const std::int64_t peak = run.peak_memory_bytes.value_or(0);
+  const bool is_judged = run.needed_memory_bytes || (run.outcome == Outcome::kCompleted &&
+                                                     run.peak_memory_source == Evidence::kMeasured);
+  return looks_at(Wasted::kMemory) && !run.exclusive && !is_judged && is_little(peak, held) &&
+         held - peak >= kLeastSpareBytesPerNode * run.node_count.value_or(1);
+}
+
 void WasteFinder::add(const ReportedRun& run) {
   if (run.walltime_s < kShortestWastefulS) return;
   if (run.launch_failed) return;  // Not the user's doing.
   if (looks_at(Wasted::kCores) && (run.suspect || !has_sure_cput(run))) ++unjudged_;
   if (looks_at(Wasted::kGpus) && run.gpu_s > 0 && !run.gpu_busy_s) ++unwatched_gpus_;
+  if (may_waste_memory_unseen(run)) ++unjudged_memory_;
   const auto cores = idle_core_s(run);
   const auto gpus = idle_gpu_s(run);
   const auto memory = idle_memory_gb_s(run);
   if (run.suspect || (!cores && !gpus && !memory)) return;
   heap_.push_back({std::string(run.run_key), std::string(run.user), std::string(run.job_name),
-                   run.core_count, run.walltime_s, run.held_core_s, run.cput_s, run.cput_source,
-                   run.cost, cores, gpus, memory});
+                   run.core_count, run.walltime_s, run.held_core_s,
+                   run.usable_s(run.held_core_s.value_or(0)), run.cput_s, run.cput_source, run.cost,
+                   cores, gpus, memory});
   ++found_;
   idle_core_s_ += cores.value_or(0);
   idle_gpu_s_ += gpus.value_or(0);
@@ -117,6 +131,10 @@ std::string WasteFinder::summary() const {
   if (unwatched_gpus_ > 0) {
     text += fmt::format(" GPUs not judged, as their use was not measured: {}.",
                         counted(unwatched_gpus_, "run"));
+  }
+  if (unjudged_memory_ > 0) {
+    text += fmt::format(" Memory not judged, as what the whole job needed is not known: {}.",
+                        counted(unjudged_memory_, "run"));
   }
   return text;
 }

@@ -28,6 +28,7 @@ struct WastefulRun {
   std::optional<std::int64_t> core_count;
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> core_s;  // Of whole nodes, if it was exclusive.
+  std::int64_t usable_core_s = 0;      // The part of that which it could have kept busy.
   std::optional<std::int64_t> cput_s;
   Evidence cput_source = Evidence::kUnknown;
   std::optional<Cost> cost;
@@ -60,6 +61,7 @@ class WasteFinder {
   std::optional<double> idle_core_s(const ReportedRun& run) const;
   std::optional<double> idle_gpu_s(const ReportedRun& run) const;
   std::optional<double> idle_memory_gb_s(const ReportedRun& run) const;
+  bool may_waste_memory_unseen(const ReportedRun& run) const;
 
   std::int64_t below_percent_;
   std::size_t limit_;
@@ -71,6 +73,7 @@ class WasteFinder {
   double idle_memory_gb_s_ = 0;
   std::int64_t unjudged_ = 0;
   std::int64_t unwatched_gpus_ = 0;
+  std::int64_t unjudged_memory_ = 0;
 };
 
 }  // namespace jobmeter

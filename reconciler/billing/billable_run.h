@@ -32,6 +32,7 @@ enum RunPart : std::uint32_t {
   kGpusPart = 1 << 4,
   kMemoryPart = 1 << 5,
   kQosPart = 1 << 6,
+  kThreadsPart = 1 << 7,
   kAllRunParts = UINT32_MAX,
 };
 
@@ -60,6 +61,7 @@ struct BillableRun {
   std::optional<Outcome> outcome;
   std::optional<std::int64_t> node_count;
   std::optional<std::int64_t> core_count;
+  std::optional<std::int64_t> threads_per_core;
   std::optional<std::int64_t> gpu_count;
   std::optional<std::int64_t> memory_bytes;
   std::optional<std::int64_t> node_s;  // These two only after a node release.

@@ -50,6 +50,8 @@ constexpr auto kVariables = std::to_array<Variable>({
     {"requested_hours", [](Input in) { return divided(in.run.requested_walltime_s, 3600); },
      nullptr, kRequestedWalltimePart},
     {"cores", [](Input in) { return mean_held(in, in.run.core_count, in.run.core_s); }},
+    {"threads_per_core", [](Input in) { return divided(in.run.threads_per_core, 1); }, nullptr,
+     kThreadsPart},
     {"nodes", [](Input in) { return mean_held(in, in.run.node_count, in.run.node_s); }, nullptr,
      kNodesPart},
     {"gpus", [](Input in) { return mean_held(in, in.run.gpu_count, in.run.gpu_s); }, nullptr,

@@ -12,6 +12,7 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/remote.h"
 #include "reconciler/model/hosts.h"
+#include "reconciler/model/threads.h"
 #include "reconciler/output/balance_tables.h"
 #include "reconciler/pipeline/balances.h"
 #include "reconciler/store/policy_store.h"
@@ -153,6 +154,10 @@ JobRequest request_option(const Arguments& arguments) {
                      .exclusive = arguments.has("exclusive"),
                      .tasks = job_count_option(arguments, "tasks", 1)};
   request.cores = job_count_option(arguments, "cores", request.nodes);
+  request.threads_per_core = arguments.count("threads-per-core");
+  if (request.threads_per_core == 0 || request.threads_per_core > kMostThreadsPerCore)
+    throw UsageError(
+        fmt::format("--threads-per-core takes a number from 1 to {}", kMostThreadsPerCore));
   if (arguments.has("memory-gb"))
     request.memory_bytes =
         scaled_option(arguments, "memory-gb", 1 << 30, parse_size, "a size such as 1.5 or 1536mb");
@@ -251,6 +256,8 @@ std::vector<Command> balance_commands() {
                    {"resource", "NAME=VALUE", "anything else that it requests", true},
                    {"exclusive", "", "it asks for whole nodes"},
                    {"node-class", "NAME", "the class of its first node"},
+                   {"threads-per-core", "N",
+                    "of its nodes (default: as for the last run in its queue)"},
                    {"tasks", "N", "it is an array of so many such jobs"},
                    at,
                    {"check", "", "only check that it may run"},

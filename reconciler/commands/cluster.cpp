@@ -2,14 +2,18 @@
 
 #include <iostream>
 
+#include "parsers/values.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/cluster_choice.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/model/threads.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/pipeline/derive.h"
 #include "reconciler/pipeline/ingest.h"
 #include "reconciler/store/day_table.h"
 #include "reconciler/store/job_table.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/run_threads.h"
 #include "reconciler/store/settings.h"
 #include "reconciler/store/source_table.h"
 
@@ -22,6 +26,23 @@ std::optional<std::string> energy_text(const Cluster& cluster) {
   return cluster.energy_resource ? std::optional(cluster.energy_resource->text()) : std::nullopt;
 }
 
+std::optional<std::int64_t> threads_setting_named(const std::string& text) {
+  const auto threads = parse_integer(text);
+  if (text == "none" || (threads >= 1 && threads <= kMostThreadsPerCore)) return threads;
+  throw UsageError(fmt::format("--threads-per-core takes a number from 1 to {}, or none, not '{}'",
+                               kMostThreadsPerCore, text));
+}
+
+// What is known of a run's own nodes goes before the setting.
+std::string describe_runs_by_threads(const Database& database, const Cluster& cluster) {
+  std::vector<std::string> counts;
+  for (const auto& [threads, runs] : count_runs_by_threads(database, cluster)) {
+    counts.push_back(fmt::format("{} with {}", counted(runs, "run"),
+                                 threads == 0 ? "an unknown number" : std::to_string(threads)));
+  }
+  return counts.empty() ? "" : fmt::format(" It now has {}.", fmt::join(counts, ", "));
+}
+
 int list_clusters(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
@@ -30,7 +51,7 @@ int list_clusters(const Arguments& arguments) {
   };
   Listing listing(std::cout, format,
                   {"cluster", "scheduler", "runs", "first_date", "last_date", "trust_log",
-                   "former_names", "set_by", "set_at", "energy_resource"});
+                   "former_names", "set_by", "set_at", "energy_resource", "threads_per_core"});
   for (const Cluster& cluster : database.clusters()) {
     const ClusterExtent extent = extent_of(database, cluster);
     const auto changed = last_setting_change(database, cluster.id);
@@ -39,7 +60,7 @@ int list_clusters(const Arguments& arguments) {
                  fmt::to_string(fmt::join(cluster.former_names, " ")),
                  changed ? Cell(changed->name) : Cell(),
                  changed ? Cell(database.calendar().date_time(changed->time)) : Cell(),
-                 energy_text(cluster)});
+                 energy_text(cluster), threads_setting(database, cluster)});
   }
   listing.finish();
   return kExitDone;
@@ -71,8 +92,11 @@ int run_cluster_rename(const Arguments& arguments) {
 int run_cluster_set(const Arguments& arguments) {
   const auto trust_log = arguments.one_of("trust-log", {"yes", "no"});
   const auto energy = arguments.get("energy-resource");
-  if (!trust_log && !energy)
-    throw UsageError("name a setting to change: --trust-log or --energy-resource");
+  const auto threads = arguments.get("threads-per-core");
+  if (!trust_log && !energy && !threads)
+    throw UsageError(
+        "name a setting to change: --trust-log, --energy-resource or --threads-per-core");
+  const auto threads_per_core = threads_setting_named(threads.value_or("none"));
   const auto resource = EnergyResource::named(energy.value_or(""));
   if (energy && !resource && energy != "none") {
     throw UsageError(fmt::format(
@@ -91,6 +115,13 @@ int run_cluster_set(const Arguments& arguments) {
                           current_signature());
       cluster.energy_resource = resource;
     }
+    if (threads) {
+      const auto before = threads_setting(database, cluster);
+      note_setting_change(database, cluster.id, "threads_per_core",
+                          before ? std::optional(std::to_string(*before)) : std::nullopt, *threads,
+                          current_signature());
+      save_threads_setting(database, cluster, threads_per_core);
+    }
     save_cluster_settings(database, cluster);
     const std::int64_t estimated = total_tally(database).estimated_runs;
     JobTable(database, cluster.id).mark_all();
@@ -106,6 +137,10 @@ int run_cluster_set(const Arguments& arguments) {
     if (resource) {
       said.push_back(fmt::format("Runs that take their energy from it: {}.",
                                  count_runs_metered_by(database, cluster, resource->name)));
+    }
+    if (threads) {
+      said.push_back(fmt::format("The cluster {} has threads-per-core {}.{}", cluster.name,
+                                 *threads, describe_runs_by_threads(database, cluster)));
     }
     return PolicyChange{fmt::to_string(fmt::join(said, " "))};
   });
@@ -133,6 +168,9 @@ std::vector<Command> cluster_commands() {
                    {"trust-log", "yes|no", "estimate only CPU time that is missing or impossible"},
                    {"energy-resource", "NAME:UNIT",
                     "the used resource that has a run's energy, in J, Wh or kWh; or none"},
+                   {"threads-per-core", "N",
+                    "how many of the scheduler's CPUs make a core, on nodes of which that is not "
+                    "known; or none"},
                    dry_run_option()},
        .run = run_cluster_set}};
 }

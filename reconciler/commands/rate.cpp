@@ -92,6 +92,38 @@ void warn_of_surprises(const Database& database, const Rate& rate) {
   }
 }
 
+// Shares of a GPU are not counted in `gpus`, and a MIG slice is counted as a whole one.
+void warn_of_gpu_parts(const Database& database, const Schedulers& schedulers, const Rate& rate) {
+  const auto some_formula = [&](auto test) {
+    return std::ranges::any_of(rate.charges, test, &RateCharge::formula);
+  };
+  const auto names_resource = [&](std::string_view part) {
+    return some_formula([&](const Formula& formula) {
+      return std::ranges::any_of(formula.resources(), [&](const std::string& name) {
+        return name.find(part) != name.npos;
+      });
+    });
+  };
+  const auto uses = [&](std::string_view variable) {
+    return some_formula([&](const Formula& formula) { return formula.uses(variable); });
+  };
+  const auto is_held = [&](const std::string& pattern) {
+    return has_run_with_request(database, rate.cluster, rate.queue, pattern);
+  };
+  if (!rate.uses(kGpuHour) && !uses("gpus")) return;
+  constexpr std::string_view kRecipe = "to price such runs, see \"Parts of a GPU\" in the cookbook";
+  for (const Scheduler& scheduler : schedulers) {
+    for (const std::string_view share : scheduler.words.gpu_shares) {
+      if (!names_resource(share) && is_held(fmt::format("*\"{}[\":]*", share)))
+        warn(fmt::format("runs that hold {} pay no GPU hours for it; {}", share, kRecipe));
+    }
+  }
+  // Their types are such as 1g.10gb, or a100_3g.20gb. A formula may go by either the type or the
+  // resource.
+  if (!uses("gpu_type") && !names_resource("g.") && is_held("*[0-9]g.[0-9]*gb*"))
+    warn(fmt::format("runs that hold MIG slices pay for each as for a whole GPU; {}", kRecipe));
+}
+
 void warn_of_unpriced_runs(const Database& database, std::int64_t rate_id) {
   const Policy policy = read_policy(database);
   std::int64_t runs = 0;
@@ -106,7 +138,7 @@ void warn_of_unpriced_runs(const Database& database, std::int64_t rate_id) {
                    first_few(std::vector(reasons.begin(), reasons.end()))));
 }
 
-PolicyChange store_rate(Database& database, Rate rate) {
+PolicyChange store_rate(Database& database, const Schedulers& schedulers, Rate rate) {
   const Signature signature = current_signature();
   std::optional<std::int64_t> replaced;
   for (const auto& [id, old, set, removed] : read_rates(database)) {
@@ -119,6 +151,7 @@ PolicyChange store_rate(Database& database, Rate rate) {
     replaced = id;
   }
   warn_of_surprises(database, rate);
+  warn_of_gpu_parts(database, schedulers, rate);
   rate.id = add_rate(database, rate, signature);
   if (replaced) remove_rate(database, *replaced, signature, rate.id);
   return {fmt::format("Set {}.{}", describe(rate),
@@ -141,7 +174,7 @@ int run_rate_set(const Arguments& arguments) {
     const bool new_currency = settle_currency(database, arguments);
     Rate rate = rate_option(arguments, stored_currency(database));
     rate.validity = validity_option(arguments, database.calendar());
-    PolicyChange change = store_rate(database, rate);
+    PolicyChange change = store_rate(database, arguments.schedulers, rate);
     if (new_currency) change.since = kAllTime.begin;
     if (arguments.has("month")) change.shown_month = month_option(arguments, database.calendar());
     return change;
@@ -241,13 +274,15 @@ std::vector<Command> rate_commands() {
   return {
       {.name = "rate set",
        .summary = "Say what runs are charged, from a date on",
-       .details = "A run is priced by the latest rate in force at its start. A queue's rate beats "
-                  "a cluster's, which beats the general one, and none inherits a price from "
-                  "another. A rate of the same date, cluster and queue is replaced.\n\n" +
-                  formula_help() +
-                  "\n\n"
-                  "Bill core hours until every node measures: the logged CPU time is too "
-                  "low for many jobs, and most of all for the largest.",
+       .details =
+           "A run is priced by the latest rate in force at its start. A queue's rate beats "
+           "a cluster's, which beats the general one, and none inherits a price from "
+           "another. A rate of the same date, cluster and queue is replaced.\n\n" +
+           formula_help() +
+           "\n\n"
+           "Bill core hours until every node measures: the logged CPU time is too "
+           "low for many jobs, and most of all for the largest. Shards and MPS shares of a GPU "
+           "count as no GPU, and a MIG slice as a whole one; the cookbook shows how to price them.",
        .options = {db_option(),
                    {"from", "DATE", "the first day on which it holds"},
                    {"to", "DATE", "the last day, for a rate that holds only for a while"},

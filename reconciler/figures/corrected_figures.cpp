@@ -4,6 +4,8 @@
 #include <map>
 
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/figures/held_hosts.h"
+#include "reconciler/figures/history.h"
 #include "reconciler/figures/memory_and_gpus.h"
 #include "reconciler/figures/run_energy.h"
 #include "reconciler/model/hosts.h"
@@ -79,10 +81,31 @@ std::optional<double> joules_in(const Run& run, const EnergyResource& resource) 
   return joules > 0 && joules < kMostJoules ? std::optional(joules) : std::nullopt;
 }
 
+// It held several nodes to its end, and yet the launcher that would have counted them never ran.
+bool went_round_launcher(const Run& run) {
+  return run.diagnosis == Diagnosis::kLauncherOnly && run.launched_steps == 0 &&
+         (run.outcome == Outcome::kCompleted || run.outcome == Outcome::kTimeout);
+}
+
+std::optional<RunEnergy> energy_of_run(const Run& run, const Cluster& cluster,
+                                       const std::vector<HeldNode>& nodes) {
+  if (const auto& resource = cluster.energy_resource) {
+    if (const auto own_j = joules_in(run, *resource))
+      return run_energy(nodes, run.exclusive, own_j, resource->name);
+  }
+  if (!run.logged_energy_j || !cluster.cput_rules.energy_is_of_whole_nodes)
+    return run_energy(nodes, run.exclusive, run.logged_energy_j, cluster.scheduler);
+  const bool alone = had_nodes_alone(run, cluster.listed_hosts.get(), nodes);
+  auto energy = run_energy(nodes, run.exclusive, alone ? run.logged_energy_j : std::nullopt,
+                           cluster.scheduler);
+  if (energy && energy->source == Evidence::kLogged) energy->sharing = "exclusive";
+  return energy;
+}
+
 bool is_to_be_estimated(const Run& run, const Cluster& cluster) {
   if (remedy_for(run) == Remedy::kNone) return false;
-  if (run.diagnosis == Diagnosis::kMissing) return cluster.cput_rules.estimate_missing;
-  return !cluster.trust_log || run.diagnosis == Diagnosis::kImpossible;
+  if (cluster.cput_rules.estimates_need_evidence && !went_round_launcher(run)) return false;
+  return !cluster.trust_log || !valid_logged_cput_s(run);
 }
 
 }  // namespace
@@ -106,10 +129,7 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
     figures.cput_source = Evidence::kEstimated;
   }
   add_peak_memory(run, nodes, figures);
-  const auto own_j =
-      cluster.energy_resource ? joules_in(run, *cluster.energy_resource) : std::nullopt;
-  figures.energy = own_j ? run_energy(nodes, run.exclusive, own_j, cluster.energy_resource->name)
-                         : run_energy(nodes, run.exclusive, run.logged_energy_j, cluster.scheduler);
+  figures.energy = energy_of_run(run, cluster, nodes);
   return figures;
 }
 
@@ -119,6 +139,7 @@ void keep_estimate(const StoredRun& before, const Run& run, Figures& figures) {
     return std::tie(of.core_s, of.logged_cput_s, of.diagnosis, of.exit_status);
   };
   figures.estimate = usage(before.run) == usage(run) ? before.figures.estimate : std::nullopt;
+  if (figures.estimate) figures.estimate = within_cores(*figures.estimate, run.core_s.value_or(0));
   figures.cput_s = figures.estimate ? std::optional(figures.estimate->cput_s) : std::nullopt;
 }
 

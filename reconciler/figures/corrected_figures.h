@@ -13,6 +13,7 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match = 
 
 // Gives a run that is to be estimated the estimate that it had, unless its usage has changed. A
 // flag or a fuller copy of the same record is no reason to lose one that a closed month has frozen.
+// Only what is more than its cores could do is taken off.
 void keep_estimate(const StoredRun& before, const Run& run, Figures& figures);
 
 // Whether this node saw another job send work to one of the run's nodes. The run's figures are then

@@ -31,7 +31,7 @@ bool walltime_was_reset(const Run& run, std::int64_t logged_s, std::int64_t elap
 
 }  // namespace
 
-void settle(Run& run) {
+void settle(Run& run, OtherNodes other_nodes) {
   const std::int64_t elapsed_s =
       std::clamp<std::int64_t>(run.end_time - run.start_time, 0, kLongestWalltimeS);
   const std::int64_t logged_s = run.logged_walltime_s.value_or(-1);
@@ -46,10 +46,10 @@ void settle(Run& run) {
   run.node_s = run.memory_kib_s = std::nullopt;
   if (run.core_count) run.core_s = *run.core_count * run.walltime_s;
   if (run.gpu_count) run.gpu_s = *run.gpu_count * run.walltime_s;
-  run.diagnosis = diagnose(run);
+  run.diagnosis = diagnose(run, other_nodes);
 }
 
-Diagnosis diagnose(const Run& run) {
+Diagnosis diagnose(const Run& run, OtherNodes other_nodes) {
   if (!run.logged_cput_s) return Diagnosis::kMissing;
   const std::int64_t cput_s = *run.logged_cput_s;
   const std::int64_t nodes = run.node_count.value_or(1);
@@ -64,10 +64,13 @@ Diagnosis diagnose(const Run& run) {
   const bool next_to_nothing = __int128{cput_s} * 100 < __int128{run.walltime_s} * first_cores &&
                                __int128{cput_s} * 10 < run.walltime_s;
   if (cput_s == 0 && zero_is_likely_true(run, one_node)) return Diagnosis::kIdle;
-  if (!one_node && next_to_nothing) return Diagnosis::kLauncherOnly;
+  const bool used_launcher = run.launched_steps > 0;
+  if (!one_node && !used_launcher && next_to_nothing) return Diagnosis::kLauncherOnly;
   if (cput_s == 0) return Diagnosis::kZero;
-  if (one_node && run.walltime_s >= kLongRunS && next_to_nothing) return Diagnosis::kNearZero;
-  if (!one_node && is_about(cput_s, run.walltime_s, first_cores) &&
+  if (run.walltime_s >= kLongRunS && next_to_nothing) return Diagnosis::kNearZero;
+  // Two busy nodes whose CPUs are threads log just the same, so the figure alone is no evidence.
+  const bool may_lack_nodes = other_nodes == OtherNodes::kMayBeMissed || run.launched_steps == 0;
+  if (!one_node && may_lack_nodes && is_about(cput_s, run.walltime_s, first_cores) &&
       !is_about(cput_s, run.walltime_s, run.rank_count) &&
       !is_about(cput_s, run.walltime_s, run.thread_count)) {
     return Diagnosis::kFirstNodeOnly;
@@ -76,7 +79,7 @@ Diagnosis diagnose(const Run& run) {
 }
 
 Remedy remedy_for(const Run& run) {
-  if (!run.core_s) return Remedy::kNone;
+  if (!run.core_s || valid_logged_cput_s(run) > run.core_s) return Remedy::kNone;
   switch (run.diagnosis) {
     case Diagnosis::kOk:
     case Diagnosis::kIdle:

@@ -10,10 +10,16 @@ namespace jobmeter {
 
 inline constexpr std::int64_t kLongestWalltimeS = std::int64_t{3} * 365 * 86'400;
 
-// Sets walltime_s, core_s, gpu_s and the diagnosis from the logged fields.
-void settle(Run& run);
+// Whether the logged CPU time may lack what ran on any node but the first.
+enum class OtherNodes : std::uint8_t {
+  kCountedIfLaunched,  // Only if the run is known to have launched no step.
+  kMayBeMissed,        // The log does not tell how work was started there.
+};
 
-Diagnosis diagnose(const Run& run);
+// Sets walltime_s, core_s, gpu_s and the diagnosis from the logged fields.
+void settle(Run& run, OtherNodes other_nodes = OtherNodes::kCountedIfLaunched);
+
+Diagnosis diagnose(const Run& run, OtherNodes other_nodes);
 
 enum class Remedy : std::uint8_t { kNone, kSimilarRuns, kScaleFirstNode };
 

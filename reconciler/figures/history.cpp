@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "reconciler/model/calendar.h"
 
@@ -75,7 +76,7 @@ Estimate from_peers(const RunProfile& run, std::span<const Peer> peers, std::str
   const std::vector<Vote> votes = sorted_votes(run, peers);
   const double median = weighted_median(votes);
   double low = 0;
-  double high = std::max(1.0, votes.back().efficiency);
+  double high = 1;
   // One more run like n others lies between their k-th lowest and k-th highest with a chance of
   // 1 - 2k / (n + 1): five in six. Fewer runs, or other users', say too little to narrow the
   // bounds.
@@ -92,17 +93,24 @@ Estimate from_peers(const RunProfile& run, std::span<const Peer> peers, std::str
 Estimate from_first_node(const RunProfile& run) {
   const double scale = static_cast<double>(run.core_count) / std::max(run.first_node_cores, 1U);
   const std::int64_t cput_s = seconds_of(scale, run.logged_cput_s);
-  return {cput_s, run.logged_cput_s, std::max(cput_s, run.core_s), "first_node", 0};
+  return {cput_s, run.logged_cput_s, run.core_s, "first_node", 0};
 }
 
-Estimate not_below_logged(Estimate estimate, const RunProfile& run) {
+// Similar runs may have used more cores than they held, which says nothing of this one.
+Estimate bounded(Estimate estimate, const RunProfile& run) {
   for (std::int64_t* figure : {&estimate.cput_s, &estimate.low_s, &estimate.high_s}) {
     *figure = std::max(*figure, run.logged_cput_s);
   }
-  return estimate;
+  return within_cores(std::move(estimate), run.core_s);
 }
 
 }  // namespace
+
+Estimate within_cores(Estimate estimate, std::int64_t core_s) {
+  for (std::int64_t* figure : {&estimate.cput_s, &estimate.low_s, &estimate.high_s})
+    *figure = std::min(*figure, core_s);
+  return estimate;
+}
 
 bool is_comparable_basis(std::string_view basis) {
   return basis == kBases[0] || basis == kBases[1] || basis == "first_node";
@@ -128,15 +136,15 @@ void History::add_day(std::span<const RunProfile> profiles) {
 }
 
 Estimate History::estimate(const RunProfile& run) const {
-  if (run.remedy == Remedy::kScaleFirstNode) return not_below_logged(from_first_node(run), run);
+  if (run.remedy == Remedy::kScaleFirstNode) return bounded(from_first_node(run), run);
   const auto keys = group_keys(run);
   for (std::size_t level = 0; level < keys.size(); ++level) {
     const auto group = groups_.find(keys[level]);
     if (group == groups_.end()) continue;
     const auto peers = nearest_in_time(group->second, run.end_time);
-    if (!peers.empty()) return not_below_logged(from_peers(run, peers, kBases[level]), run);
+    if (!peers.empty()) return bounded(from_peers(run, peers, kBases[level]), run);
   }
-  return not_below_logged({run.core_s, 0, run.core_s, "allocation", 0}, run);
+  return bounded({run.core_s, 0, run.core_s, "allocation", 0}, run);
 }
 
 void History::advance_to(std::int64_t day) {

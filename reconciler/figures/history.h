@@ -24,6 +24,9 @@ std::int64_t day_of(std::int64_t time);
 // Puts one day's profiles into the order that History needs.
 void sort_profiles(std::vector<RunProfile>& profiles);
 
+// Neither the figure nor its range is then above `core_s`.
+Estimate within_cores(Estimate estimate, std::int64_t core_s);
+
 // A window that slides over the days in order.
 class History {
  public:

@@ -23,7 +23,7 @@ void sum_phases(const std::vector<Run>& phases, Run& run) {
   }
   if (memory_kib_s < INT64_MAX) summed.memory_kib_s = static_cast<std::int64_t>(memory_kib_s);
   summed.flags = (summed.flags & ~kSettledFlags) | kNodesReleased;
-  summed.diagnosis = diagnose(summed);
+  summed.diagnosis = diagnose(summed, OtherNodes::kMayBeMissed);
   run = std::move(summed);
 }
 

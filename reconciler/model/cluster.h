@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,10 +13,15 @@ namespace jobmeter {
 // The name of a cluster that was given none. It takes node records that name any cluster.
 inline constexpr const char* kDefaultCluster = "default";
 
-// How far a scheduler's own CPU figures can be relied on.
+class ListedHosts;
+
+// How far a scheduler's own figures can be relied on.
 struct CputRules {
-  bool estimate_missing = true;  // Else a run without one had none to lose, and stays unknown.
   bool may_be_too_high = false;  // Then a complete measurement stands against any of them.
+  // It counts what its launcher starts on every node. So only a run that shows that it went round
+  // the launcher is estimated.
+  bool estimates_need_evidence = false;
+  bool energy_is_of_whole_nodes = false;  // Whoever else ran on them.
 };
 
 // A site's own entry among a run's used resources that holds its energy.
@@ -37,6 +43,7 @@ struct Cluster {
   std::vector<std::string> former_names;
   std::optional<EnergyResource> energy_resource;
   CputRules cput_rules;  // They are not stored, but come from its scheduler.
+  std::shared_ptr<const ListedHosts> listed_hosts;  // Null until with_listed_hosts() reads them.
 
   bool goes_by(std::string_view one) const {
     return one == name || std::ranges::count(former_names, one) > 0;

@@ -83,6 +83,7 @@ struct CorrectedRun : Figures {
   std::vector<NodeRecord> records;
   SchedulerWords words;
   bool is_running = false;  // Then its end is now, and its figures are the latest totals.
+  std::optional<std::int64_t> threads_per_core;
 };
 
 }  // namespace jobmeter

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,10 @@ struct SchedulerWords {
   // What to do at submission, such as "ask with `--time=02:00:00`".
   std::string (*how_to_ask)(const Run&, Wish) = nullptr;
   std::string_view avoid_nodes;  // An option that takes their names, if it has one.
+  bool logs_energy_of_whole_nodes = false;
+  // What an exit status means that it sets itself, or empty text.
+  std::string_view (*own_status)(std::int64_t) = nullptr;
+  std::span<const std::string_view> gpu_shares;  // Resources that are a share of a GPU.
 };
 
 }  // namespace jobmeter

@@ -255,7 +255,8 @@ void ReportPage::add(const ReportedRun& run) {
   }
   if (!run.cput_s || !run.core_s || *run.core_s <= 0) return;
   const auto core_s = static_cast<double>(*run.core_s);
-  const double tenth = std::clamp(10 * static_cast<double>(*run.cput_s) / core_s, 0.0, 9.0);
+  const auto usable_s = static_cast<double>(std::max<std::int64_t>(run.usable_s(*run.core_s), 1));
+  const double tenth = std::clamp(10 * static_cast<double>(*run.cput_s) / usable_s, 0.0, 9.0);
   const std::size_t source = run.cput_source == Evidence::kEstimated ? 2
                              : run.cput_source == Evidence::kLogged  ? 1
                                                                      : 0;

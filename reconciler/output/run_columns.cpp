@@ -45,7 +45,9 @@ std::vector<Column> listed_run_columns() {
                            "peak_memory_source",
                            "gpu_busy_s",
                            "peak_gpu_memory_bytes",
-                           "co2e_g"}) {
+                           "co2e_g",
+                           "logged_energy_j",
+                           "threads_per_core"}) {
     columns.emplace_back(name, "");
   }
   return columns;

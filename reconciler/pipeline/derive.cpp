@@ -5,6 +5,8 @@
 #include "reconciler/pipeline/prices.h"
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/store/day_table.h"
+#include "reconciler/store/listed_host_store.h"
+#include "reconciler/store/run_threads.h"
 
 namespace jobmeter {
 namespace {
@@ -23,6 +25,22 @@ void summarise_days(Database& database, DayTable& table) {
   });
 }
 
+// These days are still to be priced, so a formula sees the result.
+void derive_threads(Database& database, const Cluster& cluster, const DayTable& table) {
+  const ThreadSources sources{*cluster.listed_hosts, threads_setting(database, cluster)};
+  if (sources.listed.empty() && !sources.cluster_setting &&
+      !may_have_recorded_threads(database, cluster))
+    return;
+  const ThreadsRule rule = [&](std::string_view hosts, std::int64_t start_time,
+                               std::span<const RecordedThreads> records) {
+    return threads_per_core_of(hosts, start_time, records, sources);
+  };
+  database.transaction([&] {
+    store_threads_of_days(database, cluster, table.changed_days(), rule);
+    store_threads_of_running(database, cluster, rule);
+  });
+}
+
 }  // namespace
 
 void bring_up_to_date(Database& database, const Schedulers& schedulers) {
@@ -31,10 +49,12 @@ void bring_up_to_date(Database& database, const Schedulers& schedulers) {
 }
 
 void derive_figures(Database& database, const Schedulers& schedulers) {
-  for (const Cluster& cluster : database.clusters()) {
+  for (const Cluster& stored : database.clusters()) {
+    const Cluster cluster = with_listed_hosts(database, stored);
     derive_jobs(database, cluster, *scheduler_named(schedulers, cluster.scheduler).log);
     DayTable days(database, cluster.id);
     summarise_days(database, days);
+    derive_threads(database, cluster, days);
     estimate_days(database, days);
   }
 }

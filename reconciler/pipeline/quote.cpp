@@ -7,6 +7,7 @@
 #include "common/messages.h"
 #include "reconciler/billing/working.h"
 #include "reconciler/pipeline/balances.h"
+#include "reconciler/store/run_threads.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
@@ -90,7 +91,10 @@ Quote quote_for(const Database& database, const Policy& policy, const JobRequest
       })) {
     warn("without --cluster, only the rates for all clusters count");
   }
-  const BillableRun run = run_as_requested(request, cluster, policy);
+  BillableRun run = run_as_requested(request, cluster, policy);
+  run.threads_per_core = request.threads_per_core
+                             ? request.threads_per_core
+                             : likely_threads_per_core(database, cluster, request.queue);
   const Charge charge = charge_for(run, policy);
   const Terms& terms = charge.terms;
   auto accounts = payer_accounts(database, policy, terms.payer, request.time);

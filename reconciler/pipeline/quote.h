@@ -26,6 +26,7 @@ struct JobRequest {
   std::int64_t walltime_s = 0;
   std::int64_t nodes = 1;
   std::int64_t cores = 1;
+  std::optional<std::int64_t> threads_per_core;  // Else as is likely in its queue.
   std::int64_t gpus = 0;
   std::int64_t memory_bytes = 0;
   bool exclusive = false;

@@ -12,6 +12,7 @@
 #include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/query.h"
+#include "reconciler/store/run_threads.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
@@ -20,7 +21,7 @@ namespace {
 constexpr std::string_view kEndedRuns = "run AS r JOIN figure AS f ON f.run_id = r.id";
 
 // In the order in which BillableReader reads them.
-std::string columns_of(std::uint32_t parts) {
+std::string columns_of(std::uint32_t parts, std::string_view threads) {
   std::string columns;
   if ((parts & kTimeAndRequestPart) != 0) columns += ", walltime_s, r.request_id";
   if ((parts & kRequestedWalltimePart) != 0) columns += ", r.requested_walltime_s";
@@ -29,6 +30,7 @@ std::string columns_of(std::uint32_t parts) {
   if ((parts & kGpusPart) != 0) columns += ", r.gpu_count, r.gpu_type";
   if ((parts & kMemoryPart) != 0) columns += ", r.memory_bytes, memory_kib_s";
   if ((parts & kQosPart) != 0) columns += ", r.qos";
+  if ((parts & kThreadsPart) != 0) columns += fmt::format(", {}", threads);
   return columns;
 }
 
@@ -47,7 +49,7 @@ class BillableReader {
  public:
   BillableReader(const Database& database, std::string_view more_columns,
                  std::string_view condition, std::string_view from = kEndedRuns,
-                 std::uint32_t parts = kAllRunParts)
+                 std::uint32_t parts = kAllRunParts, std::string_view threads = kThreadsOfRun)
       : parts_(parts),
         runs_(database, fmt::format(R"(
             SELECT r.id, r.cluster_id, r.run_key, r.user, r.group_name, r.account, r.project,
@@ -56,7 +58,7 @@ class BillableReader {
                    CASE WHEN diagnosis <> 'impossible' THEN r.logged_cput_s END, cput_s, cput_source,
                    energy_j, energy_source, measured_node_count > 0 {} {}
             FROM {} WHERE {})",
-                                    columns_of(parts), more_columns, from, condition)),
+                                    columns_of(parts, threads), more_columns, from, condition)),
         records_(database, fmt::format(R"(
             SELECT host, max(CASE WHEN node_slots > 0 THEN node_slots END), total(cpu_usec) / 1e6
             FROM {} GROUP BY host)",
@@ -84,6 +86,7 @@ class BillableReader {
     if ((parts_ & kGpusPart) != 0) runs_.read(run.gpu_count, run.gpu_type);
     if ((parts_ & kMemoryPart) != 0) runs_.read(run.memory_bytes, run.memory_kib_s);
     if ((parts_ & kQosPart) != 0) runs_.read(run.qos);
+    if ((parts_ & kThreadsPart) != 0) runs_.read(run.threads_per_core);
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & (kSuspect | kUnsettled)) != 0;
     run.has_other_work = (flags & kOtherWork) != 0;
@@ -155,6 +158,7 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
   BillableReader reader(database, R"(, r.job_name, r.ended_by, diagnosis,
                         r.start_time - coalesce(r.eligible_time, r.submit_time),
                         estimate_low_s, estimate_high_s, r.launch_failed, gpu_busy_s, energy_scope,
+                        peak_memory_bytes, peak_memory_source,
                         CASE WHEN r.memory_bytes - peak_memory_bytes >= 4294967296 THEN
                           (SELECT needed_bytes FROM internal_spare_memory WHERE run_id = r.id) END,
                         CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND energy_j IS NOT NULL THEN
@@ -165,7 +169,8 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
   for (ReportedRun run; reader.next(run);) {
     reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.wait_s, run.estimate_low_s,
                         run.estimate_high_s, run.launch_failed, run.gpu_busy_s, run.energy_scope,
-                        run.needed_memory_bytes, run.co2e_g);
+                        run.peak_memory_bytes, run.peak_memory_source, run.needed_memory_bytes,
+                        run.co2e_g);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }
@@ -185,7 +190,8 @@ void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit) {
   BillableReader reader(database, "", "r.start_time + r.requested_walltime_s > ?",
                         fmt::format("{} AS r LEFT JOIN figure AS f ON f.run_id = 0",
-                                    sees_everything(database) ? "running_run" : "reserving_run"));
+                                    sees_everything(database) ? "running_run" : "reserving_run"),
+                        kAllRunParts, kThreadsOfRunning);
   reader.query().with(time);
   for (BillableRun run; reader.next(run);) visit(run);
 }
@@ -215,6 +221,19 @@ std::map<std::string, std::string> users_without_account(const Database& databas
 bool was_ever_requested(const Database& database, const std::string& resource) {
   return Query(database, "SELECT 1 FROM request WHERE instr(resources, ?)")
       .with(nlohmann::json(resource).dump() + ':')
+      .next();
+}
+
+bool has_run_with_request(const Database& database, const std::string& cluster,
+                          const std::string& queue, const std::string& pattern) {
+  // Few sites have such a request, and the others are spared a search of their runs.
+  if (!Query(database, "SELECT 1 FROM request WHERE resources GLOB ?").with(pattern).next())
+    return false;
+  return Query(database, R"(
+      SELECT 1 FROM run
+      WHERE request_id IN (SELECT id FROM request WHERE resources GLOB ?1)
+        AND cluster_id IN (SELECT id FROM cluster WHERE ?2 IN ('', name)) AND ?3 IN ('', queue))")
+      .with(pattern, cluster, queue)
       .next();
 }
 

@@ -66,6 +66,10 @@ class RunFinder {
 
 bool was_ever_requested(const Database& database, const std::string& resource);
 
+// Whether a run's requested resources, as JSON, fit the shell pattern. An empty name is for all.
+bool has_run_with_request(const Database& database, const std::string& cluster,
+                          const std::string& queue, const std::string& pattern);
+
 // From the earliest end to just after the latest; empty if there are no runs.
 std::optional<Period> span_of_run_ends(const Database& database);
 

@@ -74,6 +74,10 @@ std::vector<std::int64_t> DayTable::pending_days() const {
   return list_days("SELECT day FROM pending_day WHERE cluster_id = ?");
 }
 
+std::vector<std::int64_t> DayTable::changed_days() const {
+  return list_days("SELECT day FROM pending_estimates WHERE cluster_id = ?");
+}
+
 std::vector<std::int64_t> DayTable::all_days() const {
   return list_days("SELECT day FROM day_summary WHERE cluster_id = ?");
 }

@@ -38,6 +38,8 @@ class DayTable {
   void replace_day(std::int64_t day, DayOfRuns runs);
   void add_to_day(std::int64_t day, DayOfRuns added);
 
+  // Days that were replaced or added to, until finish_estimates().
+  std::vector<std::int64_t> changed_days() const;
   // Days that have runs to estimate, near enough to a changed day to be affected by it.
   std::vector<std::int64_t> days_to_estimate() const;
   std::vector<std::int64_t> all_days() const;

@@ -70,7 +70,8 @@ std::vector<ExportedView> exported_views() {
                  energy_meter energy_scope energy_sharing flags
                json: resources_requested resources_used
                text: file
-               integer: line)"),
+               integer: line threads_per_core usable_core_s
+               real: logged_energy_j)"),
            {"run_key"}},
           {"run_nodes",
            typed_columns(R"(
@@ -85,7 +86,7 @@ std::vector<ExportedView> exported_views() {
                  cpus_used_source gpus gpu_model peak_memory_source
                json: timeline
                text: file
-               integer: line)"),
+               integer: line threads_per_core cores_allowed)"),
            {"run_key", "host", "opened_ms"},
            "runs"},
           {"charged_units",

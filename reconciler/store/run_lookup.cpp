@@ -11,6 +11,7 @@
 #include "reconciler/store/node_record_table.h"
 #include "reconciler/store/priced_days.h"
 #include "reconciler/store/run_table.h"
+#include "reconciler/store/run_threads.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
@@ -37,6 +38,13 @@ void visit_rows(Query& query, std::size_t column_count, const RowVisitor& visit)
     }
     visit(row);
   }
+}
+
+std::string columns_before_run(std::string_view threads) {
+  return fmt::format(R"(
+      run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
+      (SELECT path FROM source WHERE id = source_id), {},)",
+                     threads);
 }
 
 const char* time_column(const RunFilter& filter) {
@@ -112,9 +120,7 @@ void find_job(const Database& database, std::string_view id,
        OR run_key >= ? AND run_key < ? OR job_id_raw = ?)
       AND cluster_name = ifnull(?, cluster_name)
       ORDER BY start_time, run_count, length(run_key), run_key)",
-                                    R"(
-      run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
-      (SELECT path FROM source WHERE id = source_id),)"));
+                                    columns_before_run(kThreadsOfRun)));
   // An array's tasks are 232[1], 232-1 or 232_1, and a heterogeneous job's parts 232+1.
   static_assert('[' + 1 == '\\' && '9' + 1 == ':');
   query.with(first, beyond, number + '[', number + '\\');
@@ -122,12 +128,14 @@ void find_job(const Database& database, std::string_view id,
   query.also(number, cluster);
   std::size_t count = 0;
   StoredRun stored;
-  for (std::string key, name, file; query.next(key, name, file);) {
+  std::optional<std::int64_t> threads;
+  for (std::string key, name, file; query.next(key, name, file, threads);) {
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
     check_row_count(database, ++count);
     CorrectedRun run{stored.figures, stored.run, key,
                      name,           file,       records_in(records.with(stored.id))};
+    run.threads_per_core = threads;
     visit(run);
   }
 }
@@ -157,19 +165,18 @@ std::vector<CorrectedRun> find_running_job(const Database& database, std::string
       (substr(job_id || '.', 1, length(?1) + 1) IN (?1 || '.', ?1 || '[', ?1 || '-', ?1 || '_', ?1 || '+')
        OR job_id_raw = ?1) AND cluster_name = ifnull(?2, cluster_name)
       ORDER BY start_time, length(run_key), run_key)",
-                                    R"(
-      run_key, (SELECT name FROM cluster WHERE id = cluster_id) AS cluster_name,
-      (SELECT path FROM source WHERE id = source_id),)",
+                                    columns_before_run(kThreadsOfRunning),
                                     "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
   query.with(number, cluster);
   RunningTotalLookup lookup(database);
   std::vector<CorrectedRun> runs;
   StoredRun stored;
-  for (std::string key, name, file; query.next(key, name, file);) {
+  std::optional<std::int64_t> threads;
+  for (std::string key, name, file; query.next(key, name, file, threads);) {
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
     auto totals = lookup.find(name, id_on_nodes(stored.run), stored.run.start_time);
-    runs.push_back({{}, stored.run, key, name, file, std::move(totals), {}, true});
+    runs.push_back({{}, stored.run, key, name, file, std::move(totals), {}, true, threads});
   }
   return runs;
 }

@@ -82,7 +82,11 @@ SELECT
       AND z.begin_time = (SELECT max(begin_time) FROM carbon_step
                           WHERE begin_time < max(r.end_time, r.start_time + 1))
       AND a.stretch = z.stretch AND z.end_time >= max(r.end_time, r.start_time + 1))
-  END AS co2e_g
+  END AS co2e_g,
+  r.logged_energy_j,
+  (SELECT threads FROM run_threads WHERE run_id = r.id) AS threads_per_core,
+  max(f.core_s / ifnull((SELECT threads FROM run_threads WHERE run_id = r.id), 1),
+      min(f.core_s, max(f.walltime_s, ifnull(f.cput_s, 0)))) AS usable_core_s
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 
@@ -95,7 +99,9 @@ SELECT
   sum(n.cpu_usec) / 1e6 AS measured_cput_s, count(DISTINCT n.host) AS measured_node_count,
   max(n.closed_ms) / 1000 AS measured_time,
   ifnull(r.job_id_raw, r.job_id) AS job_id_raw, r.qos,
-  sum(n.peak_memory_bytes) AS peak_memory_bytes, sum(n.gpu_busy_usec) / 1e6 AS gpu_busy_s
+  sum(n.peak_memory_bytes) AS peak_memory_bytes, sum(n.gpu_busy_usec) / 1e6 AS gpu_busy_s,
+  (SELECT threads FROM running_threads WHERE cluster_id = r.cluster_id AND job_id = r.job_id)
+    AS threads_per_core
 FROM running_run AS r
 LEFT JOIN node_record AS n
   ON n.cluster_id = r.cluster_id
@@ -119,7 +125,8 @@ SELECT
   n.peak_memory_bytes, n.peak_memory_source,
   (SELECT path FROM source WHERE id = n.source_id) AS file,
   n.line,
-  n.gpu_busy_usec, n.peak_gpu_memory_bytes, n.gpu_model, n.timeline
+  n.gpu_busy_usec, n.peak_gpu_memory_bytes, n.gpu_model, n.timeline,
+  n.threads_per_core, n.cores_allowed
 FROM run AS r
 JOIN run_record AS l ON l.run_id = r.id
 JOIN node_record AS n ON n.id = l.record_id;

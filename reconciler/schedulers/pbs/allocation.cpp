@@ -119,8 +119,6 @@ std::optional<std::int64_t> requested_gpus(const JobFields& fields, const Chunks
     gpus = request ? std::optional(request->gpus) : std::nullopt;
     if (gpus > 0) return gpus;
   }
-  // The log does not say whether an accelerator is a GPU.
-  if (requested_count(fields, Key::kAccelerators) > 0) gpus.reset();
   // PBS gives a job only what its chunks have, whatever default the server puts beside them.
   if (!chunks.empty() && !fields[Key::kSelect].empty()) return gpus;
   for (const Key key : {Key::kNgpus, Key::kGpus}) {
@@ -129,6 +127,18 @@ std::optional<std::int64_t> requested_gpus(const JobFields& fields, const Chunks
   const std::string_view assigned = fields[Key::kExecGpus];
   if (!assigned.empty()) return 1 + std::ranges::count(assigned, '+');
   return field_mentions(fields, Key::kGres, "gpu") ? gpus_in_gres(fields[Key::kGres], run) : gpus;
+}
+
+// For the whole job, in a chunk that it asked for, or in a vnode that it got.
+bool has_accelerators(const JobFields& fields) {
+  constexpr std::string_view kName = "naccelerators=";
+  for (const std::string_view list : {fields[Key::kSelect], fields[Key::kExecVnode]}) {
+    for (std::size_t at = list.find(kName); at != list.npos; at = list.find(kName, at + 1)) {
+      const std::string_view rest = list.substr(at + kName.size());
+      if (parse_integer(rest.substr(0, rest.find_first_not_of("0123456789"))) > 0) return true;
+    }
+  }
+  return requested_count(fields, Key::kAccelerators) > 0;
 }
 
 // Sites make up this resource themselves, for the whole job or for a chunk.
@@ -219,6 +229,8 @@ void read_allocation(const JobFields& fields, Run& run) {
   allocate_cray_width(fields, run);
   run.gpu_count = sum_over(chunks, &VnodeChunk::gpus);
   if (!run.gpu_count) run.gpu_count = requested_gpus(fields, chunks, run);
+  // The log does not say whether an accelerator is a GPU.
+  if (run.gpu_count == 0 && has_accelerators(fields)) run.gpu_count.reset();
   if (run.gpu_count > kMostCores) run.gpu_count.reset();
   if (run.gpu_count > 0) run.gpu_type = valid_utf8(requested_gpu_type(fields));
   run.memory_bytes = held_memory_bytes(fields, run);

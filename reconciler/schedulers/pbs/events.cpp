@@ -209,7 +209,7 @@ void drop_ended_deletions(const std::vector<ParsedEvent>& deletions, const RunMa
 // After a release, E has the first phase's nodes and the last phase's walltime. Each u record ends
 // a phase, c begins the next, and e ends the last.
 void apply_phases(const std::vector<ParsedEvent>& events, Run& run) {
-  settle(run);
+  settle(run, OtherNodes::kMayBeMissed);
   std::vector<Run> phases;
   Run last = run;
   bool last_is_logged = false;
@@ -232,6 +232,7 @@ void apply_phases(const std::vector<ParsedEvent>& events, Run& run) {
 
 LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& events,
                         const Calendar& calendar) {
+  for (Run& run : whole_runs) run.diagnosis = diagnose(run, OtherNodes::kMayBeMissed);
   if (events.empty()) return {std::move(whole_runs)};
   SortedEvents sorted = sort_events(events);
   RunMap ended;

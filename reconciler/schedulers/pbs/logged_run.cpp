@@ -143,7 +143,7 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
   run.requested = resource_list(fields.requested);
   run.used = resource_list(fields.used);
   run.digest = content_digest(run);
-  settle(run);
+  settle(run, OtherNodes::kMayBeMissed);
   return true;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "parsers/values.h"
 #include "reconciler/schedulers/slurm/events.h"
 #include "reconciler/schedulers/slurm/export_check.h"
@@ -19,7 +21,9 @@ class SlurmLogFormat : public LogFormat {
   LogTraits traits() const override {
     return {.names_clusters = true,
             .only_grows = false,
-            .cput_rules = {.estimate_missing = false, .may_be_too_high = true}};
+            .cput_rules = {.may_be_too_high = true,
+                           .estimates_need_evidence = true,
+                           .energy_is_of_whole_nodes = true}};
   }
 
   std::optional<LogIdentity> recognise(const Source& source,
@@ -61,6 +65,16 @@ std::string sbatch_option_for(const Run&, Wish wish) {
   }
 }
 
+// Slurm takes its own error 4021, ESLURMD_IO_ERROR, for a wait status, whose low seven bits are 53.
+std::string_view slurms_own_status(std::int64_t status) {
+  constexpr std::int64_t kCouldNotOpenOutput = 256 + 53;
+  return status != kCouldNotOpenOutput
+             ? ""
+             : "failed with Slurm's code 0:53: most likely its output file could not be opened";
+}
+
+constexpr auto kGpuShares = std::to_array<std::string_view>({"gres/shard", "gres/mps"});
+
 }  // namespace
 
 Scheduler slurm_scheduler() {
@@ -84,11 +98,14 @@ Scheduler slurm_scheduler() {
            .name_job_in_ssh = "pass SLURM_JOB_ID on to remote commands, or use srun",
            .why_no_end = "sacct has not reported this run's end yet",
            .why_no_cput = "Slurm gave no TotalCPU for this run",
-           .logged_energy = "as Slurm logged it. That is what its whole nodes used, shared or not, "
+           .logged_energy = "as Slurm logged it for the whole nodes, which the job had to itself, "
                             "by a meter that Slurm does not name",
            .logs_memory_of_one_task = true,
            .how_to_ask = sbatch_option_for,
-           .avoid_nodes = "--exclude="},
+           .avoid_nodes = "--exclude=",
+           .logs_energy_of_whole_nodes = true,
+           .own_status = slurms_own_status,
+           .gpu_shares = kGpuShares},
       .exporter = Exporter{"sacct", run_sacct}};
 }
 

@@ -7,6 +7,7 @@
 
 #include "parsers/values.h"
 #include "reconciler/figures/corrected_figures.h"
+#include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/pipeline/job_lookup.h"
@@ -28,17 +29,21 @@ struct ListedJob {
   }
   std::optional<double> number(std::string_view name) const { return parse_decimal(text(name)); }
   std::int64_t whole(std::string_view name) const { return std::llround(number(name).value_or(0)); }
+  std::int64_t threads_per_core() const {
+    return std::max<std::int64_t>(whole("threads_per_core"), 1);
+  }
 };
 
 std::vector<std::string> listed_columns(bool running) {
-  std::vector<std::string> names = {"job_id", "cluster",    "job_name",   "user",
-                                    "queue",  "core_count", "node_count", "gpu_count"};
+  std::vector<std::string> names = {"job_id",     "cluster",   "job_name",
+                                    "user",       "queue",     "core_count",
+                                    "node_count", "gpu_count", "threads_per_core"};
   if (running) {
     names.insert(names.end(), {"start_time", "requested_walltime_s", "measured_cput_s",
                                "measured_node_count", "measured_time", "job_id_raw"});
   } else {
-    names.insert(names.end(), {"run_key", "end_time", "outcome", "walltime_s", "core_s", "cput_s",
-                               "cput_source", "flags"});
+    names.insert(names.end(), {"run_key", "end_time", "outcome", "walltime_s", "usable_core_s",
+                               "cput_s", "cput_source", "flags"});
   }
   return names;
 }
@@ -56,7 +61,11 @@ Html held_cell(const ListedJob& job) {
   if (job.whole("node_count") > 1) add(job.whole("node_count"), "node");
   if (job.whole("gpu_count") > 0) add(job.whole("gpu_count"), "GPU");
   return labelled_cell(
-      "Held", job.number("core_count") ? counted(job.whole("core_count"), "core") : "–", remark);
+      "Held",
+      job.number("core_count")
+          ? counted(job.whole("core_count"), job.threads_per_core() > 1 ? "thread" : "core")
+          : "–",
+      remark);
 }
 
 Html busy_cell(std::optional<double> cput_s, double core_s, Evidence source,
@@ -86,12 +95,14 @@ Html running_cells(const ListedJob& job, const Visit& visit, RunningTotalLookup&
   const bool all_measured =
       job.whole("measured_node_count") == job.whole("node_count") &&
       std::ranges::all_of(totals, [](const NodeRecord& total) { return total.gaps.empty(); });
+  const std::int64_t measured_s = job.whole("measured_time") - start;
+  const std::int64_t usable_s =
+      usable_core_s(job.whole("core_count") * measured_s, job.threads_per_core(), measured_s,
+                    job.whole("measured_cput_s"));
   return labelled_cell("Started", to_the_minute(calendar, start)) + held_cell(job) +
          labelled_cell("Time", format_duration(elapsed_s),
                        limit_s > 0 ? "of " + format_duration(limit_s) : "") +
-         busy_cell(job.number("measured_cput_s"),
-                   job.number("core_count").value_or(0) *
-                       static_cast<double>(job.whole("measured_time") - start),
+         busy_cell(job.number("measured_cput_s"), static_cast<double>(usable_s),
                    all_measured ? Evidence::kMeasured : Evidence::kPartial,
                    std::ranges::any_of(totals, tells_of_other_work));
 }
@@ -108,7 +119,7 @@ Html ended_cells(const ListedJob& job, const Calendar& calendar) {
                             outcome.empty() ? "ended" : in_words(outcome)),
                        to_the_minute(calendar, job.whole("end_time"))) +
          held_cell(job) + labelled_cell("Time", format_duration(job.whole("walltime_s"))) +
-         busy_cell(job.number("cput_s"), job.number("core_s").value_or(0),
+         busy_cell(job.number("cput_s"), job.number("usable_core_s").value_or(0),
                    source.empty() ? Evidence::kUnknown : value_named<Evidence>(source),
                    job.text("flags").find("other_work") != std::string::npos);
 }

@@ -30,7 +30,7 @@ def quantities(site, unit):
 
 
 def test_every_recipe_has_a_test():
-    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 9
+    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 11
 
 
 def test_whole_nodes_with_a_priority(site):
@@ -108,3 +108,18 @@ def test_slurms_billing_weights(site):
         job(3, AllocTRES=tres, State="PREEMPTED"))))
     cook(site, "Slurm's billing", "17", "34", "8.5")
     assert site.units() == {("1", "SU"): 17, ("2", "SU"): 34, ("3", "SU"): 8.5}
+
+
+def test_parts_of_a_gpu(site):
+    held = ["gres/gpu=2,gres/gpu:a100=2", "gres/shard=2", "gres/mps=50",
+            "gres/gpu=2,gres/gpu:1g.10gb=1,gres/gpu:3g.40gb=1"]
+    site.run("reconcile", site.write("sacct", export(*(
+        job(number, AllocTRES="cpu=2," + tres) for number, tres in enumerate(held, 1)))))
+    cook(site, "Parts of a GPU", "2", "0.25", "0.5", "0.57")
+    assert [site.units()[number, "GPU_h"] for number in "1234"] == approx([2, 0.25, 0.5, 4 / 7])
+
+
+def test_whole_cores_where_cpus_are_threads(site):
+    site.run("reconcile", site.write("sacct", export(job(1, AllocCPUS=64))))
+    cook(site, "Whole cores", "64", "32")
+    assert site.units() == {("1", "SU"): 32}

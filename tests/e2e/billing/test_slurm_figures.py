@@ -64,7 +64,7 @@ def test_an_invented_estimate_of_a_closed_month_is_withdrawn_on_upgrade(site):
     assert cpu_figures(site) == [["ok", "228600", "logged"]]
     assert site.totals() == {"birds": "127.00"}
     assert site.totals("2024-04") == {}
-    site.run("accept --upgrade")
+    site.run("accept --upgrade --reason", "the estimate was wrong")
     assert site.totals("2024-04") == {"birds": "-63.50"}
     site.run("verify")
 

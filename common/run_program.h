@@ -19,7 +19,7 @@ struct ProgramOptions {
   std::string_view input;
   std::optional<uid_t> uid;
   unsigned timeout_s = 60;
-  std::vector<std::string> environment;  // NAME=VALUE, beside this process's own.
+  std::vector<std::string> environment;  // NAME=VALUE to set a variable, or NAME to unset it.
   // Takes stdout as it comes, which is then not in the result. If it throws, the program is killed.
   std::function<void(std::string_view)> on_output;
 };

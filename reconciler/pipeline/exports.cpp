@@ -8,6 +8,7 @@
 
 #include "common/messages.h"
 #include "parsers/text.h"
+#include "reconciler/pipeline/listed_hosts.h"
 #include "reconciler/store/export_cursor.h"
 #include "reconciler/store/fact_places.h"
 #include "reconciler/store/running_jobs.h"
@@ -19,6 +20,7 @@ namespace {
 constexpr std::int64_t kLeastOverlapS = 3600;
 constexpr std::int64_t kMostOverlapS = 7 * kDayS;
 constexpr std::int64_t kRunsInOverlap = 2000;
+constexpr std::int64_t kListHostsEveryS = 3600;
 
 // The database hears of jobs late after an outage, and in their order. So the overlap is counted in
 // runs: it reaches back past the outage, and costs a busy cluster no more than a quiet one.
@@ -51,6 +53,9 @@ class Puller {
         request.since.value_or(start_of_last_month(database.calendar(), now_));
     cursor_ =
         export_cursor_of(database, path).value_or(ExportCursor{path, {first, first}, first, now_});
+    // Nodes seldom change, and it is the scheduler itself that has to answer.
+    lists_hosts_ = request.since || cursor_.trouble ||
+                   cursor_.tried_at / kListHostsEveryS != now_ / kListHostsEveryS;
     cursor_.tried_at = now_;
     cursor_.cluster_is_unknown = false;
     // The clock was set back. If Slurm's was ahead too, there is no telling since when.
@@ -93,10 +98,27 @@ class Puller {
       if (sweeps && window.end > now_) cursor_.swept_at = now_;
       save(cursor_.asked.end < now_ - kDayS ? "it has not caught up yet" : "");
     }
+    if (lists_hosts_) list_hosts();
     return true;
   }
 
  private:
+  void list_hosts() {
+    const std::vector<KnownFile> files = files_at(database_, cursor_.path);
+    if (files.empty()) return;
+    std::vector<ListedHost> hosts;
+    try {
+      hosts = client_->list_hosts();
+    } catch (const std::runtime_error& error) {
+      return warn(fmt::format("{}. So it has not told the nodes' sizes and threads to a core",
+                              error.what()));
+    }
+    for (const Cluster& cluster : database_.clusters()) {
+      if (std::ranges::count(files, cluster.id, &KnownFile::cluster_id) > 0)
+        note_listed_hosts(database_, cluster, hosts, now_);
+    }
+  }
+
   void start_over(std::int64_t from) {
     cursor_.asked = {std::min(from, cursor_.asked.begin), from};
     cursor_.heard_until = std::min(cursor_.heard_until, from);
@@ -156,6 +178,7 @@ class Puller {
   const std::unique_ptr<ExportClient> client_;
   const std::int64_t now_ = std::time(nullptr);
   ExportCursor cursor_;
+  bool lists_hosts_ = false;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/listed_hosts.h"
 
 namespace jobmeter {
 
@@ -53,6 +54,9 @@ class ExportClient {
   // Returns the latest end among them.
   virtual std::optional<std::int64_t> write(Period period, const std::vector<AwaitedRun>& awaited,
                                             const std::string& path) = 0;
+
+  // The cluster's nodes, as they are now.
+  virtual std::vector<ListedHost> list_hosts() = 0;
 };
 
 struct Exporter {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -19,7 +20,10 @@ namespace {
 std::vector<std::string> shown_by_sacctmgr(const SlurmPrograms& programs,
                                            std::vector<std::string> what) {
   what.insert(what.begin(), {"sacctmgr", "--noheader", "--parsable2", "show"});
-  return programs.lines_from(std::move(what));
+  std::istringstream printed(programs.output_of(std::move(what)));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(printed, line);) lines.push_back(line);
+  return lines;
 }
 
 void check_cluster_exists(const SlurmPrograms& programs, const std::string& cluster) {

@@ -52,7 +52,8 @@ std::string SlurmPrograms::run(std::vector<std::string> argv,
   argv[0] = std::filesystem::path(folder_) / argv[0];
   ProgramResult result =
       run_program(argv, {.timeout_s = kTimeoutMinutes * 60,
-                         .environment = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"},
+                         .environment = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0",
+                                         "SLURM_CLUSTERS", "SINFO_PARTITION"},
                          .on_output = on_output});
   if (result.status == 0) return std::move(result.output);
   if (result.status == 128 + SIGALRM)
@@ -67,12 +68,10 @@ std::string SlurmPrograms::run(std::vector<std::string> argv,
           : fmt::format("it ended with status {}: {}", result.status, cause));
 }
 
-std::vector<std::string> SlurmPrograms::lines_from(std::vector<std::string> argv) const {
-  std::stringstream printed;
-  run(std::move(argv), [&](std::string_view bytes) { printed << bytes; });
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(printed, line);) lines.push_back(line);
-  return lines;
+std::string SlurmPrograms::output_of(std::vector<std::string> argv) const {
+  std::string printed;
+  run(std::move(argv), [&](std::string_view bytes) { printed += bytes; });
+  return printed;
 }
 
 }  // namespace jobmeter

@@ -19,7 +19,7 @@ class SlurmPrograms {
   std::string run(std::vector<std::string> argv,
                   const std::function<void(std::string_view)>& on_output) const;
 
-  std::vector<std::string> lines_from(std::vector<std::string> argv) const;
+  std::string output_of(std::vector<std::string> argv) const;
 
  private:
   std::string folder_;

@@ -17,6 +17,7 @@
 #include "parsers/slurm/values.h"
 #include "reconciler/schedulers/slurm/access_check.h"
 #include "reconciler/schedulers/slurm/export_check.h"
+#include "reconciler/schedulers/slurm/node_list.h"
 #include "reconciler/schedulers/slurm/programs.h"
 
 namespace jobmeter {
@@ -124,6 +125,17 @@ class SacctClient : public ExportClient {
     return latest_end;
   }
 
+  std::vector<ListedHost> list_hosts() override {
+    std::vector<std::string> argv = {"sinfo"};
+    argv.insert(argv.end(), kSinfoArguments.begin(), kSinfoArguments.end());
+    if (!cluster_.empty()) argv.push_back("--clusters=" + cluster_);
+    try {
+      return parse_sinfo(programs_.output_of(std::move(argv)));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("sinfo: {}", error.what()));
+    }
+  }
+
  private:
   void ask_by_id(const std::vector<ListedRun>& runs, const std::string& path) {
     constexpr std::size_t kJobsAtOnce = 1000;
@@ -158,7 +170,7 @@ class SacctClient : public ExportClient {
 
 }  // namespace
 
-std::unique_ptr<ExportClient> run_sacct(const ExportTarget& target) {
+std::unique_ptr<ExportClient> sacct_client(const ExportTarget& target) {
   return std::make_unique<SacctClient>(target);
 }
 

@@ -6,6 +6,6 @@
 
 namespace jobmeter {
 
-std::unique_ptr<ExportClient> run_sacct(const ExportTarget& target);
+std::unique_ptr<ExportClient> sacct_client(const ExportTarget& target);
 
 }  // namespace jobmeter

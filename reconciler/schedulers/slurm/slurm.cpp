@@ -106,7 +106,7 @@ Scheduler slurm_scheduler() {
            .logs_energy_of_whole_nodes = true,
            .own_status = slurms_own_status,
            .gpu_shares = kGpuShares},
-      .exporter = Exporter{"sacct", run_sacct}};
+      .exporter = Exporter{"sacct", sacct_client}};
 }
 
 }  // namespace jobmeter

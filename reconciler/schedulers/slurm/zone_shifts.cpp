@@ -59,7 +59,8 @@ bool follows_as_by_scrontab(const Run& one, const Run& other) {
   const Run& later = one_is_first ? other : one;
   return later.submit_time >= earlier.end_time &&
          later.submit_time <= earlier.end_time + kRequeueTakesS &&
-         later.submit_time < later.start_time && earlier.end_time > earlier.start_time;
+         later.submit_time < later.start_time && later.eligible_time.value_or(0) % 60 == 0 &&
+         earlier.end_time > earlier.start_time;
 }
 
 // How closely the job's runs follow each other within one source.

@@ -19,6 +19,7 @@ class Sacct:
         script = Path(__file__).with_name("stand_in_sacct.py")
         self.program("sacct", f'exec {sys.executable} -S {script} "$@"')
         self.program("sacctmgr", f'exec /bin/cat "{site.folder}/sacctmgr-$4"')
+        self.program("sinfo", "echo 'n1|64|2|16|2|NO'")
         site.environment.update(PATH=str(site.folder / "bin") + ":/usr/bin:/bin",
                                 STAND_IN_FOLDER=str(site.folder))
 

@@ -24,7 +24,8 @@ def invent_jobs(draw):
     def run(ids, submit, wait_s, length_s, **fields):
         start = submit + wait_s
         rows.append(job(start=start, **{
-            **ids, "Submit": submit, "End": start + length_s, "ElapsedRaw": length_s,
+            **ids, "Submit": submit, "Eligible": submit,
+            "End": start + length_s, "ElapsedRaw": length_s,
             "Timelimit": f"{length_s // 60 + 1}:00", **fields}))
         return start + length_s
 
@@ -40,7 +41,7 @@ def invent_jobs(draw):
         if kind == "scrontab":
             for _ in range(5):
                 submit = run(ids, submit, -submit % HOUR_S + draw.choice([0, 0, 11]), 300,
-                             JobName=kind)
+                             JobName=kind, Eligible=submit + -submit % HOUR_S)
             continue
         length_s = draw.randint(1, 2 * DAY_S if kind == "long" else 12 * HOUR_S)
         run(ids, submit, draw.choice([0, 5, HOUR_S, -submit % DAY_S // 2]), length_s,
@@ -69,7 +70,7 @@ def in_zone(row, offset_s):
     if offset_s is None:
         return row
     return {**row, **{name: time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(row[name] + offset_s))
-                      for name in ("Submit", "Start", "End") if row[name] != "Unknown"}}
+                      for name in ("Submit", "Eligible", "Start", "End") if row[name] != "Unknown"}}
 
 
 def saved_series(draw, rows):
@@ -77,7 +78,8 @@ def saved_series(draw, rows):
     step_s = draw.choice([DAY_S, 2 * DAY_S, DAYS * DAY_S])
     truncate, is_nightly = draw.random() < 0.5, draw.random() < 0.5
     offset_s = draw.choice([None, 0, 0, HOUR_S, -7 * HOUR_S, 19800])
-    columns = [name for name in COLUMNS if name != "JobIDRaw" or draw.random() < 0.7]
+    columns = [name for name in ["Eligible", *COLUMNS]
+               if name != "JobIDRaw" or draw.random() < 0.7]
     texts = [export(*(in_zone(row, offset_s) for row in window_of(
         rows, begin, begin + step_s, truncate, begin + step_s if is_nightly else NOW)),
         columns=columns) for begin in range(FIRST_MIDNIGHT, LAST_MIDNIGHT, step_s)]

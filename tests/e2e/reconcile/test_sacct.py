@@ -243,6 +243,17 @@ def test_a_mistyped_cluster_stops_a_close_until_it_is_mended(site, sacct):
     assert_closes(site)
 
 
+def test_sinfo_tells_the_threads_to_a_core_and_is_not_needed(site, sacct):
+    sacct.has(job(1, NOW - DAY_S, TotalCPU="00:30:00"))
+    asking = "reconcile", "--sacct", "--since", date(2)
+    sacct.program("sinfo", "echo 'Unable to contact slurm controller' >&2; exit 1")
+    assert "sinfo: it ended with status 1: Unable" in site.run(*asking).stderr
+    assert site.query("SELECT threads_per_core FROM runs") == [(None,)]
+    Sacct(site)
+    site.run(*asking)
+    assert site.query("SELECT threads_per_core FROM runs") == [(2,)]
+
+
 def test_without_sacctmgr_it_warns_and_goes_on(site, sacct):
     sacct.has(job(1, NOW - DAY_S))
     (site.folder / "bin/sacctmgr").unlink()

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <set>
@@ -12,18 +13,13 @@
 #include "mom_hook/system/hosts.h"
 #include "mom_hook/system/words.h"
 #include "parsers/text.h"
+#include "parsers/typed_text.h"
 
 namespace jobmeter::node {
 namespace {
 
 namespace fs = std::filesystem;
 namespace po = boost::program_options;
-
-std::string unquoted(const std::string& value) {
-  const bool quoted =
-      value.size() >= 2 && (value[0] == '"' || value[0] == '\'') && value.back() == value[0];
-  return quoted ? value.substr(1, value.size() - 2) : value;
-}
 
 // Hooks start in whatever folder the scheduler chooses, so a relative path would mean several
 // places.
@@ -58,9 +54,8 @@ std::int64_t whole_number(const std::string& key, const std::string& value, std:
 }
 
 RouteSetting route_setting(const std::string& key, const std::string& value) {
-  if (value == "auto") return RouteSetting::kAuto;
-  if (value == "yes") return RouteSetting::kYes;
-  if (value == "no") return RouteSetting::kNo;
+  if (boost::iequals(value, "auto")) return RouteSetting::kAuto;
+  if (const auto yes = parse_yes_no(value)) return *yes ? RouteSetting::kYes : RouteSetting::kNo;
   throw std::invalid_argument(key + " must be auto, yes or no");
 }
 
@@ -94,13 +89,15 @@ void set_key(Config& config, const std::string& key, const std::string& value) {
 
 // The library's errors carry no line number, so it is given one line at a time.
 std::optional<std::pair<std::string, std::string>> parse_setting(std::string_view line) {
-  if (trimmed(line).starts_with(';')) return std::nullopt;
+  line = without_outer_spaces(line);
+  if (line.starts_with(';')) return std::nullopt;
   std::istringstream stream{std::string(line)};
   try {
     const po::options_description any_key;
     const auto found = po::parse_config_file(stream, any_key, true).options;
     if (found.empty()) return std::nullopt;
-    return std::pair(found[0].string_key, unquoted(found[0].value.at(0)));
+    return std::pair(std::string(without_outer_spaces(found[0].string_key)),
+                     std::string(setting_value(found[0].value.at(0))));
   } catch (const po::error&) {
     throw std::invalid_argument("expected key = value");
   }
@@ -109,15 +106,14 @@ std::optional<std::pair<std::string, std::string>> parse_setting(std::string_vie
 }  // namespace
 
 Config parse_config(std::string_view text, const std::string& file_name) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (text.find('\0') != std::string_view::npos) {
     throw BadConfig(file_name + " is not plain text: save it as UTF-8");
   }
   Config config;
   std::set<std::string> seen;
   int line_number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  const std::string lines = with_plain_line_ends(text);
+  for (const std::string_view line : split(lines, '\n')) {
     ++line_number;
     try {
       const auto setting = parse_setting(line);

@@ -1,18 +1,11 @@
 #include "reconciler/commands/errand.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "reconciler/commands/cluster_choice.h"
 
 namespace jobmeter {
 namespace {
-
-std::string last_value(const ConfigKeys& keys, const std::string& key) {
-  const auto found = keys.find(key);
-  return found == keys.end() || found->second.empty() ? "" : found->second.back();
-}
 
 const Scheduler* typed_exporter(const Arguments& arguments) {
   const auto found = std::ranges::find_if(arguments.schedulers, [&](const Scheduler& one) {
@@ -23,12 +16,7 @@ const Scheduler* typed_exporter(const Arguments& arguments) {
 
 const Scheduler* configured_exporter(const Arguments& arguments, const ConfigKeys& keys) {
   for (const Scheduler& scheduler : arguments.schedulers) {
-    const std::string value = scheduler.exporter ? last_value(keys, scheduler.exporter->name) : "";
-    if (value == "yes") return &scheduler;
-    if (!value.empty() && value != "no") {
-      throw UsageError(fmt::format("the config key {} takes yes or no, not '{}'",
-                                   scheduler.exporter->name, value));
-    }
+    if (scheduler.exporter && says_yes(keys, scheduler.exporter->name)) return &scheduler;
   }
   return nullptr;
 }

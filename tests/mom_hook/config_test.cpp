@@ -19,14 +19,23 @@ TEST(NodeConfig, AnEmptyFileGivesWorkingDefaults) {
 }
 
 TEST(NodeConfig, UntidyFilesGiveTheSameSettings) {
-  for (const char* text : {"host = n1\nstate_dir = /s\n", "host=n1\nstate_dir=/s/",
-                           "\xEF\xBB\xBFhost = n1\r\n\r\n\tstate_dir = /s \r\n",
-                           "; note\nhost = \"n1\" # note\nstate_dir = '/s'\ncluster =\n"}) {
+  for (const char* text :
+       {"host = n1\nstate_dir = /s\n", "host=n1\nstate_dir=/s/", "# note\rhost=n1\rstate_dir=/s\r",
+        "\xEF\xBB\xBFhost = n1\r\n\r\n\tstate_dir = /s \r\n",
+        "\u00A0host\u00A0=\u00A0n1\u200B\n\u00A0\nstate_dir = /s\u00A0# note",
+        "host = \u201Cn1\u201D\nstate_dir = /s ; note\n",
+        "; note\nhost = \"n1\" # note\nstate_dir = '/s'\ncluster =\n"}) {
     const Config config = parse_config(text, "node.conf");
     EXPECT_EQ(config.host, "n1") << text;
     EXPECT_EQ(config.state_dir, "/s") << text;
     EXPECT_EQ(config.cluster, std::nullopt) << text;
   }
+}
+
+TEST(NodeConfig, ARouteTakesTheUsualWordsForYesAndNo) {
+  const Config config = parse_config("ssh_route = True\ntask_route = OFF\n", "node.conf");
+  EXPECT_EQ(config.ssh_route, RouteSetting::kYes);
+  EXPECT_EQ(config.task_route, RouteSetting::kNo);
 }
 
 TEST(NodeConfig, AnErrorNamesTheFileTheLineAndTheCause) {

@@ -37,6 +37,7 @@ def cluster(site):
     program(site, "jobmeter", f'exec {site.program} "$@" --config /dev/null')
     program(site, "qstat", QSTAT)
     program(site, "qmgr", QMGR)
+    program(site, "qsub", "echo Version: 6.1.3; echo Commit: 0123abc")
     site.environment["PATH"] = f"{site.folder}/bin:{os.environ['PATH']}"
     return site
 
@@ -167,6 +168,27 @@ def test_setup_refuses_a_check_that_could_not_work(cluster):
     cluster.db.unlink()
     assert "the check would not work" in set_up(cluster, "torque", status=1)
     assert not (cluster.folder / "torque.cfg").exists()
+
+
+@pytest.mark.parametrize("answer, told", [
+    ("echo Version: 6.1.2", "this is Torque 6.1.2"), ("echo version: 2.5.13 >&2", "Torque 2.5.13"),
+    ("echo Version: 4.2.10.h1 >&2", "Torque 4.2.10"), ("echo Version: master", "no version"),
+    ("echo pbs_version = 23.06.06", "no version"), ("exit 127", "no version"),
+    ("echo Version: 6.1.3.h5", ""), ("echo Version: 6.1.10", ""), ("echo Version: 7.0.1 >&2", "")])
+def test_setup_adds_no_filter_where_qsub_may_hand_its_arguments_to_a_shell(cluster, answer, told):
+    program(cluster, "qsub", answer)
+    assert told in set_up(cluster, "torque", status=1 if told else 0)
+    assert (cluster.folder / "torque.cfg").exists() == (not told)
+
+
+def test_an_old_torque_gets_the_filter_if_it_has_one_already_or_the_site_insists(cluster):
+    program(cluster, "qsub", "echo Version: 5.1.3 >&2")
+    set_up(cluster, "torque", "--force")
+    assert "--remove" in set_up(cluster, "torque", status=1)  # Ours is not the site's own.
+    set_up(cluster, "torque", "--remove")
+    cluster.write("torque.cfg", f"SUBMITFILTER {program(cluster, 'own', 'cat')}\n")
+    set_up(cluster, "torque")
+    assert "physics has 100 SU" in qsub(cluster, "-A", "physics", "-l", "walltime=99:00:00")
 
 
 SLURMCTLD = """

@@ -46,7 +46,7 @@ def test_the_installed_submit_check_can_be_set_up(prefix, tmp_path):
     jobmeter, options = prefix / "bin/jobmeter", ["--config=/dev/null", "--db", tmp_path / "db"]
     output(jobmeter, "site", "set", "--timezone=UTC", *options)
     output(prefix / "share/jobmeter/submit-check/setup", "torque", "--home", tmp_path,
-           "--jobmeter", jobmeter, "--", *options)
+           "--force", "--jobmeter", jobmeter, "--", *options)
     assert output(tmp_path / "jobmeter-submit-filter", input="true\n") == "true\n"
 
 

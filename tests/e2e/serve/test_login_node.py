@@ -154,7 +154,7 @@ def test_checks_refuse_for_a_user_who_cannot_read_the_database(new_site, munged,
         config = home / "jobmeter.conf"
         config.write_text(f"db = {site.db}\nserver = {service.url}\nmunge-socket = {munged.socket}")
         setup = [repo_root / "packaging/submit-check/setup", "torque", "--home", home, "--jobmeter",
-                 program, "--", "--config", config]
+                 program, "--force", "--", "--config", config]
         subprocess.run(setup, check=True, capture_output=True)
         submit_filter = home / "jobmeter-submit-filter"
         submit_filter.write_text(re.sub("patience_s=1", "patience_s=25", submit_filter.read_text()))

@@ -28,6 +28,9 @@ const char* cause_of_change(std::string_view run_key, const std::optional<Charge
   if (was.waiver_id != is.waiver_id) return "decision";
   if (was.rate_id != is.rate_id) return "rate";
   if ((was.status == ChargeStatus::kHeld) != (is.status == ChargeStatus::kHeld)) return "decision";
+  if (was.has(kMayBeTooHigh) && is.has(kMayBeTooHigh) &&
+      was.awaits_acceptance() != is.awaits_acceptance())
+    return "decision";
   if (was.status == is.status && was.payer_class != is.payer_class) return "rule";
   PerItem<std::int64_t> counts = before->quantities.counts;
   if (was.has(kWholeNode) && is.has(kWholeNode))

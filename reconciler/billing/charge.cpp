@@ -50,14 +50,28 @@ std::optional<__int128> whole_node_core_s(const BillableRun& run, const Policy& 
   return *run.core_s * all / held;  // Not walltime x all, as nodes may have been released early.
 }
 
+// A count that may hold another job's work is no surer than an estimate, and is billed like one.
+void withhold_other_work(Terms& terms, const BillableRun& run, const Rate& rate) {
+  if (rate.bill_estimates || terms.status == ChargeStatus::kWaived ||
+      terms.status == ChargeStatus::kUnfinished)
+    return;
+  if (rate.uses(kCpuHour) && run.cput_source == Evidence::kPartial &&
+      run.cput_s > run.valid_logged_cput_s) {
+    terms.flags |= kCpuAwaitsAcceptance;
+  }
+  if (rate.uses(kKwh) && run.energy_source == Evidence::kPartial)
+    terms.flags |= kEnergyAwaitsAcceptance;
+}
+
 void set_cpu_count(Charge& charge, const BillableRun& run, const Rate* rate) {
   const bool bills_estimates = rate != nullptr && rate->bill_estimates;
-  if (run.cput_source != Evidence::kEstimated || bills_estimates) {
+  if (run.cput_source == Evidence::kEstimated && !bills_estimates)
+    charge.terms.flags |= kEstimateNotBilled;
+  if (!charge.terms.bills_logged_cpu_only()) {
     set_count(charge, kCpuHour, run.cput_s);
     return;
   }
   set_count(charge, kCpuHour, run.valid_logged_cput_s);
-  charge.terms.flags |= kEstimateNotBilled;
   charge.quantities.unbilled_estimate_s = std::clamp<std::int64_t>(
       run.cput_s.value_or(0) - charge.quantities.counts[kCpuHour], 0, kLargestCount);
 }
@@ -144,6 +158,8 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
                           .flags = choice.not_member ? kNotMember : 0U},
                 .quantities = {.runs = 1}};
   if (run.has_other_work) charge.terms.flags |= kMayBeTooHigh;
+  if (run.has_other_work && acceptance == nullptr && rate != nullptr)
+    withhold_other_work(charge.terms, run, *rate);
 
   if (rate != nullptr && rate->uses(kCoreHour) && (run.exclusive || rate->whole_node)) {
     set_count(charge, kCoreHour, whole_node_core_s(run, policy, charge.terms));
@@ -152,7 +168,8 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
   }
   set_cpu_count(charge, run, rate);
   set_count(charge, kGpuHour, run.gpu_s);
-  set_count(charge, kKwh, run.energy_j ? std::optional(std::round(*run.energy_j)) : std::nullopt);
+  const auto joules = charge.terms.has(kEnergyAwaitsAcceptance) ? std::nullopt : run.energy_j;
+  set_count(charge, kKwh, joules ? std::optional(std::round(*joules)) : std::nullopt);
   if (charge.terms.status == ChargeStatus::kBilled && rate != nullptr && rate->has_formula()) {
     work_out_formulas(charge, run, *rate, policy);
   }
@@ -235,6 +252,7 @@ std::string flag_names(const Terms& terms) {
   if (terms.has(kWholeNode)) names.push_back("whole_node");
   if (terms.has(kNodeSizeUnknown)) names.push_back("node_size_unknown");
   if (terms.has(kEstimateNotBilled)) names.push_back("estimate_not_billed");
+  if (terms.awaits_acceptance()) names.push_back("other_work_not_billed");
   return fmt::format("{}", fmt::join(names, ","));
 }
 

@@ -31,6 +31,9 @@ enum ChargeFlag : std::uint32_t {
   kEstimateNotBilled = 128,
   kFirstFormulaFailed = 256,  // The next bits are for the other formulas.
   kMayBeTooHigh = 65536,      // Its partial figures may include another job's work.
+  // For that reason these are not billed until the run is accepted.
+  kCpuAwaitsAcceptance = 131072,  // What goes beyond the logged CPU time.
+  kEnergyAwaitsAcceptance = 262144,
 };
 
 // All of a charge but its quantities. Runs with the same terms are added up.
@@ -46,6 +49,12 @@ struct Terms {
   std::string faults;       // Why formulas failed: "SU: gpus is unknown".
 
   bool has(ChargeFlag flag) const { return (flags & flag) != 0; }
+  bool awaits_acceptance() const {
+    return has(kCpuAwaitsAcceptance) || has(kEnergyAwaitsAcceptance);
+  }
+  bool bills_logged_cpu_only() const {
+    return has(kEstimateNotBilled) || has(kCpuAwaitsAcceptance);
+  }
   bool knows(Item item) const { return (flags & (1U << item)) == 0; }
   bool knows(const RateCharge& charge) const {
     return charge.item ? knows(*charge.item) : (flags & (kFirstFormulaFailed << charge.slot)) == 0;
@@ -56,7 +65,7 @@ struct Terms {
 struct Quantities {
   std::int64_t runs = 0;
   PerItem<std::int64_t> counts{};             // Seconds or joules; 0 where the terms say unknown.
-  std::int64_t unbilled_estimate_s = 0;       // Estimated CPU time beyond the count.
+  std::int64_t unbilled_estimate_s = 0;       // Estimated or doubtful CPU time beyond the count.
   std::array<Cost, kMostFormulas> results{};  // Of the rate's formulas, before any waiver.
 
   Quantities& operator+=(const Quantities& other);

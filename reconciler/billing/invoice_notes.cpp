@@ -59,6 +59,23 @@ std::string why_not_billed(const Terms& terms, const Policy& policy) {
                      policy.decisions.at(terms.waiver_id).reason);
 }
 
+bool is_withheld(Item item, const Terms& terms) {
+  return (item == kCpuHour && terms.has(kCpuAwaitsAcceptance)) ||
+         (item == kKwh && terms.has(kEnergyAwaitsAcceptance));
+}
+
+void note_other_work(Notes& notes, const Charge& charge) {
+  if (is_withheld(kCpuHour, charge.terms)) {
+    notes.add(LineKind::kLeftOut, "other_work_not_billed",
+              "CPU time beyond the logged, until accepted: it may be another job's", charge,
+              kCpuHour, charge.quantities.unbilled_estimate_s);
+  }
+  if (is_withheld(kKwh, charge.terms)) {
+    notes.add(LineKind::kLeftOut, "other_work_not_billed",
+              "Energy, until accepted: some of it may be another job's", charge, kKwh, {});
+  }
+}
+
 void note_gaps_in_billed(Notes& notes, const Charge& charge, const Policy& policy) {
   const Terms& terms = charge.terms;
   const Rate& rate = *policy.rate(terms.rate_id);
@@ -67,7 +84,7 @@ void note_gaps_in_billed(Notes& notes, const Charge& charge, const Policy& polic
               kCoreHour, known_count(charge, kCoreHour));
   }
   for (const Item item : kItems) {
-    if (terms.knows(item) || !rate.price(item)) continue;
+    if (terms.knows(item) || !rate.price(item) || is_withheld(item, terms)) continue;
     notes.add(LineKind::kLeftOut, "unknown_quantity",
               fmt::format("Unpriced: the {} are unknown", kItemUnits[item]), charge, item, {});
   }
@@ -94,7 +111,7 @@ std::vector<InvoiceLine> evidence_lines(const std::string& month,
     const Terms& terms = charge.terms;
     if (terms.status != ChargeStatus::kBilled) continue;
     auto cput_s = known_count(charge, kCpuHour);
-    if (terms.has(kEstimateNotBilled)) {
+    if (terms.bills_logged_cpu_only()) {
       cput_s = checked_sum(cput_s.value_or(0), charge.quantities.unbilled_estimate_s);
     }
     notes.add(LineKind::kEvidence, name_of(terms.cput_source), meaning_of(terms.cput_source, terms),
@@ -118,6 +135,7 @@ std::vector<InvoiceLine> left_out_lines(const std::string& month,
       notes.add(LineKind::kLeftOut, name_of(terms.status), why_not_billed(terms, policy), charge,
                 kCoreHour, known_count(charge, kCoreHour));
     }
+    if (terms.status != ChargeStatus::kHeld) note_other_work(notes, charge);
     if (terms.has(kNotMember)) {
       notes.add(LineKind::kRemark, "not_member",
                 "Named another payer, which does not list the user as a member", charge, kCoreHour,

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <iostream>
 
 #include "parsers/text.h"
@@ -26,16 +27,43 @@ Decision new_decision(DecisionKind kind, const Arguments& arguments) {
           .made = current_signature()};
 }
 
-int list_runs(const std::vector<ChosenRun>& runs, const Arguments& arguments,
-              const Calendar& calendar) {
-  Listing listing(std::cout, arguments.format(),
-                  {"run_key", "user", "payer", "status", "end_time", "core_hours"});
-  for (const auto& [decided, user, end_time, suspect, charge] : runs) {
-    const std::int64_t core_s = charge.quantities.counts[kCoreHour];
-    listing.add({decided.run_key, user, charge.terms.payer, name_of(charge.terms.status),
-                 Cell(end_time).shown_as(calendar.date_time(end_time)),
-                 charge.terms.knows(kCoreHour) ? Cell::number(format_quantity(kCoreHour, core_s, 3))
-                                               : Cell()});
+std::vector<Column> chosen_run_columns() {
+  return {"run_key", "user", "payer", "status", "end_time", "core_hours"};
+}
+
+std::vector<Cell> chosen_run_cells(const ChosenRun& run, const Calendar& calendar) {
+  const Terms& terms = run.charge.terms;
+  const bool in_part = terms.status == ChargeStatus::kBilled && terms.awaits_acceptance();
+  const std::int64_t core_s = run.charge.quantities.counts[kCoreHour];
+  return {run.decided.run_key,
+          run.user,
+          terms.payer,
+          in_part ? "billed_in_part" : name_of(terms.status),
+          Cell(run.end_time).shown_as(calendar.date_time(run.end_time)),
+          terms.knows(kCoreHour) ? Cell::number(format_quantity(kCoreHour, core_s, 3)) : Cell()};
+}
+
+void list_runs(const std::vector<ChosenRun>& runs, const Arguments& arguments,
+               const Calendar& calendar) {
+  Listing listing(std::cout, arguments.format(), chosen_run_columns());
+  for (const ChosenRun& run : runs) listing.add(chosen_run_cells(run, calendar));
+  listing.finish();
+}
+
+int list_held_runs(const Arguments& arguments) {
+  const Database database = open_database(arguments, Database::Access::kRead);
+  warn_of_held_back_changes(database);
+  std::vector<Column> columns = chosen_run_columns();
+  columns.insert(columns.end(), {"why", "doubtful_cpu_hours"});
+  Listing listing(std::cout, arguments.format(), columns);
+  for (const ChosenRun& run : held_runs(database)) {
+    std::vector<Cell> row = chosen_run_cells(run, database.calendar());
+    const std::int64_t doubtful_s = run.charge.quantities.unbilled_estimate_s;
+    row.insert(row.end(), {text_cell(why_held(database, run)),
+                           run.charge.terms.has(kCpuAwaitsAcceptance)
+                               ? Cell::number(format_quantity(kCpuHour, doubtful_s, 3))
+                               : Cell()});
+    listing.add(row);
   }
   listing.finish();
   return kExitDone;
@@ -86,18 +114,17 @@ int accept_upgrade(const Arguments& arguments) {
 int run_accept(const Arguments& arguments) {
   if (arguments.has("upgrade")) return accept_upgrade(arguments);
   if (arguments.has("month")) throw UsageError("--month goes only with --upgrade");
-  if (arguments.has("list")) {
-    const Database database = open_database(arguments, Database::Access::kRead);
-    warn_of_held_back_changes(database);
-    return list_runs(held_runs(database), arguments, database.calendar());
-  }
+  if (arguments.has("list")) return list_held_runs(arguments);
   if (arguments.operands.empty()) throw UsageError("name a job, or give --list");
   const Decision decision = new_decision(DecisionKind::kAccept, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
   return change_policy(database, arguments, [&] {
     const std::vector<ChosenRun> runs = named_runs(database, arguments);
     for (const ChosenRun& run : runs) {
-      if (!run.suspect) throw std::runtime_error(run.decided.run_key + " is not suspect");
+      if (run.suspect || run.charge.terms.has(kMayBeTooHigh)) continue;
+      throw std::runtime_error(
+          run.decided.run_key +
+          " is not suspect, unsettled or flagged other_work, so there is nothing to accept");
     }
     return decide_on(database, decision, runs);
   });
@@ -176,6 +203,21 @@ int run_waive(const Arguments& arguments) {
   });
 }
 
+// A command that is run twice, by a slip or by a script that tries again, would count twice.
+void refuse_repeated_amount(const Database& database, const Decision& decision) {
+  for (const DecisionHistory& entry : read_decisions(database)) {
+    const Decision& old = entry.decision;
+    if (old.revoked || old.kind != decision.kind || old.payer != decision.payer ||
+        old.month != decision.month || old.amount_minor != decision.amount_minor ||
+        !boost::iequals(old.item, decision.item)) {
+      continue;
+    }
+    throw std::runtime_error(fmt::format(
+        "{} already has this {} in {}, as decision {} ({}); give --again to add a second one",
+        old.payer, name_of(old.kind), old.month, old.id, old.reason));
+  }
+}
+
 // Puts a credit or a fee on an open invoice.
 int decide_on_amount(const Arguments& arguments, Decision decision, std::string_view verb) {
   arguments.require("payer");
@@ -198,6 +240,7 @@ int decide_on_amount(const Arguments& arguments, Decision decision, std::string_
       throw std::runtime_error(fmt::format("{} is closed; the first open month is {}",
                                            decision.month, month_after(last_closed)));
     }
+    if (!arguments.has("again")) refuse_repeated_amount(database, decision);
     if (!has_invoice_to(database, decision.payer)) {
       warn(fmt::format("'{}' has had no invoice so far", decision.payer));
     }
@@ -303,6 +346,7 @@ int run_decisions(const Arguments& arguments) {
 std::vector<Command> decision_commands() {
   const Option reason = {"reason", "TEXT", "why; it is kept with who decided, and when"};
   const Option all_runs = {"all-runs", "", "every run of a job that has several"};
+  const Option again = {"again", "", "add it even if that invoice already has one like it"};
   const Operands jobs = {"[JOB...]", 0, Operands::kAny};
   std::vector<Option> waive_options = {
       db_option(),
@@ -319,14 +363,18 @@ std::vector<Command> decision_commands() {
   std::ranges::copy(period_options(), std::back_inserter(waive_options));
   return {
       {.name = "accept",
-       .summary = "Bill a suspect run, which is held until then",
-       .details = "JOB is a job id, with or without its server, or a run key.",
+       .summary = "Bill a run that is in doubt, and held until then",
+       .details = "JOB is a job id, with or without its server, or a run key.\n\nA suspect run's "
+                  "record may be forged. An unsettled one may be part of a longer run, or another "
+                  "run over again: accept it only if it is neither, and else waive it. A run "
+                  "flagged other_work pays for its logged CPU time, and for no energy that is in "
+                  "doubt, until it is accepted.",
        .operands = jobs,
        .options = {db_option(),
                    reason,
-                   {"payer", "NAME", "who pays, instead of what the suspect record says"},
+                   {"payer", "NAME", "who pays, instead of what the record says"},
                    all_runs,
-                   {"list", "", "only list the runs that are held"},
+                   {"list", "", "only list the runs that wait for this, and why"},
                    {"upgrade", "", "instead, bill what an upgrade changed in closed months"},
                    {"month", "YYYY-MM", "with --upgrade: only this month's changes"},
                    dry_run_option(),
@@ -358,6 +406,7 @@ std::vector<Command> decision_commands() {
                    {"amount", "SUM", "in the database's currency"},
                    {"month", "YYYY-MM", "of the invoice (default: the one after the last closed)"},
                    reason,
+                   again,
                    dry_run_option()},
        .run = run_fee},
       {.name = "credit",
@@ -367,6 +416,7 @@ std::vector<Command> decision_commands() {
                    {"amount", "SUM", "in the database's currency; a negative one is a charge"},
                    {"month", "YYYY-MM", "of the invoice (default: the one after the last closed)"},
                    reason,
+                   again,
                    dry_run_option()},
        .run = run_credit},
       {.name = "decisions",

@@ -10,6 +10,7 @@
 #include "reconciler/pipeline/priced_runs.h"
 #include "reconciler/pipeline/slow_nodes.h"
 #include "reconciler/store/policy_store.h"
+#include "reconciler/store/run_lookup.h"
 
 namespace jobmeter {
 namespace {
@@ -128,13 +129,28 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
 std::vector<ChosenRun> held_runs(const Database& database) {
   const Policy policy = read_policy(database);
   std::vector<ChosenRun> runs;
-  for_each_priced_run(database, kAllTime, policy,
-                      [&](const BillableRun& run, const Charge& charge) {
-                        if (run.suspect && charge.terms.status == ChargeStatus::kHeld) {
-                          runs.push_back(chosen(run, policy));
-                        }
-                      });
+  for_each_priced_run(
+      database, kAllTime, policy, [&](const BillableRun& run, const Charge& charge) {
+        if (charge.terms.status == ChargeStatus::kHeld || charge.terms.awaits_acceptance()) {
+          runs.push_back(chosen(run, policy));
+        }
+      });
   return runs;
+}
+
+std::string why_held(const Database& database, const ChosenRun& run) {
+  std::vector<const char*> flags;
+  if (run.suspect) {
+    const DecidedRun& held = run.decided;
+    find_job(database, std::string(job_id_in(held.run_key)), held.cluster,
+             [&](CorrectedRun& found) {
+               if (found.run_key != held.run_key) return;
+               if (((found.run.flags | found.flags) & kSuspect) != 0) flags.push_back("suspect");
+               if ((found.run.flags & kUnsettled) != 0) flags.push_back("unsettled");
+             });
+  }
+  if (run.charge.terms.awaits_acceptance()) flags.push_back("other_work");
+  return fmt::to_string(fmt::join(flags, ","));
 }
 
 }  // namespace jobmeter

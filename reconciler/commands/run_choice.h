@@ -26,6 +26,10 @@ std::vector<ChosenRun> named_runs(const Database& database, const Arguments& arg
 // Those that --node and --slowed choose in the period.
 std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& arguments);
 
+// Those of which all or a part is not billed until they are accepted.
 std::vector<ChosenRun> held_runs(const Database& database);
+
+// Which of the flags suspect, unsettled and other_work hold such a run, with commas between.
+std::string why_held(const Database& database, const ChosenRun& run);
 
 }  // namespace jobmeter

@@ -57,6 +57,7 @@ std::string flags_in_words(const Terms& terms) {
     words.push_back("whole nodes");
   }
   if (terms.has(kEstimateNotBilled)) words.push_back("estimate not billed");
+  if (terms.awaits_acceptance()) words.push_back("doubtful work not billed");
   return fmt::to_string(fmt::join(words, ", "));
 }
 
@@ -301,7 +302,7 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
                         ? quantity_cell(item, sign * run.charge.quantities.counts[item])
                         : Cell());
   }
-  const Evidence source = terms.has(kEstimateNotBilled) ? Evidence::kLogged : terms.cput_source;
+  const Evidence source = terms.bills_logged_cpu_only() ? Evidence::kLogged : terms.cput_source;
   cells.push_back(terms.knows(kCpuHour) ? name_of(source) : Cell());
   const auto cost = amount_in(setting.policy.currency.code, run.charge, setting.policy);
   const auto digits = [&](int decimals) {

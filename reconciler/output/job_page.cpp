@@ -54,6 +54,11 @@ void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
                              is_running ? "not yet billed" : name_of(terms.status), terms.payer,
                              terms.rate_id != 0 ? fmt::format(", rate {}", terms.rate_id) : "")});
   for (const std::string& working : cost.charged.workings) section.details.push_back({"", working});
+  if (terms.has(kCpuAwaitsAcceptance))
+    section.details.push_back(
+        {"", "only the logged CPU time is billed, until the run is accepted"});
+  if (terms.has(kEnergyAwaitsAcceptance))
+    section.details.push_back({"", "the energy is not billed, until the run is accepted"});
 }
 
 PageSection section_of(const CorrectedRun& corrected, CostLookup& costs) {

@@ -72,7 +72,8 @@ SELECT
     CASE WHEN t.flags & 32 THEN ',whole_node' ELSE '' END ||
     CASE WHEN t.flags & 64 THEN ',node_size_unknown' ELSE '' END ||
     CASE WHEN t.flags & 128 THEN ',estimate_not_billed' ELSE '' END ||
-    CASE WHEN t.flags & 65536 THEN ',other_work' ELSE '' END, 2) AS flags,
+    CASE WHEN t.flags & 65536 THEN ',other_work' ELSE '' END ||
+    CASE WHEN t.flags & (131072 | 262144) THEN ',other_work_not_billed' ELSE '' END, 2) AS flags,
   CASE WHEN t.status = 0 AND t.flags & 1 = 0 THEN p.core_hour END AS core_hour,
   CASE WHEN t.status = 0 AND t.flags & 2 = 0 THEN p.cpu_hour END AS cpu_hour,
   CASE WHEN t.status = 0 AND t.flags & 4 = 0 THEN p.gpu_hour END AS gpu_hour,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <iterator>
 #include <map>
 #include <stdexcept>
@@ -33,32 +34,35 @@ double number_between(std::string_view text, double least, double most, std::str
       fmt::format("{} must be a number from {} to {}, not '{}'", what, least, most, text));
 }
 
-std::optional<std::int64_t> moment_in(const std::string& text, const std::string& offset_format) {
-  for (const char* format : {"%Y-%m-%d %H:%M:%E*S", "%Y-%m-%d %H:%M"}) {
-    cctz::time_point<cctz::seconds> moment;
-    if (cctz::parse(format + offset_format, text, cctz::utc_time_zone(), &moment))
-      return moment.time_since_epoch().count();
-  }
-  return std::nullopt;
+// A serial's fraction is rounded to the digits that the spreadsheet showed.
+std::int64_t serial_clock_s(const std::string& cell, const SheetMoment& moment) {
+  constexpr std::int64_t kStepS = 300;
+  constexpr std::int64_t kErrorOfFourDecimalsS = 5;
+  const std::int64_t shown_s = moment.clock_s.value_or(0);
+  const std::int64_t clock_s = (shown_s + kStepS / 2) / kStepS * kStepS;
+  if (std::abs(clock_s - shown_s) <= kErrorOfFourDecimalsS) return clock_s;
+  throw std::invalid_argument(fmt::format(
+      "'{}' has lost digits of its time; format the column as dates, and save it again", cell));
 }
 
 // When summer time ends, the second row with the same reading is the repeated hour.
 std::int64_t series_time(const std::string& cell, DateOrder order,
                          const std::optional<Calendar>& zone, const StepsByTime& earlier) {
-  const std::size_t split = cell.find_last_of("T ", cell.find(':'));
-  const std::string text = split == std::string::npos ? cell
-                                                      : iso_date(cell.substr(0, split), order) +
-                                                            ' ' + cell.substr(split + 1);
-  if (const auto time = moment_in(text, " %Ez")) return *time;
-  const auto reading = moment_in(text, "");
-  if (!reading)
+  SheetMoment moment = moment_in_cell(cell, order).value_or(SheetMoment());
+  if (moment_of_serial(cell)) moment.clock_s = serial_clock_s(cell, moment);
+  const std::string offset = moment.zone.empty() || moment.zone == "UTC" ? "Z" : moment.zone;
+  cctz::time_point<cctz::seconds> midnight;
+  if (!moment.clock_s ||
+      !cctz::parse("%Y-%m-%d %Ez", moment.day + ' ' + offset, cctz::utc_time_zone(), &midnight))
     throw std::invalid_argument(fmt::format("'{}' is not a time such as 2026-03-01T14:00Z", cell));
+  const std::int64_t reading = midnight.time_since_epoch().count() + *moment.clock_s;
+  if (!moment.zone.empty()) return reading;
   if (!zone) {
     throw std::invalid_argument(fmt::format(
         "'{}' does not say its time zone; give --times-in UTC, or whichever it is", cell));
   }
-  const std::int64_t time = zone->time_at_wall_clock(*reading, 0);
-  return earlier.contains(time) ? time + zone->repeat_s(*reading) : time;
+  const std::int64_t time = zone->time_at_wall_clock(reading, 0);
+  return earlier.contains(time) ? time + zone->repeat_s(reading) : time;
 }
 
 }  // namespace
@@ -105,6 +109,7 @@ std::vector<CarbonStep> carbon_series_in(const Sheet& sheet, const SheetStyle& s
   constexpr std::int64_t kLongestStepS = 3600;
   StepsByTime rows;
   for (const SheetRow& row : sheet.rows) {
+    if (is_total(row.cell("time"))) continue;
     try {
       const std::int64_t time = series_time(row.cell("time"), style.date_order, zone, rows);
       if (time < 0 || time >= kLatestTime) throw row.error("the time is not from 1970 to 2099");

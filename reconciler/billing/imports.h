@@ -14,10 +14,11 @@ namespace jobmeter {
 
 SheetColumns payer_rule_columns();
 std::vector<PayerRule> payer_rules_in(const Sheet& sheet, const Calendar& calendar,
-                                      DateOrder order);
+                                      const SheetStyle& style);
 
 SheetColumns node_size_columns();
-std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar, DateOrder order);
+std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar,
+                                    const SheetStyle& style);
 
 SheetColumns grant_columns();
 std::vector<Grant> grants_in(const Sheet& sheet, const Calendar& calendar, const SheetStyle& style,

@@ -173,7 +173,7 @@ std::optional<Currency> currency_named(std::string_view code) {
     if (letter < 'A' || letter > 'Z') return std::nullopt;
   }
   if (currency.code == "SU") return currency;
-  if (currency.code.size() != 3) return std::nullopt;
+  if (!is_iso_currency(currency.code)) return std::nullopt;
   if (kWithoutDecimals.find(currency.code) != std::string_view::npos) currency.decimals = 0;
   if (kWithThreeDecimals.find(currency.code) != std::string_view::npos) currency.decimals = 3;
   return currency;

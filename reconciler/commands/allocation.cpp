@@ -9,6 +9,7 @@
 #include "reconciler/billing/imports.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/sheet_options.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
@@ -104,6 +105,7 @@ int run_allocation_import(const Arguments& arguments) {
   with_sheet(arguments, grant_columns(), "payer", [&](const Sheet& sheet, const SheetStyle& style) {
     grants = grants_in(sheet, database.calendar(), style,
                        stored_currency(database).value_or(Currency()));
+    if (arguments.has("replace")) refuse_empty_list(arguments, grants.size());
   });
   return change_policy(database, arguments,
                        [&] { return store_grants(database, grants, arguments.has("replace")); });
@@ -173,8 +175,9 @@ int run_allocation_list(const Arguments& arguments) {
 
 std::vector<Command> allocation_commands() {
   std::vector<Option> import = import_options();
-  import.push_back({"decimal-mark", "MARK", "point or comma, for numbers such as 1.500"});
-  import.push_back({"replace", "", "revoke the grants that the file does not have"});
+  import.insert(import.end(), {midnight_day_option(),
+                               {"replace", "", "revoke the grants that the file does not have"},
+                               allow_empty_option()});
   return {
       {.name = "allocation grant",
        .summary = "Give a payer units to use",

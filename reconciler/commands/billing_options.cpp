@@ -5,12 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cstdlib>
 #include <ctime>
-#include <fstream>
 #include <iostream>
 #include <sstream>
-#include <system_error>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
@@ -22,19 +21,6 @@
 
 namespace jobmeter {
 namespace {
-
-constexpr std::size_t kLargestSheetBytes = std::size_t{8} << 20;
-
-std::string read_sheet_file(const std::string& path) {
-  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  std::string bytes(kLargestSheetBytes + 1, '\0');
-  if (!file || file.read(bytes.data(), std::ssize(bytes)).bad()) {
-    throw std::system_error(errno, std::generic_category(), "cannot be read");
-  }
-  bytes.resize(static_cast<std::size_t>(file.gcount()));
-  if (bytes.size() > kLargestSheetBytes) throw std::runtime_error("a list may have 8 MB at most");
-  return bytes;
-}
 
 void list_moves(std::ostream& out, const std::vector<Move>& moves, const Currency& currency) {
   if (moves.empty()) return;
@@ -54,13 +40,15 @@ bool is_charged(const std::string& unit, const Policy& policy) {
   });
 }
 
-// Whether any price or amount is stated in the currency, which then cannot change.
+bool is_standing_unit(const std::string& unit, const Policy& policy) {
+  const auto stands_in_it = [&](const auto& entry) { return !entry.removed && entry.unit == unit; };
+  return is_charged(unit, policy) || std::ranges::any_of(policy.grants, stands_in_it) ||
+         std::ranges::any_of(policy.prices, stands_in_it);
+}
+
+// Whether any price or amount is stated in the currency, which a new rate then cannot change.
 bool states_money(const Policy& policy) {
-  const std::string& code = policy.currency.code;
-  return is_charged(code, policy) ||
-         std::ranges::any_of(
-             policy.grants,
-             [&](const Grant& grant) { return !grant.removed && grant.unit == code; }) ||
+  return is_standing_unit(policy.currency.code, policy) ||
          !std::ranges::all_of(policy.prices, &UnitPrice::removed) ||
          std::ranges::any_of(policy.decisions, [](const auto& entry) {
            return entry.second.amount_minor != 0 || entry.second.kind == DecisionKind::kClose;
@@ -124,11 +112,14 @@ Option currency_option() {
   return {"currency", "CODE", "USD (the default), EUR, ..., or SU for service units"};
 }
 
+Currency currency_given(const std::string& code) {
+  if (const auto currency = currency_named(code)) return *currency;
+  throw UsageError(fmt::format(
+      "--currency takes an ISO 4217 code such as EUR, or SU for service units, not '{}'", code));
+}
+
 void check_currency_option(const Arguments& arguments) {
-  const auto code = arguments.get("currency");
-  if (!code || currency_named(*code)) return;
-  throw UsageError(
-      fmt::format("--currency takes a code such as EUR, or SU for service units, not '{}'", *code));
+  if (const auto code = arguments.get("currency")) currency_given(*code);
 }
 
 bool settle_currency(Database& database, const Arguments& arguments) {
@@ -138,13 +129,44 @@ bool settle_currency(Database& database, const Arguments& arguments) {
   if (stored && (!wanted || wanted->code == stored->code)) return false;
   if (stored && states_money(read_policy(database))) {
     throw std::runtime_error(
-        fmt::format("this database bills in {}. That can change only while no rate, price or grant "
-                    "is stated in it, and before any credit, fee or closing",
-                    stored->code));
+        fmt::format("this database bills in {}, and has only one currency. If that was a slip, "
+                    "`jobmeter site set --currency {}` mends it until a month is closed",
+                    stored->code, wanted->code));
   }
   if (!wanted) warn(fmt::format("prices are in {}, as --currency is not given", Currency().code));
   store_currency(database, wanted.value_or(Currency()));
   return stored.has_value();
+}
+
+void correct_currency(Database& database, const Currency& wanted) {
+  const Policy policy = read_policy(database);
+  const Currency& old = policy.currency;
+  if (old.code != wanted.code) {
+    if (const std::string last_closed = closed_through(database); !last_closed.empty()) {
+      throw std::runtime_error(
+          fmt::format("the invoices up to {} were closed in {}, so the currency cannot change",
+                      last_closed, old.code));
+    }
+    if (is_standing_unit(wanted.code, policy)) {
+      throw std::runtime_error(fmt::format(
+          "{} is a unit of a rate, a grant or a price, so it cannot be the currency too",
+          wanted.code));
+    }
+    for (const auto& [id, decision] : policy.decisions) {
+      const std::string amount = old.format(decision.amount_minor);
+      const auto minor = parse_fixed(amount, wanted.decimals);
+      if (!minor && !decision.revoked) {
+        throw std::runtime_error(
+            fmt::format("decision {} is for {}, which is no sum in {}; revoke it first", id, amount,
+                        wanted.code));
+      }
+      restate_decision(
+          database, id,
+          rounded(cost_of_minor(decision.amount_minor, old.decimals), wanted.decimals));
+    }
+    rename_unit(database, old.code, wanted.code);
+  }
+  store_currency(database, wanted);
 }
 
 Price price_option(const Arguments& arguments, std::string_view name) {
@@ -183,6 +205,14 @@ std::int64_t time_option(const Arguments& arguments, const Calendar& calendar) {
 
 void warn_of_unused_unit(const Policy& policy, const std::string& unit) {
   if (unit == policy.currency.code || is_charged(unit, policy)) return;
+  for (const Rate& rate : policy.rates) {
+    for (const RateCharge& part : rate.charges) {
+      const std::string& charged = part.unit(policy.currency);
+      if (!rate.removed && boost::iequals(charged, unit))
+        throw std::runtime_error(fmt::format("no rate charges in '{}'; write '{}', as rate {} does",
+                                             unit, charged, rate.id));
+    }
+  }
   warn(fmt::format("no rate charges in '{}' so far", unit));
 }
 
@@ -223,38 +253,6 @@ void warn_of_held_back_changes(const Database& database) {
   warn(fmt::format(
       "an upgrade's changes to {} are held back; `jobmeter accept --upgrade --dry-run` shows them",
       first_few(months)));
-}
-
-std::vector<Option> import_options() {
-  return {db_option(),
-          {"encoding", "NAME", "of the file, if it is not UTF-8: windows-1252, utf-16, ..."},
-          {"date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2026"},
-          dry_run_option()};
-}
-
-void with_sheet(const Arguments& arguments, const SheetColumns& columns,
-                const std::string& key_column,
-                const std::function<void(const Sheet&, const SheetStyle&)>& use) {
-  SheetStyle style;
-  if (const auto stated = arguments.one_of("date-order", {"dmy", "mdy"})) {
-    style.date_order = *stated == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-  }
-  if (const auto stated = arguments.one_of("decimal-mark", {"point", "comma"})) {
-    style.decimal_mark = *stated == "point" ? DecimalMark::kPoint : DecimalMark::kComma;
-  }
-  const std::string& path = arguments.operands.front();
-  try {
-    const std::string text =
-        to_utf8(read_sheet_file(path), arguments.get("encoding").value_or("UTF-8"));
-    const Sheet sheet = read_sheet(text, columns, key_column);
-    if (!sheet.ignored_headings.empty()) {
-      warn(fmt::format("{}: these columns are ignored: {}", path,
-                       fmt::join(sheet.ignored_headings, ", ")));
-    }
-    use(sheet, style);
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}: {}. Nothing was imported", path, error.what()));
-  }
 }
 
 }  // namespace jobmeter

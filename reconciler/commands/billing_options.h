@@ -11,7 +11,6 @@
 #include "reconciler/billing/dates.h"
 #include "reconciler/billing/decision.h"
 #include "reconciler/billing/policy.h"
-#include "reconciler/billing/sheet.h"
 #include "reconciler/commands/command.h"
 #include "reconciler/output/billing_cells.h"
 #include "reconciler/pipeline/prices.h"
@@ -43,8 +42,11 @@ Option new_zone_option();
 
 // Fixes the currency, by --currency if it is given. Tells whether that changed it.
 Option currency_option();
+Currency currency_given(const std::string& code);  // Throws UsageError.
 void check_currency_option(const Arguments& arguments);
 bool settle_currency(Database& database, const Arguments& arguments);
+// Every price and amount keeps its number, and is in `wanted` from now on. Nothing is converted.
+void correct_currency(Database& database, const Currency& wanted);
 
 // These throw UsageError.
 Price price_option(const Arguments& arguments, std::string_view name);
@@ -58,16 +60,9 @@ std::string month_option(const Arguments& arguments, const Calendar& calendar,
 std::int64_t id_operand(const std::string& text);
 std::string reason_option(const Arguments& arguments);  // A dry run needs none.
 
-// A mistyped unit would otherwise do nothing, and nobody would be told.
+// A mistyped unit would otherwise do nothing, and nobody would be told. Throws if only its case
+// differs from a rate's.
 void warn_of_unused_unit(const Policy& policy, const std::string& unit);
 void warn_of_held_back_changes(const Database& database);
-
-// --db, and the options for a file that a spreadsheet saved.
-std::vector<Option> import_options();
-
-// Gives `use` the sheet that the operand names. Errors in either come to name the file.
-void with_sheet(const Arguments& arguments, const SheetColumns& columns,
-                const std::string& key_column,
-                const std::function<void(const Sheet&, const SheetStyle&)>& use);
 
 }  // namespace jobmeter

@@ -6,6 +6,7 @@
 #include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/sheet_options.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/carbon_store.h"
 #include "reconciler/store/rehearsal.h"
@@ -139,8 +140,7 @@ std::vector<Command> carbon_commands() {
   std::vector<Option> importing = import_options();
   importing.insert(
       importing.end(),
-      {{"decimal-mark", "MARK", "point or comma, for numbers such as 123.456"},
-       {"times-in", "ZONE", "of times that have no offset: UTC, Europe/Oslo, ..."},
+      {{"times-in", "ZONE", "of times that have no offset: UTC, Europe/Oslo, ..."},
        {"pue", "X", "default: that of the factor which `carbon set` gave that time, else 1"}});
   return {{.name = "carbon set",
            .summary = "Say how much CO2e a kWh from the grid stands for",

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "reconciler/billing/sheet.h"
+#include "reconciler/billing/sheet_hosts.h"
 #include "reconciler/model/hosts.h"
 
 namespace jobmeter {
@@ -39,13 +40,13 @@ ChassisMap parse_chassis_map(const std::string& text) {
   for (const SheetRow& row : read_sheet(text, columns, "chassis").rows) {
     const std::string chassis = row.cell("chassis");
     if (chassis.empty() || is_total(row.cell("host")) || is_total(chassis)) continue;
-    if (row.cell("host").empty()) throw row.error("the host is missing");
     try {
-      for (const std::string& host : expand_hosts(row.cell("host"))) map_host(map, host, chassis);
+      for (const std::string& host : hosts_in_cell(row.cell("host"))) map_host(map, host, chassis);
     } catch (const std::invalid_argument& error) {
       throw row.error(error.what());
     }
   }
+  if (map.empty()) throw std::runtime_error("no row names a host and its chassis");
   return map;
 }
 

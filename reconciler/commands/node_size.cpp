@@ -4,8 +4,10 @@
 #include <iostream>
 
 #include "reconciler/billing/imports.h"
+#include "reconciler/billing/sheet_hosts.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/sheet_options.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/node_size_store.h"
 #include "reconciler/store/policy_store.h"
@@ -14,13 +16,26 @@
 namespace jobmeter {
 namespace {
 
+// They are not refused, as some sites name their nodes so, by rack and slot.
+void warn_of_likely_ranges(const std::vector<NodeSize>& sizes) {
+  std::vector<std::string> names;
+  for (const NodeSize& size : sizes) {
+    if (may_be_host_range(size.host)) names.push_back(size.host);
+  }
+  if (names.empty()) return;
+  warn(fmt::format("each of these is taken for one host: {}; write a range as n[001-004]",
+                   first_few(names)));
+}
+
 int run_node_size_import(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
   std::vector<NodeSize> sizes;
   with_sheet(arguments, node_size_columns(), "host",
              [&](const Sheet& sheet, const SheetStyle& style) {
-               sizes = node_sizes_in(sheet, database.calendar(), style.date_order);
+               sizes = node_sizes_in(sheet, database.calendar(), style);
+               refuse_empty_list(arguments, sizes.size());
              });
+  warn_of_likely_ranges(sizes);
   return change_policy(database, arguments, [&]() -> PolicyChange {
     replace_imported_node_sizes(database, sizes);
     mark_price_days_with(database, kWholeNode);
@@ -46,6 +61,8 @@ int run_node_size_list(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Command> node_size_commands() {
+  std::vector<Option> import = import_options();
+  import.push_back(allow_empty_option());
   return {
       {.name = "node-size import",
        .summary = "Read from a CSV file each node's cores and class",
@@ -54,7 +71,7 @@ std::vector<Command> node_size_commands() {
                   "n[001-128]), cores or class or both, and optionally cluster and from. It "
                   "replaces the list imported before, and beats what the log and node records say.",
        .operands = {"FILE", 1, 1},
-       .options = import_options(),
+       .options = import,
        .run = run_node_size_import},
       {.name = "node-size list",
        .summary = "List the node sizes that billing uses",

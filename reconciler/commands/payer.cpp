@@ -10,6 +10,7 @@
 #include "reconciler/billing/payer_details.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/sheet_options.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/billable_runs.h"
@@ -133,7 +134,8 @@ int run_payer_import(const Arguments& arguments) {
   std::vector<PayerRule> rules;
   with_sheet(arguments, payer_rule_columns(), "payer",
              [&](const Sheet& sheet, const SheetStyle& style) {
-               rules = payer_rules_in(sheet, database.calendar(), style.date_order);
+               rules = payer_rules_in(sheet, database.calendar(), style);
+               if (arguments.has("replace")) refuse_empty_list(arguments, rules.size());
              });
   return change_policy(database, arguments,
                        [&] { return store_rules(database, rules, arguments.has("replace")); });
@@ -197,7 +199,9 @@ int run_payer_list(const Arguments& arguments) {
 
 std::vector<Command> payer_commands() {
   std::vector<Option> import = import_options();
-  import.push_back({"replace", "", "remove the rules that the file does not have"});
+  import.insert(import.end(), {midnight_day_option(),
+                               {"replace", "", "remove the rules that the file does not have"},
+                               allow_empty_option()});
   return {
       {.name = "payer set",
        .summary = "Map users, groups or accounts to a payer, or set its members and details",

@@ -8,6 +8,7 @@
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/billing/payer_details.h"
+#include "reconciler/billing/sheet_dates.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/pipeline/derive.h"
@@ -47,6 +48,10 @@ std::string as_site_name(const std::vector<std::string>& values) {
       fmt::format("--name takes one line of printable text, of 1 to {} bytes", kLongestBytes));
 }
 
+std::string as_currency_code(const std::vector<std::string>& values) {
+  return currency_given(values.front()).code;
+}
+
 template <RuleKind kKind>
 std::string as_detail(const std::vector<std::string>& values) {
   return detail_value(kKind, values);
@@ -78,7 +83,10 @@ std::vector<SiteSetting> site_settings() {
       {{"tax-name", "NAME", "such as VAT (default: Tax)"}, kTaxNameSetting, as_typed},
       {{"name", "NAME", "part of every key that `jobmeter export` writes"},
        kSiteNameSetting,
-       as_site_name}};
+       as_site_name},
+      {{"currency", "CODE", "mends a wrong one, until a month is closed; nothing is converted"},
+       kCurrencySetting,
+       as_currency_code}};
 }
 
 std::string setting_option(const Arguments& arguments, const SiteSetting& setting) {
@@ -95,6 +103,7 @@ int show_site(const Arguments& arguments) {
   Listing listing(std::cout, format, {"setting", "value", "set_by", "set_at"});
   for (const SiteSetting& setting : site_settings()) {
     const auto changed = last_setting_change(database, std::nullopt, setting.name);
+    if (setting.name == kCurrencySetting && !changed) continue;  // It came with the first rate.
     listing.add({setting.option.name, text_cell(database.setting(setting.name).value_or("")),
                  changed ? Cell(changed->name) : Cell(),
                  changed ? Cell(database.calendar().date_time(changed->time)) : Cell()});
@@ -118,11 +127,14 @@ int set_site(const Arguments& arguments) {
                       Database::exists(path) ? std::nullopt : arguments.get("timezone"));
   return change_policy(database, arguments, [&] {
     std::vector<std::string> sentences;
+    std::optional<std::int64_t> since;
     for (const SiteSetting& setting : settings) {
       const std::string value = setting_option(arguments, setting);
       const auto old_value = database.setting(setting.name);
       if (setting.name == kZoneSetting) {
         change_zone(database, arguments, value);
+      } else if (setting.name == kCurrencySetting) {
+        correct_currency(database, currency_given(value));
       } else {
         database.set_setting(setting.name, value);
       }
@@ -136,8 +148,12 @@ int set_site(const Arguments& arguments) {
                             !old_text.empty() && old_text != value ? ", from " + old_text : ""));
       if (setting.name == kSiteNameSetting && old_value && old_value != value)
         sentences.emplace_back("Rows that were exported under the old name stay where they are.");
+      if (setting.name == kCurrencySetting && old_value && old_value != value) {
+        sentences.emplace_back("Prices and amounts keep their numbers: nothing is converted.");
+        since = kAllTime.begin;
+      }
     }
-    return PolicyChange{fmt::to_string(fmt::join(sentences, " "))};
+    return PolicyChange{fmt::to_string(fmt::join(sentences, " ")), since};
   });
 }
 

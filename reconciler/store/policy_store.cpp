@@ -95,15 +95,25 @@ std::string closed_through(const Database& database) {
 }
 
 std::optional<Currency> stored_currency(const Database& database) {
-  const auto code = database.setting("currency");
+  const auto code = database.setting(kCurrencySetting);
   const auto decimals = parse_integer(database.setting("currency_decimals").value_or(""));
   if (!code || !decimals) return std::nullopt;
   return Currency{*code, static_cast<int>(*decimals)};
 }
 
 void store_currency(Database& database, const Currency& currency) {
-  database.set_setting("currency", currency.code);
+  database.set_setting(kCurrencySetting, currency.code);
   database.set_setting("currency_decimals", std::to_string(currency.decimals));
+}
+
+void rename_unit(Database& database, const std::string& old_name, const std::string& new_name) {
+  for (const std::string table : {"rate_formula", "unit_grant"})
+    Query(database, "UPDATE " + table + " SET unit = ?2 WHERE unit = ?1")
+        .run_with(old_name, new_name);
+}
+
+void restate_decision(Database& database, std::int64_t id, std::int64_t amount_minor) {
+  Query(database, "UPDATE decision SET amount_minor = ? WHERE id = ?").run_with(amount_minor, id);
 }
 
 std::vector<Signed<Rate>> read_rates(const Database& database) {

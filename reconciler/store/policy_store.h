@@ -25,8 +25,12 @@ const Policy& policy_of(const Database& database);
 // The last closed month, which closes all before it. Empty if there is none.
 std::string closed_through(const Database& database);
 
+inline constexpr const char* kCurrencySetting = "currency";
 std::optional<Currency> stored_currency(const Database& database);
 void store_currency(Database& database, const Currency& currency);
+// These two are for a currency that is corrected.
+void rename_unit(Database& database, const std::string& old_name, const std::string& new_name);
+void restate_decision(Database& database, std::int64_t id, std::int64_t amount_minor);
 
 // A rate, rule, grant or price with its history.
 template <typename T>

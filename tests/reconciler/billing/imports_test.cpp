@@ -11,7 +11,7 @@ std::string rules_from(std::string_view text, DateOrder order = DateOrder::kUnst
   std::string rules;
   try {
     const Sheet sheet = read_sheet(text, payer_rule_columns(), "payer");
-    for (const PayerRule& rule : payer_rules_in(sheet, Calendar("UTC"), order)) {
+    for (const PayerRule& rule : payer_rules_in(sheet, Calendar("UTC"), {order})) {
       rules += fmt::format("{}: {}\n", rule.subject(), rule.payer);
     }
   } catch (const std::runtime_error& error) {
@@ -30,6 +30,7 @@ TEST(PayerImport, AnyWayOfSavingGivesTheSameRules) {
            ",user,payer,from,\n,wren,\"Moon, Inc.\",\"March 15, 2024\",\n",
            "user,payer,from\nwren,\"Moon, Inc.\",2024/3/15 00:00:00\nuser,payer,from\n",
            "user,payer,from\nwren,\"Moon, Inc.\",2024-03-15T00:00:00\n",
+           "user,payer,from\nwren,\"Moon,\u00A0Inc.\",45366\n",
        }) {
     EXPECT_EQ(rules_from(text), "user 'wren' from 2024-03-15: Moon, Inc.\n") << text;
   }
@@ -56,10 +57,41 @@ TEST(PayerImport, ErrorsNameTheLineAndTheCause) {
   EXPECT_EQ(rules_from("user,payer\nwren,\"p\nlark,q\n"), "line 2: a quote is never closed");
   EXPECT_EQ(rules_from("user,payer\nwren,p\n\nwren,q\n"),
             "line 4: user 'wren' has another payer or end on line 2");
-  EXPECT_EQ(rules_from("user,payer,from\nwren,p,45366\n"),
-            "line 2: '45366' is not a date; write YYYY-MM-DD, YYYY-MM or YYYY");
+  EXPECT_EQ(rules_from("user,payer,from\nwren,p,soon\n"),
+            "line 2: 'soon' is not a date; write YYYY-MM-DD, YYYY-MM or YYYY");
   EXPECT_EQ(rules_from("user,login,payer\n"), "line 1: two columns stand for 'user'");
   EXPECT_TRUE(rules_from("wren,p\n").starts_with("no row has the heading 'payer'"));
+}
+
+TEST(PayerImport, StrayQuotesSwallowNoRow) {
+  for (const char* rows : {"a,p,\"\nb,q,\"\n", "a,p,\"\nb,\"\n", "a,p,\"old\nb,q,\"new\"\n",
+                           "a,p,\"old\nb,q,5\"\n", "\"a,p,\nb\",q,\n", "a,\",\"\n"}) {
+    EXPECT_TRUE(
+        rules_from(std::string("user,payer,note\n") + rows).starts_with("line 2: a stray quote"))
+        << rows;
+  }
+  EXPECT_EQ(rules_from("user,payer\n# \"old,\"\na,p\n"), "line 2: a quote is never closed");
+}
+
+TEST(PayerImport, ACellMayHaveSeveralLines) {
+  EXPECT_EQ(rules_from("payer,members\np,\"a, b\nc, d\"\n"),
+            rules_from("payer,members\np,a b c d\n"));
+}
+
+TEST(PayerImport, WhatStandsInForAValueIsNoName) {
+  for (const char* row : {"#REF!,a,", "\"\"\"\",a,", "p,4.71E+11,", "p,a,0.19"}) {
+    EXPECT_TRUE(rules_from(std::string("payer,account,tax\n") + row).starts_with("line 2: "))
+        << row;
+  }
+}
+
+TEST(PayerImport, ATotalIsNoPayerButAPayerMayBeCalledSo) {
+  for (const char* total : {"Total,,26", "Sum:,2,26%", ",Total,26", "Grand total"}) {
+    EXPECT_EQ(rules_from(std::string("payer,user,tax\np,a,\n") + total), "user 'a': p\n") << total;
+  }
+  EXPECT_EQ(rules_from("payer,user\nTotal,wren\n"), "user 'wren': Total\n");
+  EXPECT_TRUE(
+      rules_from("payer,account\nTotal,4711\n").starts_with("line 2: this could be a total"));
 }
 
 TEST(PayerImport, OtherEncodingsAreNamedAndNotGuessed) {

@@ -1,0 +1,20 @@
+#pragma once
+
+// CSV text, cut into records and cells.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jobmeter {
+
+struct CsvRecord {
+  std::size_t line = 0;
+  std::vector<std::string> cells;  // Trimmed. One that says it has no value is empty.
+  std::string_view quote_fault;    // Why its quotes cannot be trusted, if so.
+};
+
+std::vector<CsvRecord> split_csv(std::string_view text, char separator);
+
+}  // namespace jobmeter

@@ -36,7 +36,9 @@ const char* cause_of_change(std::string_view run_key, const std::optional<Charge
   if (was.has(kWholeNode) && is.has(kWholeNode))
     counts[kCoreHour] = after->quantities.counts[kCoreHour];
   const Rate* rate = policy.rate(is.rate_id);
-  const bool by_nodes = is.has(kWholeNode) || (rate != nullptr && rate->uses_node_class);
+  const bool by_nodes =
+      is.has(kWholeNode) ||
+      (rate != nullptr && (rate->uses_node_class || (rate->run_parts & kThreadsPart) != 0));
   return by_nodes && counts == after->quantities.counts ? "node_list" : "late_record";
 }
 

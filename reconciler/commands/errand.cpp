@@ -26,8 +26,9 @@ void set_exporter(const Scheduler* scheduler, const Arguments& arguments, const 
   errand.to_ask = scheduler;
   if (scheduler == nullptr) return;
   const std::string key = scheduler->exporter->name + "-cluster";
-  errand.cluster_to_ask = arguments.get(key).value_or(last_value(keys, key));
-  if (!errand.cluster_to_ask.empty()) check_cluster_name(errand.cluster_to_ask);
+  errand.target.cluster = arguments.get(key).value_or(last_value(keys, key));
+  if (!errand.target.cluster.empty()) check_cluster_name(errand.target.cluster);
+  errand.target.folder = last_value(arguments.config.keys, scheduler->exporter->name + "-folder");
 }
 
 // What was typed, filled in from the top of the config file unless that is another cluster's.

@@ -19,7 +19,7 @@ struct Errand {
   NamedPaths paths;
   bool records_go_with_logs = true;   // Not so where only the logs were typed.
   const Scheduler* to_ask = nullptr;  // Whose own database to ask.
-  std::string cluster_to_ask;
+  ExportTarget target;
 };
 
 // Throws UsageError.

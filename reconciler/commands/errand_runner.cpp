@@ -123,7 +123,7 @@ class ErrandRunner {
   }
 
   void pull() {
-    ExportRequest request{*errand_.to_ask->exporter, {errand_.cluster_to_ask}};
+    ExportRequest request{*errand_.to_ask->exporter, errand_.target};
     if (const auto since = arguments_.get("since")) {
       const auto period = database_.calendar().period(*since);
       if (!period || period->begin > std::time(nullptr))
@@ -252,7 +252,7 @@ void run_errands(Database& database, const std::vector<Errand>& errands, const A
   for (const Errand& errand : errands) {
     ErrandRunner(database, errand, arguments, result).run();
     if (errand.to_ask != nullptr)
-      asked_paths.insert(export_path({*errand.to_ask->exporter, {errand.cluster_to_ask}}));
+      asked_paths.insert(export_path({*errand.to_ask->exporter, errand.target}));
   }
   forget_mistyped_clusters(database, asked_paths);
 }

@@ -163,7 +163,7 @@ int run_selftest(const Arguments& arguments) {
     if (errand.to_ask == nullptr) return;
     const Exporter& exporter = scheduler.exporter.value();
     try {
-      exporter.client({errand.cluster_to_ask})
+      exporter.client(errand.target)
           ->write({began, std::time(nullptr) + kSchedulerClockSlackS}, {},
                   paths.export_file.emplace(scratch / "export"));
     } catch (const std::runtime_error& error) {

@@ -19,20 +19,13 @@ namespace {
 
 constexpr int kLowCoveragePercent = 90;
 
-bool may_be_overbilled(const Terms& terms, const Policy& policy) {
-  if (terms.status != ChargeStatus::kBilled || !terms.has(kMayBeTooHigh)) return false;
-  const Rate& rate = *policy.rate(terms.rate_id);
-  return (rate.uses(kCpuHour) && terms.cput_source == Evidence::kPartial) ||
-         (rate.uses(kKwh) && terms.energy_source == Evidence::kPartial);
-}
-
 struct Doubts {
   double core_s = 0;
   double measured_core_s = 0;
   std::int64_t held = 0;
   std::int64_t unpriced = 0;
   std::int64_t partly_priced = 0;
-  std::int64_t perhaps_too_high = 0;
+  std::int64_t not_in_full = 0;
 
   void add(const Charge& charge, const Policy& policy) {
     const Terms& terms = charge.terms;
@@ -42,7 +35,7 @@ struct Doubts {
     if (terms.status == ChargeStatus::kHeld) held += charge.quantities.runs;
     if (terms.status == ChargeStatus::kUnpriced) unpriced += charge.quantities.runs;
     if (is_partly_unpriced(terms, policy)) partly_priced += charge.quantities.runs;
-    if (may_be_overbilled(terms, policy)) perhaps_too_high += charge.quantities.runs;
+    if (terms.awaits_acceptance()) not_in_full += charge.quantities.runs;
   }
 };
 
@@ -80,10 +73,11 @@ void warn_of_charges(const Database& database, Period period, ClosingWarnings& a
         fmt::format("{} unpriced, as no rate was in force at the start or its formula failed",
                     counted(doubts.unpriced, "run")));
   }
-  if (doubts.perhaps_too_high > 0) {
-    warnings.push_back(fmt::format(
-        "{} perhaps billed for another job's work; `jobmeter jobs --flag other_work` shows which",
-        counted(doubts.perhaps_too_high, "run")));
+  if (doubts.not_in_full > 0) {
+    warnings.push_back(
+        fmt::format("{} not billed in full, as some work may be another job's; `jobmeter accept "
+                    "--list` shows which",
+                    counted(doubts.not_in_full, "run")));
   }
   if (doubts.partly_priced > 0) {
     warnings.push_back(fmt::format(

@@ -248,25 +248,34 @@ SELECT
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 
+-- Threads to a core add CPUs, but no work that a job could be expected to do.
+CREATE VIEW internal_usable AS
+SELECT
+  h.run_id, h.core_s,
+  max(h.core_s / ifnull((SELECT threads FROM run_threads WHERE run_id = h.run_id), 1),
+      min(h.core_s, max(f.walltime_s, ifnull(f.cput_s, 0)))) AS usable_s
+FROM internal_held AS h
+JOIN figure AS f ON f.run_id = h.run_id;
+
 CREATE VIEW wasteful_runs AS
 SELECT
   run_key, cluster, job_id, user, queue, month, core_count, walltime_s, core_s, cput_s, cput_source,
-  1.0 * cput_s / held_core_s AS efficiency, idle_core_s, held_core_s, idle_gpu_s, idle_memory_bytes
+  1.0 * cput_s / usable_s AS efficiency, idle_core_s, held_core_s, idle_gpu_s, idle_memory_bytes
 FROM (
   SELECT
     r.run_key, (SELECT name FROM cluster WHERE id = r.cluster_id) AS cluster, r.job_id, r.user,
     r.queue, substr(f.end_date, 1, 7) AS month, r.core_count, f.walltime_s, f.core_s, f.cput_s,
-    f.cput_source, h.core_s AS held_core_s,
-    CASE WHEN f.cput_s < 0.25 * h.core_s
+    f.cput_source, h.core_s AS held_core_s, h.usable_s,
+    CASE WHEN f.cput_s < 0.25 * h.usable_s
           AND (f.cput_source = 'measured' OR
                (f.cput_source = 'logged' AND f.diagnosis IN ('ok', 'idle')))
           AND NOT ifnull(f.gpu_s > 0 AND f.gpu_busy_s >= 0.25 * f.gpu_s, 0)
-         THEN h.core_s - f.cput_s END AS idle_core_s,
+         THEN h.usable_s - f.cput_s END AS idle_core_s,
     CASE WHEN f.gpu_busy_s < 0.25 * f.gpu_s THEN f.gpu_s - f.gpu_busy_s END AS idle_gpu_s,
     (SELECT r.memory_bytes - needed_bytes FROM internal_spare_memory
      WHERE run_id = r.id AND needed_bytes < 0.25 * r.memory_bytes) AS idle_memory_bytes
   FROM run AS r
   JOIN figure AS f ON f.run_id = r.id
-  JOIN internal_held AS h ON h.run_id = r.id
+  JOIN internal_usable AS h ON h.run_id = r.id
   WHERE f.walltime_s >= 600 AND NOT r.launch_failed AND (r.flags | f.flags) & 1 = 0)
 WHERE coalesce(idle_core_s, idle_gpu_s, idle_memory_bytes) IS NOT NULL;

@@ -259,9 +259,9 @@ def test_a_count_that_may_hold_another_jobs_work_is_billed_as_no_lower_bound(sit
         ("Measured in part: a lower bound", 1),
         ("Measured in part: may include work of another job of the user", 2)]
     assert [row["job_id"] for row in site.csv("jobs --flag other_work")] == ["2.oak"]
-    assert site.sql("SELECT job_id FROM charges WHERE flags = 'other_work'") == [["2.oak"]]
+    assert site.sql("SELECT job_id FROM charges WHERE flags LIKE 'other_work%'") == [["2.oak"]]
     warnings = site.run("close --month 2024-03").stderr
-    assert ("1 run perhaps billed for another job's work" in warnings) == warned
+    assert ("1 run not billed in full" in warnings) == warned
     site.run("verify")
 
 

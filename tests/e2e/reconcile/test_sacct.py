@@ -1,6 +1,7 @@
 """`reconcile --sacct`, against a stand-in for sacct."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -100,6 +101,29 @@ def test_a_machine_without_sacct_says_so(site):
     site.environment["PATH"] = str(site.folder / "bin")
     message = site.run("reconcile", "--sacct", status=1).stderr
     assert "sacct: No such file" in message and "sacct-folder" in message
+
+
+def test_the_config_names_a_folder_that_the_timers_path_lacks(site, sacct):
+    sacct.has(job(1, NOW - DAY_S))
+    site.environment["PATH"] = "/nowhere"
+    config = site.write("conf", f"sacct-folder = {site.folder}/bin\n[cluster.a]\nsacct = yes\n")
+    site.run("reconcile", "--config", config, "--since", date(2))
+    assert job_ids(site) == [1]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting over /opt takes root")
+@pytest.mark.parametrize("folders, is_found", [
+    (["slurm"], True), (["slurm-24.05"], True), (["slurm/23.11", "slurm/current"], True),
+    (["slurm/23.11", "slurm/24.05"], False)])
+def test_slurm_is_found_under_opt_unless_there_are_several(site, sacct, folders, is_found):
+    sacct.has(job(1, NOW - DAY_S))
+    for folder in folders:
+        shutil.copytree(site.folder / "bin", site.folder / "opt" / folder / "bin")
+    result = subprocess.run(
+        ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /opt && PATH=/nowhere exec "$@"',
+         site.folder / "opt", *site.command("reconcile", "--sacct", "--since", date(2))],
+        env=site.environment, capture_output=True, text=True)
+    assert (job_ids(site), "sacct-folder" in result.stderr) == ([1] * is_found, not is_found)
 
 
 def test_the_timer_needs_only_the_config_file(site, sacct, torque_log):

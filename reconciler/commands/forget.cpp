@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/pipeline/derive.h"
-#include "reconciler/pipeline/ingest.h"
+#include "reconciler/pipeline/forgetting.h"
 #include "reconciler/store/day_table.h"
 #include "reconciler/store/fact_places.h"
-#include "reconciler/store/node_size_store.h"
 #include "reconciler/store/source_table.h"
 
 namespace jobmeter {
@@ -30,27 +28,32 @@ std::vector<KnownFile> known_files(const Database& database, const std::string& 
       fmt::format("no file {} was ever read; `jobmeter job` names the file of a run", given));
 }
 
-PolicyChange forget_files(Database& database, const Arguments& arguments) {
-  const std::int64_t runs_before = count_runs(database);
-  std::map<std::int64_t, std::vector<Source>> to_read_again;
-  ForgottenFacts all;
+void refuse_to_lose_facts(Database& database, const Arguments& arguments,
+                          const std::vector<KnownFile>& files) {
+  const auto losses = losses_from_forgetting(database, arguments.schedulers, files);
+  std::ranges::for_each(losses, warn);
+  if (losses.empty() || arguments.has("yes")) return;
+  if (!arguments.has("dry-run"))
+    throw std::runtime_error(
+        "nothing was forgotten, as that could lose history for good; --yes overrides this");
+  warn("so without --yes, nothing would be forgotten");
+}
+
+PolicyChange forget_named_files(Database& database, const Arguments& arguments) {
+  std::vector<KnownFile> files;
   for (const std::string& given : arguments.all("file")) {
     for (const KnownFile& file : known_files(database, given)) {
-      std::ranges::copy(SourceTable(database, file.cluster_id).overlapping(file.source_id),
-                        std::back_inserter(to_read_again[file.cluster_id]));
-      const ForgottenFacts gone = delete_facts_of(database, file.source_id);
-      all = {all.runs + gone.runs, all.node_records + gone.node_records,
-             all.odd_lines + gone.odd_lines};
+      if (std::ranges::count(files, file.source_id, &KnownFile::source_id) == 0)
+        files.push_back(file);
     }
   }
-  if (all.node_records > 0) forget_learned_node_sizes(database);
-  for (const Cluster& cluster : database.clusters()) {
-    if (to_read_again.contains(cluster.id))
-      ingest_again(database, cluster, arguments.schedulers, to_read_again[cluster.id]);
-  }
+  refuse_to_lose_facts(database, arguments, files);
+  const std::int64_t runs_before = count_runs(database);
+  const ForgottenFacts all = forget_files(database, arguments.schedulers, files);
   derive_figures(database, arguments.schedulers);
   for (const Cluster& cluster : database.clusters()) {
-    if (to_read_again.contains(cluster.id)) forget_cluster_if_unused(database, cluster);
+    if (std::ranges::count(files, cluster.id, &KnownFile::cluster_id) > 0)
+      forget_cluster_if_unused(database, cluster);
   }
   return {
       fmt::format("Forgot {} runs, {} node records and {} odd lines. With what other files give, "
@@ -62,7 +65,7 @@ int forget(const Arguments& arguments) {
   arguments.require("file");
   Database database = open_database(arguments, Database::Access::kWrite);
   const int status =
-      change_policy(database, arguments, [&] { return forget_files(database, arguments); });
+      change_policy(database, arguments, [&] { return forget_named_files(database, arguments); });
   for (const std::string& given : arguments.all("file")) {
     if (fs::is_regular_file(given))
       warn(given + " is still there, and a reconcile that finds it will read it again");
@@ -73,18 +76,22 @@ int forget(const Arguments& arguments) {
 }  // namespace
 
 Command forget_command() {
-  return {.name = "forget",
-          .summary = "Take back all that was read from a file",
-          .details =
-              "For a file that was damaged, or read under the wrong cluster. Runs that another "
-              "file has too stay,\n"
-              "as that file has them. Closed invoices stay as they are, and what they lose becomes "
-              "an adjustment.",
-          .options = {db_option(),
-                      {"file", "FILE",
-                       "a log or a file of node records; it need not exist any more", true},
-                      dry_run_option()},
-          .run = forget};
+  return {
+      .name = "forget",
+      .summary = "Take back all that was read from a file",
+      .details =
+          "For a file that was damaged, or read under the wrong cluster. Runs that another "
+          "file has too stay,\n"
+          "as that file has them. Closed invoices stay as they are, and what they lose becomes "
+          "an adjustment.\n"
+          "It refuses to drop what cannot be read again: runs from sacct or a pipe, and runs or "
+          "node records\nof a file that is gone or no longer has them.",
+      .options = {db_option(),
+                  {"file", "FILE", "a log or a file of node records, as `jobmeter job` names it",
+                   true},
+                  {"yes", "", "also drop what cannot be read again"},
+                  dry_run_option()},
+      .run = forget};
 }
 
 }  // namespace jobmeter

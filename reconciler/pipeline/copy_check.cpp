@@ -4,9 +4,13 @@
 
 #include <algorithm>
 
-#include "common/run_program.h"
-
 namespace jobmeter {
+
+std::string CopyDifference::sentence() const {
+  return read == stored
+             ? fmt::format("{} differs from what was read from it before, {}", read, where)
+             : fmt::format("{} differs from {} {}", read, stored, where);
+}
 
 CopyCheck::CopyCheck(const Database& database, std::int64_t cluster_id, bool logs_only_grow)
     : database_(database), sources_(database, cluster_id), logs_only_grow_(logs_only_grow) {
@@ -81,7 +85,7 @@ void CopyCheck::find_unrepeated_facts(FactKind kind) {
   });
 }
 
-std::vector<std::string> CopyCheck::finish() {
+std::vector<CopyDifference> CopyCheck::finish() {
   for (const FactKind kind : kFactKinds) {
     if (logs_only_grow_ || kind == FactKind::kNodeRecord) find_unrepeated_facts(kind);
   }
@@ -90,21 +94,11 @@ std::vector<std::string> CopyCheck::finish() {
       continue;
     sources_.forget_rejects(stored, sources_.resume_line_of(read).value_or(0));
   }
-  std::vector<std::string> warnings;
-  for (const auto& [files, where] : differences_) {
-    const std::string read = sources_.path_of(files.first);
-    const std::string stored = sources_.path_of(files.second);
-    const std::string forget = "jobmeter forget --file ";
-    warnings.push_back(
-        read == stored
-            ? fmt::format("{} differs from what was read from it before, {}. If that was damaged, "
-                          "run `{}{}` and reconcile again",
-                          read, where, forget, sh_quoted(read))
-            : fmt::format(
-                  "{0} differs from {1} {2}. If one of them is damaged, run `{3}{4}` or `{3}{5}`",
-                  read, stored, where, forget, sh_quoted(stored), sh_quoted(read)));
-  }
-  return warnings;
+  std::vector<CopyDifference> found;
+  found.reserve(differences_.size());
+  for (const auto& [files, where] : differences_)
+    found.push_back({sources_.path_of(files.first), sources_.path_of(files.second), where});
+  return found;
 }
 
 }  // namespace jobmeter

@@ -17,6 +17,14 @@
 
 namespace jobmeter {
 
+struct CopyDifference {
+  std::string read;    // The path of the file that was read now.
+  std::string stored;  // That of the one that it differs from, which may be the same.
+  std::string where;
+
+  std::string sentence() const;
+};
+
 class CopyCheck {
  public:
   // Unless `logs_only_grow`, one copy of a log may rightly have runs that another lacks.
@@ -30,9 +38,9 @@ class CopyCheck {
   void rejected(Location read);
   void finished(std::int64_t source_id);
 
-  // Returns the warnings, and drops the rejects of a file of which a whole copy was read. Due once
+  // Returns what differs, and drops the rejects of a file of which a whole copy was read. Due once
   // runs have been pieced together, which leaves only the events that still count.
-  std::vector<std::string> finish();
+  std::vector<CopyDifference> finish();
 
  private:
   using FilePair = std::pair<std::int64_t, std::int64_t>;  // As read now, and as stored before.

@@ -10,6 +10,7 @@
 #include "reconciler/pipeline/derive_jobs.h"
 #include "reconciler/pipeline/early_matching.h"
 #include "reconciler/pipeline/fact_writer.h"
+#include "reconciler/pipeline/forgetting.h"
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/pipeline/source_reader.h"
 #include "reconciler/store/checkpointer.h"
@@ -106,11 +107,12 @@ void read_all(const Work& work, RecordPool& pool, const Cluster& cluster, const 
   match_early(logs, record_batches, with_rules(cluster, format), hand_on);
 }
 
-void read_and_store(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-                    Work& work, IngestResult& result) {
+std::vector<CopyDifference> read_and_store(Database& database, const Cluster& cluster,
+                                           const Schedulers& schedulers, Work& work,
+                                           IngestResult& result) {
   const LogFormat& format = *scheduler_named(schedulers, cluster.scheduler).log;
   result.files_read += std::ssize(work.logs) + work.records.count();
-  if (work.logs.empty() && work.records.count() == 0) return;
+  if (work.logs.empty() && work.records.count() == 0) return {};
 
   std::int64_t total_bytes = work.records.bytes();
   for (const Source& source : work.logs) total_bytes += source.size;
@@ -146,10 +148,12 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
   }
   result.node_records_added += writer.node_records_added();
   derive_jobs(database, cluster, format);
+  std::vector<CopyDifference> differences;
   database.transaction([&] {
-    std::ranges::for_each(copies.finish(), warn);
+    differences = copies.finish();
     sources.forget_mended_rejects();
   });
+  return differences;
 }
 
 }  // namespace
@@ -157,23 +161,32 @@ void read_and_store(Database& database, const Cluster& cluster, const Schedulers
 void ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
             Reading reading, IngestResult& result) {
   Work work = changed_sources(database, cluster, reading, result);
-  read_and_store(database, cluster, schedulers, work, result);
+  const auto differences = read_and_store(database, cluster, schedulers, work, result);
   database.transaction([&] { SourceTable(database, cluster.id).save(work.notes); });
+  warn_of_differences(database, schedulers, differences);
 }
 
 void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,
                   const std::vector<Source>& known) {
   SourceTable table(database, cluster.id);
-  Work work;
+  std::vector<Source> sources;
   std::set<std::string_view> seen;
   for (const Source& file : known) {
     auto source =
         seen.insert(file.path).second ? remembered_file(file.path, file.kind) : std::nullopt;
     if (source) table.look_up(*source);
-    if (source && source->cursor) work.add(std::move(*source));
+    if (source && source->cursor) sources.push_back(std::move(*source));
   }
+  ingest_as_given(database, cluster, schedulers, std::move(sources));
+}
+
+void ingest_as_given(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+                     std::vector<Source> sources) {
+  Work work;
+  for (Source& source : sources) work.add(std::move(source));
   IngestResult result;
-  read_and_store(database, cluster, schedulers, work, result);
+  for (const auto& difference : read_and_store(database, cluster, schedulers, work, result))
+    warn(difference.sentence());
 }
 
 }  // namespace jobmeter

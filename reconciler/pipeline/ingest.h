@@ -42,4 +42,8 @@ void ingest(Database& database, const Cluster& cluster, const Schedulers& schedu
 void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,
                   const std::vector<Source>& known);
 
+// Reads files that have been looked up in the database, each as its cursor and origin say.
+void ingest_as_given(Database& database, const Cluster& cluster, const Schedulers& schedulers,
+                     std::vector<Source> sources);
+
 }  // namespace jobmeter

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "reconciler/model/run.h"
@@ -38,9 +39,23 @@ struct ForgottenFacts {
 // unread; its row stays, since closed invoices name it.
 ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id);
 
+// Notes what came from a file, until the Rehearsal that must be under way ends.
+void remember_facts_of(Database& database, std::int64_t source_id);
+
+struct LostFacts {
+  std::int64_t runs = 0;
+  std::int64_t node_records = 0;
+  std::string first_job_id;
+};
+
+// A run is not missing if its job has one that covers the same time, whatever their figures.
+LostFacts remembered_facts_now_missing(const Database& database, std::int64_t source_id);
+
 struct KnownFile {
   std::int64_t source_id = 0;
   std::int64_t cluster_id = 0;
+  std::string path;
+  bool holds_node_records = false;
 };
 
 // One for each cluster that it was read for.

@@ -8,6 +8,15 @@
 #include <utility>
 
 namespace jobmeter {
+namespace {
+
+constexpr std::size_t kShortestHoleBytes = 4096;
+
+bool is_all_nuls(std::string_view bytes) {
+  return bytes.starts_with('\0') && bytes.substr(1) == bytes.substr(0, bytes.size() - 1);
+}
+
+}  // namespace
 
 Input::Input(const std::string& path, Tap tap, Descriptor opened)
     : path_(path),
@@ -17,7 +26,12 @@ Input::Input(const std::string& path, Tap tap, Descriptor opened)
 
 std::string_view Input::head() {
   constexpr std::size_t kHeadBytes = 64 << 10;
-  while (head_.size() < kHeadBytes && fill()) head_ += block_;
+  while (head_.size() < kHeadBytes && fill()) {
+    head_ += block_;
+    if (head_.size() < kShortestHoleBytes || !is_all_nuls(head_)) continue;
+    skip_hole();
+    head_ = block_;
+  }
   return block_ = head_;
 }
 
@@ -64,6 +78,12 @@ std::optional<Line> Input::next_line() {
       line.too_long = line.too_long || long_line_.size() + part.size() > kLongestRecordBytes;
       if (!line.too_long) long_line_ += part;
       if (end != block_.npos) break;
+      if (part.size() >= kShortestHoleBytes &&
+          is_all_nuls(part.substr(part.size() - kShortestHoleBytes))) {
+        line.text = long_line_;
+        line.terminated = skip_hole();
+        return line;
+      }
       if (bytes_read_ - line.offset > kLongestSkippedLineBytes) {
         throw std::runtime_error(fmt::format("line {} is longer than {} MiB", line.number,
                                              kLongestSkippedLineBytes >> 20));
@@ -78,6 +98,19 @@ std::optional<Line> Input::next_line() {
   block_.remove_prefix(end + 1);
   ++line_number_;
   return line;
+}
+
+// For a block that ends in a NUL. False if nothing follows the hole.
+bool Input::skip_hole() {
+  const std::int64_t start = bytes_read_;
+  while (fill() && is_all_nuls(block_)) {
+    if (bytes_read_ - start <= kLongestHoleBytes) continue;
+    throw std::runtime_error(fmt::format("line {} has more than {} GiB of NUL bytes", line_number_,
+                                         kLongestHoleBytes >> 30));
+  }
+  if (block_.empty()) return false;
+  block_ = after_hole_.assign(1, '\0').append(block_.substr(block_.find_first_not_of('\0')));
+  return true;
 }
 
 bool Input::fill() {

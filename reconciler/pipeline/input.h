@@ -18,6 +18,9 @@ namespace jobmeter {
 // A line of up to this length is skipped. A longer one is no log's, and the file is refused.
 inline constexpr std::int64_t kLongestSkippedLineBytes = std::int64_t{128} << 20;
 
+// The same for a hole: the NULs that a crash, or a truncation under a writer, leaves in a file.
+inline constexpr std::int64_t kLongestHoleBytes = std::int64_t{1} << 30;
+
 // Errors are thrown as std::runtime_error, without the file's name.
 class Input {
  public:
@@ -27,7 +30,7 @@ class Input {
   // spares it opening the path.
   explicit Input(const std::string& path, Tap tap = {}, Descriptor opened = Descriptor());
 
-  // Its first 64 KiB or so, which are still to be read. Due before the first line.
+  // Its first 64 KiB or so after any hole, which are still to be read. Due before the first line.
   std::string_view head();
 
   // Reads a compressed file to its end and starts over, so that nothing of a damaged one is used.
@@ -38,7 +41,8 @@ class Input {
   // Goes on at `offset`, where line `line_number` begins. For a file of which nothing was read.
   void skip_to(std::int64_t offset, std::int64_t line_number);
 
-  // Its text lasts until the next call.
+  // Its text lasts until the next call. A line with a long hole comes in two, with the same number:
+  // up to the hole's first NULs, and from its last one.
   std::optional<Line> next_line();
 
   std::int64_t bytes_read() const { return bytes_read_; }  // After decompression.
@@ -47,6 +51,7 @@ class Input {
 
  private:
   bool fill();
+  bool skip_hole();
 
   std::string path_;
   std::optional<ScratchFolder> scratch_;  // For what came through a pipe.
@@ -56,6 +61,7 @@ class Input {
   std::string head_;
   std::string_view block_;  // What is left of the last block.
   std::string long_line_;   // A line that lies in several blocks.
+  std::string after_hole_;  // A NUL, and the rest of the block in which a hole ended.
   std::int64_t bytes_read_ = 0;
   std::int64_t line_number_ = 1;
 };

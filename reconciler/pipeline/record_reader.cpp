@@ -12,12 +12,6 @@ namespace {
 constexpr std::size_t kLongestNodeRecordBytes = 1 << 20;
 constexpr std::string_view kBlanks(" \t\r\0", 4);
 
-// A write that was cut short leaves NULs, or the next record on the same line. No string in a
-// record can hold either: its quotes would be escaped.
-std::size_t end_of_first_record(std::string_view text) {
-  return std::min({text.find('\0'), text.find("{\"v\":", 1), text.size()});
-}
-
 }  // namespace
 
 int read_node_record_line(const Line& line, std::int64_t source_id, const Cluster& cluster,
@@ -35,16 +29,29 @@ int read_node_record_line(const Line& line, std::int64_t source_id, const Cluste
   const auto skip_blanks = [&] {
     text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
   };
-  skip_blanks();
-  if (line.too_long || text.size() > kLongestNodeRecordBytes) {
-    reject(text,
+  const auto reject_as_too_long = [&](std::string_view part) {
+    reject(part,
            fmt::format("the node record is longer than {} MiB", kLongestNodeRecordBytes >> 20));
+  };
+  skip_blanks();
+  if (line.too_long) {
+    reject_as_too_long(text);
     return 0;
   }
-  for (; !text.empty(); skip_blanks()) {
+  // A write that was cut short leaves NULs, or the next record on the same line. No string in a
+  // record can hold either: its quotes would be escaped.
+  for (std::string_view up_to_nul; !text.empty(); skip_blanks()) {
+    const char* const nul = up_to_nul.data() + up_to_nul.size();
+    up_to_nul = up_to_nul.empty() || nul <= text.data() ? text.substr(0, text.find('\0'))
+                                                        : std::string_view(text.data(), nul);
     const std::string_view json =
-        text.substr(0, rejected < kMostRejectsOfALine ? end_of_first_record(text) : text.npos);
+        rejected < kMostRejectsOfALine ? up_to_nul.substr(0, up_to_nul.find("{\"v\":", 1)) : text;
     text.remove_prefix(json.size());
+    if (json.size() > kLongestNodeRecordBytes) {
+      reject_as_too_long(json);
+      ++rejected;
+      continue;
+    }
     try {
       std::unique_ptr<SpooledRecord> spooled = pool.take();
       parse_node_record(valid_utf8(json), spooled->record);

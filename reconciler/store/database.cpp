@@ -1,24 +1,20 @@
 #include "reconciler/store/database.h"
 
-#include <SQLiteCpp/Backup.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <system_error>
 
 #include "common/messages.h"
 #include "parsers/values.h"
 #include "reconciler/model/figures.h"
+#include "reconciler/store/connection.h"
+#include "reconciler/store/file_access.h"
 #include "reconciler/store/query.h"
 #include "schema/sql.h"
 
 namespace jobmeter {
 namespace {
-
-constexpr int kBusyTimeoutMs = 60'000;
 
 int latest_schema_version() { return static_cast<int>(migration_scripts().size()); }
 
@@ -35,30 +31,6 @@ void drop_views(SQLite::Database& sql) {
 
 }  // namespace
 
-// Writers take turns for a whole command, not for a transaction: a reconcile has many.
-class Database::WriterLock {
- public:
-  explicit WriterLock(const std::filesystem::path& database) {
-    const std::string path = std::filesystem::weakly_canonical(database).string() + "-lock";
-    // Write permission only, so that those who may just read the database cannot hold the lock.
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0622);
-    if (descriptor_ < 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write " + path);
-    }
-    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      warn(fmt::format("waiting for another jobmeter that writes {}", database.string()));
-      flock(descriptor_, LOCK_EX);
-    }
-  }
-  WriterLock(const WriterLock&) = delete;
-  WriterLock& operator=(const WriterLock&) = delete;
-  ~WriterLock() { close(descriptor_); }
-
- private:
-  int descriptor_;
-};
-
-// An absolute path is never one of SQLite's special names, such as ":memory:".
 Database::Database(const std::filesystem::path& path, Access access,
                    const std::optional<std::string>& zone)
     : path_(std::filesystem::absolute(path)) {
@@ -83,7 +55,7 @@ Database::Database(const std::filesystem::path& path, Access access,
     }
     if (lock_) {
       const int version = checked_version(access);  // Another jobmeter may have had the lock first.
-      sql_->exec("PRAGMA journal_mode = WAL");      // A backup that is put to use has lost it.
+      use_wal(*sql_);
       if (version < latest_schema_version()) migrate(version, zone);
     }
     if (access == Access::kRead) sql_->exec("BEGIN");
@@ -118,34 +90,14 @@ Database Database::shared() const {
   return other;
 }
 
-// Readers that are under way keep their part of the -wal file, and are not waited for.
 Database::~Database() {
-  if (!lock_) return;
-  sqlite3_busy_timeout(sql_->getHandle(), 0);
-  sql_->tryExec("PRAGMA wal_checkpoint(TRUNCATE)");
+  if (lock_) empty_wal(*sql_);
 }
 
 void Database::connect(Access access) {
-  // These have effect only before the first connection. The first spares each allocation a lock.
-  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  // A statement's undo journal otherwise moves to a file at four pages, and stays there for the
-  // rest of the transaction. SQLite moves it with one write, and takes a write of 128 KiB or more
-  // for a full disk.
-  constexpr int kUndoBytesInMemory = 127 << 10;
-  sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, kUndoBytesInMemory);
-  int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
-  if (access == Access::kCreate) flags |= SQLITE_OPEN_CREATE;
   if (access != Access::kRead) lock_ = std::make_unique<WriterLock>(path_);
-  sql_ = std::make_shared<SQLite::Database>(path_.string(), flags | SQLITE_OPEN_NOMUTEX,
-                                            kBusyTimeoutMs);
-  // A reader without write access cannot make the -wal and -shm files, so they stay.
-  int keep = 1;
-  sqlite3_file_control(sql_->getHandle(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
-  // The checkpoint that SQLite makes on closing locks readers out. The destructor's does not.
-  sqlite3_db_config(sql_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-  // The page size is for a new file, and comes first because the cache is counted in pages.
-  sql_->exec("PRAGMA page_size = 16384; PRAGMA cache_size = -32768");
-  if (access != Access::kRead) sql_->exec(kUsualWalSettings);
+  if (access == Access::kCreate && !exists(path_)) make_database_file(path_);
+  sql_ = open_connection(path_, access != Access::kRead);
 }
 
 void Database::load_calendar() {
@@ -264,23 +216,7 @@ Cluster Database::add_cluster(const std::string& name, const std::string& schedu
 }
 
 void Database::back_up_to(const std::filesystem::path& target) const {
-  const std::string partial =
-      fmt::format("{}.{}.partial", std::filesystem::absolute(target).string(), getpid());
-  try {
-    SQLite::Database copy(partial, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    std::filesystem::permissions(partial, std::filesystem::status(path_).permissions() |
-                                              std::filesystem::perms::owner_write);
-    if (SQLite::Backup(copy, *sql_).executeStep() != SQLITE_DONE) {
-      throw std::runtime_error("the database is busy");
-    }
-    // In WAL mode it could not be read where nothing may be written.
-    copy.exec("PRAGMA journal_mode = DELETE");
-  } catch (const std::exception& error) {
-    std::error_code ignored;
-    std::filesystem::remove(partial, ignored);
-    throw std::runtime_error(fmt::format("cannot write {}: {}", target.string(), error.what()));
-  }
-  std::filesystem::rename(partial, target);
+  write_backup(*sql_, target);
 }
 
 }  // namespace jobmeter

@@ -21,6 +21,7 @@ namespace jobmeter {
 
 class ScopedDatabase;
 class StatementCache;
+class WriterLock;
 struct Policy;
 
 // Set when a month is closed: runs that ended before this time keep the estimate that they have.
@@ -83,11 +84,10 @@ class Database {
   std::vector<Cluster> clusters() const;
   Cluster add_cluster(const std::string& name, const std::string& scheduler);
 
-  // A consistent copy, in one file, which appears whole or not at all.
+  // A consistent copy, in one file, which appears whole or not at all. It is closed to others.
   void back_up_to(const std::filesystem::path& target) const;
 
  private:
-  class WriterLock;
   friend const Policy& policy_of(const Database& database);
 
   Database() = default;

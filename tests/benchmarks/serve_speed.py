@@ -151,6 +151,7 @@ def main() -> None:
         if not db.exists():
             if not options.logs:
                 generate(work, options.jobs, 5_000, seed=1, with_records=False)
+            db.touch(0o640)  # The service runs as another user, in this one's group.
             make_database(jobmeter, db, options.logs or work / "logs")
         measure(jobmeter, db, work / "socket/proxy", options.clients, options.seconds)
 

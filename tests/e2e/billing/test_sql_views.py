@@ -68,6 +68,7 @@ def test_a_reader_without_write_access_queries_before_during_and_after_a_reconci
         os.chmod(folder, 0o755)
         site = BillingSite(build_dir, Path(folder))
         program = shutil.copy(site.program, folder)
+        subprocess.run(["install", "-m640", "-g65534", "/dev/null", site.db], check=True)
         site.job()
         site.reconcile()
         site.run("rate set --from 2024 --core-hour 1")

@@ -10,8 +10,8 @@ std::vector<jobmeter::Command> all_commands() {
   using namespace jobmeter;
   std::vector<Command> commands = {reconcile_command(), job_command(),     jobs_command(),
                                    rejects_command(),   rewrite_command(), backtest_command(),
-                                   verify_command(),    backup_command(),  prune_command(),
-                                   forget_command(),    export_command()};
+                                   verify_command(),    backup_command(),  restore_command(),
+                                   prune_command(),     forget_command(),  export_command()};
   for (const std::vector<Command>& more :
        {rate_commands(), payer_commands(), node_size_commands(), allocation_commands(),
         price_commands(), balance_commands(), invoice_commands(), decision_commands(),

@@ -27,7 +27,8 @@ Command backup_command() {
   return {
       "backup",
       "Copy the database safely, even while reconcile is writing",
-      "COPY must not exist. It appears whole or not at all, and can be used as it is with --db.",
+      "COPY must not exist. It appears whole or not at all, and can be used as it is with --db.\n"
+      "Only the database's owner and group can read it. `jobmeter restore` puts it back.",
       {"COPY", 1, 1},
       {db_option()},
       back_up};

@@ -12,6 +12,7 @@ Command rewrite_command();
 Command backtest_command();
 Command verify_command();
 Command backup_command();
+Command restore_command();
 Command prune_command();
 Command forget_command();
 Command export_command();

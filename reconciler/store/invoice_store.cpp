@@ -90,24 +90,6 @@ void replace_invoices(Database& database, const std::string& month,
   }
 }
 
-void number_invoices(Database& database, const std::string& after, const std::string& through) {
-  Query(database, R"(
-      INSERT INTO invoice_number
-      SELECT NULL, month, payer, total_minor, 0 FROM invoice WHERE month > ? AND month <= ?
-      ORDER BY month, payer)")
-      .run_with(after, through);
-}
-
-std::vector<std::string> void_invoice_numbers(Database& database, const std::string& from_month) {
-  std::vector<std::string> numbers;
-  Query standing(database,
-                 "SELECT number FROM invoice_number WHERE month >= ? AND NOT void ORDER BY 1");
-  standing.with(from_month);
-  for (std::string number; standing.next(number);) numbers.push_back(number);
-  Query(database, "UPDATE invoice_number SET void = 1 WHERE month >= ?").run_with(from_month);
-  return numbers;
-}
-
 std::vector<std::string> invoiced_months(const Database& database) {
   std::vector<std::string> months;
   Query query(database, "SELECT DISTINCT month FROM invoice ORDER BY month");

@@ -10,6 +10,7 @@
 
 #include "reconciler/billing/invoice.h"
 #include "reconciler/store/database.h"
+#include "reconciler/store/invoice_numbers.h"
 
 namespace jobmeter {
 
@@ -24,11 +25,6 @@ std::vector<Invoice> read_invoices(const Database& database, const std::string& 
 // Throws if the month is closed.
 void replace_invoices(Database& database, const std::string& month,
                       const std::vector<Invoice>& invoices);
-
-// Gives the next numbers to the invoices of the months that are being closed.
-void number_invoices(Database& database, const std::string& after, const std::string& through);
-// Returns the numbers that it made void.
-std::vector<std::string> void_invoice_numbers(Database& database, const std::string& from_month);
 
 // The months that have invoices, in order.
 std::vector<std::string> invoiced_months(const Database& database);

@@ -43,7 +43,7 @@ need_build_packages() {
 # The tests start servers of their own, and do not use those that Debian starts for the system.
 need_end_to_end_packages() {
   need_packages python3-pytest python3-pytest-xdist sqlite3 xz-utils bzip2 zstd openssh-server \
-    openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1
+    openssh-client iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1 strace
   need_packages postgresql nginx-light openssl munge
 }
 

@@ -1,0 +1,44 @@
+#pragma once
+
+// No invoice number is given twice, even if the database is lost and a backup takes its place. So
+// the highest one is also noted in a file beside the database, FILE-invoice-number.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/store/database.h"
+
+namespace jobmeter {
+
+struct GivenNumber {
+  std::int64_t number = 0;
+  std::string month;
+  std::string payer;
+  std::int64_t total_minor = 0;
+  bool is_void = false;
+};
+
+struct GivenNumbers {
+  std::vector<GivenNumber> known;  // In order.
+  std::int64_t last = 0;           // It may be above those, after a restore.
+};
+
+// From a database of any format.
+GivenNumbers given_numbers(SQLite::Database& sql);
+
+// Those that this database lacks become void in it, and its next number follows them all.
+void keep_numbers_taken(Database& database, const GivenNumbers& given);
+
+// Gives the next numbers to the invoices of the months that are being closed.
+void number_invoices(Database& database, const std::string& after, const std::string& through);
+// Returns the numbers that it made void.
+std::vector<std::string> void_invoice_numbers(Database& database, const std::string& from_month);
+
+std::optional<std::int64_t> noted_last_number(const std::filesystem::path& database);
+// It never lowers the note.
+void note_last_number(const std::filesystem::path& database, std::int64_t number);
+
+}  // namespace jobmeter

@@ -79,6 +79,28 @@ void hide_tables_behind_views(const Database& database) {
   database.sql().exec(script);
 }
 
+std::vector<std::string> queries_for_ends_of_tables(const Database& database) {
+  std::vector<std::string> probes;
+  // These must be there, whatever the file says that it has.
+  for (const char* table : kOpenTables)
+    probes.push_back(fmt::format("SELECT 1 FROM main.{} LIMIT 0", table));
+  for (const auto& [table, rows] : kScopedTables)
+    probes.push_back(fmt::format("SELECT 1 FROM main.{} LIMIT 0", table));
+  Query orders(database, R"(
+      WITH tables AS (SELECT name, sql FROM main.sqlite_master WHERE type = 'table' AND rootpage > 0)
+      SELECT printf('SELECT * FROM main."%w" ORDER BY _rowid_', name) FROM tables
+      WHERE sql NOT LIKE '%WITHOUT%ROWID%'
+      UNION ALL
+      SELECT printf('SELECT 1 FROM main."%w" INDEXED BY "%w" ORDER BY "%w" COLLATE "%w"',
+                    t.name, i.name, c.name, c.coll)
+      FROM tables AS t, pragma_index_list(t.name, 'main') AS i, pragma_index_xinfo(i.name, 'main') AS c
+      WHERE NOT i.partial AND c.seqno = 0 AND c.name IS NOT NULL)");
+  for (std::string ordered; orders.next(ordered);) {
+    for (const char* end : {" LIMIT 1", " DESC LIMIT 1"}) probes.push_back(ordered + end);
+  }
+  return probes;
+}
+
 std::string_view text_in(sqlite3_value* value) {
   const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
   return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))};
@@ -179,6 +201,7 @@ struct ServiceConnection::Open {
   DatabaseFileState file;
   Database database;
   std::int64_t data_version = 0;
+  std::vector<std::string> probes;
 };
 
 ServiceConnection::ServiceConnection(std::filesystem::path path) : path_(std::move(path)) {}
@@ -202,7 +225,15 @@ void ServiceConnection::end() {
 }
 
 void ServiceConnection::check() {
+  if (open_) sqlite3_db_release_memory(open_->database.sql().getHandle());
   begin();
+  try {
+    if (open_->probes.empty()) open_->probes = queries_for_ends_of_tables(open_->database);
+    for (const std::string& probe : open_->probes) Query(open_->database, probe).next();
+  } catch (const std::exception& error) {
+    open_.reset();
+    throw UnreadableError(fmt::format("{}: {}", path_.string(), error.what()));
+  }
   end();
 }
 

@@ -36,7 +36,9 @@ class ServiceConnection {
   explicit ServiceConnection(std::filesystem::path path);
   ~ServiceConnection();
 
-  void check();  // Throws UnreadableError, as a ScopedDatabase would.
+  // Reads both ends of every table and index, from the file and not from memory. Its cost does not
+  // grow with the database. Throws UnreadableError.
+  void check();
 
  private:
   friend class ScopedDatabase;

@@ -15,6 +15,7 @@ namespace jobmeter {
 namespace {
 
 constexpr const char* kHealthPath = "/healthz";
+constexpr const char* kTrialPath = "/jobs";
 constexpr const char* kQuotePath = "/api/v1/quote";
 
 std::string path_in(const std::string& target) { return target.substr(0, target.find('?')); }
@@ -82,6 +83,18 @@ Caller Service::caller_named(const std::string& user) const {
   return caller;
 }
 
+// The list of the latest jobs goes through most of what any page needs, and is quick at any size.
+void Service::check_health(ServiceConnection& connection) const {
+  connection.check();
+  try {
+    const auto jobs = std::ranges::find(routes_, kTrialPath, &Route::pattern);
+    ScopedDatabase store(connection, {.is_administrator = true}, ReadLimits());
+    jobs->answer({settings_.site, kTrialPath, {}, {}, std::time(nullptr), store, settings_.runner});
+  } catch (const std::exception& error) {
+    throw UnreadableError(fmt::format("{}: {}", kTrialPath, error.what()));
+  }
+}
+
 Response Service::visit(const HttpRequest& request, const Identify& identify,
                         Identity& identity) const {
   if (request.method != "GET" && request.method != "HEAD")
@@ -98,7 +111,7 @@ Response Service::visit(const HttpRequest& request, const Identify& identify,
       routes_, [&](const Route& one) { return one.match(target.path).has_value(); });
   ServiceConnection& connection = connection_of_thread(settings_.database);
   if (route != routes_.end() && route->fixed) {
-    if (route->pattern == kHealthPath) connection.check();
+    if (route->pattern == kHealthPath) check_health(connection);
     return *route->fixed;
   }
   identity = identify(request, target.query);

@@ -34,6 +34,7 @@ class Service {
  private:
   std::string without_prefix(const std::string& target) const;
   Caller caller_named(const std::string& user) const;
+  void check_health(ServiceConnection& connection) const;
   Response visit(const HttpRequest& request, const Identify& identify, Identity& identity) const;
 
   ServiceSettings settings_;

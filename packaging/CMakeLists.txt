@@ -32,6 +32,8 @@ install(DIRECTORY submit-check DESTINATION "${examples}" USE_SOURCE_PERMISSIONS 
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION "${CMAKE_INSTALL_DOCDIR}"
         COMPONENT server)
+install(FILES "${PROJECT_SOURCE_DIR}/CHANGELOG.md" DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+        COMPONENT server)
 install(FILES jobmeter.conf DESTINATION /etc/jobmeter
         COMPONENT server_system EXCLUDE_FROM_ALL)
 

@@ -11,6 +11,7 @@
 #include "reconciler/store/charge_store.h"
 #include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/held_runs.h"
+#include "reconciler/store/invoice_numbers.h"
 #include "reconciler/store/invoice_store.h"
 #include "reconciler/store/policy_store.h"
 

@@ -58,6 +58,9 @@ class Puller {
                    cursor_.tried_at / kListHostsEveryS != now_ / kListHostsEveryS;
     cursor_.tried_at = now_;
     cursor_.cluster_is_unknown = false;
+    // Its runs were forgotten.
+    if (request.since && cursor_.asked.begin == cursor_.asked.end && !cursor_.trouble)
+      cursor_ = {path, {first, first}, first, now_, now_};
     // The clock was set back. If Slurm's was ahead too, there is no telling since when.
     if (cursor_.heard_until > now_ + kDayS) start_over(cursor_.asked.begin);
     if (cursor_.asked.begin > now_) start_over(first);

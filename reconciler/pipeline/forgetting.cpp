@@ -12,6 +12,7 @@
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/derive_jobs.h"
 #include "reconciler/pipeline/ingest.h"
+#include "reconciler/store/listed_host_store.h"
 #include "reconciler/store/node_size_store.h"
 #include "reconciler/store/rehearsal.h"
 #include "reconciler/store/source_table.h"
@@ -82,7 +83,8 @@ ForgottenFacts forget_files(Database& database, const Schedulers& schedulers,
   for (const Cluster& cluster : database.clusters()) {
     if (!to_read_again.contains(cluster.id)) continue;
     ingest_again(database, cluster, schedulers, to_read_again[cluster.id]);
-    derive_jobs(database, cluster, *scheduler_named(schedulers, cluster.scheduler).log);
+    derive_jobs(database, with_listed_hosts(database, cluster),
+                *scheduler_named(schedulers, cluster.scheduler).log);
   }
   return all;
 }

@@ -14,6 +14,7 @@
 #include "reconciler/pipeline/progress.h"
 #include "reconciler/pipeline/source_reader.h"
 #include "reconciler/store/checkpointer.h"
+#include "reconciler/store/listed_host_store.h"
 #include "reconciler/store/thread_priority.h"
 
 namespace jobmeter {
@@ -107,13 +108,14 @@ void read_all(const Work& work, RecordPool& pool, const Cluster& cluster, const 
   match_early(logs, record_batches, with_rules(cluster, format), hand_on);
 }
 
-std::vector<CopyDifference> read_and_store(Database& database, const Cluster& cluster,
+std::vector<CopyDifference> read_and_store(Database& database, const Cluster& stored,
                                            const Schedulers& schedulers, Work& work,
                                            IngestResult& result) {
-  const LogFormat& format = *scheduler_named(schedulers, cluster.scheduler).log;
+  const LogFormat& format = *scheduler_named(schedulers, stored.scheduler).log;
   result.files_read += std::ssize(work.logs) + work.records.count();
   if (work.logs.empty() && work.records.count() == 0) return {};
 
+  const Cluster cluster = with_listed_hosts(database, stored);
   std::int64_t total_bytes = work.records.bytes();
   for (const Source& source : work.logs) total_bytes += source.size;
   ProgressBar progress("Reading", total_bytes);

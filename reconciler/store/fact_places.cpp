@@ -48,10 +48,11 @@ ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id) {
   for (const char* table : {"conflict", "event"})
     run(fmt::format("DELETE FROM {} WHERE source_id = ?", table));
   // Without a cursor, sacct would be asked only from last month on.
-  run("UPDATE export_cursor SET asked_until = asked_from "
+  run("UPDATE export_cursor SET asked_until = asked_from, heard_until = asked_from, trouble = NULL "
       "WHERE path = (SELECT path FROM source WHERE id = ?)");
   run("DELETE FROM folder_note WHERE cluster_id = (SELECT cluster_id FROM source WHERE id = ?)");
-  run("DELETE FROM overlap WHERE ? IN (source_id, other_id)");
+  for (const char* table : {"overlap", "zone_clash"})
+    run(fmt::format("DELETE FROM {} WHERE ? IN (source_id, other_id)", table));
   run("UPDATE source SET file_state = NULL, resume_line = NULL, trouble = NULL, timezone = NULL, "
       "logged_cluster = NULL, field_list = NULL WHERE id = ?");
   run("DELETE FROM run_record WHERE record_id IN (SELECT id FROM node_record WHERE source_id = ?)");

@@ -10,7 +10,6 @@
 
 #include "reconciler/billing/invoice.h"
 #include "reconciler/store/database.h"
-#include "reconciler/store/invoice_numbers.h"
 
 namespace jobmeter {
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <ctime>
 #include <filesystem>
@@ -152,19 +153,34 @@ class SacctClient : public ExportClient {
   }
 
   void ask(Period period, const std::string& choice, const std::string& path) {
+    try {
+      ask_for_fields(period, choice, path);
+    } catch (const std::runtime_error& error) {
+      if (fields_ == kSacctFields ||
+          std::string_view(error.what()).find("Invalid field") == std::string::npos)
+        throw;
+      fields_ = kSacctFields;
+      ask_for_fields(period, choice, path);
+    }
+  }
+
+  void ask_for_fields(Period period, const std::string& choice, const std::string& path) {
     AnswerFile file(path);
     // In a federation, it may otherwise answer for all the members.
     const std::string complaints = programs_.run(
         {"sacct", "--allusers", "--duplicates", "--parsable2", "--noconvert",
          cluster_.empty() ? "--local" : "--clusters=" + cluster_, choice,
          "--starttime=" + sacct_time(period.begin), "--endtime=" + sacct_time(period.end),
-         "--delimiter=" + delimiter_, fmt::format("--format={}", kSacctFields)},
+         "--delimiter=" + delimiter_, "--format=" + fields_},
         [&](std::string_view bytes) { file.add(bytes); });
     file.check_whole(complaints);
   }
 
   const std::string cluster_;
   const SlurmPrograms programs_;
+  // Where a step logs no CPU time, TRESUsageInTot has it. Before Slurm 18.08, naming it is fatal.
+  std::string fields_ =
+      boost::replace_last_copy(std::string(kSacctFields), ",", ",TRESUsageInTot,");
   std::string delimiter_;
 };
 

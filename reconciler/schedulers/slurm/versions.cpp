@@ -85,6 +85,10 @@ MergedRun merged_exports(const Run& stored, const Run& read) {
   Run& kept = result.kept;
   const bool conflicts = !is_revised && exports_conflict(stored, read);
   if (!conflicts) add_what_it_lacks(kept, read_stands ? stored : read);
+  // An answer with more steps may show that one of them never reported its CPU time.
+  const Run& fuller = read.launched_steps > stored.launched_steps ? read : stored;
+  if (is_revised && read.launched_steps != stored.launched_steps && !fuller.logged_cput_s)
+    std::tie(kept.logged_cput_s, kept.used) = std::tie(fuller.logged_cput_s, fuller.used);
   if (was_asked(kept)) {
     kept.flags &= ~(kConflict | kUnsettled);
     if (both_asked) kept.location = stored.location;

@@ -19,6 +19,8 @@ with open(f"{folder}/jobs.json") as file:
 fault = state["fault"]
 if state["down_from"] is not None and end > state["down_from"]:
     sys.exit("sacct: error: Problem talking to the database: Connection refused")
+if fault == "old" and "TRESUsageInTot" in options["format"]:
+    sys.exit('sacct: error: Invalid field requested: "TRESUsageInTot"')
 if fault == "alarm":
     os.kill(os.getpid(), signal.SIGALRM)
 if fault == "noisy":

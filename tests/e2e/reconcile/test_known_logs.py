@@ -3,6 +3,8 @@
 import csv
 import gzip
 import json
+import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,8 @@ import pytest
 CASES = Path(__file__).resolve().parents[2] / "data" / "cases"
 with (CASES / "expected.tsv").open() as table:
     EXPECTED = list(csv.reader(table, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
+with (CASES / "sentences.tsv").open() as table:
+    FALSE_SENTENCES = list(csv.reader(table, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
 PUBLIC_LOGS = ["pbspro10-steele", "torque2-firefly", "pbspro13-laramie", "pbspro2021-casper"]
 
 
@@ -21,6 +25,19 @@ def test_case(site, case, options, query, rows):
     site.run("reconcile", "--strict", *arguments, CASES / f"{case}.log")
     assert rows == ";".join("|".join("" if value is None else str(value) for value in row)
                             for row in site.query(query))
+
+
+@pytest.mark.parametrize("case, command, sentence", FALSE_SENTENCES,
+                         ids=[row[0] for row in FALSE_SENTENCES])
+def test_a_false_sentence_is_not_printed(site, case, command, sentence):
+    def printed_by(*words):
+        return subprocess.run(site.command(*words), env=site.environment, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    result = printed_by("reconcile", CASES / f"{case}.log")
+    if command != "reconcile":
+        result = printed_by(command)
+        assert result.returncode == 0
+    assert result.stdout and not re.search(sentence, " ".join(result.stdout.split()))
 
 
 @pytest.mark.parametrize("name", PUBLIC_LOGS)

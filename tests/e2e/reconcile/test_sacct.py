@@ -156,13 +156,24 @@ def test_records_wait_until_sacct_has_named_their_cluster(site, sacct):
     assert site.query("SELECT cluster, cput_s FROM runs") == [("elm", 7000)]
 
 
-def test_forgetting_sacct_starts_over(site, sacct):
-    sacct.has(job(1, NOW - DAY_S))
-    site.run("reconcile", "--sacct", "--since", date(2))
-    site.run("forget", "--file", "sacct")
+def test_forgetting_sacct_needs_yes_and_then_asks_from_the_same_first_day(site, sacct):
+    sacct.has(job(1, NOW - 9 * DAY_S), job(2, NOW - 2 * DAY_S), job(3, NOW - DAY_S))
+    site.run("reconcile", "--sacct", "--since", date(3))
+    refusal = site.run("forget", "--file", "sacct", status=1).stderr
+    assert "2 runs cannot be read again, as slurmdbd may have purged" in refusal
+    assert job_ids(site) == [2, 3]
+    site.run("forget", "--file", "sacct", "--yes")
     assert job_ids(site) == []
+    site.run("reconcile", "--sacct")
+    assert job_ids(site) == [2, 3]
+
+
+def test_forgetting_sacct_starts_over_with_another_day_and_name(site, sacct):
+    sacct.has(job(1, NOW - 4 * DAY_S), job(2, NOW - DAY_S))
+    site.run("reconcile", "--sacct", "--since", date(5))
+    site.run("forget", "--file", "sacct", "--yes")
     site.run("reconcile", "--sacct", "--since", date(2), "--cluster", "other")
-    assert site.query("SELECT cluster FROM runs") == [("other",)]
+    assert site.query("SELECT cluster, job_id FROM runs") == [("other", "2")]
 
 
 def test_a_job_that_was_held_while_it_ran_is_found(site, sacct):
@@ -211,8 +222,9 @@ def test_a_full_disk_cuts_no_answer_short(site, sacct):
     assert len(job_ids(site)) == 100
 
 
-def test_a_grumble_about_slurm_conf_stops_nothing(site, sacct):
-    sacct.has(job(1, NOW - DAY_S), fault="noisy")
+@pytest.mark.parametrize("fault", ["noisy", "old"])
+def test_a_grumble_about_slurm_conf_or_a_newer_field_stops_nothing(site, sacct, fault):
+    sacct.has(job(1, NOW - DAY_S), fault=fault)
     site.run("reconcile", "--sacct", "--since", date(2))
     assert job_ids(site) == [1]
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "parsers/slurm/alignment.h"
 #include "parsers/x3.h"
 
 namespace jobmeter {
@@ -10,57 +11,7 @@ namespace {
 
 using namespace grammar;
 
-constexpr std::array<std::string_view, kFieldCount - 2> kFieldNames = {"JobID",
-                                                                       "JobIDRaw",
-                                                                       "Cluster",
-                                                                       "User",
-                                                                       "Group",
-                                                                       "Account",
-                                                                       "Partition",
-                                                                       "QOS",
-                                                                       "Submit",
-                                                                       "Eligible",
-                                                                       "Start",
-                                                                       "End",
-                                                                       "Elapsed",
-                                                                       "ElapsedRaw",
-                                                                       "Suspended",
-                                                                       "Timelimit",
-                                                                       "TimelimitRaw",
-                                                                       "State",
-                                                                       "ExitCode",
-                                                                       "NNodes",
-                                                                       "AllocCPUS",
-                                                                       "AllocTRES",
-                                                                       "ReqTRES",
-                                                                       "AllocGRES",
-                                                                       "ReqMem",
-                                                                       "NodeList",
-                                                                       "TotalCPU",
-                                                                       "UserCPU",
-                                                                       "SystemCPU",
-                                                                       "MaxRSS",
-                                                                       "ConsumedEnergyRaw",
-                                                                       "JobName",
-                                                                       "ArrayJobId",
-                                                                       "ArrayTaskId",
-                                                                       "HetJobId",
-                                                                       "HetJobOffset"};
-
 using FieldAlias = std::pair<std::string_view, Field>;
-
-constexpr auto kSacctAliases = std::to_array<FieldAlias>({{"NCPUS", Field::kAllocCpus},
-                                                          {"AllocNodes", Field::kNodes},
-                                                          {"Comment", Field::kOtherText},
-                                                          {"WorkDir", Field::kOtherText},
-                                                          {"SubmitLine", Field::kOtherText},
-                                                          {"Constraints", Field::kOtherText},
-                                                          {"Extra", Field::kOtherText},
-                                                          {"AdminComment", Field::kOtherText},
-                                                          {"SystemComment", Field::kOtherText},
-                                                          {"StdIn", Field::kOtherText},
-                                                          {"StdOut", Field::kOtherText},
-                                                          {"StdErr", Field::kOtherText}});
 
 // The rest of its keys are sacct's names, or are not used.
 constexpr auto kJobcompKeys = std::to_array<FieldAlias>({{"JobId", Field::kJobIdRaw},
@@ -75,15 +26,11 @@ constexpr auto kJobcompKeys = std::to_array<FieldAlias>({{"JobId", Field::kJobId
                                                          {"ProcCnt", Field::kAllocCpus},
                                                          {"WorkDir", Field::kOtherText},
                                                          {"Tres", Field::kReqTres},
-                                                         {"Gres", Field::kAllocGres},
+                                                         {"Gres", Field::kReqGres},
                                                          {"SubmitTime", Field::kSubmit},
                                                          {"EligibleTime", Field::kEligible},
                                                          {"PackJobId", Field::kHetJobId},
                                                          {"PackJobOffset", Field::kHetJobOffset}});
-
-bool same_in_any_case(std::string_view one, std::string_view other) {
-  return std::ranges::equal(one, other, [](char a, char b) { return (a | 0x20) == (b | 0x20); });
-}
 
 // Collects the pieces between delimiters.
 struct Pieces {
@@ -121,27 +68,7 @@ std::optional<Layout> layout_with(std::string_view line, std::string_view delimi
     if (name.empty() || run_length<is_letter>(name) != name.size()) return std::nullopt;
     layout.columns.push_back(field_named(name));
   }
-  const bool has_id = layout.has(Field::kJobId) || layout.has(Field::kJobIdRaw);
-  return has_id && layout.columns.size() <= kMostColumns ? std::optional(layout) : std::nullopt;
-}
-
-// With a comma as the delimiter, host lists and TRES hold it too. sacct sorts a TRES list by name.
-void rejoin_lists(std::vector<std::string_view>& pieces, const Layout& layout) {
-  for (std::size_t i = 0; i < layout.columns.size() && pieces.size() > layout.columns.size();) {
-    const std::string_view piece = pieces[i];
-    const std::string_view next = pieces[i + 1];
-    const bool in_brackets =
-        !is_users_text(layout.columns[i]) && piece.rfind('[') + 1 > piece.rfind(']') + 1;
-    const bool in_tres =
-        (layout.columns[i] == Field::kAllocTres || layout.columns[i] == Field::kReqTres) &&
-        !piece.empty() && next.find('=') != next.npos && next > piece.substr(piece.rfind(',') + 1);
-    if (!in_brackets && !in_tres) {
-      ++i;
-      continue;
-    }
-    pieces[i] = {piece.data(), next.data() + next.size()};
-    pieces.erase(pieces.begin() + static_cast<std::ptrdiff_t>(i) + 1);
-  }
+  return layout.is_usable() ? std::optional(layout) : std::nullopt;
 }
 
 struct JobcompFields {
@@ -149,10 +76,13 @@ struct JobcompFields {
     const std::string_view key = key_and_equals.substr(0, key_and_equals.size() - 1);
     const auto* const alias = std::ranges::find(kJobcompKeys, key, &FieldAlias::first);
     field = alias == kJobcompKeys.end() ? field_named(key) : alias->second;
+    if (alias == kJobcompKeys.end() && field == Field::kOtherText) field = Field::kOther;  // WcKey.
   }
 
   // A user's text runs to the key that follows it. That is ambiguous if it holds this key too.
   std::size_t value_length(std::string_view rest) {
+    if (field == Field::kReqGres && rest.starts_with("PER_"))  // Such lists have blanks.
+      return std::min(rest.find(" Account="), rest.size());
     if (!is_users_text(field)) return std::min(rest.find(' '), rest.size());
     const std::string_view next_key = field == Field::kJobName ? " JobState=" : " ReservationName=";
     row.is_ambiguous = row.is_ambiguous || rest.find(next_key) != rest.rfind(next_key);
@@ -177,19 +107,11 @@ const auto kJobcompRecord = (kJobcompField | RunOf<is_word_byte>()) % +x3::lit('
 
 }  // namespace
 
-std::string_view name_of(Field field) { return kFieldNames.at(static_cast<std::size_t>(field)); }
-
-Field field_named(std::string_view name) {
-  for (std::size_t i = 0; i < kFieldNames.size(); ++i) {
-    if (same_in_any_case(kFieldNames[i], name)) return static_cast<Field>(i);
-  }
-  for (const auto& [alias, field] : kSacctAliases) {
-    if (same_in_any_case(alias, name)) return field;
-  }
-  return Field::kOther;
-}
-
 bool Layout::has(Field field) const { return std::ranges::count(columns, field) > 0; }
+
+bool Layout::is_usable() const {
+  return (has(Field::kJobId) || has(Field::kJobIdRaw)) && columns.size() <= kMostColumns;
+}
 
 // The delimiter follows the first name. Of those that fit, the right one leaves the fewest unknown.
 std::optional<Layout> layout_of_header(std::string_view line) {
@@ -228,23 +150,10 @@ std::optional<SlurmRow> parse_sacct_row(std::string_view text, const Layout& lay
     if (!text.ends_with(layout.delimiter)) return std::nullopt;
     text.remove_suffix(layout.delimiter.size());
   }
-  std::vector<std::string_view> pieces = split_at(text, layout.delimiter, columns.size());
-  if (layout.delimiter == ",") rejoin_lists(pieces, layout);
+  const std::vector<std::string_view> pieces = split_at(text, layout.delimiter, columns.size());
   if (pieces.size() < columns.size()) return std::nullopt;
+  if (pieces.size() > columns.size()) return aligned_row(pieces, layout);
   std::optional<SlurmRow> row(std::in_place);
-  if (pieces.size() > columns.size()) {
-    const auto first = std::ranges::find_if(columns, is_users_text);
-    if (first == columns.end()) return std::nullopt;
-    const auto last = std::find_if(columns.rbegin(), columns.rend(), is_users_text).base();
-    row->is_ambiguous =
-        std::any_of(first, last, [](Field field) { return field < Field::kJobName; });
-    const auto text_column =
-        layout.has(Field::kJobName) ? std::ranges::find(columns, Field::kJobName) : first;
-    const auto from = pieces.begin() + (text_column - columns.begin());
-    const auto to = from + (std::ssize(pieces) - std::ssize(columns));
-    *from = {from->data(), to->data() + to->size()};
-    pieces.erase(from + 1, to + 1);
-  }
   for (std::size_t i = 0; i < columns.size(); ++i) (*row)[columns[i]] = pieces[i];
   return row;
 }

@@ -9,53 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "parsers/slurm/fields.h"
+
 namespace jobmeter {
-
-// The fields that jobmeter uses, by sacct's names. jobcomp's keys are mapped to these.
-enum class Field : std::uint8_t {
-  kJobId,
-  kJobIdRaw,
-  kCluster,
-  kUser,
-  kGroup,
-  kAccount,
-  kPartition,
-  kQos,
-  kSubmit,
-  kEligible,
-  kStart,
-  kEnd,
-  kElapsed,
-  kElapsedRaw,
-  kSuspended,
-  kTimelimit,
-  kTimelimitRaw,
-  kState,
-  kExitCode,
-  kNodes,
-  kAllocCpus,
-  kAllocTres,
-  kReqTres,
-  kAllocGres,
-  kReqMem,
-  kNodeList,
-  kTotalCpu,
-  kUserCpu,
-  kSystemCpu,
-  kMaxRss,
-  kEnergy,
-  kJobName,
-  kArrayJobId,
-  kArrayTaskId,
-  kHetJobId,
-  kHetJobOffset,  // Only jobcomp has these four.
-  kOtherText,     // Written by users, like the name.
-  kOther,
-};
-inline constexpr std::size_t kFieldCount = static_cast<std::size_t>(Field::kOther) + 1;
-
-std::string_view name_of(Field field);
-Field field_named(std::string_view name);  // In any case.
 
 struct SlurmRow {
   std::string_view& operator[](Field field) { return values[static_cast<std::size_t>(field)]; }
@@ -69,6 +25,7 @@ struct SlurmRow {
 // The columns of one export.
 struct Layout {
   bool has(Field field) const;
+  bool is_usable() const;  // It has a job's id, and no more than kMostColumns.
 
   std::vector<Field> columns;
   std::string delimiter = "|";
@@ -80,14 +37,9 @@ inline constexpr std::size_t kMostColumns = 256;
 // Nothing if the line is no header with a JobID or JobIDRaw.
 std::optional<Layout> layout_of_header(std::string_view line);
 
-constexpr bool is_users_text(Field field) {
-  return field == Field::kJobName || field == Field::kOtherText;
-}
-
 std::size_t count_delimiters(std::string_view text, std::string_view delimiter);
 
-// sacct escapes nothing, so delimiters that are too many belong to the user's text. Nothing if
-// there are too few, or too many with no such column.
+// Nothing if it has too few delimiters, or too many and no column that may hold them.
 std::optional<SlurmRow> parse_sacct_row(std::string_view text, const Layout& layout);
 
 // Whether the text reaches the last key of a jobcomp record.

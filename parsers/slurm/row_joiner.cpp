@@ -1,9 +1,10 @@
 #include "parsers/slurm/row_joiner.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
-#include "parsers/slurm/values.h"
+#include "parsers/slurm/alignment.h"
 #include "parsers/text.h"
 
 namespace jobmeter {
@@ -11,22 +12,28 @@ namespace {
 
 using FormKind = ExportForm::Kind;
 
-const Layout& xdmod_layout() {
-  static const Layout kLayout = layout_of_header(
-                                    "JobID|JobIDRaw|Cluster|Partition|QOS|Account|Group|GID|User|"
-                                    "UID|Submit|Eligible|Start|End|"
-                                    "Elapsed|ExitCode|State|NNodes|NCPUS|ReqCPUS|ReqMem|ReqTRES|"
-                                    "AllocTRES|Timelimit|NodeList|JobName")
-                                    .value();
-  return kLayout;
+Layout xdmod_layout(const std::string& qos, const std::string& tres) {
+  return {fields_of_format("JobID,JobIDRaw,Cluster,Partition," + qos +
+                           "Account,Group,GID,User,UID,Submit,Eligible,Start,End,Elapsed,ExitCode,"
+                           "State,NNodes,NCPUS,ReqCPUS,ReqMem," +
+                           tres + "Timelimit,NodeList,JobName")};
 }
 
-bool is_xdmod_row(std::string_view line) {
-  const auto row = parse_sacct_row(line, xdmod_layout());
-  return row && parse_slurm_job_id((*row)[Field::kJobId]) &&
-         parse_slurm_time((*row)[Field::kSubmit]) &&
-         parse_slurm_duration_ms((*row)[Field::kElapsed]) &&
-         parse_slurm_exit((*row)[Field::kExitCode]);
+// Only one of them fits a row: every job has a ReqTRES, and most have no ReqGRES.
+std::optional<ExportForm> xdmod_form_of(std::string_view line) {
+  // What its releases have asked for, from the newest to the oldest.
+  static const std::array kLayouts = {xdmod_layout("QOS,", "ReqTRES,AllocTRES,"),
+                                      xdmod_layout("", "ReqTRES,AllocTRES,"),
+                                      xdmod_layout("", "ReqGRES,ReqTRES,"), xdmod_layout("", "")};
+  for (const Layout& layout : kLayouts) {
+    const auto row = parse_sacct_row(line, layout);
+    const auto fits = [&](Field field) { return fits_column(field, (*row)[field]); };
+    if (!row || !std::ranges::all_of(layout.columns, fits) || (*row)[Field::kElapsed].empty())
+      continue;
+    if (&layout == &kLayouts[1] && (*row)[Field::kReqTres].empty()) continue;
+    return ExportForm{FormKind::kXdmod, layout};
+  }
+  return std::nullopt;
 }
 
 std::size_t delimiters_of_a_row(const Layout& layout) {
@@ -41,9 +48,7 @@ std::optional<ExportForm> form_begun_by(std::string_view line,
     return ExportForm{FormKind::kJobcomp};
   if (auto layout = layout_of_header(line))
     return ExportForm{FormKind::kWithHeader, std::move(*layout)};
-  if (!fields)
-    return is_xdmod_row(line) ? std::optional(ExportForm{FormKind::kXdmod, xdmod_layout()})
-                              : std::nullopt;
+  if (!fields) return xdmod_form_of(line);
   ExportForm form{FormKind::kNamedFields, *fields};
   const std::size_t delimiters = count_delimiters(line, fields->delimiter);
   form.layout.ends_in_delimiter =

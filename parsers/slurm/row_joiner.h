@@ -13,10 +13,10 @@ namespace jobmeter {
 
 // What kind of Slurm's files this is.
 struct ExportForm {
-  enum class Kind : std::uint8_t { kWithHeader, kNamedFields, kXdmod, kJobcomp };
+  enum class Kind : std::uint8_t { kWithHeader, kNamedFields, kXdmod, kJobcomp, kJson };
 
   Kind kind = Kind::kWithHeader;
-  Layout layout;  // Not of a jobcomp file.
+  Layout layout;  // Not of a jobcomp file or JSON.
 };
 
 // By one line. `fields` is the layout to expect where there is no header.

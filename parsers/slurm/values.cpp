@@ -1,5 +1,7 @@
 #include "parsers/slurm/values.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <chrono>
 #include <cmath>
@@ -36,19 +38,34 @@ struct Numbers {
       thousandths = thousandths * 10 + (i < digits.size() ? digits[i] - '0' : 0);
   }
   void drop_days() { days = 0; }
+  // From Z, UTC, +01, +0100 or -03:30.
+  bool set_offset(std::string_view text) {
+    offset_s = 0;
+    if (is_letter(text[0])) return true;
+    const auto two_digits = [&](std::size_t at) { return *parse_integer(text.substr(at, 2)); };
+    const std::int64_t minutes = text.size() > 3 ? two_digits(text.size() - 2) : 0;
+    offset_s = (text[0] == '-' ? -60 : 60) * (two_digits(1) * 60 + minutes);
+    return two_digits(1) < 24 && minutes < 60;
+  }
 
   std::array<std::int64_t, 6> all{};
   std::size_t count = 0;
   std::int64_t days = 0;
   std::int64_t thousandths = 0;
+  std::optional<std::int64_t> offset_s;
 };
 
 template <int Least, int Most>
 const auto kDigits = x3::uint_parser<std::uint32_t, 10, Least, Most>()[kCall<&Numbers::push>];
 
+const x3::uint_parser<std::uint32_t, 10, 2, 2> kTwoDigits;
+const auto kUtcOffset =
+    x3::raw[x3::lit('Z') | "UTC" | "GMT" |
+            ((x3::lit('+') | '-') >> kTwoDigits >> -(-x3::lit(':') >> kTwoDigits))]
+           [kCall<&Numbers::set_offset>];
 const auto kWallClock = kDigits<4, 4> >> '-' >> kDigits<2, 2> >> '-' >> kDigits<2, 2> >>
                         (x3::lit('T') | ' ') >> kDigits<2, 2> >> ':' >> kDigits<2, 2> >>
-                        ':' >> kDigits<2, 2> >> x3::eoi;
+                        ':' >> kDigits<2, 2> >> -(-x3::lit(' ') >> kUtcOffset) >> x3::eoi;
 const auto kDays = (x3::uint_parser<std::uint32_t, 10, 1, 9>()[kCall<&Numbers::set_days>] >> '-') |
                    x3::eps[kCall<&Numbers::drop_days>];
 const auto kSlurmDuration =
@@ -92,6 +109,42 @@ const auto kTres =
       ',') >>
     x3::eoi;
 
+struct GresList {
+  void set_per(std::string_view word) {
+    per = word == "JOB"    ? Gres::Per::kJob
+          : word == "NODE" ? Gres::Per::kNode
+                           : Gres::Per::kTaskOrSocket;
+  }
+  // A name's number is its bytes, lowest first.
+  bool add(std::string_view name) {
+    entries.push_back({.name = name == "7696487"   ? "gpu"
+                               : name == "7565421" ? "mps"
+                                                   : name,
+                       .per = per});
+    return entries.size() <= kMostTres;
+  }
+  // A type may begin with a digit too, as in 2080ti.
+  void add_type_or_count(std::string_view text) {
+    const auto count = parse_slurm_size(text);
+    if (count && count->per == 0) {
+      entries.back().count = count->bytes;
+    } else {
+      entries.back().type = text;
+    }
+  }
+
+  std::vector<Gres> entries;
+  Gres::Per per = Gres::Per::kJob;
+};
+
+constexpr bool is_gres_byte(char c) { return is_tres_byte(c) && c != ':' && c != ' '; }
+
+const auto kGresPer = "PER_" >> x3::raw[RunOf<is_letter>()][kCall<&GresList::set_per>] >> ':';
+const auto kGresEntry =
+    -kGresPer >> x3::raw[RunOf<is_gres_byte>()][kCall<&GresList::add>] >>
+    x3::repeat(0, 2)[':' >> x3::raw[RunOf<is_gres_byte>()][kCall<&GresList::add_type_or_count>]];
+const auto kGres = -(kGresEntry % (x3::lit(',') | ' ')) >> x3::eoi;
+
 }  // namespace
 
 std::optional<SlurmJobId> parse_slurm_job_id(std::string_view text) {
@@ -108,7 +161,9 @@ std::optional<SlurmTime> parse_slurm_time(std::string_view text) {
       std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
   if (!date.ok() || hour > 23 || minute > 59 || second > 60) return std::nullopt;
   const std::chrono::sys_seconds midnight = std::chrono::sys_days(date);
-  return SlurmTime{midnight.time_since_epoch().count() + hour * 3600 + minute * 60 + second, true};
+  const std::int64_t on_clock_s =
+      midnight.time_since_epoch().count() + hour * 3600 + minute * 60 + second;
+  return SlurmTime{on_clock_s - numbers.offset_s.value_or(0), !numbers.offset_s};
 }
 
 std::optional<std::int64_t> parse_slurm_duration_ms(std::string_view text) {
@@ -117,6 +172,13 @@ std::optional<std::int64_t> parse_slurm_duration_ms(std::string_view text) {
   std::int64_t seconds = 0;
   for (std::size_t i = 0; i < numbers.count; ++i) seconds = seconds * 60 + numbers.all[i];
   return (numbers.days * 86'400 + seconds) * 1000 + numbers.thousandths;
+}
+
+std::string format_slurm_duration(std::int64_t seconds, std::int64_t milliseconds) {
+  if (seconds < 3600 && milliseconds > 0)
+    return fmt::format("{:02}:{:02}.{:03}", seconds / 60, seconds % 60, milliseconds);
+  const std::string days = seconds >= 86'400 ? fmt::format("{}-", seconds / 86'400) : "";
+  return days + format_duration(seconds % 86'400);
 }
 
 std::optional<SlurmSize> parse_slurm_size(std::string_view text) {
@@ -137,6 +199,12 @@ std::optional<std::vector<Resource>> parse_tres(std::string_view text) {
   TresList list;
   list.entries.reserve(kUsualCount);
   if (!parses_start(text, kTres, list)) return std::nullopt;
+  return std::move(list.entries);
+}
+
+std::optional<std::vector<Gres>> parse_gres(std::string_view text) {
+  GresList list;
+  if (!parses_start(text, kGres, list)) return std::nullopt;
   return std::move(list.entries);
 }
 

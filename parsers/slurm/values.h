@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,7 +20,8 @@ struct SlurmJobId {
 };
 std::optional<SlurmJobId> parse_slurm_job_id(std::string_view text);
 
-// Epoch seconds, or YYYY-MM-DDTHH:MM:SS on some wall clock.
+// Epoch seconds, or YYYY-MM-DDTHH:MM:SS. That is on some wall clock, unless it ends in Z, UTC or an
+// offset such as +0100.
 struct SlurmTime {
   std::int64_t seconds = 0;  // Since 1970-01-01 00:00 on that clock.
   bool is_wall_clock = false;
@@ -28,6 +30,9 @@ std::optional<SlurmTime> parse_slurm_time(std::string_view text);
 
 // From [D-][HH:]MM:SS[.mmm].
 std::optional<std::int64_t> parse_slurm_duration_ms(std::string_view text);
+
+// As sacct writes it, with milliseconds only under an hour.
+std::string format_slurm_duration(std::int64_t seconds, std::int64_t milliseconds = 0);
 
 // `3176K`, `9.33M` or a plain count of bytes. ReqMem may end in c, for each CPU, or n, for each
 // node.
@@ -48,5 +53,19 @@ inline constexpr std::size_t kMostTres = 256;
 
 // `cpu=2,gres/gpu:a100=1,mem=2G`, with kMostTres entries at most.
 std::optional<std::vector<Resource>> parse_tres(std::string_view text);
+
+// An entry of AllocGRES or ReqGRES, which Slurm had up to 20.02.
+struct Gres {
+  enum class Per : std::uint8_t { kJob, kNode, kTaskOrSocket };
+
+  std::string_view name;
+  std::string_view type;
+  std::int64_t count = 1;
+  Per per = Per::kJob;
+};
+
+// `gpu:2,mic`, `gpu:a100:2` or `PER_NODE:gpu:2 PER_JOB:mps:50`, with kMostTres entries at most.
+// Some releases write a number for the name, which is turned back for `gpu` and `mps`.
+std::optional<std::vector<Gres>> parse_gres(std::string_view text);
 
 }  // namespace jobmeter

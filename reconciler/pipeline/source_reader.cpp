@@ -98,6 +98,7 @@ class SourceReader {
     if (!source.file_state.empty())
       (resumes ? batch_.resumed : batch_.restarted).push_back(source.id);
     handed_on_at_ = 0;
+    const std::size_t findings_before = findings();
     const NextLine next_line = [&] {
       hand_on_if_due(input);
       return input.next_line();
@@ -106,6 +107,13 @@ class SourceReader {
         source.kind == Source::Kind::kLog
             ? log_->read(source, resumes && source.cursor->resume_offset > 0, next_line)
             : read_node_records(source, next_line);
+    // A folder has a log for each quiet day too, and a log that grows was read before.
+    if (source.kind == Source::Kind::kLog && source.origin == Source::Origin::kNamed &&
+        !source.cursor && !source.was_asked_for && findings() == findings_before) {
+      notify(source, Notice::Kind::kWarning,
+             input.bytes_read() == 0 ? "it gives no run, as it is empty"
+                                     : "it gives no run, as it tells of no job's end");
+    }
     if (source.file_state.empty()) return;  // A pipe.
     const Position resume =
         open_end ? open_end->start : Position{input.next_line_number(), 1, input.bytes_read()};
@@ -151,7 +159,13 @@ class SourceReader {
     hand_on(finished_file_bytes_ + input.file_bytes_read());
   }
 
+  // How much the logs have given so far, that the user sees in the end or as a message.
+  std::size_t findings() const {
+    return findings_handed_on_ + batch_.size() + batch_.notices.size();
+  }
+
   void hand_on(std::int64_t file_bytes_read) {
+    findings_handed_on_ = findings();
     items_since_cursors_ += batch_.size();
     batch_.file_bytes_read = file_bytes_read;
     batch_.next_day_time = day_time_;
@@ -174,6 +188,7 @@ class SourceReader {
   std::int64_t day_time_ = 0;
   std::size_t items_since_cursors_ = 0;
   std::size_t items_between_cursors_ = kFewestItemsBetweenCursors;
+  std::size_t findings_handed_on_ = 0;
   std::int64_t handed_on_at_ = 0;
   std::int64_t finished_file_bytes_ = 0;
 };

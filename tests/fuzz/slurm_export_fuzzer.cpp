@@ -32,8 +32,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::ostringstream copy;
   Patcher patcher(copy);
   patcher.take(file);
-  kSlurm.log->rewrite(
-      source, lines_of(file), [](const Run&) { return 1; }, patcher);
+  try {
+    kSlurm.log->rewrite(
+        source, lines_of(file), [](const Run&) { return 1; }, patcher);
+  } catch (const NotALog&) {
+    return 0;  // It is JSON.
+  }
   patcher.copy_the_rest();
   if (std::ranges::count(copy.str(), '\n') > std::ranges::count(file, '\n')) std::abort();
   return 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "parsers/pbs/record.h"
 
 namespace jobmeter {
@@ -11,6 +13,16 @@ bool has_bare_carriage_returns(const LogEntry& entry) {
   const std::size_t end = entry.text.find('\r');
   return entry.may_grow && end != entry.text.npos &&
          parse_record(std::string_view(entry.text).substr(end + 1));
+}
+
+std::string not_a_log(std::string_view cause) {
+  return fmt::format("this is not a Torque or PBS accounting log ({})", cause);
+}
+
+// A file that no scheduler knows by its content ends up here, so this speaks of Slurm's too.
+bool has_columns(std::string_view text) {
+  constexpr int kFewestBars = 3;
+  return std::ranges::count(text.substr(0, text.find('\n')), '|') >= kFewestBars;
 }
 
 std::string describe_first_line(const LogEntry& entry, const Flaw& flaw) {
@@ -28,7 +40,7 @@ void LogCheck::see(const LogEntry& entry) {
   constexpr std::int64_t kMostLeadingLines = 10'000;
   constexpr std::int64_t kMostLeadingBytes = std::int64_t{64} << 20;
   if (!passed_ && has_bare_carriage_returns(entry)) {
-    first_flaw_ = "its lines end in a carriage return alone; convert them to newlines";
+    refusal_ = not_a_log("its lines end in a carriage return alone; convert them to newlines");
     ++stray_lines_;
     finish();
   }
@@ -36,14 +48,17 @@ void LogCheck::see(const LogEntry& entry) {
   if (passed_) return;
   const Flaw flaw = explain_non_record(entry.text);
   if (entry.may_grow && flaw.cut_short) return;  // The day's first record, being written.
-  if (stray_lines_++ == 0) first_flaw_ = describe_first_line(entry, flaw);
+  if (stray_lines_++ == 0) {
+    refusal_ = has_columns(entry.text)
+                   ? "this has columns, but no header with a JobID. If it is sacct's output, name "
+                     "its columns with --sacct-format"
+                   : not_a_log(describe_first_line(entry, flaw));
+  }
   if (stray_lines_ > kMostLeadingLines || entry.start.offset > kMostLeadingBytes) finish();
 }
 
 void LogCheck::finish() const {
-  if (!passed_ && stray_lines_ > 0) {
-    throw NotALog(fmt::format("this is not a Torque or PBS accounting log ({})", first_flaw_));
-  }
+  if (!passed_ && stray_lines_ > 0) throw NotALog(refusal_);
 }
 
 }  // namespace jobmeter

@@ -20,7 +20,7 @@ class LogCheck {
  private:
   bool passed_ = false;
   std::int64_t stray_lines_ = 0;
-  std::string first_flaw_;
+  std::string refusal_;
 };
 
 }  // namespace jobmeter

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "parsers/slurm/values.h"
 #include "parsers/text.h"
@@ -50,35 +51,91 @@ void read_node_list(const SlurmRow& row, Run& run) {
   run.node_count = count;
 }
 
-// gres/gpu counts the same GPUs as gres/gpu:TYPE, which may come without it.
-void read_gpus(const TresList& tres, Run& run) {
-  constexpr std::string_view kTyped = "gres/gpu:";
-  std::int64_t typed = 0;
-  for (const auto& [name, value] : tres) {
-    if (!name.starts_with(kTyped)) continue;
-    typed += count_in(value, name).value_or(0);
-    (run.gpu_type += run.gpu_type.empty() ? "" : ",") += valid_utf8(name.substr(kTyped.size()));
-  }
-  run.gpu_count = std::min(
-      std::max(typed, count_in(tres_value(tres, "gres/gpu"), "gres/gpu").value_or(0)), kMostCores);
+// GPUs, and the shares of one that shards and MPS are, by their TRES names: gres/gpu:a100.
+using GpuCounts = std::map<std::string, std::int64_t, std::less<>>;
+
+constexpr std::string_view kGpuTres = "gres/gpu";
+
+std::string_view without_type(std::string_view name) { return name.substr(0, name.find(':')); }
+
+bool is_gpu_or_share(std::string_view name) {
+  name = without_type(name);
+  return name == kGpuTres || name == "gres/shard" || name == "gres/mps";
 }
 
-// Before Slurm 20.11: gpu:2 or gpu:a100:2, among others.
-void read_old_gpus(std::string_view list, Run& run) {
-  run.gpu_count = 0;
-  while (!list.empty()) {
-    const std::string_view entry = list.substr(0, list.find(','));
-    list.remove_prefix(std::min(list.size(), entry.size() + 1));
-    const auto count = parse_integer(entry.substr(entry.rfind(':') + 1));
-    if (entry.starts_with("gpu:") && count > 0 && count <= kMostCores - *run.gpu_count)
-      *run.gpu_count += *count;
+// A plain count is of the same things as the typed ones, which may come without it.
+void add_plain_counts(GpuCounts& counts) {
+  GpuCounts typed;
+  for (const auto& [name, count] : counts) {
+    if (without_type(name) != name) typed[std::string(without_type(name))] += count;
   }
+  for (const auto& [name, sum] : typed)
+    counts[name] = std::min(std::max(counts[name], sum), kMostCores);
+}
+
+// Nothing if the list does not tell how many the whole job had.
+std::optional<GpuCounts> gpus_of_gres(std::string_view text, const Run& run) {
+  const auto list = parse_gres(text == "(null)" ? "" : text);
+  if (!list) return std::nullopt;
+  GpuCounts counts;
+  GpuCounts for_the_job;  // These come first, and what follows only says how to spread them.
+  for (const Gres& gres : *list) {
+    const std::string name = fmt::format("gres/{}", gres.name);
+    if (!is_gpu_or_share(name) || gres.count == 0) continue;
+    if (gres.per == Gres::Per::kJob) ++for_the_job[name];
+    if (gres.per != Gres::Per::kJob && for_the_job.contains(name)) continue;
+    const std::int64_t times = gres.per == Gres::Per::kJob    ? 1
+                               : gres.per == Gres::Per::kNode ? run.node_count.value_or(0)
+                                                              : 0;
+    if (times == 0 || gres.count > kMostCores / times) return std::nullopt;
+    counts[gres.type.empty() ? name : fmt::format("{}:{}", name, gres.type)] += gres.count * times;
+  }
+  return counts;
+}
+
+// Before Slurm 20.11, GPUs that are not kept as a TRES still show as GRES.
+std::optional<GpuCounts> gpus_held(const SlurmRow& row, const TresList& tres, const Run& run) {
+  GpuCounts counts;
+  for (const auto& [name, value] : tres) {
+    if (is_gpu_or_share(name)) counts.emplace(name, count_in(value, name).value_or(0));
+  }
+  bool is_told = !tres.empty();
+  for (const Field field : {Field::kAllocGres, Field::kReqGres}) {
+    if (!counts.empty() || !row.has(field)) continue;
+    auto listed = gpus_of_gres(row[field], run);
+    if (!listed) return std::nullopt;
+    counts = std::move(*listed);
+    is_told = true;
+  }
+  add_plain_counts(counts);
+  return is_told ? std::optional(std::move(counts)) : std::nullopt;
+}
+
+// A job that has only shares of GPUs has no GPU, but has their type.
+void set_gpus(const GpuCounts& counts, Run& run) {
+  const auto whole = counts.find(kGpuTres);
+  run.gpu_count = whole == counts.end() ? 0 : whole->second;
+  for (const auto& [name, count] : counts) {
+    const std::string_view kind = without_type(name);
+    if (kind == name || (kind != kGpuTres && run.gpu_count > 0)) continue;
+    (run.gpu_type += run.gpu_type.empty() ? "" : ",") += valid_utf8(name.substr(kind.size() + 1));
+  }
+}
+
+// Some old releases print the bit that means "for each CPU" as part of the megabytes.
+std::optional<SlurmSize> memory_in(std::string_view text) {
+  constexpr std::int64_t kPerCpuBitBytes = std::int64_t{1} << (31 + 20);
+  const auto size = parse_slurm_size(text);
+  if (!size || size->per == 0 || size->bytes < kPerCpuBitBytes) return size;
+  const bool has_all_digits = text[text.size() - 2] == 'M' && size->bytes < 2 * kPerCpuBitBytes;
+  return has_all_digits ? std::optional(SlurmSize{size->bytes - kPerCpuBitBytes, 'c'})
+                        : std::nullopt;
 }
 
 // A request of 0 is for all that the nodes have, however much that is.
 std::optional<std::int64_t> memory_held(const SlurmRow& row, const TresList& tres, const Run& run) {
   const std::string_view allocated = tres_value(tres, "mem");
-  const auto size = parse_slurm_size(allocated.empty() ? row[Field::kReqMem] : allocated);
+  const auto size = memory_in(allocated.empty() ? row[Field::kReqMem] : allocated);
   if (!size) return std::nullopt;
   const std::int64_t times =
       size->per == 0 ? 1 : (size->per == 'c' ? run.core_count : run.node_count).value_or(0);
@@ -108,10 +165,13 @@ void read_slurm_allocation(const SlurmRow& row, Run& run) {
     throw BadRow(row[Field::kNodes], fmt::format("the job has more than {} nodes", kMostNodes));
   }
   read_node_list(row, run);
-  if (!tres->empty()) read_gpus(*tres, run);
-  if (row.has(Field::kAllocGres) && run.gpu_count.value_or(0) == 0)
-    read_old_gpus(row[Field::kAllocGres], run);
   run.memory_bytes = memory_held(row, *tres, run);
+  std::vector<std::pair<std::string, std::string>> gpu_texts;  // For `tres` to point into.
+  if (const auto gpus = gpus_held(row, *tres, run)) {
+    set_gpus(*gpus, run);
+    for (const auto& [name, held] : *gpus) gpu_texts.emplace_back(name, std::to_string(held));
+    for (const auto& [name, held] : gpu_texts) tres->push_back({name, held});
+  }
   if (tres->empty()) return;
   // So that 2G and 2048M are one request. The energy that it used is no part of that.
   const std::string bytes = std::to_string(run.memory_bytes.value_or(0));

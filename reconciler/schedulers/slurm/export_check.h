@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "parsers/slurm/json_export.h"
 #include "parsers/slurm/row_joiner.h"
 #include "reconciler/schedulers/log_format.h"
 
@@ -22,6 +23,7 @@ std::optional<Layout> named_layout(const Source& source);
 
 // Why an export of this form cannot be billed, with the command that makes a good one. Else empty.
 std::string refusal_of(const ExportForm& form);
+std::string refusal_of(const JsonSummary& json);
 
 // The zone of its local times.
 Calendar calendar_of(const ExportForm& form, const Source& source);

@@ -7,21 +7,48 @@
 #include <utility>
 #include <vector>
 
+#include "parsers/slurm/json_export.h"
+#include "parsers/slurm/json_job.h"
 #include "parsers/slurm/values.h"
 #include "parsers/text.h"
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/schedulers/slurm/events.h"
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/job_row.h"
+#include "reconciler/schedulers/slurm/steps.h"
 
 namespace jobmeter {
 namespace {
 
 // A name has room for fewer forged rows than this.
 constexpr std::size_t kJobsHeld = 32;
-// An export with this many jobs and no step was made with --allocations.
-constexpr std::size_t kMostJobsWithoutAStep = 10'000;
 constexpr std::size_t kMostLinesBeforeAHeader = 1'000;
+
+constexpr const char* kAmbiguous = "a user's text may have taken the place of its fields";
+
+// What a file held, to tell why it gave no run.
+struct RowTally {
+  std::string why_no_run(const std::string& cluster) const {
+    std::vector<std::string> parts;
+    const auto tell = [&](std::int64_t count, const char* what) {
+      if (count > 0) parts.push_back(fmt::format("{}: {}", what, count));
+    };
+    tell(running, "jobs that are still running");
+    tell(never_started, "jobs that are pending or never started");
+    tell(lone_steps, "steps without their job's row");
+    tell(of_other_clusters, "rows of other clusters");
+    if (parts.empty()) return "";
+    return fmt::format("it gives no run{}. It has only {}",
+                       of_other_clusters > 0 ? " of the cluster '" + valid_utf8(cluster) + "'" : "",
+                       fmt::join(parts, "; "));
+  }
+
+  std::int64_t used_or_rejected = 0;
+  std::int64_t running = 0;
+  std::int64_t never_started = 0;
+  std::int64_t lone_steps = 0;
+  std::int64_t of_other_clusters = 0;
+};
 
 }  // namespace
 
@@ -31,7 +58,7 @@ class SlurmExportReader::FileReader {
     std::string id;  // As its steps begin.
     std::optional<JobRow> row;
     bool has_only_raw_id = false;
-    bool ran_a_task = false;
+    JobSteps steps;
     const char* suspicion = nullptr;
   };
 
@@ -42,21 +69,70 @@ class SlurmExportReader::FileReader {
         cluster_(source.logged_cluster),
         joiner_(named_layout(source), [this](const ExportEntry& entry) { take(entry); }) {}
 
-  std::optional<OpenEnd> read(const NextLine& next_line) {
+  std::optional<OpenEnd> read(bool resumes, const NextLine& next_line) {
     while (const auto line = next_line()) {
+      if (!joiner_.form() && may_begin_json_export(line->text)) {
+        read_json(*line, next_line);
+        break;
+      }
       joiner_.add(*line);
       if (!calendar_ && joiner_.form()) begin(*joiner_.form());
     }
     joiner_.finish();
     if (!calendar_ && !preamble_.empty()) refuse();
     while (!held_.empty()) release_oldest();
-    decide_zeros();
+    if (!resumes) say_why_if_no_run();
+    if (kind_ == ExportForm::Kind::kJobcomp) return open_end_;
     // Rows mean nothing without the header and the steps around them.
-    if (joiner_.form() && joiner_.form()->kind == ExportForm::Kind::kJobcomp) return open_end_;
-    return OpenEnd{{1, 1, 0}, open_end_ && open_end_->is_rejected, open_end_.has_value()};
+    return OpenEnd{{1, 1, 0}, open_end_ && open_end_->is_rejected, open_end_ && open_end_->waits};
   }
 
  private:
+  void read_json(const Line& first, const NextLine& next_line) {
+    const ExportForm form{ExportForm::Kind::kJson};
+    joiner_.finish();
+    kind_ = form.kind;
+    const JsonSummary json = read_json_export(first, next_line, [&](const ExportEntry& entry) {
+      if (!calendar_) begin(form);
+      take(entry);
+    });
+    if (const std::string refusal = refusal_of(json); !refusal.empty()) throw NotALog(refusal);
+    if (!calendar_) begin(form);
+    // That is how releases before 23.02 say that the list is empty.
+    const bool reports_error = !json.error.empty() && json.error != "Nothing found";
+    if (!json.flaw.empty()) {
+      fail(fmt::format("line {}, column {}: {}. The jobs before that were read, and no others",
+                       json.flaw_position.line, json.flaw_position.column, json.flaw));
+    } else if (reports_error && held_.empty()) {
+      fail("sacct failed: " + valid_utf8(json.error));
+    } else if (reports_error) {
+      notify(Notice::Kind::kWarning, "sacct reported an error: " + valid_utf8(json.error));
+    }
+  }
+
+  // The file counts as not read whole, until it changes.
+  void fail(std::string cause) {
+    notify(Notice::Kind::kFailure, std::move(cause));
+    open_end_ = OpenEnd{.is_rejected = true, .waits = false};
+    ++tally_.used_or_rejected;
+  }
+
+  void say_why_if_no_run() {
+    // One whose last line has no line break is read again, though it has not changed.
+    const bool is_unchanged = source_.cursor && source_.cursor->file_state.empty() &&
+                              source_.cursor->read_bytes == source_.size;
+    if (tally_.used_or_rejected > 0 || source_.was_asked_for || is_unchanged ||
+        source_.origin == Source::Origin::kRemembered)
+      return;
+    std::string why = tally_.why_no_run(cluster_);
+    if (why.empty()) {
+      why = !calendar_                         ? "it gives no run, as it is empty"
+            : kind_ == ExportForm::Kind::kJson ? "it gives no run, as its list of jobs is empty"
+                                               : "it gives no run, as it has only a header";
+    }
+    notify(Notice::Kind::kWarning, std::move(why));
+  }
+
   [[noreturn]] void refuse() const {
     throw NotALog(
         "this is not sacct's output or a jobcomp file. If it is, but has no header, name its "
@@ -65,7 +141,9 @@ class SlurmExportReader::FileReader {
 
   void begin(const ExportForm& form) {
     if (const std::string refusal = refusal_of(form); !refusal.empty()) throw NotALog(refusal);
+    kind_ = form.kind;
     calendar_.emplace(calendar_of(form, source_));
+    tally_.used_or_rejected += std::ssize(preamble_);
     std::ranges::move(preamble_, std::back_inserter(owner_.batch_.odd_lines));
   }
 
@@ -78,45 +156,60 @@ class SlurmExportReader::FileReader {
       return;
     }
     try {
-      if (entry.too_long)
-        throw BadRow({}, fmt::format("the row is longer than {} MiB", kLongestRowBytes >> 20));
-      if (!entry.row) throw BadRow({}, "the row is cut short, or has other columns than the rest");
+      if (!entry.row) throw BadRow({}, why_no_row(entry));
       take_row(*entry.row, entry.start);
     } catch (const BadRow& error) {
+      ++tally_.used_or_rejected;
       if (entry.may_grow && !source_.is_complete && !source_.file_state.empty()) {
         return notify(Notice::Kind::kWarning,
                       fmt::format("line {} is not finished; it waits for the next reconcile",
                                   entry.start.line));
       }
       OddLine& line = owner_.batch_.odd_lines.emplace_back(odd_line(entry, error.what()));
-      if (error.where() != nullptr) line.column += error.where() - entry.text.data();
+      if (error.where() != nullptr && kind_ != ExportForm::Kind::kJson)
+        line.column += error.where() - entry.text.data();
       if (entry.may_grow) open_end_->is_rejected = true;
     }
   }
 
+  std::string why_no_row(const ExportEntry& entry) const {
+    constexpr std::size_t kMib = kLongestRowBytes >> 20;
+    if (kind_ != ExportForm::Kind::kJson) {
+      return entry.too_long ? fmt::format("the row is longer than {} MiB", kMib)
+                            : "the row is cut short, or has other columns than the rest";
+    }
+    return entry.too_long
+               ? fmt::format("the job has more than {} steps, or fields of more than {} MiB",
+                             kMostJsonSteps, kMib)
+               : "the job has no time.submission, so it is not from sacct --json";
+  }
+
   void take_row(const SlurmRow& row, Position start) {
     const auto id = parse_slurm_job_id(id_of(row));
-    if (!id) throw BadRow(id_of(row), "this is not a job id");
+    if (!id) throw BadRow(id_of(row), row.is_ambiguous ? kAmbiguous : "this is not a job id");
     const bool is_ours = is_of_our_cluster(row);
-    if (!id->step.empty()) return take_step(*id, row);
+    if (!is_ours) ++tally_.of_other_clusters;
+    if (!id->step.empty()) return take_step(*id, row, is_ours);
     if (held_.size() == kJobsHeld) release_oldest();
-    const bool is_jobcomp = joiner_.form()->kind == ExportForm::Kind::kJobcomp;
+    const bool is_jobcomp = kind_ == ExportForm::Kind::kJobcomp;
     HeldJob& job = held_.emplace_back(HeldJob{
         .id = std::string(id->job), .has_only_raw_id = !is_jobcomp && !row.has(Field::kJobId)});
     if (is_ours && !id->is_task_list) job.row = read_job_row(row, *calendar_);
-    if (!job.row) return;
-    job.row->run.location = {source_.id, start.line};
-    if (row.is_ambiguous) job.suspicion = "a user's text may have taken the place of its fields";
-    const bool has_local_times = row[Field::kStart].find('-') != std::string_view::npos;
-    job.row->run.provenance = source_.was_asked_for ? Provenance::kAsked
-                              : has_local_times     ? Provenance::kFileInLocalTime
-                                                    : Provenance::kFile;
+    if (!job.row) {
+      if (row.is_ambiguous) throw BadRow({}, kAmbiguous);  // It may have run after all.
+      if (is_ours) ++tally_.never_started;
+      return;
+    }
+    Run& run = job.row->run;
+    run.location = {source_.id, start.line};
+    if (row.is_ambiguous) job.suspicion = kAmbiguous;
+    const bool has_local_times = run.provenance == Provenance::kFileInLocalTime;
+    if (source_.was_asked_for) run.provenance = Provenance::kAsked;
     if (!has_local_times_) has_local_times_ = has_local_times;
     if (has_local_times != has_local_times_)
       job.suspicion = "its times have another form than the other rows'";
-    if (!job.row->run.logged_cput_s) {
+    if (!run.logged_cput_s)
       warn_once(is_jobcomp ? "a jobcomp file has none" : "the export has no TotalCPU");
-    }
   }
 
   bool is_of_our_cluster(const SlurmRow& row) {
@@ -132,55 +225,31 @@ class SlurmExportReader::FileReader {
   }
 
   // A step follows its job. Any row between the two came out of that job's name.
-  void take_step(const SlurmJobId& id, const SlurmRow& row) {
-    if (!std::exchange(has_steps_, true)) decide_zeros();
+  void take_step(const SlurmJobId& id, const SlurmRow& row, bool is_ours) {
     const auto job = std::ranges::find(held_.rbegin(), held_.rend(), id.job, &HeldJob::id);
-    if (job == held_.rend()) return;
+    if (job == held_.rend()) {
+      if (row.is_ambiguous) throw BadRow({}, kAmbiguous);
+      if (is_ours) ++tally_.lone_steps;
+      return;
+    }
     for (auto later = held_.rbegin(); later != job; ++later)
       later->suspicion = "it stands between another job and that job's steps";
-    if (!job->row) return;
-    // A step that never launched has no exit code, and .extern runs nothing itself.
-    const bool launched = !row.has(Field::kExitCode) || !row[Field::kExitCode].empty();
-    job->ran_a_task = job->ran_a_task || (launched && id.step != "extern");
-    Run& run = job->row->run;
-    const bool is_sruns = id.step != "batch" && id.step != "extern" && id.step != "interactive";
-    run.launched_steps = run.launched_steps.value_or(0) + (is_sruns ? 1 : 0);
-    if (!launched && id.step == "batch" && job->row->stage == JobRow::Stage::kEnded)
-      run.launch_failed = true;
-    const auto peak = parse_slurm_size(row[Field::kMaxRss]);
-    if (peak && peak->bytes > run.logged_memory_bytes.value_or(0))
-      run.logged_memory_bytes = peak->bytes;
+    if (job->row && is_ours) job->steps.add(id.step, row);
   }
 
   void release_oldest() {
-    HeldJob& job = held_.front();
-    if (job.row && job.row->logs_no_cpu && !job.row->is_running() && !has_steps_ && !lacks_steps_) {
-      zeros_.push_back(std::move(job));
-      if (zeros_.size() == kMostJobsWithoutAStep) decide_zeros();
-    } else if (job.row) {
-      store(job);
-    }
+    if (held_.front().row) store(held_.front());
     held_.pop_front();
-  }
-
-  void decide_zeros() {
-    lacks_steps_ = !has_steps_;
-    for (HeldJob& job : zeros_) store(job);
-    zeros_.clear();
   }
 
   void store(HeldJob& job) {
     Run& run = job.row->run;
     const JobRow::Stage stage = job.row->stage;
-    // No task can run in less than a millisecond.
-    if (job.row->logs_no_cpu && stage == JobRow::Stage::kEnded && (job.ran_a_task || !has_steps_)) {
-      run.logged_cput_s.reset();
-      run.used.clear();
-      warn_once(
-          has_steps_
-              ? "Slurm gathered none; see its JobAcctGatherType"
-              : "the export has no steps, as with sacct -X, and TotalCPU is summed from those");
-    }
+    // Any cluster has some such jobs, and slurmdbd gives them again at each call.
+    const auto gap = job.steps.apply_to(*job.row);
+    if (gap && !(gap->is_usual && source_.was_asked_for)) warn_once(gap->cause);
+    const bool is_running = job.row->is_running() && job.suspicion == nullptr;
+    ++(is_running ? tally_.running : tally_.used_or_rejected);
     const bool is_whole =
         stage == JobRow::Stage::kEnded && run.submit_time <= run.start_time && !job.has_only_raw_id;
     if (job.suspicion != nullptr) {
@@ -222,19 +291,18 @@ class SlurmExportReader::FileReader {
   std::string cluster_;
   std::set<std::string, std::less<>> other_clusters_;
   RowJoiner joiner_;
+  ExportForm::Kind kind_ = ExportForm::Kind::kWithHeader;
   std::optional<Calendar> calendar_;  // Once the form is known.
   std::vector<OddLine> preamble_;
   std::deque<HeldJob> held_;
-  std::vector<HeldJob> zeros_;  // Until it is known whether the export has steps.
-  bool has_steps_ = false;
-  bool lacks_steps_ = false;
+  RowTally tally_;
   std::optional<bool> has_local_times_;
   std::optional<OpenEnd> open_end_;
 };
 
-std::optional<OpenEnd> SlurmExportReader::read(const Source& source, bool /*resumes*/,
+std::optional<OpenEnd> SlurmExportReader::read(const Source& source, bool resumes,
                                                const NextLine& next_line) {
-  return FileReader(*this, source).read(next_line);
+  return FileReader(*this, source).read(resumes, next_line);
 }
 
 }  // namespace jobmeter

@@ -32,8 +32,6 @@ auto field_as(const SlurmRow& row, Field field, Parser parse, const char* kind)
       text, fmt::format("{} is not {}: '{}'", name_of(field), kind, text.substr(0, kExcerptBytes)));
 }
 
-std::int64_t nearest_second(std::int64_t milliseconds) { return (milliseconds + 500) / 1000; }
-
 std::optional<std::int64_t> seconds_in(const SlurmRow& row, Field field) {
   const auto milliseconds = field_as(row, field, parse_slurm_duration_ms, "a duration");
   return milliseconds ? std::optional(nearest_second(*milliseconds)) : std::nullopt;
@@ -43,6 +41,7 @@ std::optional<std::int64_t> seconds_in(const SlurmRow& row, Field field) {
 struct Moments {
   std::int64_t first = 0;
   std::int64_t second = 0;
+  bool is_local = false;
 };
 
 std::optional<Moments> moments_in(const SlurmRow& row, Field field, const Calendar& calendar) {
@@ -55,7 +54,7 @@ std::optional<Moments> moments_in(const SlurmRow& row, Field field, const Calend
   if (!time || time->seconds == 0) return std::nullopt;
   if (!time->is_wall_clock) return Moments{time->seconds, time->seconds};
   const std::int64_t first = calendar.time_at_wall_clock(time->seconds, INT64_MIN);
-  return Moments{first, first + calendar.repeat_s(time->seconds)};
+  return Moments{first, first + calendar.repeat_s(time->seconds), true};
 }
 
 // Of the moments that the times may stand for, the earliest that fit the run's length and each
@@ -75,17 +74,13 @@ void set_times(Moments start, Moments end, std::optional<std::int64_t> length_s,
 // False if it never started.
 bool read_row_times(const SlurmRow& row, const Calendar& calendar, JobRow& job) {
   Run& run = job.run;
-  const auto count = [](std::string_view text) {
-    const auto number = parse_integer(text);
-    return number >= 0 && number <= kLatestTime ? number : std::nullopt;
-  };
-  run.logged_walltime_s = row.has(Field::kElapsedRaw)
-                              ? field_as(row, Field::kElapsedRaw, count, "a number")
-                              : seconds_in(row, Field::kElapsed);
+  run.logged_walltime_s = elapsed_s_of(row);
   std::optional<std::int64_t> length_s = run.logged_walltime_s;
   if (length_s) *length_s += seconds_in(row, Field::kSuspended).value_or(0);
   auto start = moments_in(row, Field::kStart, calendar);
   auto end = moments_in(row, Field::kEnd, calendar);
+  if ((start && start->is_local) || (end && end->is_local))
+    run.provenance = Provenance::kFileInLocalTime;
   if (!row.has(Field::kStart) && end && length_s && *length_s < end->first) {
     start = Moments{end->first - *length_s, end->first - *length_s};
     run.flags |= kStartDerived;
@@ -161,15 +156,8 @@ void read_ids(const SlurmRow& row, Run& run) {
 
 void read_row_usage(const SlurmRow& row, JobRow& job) {
   Run& run = job.run;
-  const auto milliseconds = [&](Field field) {
-    return field_as(row, field, parse_slurm_duration_ms, "a duration");
-  };
-  std::optional<std::int64_t> cpu_ms = milliseconds(Field::kTotalCpu);
-  if (!cpu_ms && milliseconds(Field::kUserCpu) && milliseconds(Field::kSystemCpu)) {
-    cpu_ms = *milliseconds(Field::kUserCpu) + *milliseconds(Field::kSystemCpu);
-  }
-  if (cpu_ms) run.logged_cput_s = nearest_second(*cpu_ms);
-  job.logs_no_cpu = cpu_ms == 0;
+  job.cpu_ms = cpu_ms_of(row);
+  if (job.cpu_ms) run.logged_cput_s = nearest_second(*job.cpu_ms);
   // 0 is what it gives without a meter, and 2^32 - 2 is its own "no value".
   constexpr std::int64_t kNoValue = 4'294'967'294;
   const auto joules = parse_integer(row[Field::kEnergy]);
@@ -193,6 +181,25 @@ std::optional<std::int64_t> time_limit_s(const SlurmRow& row) {
 }
 
 }  // namespace
+
+std::optional<std::int64_t> cpu_ms_of(const SlurmRow& row) {
+  const auto milliseconds = [&](Field field) {
+    return field_as(row, field, parse_slurm_duration_ms, "a duration");
+  };
+  if (const auto total_ms = milliseconds(Field::kTotalCpu)) return total_ms;
+  const auto user_ms = milliseconds(Field::kUserCpu);
+  const auto system_ms = milliseconds(Field::kSystemCpu);
+  return user_ms && system_ms ? std::optional(*user_ms + *system_ms) : std::nullopt;
+}
+
+std::optional<std::int64_t> elapsed_s_of(const SlurmRow& row) {
+  const auto count = [](std::string_view text) {
+    const auto number = parse_integer(text);
+    return number >= 0 && number <= kLatestTime ? number : std::nullopt;
+  };
+  return row.has(Field::kElapsedRaw) ? field_as(row, Field::kElapsedRaw, count, "a number")
+                                     : seconds_in(row, Field::kElapsed);
+}
 
 void follow_outcome(Run& run) {
   run.ended_by = run.outcome == Outcome::kRequeued ? EndedBy::kRerun : EndedBy::kEnd;

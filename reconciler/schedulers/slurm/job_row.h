@@ -39,7 +39,7 @@ struct JobRow {
 
   Run run;  // Without its digest, and not settled. A running one ends when it starts.
   Stage stage = Stage::kEnded;
-  bool logs_no_cpu = false;  // Its TotalCPU is exactly 0, which may mean that it is unknown.
+  std::optional<std::int64_t> cpu_ms;  // As logged. Only its steps can tell whether it is true.
 };
 
 // JobID, else JobIDRaw.
@@ -49,6 +49,16 @@ inline std::string_view id_of(const SlurmRow& row) {
 
 // Nothing for a job that was given no nodes. Local times are in `calendar`'s zone. Throws BadRow.
 std::optional<JobRow> read_job_row(const SlurmRow& row, const Calendar& calendar);
+
+// TotalCPU, or else the sum of its parts, of a job's or a step's row. Throws BadRow.
+std::optional<std::int64_t> cpu_ms_of(const SlurmRow& row);
+
+// ElapsedRaw or Elapsed. Throws BadRow.
+std::optional<std::int64_t> elapsed_s_of(const SlurmRow& row);
+
+inline std::int64_t nearest_second(std::int64_t milliseconds) {
+  return (milliseconds + 500) / 1000;
+}
 
 // Sets ended_by and `finished`.
 void follow_outcome(Run& run);

@@ -1,20 +1,14 @@
 #include "reconciler/schedulers/slurm/rewrite.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "parsers/slurm/json_export.h"
 #include "parsers/slurm/values.h"
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/job_row.h"
 
 namespace jobmeter {
 namespace {
-
-std::string slurm_duration(std::int64_t seconds) {
-  const std::string days = seconds >= kDayS ? fmt::format("{}-", seconds / kDayS) : "";
-  return days + format_duration(seconds % kDayS);
-}
 
 std::optional<JobRow> job_if_readable(const SlurmRow& row, const Calendar& calendar) {
   const auto id = parse_slurm_job_id(id_of(row));
@@ -47,9 +41,16 @@ std::int64_t rewrite_export(const Source& source, const NextLine& next_line,
       return;
     }
     const std::int64_t at = entry.start.offset + (old.data() - entry.text.data());
-    patcher.replace(at, at + std::ssize(old), slurm_duration(*cput_s));
+    patcher.replace(at, at + std::ssize(old), format_slurm_duration(*cput_s));
   });
-  while (const auto line = next_line()) joiner.add(*line);
+  while (const auto line = next_line()) {
+    if (!joiner.form() && may_begin_json_export(line->text)) {
+      throw NotALog(
+          "sacct's --json cannot be rewritten, as it has a job's CPU time only in its steps. "
+          "Rewrite an export of the same jobs that was made with --parsable2");
+    }
+    joiner.add(*line);
+  }
   joiner.finish();
   return left;
 }

@@ -35,8 +35,8 @@ def test_a_real_export_gives_each_run_once_with_slurms_cpu_time(site, trial):
                 row["true_cpu_s"] or row["job_id"] == "8"):
             continue
         logged_s = int(float(row["slurm_totalcpu_s"]) + 0.5)
-        expected[row["job_id"], row["job_id_raw"]].append(
-            None if row["scenario"] == "gather_none" else logged_s)
+        is_unknown = row["scenario"] == "gather_none" or row["job_id"] == "32"  # It has no step.
+        expected[row["job_id"], row["job_id_raw"]].append(None if is_unknown else logged_s)
     found = defaultdict(list)
     for job_id, raw, logged_s in site.query("SELECT job_id, job_id_raw, logged_cput_s FROM runs "
                                             "WHERE flags <> 'suspect' ORDER BY start_time"):
@@ -85,11 +85,12 @@ def test_an_export_without_steps_has_no_cpu_time_to_believe(read):
     ("JobID|JobName|State\n1|a|COMPLETED\n", "lacks User"),
     ("JobID           JobName  Partition\n------------ ---------- ----\n", "--parsable2"),
     ('"JobID","User"\n"1","wren"\n', "it has quotes"),
-    ('{\n  "meta": {\n', "--json"),
+    ('{\n  "meta": {}, "nodes": []}\n', "no list of jobs"),
 ])
 def test_a_form_that_cannot_be_billed_is_refused_with_the_right_command(site, text, cause):
     result = site.run("reconcile", site.write("sacct.txt", text), status=1)
     assert cause in result.stderr and "sacct --allusers --duplicates" in result.stderr
+    assert "--local --state=R,S --starttime=FROM --endtime=TO" in result.stderr
     assert site.run("cluster list", "--format", "json").stdout.split() in (["[]"], ["[", "]"])
 
 
@@ -127,6 +128,9 @@ def test_sacct_format_names_the_columns_of_an_export_without_a_header(site, read
     ({"AllocTRES": "", "ReqMem": "3G"}, "memory_bytes", 3 << 30),
     ({"AllocTRES": "cpu=2,gres/gpu:a100=2"}, "gpu_count || gpu_type", "2a100"),
     ({"AllocTRES": "cpu=2,gres/gpu:a100=2,gres/gpu=2"}, "gpu_count", 2),
+    ({"AllocTRES": "", "ReqMem": "2147485648Mn"}, "memory_bytes", 4000 << 20),
+    ({"AllocTRES": "", "ReqMem": "2.00Pn"}, "memory_bytes", None),
+    ({"AllocTRES": "", "ReqMem": "9223372036854777808Mn"}, "memory_bytes", None),
     ({"NodeList": "n[08-09],g3", "AllocCPUS": 6}, "hosts", "n08*2+n09*2+g3*2"),
     ({"ConsumedEnergyRaw": 0}, "energy_j", None),
     ({"ConsumedEnergyRaw": 900}, "energy_j || energy_source", "900.0logged"),
@@ -136,6 +140,34 @@ def test_sacct_format_names_the_columns_of_an_export_without_a_header(site, read
 def test_values(read, fields, column, value):
     columns = ["ReqMem", "ConsumedEnergyRaw", *COLUMNS]
     assert read(export(job(**fields), columns=columns), column) == [(value,)]
+
+
+@pytest.mark.parametrize("fields, gpus, requested", [
+    ({"AllocGRES": "7696487:2"}, (2, None), {"gres/gpu": "2"}),
+    ({"AllocGRES": "mic:4,gpu:2080ti:2,gpu:k80"}, (3, "2080ti,k80"), {"gres/gpu": "3"}),
+    ({"AllocGRES": "", "ReqGRES": "gpu:2"}, (2, None), {}),
+    ({"ReqGRES": "PER_NODE:gpu:v100:3"}, (6, "v100"), {"gres/gpu:v100": "6"}),
+    ({"ReqGRES": "PER_JOB:gpu:4 PER_TASK:gpu:1"}, (4, None), {}),
+    ({"ReqGRES": "PER_TASK:gpu:1"}, (None, None), {}),
+    ({"ReqGRES": "PER_SOCKET:mic:1"}, (0, None), {}),
+    ({"ReqGRES": "PER_NODE:mps:50"}, (0, None), {"gres/mps": "100"}),
+    ({"AllocTRES": "cpu=2,gres/shard:a40=3"}, (0, "a40"), {"gres/shard": "3"}),
+    ({"AllocTRES": "cpu=2,gres/mps=1K"}, (0, None), {"gres/mps": "1024"}),
+    ({"AllocTRES": "cpu=2,gres/gpu:1g.10gb=1,gres/gpu=1,gres/gpumem=10G"}, (1, "1g.10gb"),
+     {"gres/gpu:1g.10gb": "1"}),
+])
+def test_gpus_and_shares_of_them(read, fields, gpus, requested):
+    text = export(job(NodeList="n[1-2]", NNodes=2, **fields), columns=list({**job(), **fields}))
+    ((count, kind, resources),) = read(text, "gpu_count, gpu_type, resources_requested")
+    assert (count, kind or None) == gpus
+    assert requested.items() <= json.loads(resources).items()
+
+
+def test_jobcomp_may_have_several_lists_of_gres(read, trial):
+    record = (trial / "jobcomp.txt").read_text("latin-1").splitlines()[1].replace(
+        "Tres=cpu=2,mem=200M,node=2,billing=2", "Gres=PER_JOB:mic:1 PER_NODE:gpu:3")
+    assert read(record.replace("WcKey=", "WcKey=a") + "\n", "gpu_count, account, cluster") == [
+        (6, "chem", "trial")]
 
 
 def test_jobs_that_never_ran_are_no_runs(read):

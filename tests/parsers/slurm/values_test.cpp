@@ -40,6 +40,17 @@ TEST(SlurmValues, TimesAreEpochSecondsOrAWallClock) {
   EXPECT_FALSE(parse_slurm_time("2026-02-30T00:00:00"));
 }
 
+TEST(SlurmValues, AnOffsetMakesATimeOneMoment) {
+  for (const char* text :
+       {"1970-01-02T00:00:00Z", "1970-01-02 00:00:00 UTC", "1970-01-02T01:00:00+0100",
+        "1970-01-02T01:00:00+01", "1970-01-01T20:30:00-03:30", "1970-01-02 05:45:00 +0545"}) {
+    EXPECT_EQ(parse_slurm_time(text).value().seconds, 86'400) << text;
+    EXPECT_FALSE(parse_slurm_time(text).value().is_wall_clock) << text;
+  }
+  for (const char* end : {"+1", "+2400", "+01:60", " CST", "Zx"})
+    EXPECT_FALSE(parse_slurm_time(std::string("1970-01-02T00:00:00") + end)) << end;
+}
+
 TEST(SlurmValues, TresListsHaveALimit) {
   EXPECT_EQ(parse_tres("cpu=2,gres/gpu:a100=1")->at(1).name, "gres/gpu:a100");
   EXPECT_FALSE(parse_tres("cpu=2,mem"));

@@ -1,0 +1,34 @@
+#pragma once
+
+// Reads the output of `sacct --json` as a stream, and holds no more than one job of it.
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "parsers/slurm/row_joiner.h"
+
+namespace jobmeter {
+
+inline constexpr std::size_t kDeepestJsonNesting = 64;
+
+// Whether sacct's JSON may begin with this line.
+bool may_begin_json_export(std::string_view line);
+
+// What the JSON showed, apart from its jobs.
+struct JsonSummary {
+  bool is_slurms = false;  // It has `jobs` or `meta`.
+  bool has_job_list = false;
+  std::string error;  // The first that sacct reports in it.
+  std::string flaw;   // Why it could not be read to its end.
+  Position flaw_position;
+  std::string unfinished_jobs_cluster;  // Of the job in which that was.
+};
+
+// Hands on the rows of each whole job. One document may follow another. A line that is not
+// terminated may go on in the next, so that a long one need not be held whole.
+JsonSummary read_json_export(const Line& first,
+                             const std::function<std::optional<Line>()>& next_line,
+                             const std::function<void(const ExportEntry&)>& on_entry);
+
+}  // namespace jobmeter

@@ -68,7 +68,6 @@ class RowAligner {
   }
   bool is_given_up() const { return disagree_ || work_left_ < 0; }
 
-  // NOLINTNEXTLINE(misc-no-recursion): no deeper than kMostColumns.
   void try_from(std::size_t column, std::size_t piece) {
     if (column == columns_.size()) {
       if (piece == pieces_.size() && is_consistent()) note_reading();

@@ -23,7 +23,7 @@ class LineStream {
     at_ = first.text.size() - without_byte_order_mark(first.text).size();
   }
 
-  // NOLINTBEGIN(readability-identifier-naming): these names are RapidJSON's.
+  // These names are RapidJSON's.
   char Peek() { return at_ < line_.text.size() ? line_.text[at_] : peek_beyond(); }
   char Take() {
     const char byte = Peek();
@@ -34,7 +34,6 @@ class LineStream {
   static char* PutBegin() { return nullptr; }  // The rest is for parsing in place.
   static void Put(char) {}
   static std::size_t PutEnd(char*) { return 0; }
-  // NOLINTEND(readability-identifier-naming)
 
   Position position() const {
     const auto offset = static_cast<std::int64_t>(Tell());
@@ -85,7 +84,7 @@ class JobListHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Jo
                  JsonSummary& summary)
       : stream_(stream), on_entry_(on_entry), summary_(summary) {}
 
-  // NOLINTBEGIN(readability-identifier-naming): these names are RapidJSON's.
+  // These names are RapidJSON's.
   bool Default() {
     stream_.note_value();
     return true;
@@ -124,7 +123,6 @@ class JobListHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Jo
     close();
     return Default();
   }
-  // NOLINTEND(readability-identifier-naming)
 
   std::string_view unfinished_jobs_cluster() const { return job_ ? job_->cluster() : ""; }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "parsers/slurm/alignment.h"
 #include "parsers/slurm/values.h"
 #include "parsers/text.h"
 #include "reconciler/model/resources.h"
@@ -122,7 +123,11 @@ bool read_state(const SlurmRow& row, JobRow& job) {
                                                    {"PREEMPTED", Outcome::kPreempted},
                                                    {"REQUEUED", Outcome::kRequeued},
                                                    {"PENDING", Outcome::kRequeued}});
-  const std::string_view state = row[Field::kState].substr(0, row[Field::kState].find(' '));
+  const std::string_view text = row[Field::kState];
+  const std::string_view state = text.substr(0, text.find_first_of(" +", 1));
+  // Later releases may have more states, but `node_fail` must not be billed as one of those.
+  if (!fits_column(Field::kState, state))
+    throw BadRow(text, fmt::format("State is not as Slurm writes it: '{}'", text.substr(0, 40)));
   Run& run = job.run;
   const auto* const known = std::ranges::find(kOutcomes, state, &Named::first);
   if (known != kOutcomes.end()) run.outcome = known->second;

@@ -46,7 +46,7 @@ std::int64_t rewrite_export(const Source& source, const NextLine& next_line,
   while (const auto line = next_line()) {
     if (!joiner.form() && may_begin_json_export(line->text)) {
       throw NotALog(
-          "sacct's --json cannot be rewritten, as it has a job's CPU time only in its steps. "
+          "sacct's --json cannot be rewritten, as a job's CPU time there is the sum of its steps'. "
           "Rewrite an export of the same jobs that was made with --parsable2");
     }
     joiner.add(*line);

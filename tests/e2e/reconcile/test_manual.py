@@ -20,7 +20,8 @@ def pattern_of(shown):
 
 
 @pytest.mark.parametrize("pages", [["README.md"], ["docs/reconcile.md", "docs/figures.md",
-                                                   "docs/jobs.md", "docs/slurm.md"]])
+                                                   "docs/jobs.md", "docs/slurm.md",
+                                                   "docs/slurm-exports.md"]])
 def test_examples_print_what_is_shown(site, repo_root, build_dir, pages):
     (site.folder / "examples").symlink_to(repo_root / "examples")
     environment = {**site.environment, "PATH": f"{build_dir}:/usr/bin:/bin"}

@@ -198,6 +198,7 @@ def test_a_later_export_may_change_the_state_but_not_the_cores(read):
 @pytest.mark.parametrize("fields, cause", [
     ({"TotalCPU": "1h"}, "TotalCPU is not a duration"),
     ({"NodeList": "n[1-999999999]"}, "NodeList"),
+    ({"State": "node_fail"}, "State is not as Slurm writes it"),
     ({"End": 10**12}, "End is not a time"),
     ({"JobName": "x" * 2**21}, "longer than 1 MiB"),
 ])

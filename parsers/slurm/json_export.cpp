@@ -172,19 +172,6 @@ std::string json_flaw(rapidjson::ParseErrorCode code, const LineStream& stream) 
 
 }  // namespace
 
-bool may_begin_json_export(std::string_view line) {
-  const auto skip_blanks = [&] {
-    line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t\r")));
-  };
-  line = without_byte_order_mark(line);
-  skip_blanks();
-  if (!line.starts_with('{')) return false;
-  line.remove_prefix(1);
-  skip_blanks();
-  return line.empty() || line.starts_with("\"jobs\"") || line.starts_with("\"meta\"") ||
-         line.starts_with("\"errors\"") || line.starts_with("\"warnings\"");
-}
-
 JsonSummary read_json_export(const Line& first,
                              const std::function<std::optional<Line>()>& next_line,
                              const std::function<void(const ExportEntry&)>& on_entry) {

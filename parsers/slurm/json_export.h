@@ -12,9 +12,6 @@ namespace jobmeter {
 
 inline constexpr std::size_t kDeepestJsonNesting = 64;
 
-// Whether sacct's JSON may begin with this line.
-bool may_begin_json_export(std::string_view line);
-
 // What the JSON showed, apart from its jobs.
 struct JsonSummary {
   bool is_slurms = false;  // It has `jobs` or `meta`.

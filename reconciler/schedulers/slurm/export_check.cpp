@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "parsers/json_start.h"
 #include "parsers/slurm/json_export.h"
 #include "parsers/text.h"
 #include "reconciler/schedulers/slurm/job_row.h"

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "parsers/json_start.h"
 #include "parsers/slurm/json_export.h"
 #include "parsers/slurm/json_job.h"
 #include "parsers/slurm/values.h"

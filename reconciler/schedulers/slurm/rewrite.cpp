@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "parsers/slurm/json_export.h"
+#include "parsers/json_start.h"
 #include "parsers/slurm/values.h"
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/job_row.h"

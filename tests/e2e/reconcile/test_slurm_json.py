@@ -57,8 +57,8 @@ def test_the_members_of_slurm_23_02(site, document):
     for step, name in zip(job["steps"], ["batch", "0"]):
         step.update(state="COMPLETED", step={"id": {"job_id": 7, "step_id": name}})
     site.run("reconcile", "--strict", site.write("jobs", json.dumps({"jobs": [job]})))
-    assert site.query("SELECT job_id, job_id_raw, exit_status, requested_walltime_s, eligible_time, "
-                      "logged_cput_s, launched_steps FROM run") == [
+    assert site.query("SELECT job_id, job_id_raw, exit_status, requested_walltime_s, "
+                      "eligible_time, logged_cput_s, launched_steps FROM run") == [
         ("6_0", "7", None, None, None, 3, 1)]
 
 
@@ -86,7 +86,7 @@ def test_a_long_first_job_still_names_the_cluster(site, document):
 def test_a_file_that_is_cut_short_is_not_whole_until_it_is_mended(site, document):
     text = json.dumps(document, indent=2)
     cut = text[:text.rindex('"steps"')]
-    assert "the JSON is cut short" in site.run("reconcile", site.write("jobs", cut), status=1).stderr
+    assert "JSON is cut short" in site.run("reconcile", site.write("jobs", cut), status=1).stderr
     assert site.query("SELECT count(*) FROM runs") == [(2,)]
     assert site.query("SELECT count(trouble) FROM source") == [(1,)]
     site.run("reconcile", "--strict", site.write("jobs", text))

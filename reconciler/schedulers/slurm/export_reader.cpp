@@ -27,30 +27,6 @@ constexpr std::size_t kMostLinesBeforeAHeader = 1'000;
 
 constexpr const char* kAmbiguous = "a user's text may have taken the place of its fields";
 
-// What a file held, to tell why it gave no run.
-struct RowTally {
-  std::string why_no_run(const std::string& cluster) const {
-    std::vector<std::string> parts;
-    const auto tell = [&](std::int64_t count, const char* what) {
-      if (count > 0) parts.push_back(fmt::format("{}: {}", what, count));
-    };
-    tell(running, "jobs that are still running");
-    tell(never_started, "jobs that are pending or never started");
-    tell(lone_steps, "steps without their job's row");
-    tell(of_other_clusters, "rows of other clusters");
-    if (parts.empty()) return "";
-    return fmt::format("it gives no run{}. It has only {}",
-                       of_other_clusters > 0 ? " of the cluster '" + valid_utf8(cluster) + "'" : "",
-                       fmt::join(parts, "; "));
-  }
-
-  std::int64_t used_or_rejected = 0;
-  std::int64_t running = 0;
-  std::int64_t never_started = 0;
-  std::int64_t lone_steps = 0;
-  std::int64_t of_other_clusters = 0;
-};
-
 }  // namespace
 
 class SlurmExportReader::FileReader {
@@ -61,6 +37,31 @@ class SlurmExportReader::FileReader {
     bool has_only_raw_id = false;
     JobSteps steps;
     const char* suspicion = nullptr;
+  };
+
+  // What a file held, to tell why it gave no run.
+  struct RowTally {
+    std::string why_no_run(const std::string& cluster) const {
+      std::vector<std::string> parts;
+      const auto tell = [&](std::int64_t count, const char* what) {
+        if (count > 0) parts.push_back(fmt::format("{}: {}", what, count));
+      };
+      tell(running, "jobs that are still running");
+      tell(never_started, "jobs that are pending or never started");
+      tell(lone_steps, "steps without their job's row");
+      tell(of_other_clusters, "rows of other clusters");
+      if (parts.empty()) return "";
+      return fmt::format(
+          "it gives no run{}. It has only {}",
+          of_other_clusters > 0 ? " of the cluster '" + valid_utf8(cluster) + "'" : "",
+          fmt::join(parts, "; "));
+    }
+
+    std::int64_t used_or_rejected = 0;
+    std::int64_t running = 0;
+    std::int64_t never_started = 0;
+    std::int64_t lone_steps = 0;
+    std::int64_t of_other_clusters = 0;
   };
 
  public:

@@ -119,6 +119,11 @@ class ErrandRunner {
     const auto cluster = identity ? cluster_for(log, *identity) : cluster_of_the_rest(true);
     if (!cluster) return;
     readings_.try_emplace(cluster->name);
+    // A pipe has no cursor, which would replace what was wrong with the last one of its name.
+    database_.transaction([&] {
+      for (const KnownFile& file : files_at(database_, log.path))
+        SourceTable(database_, file.cluster_id).set_trouble(file.source_id, std::nullopt);
+    });
     read(*cluster, {.logs = {log}, .opened = &input});
   }
 
@@ -156,8 +161,11 @@ class ErrandRunner {
     if (refusal.empty()) {
       // A header alone does not say whose it is.
       if (!identity.has_records && !named_ &&
-          std::ranges::count(database_.clusters(), scheduler.name, &Cluster::scheduler) != 1)
+          std::ranges::count(database_.clusters(), scheduler.name, &Cluster::scheduler) != 1) {
+        if (log.origin == Source::Origin::kNamed && !log.was_asked_for)
+          warn(log.path + ": it gives no run, as it has only a header");
         return std::nullopt;
+      }
       log.logged_cluster =
           is_logged_by_its_name() && !identity.cluster.empty() ? *named_ : identity.cluster;
       return takes_its_name ? choose_logged_cluster(database_, identity.cluster, scheduler)

@@ -12,7 +12,6 @@
 #include "reconciler/store/export_cursor.h"
 #include "reconciler/store/fact_places.h"
 #include "reconciler/store/running_jobs.h"
-#include "reconciler/store/source_table.h"
 
 namespace jobmeter {
 namespace {
@@ -169,11 +168,7 @@ class Puller {
 
   void save(const std::string& trouble) {
     cursor_.trouble = trouble.empty() ? std::nullopt : std::optional(trouble);
-    database_.transaction([&] {
-      save_export_cursor(database_, cursor_);
-      for (const KnownFile& file : files_at(database_, cursor_.path))
-        SourceTable(database_, file.cluster_id).set_trouble(file.source_id, std::nullopt);
-    });
+    database_.transaction([&] { save_export_cursor(database_, cursor_); });
   }
 
   Database& database_;

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "parsers/json_start.h"
+
 namespace jobmeter {
 namespace {
 
@@ -82,6 +84,16 @@ std::optional<Line> Input::next_line() {
           is_all_nuls(part.substr(part.size() - kShortestHoleBytes))) {
         line.text = long_line_;
         line.terminated = skip_hole();
+        return line;
+      }
+      // sacct's JSON may be one line of any length, and its reader takes that in pieces.
+      constexpr std::size_t kJsonPieceBytes = 1 << 20;
+      if (long_line_.size() >= kJsonPieceBytes &&
+          (json_line_number_ == line_number_ || may_begin_json_export(long_line_))) {
+        json_line_number_ = line_number_;
+        block_ = {};
+        line.text = long_line_;
+        line.terminated = false;
         return line;
       }
       if (bytes_read_ - line.offset > kLongestSkippedLineBytes) {

@@ -64,6 +64,7 @@ class Input {
   std::string after_hole_;  // A NUL, and the rest of the block in which a hole ended.
   std::int64_t bytes_read_ = 0;
   std::int64_t line_number_ = 1;
+  std::int64_t json_line_number_ = 0;  // Of a line that is handed on in pieces.
 };
 
 }  // namespace jobmeter

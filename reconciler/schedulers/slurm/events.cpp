@@ -102,7 +102,9 @@ Run joined_phases(const Phases& rows) {
   std::int64_t so_far_s = 0;
   for (const auto& [end_time, row] : rows) {
     if (!phases.empty()) {
-      if (run.logged_cput_s) *run.logged_cput_s += row.run.logged_cput_s.value_or(0);
+      if (row.run.logged_cput_s)
+        run.logged_cput_s = run.logged_cput_s.value_or(0) + *row.run.logged_cput_s;
+      run.launched_steps = std::max(run.launched_steps, row.run.launched_steps);
       run.logged_memory_bytes = std::max(run.logged_memory_bytes, row.run.logged_memory_bytes);
       run.logged_energy_j = std::max(run.logged_energy_j, row.run.logged_energy_j);
       run.flags |= row.run.flags & kSuspect;
@@ -110,6 +112,7 @@ Run joined_phases(const Phases& rows) {
     phases.emplace_back(row.run).logged_walltime_s =
         row.run.walltime_s - std::exchange(so_far_s, row.run.walltime_s);
   }
+  if (run.logged_cput_s == 0 && !run.launched_steps) run.logged_cput_s.reset();
   settle(run);
   if (phases.size() > 1) sum_phases(phases, run);
   return run;
@@ -177,6 +180,10 @@ void join_resized_runs(std::vector<Piece>& pieces) {
 
 std::string event_text(const JobRow& job) {
   Run run = job.stage == RowStage::kRunning ? as_still_running(job.run) : job.run;
+  if (job.is_running() && run.logged_cput_s == 0) {  // No step has ended yet.
+    run.logged_cput_s.reset();
+    run.used.clear();
+  }
   run.flags &= ~kSettledFlags;
   nlohmann::json object = {{"stage", job.stage}};
   for_each_event_field(run, [&]<typename T>(const char* name, const T& field) {

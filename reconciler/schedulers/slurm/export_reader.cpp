@@ -162,6 +162,7 @@ class SlurmExportReader::FileReader {
       take_row(*entry.row, entry.start);
     } catch (const BadRow& error) {
       ++tally_.used_or_rejected;
+      if (entry.may_grow) open_end_->is_rejected = true;
       if (entry.may_grow && !source_.is_complete && !source_.file_state.empty()) {
         return notify(Notice::Kind::kWarning,
                       fmt::format("line {} is not finished; it waits for the next reconcile",
@@ -170,7 +171,6 @@ class SlurmExportReader::FileReader {
       OddLine& line = owner_.batch_.odd_lines.emplace_back(odd_line(entry, error.what()));
       if (error.where() != nullptr && kind_ != ExportForm::Kind::kJson)
         line.column += error.where() - entry.text.data();
-      if (entry.may_grow) open_end_->is_rejected = true;
     }
   }
 

@@ -108,6 +108,25 @@ def test_what_cannot_be_settled_is_one_run_that_is_held_and_stops_a_close(runs_f
     site.run(*closing, stdin=subprocess.DEVNULL)
 
 
+@pytest.mark.parametrize("first, last", [
+    ({**FIRST, "State": "RUNNING"}, part(MIDNIGHT)),
+    ({**FIRST, "State": "RESIZING"}, part(Submit=MIDNIGHT))])
+def test_rows_without_steps_are_not_joined_to_no_cpu_time(runs_from, first, last):
+    runs_from(*(export({**row, "TotalCPU": "00:00:00"}, steps=False) for row in (first, last)))
+    assert runs_from.site.query("SELECT walltime_s, cput_s FROM runs") == [(LONG_S, None)]
+
+
+def test_a_cut_export_stops_a_close_until_it_is_read_whole(site):
+    text = export(job(1), job(2))
+    site.run("reconcile", site.write("saved", text[:-200]))
+    site.run("reconcile", "-", input='{"meta": {}, "jobs": [{"job_id": 1, ', status=1)
+    site.run("rate set", "--from", "2024", "--core-hour", "1", "--currency", "EUR")
+    closing = "close", "--month", "2024-03"
+    assert "saved (its last record is cut short)" in site.run(*closing, status=1, input="").stderr
+    site.run("reconcile", site.write("saved", text), "-", input=text)
+    site.run(*closing, input="")
+
+
 def test_the_missing_slice_settles_it(runs_from):
     assert runs_from([FIRST], [LAST], [MIDDLE]) == [(LONG_START, LONG_S, "")]
 

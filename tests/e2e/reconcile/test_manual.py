@@ -51,7 +51,7 @@ def test_every_option_that_the_manual_names_exists(site, repo_root):
 
 
 def test_links_between_pages_lead_somewhere(repo_root):
-    for page in [repo_root / "README.md", *repo_root.glob("docs/*.md")]:
+    for page in [*repo_root.glob("*.md"), *repo_root.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)

@@ -25,6 +25,10 @@ def test_an_export(site, text, cause):
     assert "no run" not in again.stderr
 
 
+def test_a_header_that_names_no_cluster(site):
+    assert "only a header" in site.run("reconcile", site.write("sacct.txt", export())).stderr
+
+
 def test_a_pbs_log_says_so_if_it_was_named(site):
     queued = "03/04/2024 09:00:00;Q;1.oak;queue=main\n"
     path = site.write("named", queued)

@@ -133,7 +133,7 @@ def test_sacct_format_names_the_columns_of_an_export_without_a_header(site, read
     ({"AllocTRES": "", "ReqMem": "9223372036854777808Mn"}, "memory_bytes", None),
     ({"NodeList": "n[08-09],g3", "AllocCPUS": 6}, "hosts", "n08*2+n09*2+g3*2"),
     ({"ConsumedEnergyRaw": 0}, "energy_j", None),
-    ({"ConsumedEnergyRaw": 900}, "energy_j || energy_source", "900.0logged"),
+    ({"ConsumedEnergyRaw": 900}, "logged_energy_j", 900.0),
     ({"State": "OUT_OF_MEMORY", "ExitCode": "0:125"}, "outcome", "out_of_memory"),
     ({"State": "CANCELLED by 7"}, "outcome", "cancelled"),
 ])
@@ -192,7 +192,7 @@ def test_a_later_export_may_change_the_state_but_not_the_cores(read):
     read(export(job(State="CANCELLED by 7")), "flags")
     assert read(export(job(State="CANCELLED", ExitCode="0:15")), "flags, exit_status") == [
         ("", 271)]
-    assert read(export(job(AllocCPUS=64)), "flags") == [("conflict",)]
+    assert read(export(job(AllocCPUS=64)), "flags") == [("conflict,unsettled",)]
 
 
 @pytest.mark.parametrize("fields, cause", [

@@ -48,6 +48,14 @@ def test_it_is_read_however_it_was_saved(new_site, figures_of, trial, document, 
     assert piped.figures() == named.figures() == figures_of(trial / "slurm26-sacct.json")
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_one_line_may_be_longer_than_a_logs(site, document, pack):
+    for job in document["jobs"]:
+        job["script"] = "x" * 6 * 2**20
+    site.run("reconcile", "--strict", "-", input=pack(json.dumps(document).encode()), text=False)
+    assert site.query("SELECT count(*) FROM runs") == [(3,)]
+
+
 def test_the_members_of_slurm_23_02(site, document):
     job = document["jobs"][0]
     job["state"]["current"] = "FAILED"

@@ -108,9 +108,8 @@ bool RowJoiner::continues_row(std::string_view text, std::size_t delimiters,
   }
   // The rest of a name in the last column, unless it looks like a row that was cut short.
   constexpr std::size_t kMostDelimitersInAName = 3;
-  const bool begins_like_a_row =
-      text[0] >= '0' && text[0] <= '9' && (delimiters > 0 || !terminated);
-  return is_users_text(layout.columns.back()) && !layout.ends_in_delimiter && !begins_like_a_row &&
+  const bool is_a_cut_row = !terminated || (text[0] >= '0' && text[0] <= '9' && delimiters > 0);
+  return is_users_text(layout.columns.back()) && !layout.ends_in_delimiter && !is_a_cut_row &&
          delimiters <= (layout.delimiter.size() == 1 ? kMostDelimitersInAName : 0);
 }
 

@@ -20,11 +20,12 @@ bool is_about(std::int64_t cput_s, std::int64_t walltime_s,
 }
 
 // A MOM that restarts may count the walltime from zero again. The CPU time shows that the run was
-// not merely suspended: it is far too much for the walltime, and possible from start to end.
+// not merely suspended: it is far too much for the walltime, and possible from start to end. A
+// scheduler that logs steps takes the walltime from its own clock.
 bool walltime_was_reset(const Run& run, std::int64_t logged_s, std::int64_t elapsed_s) {
   const __int128 cores = run.core_count.value_or(0);
   const __int128 cput_times_100 = __int128{run.logged_cput_s.value_or(0)} * 100;
-  return elapsed_s > logged_s + kLongRunS &&
+  return !run.launched_steps && elapsed_s > logged_s + kLongRunS &&
          cput_times_100 > 150 * cores * (logged_s + kShortRunS) &&
          cput_times_100 <= 105 * cores * elapsed_s;
 }

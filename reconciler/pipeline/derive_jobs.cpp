@@ -51,6 +51,10 @@ struct JobDeriver {
     }
     for (const std::size_t index : logged.spent) jobs.remove_event(facts.events.ids[index]);
     for (const Event& event : logged.absorbed) jobs.insert(event);
+    // Which rows are shifted copies is judged by all of them, so it is judged again by those that
+    // stay.
+    const bool goes_round_again =
+        !logged.zone_clashes.empty() && !(logged.spent.empty() && logged.absorbed.empty());
     zone_clashes.merge(logged.zone_clashes);
     StoredRuns unclaimed;
     for (StoredRun& one : facts.whole_runs) unclaimed.emplace(identity_of(one.run), std::move(one));
@@ -71,6 +75,7 @@ struct JobDeriver {
       }
     }
     for (const auto& [identity, stored] : unclaimed) runs.remove(stored);
+    if (goes_round_again) derive(job_number);
   }
 
   // For each match, the id of the pieced run that it leaves as it is, or 0. The other pieced runs

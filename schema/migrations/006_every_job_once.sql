@@ -15,10 +15,6 @@ UPDATE run SET provenance = CASE WHEN source_id IN (
   SELECT id FROM source WHERE path IN (SELECT path FROM export_cursor)) THEN 2 ELSE 1 END
 WHERE ended_by <> 'node' AND cluster_id IN (SELECT id FROM cluster WHERE scheduler = 'slurm');
 
--- No task runs in less than a millisecond: these are jobs whose steps were purged or never reported.
-UPDATE run SET logged_cput_s = NULL, used = NULL
-WHERE provenance <> 0 AND NOT launch_failed AND instr(used, '"TotalCPU":"00:00:00"');
-
 ALTER TABLE export_cursor ADD COLUMN heard_until INTEGER NOT NULL DEFAULT 0;  -- See ExportCursor.
 ALTER TABLE export_cursor ADD COLUMN tried_at INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE export_cursor ADD COLUMN trouble TEXT;

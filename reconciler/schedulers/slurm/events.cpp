@@ -112,10 +112,22 @@ Run joined_phases(const Phases& rows) {
     phases.emplace_back(row.run).logged_walltime_s =
         row.run.walltime_s - std::exchange(so_far_s, row.run.walltime_s);
   }
-  if (run.logged_cput_s == 0 && !run.launched_steps) run.logged_cput_s.reset();
   settle(run);
   if (phases.size() > 1) sum_phases(phases, run);
+  run.diagnosis = diagnose(run, OtherNodes::kCountedIfLaunched);
   return run;
+}
+
+// TotalCPU is summed from the steps that have ended. Where there are none, its 0 says nothing.
+void drop_empty_cpu_time(Piece& piece) {
+  Run& run = piece.run;
+  if ((run.launched_steps && !piece.is_running()) || run.launch_failed ||
+      run.used.find(R"("TotalCPU":"00:00:00")") == std::string::npos)
+    return;
+  run.logged_cput_s.reset();
+  run.used.clear();
+  if (run.digest) run.digest = content_digest(run);
+  settle(run);
 }
 
 void add_phase(Phases& phases, Piece piece) {
@@ -180,10 +192,6 @@ void join_resized_runs(std::vector<Piece>& pieces) {
 
 std::string event_text(const JobRow& job) {
   Run run = job.stage == RowStage::kRunning ? as_still_running(job.run) : job.run;
-  if (job.is_running() && run.logged_cput_s == 0) {  // No step has ended yet.
-    run.logged_cput_s.reset();
-    run.used.clear();
-  }
   run.flags &= ~kSettledFlags;
   nlohmann::json object = {{"stage", job.stage}};
   for_each_event_field(run, [&]<typename T>(const char* name, const T& field) {
@@ -201,6 +209,7 @@ LoggedRuns apply_slurm_events(std::vector<Run> whole_runs, const std::vector<Eve
     run.flags &= ~kUnsettled;
     pieces.push_back({{std::move(run)}, pieces.size()});
   }
+  std::ranges::for_each(pieces, drop_empty_cpu_time);
   join_resized_runs(pieces);
   JoinedRuns joined = join_pieces(std::move(pieces), calendar);
   for (const Run& run : joined.absorbed_rows)

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <map>
 #include <set>
-#include <unordered_map>
+#include <tuple>
 #include <utility>
 
 #include "reconciler/schedulers/slurm/versions.h"
@@ -98,6 +98,17 @@ class ShiftFinder {
     for (Piece& piece : pieces_) {
       if (!shifts_s_.contains(submit_or_start(piece.run))) look_for_original(piece);
     }
+    // A source's other runs of the job keep their distance from those that were moved.
+    std::map<std::int64_t, std::int64_t> source_shifts_s;
+    for (const Piece& piece : pieces_) {
+      if (shift_of(piece) != 0)
+        source_shifts_s.emplace(piece.run.location.source_id, shift_of(piece));
+    }
+    for (const Piece& piece : pieces_) {
+      const auto found = source_shifts_s.find(piece.run.location.source_id);
+      if (found != source_shifts_s.end())
+        shifts_s_.emplace(submit_or_start(piece.run), found->second);
+    }
     for (Piece& piece : pieces_) piece.shift(shift_of(piece));
     return clashes_;
   }
@@ -124,6 +135,7 @@ class ShiftFinder {
           return;
         }
         shifts_s_[submit_or_start(copy.run)] = shift_s + shift_of(*original);
+        shifts_s_.emplace(submit_or_start(original->run), 0);
         clashes_.emplace(copy.run.location.source_id, original->run.location.source_id);
         return;
       }
@@ -162,9 +174,9 @@ class ShiftFinder {
   }
 
   std::vector<Piece>& pieces_;
-  std::unordered_multimap<std::int64_t, const Piece*> by_time_;  // By Start, and by Submit.
-  std::map<std::int64_t, Rhythm> rhythms_;                       // By source.
-  std::map<std::int64_t, std::int64_t> shifts_s_;                // By submit_or_start().
+  std::multimap<std::int64_t, const Piece*> by_time_;  // By Start, and by Submit.
+  std::map<std::int64_t, Rhythm> rhythms_;             // By source.
+  std::map<std::int64_t, std::int64_t> shifts_s_;      // By submit_or_start().
   std::map<std::pair<const Rhythm*, const Rhythm*>, bool> crowded_;
   SourcePairs clashes_;
 };
@@ -178,7 +190,9 @@ SourcePairs undo_zone_shifts(std::vector<Piece>& pieces) {
   if (std::ranges::none_of(pieces, has_local_times) ||
       std::ranges::none_of(pieces, is_of_another_source))
     return {};
-  std::ranges::sort(pieces, {}, [](const Piece& piece) { return piece.run.start_time; });
+  std::ranges::sort(pieces, {}, [](const Piece& piece) {
+    return std::tie(piece.run.start_time, piece.run.end_time, piece.run.location.source_id);
+  });
   return ShiftFinder(pieces).shift_all();
 }
 

@@ -127,6 +127,12 @@ def test_a_cut_export_stops_a_close_until_it_is_read_whole(site):
     site.run(*closing, input="")
 
 
+def test_a_cut_row_is_not_taken_for_the_rest_of_a_name(site):
+    text = export(job(1), columns=["User", *NO_RAW_IDS[:2], *NO_RAW_IDS[3:]], steps=False)
+    assert "not finished" in site.run("reconcile", site.write("saved", text + "wren|2")).stderr
+    assert site.query("SELECT job_name FROM runs") == [("demo",)]
+
+
 def test_the_missing_slice_settles_it(runs_from):
     assert runs_from([FIRST], [LAST], [MIDDLE]) == [(LONG_START, LONG_S, "")]
 
@@ -136,6 +142,17 @@ def test_forgetting_the_whole_row_leaves_the_slices(runs_from):
     runs_from.site.run("forget", "--file", runs_from.site.folder / "export2")
     assert runs_from.site.query("SELECT start_time, walltime_s FROM runs") == [
         (LONG_START + HOUR_S, LONG_S)]
+
+
+def test_a_suspended_job_that_used_more_cores_than_it_held_pays_for_its_elapsed_time(runs_from):
+    assert runs_from([job(ElapsedRaw=1000)]) == [(START, 1000, "")]
+
+
+def test_a_requeued_jobs_runs_move_together_into_the_other_zone(runs_from):
+    first = job(State="REQUEUED")
+    second = job(start=START + 4000, End=START + 5000, ElapsedRaw=1000)
+    assert runs_from([local(first), local(second)], [local(second, -HOUR_S)]) == [
+        (START - HOUR_S, HOUR_S, ""), (START + 400, 1000, "")]
 
 
 def test_a_requeue_that_starts_at_once_is_another_run(runs_from):

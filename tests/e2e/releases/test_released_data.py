@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from write_fixture import BillingSite, answer_of, rows_of
 
 RELEASES_DIR = Path(__file__).resolve().parents[2] / "data/releases"
 RELEASES = sorted(RELEASES_DIR.iterdir())
+CPU_COLUMNS = "cput?_|estimate|efficiency|diagnosis|resources_used|flags"
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -53,14 +55,67 @@ def without_corrections(name, new, old):
     return [row for row in new if was_listed or row["job_id"] != "24.oak"]
 
 
+def without_stepless_cpu(name, answer):
+    """Up to 0.2.0, two Slurm runs of bob's without steps had a CPU time: 0, and an estimate."""
+    if isinstance(answer, dict):
+        return {key: without_stepless_cpu(name, value) for key, value in answer.items()}
+    if not isinstance(answer, list):
+        return answer
+
+    def is_stepless(row):
+        return row.get("user") == "bob" and row.get("job_id") in ("32", "900")
+
+    def sums_them(row):
+        return name.startswith("report --by") and next(iter(row.values())) in (
+            "chem", "2026-12", "sn1", "sn2") or name == "daily_usage" and (
+            row["cluster"], row["user"]) == ("elm", "bob")
+
+    def kept(row):
+        if row.get("payer") == "chem" and "lines" in row:
+            return {**row, "lines": [kept({**line, "payer": "chem"}) for line in row["lines"]
+                                     if line["kind"] != "evidence"],
+                    "runs": without_stepless_cpu(name, row["runs"])}
+        if row.get("payer") == "chem" and "kind" in row:
+            return {**row, "line": None}
+        if is_stepless(row) or sums_them(row):
+            return {key: None if re.search(CPU_COLUMNS, key) else row[key] for key in row}
+        return without_stepless_cpu(name, row)
+
+    def is_left_out(row):
+        return (name == "report missed" and row["user"] == "bob"
+                or name == "missed_cpu" and is_stepless(row)
+                or (row.get("payer"), row.get("kind")) == ("chem", "evidence"))
+    return [kept(row) if isinstance(row, dict) else row for row in answer
+            if not (isinstance(row, dict) and is_left_out(row))]
+
+
 def assert_same_answers(site, answers):
-    for command, old in answers["commands"].items():
-        new = without_corrections(command, answer_of(site, command), old)
+    def comparable(name, new, old):
+        new = without_corrections(name, new, old)
+        return without_stepless_cpu(name, new), without_stepless_cpu(name, old)
+    for command, given in answers["commands"].items():
+        new, old = comparable(command, answer_of(site, command), given)
         assert as_far_as(new, old) == old, command
-    for view, old in answers["views"].items():
-        new = without_corrections(view, rows_of(site.db, view), old)
+    for view, given in answers["views"].items():
+        new, old = comparable(view, rows_of(site.db, view), given)
         assert in_any_order(new, old[0]) == in_any_order(old, old[0]), view
     site.run("verify")
+
+
+@pytest.mark.parametrize("release", [RELEASES_DIR / "623e363"], ids=["623e363"])
+def test_slurm_runs_without_steps_lose_their_invented_cpu_time(site):
+    site.run("jobs")
+    assert site.sql("SELECT job_id, cput_s IS NULL, core_s FROM runs WHERE cluster = 'elm' AND "
+                    "job_id IN ('32', '900') ORDER BY 1") == [["32", "1", "1"], ["900", "1", "800"]]
+
+
+@pytest.mark.parametrize("release", [RELEASES_DIR / "623e363"], ids=["623e363"])
+def test_the_days_that_sacct_has_answered_for_are_asked_for_again(site):
+    site.sql("INSERT INTO export_cursor VALUES ('sacct', unixepoch() - 30 * 86400, unixepoch(), "
+             "unixepoch())", writing=True)
+    assert "yet to be asked for again" in site.run("report").stderr
+    assert site.sql("SELECT asked_until - asked_from, heard_until - asked_from FROM export_cursor"
+                    ) == [["0", "0"]]
 
 
 def test_its_database_gives_the_same_answers(site, answers):
@@ -110,9 +165,10 @@ def test_its_files_add_nothing_when_read_again(site, answers, release):
     for command, old in answers["commands"].items():
         if command.endswith("--summary"):
             assert as_far_as(answer_of(site, command), old) == old, command
-    old = answers["views"]["runs"]
+    old, new = (without_stepless_cpu("runs", rows)
+                for rows in (answers["views"]["runs"], rows_of(site.db, "runs")))
     columns = [column for column in old[0] if column not in ("file", "line")]
-    assert in_any_order(rows_of(site.db, "runs"), columns) == in_any_order(old, columns)
+    assert in_any_order(new, columns) == in_any_order(old, columns)
 
 
 @pytest.mark.parametrize("release", [RELEASES_DIR / "eab09fc"], ids=["knew no GPU models"])

@@ -163,7 +163,10 @@ std::map<std::int64_t, Phases> take_phases(std::vector<Piece>& pieces) {
 
 // Puts one piece in place of the rows of each resized run that has ended.
 void join_resized_runs(std::vector<Piece>& pieces) {
-  for (auto& [start_time, phases] : take_phases(pieces)) {
+  std::map<std::int64_t, Phases> starts = take_phases(pieces);
+  // The latest first, as one may rest on the next.
+  for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
+    auto& [start_time, phases] = *start;
     const auto ended_from = [&](std::int64_t time) {
       return std::ranges::find_if(pieces, [&](const Piece& piece) {
         return !piece.is_running() && piece.run.start_time == time;

@@ -80,6 +80,9 @@ class ShiftFinder {
       const std::int64_t source = run.location.source_id;
       by_time_.emplace(run.start_time, &piece);
       if (submit_or_start(run) != run.start_time) by_time_.emplace(*run.submit_time, &piece);
+      auto& [begin, end] =
+          spans_.try_emplace(submit_or_start(run), run.start_time, run.end_time).first->second;
+      end = std::max(end, run.end_time);
       if (!has_local_times(piece)) shifts_s_[submit_or_start(run)] = 0;
       if (piece.is_running() || !seen.emplace(source, submit_or_start(run)).second) continue;
       Rhythm& rhythm = rhythms_[source];
@@ -150,13 +153,20 @@ class ShiftFinder {
         if (other.run.location.source_id == copy.run.location.source_id ||
             (has_local_times(other) && shift_s > 0) || differ_in_holding(copy.run, other.run))
           continue;
-        if (is_slice_shifted(copy, other, shift_s) ||
+        if (is_slice_shifted(copy, other, shift_s) || span_alike(copy.run, other.run, shift_s) ||
             (!copy.is_running() && !other.is_running() &&
              is_same_run_shifted(copy.run, other.run, shift_s)))
           return &other;
       }
     }
     return nullptr;
+  }
+
+  // With their other slices, wherever those were cut.
+  bool span_alike(const Run& copy, const Run& original, std::int64_t shift_s) const {
+    const auto [begin, end] = spans_.at(submit_or_start(copy));
+    return copy.submit_time && *copy.submit_time + shift_s == original.submit_time &&
+           spans_.at(submit_or_start(original)) == std::pair(begin + shift_s, end + shift_s);
   }
 
   // The runs of a job that repeats look like each other's copies. They are copies only if the two
@@ -174,9 +184,10 @@ class ShiftFinder {
   }
 
   std::vector<Piece>& pieces_;
-  std::multimap<std::int64_t, const Piece*> by_time_;  // By Start, and by Submit.
-  std::map<std::int64_t, Rhythm> rhythms_;             // By source.
-  std::map<std::int64_t, std::int64_t> shifts_s_;      // By submit_or_start().
+  std::multimap<std::int64_t, const Piece*> by_time_;                    // By Start, and by Submit.
+  std::map<std::int64_t, Rhythm> rhythms_;                               // By source.
+  std::map<std::int64_t, std::int64_t> shifts_s_;                        // By submit_or_start().
+  std::map<std::int64_t, std::pair<std::int64_t, std::int64_t>> spans_;  // Likewise.
   std::map<std::pair<const Rhythm*, const Rhythm*>, bool> crowded_;
   SourcePairs clashes_;
 };

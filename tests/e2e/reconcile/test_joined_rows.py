@@ -69,12 +69,13 @@ WHILE_RUNNING = part(End="Unknown", State="RUNNING")
     [WHILE_RUNNING, FIRST, part(MIDNIGHT)],
     [local(FIRST, HOUR_S), local(part(MIDNIGHT), HOUR_S), part()],
     [local(FIRST, -7 * HOUR_S), part(MIDNIGHT)],
+    [local(part(end=MIDNIGHT + 25), HOUR_S), local(part(MIDNIGHT + 25), HOUR_S), part()],
     [local(part(), 19800), part()],
     [local(WHILE_RUNNING, 9 * HOUR_S), part()],
     [local(part(), HOUR_S), local(part())],
 ], ids=["days", "slices and the whole", "cut while running", "to 23:59:59", "overlapping windows",
-        "seen running", "slices in another zone", "slices in two zones", "half an hour's zone",
-        "running in another zone", "two local times"])
+        "seen running", "slices in another zone", "slices in two zones", "cut at any second",
+        "half an hour's zone", "running in another zone", "two local times"])
 def test_they_make_one_whole_run(runs_from, rows):
     assert runs_from(*([row] for row in rows)) == [(LONG_START, LONG_S, "")]
 
@@ -131,6 +132,16 @@ def test_a_cut_row_is_not_taken_for_the_rest_of_a_name(site):
     text = export(job(1), columns=["User", *NO_RAW_IDS[:2], *NO_RAW_IDS[3:]], steps=False)
     assert "not finished" in site.run("reconcile", site.write("saved", text + "wren|2")).stderr
     assert site.query("SELECT job_name FROM runs") == [("demo",)]
+
+
+def test_slices_of_a_resized_job_lose_no_day(runs_from):
+    resized = MIDNIGHT + 500
+    wide, narrow = {"State": "RESIZING", "AllocCPUS": 4}, {"Submit": resized}
+    runs = runs_from([part(end=MIDNIGHT, **wide), part(end=MIDNIGHT, **narrow)],
+                     [part(MIDNIGHT, resized, **wide), part(MIDNIGHT, **narrow)])
+    assert sum(walltime_s for _, walltime_s, _ in runs) == LONG_S
+    assert runs_from.site.query("SELECT sum(core_s), max(flags LIKE '%unsettled') FROM runs") == [
+        (4 * (resized - LONG_START) + 2 * (LONG_END - resized), 1)]
 
 
 def test_the_missing_slice_settles_it(runs_from):

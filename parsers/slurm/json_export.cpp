@@ -85,6 +85,7 @@ class JobListHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Jo
       : stream_(stream), on_entry_(on_entry), summary_(summary) {}
 
   // These names are RapidJSON's.
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   bool Default() {
     stream_.note_value();
     return true;
@@ -123,6 +124,7 @@ class JobListHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Jo
     close();
     return Default();
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   std::string_view unfinished_jobs_cluster() const { return job_ ? job_->cluster() : ""; }
 

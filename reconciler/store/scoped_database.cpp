@@ -82,6 +82,7 @@ void hide_tables_behind_views(const Database& database) {
 
 std::vector<std::string> queries_for_ends_of_tables(const Database& database) {
   std::vector<std::string> probes;
+  probes.reserve(kOpenTables.size() + kScopedTables.size());
   // These must be there, whatever the file says that it has.
   for (const char* table : kOpenTables)
     probes.push_back(fmt::format("SELECT 1 FROM main.{} LIMIT 0", table));

@@ -1,6 +1,7 @@
 #include "reconciler/schedulers/slurm/events.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -87,6 +88,8 @@ JobRow row_of_event(const Event& event) {
 
 // The rows of a resized run, by their end.
 using Phases = std::map<std::int64_t, Piece>;
+// The latest start first, as one may rest on the next.
+using PhasesByStart = std::map<std::int64_t, Phases, std::greater<>>;
 
 // After a resize, each row has the first start and the whole time so far, but its own cores and
 // steps.
@@ -142,8 +145,8 @@ void add_phase(Phases& phases, Piece piece) {
 }
 
 // Takes the rows of each start that has a resize out of `pieces`, but for whole and running ones.
-std::map<std::int64_t, Phases> take_phases(std::vector<Piece>& pieces) {
-  std::map<std::int64_t, Phases> starts;
+PhasesByStart take_phases(std::vector<Piece>& pieces) {
+  PhasesByStart starts;
   const auto may_be_a_phase = [](const Piece& piece) {
     return !piece.is_running() && !piece.run.digest;
   };
@@ -163,10 +166,7 @@ std::map<std::int64_t, Phases> take_phases(std::vector<Piece>& pieces) {
 
 // Puts one piece in place of the rows of each resized run that has ended.
 void join_resized_runs(std::vector<Piece>& pieces) {
-  std::map<std::int64_t, Phases> starts = take_phases(pieces);
-  // The latest first, as one may rest on the next.
-  for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
-    auto& [start_time, phases] = *start;
+  for (auto& [start_time, phases] : take_phases(pieces)) {
     const auto ended_from = [&](std::int64_t time) {
       return std::ranges::find_if(pieces, [&](const Piece& piece) {
         return !piece.is_running() && piece.run.start_time == time;
@@ -174,8 +174,8 @@ void join_resized_runs(std::vector<Piece>& pieces) {
     };
     Piece last = phases.rbegin()->second;
     const auto whole = ended_from(start_time);
-    if (whole != pieces.end() &&
-        last.stage == RowStage::kResizing) {  // From an export without Submit.
+    if (whole != pieces.end() && last.stage == RowStage::kResizing) {
+      // From an export without Submit.
       phases.emplace(whole->run.end_time, *whole);
       const Run joined = joined_phases(phases);
       Run& run = whole->run;

@@ -56,7 +56,7 @@ TEST(SacctRow, WhateverUsersWriteARowIsRightOrAmbiguous) {
       {"JobID", "16_1"},           {"User", "wren"},        {"Start", "2024-03-04T10:00:00"},
       {"State", "CANCELLED by 7"}, {"Elapsed", "01:00:00"}, {"NNodes", "3"},
       {"NodeList", "a[1,3],b"},    {"Partition", "main"},   {"AllocTRES", "cpu=6,mem=4G,node=3"}};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   int settled = 0;
   for (int round = 0; round < 500; ++round) {
     const std::string delimiter = round % 2 == 0 ? "|" : ",";

@@ -96,12 +96,15 @@ ClosingWarnings closing_warnings(const Database& database, const std::string& mo
   Period period = month_period(calendar, month);
   if (now < period.end) warnings.others.push_back(month + " is not over yet");
 
-  if (const std::string last_closed = closed_through(database); !last_closed.empty()) {
+  const std::string last_closed = closed_through(database);
+  if (!last_closed.empty()) {
     period.begin = month_period(calendar, last_closed).end;
   } else if (const auto ends = span_of_run_ends(database); ends && ends->begin < period.begin) {
     period.begin = month_period(calendar, calendar.month(ends->begin)).begin;
   }
-  warnings.missing_input = missing_input_warnings(database, period, now);
+  // What is missing may be older than the first run that is there.
+  const Period being_closed{last_closed.empty() ? 0 : period.begin, period.end};
+  warnings.missing_input = missing_input_warnings(database, being_closed, now);
   std::ranges::copy(doubtful_input_warnings(database, {period.begin, std::min(period.end, now)}),
                     std::back_inserter(warnings.others));
   warn_of_charges(database, period, warnings);

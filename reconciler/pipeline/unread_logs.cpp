@@ -12,6 +12,7 @@
 #include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/export_cursor.h"
 #include "reconciler/store/running_jobs.h"
+#include "reconciler/store/source_table.h"
 
 namespace jobmeter {
 namespace {
@@ -189,6 +190,12 @@ std::vector<std::string> missing_input_warnings(const Database& database, Period
   warn_of_exports(database, period, now < period.end ? now - kLagOfATimerS : period.end, warnings);
   warn_of_overdue_jobs(database, period, now, warnings);
   warn_of_zone_clashes(database, period, warnings);
+  if (const auto ids = rejects_about(database, period).lost_job_ids; !ids.empty()) {
+    warnings.push_back(
+        fmt::format("runs are missing, as the line with the end of {} was rejected (see `jobmeter "
+                    "rejects`): {}",
+                    counted(std::ssize(ids), "job"), first_few(ids)));
+  }
   period.end = std::min(period.end, now);
   std::vector<std::string> changed;
   for (const SourceState& file : logs_and_troubled_files(database)) {
@@ -208,6 +215,11 @@ std::vector<std::string> doubtful_input_warnings(const Database& database, Perio
   const std::vector<SourceState> files = logs_and_troubled_files(database);
   std::vector<std::string> warnings;
   warn_of_stray_files(database, warnings);
+  if (const std::int64_t count = rejects_about(database, period).other_line_count; count > 0) {
+    warnings.push_back(
+        fmt::format("runs may be missing, as the logs had {} (see `jobmeter rejects`)",
+                    counted(count, "rejected line")));
+  }
   ClusterDays read_whole = days_read_whole(files, calendar);
   add_exported_days(database, files, period, read_whole);
   const std::vector<Cluster> clusters = database.clusters();

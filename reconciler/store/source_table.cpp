@@ -2,11 +2,26 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "parsers/text.h"
 #include "reconciler/model/digest.h"
 
 namespace jobmeter {
 namespace {
+
+// The run whose end a row of odd_line was to tell of. An answer also has the job's other runs, and
+// exact times to tell them apart.
+std::string select_run_of_odd_line() {
+  return fmt::format(R"(
+      SELECT 1 FROM run AS r
+      WHERE run_key > odd_line.job_id || '/' AND run_key < odd_line.job_id || '0'
+        AND r.cluster_id = odd_line.cluster_id AND r.flags & {} = 0
+        AND CASE WHEN ended_by = 'E' AND r.provenance <> {}
+            THEN r.digest IS NOT NULL AND abs(end_time - about_time) < {}
+            ELSE ended_by IN ('E', 'R') AND about_time IN (start_time, end_time) END)",
+                     std::uint32_t{kSuspect}, static_cast<int>(Provenance::kAsked), kDayS);
+}
 
 std::vector<Source> files_from(Query& query) {
   std::vector<Source> sources;
@@ -50,6 +65,28 @@ std::vector<std::int64_t> clusters_logged_as(const Database& database, const std
   std::vector<std::int64_t> ids;
   for (std::int64_t id = 0; query.next(id);) ids.push_back(id);
   return ids;
+}
+
+Rejects rejects_about(const Database& database, Period ended) {
+  Query query(database, fmt::format(R"(
+      SELECT CASE WHEN NOT EXISTS ({}) THEN job_id END FROM odd_line
+      WHERE verdict = 'rejected' AND CASE
+        WHEN about_time IS NOT NULL THEN about_time >= ?1 AND about_time < ?2
+        ELSE source_id IN (SELECT source_id FROM run
+                           WHERE end_time >= ?1 AND end_time < ?2 AND ended_by <> 'node') END
+      ORDER BY about_time, job_id)",
+                                    select_run_of_odd_line()));
+  query.with(ended.begin, ended.end);
+  Rejects rejects;
+  std::set<std::string> seen;
+  for (std::optional<std::string> job_id; query.next(job_id);) {
+    if (!job_id) {
+      ++rejects.other_line_count;
+    } else if (seen.insert(*job_id).second) {
+      rejects.lost_job_ids.push_back(*job_id);
+    }
+  }
+  return rejects;
 }
 
 SourceTable::SourceTable(const Database& database, std::int64_t cluster_id)
@@ -203,13 +240,20 @@ void SourceTable::forget_rejects(std::int64_t source_id, std::int64_t before_lin
 }
 
 void SourceTable::forget_mended_rejects() {
+  Query(database_, fmt::format(R"(
+      DELETE FROM odd_line WHERE cluster_id = ? AND job_id IS NOT NULL AND EXISTS (
+        {} AND (r.source_id <> odd_line.source_id OR r.provenance = {})))",
+                               select_run_of_odd_line(), static_cast<int>(Provenance::kAsked)))
+      .run_with(cluster_id_);
   Query(database_, R"(
-      DELETE FROM odd_line WHERE cluster_id = ?1 AND job_id IS NOT NULL AND EXISTS (
-        SELECT 1 FROM run AS r
-        WHERE run_key > odd_line.job_id || '/' AND run_key < odd_line.job_id || '0'
-          AND r.cluster_id = ?1 AND ended_by = 'E' AND r.digest IS NOT NULL AND r.flags & ?2 = 0
-          AND r.source_id <> odd_line.source_id AND abs(end_time - about_time) < ?3))")
-      .run_with(cluster_id_, std::uint32_t{kSuspect}, kDayS);
+      WITH answered AS (
+        SELECT odd_line.rowid AS id, source_id, job_id, about_time, reason
+        FROM export_cursor JOIN source USING (path) JOIN odd_line ON source_id = source.id
+        WHERE verdict = 'rejected')
+      DELETE FROM odd_line WHERE rowid IN (
+        SELECT id FROM answered
+        EXCEPT SELECT max(id) FROM answered GROUP BY source_id, job_id, about_time, reason))")
+      .run_with();
 }
 
 }  // namespace jobmeter

@@ -3,6 +3,8 @@
 // Rows of `source`, and of `odd_line`, which has the lines that were rejected or suspect.
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "reconciler/model/batch.h"
 #include "reconciler/store/query.h"
@@ -17,6 +19,13 @@ bool has_logged_facts(const Database& database, const Cluster& cluster);
 
 // The ids of the clusters that took the records which some log gave under this name.
 std::vector<std::int64_t> clusters_logged_as(const Database& database, const std::string& name);
+
+// The rejected lines of logs that may tell of a period.
+struct Rejects {
+  std::vector<std::string> lost_job_ids;  // A line was to tell of their end, and no other did.
+  std::int64_t other_line_count = 0;
+};
+Rejects rejects_about(const Database& database, Period ended);
 
 class SourceTable {
  public:
@@ -49,7 +58,8 @@ class SourceTable {
   void forget_torn_line(std::int64_t source_id);
   void forget_odd_lines(std::int64_t source_id);
   void forget_rejects(std::int64_t source_id, std::int64_t before_line);
-  // Those of jobs whose end another file has given since.
+  // Those of jobs whose end another file or a later answer has given since, and those that a later
+  // answer has repeated.
   void forget_mended_rejects();
 
  private:

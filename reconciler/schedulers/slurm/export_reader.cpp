@@ -171,7 +171,14 @@ class SlurmExportReader::FileReader {
       OddLine& line = owner_.batch_.odd_lines.emplace_back(odd_line(entry, error.what()));
       if (error.where() != nullptr && kind_ != ExportForm::Kind::kJson)
         line.column += error.where() - entry.text.data();
+      if (entry.row) note_whose_end(*entry.row, line);
     }
+  }
+
+  void note_whose_end(const SlurmRow& row, OddLine& line) const {
+    line.about_time = rough_end_time(row, *calendar_);
+    const auto id = parse_slurm_job_id(id_of(row));
+    if (line.about_time && id && id->step.empty() && !row.is_ambiguous) line.job_id = id->job;
   }
 
   std::string why_no_row(const ExportEntry& entry) const {

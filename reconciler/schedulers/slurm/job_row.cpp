@@ -45,13 +45,15 @@ struct Moments {
   bool is_local = false;
 };
 
+auto time_in_range(std::string_view text) {
+  const auto time = parse_slurm_time(text);
+  return time && time->seconds >= 0 && time->seconds < kLatestTime - kDayS ? time : std::nullopt;
+}
+
 std::optional<Moments> moments_in(const SlurmRow& row, Field field, const Calendar& calendar) {
-  const auto parse = [](std::string_view text) {
-    const auto time = parse_slurm_time(text);
-    return time && time->seconds >= 0 && time->seconds < kLatestTime - kDayS ? time : std::nullopt;
-  };
-  const auto time = field_as(
-      row, field, parse, "a time from 1970 to 2099, in epoch seconds or as YYYY-MM-DDTHH:MM:SS");
+  const auto time =
+      field_as(row, field, time_in_range,
+               "a time from 1970 to 2099, in epoch seconds or as YYYY-MM-DDTHH:MM:SS");
   if (!time || time->seconds == 0) return std::nullopt;
   if (!time->is_wall_clock) return Moments{time->seconds, time->seconds};
   const std::int64_t first = calendar.time_at_wall_clock(time->seconds, INT64_MIN);
@@ -186,6 +188,15 @@ std::optional<std::int64_t> time_limit_s(const SlurmRow& row) {
 }
 
 }  // namespace
+
+std::optional<std::int64_t> rough_end_time(const SlurmRow& row, const Calendar& calendar) {
+  if (row.has(Field::kEnd) && is_unset(row[Field::kEnd])) return std::nullopt;
+  for (const Field field : {Field::kEnd, Field::kStart}) {
+    if (!time_in_range(row[field])) continue;
+    if (const auto moments = moments_in(row, field, calendar)) return moments->first;
+  }
+  return std::nullopt;
+}
 
 std::optional<std::int64_t> cpu_ms_of(const SlurmRow& row) {
   const auto milliseconds = [&](Field field) {

@@ -50,6 +50,9 @@ inline std::string_view id_of(const SlurmRow& row) {
 // Nothing for a job that was given no nodes. Local times are in `calendar`'s zone. Throws BadRow.
 std::optional<JobRow> read_job_row(const SlurmRow& row, const Calendar& calendar);
 
+// For a row that was rejected: its End, or else its Start. Nothing if it has not ended.
+std::optional<std::int64_t> rough_end_time(const SlurmRow& row, const Calendar& calendar);
+
 // TotalCPU, or else the sum of its parts, of a job's or a step's row. Throws BadRow.
 std::optional<std::int64_t> cpu_ms_of(const SlurmRow& row);
 

@@ -200,6 +200,37 @@ def test_a_log_that_has_grown_since_it_was_read_stops_a_strict_close(logged_marc
         "close --month 2024-03 --strict", status=1).stderr
 
 
+def test_a_rejected_end_stops_the_close_of_its_month_until_a_good_copy_is_read(logged_march):
+    site = logged_march
+    site.job("2024-04-02 10")
+    site.job("2024-04-02 11", job_id="99.oak")
+    good = "".join(site.lines)
+    site.lines.clear()
+    site.write("days/20240402", re.sub(r"(;99.oak;.* start=)\d+", r"\1x", good))
+    site.run("reconcile", site.folder / "days")
+    assert site.run("close --month 2024-03 --strict").stderr == ""
+    assert "the end of 1 job was rejected (see `jobmeter rejects`): 99.oak\n" in site.run(
+        "close --month 2024-04", status=1).stderr
+    site.run("reconcile", site.write("copy/20240402", good))
+    assert "rejected" not in site.run("close --month 2024-04").stderr
+
+
+def test_the_first_close_looks_at_the_months_before_the_first_run(site):
+    site.job("2024-02-28 10", job_id="99.oak")
+    site.job("2024-03-02 10")
+    site.run("reconcile", site.write("log", "".join(site.lines).replace(" start=", " start=x", 1)))
+    assert "99.oak" in site.run("close --month 2024-03", status=1).stderr
+
+
+def test_any_other_rejected_line_is_warned_of_for_the_months_of_its_log(logged_march):
+    site = logged_march
+    site.job("2024-04-02 10")
+    site.write("days/20240402", "scrap\n" + site.lines.pop())
+    site.run("reconcile", site.folder / "days")
+    assert site.run("close --month 2024-03 --strict").stderr == ""
+    assert "the logs had 1 rejected line" in site.run("close --month 2024-04").stderr
+
+
 def test_a_report_warns_of_an_interrupted_reconcile(closed):
     closed.sql("INSERT INTO pending_day VALUES (1, 19786)", writing=True)
     assert "may be partial" in closed.run("report").stderr

@@ -250,6 +250,20 @@ def test_a_job_that_fell_overdue_stops_a_close(site, sacct):
     site.run("close", "--month", THIS_MONTH, "--yes")
 
 
+@pytest.mark.parametrize("state", ["COMPLETED", "REQUEUED"])
+def test_a_rejected_row_stops_a_close_until_a_later_answer_mends_it(site, sacct, state):
+    first, second = job(1, NOW - 4 * 3600, State=state), job(1, NOW - 2 * 3600)
+    sacct.has({**first, "ElapsedRaw": "INVALID"}, second)
+    for _ in range(3):
+        site.run("reconcile", "--sacct", "--since", date(2))
+    assert site.query("SELECT count(*) FROM odd_lines WHERE text NOT LIKE '1.batch%'") == [(1,)]
+    assert "end of 1 job was rejected (see `jobmeter rejects`): 1\n" in refusal_to_close(site)
+    sacct.has(first, second)
+    site.run("reconcile", "--sacct", "--since", date(2))
+    assert site.query("SELECT count(*) FROM odd_lines") == [(0,)]
+    site.run("close", "--month", THIS_MONTH, stdin=subprocess.DEVNULL)
+
+
 def test_a_close_waits_for_the_days_not_yet_asked_for(site, sacct):
     sacct.has(job(1, NOW - 2 * DAY_S))
     site.run("reconcile", "--sacct", "--since", date(3))

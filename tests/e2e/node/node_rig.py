@@ -22,8 +22,9 @@ def claim_accounts():
 
     jobmeter takes whatever a job's user runs elsewhere on the machine for a gap.
     """
-    pairs = [("daemon", "bin"), ("sys", "games"), ("man", "lp"), ("mail", "news"),
-             ("uucp", "proxy"), ("backup", "list")]
+    # `man` comes last, as installing a package runs mandb in its name.
+    pairs = [("daemon", "bin"), ("sys", "games"), ("mail", "news"), ("uucp", "proxy"),
+             ("backup", "list"), ("man", "lp")]
     for pair in pairs:
         claim = socket.socket(socket.AF_UNIX)
         with contextlib.suppress(OSError), contextlib.closing(claim):

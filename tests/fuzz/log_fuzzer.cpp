@@ -30,7 +30,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const Run& run : apply_events(batch.runs, batch.events, kCalendar).ended) {
     if (run.walltime_s < 0 || run.core_s.value_or(0) < 0) std::abort();
     const auto profile = profile_of(run, 1, figures_of(run, Cluster()));
-    if (profile && History().estimate(*profile).cput_s < profile->logged_cput_s) std::abort();
+    if (!profile || profile->role != Role::kToEstimate) continue;
+    const std::int64_t estimate_s = History().estimate(*profile).cput_s;
+    if (estimate_s < profile->logged_cput_s || estimate_s > profile->core_s) std::abort();
   }
   return 0;
 }

@@ -107,8 +107,7 @@ std::string explain_unmeasured(const CorrectedRun& corrected) {
     return fmt::format(
         "The logged figure is {:.1f} times what the job's {} could do, so either it ran on more "
         "cores or threads than it asked for, or the figure is wrong. No node measured the run, so "
-        "the "
-        "figure stands; ask for as many cores as the program uses.",
+        "the figure stands; ask for as many cores as the program uses.",
         static_cast<double>(*run.logged_cput_s) / static_cast<double>(*run.core_s),
         counted(run.core_count.value_or(0), "core"));
   }

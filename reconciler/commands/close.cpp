@@ -8,6 +8,7 @@
 
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/confirmation.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/closing.h"
 #include "reconciler/pipeline/derive.h"
@@ -33,10 +34,7 @@ bool fails_unasked(const ClosingWarnings& warnings, const Arguments& arguments) 
 
 bool closes_despite_warnings(const Arguments& arguments) {
   if (arguments.has("yes") || !is_on_a_terminal()) return true;
-  std::cerr << "Closing cannot be undone. Close all the same? [y/N] ";
-  std::string answer;
-  std::getline(std::cin, answer);
-  return answer.starts_with('y') || answer.starts_with('Y');
+  return user_confirms("Closing cannot be undone. Close all the same?");
 }
 
 void print_totals(const Database& database, const std::string& after, const std::string& through,

@@ -6,6 +6,7 @@
 
 #include "parsers/text.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/confirmation.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/pipeline/restoring.h"
 
@@ -86,11 +87,7 @@ void confirm_restore(const Arguments& arguments) {
   if (arguments.has("yes")) return;
   if (isatty(STDIN_FILENO) == 0)
     throw std::runtime_error("nothing was restored: there is no terminal to ask on, so give --yes");
-  std::cerr << "Put the backup in place? [y/N] ";
-  std::string answer;
-  std::getline(std::cin, answer);
-  if (!answer.starts_with('y') && !answer.starts_with('Y'))
-    throw std::runtime_error("nothing was restored");
+  if (!user_confirms("Put the backup in place?")) throw std::runtime_error("nothing was restored");
 }
 
 int run_restore(const Arguments& arguments) {

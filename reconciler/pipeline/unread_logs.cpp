@@ -136,19 +136,18 @@ bool is_stray(const SourceState& file, const Calendar& calendar) {
   return file.trouble.ends_with("; passed over") && day_in_name(file, calendar).empty();
 }
 
-void warn_of_stray_files(const Database& database, std::vector<std::string>& warnings) {
+void warn_of_stray_files(const std::vector<SourceState>& files, const Calendar& calendar,
+                         std::vector<std::string>& warnings) {
   std::vector<std::string> stray;
-  for (const SourceState& file : logs_and_troubled_files(database)) {
-    if (is_stray(file, database.calendar()))
-      stray.push_back(fmt::format("{} ({})", file.path, file.trouble));
+  for (const SourceState& file : files) {
+    if (is_stray(file, calendar)) stray.push_back(fmt::format("{} ({})", file.path, file.trouble));
   }
   if (!stray.empty())
     warnings.push_back("runs may be missing, if these are logs: " + first_few(stray));
 }
 
-std::vector<std::string> warnings_of_files(const Database& database, Period period) {
-  const Calendar& calendar = database.calendar();
-  const std::vector<SourceState> files = logs_and_troubled_files(database);
+std::vector<std::string> warnings_of_files(const std::vector<SourceState>& files,
+                                           const Calendar& calendar, Period period) {
   const ClusterDays read_whole = days_read_whole(files, calendar);
   std::vector<std::string> troubled;
   std::vector<std::string> unreached;
@@ -176,8 +175,9 @@ std::vector<std::string> warnings_of_files(const Database& database, Period peri
 }  // namespace
 
 std::vector<std::string> unread_file_warnings(const Database& database, Period period) {
-  std::vector<std::string> warnings = warnings_of_files(database, period);
-  warn_of_stray_files(database, warnings);
+  const std::vector<SourceState> files = logs_and_troubled_files(database);
+  std::vector<std::string> warnings = warnings_of_files(files, database.calendar(), period);
+  warn_of_stray_files(files, database.calendar(), warnings);
   warn_of_exports(database, period, std::nullopt, warnings);
   return warnings;
 }
@@ -186,7 +186,8 @@ std::vector<std::string> missing_input_warnings(const Database& database, Period
                                                 std::int64_t now) {
   constexpr std::int64_t kLagOfATimerS = 3600;
   const Calendar& calendar = database.calendar();
-  std::vector<std::string> warnings = warnings_of_files(database, period);
+  const std::vector<SourceState> files = logs_and_troubled_files(database);
+  std::vector<std::string> warnings = warnings_of_files(files, calendar, period);
   warn_of_exports(database, period, now < period.end ? now - kLagOfATimerS : period.end, warnings);
   warn_of_overdue_jobs(database, period, now, warnings);
   warn_of_zone_clashes(database, period, warnings);
@@ -198,7 +199,7 @@ std::vector<std::string> missing_input_warnings(const Database& database, Period
   }
   period.end = std::min(period.end, now);
   std::vector<std::string> changed;
-  for (const SourceState& file : logs_and_troubled_files(database)) {
+  for (const SourceState& file : files) {
     if (file.is_log && is_day_in(day_in_name(file, calendar), period, calendar) &&
         has_changed(file)) {
       changed.push_back(file.path);
@@ -214,7 +215,7 @@ std::vector<std::string> doubtful_input_warnings(const Database& database, Perio
   const Calendar& calendar = database.calendar();
   const std::vector<SourceState> files = logs_and_troubled_files(database);
   std::vector<std::string> warnings;
-  warn_of_stray_files(database, warnings);
+  warn_of_stray_files(files, calendar, warnings);
   if (const std::int64_t count = rejects_about(database, period).other_line_count; count > 0) {
     warnings.push_back(
         fmt::format("runs may be missing, as the logs had {} (see `jobmeter rejects`)",

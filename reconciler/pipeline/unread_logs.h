@@ -15,11 +15,12 @@ std::vector<std::string> unread_file_warnings(const Database& database, Period p
 
 // What is known to be missing: those, but for files that are no logs at all, and also logs that
 // have changed since they were read, days not yet asked for, and jobs that fell overdue. Exports in
-// the wrong zone count too.
+// the wrong zone count too, and jobs whose end was rejected.
 std::vector<std::string> missing_input_warnings(const Database& database, Period period,
                                                 std::int64_t now);
 
-// What may be missing: days for which there is no log, and files that were passed over.
+// What may be missing: days for which there is no log, files that were passed over, and other
+// rejected lines.
 std::vector<std::string> doubtful_input_warnings(const Database& database, Period period);
 
 }  // namespace jobmeter

@@ -7,10 +7,10 @@ find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_file(MUNGE_HEADER munge.h REQUIRED)  # The library itself is loaded at run time.
 
 jobmeter_folder_library(reconciler)
-jobmeter_layers(reconciler model figures billing analysis schedulers store pipeline output web
-                commands)
+jobmeter_layers(reconciler model figures billing analysis imports schedulers store reading charging
+                loading answers output web commands)
 jobmeter_precompile(reconciler)
-jobmeter_inline_more(reconciler model figures pbs slurm store pipeline)
+jobmeter_inline_more(reconciler model figures pbs slurm store reading loading)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive ZLIB::ZLIB
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "reconciler/billing/decision.h"
-#include "reconciler/billing/sheet.h"
 #include "reconciler/model/calendar.h"
 
 namespace jobmeter {
@@ -33,15 +32,5 @@ struct CarbonFactor {
 // What holds when, in order and with the PUE multiplied in. A series beats a single figure, and a
 // later series in `factors` an earlier one.
 std::vector<CarbonStep> carbon_steps(const std::vector<CarbonFactor>& factors);
-
-// These throw std::invalid_argument.
-double parse_grams_per_kwh(std::string_view text);
-double parse_pue(std::string_view text);
-
-SheetColumns carbon_columns();
-// A row holds for an hour, or until the next if that is sooner. `zone` is for times that have no
-// offset. A row that cannot be used throws, naming its line.
-std::vector<CarbonStep> carbon_series_in(const Sheet& sheet, const SheetStyle& style,
-                                         const std::optional<Calendar>& zone);
 
 }  // namespace jobmeter

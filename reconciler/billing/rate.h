@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "reconciler/billing/dates.h"
-#include "reconciler/billing/formula.h"
+#include "reconciler/billing/formula/formula.h"
 #include "reconciler/billing/money.h"
 
 namespace jobmeter {

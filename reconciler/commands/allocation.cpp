@@ -6,14 +6,14 @@
 #include <set>
 
 #include "parsers/text.h"
-#include "reconciler/billing/imports.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/sheet_options.h"
+#include "reconciler/imports/policy_sheets.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/invoice_store.h"
-#include "reconciler/store/policy_store.h"
-#include "reconciler/store/use_store.h"
+#include "reconciler/store/day_use.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
 
 namespace jobmeter {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "reconciler/commands/commands.h"
 #include "reconciler/model/units.h"
-#include "reconciler/store/day_table.h"
+#include "reconciler/store/day_summaries.h"
 
 namespace jobmeter {
 namespace {

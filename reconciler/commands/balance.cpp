@@ -8,14 +8,14 @@
 
 #include "parsers/text.h"
 #include "parsers/values.h"
+#include "reconciler/answers/balances.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/remote.h"
 #include "reconciler/model/hosts.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/output/balance_tables.h"
-#include "reconciler/pipeline/balances.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/web/accounts.h"
 
 namespace jobmeter {

@@ -13,11 +13,11 @@
 
 #include "parsers/text.h"
 #include "parsers/values.h"
+#include "reconciler/charging/moves.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/pipeline/moves.h"
-#include "reconciler/store/held_runs.h"
-#include "reconciler/store/policy_store.h"
-#include "reconciler/store/rehearsal.h"
+#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/sqlite/dry_run.h"
 
 namespace jobmeter {
 namespace {

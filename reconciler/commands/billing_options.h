@@ -11,9 +11,9 @@
 #include "reconciler/billing/dates.h"
 #include "reconciler/billing/decision.h"
 #include "reconciler/billing/policy.h"
+#include "reconciler/charging/prices.h"
 #include "reconciler/commands/command.h"
 #include "reconciler/output/billing_cells.h"
-#include "reconciler/pipeline/prices.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {

@@ -7,9 +7,10 @@
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/sheet_options.h"
+#include "reconciler/imports/carbon_series.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/carbon_store.h"
-#include "reconciler/store/rehearsal.h"
+#include "reconciler/store/carbon_factors.h"
+#include "reconciler/store/sqlite/dry_run.h"
 
 namespace jobmeter {
 namespace {

@@ -7,8 +7,8 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "reconciler/billing/sheet.h"
-#include "reconciler/billing/sheet_hosts.h"
+#include "reconciler/imports/sheet.h"
+#include "reconciler/imports/sheet_hosts.h"
 #include "reconciler/model/hosts.h"
 
 namespace jobmeter {

@@ -6,15 +6,16 @@
 #include <algorithm>
 #include <iostream>
 
+#include "reconciler/answers/closing_warnings.h"
+#include "reconciler/charging/closing.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/confirmation.h"
+#include "reconciler/loading/derive.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/pipeline/closing.h"
-#include "reconciler/pipeline/derive.h"
-#include "reconciler/store/billable_runs.h"
-#include "reconciler/store/invoice_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 namespace {

@@ -6,16 +6,16 @@
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/cluster_choice.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/loading/derive.h"
+#include "reconciler/loading/ingest.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/pipeline/derive.h"
-#include "reconciler/pipeline/ingest.h"
-#include "reconciler/store/day_table.h"
-#include "reconciler/store/job_table.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/day_summaries.h"
+#include "reconciler/store/events.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/run_threads.h"
 #include "reconciler/store/settings.h"
-#include "reconciler/store/source_table.h"
+#include "reconciler/store/sources.h"
 
 namespace jobmeter {
 namespace {

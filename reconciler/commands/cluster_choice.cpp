@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "reconciler/store/job_table.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/events.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/settings.h"
-#include "reconciler/store/source_table.h"
+#include "reconciler/store/sources.h"
 
 namespace jobmeter {
 namespace {

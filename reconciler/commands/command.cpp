@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "parsers/values.h"
-#include "reconciler/pipeline/upgrade.h"
+#include "reconciler/loading/upgrade.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {

@@ -5,16 +5,16 @@
 #include <iostream>
 
 #include "parsers/text.h"
+#include "reconciler/charging/settlements.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/close.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/run_choice.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/pipeline/settlements.h"
-#include "reconciler/store/held_runs.h"
-#include "reconciler/store/invoice_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 
 namespace jobmeter {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "reconciler/commands/command.h"
-#include "reconciler/pipeline/sources.h"
+#include "reconciler/reading/sources.h"
 
 namespace jobmeter {
 

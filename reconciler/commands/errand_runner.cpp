@@ -9,11 +9,11 @@
 #include <utility>
 
 #include "reconciler/commands/cluster_choice.h"
-#include "reconciler/pipeline/exports.h"
-#include "reconciler/pipeline/fact_writer.h"
-#include "reconciler/pipeline/log_identity.h"
+#include "reconciler/loading/fact_writer.h"
+#include "reconciler/reading/exports.h"
+#include "reconciler/reading/log_identity.h"
 #include "reconciler/store/fact_places.h"
-#include "reconciler/store/source_table.h"
+#include "reconciler/store/sources.h"
 
 namespace jobmeter {
 namespace {

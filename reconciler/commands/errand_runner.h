@@ -3,7 +3,7 @@
 // Finds each of an errand's files its cluster, and reads it.
 
 #include "reconciler/commands/errand.h"
-#include "reconciler/pipeline/ingest.h"
+#include "reconciler/loading/ingest.h"
 
 namespace jobmeter {
 

@@ -5,11 +5,11 @@
 
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/pipeline/derive.h"
-#include "reconciler/pipeline/forgetting.h"
-#include "reconciler/store/day_table.h"
+#include "reconciler/loading/derive.h"
+#include "reconciler/loading/forgetting.h"
+#include "reconciler/store/day_summaries.h"
 #include "reconciler/store/fact_places.h"
-#include "reconciler/store/source_table.h"
+#include "reconciler/store/sources.h"
 
 namespace jobmeter {
 namespace {

@@ -2,17 +2,18 @@
 
 #include <iostream>
 
+#include "reconciler/answers/invoices.h"
+#include "reconciler/answers/missing_input.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/remote.h"
 #include "reconciler/output/invoice_writers.h"
 #include "reconciler/output/statement_page.h"
-#include "reconciler/pipeline/invoices.h"
-#include "reconciler/pipeline/unread_logs.h"
-#include "reconciler/store/invoice_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
+#include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 namespace {

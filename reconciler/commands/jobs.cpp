@@ -8,14 +8,14 @@
 #include <ctime>
 
 #include "parsers/values.h"
+#include "reconciler/answers/job_lookup.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/remote.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/run_columns.h"
-#include "reconciler/pipeline/job_lookup.h"
-#include "reconciler/store/policy_store.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/store/listed_runs.h"
+#include "reconciler/store/policy.h"
 
 namespace jobmeter {
 namespace {

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <iostream>
 
-#include "reconciler/billing/imports.h"
-#include "reconciler/billing/sheet_hosts.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/sheet_options.h"
+#include "reconciler/imports/policy_sheets.h"
+#include "reconciler/imports/sheet_hosts.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/node_size_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/node_sizes.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 
 namespace jobmeter {

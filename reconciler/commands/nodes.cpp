@@ -5,10 +5,10 @@
 #include <set>
 
 #include "parsers/text.h"
+#include "reconciler/answers/slow_nodes.h"
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/recent_period.h"
-#include "reconciler/pipeline/slow_nodes.h"
 
 namespace jobmeter {
 namespace {

@@ -6,15 +6,16 @@
 #include <set>
 
 #include "parsers/text.h"
-#include "reconciler/billing/imports.h"
 #include "reconciler/billing/payer_details.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/sheet_options.h"
+#include "reconciler/imports/policy_sheets.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/billable_runs.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/run_names.h"
 
 namespace jobmeter {
 namespace {

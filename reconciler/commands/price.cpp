@@ -7,7 +7,7 @@
 #include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/policy.h"
 
 namespace jobmeter {
 namespace {

@@ -5,7 +5,7 @@
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/pruning.h"
+#include "reconciler/store/pruned_records.h"
 
 namespace jobmeter {
 namespace {

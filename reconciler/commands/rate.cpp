@@ -11,9 +11,10 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/billable_runs.h"
-#include "reconciler/store/charge_store.h"
-#include "reconciler/store/node_size_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/charges.h"
+#include "reconciler/store/node_sizes.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/run_names.h"
 
 namespace jobmeter {
 namespace {

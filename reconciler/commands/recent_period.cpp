@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "reconciler/commands/period.h"
-#include "reconciler/store/latest_run.h"
+#include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 namespace {

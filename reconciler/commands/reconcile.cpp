@@ -6,16 +6,16 @@
 #include <map>
 
 #include "parsers/text.h"
+#include "reconciler/charging/moves.h"
+#include "reconciler/charging/prices.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/errand_runner.h"
+#include "reconciler/loading/derive.h"
 #include "reconciler/output/reconcile_summary.h"
-#include "reconciler/pipeline/derive.h"
-#include "reconciler/pipeline/moves.h"
-#include "reconciler/pipeline/prices.h"
-#include "reconciler/pipeline/scratch_folder.h"
-#include "reconciler/store/day_table.h"
-#include "reconciler/store/rehearsal.h"
+#include "reconciler/reading/scratch_folder.h"
+#include "reconciler/store/day_summaries.h"
+#include "reconciler/store/sqlite/dry_run.h"
 
 namespace jobmeter {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "reconciler/commands/commands.h"
 #include "reconciler/output/run_columns.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/store/listed_runs.h"
 
 namespace jobmeter {
 namespace {

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "parsers/text.h"
+#include "reconciler/answers/missing_input.h"
+#include "reconciler/answers/report_periods.h"
+#include "reconciler/charging/priced_runs.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
@@ -11,11 +14,8 @@
 #include "reconciler/model/names.h"
 #include "reconciler/output/html.h"
 #include "reconciler/output/report_page.h"
-#include "reconciler/pipeline/priced_runs.h"
-#include "reconciler/pipeline/report_periods.h"
-#include "reconciler/pipeline/unread_logs.h"
-#include "reconciler/store/node_size_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/node_sizes.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 
 namespace jobmeter {

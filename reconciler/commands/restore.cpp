@@ -7,8 +7,8 @@
 #include "parsers/text.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/confirmation.h"
+#include "reconciler/loading/restoring.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/pipeline/restoring.h"
 
 namespace jobmeter {
 namespace {

@@ -3,8 +3,8 @@
 #include <iostream>
 
 #include "reconciler/commands/commands.h"
-#include "reconciler/pipeline/log_identity.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/reading/log_identity.h"
+#include "reconciler/store/listed_runs.h"
 
 namespace jobmeter {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <map>
 
+#include "reconciler/answers/slow_nodes.h"
+#include "reconciler/charging/priced_runs.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/model/hosts.h"
-#include "reconciler/pipeline/priced_runs.h"
-#include "reconciler/pipeline/slow_nodes.h"
-#include "reconciler/store/policy_store.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/store/listed_runs.h"
+#include "reconciler/store/policy.h"
 
 namespace jobmeter {
 namespace {

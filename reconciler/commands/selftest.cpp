@@ -8,10 +8,10 @@
 #include "parsers/text.h"
 #include "reconciler/analysis/selftest_scenario.h"
 #include "reconciler/analysis/selftest_verdict.h"
+#include "reconciler/answers/selftest_evidence.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/errand.h"
-#include "reconciler/pipeline/scratch_folder.h"
-#include "reconciler/pipeline/selftest_evidence.h"
+#include "reconciler/reading/scratch_folder.h"
 #include "reconciler/schedulers/job_submitter.h"
 #include "reconciler/schedulers/poll.h"
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "reconciler/billing/sheet.h"
 #include "reconciler/commands/command.h"
+#include "reconciler/imports/sheet.h"
 
 namespace jobmeter {
 

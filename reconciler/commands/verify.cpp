@@ -2,10 +2,10 @@
 
 #include <iostream>
 
+#include "reconciler/charging/verify_billing.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/pipeline/derive.h"
-#include "reconciler/pipeline/scratch_folder.h"
-#include "reconciler/pipeline/verify_billing.h"
+#include "reconciler/loading/derive.h"
+#include "reconciler/reading/scratch_folder.h"
 #include "reconciler/store/audit.h"
 
 namespace jobmeter {

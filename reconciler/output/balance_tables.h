@@ -3,9 +3,9 @@
 #include <iosfwd>
 #include <vector>
 
+#include "reconciler/answers/quote.h"
+#include "reconciler/answers/refusals.h"
 #include "reconciler/output/listing.h"
-#include "reconciler/pipeline/quote.h"
-#include "reconciler/pipeline/refusals.h"
 
 namespace jobmeter {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/answers/job_lookup.h"
 #include "reconciler/model/calendar.h"
 #include "reconciler/output/page_parts.h"
-#include "reconciler/pipeline/job_lookup.h"
 
 namespace jobmeter {
 

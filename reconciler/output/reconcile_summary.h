@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "reconciler/figures/tally.h"
+#include "reconciler/loading/ingest.h"
 #include "reconciler/output/listing.h"
-#include "reconciler/pipeline/ingest.h"
 
 namespace jobmeter {
 

@@ -6,13 +6,13 @@
 #include <array>
 #include <utility>
 
+#include "reconciler/answers/report_periods.h"
+#include "reconciler/answers/slow_nodes.h"
 #include "reconciler/billing/dates.h"
 #include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
-#include "reconciler/pipeline/report_periods.h"
-#include "reconciler/pipeline/slow_nodes.h"
-#include "reconciler/store/billable_runs.h"
+#include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "reconciler/output/listing.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/store/listed_runs.h"
 
 namespace jobmeter {
 

@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <string_view>
 
-#include "reconciler/pipeline/invoices.h"
+#include "reconciler/answers/invoices.h"
 
 namespace jobmeter {
 

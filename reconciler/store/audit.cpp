@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "reconciler/store/job_table.h"
-#include "reconciler/store/run_table.h"
+#include "reconciler/store/events.h"
+#include "reconciler/store/runs.h"
 
 namespace jobmeter {
 namespace {

@@ -10,10 +10,10 @@
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
 #include "reconciler/store/day_runs.h"
-#include "reconciler/store/node_record_table.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/node_records.h"
 #include "reconciler/store/run_threads.h"
 #include "reconciler/store/scoped_database.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 namespace {
@@ -216,79 +216,6 @@ std::map<std::string, std::string> users_without_account(const Database& databas
   query.with(cluster.id);
   for (std::string user, group; query.next(user, group);) groups[user] = group;
   return groups;
-}
-
-bool was_ever_requested(const Database& database, const std::string& resource) {
-  return Query(database, "SELECT 1 FROM request WHERE instr(resources, ?)")
-      .with(nlohmann::json(resource).dump() + ':')
-      .next();
-}
-
-bool has_run_with_request(const Database& database, const std::string& cluster,
-                          const std::string& queue, const std::string& pattern) {
-  // Few sites have such a request, and the others are spared a search of their runs.
-  if (!Query(database, "SELECT 1 FROM request WHERE resources GLOB ?").with(pattern).next())
-    return false;
-  return Query(database, R"(
-      SELECT 1 FROM run
-      WHERE request_id IN (SELECT id FROM request WHERE resources GLOB ?1)
-        AND cluster_id IN (SELECT id FROM cluster WHERE ?2 IN ('', name)) AND ?3 IN ('', queue))")
-      .with(pattern, cluster, queue)
-      .next();
-}
-
-std::optional<Period> span_of_run_ends(const Database& database) {
-  std::optional<std::int64_t> first;
-  std::int64_t last = 0;
-  const std::string listed = listed_runs_sql(database, kAllTime, false);
-  Query(database, listed.empty()
-                      ? "SELECT (SELECT min(end_time) FROM run), (SELECT max(end_time) FROM run)"
-                      : fmt::format(R"(
-      SELECT (SELECT end_time FROM {0} CROSS JOIN run ON id = listed_id ORDER BY listed_day, end_time),
-             (SELECT end_time FROM {0} CROSS JOIN run ON id = listed_id
-              ORDER BY listed_day DESC, end_time DESC))",
-                                    listed))
-      .next(first, last);
-  if (!first) return std::nullopt;
-  return Period{*first, last + 1};
-}
-
-RunNames names_in_runs(const Database& database) {
-  RunNames names;
-  Query query(database, "SELECT DISTINCT user, group_name, account, project, queue FROM run");
-  while (query.next()) {
-    for (auto* seen :
-         {&names.users, &names.groups, &names.accounts, &names.accounts, &names.queues}) {
-      std::string_view name;
-      query.read(name);
-      seen->emplace(name);
-    }
-  }
-  return names;
-}
-
-bool has_logged_run(const Database& database, const Cluster& cluster, Period period) {
-  return Query(database, R"(
-      SELECT 1 FROM run
-      WHERE end_time >= ? AND end_time < ? AND cluster_id = ? AND ended_by <> 'node')")
-      .with(period.begin, period.end, cluster.id)
-      .next();
-}
-
-bool has_node_record_before(const Database& database, std::int64_t time) {
-  return Query(database, "SELECT 1 FROM node_record WHERE opened_ms / 1000 < ?").with(time).next();
-}
-
-std::vector<SourceState> logs_and_troubled_files(const Database& database) {
-  std::vector<SourceState> files;
-  Query query(database, R"(
-      SELECT cluster_id, path, NOT holds_node_records, resume_line IS NOT NULL, file_state, trouble
-      FROM source WHERE NOT holds_node_records OR trouble IS NOT NULL ORDER BY path)");
-  for (SourceState file; query.next(file.cluster_id, file.path, file.is_log, file.was_read,
-                                    file.file_state, file.trouble);) {
-    files.push_back(file);
-  }
-  return files;
 }
 
 }  // namespace jobmeter

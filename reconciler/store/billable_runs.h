@@ -7,7 +7,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,38 +62,5 @@ class RunFinder {
   std::unique_ptr<BillableReader> reader_;
   BillableRun run_;
 };
-
-bool was_ever_requested(const Database& database, const std::string& resource);
-
-// Whether a run's requested resources, as JSON, fit the shell pattern. An empty name is for all.
-bool has_run_with_request(const Database& database, const std::string& cluster,
-                          const std::string& queue, const std::string& pattern);
-
-// From the earliest end to just after the latest; empty if there are no runs.
-std::optional<Period> span_of_run_ends(const Database& database);
-
-struct RunNames {
-  std::set<std::string, std::less<>> users;
-  std::set<std::string, std::less<>> groups;
-  std::set<std::string, std::less<>> accounts;  // Projects too.
-  std::set<std::string, std::less<>> queues;
-};
-RunNames names_in_runs(const Database& database);
-
-// Whether a logged run of the cluster ended in the period.
-bool has_logged_run(const Database& database, const Cluster& cluster, Period period);
-
-bool has_node_record_before(const Database& database, std::int64_t time);
-
-// How far a reconcile got with a file that it was given.
-struct SourceState {
-  std::int64_t cluster_id = 0;
-  std::string path;
-  bool is_log = true;
-  bool was_read = false;
-  std::string file_state;  // When it was read.
-  std::string trouble;     // Why that reading was not whole.
-};
-std::vector<SourceState> logs_and_troubled_files(const Database& database);
 
 }  // namespace jobmeter

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconciler/store/node_record_table.h"
+#include "reconciler/store/node_records.h"
 
 namespace jobmeter {
 

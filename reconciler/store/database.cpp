@@ -8,9 +8,9 @@
 #include "common/messages.h"
 #include "parsers/values.h"
 #include "reconciler/model/figures.h"
-#include "reconciler/store/connection.h"
-#include "reconciler/store/file_access.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/connection.h"
+#include "reconciler/store/sqlite/file_access.h"
+#include "reconciler/store/sqlite/query.h"
 #include "schema/sql.h"
 
 namespace jobmeter {

@@ -7,8 +7,8 @@
 
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/priced_days.h"
-#include "reconciler/store/query.h"
 #include "reconciler/store/scoped_database.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 namespace {

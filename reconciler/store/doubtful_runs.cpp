@@ -1,7 +1,7 @@
 #include "reconciler/store/doubtful_runs.h"
 
 #include "reconciler/model/run.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "reconciler/billing/dates.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 namespace {

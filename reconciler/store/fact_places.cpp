@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconciler/store/run_table.h"
+#include "reconciler/store/runs.h"
 
 namespace jobmeter {
 namespace {

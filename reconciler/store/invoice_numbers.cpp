@@ -7,8 +7,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "reconciler/store/file_access.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/file_access.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 

@@ -1,6 +1,6 @@
 #include "reconciler/store/node_speeds.h"
 
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "reconciler/billing/charge.h"
-#include "reconciler/store/billable_runs.h"
-#include "reconciler/store/query.h"
-#include "reconciler/store/run_table.h"
+#include "reconciler/store/run_periods.h"
+#include "reconciler/store/runs.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "reconciler/figures/matching.h"
-#include "reconciler/store/node_record_table.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/node_records.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 namespace {

@@ -8,8 +8,8 @@
 #include <ctime>
 
 #include "reconciler/store/day_runs.h"
-#include "reconciler/store/policy_store.h"
-#include "reconciler/store/query.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/sqlite/query.h"
 #include "schema/sql.h"
 
 namespace jobmeter {

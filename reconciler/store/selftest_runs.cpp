@@ -1,6 +1,6 @@
 #include "reconciler/store/selftest_runs.h"
 
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 

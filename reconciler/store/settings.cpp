@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 

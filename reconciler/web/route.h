@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "reconciler/answers/slow_nodes.h"
 #include "reconciler/billing/caller_scope.h"
-#include "reconciler/pipeline/slow_nodes.h"
 #include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/scoped_database.h"
 #include "reconciler/web/message.h"

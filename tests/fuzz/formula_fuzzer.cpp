@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "parsers/formula.h"
-#include "reconciler/billing/formula.h"
+#include "reconciler/billing/formula/formula.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jobmeter;

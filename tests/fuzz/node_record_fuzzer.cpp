@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "reconciler/figures/corrected_figures.h"
-#include "reconciler/pipeline/record_reader.h"
+#include "reconciler/reading/record_reader.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jobmeter;

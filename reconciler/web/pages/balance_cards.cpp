@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "reconciler/output/charts.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/web/pages/frame.h"
 
 namespace jobmeter {

@@ -7,8 +7,8 @@
 #include "parsers/values.h"
 #include "reconciler/billing/dates.h"
 #include "reconciler/model/run.h"
-#include "reconciler/store/latest_run.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/store/listed_runs.h"
+#include "reconciler/store/run_periods.h"
 #include "reconciler/web/pages/pages.h"
 
 namespace jobmeter {

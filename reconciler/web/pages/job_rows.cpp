@@ -6,12 +6,12 @@
 #include <cmath>
 
 #include "parsers/values.h"
+#include "reconciler/answers/job_lookup.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
-#include "reconciler/pipeline/job_lookup.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "reconciler/output/html.h"
-#include "reconciler/store/run_lookup.h"
+#include "reconciler/store/listed_runs.h"
 #include "reconciler/web/route.h"
 
 namespace jobmeter {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "reconciler/answers/slow_nodes.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/output/report_page.h"
-#include "reconciler/pipeline/slow_nodes.h"
 #include "reconciler/store/covered_runs.h"
 #include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/frame.h"

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "reconciler/pipeline/balances.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/answers/balances.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"

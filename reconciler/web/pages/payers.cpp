@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "reconciler/pipeline/balances.h"
-#include "reconciler/store/policy_store.h"
-#include "reconciler/store/use_store.h"
+#include "reconciler/answers/balances.h"
+#include "reconciler/store/day_use.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"

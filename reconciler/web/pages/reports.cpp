@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "reconciler/charging/priced_runs.h"
 #include "reconciler/output/report_page.h"
-#include "reconciler/pipeline/priced_runs.h"
-#include "reconciler/store/node_size_store.h"
-#include "reconciler/store/policy_store.h"
+#include "reconciler/store/node_sizes.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/frame.h"
 

@@ -1,4 +1,4 @@
-#include "reconciler/billing/formula.h"
+#include "reconciler/billing/formula/formula.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>

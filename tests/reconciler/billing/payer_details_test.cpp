@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "reconciler/billing/sheet_numbers.h"
+#include "reconciler/imports/sheet_numbers.h"
 
 namespace jobmeter {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "reconciler/store/query.h"
+#include "reconciler/store/sqlite/query.h"
 #include "support/temp_dir.h"
 
 namespace jobmeter {

@@ -1,4 +1,4 @@
-#include "reconciler/store/row_inserter.h"
+#include "reconciler/store/sqlite/row_inserter.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

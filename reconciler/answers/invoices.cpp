@@ -1,0 +1,89 @@
+#include "reconciler/answers/invoices.h"
+
+#include <algorithm>
+
+#include "reconciler/billing/working.h"
+#include "reconciler/charging/prices.h"
+#include "reconciler/charging/settlements.h"
+#include "reconciler/store/charges.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/scoped_database.h"
+
+namespace jobmeter {
+
+std::optional<Signature> closing_of(const std::string& month, const Policy& policy) {
+  for (const auto& [id, decision] : policy.decisions) {
+    if (decision.kind == DecisionKind::kClose && !decision.revoked && decision.month >= month)
+      return decision.made;
+  }
+  return std::nullopt;
+}
+
+void for_each_invoice(const Database& database, const Policy& policy, const std::string& month,
+                      const std::optional<std::string>& payer, const InvoiceVisitor& visit) {
+  if (stores_charges(database)) return for_each_stored_invoice(database, month, payer, visit);
+  for (Invoice& invoice :
+       invoices_from(database, month, fresh_sums(database, month, policy), {}, policy)) {
+    if ((!payer || invoice.payer == *payer) && sees_all_of(database, invoice.payer)) visit(invoice);
+  }
+}
+
+MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
+                          const std::optional<std::string>& payer) {
+  MonthInvoices all{month, payer, closing_of(month, policy)};
+  for_each_invoice(database, policy, month, payer,
+                   [&](Invoice& invoice) { all.invoices.push_back(std::move(invoice)); });
+  return all;
+}
+
+void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,
+                         const std::function<void(const InvoicedRun&)>& visit) {
+  // Unlike a list of runs, an invoice cannot be asked for in parts.
+  constexpr int kTimesTheRowLimit = 10;
+  std::size_t count = 0;
+  RunFinder finder(database);
+  ChargeStore(database).for_each_invoiced_run(
+      month.month, month.closed.has_value(), month.payer, [&](InvoicedRun& run) {
+        if (!sees_all_of(database, run.charge.terms.payer)) return;
+        check_row_count(database, ++count, kTimesTheRowLimit);
+        const Rate* rate = policy.rate(run.charge.terms.rate_id);
+        const bool needs_run = rate != nullptr && rate->has_formula();
+        run.workings =
+            workings_of(run.charge, needs_run ? finder.find(run.run_key) : nullptr, policy);
+        visit(run);
+      });
+}
+
+Statement statement_of(const Database& database, const Policy& policy,
+                       const std::optional<std::string>& payer, const std::string& from_month,
+                       const std::string& to_month) {
+  const auto last_moment = [&](const std::string& month) {
+    return month_period(database.calendar(), month).end - 1;
+  };
+  Statement statement{payer, from_month, to_month, closed_through(database)};
+  statement.address =
+      policy.payers.detail(RuleKind::kAddress, payer.value_or(""), last_moment(to_month));
+  for (const std::string& month : invoiced_months(database)) {
+    if (month < from_month || month > to_month) continue;
+    for_each_stored_invoice(database, month, std::nullopt, [&](Invoice& invoice) {
+      const auto ancestors = policy.payers.ancestors_of(invoice.payer, last_moment(month));
+      if (payer && invoice.payer != *payer && std::ranges::count(ancestors, *payer) == 0) return;
+      statement.total_minor = checked_sum(statement.total_minor, invoice.total_minor);
+      statement.tax_minor = checked_sum(statement.tax_minor, invoice.tax_minor);
+      invoice.lines = std::vector<InvoiceLine>();
+      statement.invoices.push_back(std::move(invoice));
+    });
+  }
+  return statement;
+}
+
+std::optional<RunCharge> charge_of_run(RunFinder& finder, const Policy& policy,
+                                       std::string_view run_key) {
+  const BillableRun* run = policy.rates.empty() ? nullptr : finder.find(run_key);
+  if (run == nullptr) return std::nullopt;
+  const Charge charge = charge_for(*run, policy);
+  return RunCharge{charge, workings_of(charge, run, policy)};
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,49 @@
+#pragma once
+
+// All that `jobmeter job` shows of a job, whether it has ended or not.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/answers/invoices.h"
+#include "reconciler/billing/policy.h"
+#include "reconciler/schedulers/scheduler.h"
+#include "reconciler/store/listed_runs.h"
+
+namespace jobmeter {
+
+// How long after its requested walltime a job counts as running. Then its end was probably lost.
+inline constexpr std::int64_t kLongestOverrunS = 3600;
+
+// By time, so those that are still running come last.
+void for_each_run_of_job(const Database& database, const Schedulers& schedulers,
+                         const std::string& id, const std::optional<std::string>& cluster,
+                         std::int64_t now, const RunVisitor& visit);
+std::vector<CorrectedRun> look_up_job(const Database& database, const Schedulers& schedulers,
+                                      const std::string& id,
+                                      const std::optional<std::string>& cluster, std::int64_t now);
+
+struct RunCost {
+  RunCharge charged;
+  std::string total;  // Such as "40 SU, 1.20 EUR". Empty unless it is billed.
+};
+
+class CostLookup {
+ public:
+  explicit CostLookup(const Database& database);
+
+  // Nothing where the site has no rate. Of a running job, it is what it would cost if it ended now.
+  std::optional<RunCost> of(const CorrectedRun& corrected);
+
+  // The grid's mean factor while it ran, times the PUE. Nothing unless all that time has one.
+  std::optional<double> grams_per_kwh(const Run& run) const;
+
+ private:
+  const Database& database_;
+  const Policy& policy_;
+  RunFinder finder_;
+};
+
+}  // namespace jobmeter

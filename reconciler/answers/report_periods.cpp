@@ -1,0 +1,37 @@
+#include "reconciler/answers/report_periods.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "reconciler/billing/dates.h"
+#include "reconciler/store/run_periods.h"
+
+namespace jobmeter {
+
+Period logged_part(const Database& database, Period period) {
+  const auto ends = span_of_run_ends(database);
+  if (!ends) return {};
+  const Calendar& calendar = database.calendar();
+  const std::int64_t now = std::time(nullptr);
+  return {std::max(period.begin, calendar.day_around(ends->begin).begin),
+          std::min({period.end, calendar.day_around(std::min(ends->end - 1, now)).end, now})};
+}
+
+std::optional<Scope> scope_before(const Scope& scope, const Calendar& calendar) {
+  if (scope.period.begin <= 0 || scope.period.end > kLatestTime) return std::nullopt;
+  return Scope{period_before(scope.period, calendar), scope.at_end};
+}
+
+std::string explain_brackets(const Database& database, const Scope& before) {
+  const Calendar& calendar = database.calendar();
+  std::string text = fmt::format("In brackets: {} to {}. ", calendar.day(before.period.begin),
+                                 calendar.day(before.period.end - 1));
+  const Period logged = logged_part(database, kAllTime);
+  if (logged.begin > before.period.begin)
+    text += fmt::format("The logs begin only on {}. ", calendar.day(logged.begin));
+  return text;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,53 @@
+#pragma once
+
+// `UNIT = FORMULA`, compiled once and then worked out for each run.
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "reconciler/billing/formula/variables.h"
+
+namespace jobmeter {
+
+struct FormulaStep;
+
+class Formula {
+ public:
+  struct Result {
+    std::optional<Cost> amount;
+    std::string fault;  // Why there is none: "gpus is unknown".
+  };
+
+  // Throws FormulaError.
+  explicit Formula(std::string_view charge);
+
+  const std::string& unit() const { return unit_; }
+  // What stands after the equals sign, on one line.
+  std::string_view text() const { return std::string_view(charge_).substr(formula_begin_); }
+  bool uses(std::string_view variable) const { return variables_.contains(variable); }
+  const std::set<std::string>& resources() const { return resources_; }
+  std::uint32_t run_parts() const { return run_parts_; }  // The RunPart bits that it reads.
+
+  Result evaluate(const FormulaInput& input) const;
+
+  // The text with the run's values in place of the names.
+  std::string filled_in(const FormulaInput& input) const;
+
+  bool operator==(const Formula& other) const {
+    return unit_ == other.unit_ && text() == other.text();
+  }
+
+ private:
+  std::string charge_;
+  std::string unit_;
+  std::size_t formula_begin_ = 0;
+  std::shared_ptr<const FormulaStep> root_;
+  std::set<std::string_view> variables_;
+  std::set<std::string> resources_;
+  std::uint32_t run_parts_ = kTimeAndRequestPart;
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,87 @@
+#include "reconciler/billing/formula/variables.h"
+
+#include <array>
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "parsers/values.h"
+
+namespace jobmeter {
+namespace {
+
+using Input = const FormulaInput&;
+
+Variable::Number divided(std::optional<std::int64_t> count, std::int64_t divisor) {
+  return count ? Variable::Number({*count, divisor}) : std::nullopt;
+}
+
+// After a node release, `total` over the walltime is less than what the run held at first.
+Variable::Number mean_held(Input in, std::optional<std::int64_t> held,
+                           std::optional<std::int64_t> total) {
+  const std::int64_t walltime_s = in.run.walltime_s;
+  const bool steady = !total || walltime_s <= 0 || (held && __int128{*held} * walltime_s == *total);
+  return steady ? divided(held, 1) : divided(total, walltime_s);
+}
+
+Variable::Number memory_gb(Input in) {
+  if (!in.run.memory_kib_s || in.run.walltime_s <= 0) return divided(in.run.memory_bytes, 1 << 30);
+  return Fraction{*in.run.memory_kib_s, __int128{in.run.walltime_s} << 20};
+}
+
+template <Item kItem>
+Variable::Number billed_count(Input in) {
+  return divided(in.counts[kItem], kCountsPerUnit[kItem]);
+}
+
+template <auto kField>
+Variable::Text run_text(Input in) {
+  return in.run.*kField;
+}
+
+Variable::Text outcome_text(Input in) {
+  return in.run.outcome ? Variable::Text(name_of(*in.run.outcome)) : std::nullopt;
+}
+
+Variable::Text gpu_type_text(Input in) {
+  return in.run.gpu_type.empty() && in.run.gpu_count > 0 ? Variable::Text() : in.run.gpu_type;
+}
+
+constexpr auto kVariables = std::to_array<Variable>({
+    {"hours", [](Input in) { return divided(in.run.walltime_s, 3600); }},
+    {"requested_hours", [](Input in) { return divided(in.run.requested_walltime_s, 3600); },
+     nullptr, kRequestedWalltimePart},
+    {"cores", [](Input in) { return mean_held(in, in.run.core_count, in.run.core_s); }},
+    {"threads_per_core", [](Input in) { return divided(in.run.threads_per_core, 1); }, nullptr,
+     kThreadsPart},
+    {"nodes", [](Input in) { return mean_held(in, in.run.node_count, in.run.node_s); }, nullptr,
+     kNodesPart},
+    {"gpus", [](Input in) { return mean_held(in, in.run.gpu_count, in.run.gpu_s); }, nullptr,
+     kGpusPart},
+    {"memory_gb", memory_gb, nullptr, kMemoryPart},
+    {kItemVariables[kCoreHour], billed_count<kCoreHour>},
+    {kItemVariables[kCpuHour], billed_count<kCpuHour>},
+    {kItemVariables[kGpuHour], billed_count<kGpuHour>},
+    {kItemVariables[kKwh], billed_count<kKwh>},
+    {"exit_status", [](Input in) { return divided(in.run.exit_status, 1); }, nullptr, kEndingPart},
+    {"queue", nullptr, run_text<&BillableRun::queue>},
+    {"qos", nullptr, run_text<&BillableRun::qos>, kQosPart},
+    {"user", nullptr, run_text<&BillableRun::user>},
+    {"account", nullptr, run_text<&BillableRun::account>},
+    {"outcome", nullptr, outcome_text, kEndingPart},
+    {"gpu_type", nullptr, gpu_type_text, kGpusPart},
+    {"payer_class", nullptr, [](Input in) { return Variable::Text(in.payer_class); }},
+    {"node_class", nullptr, [](Input in) { return in.node_class; }},
+});
+
+}  // namespace
+
+std::span<const Variable> formula_variables() { return kVariables; }
+
+std::optional<Fraction> resource_number(std::string_view value) {
+  if (const auto number = parse_fraction(value)) return number;
+  if (const auto bytes = parse_size(value)) return Fraction{*bytes};
+  if (const auto seconds = parse_duration(value)) return Fraction{*seconds};
+  if (value.empty() || boost::iequals(value, "false")) return Fraction();
+  return boost::iequals(value, "true") ? std::optional(Fraction{1}) : std::nullopt;
+}
+
+}  // namespace jobmeter

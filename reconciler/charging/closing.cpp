@@ -1,0 +1,68 @@
+#include "reconciler/charging/closing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reconciler/charging/prices.h"
+#include "reconciler/store/charges.h"
+#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/invoice_numbers.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/priced_days.h"
+
+namespace jobmeter {
+
+void close_through(Database& database, const std::string& month, const Signature& signature) {
+  database.transaction([&] {
+    reprice(database, std::nullopt);
+    const std::string last_closed = closed_through(database);
+    ChargeStore charges(database);
+    for (const std::string& open : charged_months(database)) {
+      if (open <= last_closed || open > month) continue;
+      charges.freeze(open, month_period(database.calendar(), open));
+    }
+    number_invoices(database, last_closed, month);
+    forget_accepted_runs(database);
+    add_decision(database, {.kind = DecisionKind::kClose, .month = month, .made = signature}, {});
+    database.set_setting(kEstimatesFrozenBefore,
+                         std::to_string(month_period(database.calendar(), month).end));
+  });
+}
+
+std::vector<std::string> reopen_from(Database& database, const std::string& month,
+                                     const std::string& reason, const Signature& signature) {
+  const Calendar& calendar = database.calendar();
+  if (month > closed_through(database)) throw std::runtime_error(month + " is not closed");
+  std::vector<Decision> closings;
+  std::string still_closed;
+  const Policy policy = read_policy(database);
+  for (const auto& [id, decision] : policy.decisions) {
+    if (decision.kind != DecisionKind::kClose || decision.revoked) continue;
+    if (decision.month < month) {
+      still_closed = std::max(still_closed, decision.month);
+      continue;
+    }
+    const std::string first = closings.empty() ? month : month_after(closings.back().month);
+    if (decision.made.time >= month_period(calendar, first).end) {
+      throw std::runtime_error(
+          fmt::format("{} had ended when it was closed, so that cannot be undone", first));
+    }
+    closings.push_back(decision);
+  }
+  for (const Decision& closing : closings) revoke_decision(database, closing.id, reason, signature);
+  if (still_closed < month_before(month)) {
+    add_decision(database,
+                 {.kind = DecisionKind::kClose,
+                  .month = month_before(month),
+                  .reason = fmt::format("what stands of decision {}", closings.front().id),
+                  .made = closings.front().made},
+                 {});
+  }
+  thaw_from(database, month);
+  database.set_setting(kEstimatesFrozenBefore, std::to_string(month_period(calendar, month).begin));
+  return void_invoice_numbers(database, month);
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,254 @@
+#include "reconciler/charging/prices.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "common/messages.h"
+#include "reconciler/charging/learned_node_sizes.h"
+#include "reconciler/charging/moves.h"
+#include "reconciler/charging/priced_runs.h"
+#include "reconciler/charging/settlements.h"
+#include "reconciler/store/charges.h"
+#include "reconciler/store/day_runs.h"
+#include "reconciler/store/day_use.h"
+#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
+#include "reconciler/store/priced_days.h"
+#include "reconciler/store/sqlite/dry_run.h"
+
+namespace jobmeter {
+namespace {
+
+// A UTC day overlaps one local day, or two.
+std::vector<Period> pending_local_days(const Database& database) {
+  std::vector<Period> days;
+  for (const std::int64_t day : pending_price_days(database)) {
+    for (std::int64_t time = std::max(day * kDayS, days.empty() ? kAllTime.begin : days.back().end);
+         time < (day + 1) * kDayS; time = days.back().end) {
+      days.push_back(database.calendar().day_around(time));
+    }
+  }
+  return days;
+}
+
+class Pricer {
+ public:
+  explicit Pricer(Database& database)
+      : database_(database),
+        policy_(read_policy(database)),
+        charges_(database),
+        last_closed_(closed_through(database)),
+        first_open_(last_closed_.empty() ? "" : month_after(last_closed_)),
+        upgrading_(database.number_setting(kUpgradeSetting) != 0),
+        held_back_(held_back_run_keys(database)) {}
+
+  void price_day(Period ended) {
+    const std::string month = database_.calendar().month(ended.begin);
+    if (month <= last_closed_) {
+      // By the hour, as what was billed is held in memory.
+      constexpr std::int64_t kHourS = 3600;
+      for (std::int64_t begin = ended.begin; begin < ended.end; begin += kHourS) {
+        price_and_adjust(month, {begin, std::min(begin + kHourS, ended.end)});
+      }
+    } else {
+      for_each_priced_run(database_, ended, policy_,
+                          [&](const BillableRun& run, const Charge& charge) {
+                            charges_.put(run.id, charge);
+                            day_runs_.add(run.user, charge.terms.payer, run.id);
+                          });
+    }
+    replace_day_use(database_, database_.calendar().day(ended.begin),
+                    charges_.finish_day(month, ended.begin), policy_);
+    day_runs_.replace(database_, ended);
+    touch(month);
+  }
+
+  void touch_open_months() {
+    touch(first_open_);
+    for (const std::string& month : invoiced_months(database_)) touch(month);
+    for (const auto& [id, decision] : policy_.decisions) {
+      touch(decision.month);
+      touch(decision.refund_month);
+    }
+  }
+
+  void write_invoices() {
+    clear_allocations(database_);
+    const Settlements settlements = settle(database_, policy_, [&](const Ledger& ledger) {
+      add_allocations(database_, ledger.allocations());
+    });
+    // What one month draws on a grant or a tier bears on all that follow.
+    if (!settlements.empty() && !touched_.empty()) {
+      const std::string first = *touched_.begin();
+      for (const std::string& month : invoiced_months(database_)) {
+        if (month > first) touch(month);
+      }
+    }
+    for (const std::string& month : touched_) {
+      replace_invoices(
+          database_, month,
+          invoices_from(database_, month, charges_.month_sums(month), settlements, policy_));
+    }
+  }
+
+ private:
+  void touch(const std::string& month) {
+    if (!month.empty()) touched_.insert(month <= last_closed_ ? first_open_ : month);
+  }
+
+  bool stands_as(const BilledRuns& billed, std::string_view run_key, const Charge& charge) const {
+    const auto found = billed.find(run_key);
+    return found != billed.end() && bills_alike(found->second.charge, charge, policy_);
+  }
+
+  // Holds back what an upgrade changes. Such runs count in the day's sums as they stand billed.
+  void hold_back_changes(const std::string& month, Period ended) {
+    BilledRuns standing = charges_.billed_runs(ended, first_open_);
+    const auto hold = [&](std::string_view run_key) {
+      if (upgrading_ && held_back_.emplace(run_key).second) hold_back(database_, run_key, month);
+    };
+    for_each_priced_run(database_, ended, policy_,
+                        [&](const BillableRun& run, const Charge& charge) {
+                          if (!stands_as(standing, run.run_key, charge)) return hold(run.run_key);
+                          const std::string key(run.run_key);
+                          standing.erase(key);
+                          if (held_back_.erase(key) > 0) stop_holding_back(database_, key);
+                        });
+    for (const auto& [run_key, billed] : standing) {
+      hold(run_key);
+      if (held_back_.contains(run_key)) charges_.add_to_sums(billed.charge);
+    }
+  }
+
+  void price_and_adjust(const std::string& month, Period ended) {
+    if (upgrading_ || !held_back_.empty()) hold_back_changes(month, ended);
+    charges_.drop_open_adjustments(ended, last_closed_);
+    BilledRuns billed = charges_.billed_runs(ended, last_closed_);
+    for_each_priced_run(database_, ended, policy_,
+                        [&](const BillableRun& run, const Charge& charge) {
+                          const bool held = held_back_.contains(run.run_key);
+                          charges_.put(run.id, charge, !held);
+                          day_runs_.add(run.user, charge.terms.payer, run.id);
+                          if (stands_as(billed, run.run_key, charge)) {
+                            billed.erase(billed.find(run.run_key));
+                          } else if (!held) {
+                            charges_.rebill(run.id, charge, first_open_);
+                          }
+                        });
+    for (const auto& [run_key, changed] : billed) {
+      if (!held_back_.contains(run_key)) charges_.reverse(run_key, changed, first_open_);
+    }
+  }
+
+  Database& database_;
+  const Policy policy_;
+  ChargeStore charges_;
+  const std::string last_closed_;
+  const std::string first_open_;
+  const bool upgrading_;
+  std::set<std::string, std::less<>> held_back_;
+  std::set<std::string> touched_;
+  DayRuns day_runs_;
+};
+
+void price_pending_days(Database& database, Reach reach) {
+  Pricer pricer(database);
+  for (const Period day : pending_local_days(database)) pricer.price_day(day);
+  if (reach == Reach::kAllOpenInvoices) pricer.touch_open_months();
+  pricer.write_invoices();
+}
+
+// A late log is in the ordinary course of things, but not what it does to a closed month.
+void price_new_figures(Database& database) {
+  const std::string last_closed = closed_through(database);
+  const std::vector<std::int64_t> days = pending_price_days(database);
+  if (days.empty() || database.calendar().month(days.front() * kDayS) > last_closed) {
+    return price_pending_days(database, Reach::kThoseOfItsRuns);
+  }
+  const MonthTotals before = month_totals(database);
+  price_pending_days(database, Reach::kThoseOfItsRuns);
+  std::vector<Move> moves = moves_since(database, before);
+  std::erase_if(moves, [&](const Move& move) { return move.month > last_closed; });
+  for (const std::string& sentence : describe_moves(database, moves)) warn(sentence);
+}
+
+void warn_of_held_back(Database& database) {
+  const std::vector<std::string> months = held_back_months(database);
+  if (months.empty()) return;
+  const Rehearsal rehearsal(database);
+  const MonthTotals before = month_totals(database);
+  release_held_back(database, std::nullopt, 0);
+  reprice(database, month_period(database.calendar(), months.front()).begin);
+  const auto sentences = describe_moves(database, moves_since(database, before));
+  if (sentences.empty()) return;
+  warn("these changes are held back until `jobmeter accept --upgrade`:");
+  for (const std::string& sentence : sentences) warn("  " + sentence);
+}
+
+void price_upgraded_figures(Database& database) {
+  const MonthTotals before = month_totals(database);
+  price_pending_days(database, Reach::kAllOpenInvoices);
+  clear_pending_price_days(database);
+  database.set_setting(kUpgradeSetting, "0");
+  for (const std::string& sentence : describe_moves(database, moves_since(database, before))) {
+    warn("the upgrade changes " + sentence);
+  }
+  warn_of_held_back(database);
+}
+
+}  // namespace
+
+void refresh_prices(Database& database) {
+  const bool upgrading = database.number_setting(kUpgradeSetting) != 0;
+  if (pending_price_days(database).empty() && !upgrading) return;
+  database.transaction([&] {
+    extend_calendar_days(database);
+    if (stores_charges(database)) {
+      learn_node_sizes(database);
+      upgrading ? price_upgraded_figures(database) : price_new_figures(database);
+    } else if (keeps_day_runs(database)) {
+      for (const Period day : pending_local_days(database))
+        DayRuns().replace_unpriced(database, day);
+    }
+    clear_pending_price_days(database);
+    if (upgrading) database.set_setting(kUpgradeSetting, "0");
+  });
+}
+
+void prepare_for_service(Database& database) {
+  if (keeps_day_runs(database)) return;
+  database.transaction([&] {
+    start_keeping_day_runs(database);
+    refresh_prices(database);
+  });
+}
+
+void reprice(Database& database, std::optional<std::int64_t> since, Reach reach) {
+  database.transaction([&] {
+    if (!stores_charges(database)) since = kAllTime.begin;
+    start_storing_charges(database);
+    extend_calendar_days(database);
+    if (since) mark_price_days_since(database, *since);
+    learn_node_sizes(database);
+    price_pending_days(database, reach);
+    clear_pending_price_days(database);
+  });
+}
+
+std::vector<Charge> fresh_sums(const Database& database, const std::string& month,
+                               const Policy& policy) {
+  std::map<Terms, Quantities> by_terms;
+  for_each_priced_run(database, month_period(database.calendar(), month), policy,
+                      [&](const BillableRun&, const Charge& charge) {
+                        by_terms[charge.terms] += charge.quantities;
+                      });
+  std::vector<Charge> sums;
+  sums.reserve(by_terms.size());
+  for (const auto& [terms, quantities] : by_terms) sums.push_back({terms, quantities});
+  return sums;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,173 @@
+#include "reconciler/charging/verify_billing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <set>
+
+#include "reconciler/billing/usage_lines.h"
+#include "reconciler/charging/priced_runs.h"
+#include "reconciler/charging/prices.h"
+#include "reconciler/charging/settlements.h"
+#include "reconciler/model/wording.h"
+#include "reconciler/store/charges.h"
+#include "reconciler/store/day_use.h"
+#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
+
+namespace jobmeter {
+namespace {
+
+using AmountsByPayer = std::map<std::string, std::int64_t>;
+
+AmountsByPayer amounts_in(const std::vector<Invoice>& invoices) {
+  AmountsByPayer amounts;
+  for (const Invoice& invoice : invoices) amounts[invoice.payer] = total_of(invoice.lines);
+  return amounts;
+}
+
+// What rates charge in money, which follows from the runs alone.
+AmountsByPayer rated_amounts_in(const std::vector<Invoice>& invoices) {
+  AmountsByPayer amounts;
+  for (const Invoice& invoice : invoices) {
+    for (const InvoiceLine& line : invoice.lines) {
+      if (line.rate_id) amounts[invoice.payer] += line.amount_minor.value_or(0);
+    }
+  }
+  return amounts;
+}
+
+class Verifier {
+ public:
+  explicit Verifier(const Database& database)
+      : database_(database),
+        policy_(read_policy(database)),
+        charges_(database),
+        last_closed_(closed_through(database)),
+        settlements_(settle(database, policy_)) {
+    for_each_day_use(database, [&](const std::string& payer, const DayUse& use) {
+      stored_use_[use.date.substr(0, 7)][{payer, use.unit}] += use.amount;
+    });
+  }
+
+  std::vector<std::string> faults() {
+    // While work is pending, open figures are known to be out of date.
+    const bool settled = stores_charges(database_) && !has_pending_prices(database_);
+    if (settled) check_charges();
+    std::set<std::string> months;
+    for (const std::string& month : invoiced_months(database_)) months.insert(month);
+    for (const std::string& month : charged_months(database_)) months.insert(month);
+    if (!last_closed_.empty()) months.insert(month_after(last_closed_));
+    for (const std::string& month : months) {
+      const std::vector<Invoice> invoices = read_invoices(database_, month);
+      for (const Invoice& invoice : invoices) check_arithmetic(invoice);
+      if (month <= last_closed_) check_closed(month, invoices);
+      if (settled) check_current(month, invoices);
+    }
+    return faults_;
+  }
+
+ private:
+  void check_charges() {
+    std::int64_t wrong = 0;
+    std::string first;
+    for_each_priced_run(database_, kAllTime, policy_,
+                        [&](const BillableRun& run, const Charge& charge) {
+                          if (charges_.charge_of(run.id) == charge) return;
+                          if (wrong++ == 0) first = run.run_key;
+                        });
+    if (wrong == 0) return;
+    faults_.push_back(
+        fmt::format("the stored charge of {} differs from a fresh one; the first is {}",
+                    counted(wrong, "run"), first));
+  }
+
+  void check_arithmetic(const Invoice& invoice) {
+    for (const InvoiceLine& line : invoice.lines) {
+      if (!line.price || line.amount_minor == quantity_times_price(line, policy_)) continue;
+      faults_.push_back(fmt::format("{}, payer {}: the amount for {} is not quantity times price",
+                                    invoice.month, invoice.payer,
+                                    line.item ? kItemUnits[*line.item] : line.unit));
+    }
+    compare(invoice.month, "the total", {{invoice.payer, invoice.total_minor}}, "its lines give",
+            amounts_in({invoice}));
+    compare(invoice.month, "the tax", {{invoice.payer, invoice.tax_minor}}, "its percentage gives",
+            {{invoice.payer, tax_on(invoice, policy_.currency)}});
+  }
+
+  void check_closed(const std::string& month, const std::vector<Invoice>& invoices) {
+    compare(month, "the closed usage", rated_amounts_in(invoices), "the runs kept with it give",
+            usage_of(month, charges_.invoiced_sums(month, month)));
+
+    AmountsByPayer billed;
+    for (const auto& [payer, sum] : billed_for(database_, month)) {
+      billed[payer] = sum.amount_minor - sum.settled_minor;
+    }
+    // A run is not billed anew for another rate of the same price, but is rounded in another line.
+    const auto most_lines = std::ssize(policy_.rates) * (std::ssize(kItems) + 1) +
+                            std::ssize(policy_.prices) + std::ssize(policy_.decisions);
+    compare(month, "usage with closed adjustments", billed, "the runs kept with them give",
+            usage_of(month, charges_.invoiced_sums(month, last_closed_)), most_lines);
+  }
+
+  void check_current(const std::string& month, const std::vector<Invoice>& invoices) {
+    if (std::ranges::count(held_back_months(database_), month) > 0) return;
+    const std::vector<Charge> fresh = fresh_sums(database_, month, policy_);
+    compare(month, "the sum of the stored days", usage_of(month, charges_.month_sums(month)),
+            "a fresh calculation gives", usage_of(month, fresh));
+    check_use(month, fresh);
+    if (month <= last_closed_) return;
+    compare(month, "the open invoice", amounts_in(invoices), "a fresh calculation gives",
+            amounts_in(invoices_from(database_, month, fresh, settlements_, policy_)));
+  }
+
+  // To four decimals, since a waived part is rounded day by day.
+  void check_use(const std::string& month, const std::vector<Charge>& fresh) {
+    std::map<std::pair<std::string, std::string>, Cost>& differences = stored_use_[month];
+    for (const Charge& sum : fresh) {
+      for (const auto& [unit, amount] : amounts_of(sum, policy_))
+        differences[{sum.terms.payer, std::string(unit)}] -= amount;
+    }
+    for (const auto& [whose, difference] : differences) {
+      if (format_amount(difference, 4) == "0.0000") continue;
+      faults_.push_back(
+          fmt::format("{}, payer {}: the stored use of {} is {} off a fresh calculation", month,
+                      whose.first, whose.second, format_amount(difference)));
+    }
+  }
+
+  AmountsByPayer usage_of(const std::string& month, const std::vector<Charge>& sums) const {
+    return rated_amounts_in(make_invoices({.month = month, .charges = sums}, policy_));
+  }
+
+  void compare(const std::string& month, const char* stored_name, AmountsByPayer stored,
+               const char* expected_name, AmountsByPayer expected, std::int64_t tolerance = 0) {
+    for (const auto& [payer, amount] : expected) stored.try_emplace(payer);
+    for (const auto& [payer, amount] : stored) {
+      if (std::abs(amount - expected[payer]) <= tolerance) continue;
+      faults_.push_back(fmt::format("{}, payer {}: {} is {}, but {} {}", month, payer, stored_name,
+                                    policy_.currency.format(amount), expected_name,
+                                    policy_.currency.format(expected[payer])));
+    }
+  }
+
+  const Database& database_;
+  const Policy policy_;
+  const ChargeStore charges_;
+  const std::string last_closed_;
+  const Settlements settlements_;
+  // By month, and by payer and unit.
+  std::map<std::string, std::map<std::pair<std::string, std::string>, Cost>> stored_use_;
+  std::vector<std::string> faults_;
+};
+
+}  // namespace
+
+std::vector<std::string> verify_billing(const Database& database) {
+  return Verifier(database).faults();
+}
+
+}  // namespace jobmeter

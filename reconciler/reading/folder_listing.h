@@ -1,0 +1,53 @@
+#pragma once
+
+// What is in a folder. Each node has one of its own, and looking at a file may mean waiting for a
+// disk or a file server, so several are listed at once.
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconciler/reading/channel.h"
+#include "reconciler/reading/day_files.h"
+
+namespace jobmeter {
+
+struct ListedEntry {
+  FolderEntry entry;
+  struct stat status {};  // Of what it links to, if it is a link.
+  int error = 0;          // Why there is no status, as in errno.
+};
+
+struct FolderListing {
+  // By name. Without hidden ones, and those that the note covers.
+  std::vector<ListedEntry> entries;
+  std::optional<FolderNote> note;  // As drop_noted_entries() leaves it.
+  std::int64_t noted_count = 0;
+  int error = 0;  // Why some entries, or all, are missing.
+};
+
+struct FolderToList {
+  std::string path;
+  std::optional<FolderNote> note;
+};
+
+FolderListing list_folder(const FolderToList& folder);
+
+// Gives the folders' listings in their order. If there are many, threads list them ahead.
+class ListingsAhead {
+ public:
+  explicit ListingsAhead(std::vector<FolderToList> folders);
+
+  FolderListing next();  // Once for each folder.
+
+ private:
+  std::vector<FolderToList> folders_;
+  std::size_t next_ = 0;
+  std::list<Channel<FolderListing>> threads_;  // They take the folders in turn.
+};
+
+}  // namespace jobmeter

@@ -1,0 +1,341 @@
+#include "reconciler/store/policy.h"
+
+#include <algorithm>
+
+#include "parsers/values.h"
+#include "reconciler/model/names.h"
+#include "reconciler/model/run.h"
+#include "reconciler/store/node_sizes.h"
+#include "reconciler/store/sqlite/query.h"
+
+namespace jobmeter {
+namespace {
+
+std::optional<Signature> read_signature(Query& query) {
+  std::optional<std::string> name;
+  std::int64_t time = 0;
+  query.read(name, time);
+  if (!name) return std::nullopt;
+  return Signature{*name, time};
+}
+
+// Reads from_date, to_date, set_by, set_at, removed_by and removed_at.
+template <typename T>
+void read_history(const Database& database, Query& query, Signed<T>& entry) {
+  std::string from;
+  std::string until;
+  query.read(from, until, entry.set.name, entry.set.time);
+  entry.value.validity = validity_of(database.calendar(), from, until);
+  entry.removed = read_signature(query);
+}
+
+constexpr const char* kUnlimited = "unlimited";
+
+SiteTerms read_site_terms(const Database& database) {
+  return {.year_starts = static_cast<int>(
+              std::max<std::int64_t>(database.number_setting(kYearStartsSetting), 1)),
+          .issuer = database.setting(kIssuerSetting).value_or(""),
+          .tax = parse_percent(database.setting(kTaxSetting).value_or("")),
+          .tax_name = database.setting(kTaxNameSetting).value_or("")};
+}
+
+std::optional<std::int64_t> remove_entry(Database& database, const std::string& table,
+                                         std::int64_t id, const Signature& signature,
+                                         std::optional<std::int64_t> replaced_by) {
+  Query(database,
+        "UPDATE " + table + " SET removed_by = ?, removed_at = ?, replaced_by = ? WHERE id = ?")
+      .run_with(signature.name, signature.time, replaced_by, id);
+  if (replaced_by) return std::nullopt;
+  const auto earlier = Query(database, "SELECT max(id) FROM " + table + " WHERE replaced_by = ?")
+                           .with(id)
+                           .single<std::int64_t>();
+  Query(database, "UPDATE " + table +
+                      " SET removed_by = NULL, removed_at = NULL, replaced_by = NULL WHERE id = ?")
+      .run_with(earlier);
+  return earlier;
+}
+
+}  // namespace
+
+const Policy& policy_of(const Database& database) {
+  if (!database.policy_) database.policy_ = std::make_shared<Policy>(read_policy(database));
+  return *database.policy_;
+}
+
+Policy read_policy(const Database& database) {
+  Policy policy;
+  policy.currency = stored_currency(database).value_or(Currency());
+  for (const auto& rate : read_rates(database)) policy.rates.push_back(rate.value);
+  for (const auto& grant : read_grants(database)) policy.grants.push_back(grant.value);
+  for (const auto& price : read_unit_prices(database)) policy.prices.push_back(price.value);
+  policy.site = read_site_terms(database);
+
+  std::vector<PayerRule> rules;
+  for (const auto& rule : read_payer_rules(database)) {
+    if (!rule.removed) rules.push_back(rule.value);
+  }
+  policy.payers = Payers(rules);
+  policy.node_sizes = NodeSizes(read_node_sizes(database));
+
+  for (const DecisionHistory& entry : read_decisions(database)) {
+    policy.decisions[entry.decision.id] = entry.decision;
+  }
+  Query query(database, "SELECT decision_id, run_key, cluster, middle_time FROM decided_run");
+  for (DecidedRun run; query.next(run.decision_id, run.run_key, run.cluster, run.middle_time);) {
+    policy.decided_runs.emplace(job_number(job_id_in(run.run_key)), run);
+  }
+  return policy;
+}
+
+std::string closed_through(const Database& database) {
+  return Query(database,
+               "SELECT max(month) FROM decision WHERE kind = 'close' AND revoked_at IS NULL")
+      .single<std::string>()
+      .value_or("");
+}
+
+std::optional<Currency> stored_currency(const Database& database) {
+  const auto code = database.setting(kCurrencySetting);
+  const auto decimals = parse_integer(database.setting("currency_decimals").value_or(""));
+  if (!code || !decimals) return std::nullopt;
+  return Currency{*code, static_cast<int>(*decimals)};
+}
+
+void store_currency(Database& database, const Currency& currency) {
+  database.set_setting(kCurrencySetting, currency.code);
+  database.set_setting("currency_decimals", std::to_string(currency.decimals));
+}
+
+void rename_unit(Database& database, const std::string& old_name, const std::string& new_name) {
+  for (const std::string table : {"rate_formula", "unit_grant"})
+    Query(database, "UPDATE " + table + " SET unit = ?2 WHERE unit = ?1")
+        .run_with(old_name, new_name);
+}
+
+void restate_decision(Database& database, std::int64_t id, std::int64_t amount_minor) {
+  Query(database, "UPDATE decision SET amount_minor = ? WHERE id = ?").run_with(amount_minor, id);
+}
+
+std::vector<Signed<Rate>> read_rates(const Database& database) {
+  std::vector<Signed<Rate>> rates;
+  Query formulas(
+      database,
+      "SELECT unit || ' = ' || formula FROM rate_formula WHERE rate_id = ? ORDER BY slot");
+  Query query(database, R"(
+      SELECT id, cluster, queue, whole_node, bill_estimates, bill_unfinished,
+             core_hour, cpu_hour, gpu_hour, kwh,
+             from_date, to_date, set_by, set_at, removed_by, removed_at
+      FROM rate ORDER BY id)");
+  while (query.next()) {
+    Signed<Rate>& entry = rates.emplace_back();
+    Rate& rate = entry.value;
+    query.read(rate.id, rate.cluster, rate.queue, rate.whole_node, rate.bill_estimates,
+               rate.bill_unfinished);
+    for (const Item item : kItems) {
+      std::string_view text;
+      query.read(text);
+      if (const auto price = parse_price(text)) rate.add_price(item, *price);
+    }
+    formulas.with(rate.id);
+    for (std::string_view charge; formulas.next(charge);) rate.add_formula(Formula(charge));
+    read_history(database, query, entry);
+    entry.id = rate.id;
+    rate.removed = entry.removed.has_value();
+  }
+  return rates;
+}
+
+std::int64_t add_rate(Database& database, const Rate& rate, const Signature& signature) {
+  Query insert(
+      database,
+      "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)");
+  insert.with(rate.validity.from, rate.validity.until, rate.cluster, rate.queue);
+  for (const Item item : kItems) {
+    const auto price = rate.price(item);
+    insert.also(price ? std::optional(format_price(*price)) : std::nullopt);
+  }
+  insert.also(rate.whole_node, rate.bill_estimates, rate.bill_unfinished);
+  insert.also(signature.name, signature.time).run();
+  const std::int64_t id = database.sql().getLastInsertRowid();
+  for (const RateCharge& part : rate.charges) {
+    if (part.item) continue;
+    Query(database, "INSERT INTO rate_formula VALUES (?, ?, ?, ?)")
+        .run_with(id, part.slot, part.formula.unit(), part.formula.text());
+  }
+  return id;
+}
+
+std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
+                                        const Signature& signature,
+                                        std::optional<std::int64_t> replaced_by) {
+  return remove_entry(database, "rate", id, signature, replaced_by);
+}
+
+std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
+  std::vector<Signed<PayerRule>> rules;
+  Query query(database, R"(
+      SELECT id, kind, name, payer, from_date, to_date, set_by, set_at, removed_by, removed_at
+      FROM payer_rule ORDER BY id)");
+  Signed<PayerRule> entry;
+  for (std::string_view kind; query.next(entry.id, kind, entry.value.name, entry.value.payer);) {
+    entry.value.kind = value_named<RuleKind>(kind);
+    read_history(database, query, entry);
+    rules.push_back(entry);
+  }
+  return rules;
+}
+
+std::int64_t add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature) {
+  Query(database, "INSERT INTO payer_rule VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+      .with(name_of(rule.kind), rule.name, rule.payer, rule.validity.from, rule.validity.until,
+            signature.name, signature.time)
+      .run();
+  return database.sql().getLastInsertRowid();
+}
+
+std::optional<std::int64_t> remove_payer_rule(Database& database, std::int64_t id,
+                                              const Signature& signature,
+                                              std::optional<std::int64_t> replaced_by) {
+  return remove_entry(database, "payer_rule", id, signature, replaced_by);
+}
+
+std::vector<Signed<Grant>> read_grants(const Database& database) {
+  std::vector<Signed<Grant>> grants;
+  Query query(database, R"(
+      SELECT id, payer, unit, amount, monthly, hard, overdraft, note,
+             from_date, to_date, set_by, set_at, removed_by, removed_at
+      FROM unit_grant ORDER BY id)");
+  Signed<Grant> entry;
+  Grant& grant = entry.value;
+  for (std::string_view amount, overdraft;
+       query.next(grant.id, grant.payer, grant.unit, amount, grant.monthly, grant.hard, overdraft,
+                  grant.note);) {
+    grant.amount = parse_amount(amount).value_or(Cost());
+    grant.overdraft = parse_amount(overdraft);
+    read_history(database, query, entry);
+    entry.id = grant.id;
+    grant.removed = entry.removed.has_value();
+    grants.push_back(entry);
+  }
+  return grants;
+}
+
+std::int64_t add_grant(Database& database, const Grant& grant, const Signature& signature) {
+  Query(database,
+        "INSERT INTO unit_grant VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+      .with(grant.payer, grant.unit, format_amount(grant.amount), grant.monthly, grant.hard,
+            grant.overdraft ? format_amount(*grant.overdraft) : kUnlimited, grant.note,
+            grant.validity.from, grant.validity.until, signature.name, signature.time)
+      .run();
+  return database.sql().getLastInsertRowid();
+}
+
+void revoke_grant(Database& database, std::int64_t id, const std::string& reason,
+                  const Signature& signature) {
+  Query(database,
+        "UPDATE unit_grant SET removed_by = ?, removed_at = ?, removed_reason = ? WHERE id = ?")
+      .run_with(signature.name, signature.time, reason, id);
+}
+
+std::vector<Signed<UnitPrice>> read_unit_prices(const Database& database) {
+  std::vector<Signed<UnitPrice>> prices;
+  Query query(database, R"(
+      SELECT id, from_month, unit, class, above, price, set_by, set_at, removed_by, removed_at
+      FROM unit_price ORDER BY id)");
+  Signed<UnitPrice> entry;
+  UnitPrice& price = entry.value;
+  for (std::string_view above, digits;
+       query.next(price.id, price.from_month, price.unit, price.payer_class, above, digits,
+                  entry.set.name, entry.set.time);) {
+    price.above = parse_amount(above).value_or(Cost());
+    price.price = parse_price(digits).value_or(Price());
+    entry.id = price.id;
+    entry.removed = read_signature(query);
+    price.removed = entry.removed.has_value();
+    prices.push_back(entry);
+  }
+  return prices;
+}
+
+std::int64_t add_unit_price(Database& database, const UnitPrice& price,
+                            const Signature& signature) {
+  Query(database, "INSERT INTO unit_price VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+      .with(price.from_month, price.unit, price.payer_class, format_amount(price.above),
+            format_price(price.price), signature.name, signature.time)
+      .run();
+  return database.sql().getLastInsertRowid();
+}
+
+std::optional<std::int64_t> remove_unit_price(Database& database, std::int64_t id,
+                                              const Signature& signature,
+                                              std::optional<std::int64_t> replaced_by) {
+  return remove_entry(database, "unit_price", id, signature, replaced_by);
+}
+
+std::vector<DecisionHistory> read_decisions(const Database& database) {
+  std::vector<DecisionHistory> decisions;
+  Query query(database, R"(
+      SELECT id, kind, payer, month, amount_minor, reason, made_by, made_at,
+             (SELECT count(*) FROM decided_run WHERE decision_id = id),
+             revoked_reason, percent, item, refund_month, revoked_by, revoked_at
+      FROM decision ORDER BY id)");
+  while (query.next()) {
+    DecisionHistory& entry = decisions.emplace_back();
+    Decision& decision = entry.decision;
+    std::string_view kind;
+    std::string_view percent;
+    query.read(decision.id, kind, decision.payer, decision.month, decision.amount_minor,
+               decision.reason, decision.made.name, decision.made.time, entry.runs,
+               entry.revoked_reason, percent, decision.item, decision.refund_month);
+    decision.percent = parse_percent(percent);
+    decision.kind = value_named<DecisionKind>(kind);
+    entry.revoked = read_signature(query);
+    decision.revoked = entry.revoked.has_value();
+  }
+  return decisions;
+}
+
+std::int64_t add_decision(Database& database, const Decision& decision,
+                          const std::vector<DecidedRun>& runs) {
+  Query(database,
+        "INSERT INTO decision VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?, ?, '')")
+      .with(name_of(decision.kind), decision.payer, decision.month, decision.amount_minor,
+            decision.reason, decision.made.name, decision.made.time,
+            decision.percent ? std::optional(format_percent(*decision.percent)) : std::nullopt,
+            decision.item)
+      .run();
+  const std::int64_t id = database.sql().getLastInsertRowid();
+  Query insert(database, "INSERT OR IGNORE INTO decided_run VALUES (?, ?, ?, ?)");
+  for (const DecidedRun& run : runs) {
+    insert.with(id, run.run_key, run.cluster, run.middle_time).run();
+  }
+  return id;
+}
+
+void revoke_decision(Database& database, std::int64_t id, const std::string& reason,
+                     const Signature& signature) {
+  Query(database,
+        "UPDATE decision SET revoked_by = ?, revoked_at = ?, revoked_reason = ? WHERE id = ?")
+      .with(signature.name, signature.time, reason, id)
+      .run();
+}
+
+void refund_fee(Database& database, std::int64_t id, const std::string& month) {
+  Query(database, "UPDATE decision SET refund_month = ? WHERE id = ?").run_with(month, id);
+}
+
+void rename_cluster_in_billing(Database& database, const std::string& old_name,
+                               const std::string& new_name) {
+  for (const std::string table : {"rate", "node_size", "decided_run"}) {
+    Query(database, "UPDATE OR REPLACE " + table + " SET cluster = ?2 WHERE cluster = ?1")
+        .run_with(old_name, new_name);
+  }
+  for (const std::string table : {"decided_run", "invoiced_run", "held_run"}) {
+    Query(database, "UPDATE " + table + R"(
+        SET run_key = substr(run_key, 1, length(run_key) - length(?1)) || ?2
+        WHERE substr(run_key, -length(?1)) = ?1)")
+        .run_with("/" + old_name, "/" + new_name);
+  }
+}
+
+}  // namespace jobmeter

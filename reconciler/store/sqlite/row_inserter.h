@@ -1,0 +1,40 @@
+#pragma once
+
+// Inserts many rows with one statement, which is several times faster than one for each.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/store/sqlite/query.h"
+
+namespace jobmeter {
+
+class RowInserter {
+ public:
+  // Binds the values of one row, which must last until insert() returns.
+  using BindRow = std::function<void(Query&, std::size_t row)>;
+
+  // `columns` is a list in brackets, or empty for all. A row whose key is there is left out.
+  RowInserter(const Database& database, const std::string& table, std::string_view columns,
+              std::size_t column_count);
+
+  void insert(std::size_t row_count, const BindRow& bind);
+
+  // For rows whose `id` is bound as NULL. Returns the id that each got, or 0 where it was left out.
+  std::vector<std::int64_t> insert_with_ids(std::size_t row_count, const BindRow& bind);
+
+ private:
+  // With one statement, so `count` is 1 or rows_at_once_. Returns how many were not left out.
+  std::size_t insert_at_once(std::size_t first, std::size_t count, const BindRow& bind);
+
+  const Database& database_;
+  std::string table_;
+  std::size_t rows_at_once_;
+  Query one_;
+  Query many_;
+};
+
+}  // namespace jobmeter

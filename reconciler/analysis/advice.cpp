@@ -38,21 +38,21 @@ class Adviser {
         seconds_(covered_s(corrected)) {}
 
   Sentence too_little_memory() const {
-    const std::int64_t held = run_.memory_bytes.value_or(0);
+    const std::int64_t given = run_.memory_bytes.value_or(0);
     const std::int64_t peak = figures_.peak_memory_bytes.value_or(0);
     if (run_.outcome == Outcome::kOutOfMemory) {
-      if (held == 0 && peak == 0) return std::nullopt;
+      if (given == 0 && peak == 0) return std::nullopt;
       return fmt::format(
           "The job ran out of memory at {}; to give it more, {}.",
-          format_bytes(held > 0 ? held : peak),
-          ask_for_memory(2.0 * static_cast<double>(std::max(held, peak)) / node_count()));
+          format_bytes(given > 0 ? given : peak),
+          ask_for_memory(2.0 * static_cast<double>(std::max(given, peak)) / node_count()));
     }
     // A cgroup's peak has the page cache in it, which fills whatever room there is.
     const bool has_cache = figures_.peak_memory_source != Evidence::kLogged;
-    if (held == 0 || has_cache || peak - held < std::max(held / 4, kGib)) return std::nullopt;
+    if (given == 0 || has_cache || peak - given < std::max(given / 4, kGib)) return std::nullopt;
     return fmt::format(
         "The job used {} of memory but asked for {}, so it may be killed or slow others down; {}.",
-        format_bytes(peak), format_bytes(held),
+        format_bytes(peak), format_bytes(given),
         ask_for_memory(1.25 * static_cast<double>(peak) / node_count()));
   }
 
@@ -116,7 +116,7 @@ class Adviser {
 
   Sentence too_much_memory() const {
     constexpr std::int64_t kLeastSpareBytes = 4 * kGib;
-    const std::int64_t held = run_.memory_bytes.value_or(0);
+    const std::int64_t given = run_.memory_bytes.value_or(0);
     if (run_.outcome != Outcome::kCompleted || run_.exclusive || !has_sure_peak())
       return std::nullopt;
     const std::int64_t peak = *figures_.peak_memory_bytes;
@@ -124,11 +124,11 @@ class Adviser {
     for (const NodeRecord& record : figures_.records)
       most_on_a_node = std::max(most_on_a_node, record.hardware.peak_memory_bytes.value_or(0));
     const double needed = static_cast<double>(most_on_a_node) * node_count();
-    if (needed > static_cast<double>(held) / 4 ||
-        static_cast<double>(held) - needed < kLeastSpareBytes * node_count())
+    if (needed > static_cast<double>(given) / 4 ||
+        static_cast<double>(given) - needed < kLeastSpareBytes * node_count())
       return std::nullopt;
     return fmt::format("The job held {} of memory but used {} at most; to start sooner, {}.",
-                       format_bytes(held), format_bytes(peak),
+                       format_bytes(given), format_bytes(peak),
                        ask_for_memory(1.5 * static_cast<double>(most_on_a_node)));
   }
 

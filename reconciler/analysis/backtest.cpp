@@ -20,7 +20,7 @@ bool is_healthy(const RunProfile& run) {
          run.walltime_s >= kShortestHealthyRunS;
 }
 
-Estimate by_allocation(const RunProfile& run) { return {run.core_s, 0, run.core_s}; }
+Estimate by_core_time(const RunProfile& run) { return {run.core_s, 0, run.core_s}; }
 
 // Estimates the runs that `hide` picks, with none of them as history.
 void estimate_hidden(std::span<const std::int64_t> days, const LoadDay& load, const RunTest& hide,
@@ -83,8 +83,8 @@ void run_backtest(std::span<const std::int64_t> days, const LoadDay& load, Backt
     estimate_hidden(days, load, in_fold, [&](const RunProfile& run, const Estimate& estimate) {
       const bool healthy = run.remedy == Remedy::kNone;
       (healthy ? result.healthy : result.lost).add(run.trusted_cput_s, estimate);
-      (healthy ? result.healthy_by_allocation : result.lost_by_allocation)
-          .add(run.trusted_cput_s, by_allocation(run));
+      (healthy ? result.healthy_by_core_time : result.lost_by_core_time)
+          .add(run.trusted_cput_s, by_core_time(run));
     });
   }
   if (result.lost.runs() == 0) return;

@@ -33,13 +33,13 @@ class Errors {
 struct Backtest {
   // Trusted runs with a sound log record, a fifth hidden at a time.
   Errors healthy;
-  Errors healthy_by_allocation;  // Walltime x cores.
+  Errors healthy_by_core_time;  // Walltime x cores.
 
   // Runs that lost their cput in the log and were measured: with four fifths of such runs left as
   // history, and with none.
   Errors lost;
   Errors lost_from_log_alone;
-  Errors lost_by_allocation;
+  Errors lost_by_core_time;
 };
 
 // Adds one cluster's runs to `result`.

@@ -40,8 +40,8 @@ std::string_view key_of(const ReportedRun& run, GroupBy by) {
 }
 
 // A longer run has a wrong time in its record, and would give a row to each of millions of days.
-bool is_spread(const Scope& scope, const ReportedRun& run) {
-  return !scope.at_end && run.start_time < run.end_time &&
+bool is_spread(const ReportWindow& window, const ReportedRun& run) {
+  return !window.at_end && run.start_time < run.end_time &&
          run.end_time - run.start_time <= kLongestSpreadRunS;
 }
 
@@ -62,12 +62,12 @@ Period period_before(Period period, const Calendar& calendar) {
   return {day ? day->begin : 0, period.begin};
 }
 
-Portion portion_in(const Scope& scope, const ReportedRun& run) {
-  const bool ends = scope.period.begin <= run.end_time && run.end_time < scope.period.end;
+Portion portion_in(const ReportWindow& window, const ReportedRun& run) {
+  const bool ends = window.period.begin <= run.end_time && run.end_time < window.period.end;
   double share = ends ? 1 : 0;
-  if (is_spread(scope, run)) {
+  if (is_spread(window, run)) {
     const std::int64_t overlap_s =
-        std::min(run.end_time, scope.period.end) - std::max(run.start_time, scope.period.begin);
+        std::min(run.end_time, window.period.end) - std::max(run.start_time, window.period.begin);
     share = static_cast<double>(std::max<std::int64_t>(overlap_s, 0)) /
             static_cast<double>(run.end_time - run.start_time);
   }
@@ -77,7 +77,7 @@ Portion portion_in(const Scope& scope, const ReportedRun& run) {
 const std::vector<Portion>& Grouping::portions_of(const ReportedRun& run) {
   portions_.clear();
   new_keys_.clear();
-  Portion whole = portion_in(scope_, run);
+  Portion whole = portion_in(window_, run);
   if (whole.share == 0 && !whole.ends) return portions_;
   if (is_over_time(by_)) {
     divide_by_time(run);
@@ -93,11 +93,11 @@ const std::vector<Portion>& Grouping::portions_of(const ReportedRun& run) {
 void Grouping::divide_by_time(const ReportedRun& run) {
   const std::size_t key_size =
       std::string_view(by_ == GroupBy::kDay ? "YYYY-MM-DD" : "YYYY-MM").size();
-  const std::int64_t first = is_spread(scope_, run) ? run.start_time : run.end_time;
-  const std::int64_t last = std::min(run.end_time, scope_.period.end - 1);
-  for (std::int64_t time = std::max(first, scope_.period.begin); time <= last;) {
+  const std::int64_t first = is_spread(window_, run) ? run.start_time : run.end_time;
+  const std::int64_t last = std::min(run.end_time, window_.period.end - 1);
+  for (std::int64_t time = std::max(first, window_.period.begin); time <= last;) {
     const Day& day = day_around(time);
-    Portion& portion = portions_.emplace_back(portion_in({day.period, scope_.at_end}, run));
+    Portion& portion = portions_.emplace_back(portion_in({day.period, window_.at_end}, run));
     portion.key = std::string_view(day.date).substr(0, key_size);
     time = day.period.end;
   }

@@ -39,7 +39,7 @@ inline constexpr Names kNames<GroupBy> = kGroupByNames;
 inline bool is_over_time(GroupBy by) { return by == GroupBy::kDay || by == GroupBy::kMonth; }
 
 // What a report covers.
-struct Scope {
+struct ReportWindow {
   Period period;
   bool at_end = false;  // A run counts wholly when it ends, instead of over the time it lasted.
 };
@@ -56,12 +56,12 @@ struct Portion {
 };
 
 // All of a run that lies in the scope.
-Portion portion_in(const Scope& scope, const ReportedRun& run);
+Portion portion_in(const ReportWindow& window, const ReportedRun& run);
 
 class Grouping {
  public:
-  Grouping(GroupBy by, const Scope& scope, const Calendar& calendar)
-      : by_(by), scope_(scope), calendar_(calendar) {}
+  Grouping(GroupBy by, const ReportWindow& window, const Calendar& calendar)
+      : by_(by), window_(window), calendar_(calendar) {}
 
   // They last until the next call.
   const std::vector<Portion>& portions_of(const ReportedRun& run);
@@ -81,7 +81,7 @@ class Grouping {
   const Day& day_around(std::int64_t time);
 
   GroupBy by_;
-  Scope scope_;
+  ReportWindow window_;
   const Calendar& calendar_;
   std::map<std::int64_t, Day> days_;  // By their end.
   NodeNames node_names_;

@@ -23,7 +23,7 @@ struct ReportedRun : BillableRun {
   std::optional<std::int64_t> wait_s;  // From when it could first have run.
   std::optional<std::int64_t> estimate_low_s;
   std::optional<std::int64_t> estimate_high_s;
-  std::optional<std::int64_t> held_core_s;  // Of whole nodes, if it was exclusive.
+  std::optional<std::int64_t> occupied_core_s;  // Of whole nodes, if it was exclusive.
   std::optional<std::int64_t> gpu_busy_s;
   std::optional<std::int64_t> peak_memory_bytes;
   Evidence peak_memory_source = Evidence::kUnknown;
@@ -39,8 +39,8 @@ struct ReportedRun : BillableRun {
   std::optional<Cost> cost;  // Empty unless it is billed in the unit that is reported.
 
   // The CPU time that counts as full use of `core_s` or `held_core_s`.
-  std::int64_t usable_s(std::int64_t held_s) const {
-    return usable_core_s(held_s, threads_per_core, walltime_s, cput_s.value_or(0));
+  std::int64_t usable_s(std::int64_t occupied_s) const {
+    return usable_core_s(occupied_s, threads_per_core, walltime_s, cput_s.value_or(0));
   }
 };
 

@@ -25,7 +25,7 @@ SpeedSample speed_sample_of(const NodeRecord& record) {
 
 }  // namespace
 
-std::string scope_in_words(const std::string& scope) {
+std::string meter_scope_in_words(const std::string& scope) {
   const std::map<std::string_view, std::string_view> words = {
       {kScopeNode, "the whole node"},
       {kScopeModule, "the CPU, memory and GPU modules only"},
@@ -67,7 +67,7 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
   const bool is_bound = is_partial && std::ranges::none_of(records, tells_of_other_work);
   std::string text =
       fmt::format("Energy: {}{} by the meter {}, which covers {}.", is_bound ? "at least " : "",
-                  amount, energy->meter, scope_in_words(energy->scope));
+                  amount, energy->meter, meter_scope_in_words(energy->scope));
   if (energy->sharing == "exclusive") {
     text += " The job had what was metered to itself.";
   } else {

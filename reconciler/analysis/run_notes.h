@@ -13,7 +13,7 @@
 namespace jobmeter {
 
 // What a meter covers, such as "CPU and memory only".
-std::string scope_in_words(const std::string& scope);
+std::string meter_scope_in_words(const std::string& scope);
 
 // "950 J", "12.3 kJ", "7.2 MJ"
 std::string format_joules(double joules);

@@ -41,16 +41,16 @@ std::string how_many(std::optional<std::int64_t> count, std::string_view noun) {
   return count ? counted(*count, noun) : fmt::format("an unknown number of {}s", noun);
 }
 
-std::string describe_held(const CorrectedRun& corrected) {
+std::string describe_size(const CorrectedRun& corrected) {
   const Run& run = corrected.run;
   const std::string cores =
       corrected.threads_per_core > 1 && run.core_count
           ? fmt::format("{} of {}", counted(*run.core_count, "thread"),
                         counted(cores_of_cpus(*run.core_count, corrected.threads_per_core), "core"))
           : how_many(run.core_count, "core");
-  std::string held = fmt::format("{} on {}", cores, how_many(run.node_count, "node"));
-  if (run.gpu_count > 0) held += " and " + how_many(run.gpu_count, "GPU");
-  return fmt::format("{} for {}", held, format_duration(run.walltime_s));
+  std::string given = fmt::format("{} on {}", cores, how_many(run.node_count, "node"));
+  if (run.gpu_count > 0) given += " and " + how_many(run.gpu_count, "GPU");
+  return fmt::format("{} for {}", given, format_duration(run.walltime_s));
 }
 
 std::string describe_time(const Run& run) {
@@ -80,10 +80,10 @@ std::string describe_cpu(const CorrectedRun& corrected) {
     return fmt::format("{}, {}", format_duration(*corrected.cput_s),
                        evidence_in_words(corrected.cput_source, corrected));
   const auto cput_s = static_cast<double>(*corrected.cput_s);
-  const std::int64_t held_s =
+  const std::int64_t occupied_s =
       corrected.is_running ? *run.core_count * covered_s(corrected) : run.core_s.value_or(0);
-  const auto core_s = static_cast<double>(
-      usable_core_s(held_s, corrected.threads_per_core, covered_s(corrected), *corrected.cput_s));
+  const auto core_s = static_cast<double>(usable_core_s(occupied_s, corrected.threads_per_core,
+                                                        covered_s(corrected), *corrected.cput_s));
   const std::int64_t cores = cores_of_cpus(*run.core_count, corrected.threads_per_core);
   const bool uses_threads =
       cores < *run.core_count && cput_s / seconds > static_cast<double>(cores);
@@ -98,14 +98,14 @@ std::string describe_cpu(const CorrectedRun& corrected) {
 }
 
 std::string describe_memory(const CorrectedRun& corrected) {
-  const std::int64_t held = corrected.run.memory_bytes.value_or(0);
+  const std::int64_t given = corrected.run.memory_bytes.value_or(0);
   if (!corrected.peak_memory_bytes)
-    return held > 0 ? fmt::format("{} held; its use is unknown", format_bytes(held)) : "";
+    return given > 0 ? fmt::format("{} held; its use is unknown", format_bytes(given)) : "";
   const std::int64_t peak = *corrected.peak_memory_bytes;
   const bool is_logged = corrected.peak_memory_source == Evidence::kLogged;
   if (is_logged && corrected.words.logs_memory_of_one_task && corrected.run.core_count != 1) {
     return fmt::format("{} in its largest task, as logged{}", format_bytes(peak),
-                       held > 0 ? fmt::format("; {} held in all", format_bytes(held)) : "");
+                       given > 0 ? fmt::format("; {} held in all", format_bytes(given)) : "");
   }
   const bool is_sampled =
       !is_logged && std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
@@ -115,9 +115,9 @@ std::string describe_memory(const CorrectedRun& corrected) {
       corrected.peak_memory_source == Evidence::kMeasured ? " in samples" : ", from samples";
   return fmt::format(
       "peak of {}{}, {}{}", format_bytes(peak),
-      held > 0 ? fmt::format(" of the {} held{}", format_bytes(held),
-                             percent_of(static_cast<double>(peak), static_cast<double>(held)))
-               : "",
+      given > 0 ? fmt::format(" of the {} held{}", format_bytes(given),
+                              percent_of(static_cast<double>(peak), static_cast<double>(given)))
+                : "",
       evidence_in_words(corrected.peak_memory_source, corrected), is_sampled ? in_samples : "");
 }
 
@@ -125,13 +125,13 @@ std::string describe_gpus(const CorrectedRun& corrected) {
   const Run& run = corrected.run;
   if (run.gpu_count.value_or(0) == 0) return "";
   const std::string type = run.gpu_type.empty() ? corrected.gpu_model.value_or("") : run.gpu_type;
-  const std::string held =
+  const std::string given =
       counted(*run.gpu_count, "GPU") + (type.empty() ? "" : fmt::format(" ({})", type));
   const auto seconds = static_cast<double>(covered_s(corrected));
-  if (!corrected.gpu_busy_s || seconds == 0) return held + " held; use unknown";
+  if (!corrected.gpu_busy_s || seconds == 0) return given + " held; use unknown";
   const double busy = static_cast<double>(*corrected.gpu_busy_s) / seconds;
   const auto peak = corrected.peak_gpu_memory_bytes;
-  return fmt::format("{:.1f} of {} busy on average{}{}, measured in samples", busy, held,
+  return fmt::format("{:.1f} of {} busy on average{}{}, measured in samples", busy, given,
                      percent_of(busy, static_cast<double>(*run.gpu_count)),
                      peak ? ", peak of " + format_bytes(*peak) : "");
 }
@@ -150,7 +150,7 @@ std::string describe_energy(const CorrectedRun& corrected) {
   const RunEnergy& energy = *corrected.energy;
   return fmt::format(
       "{}{}, {}{}", format_joules(energy.joules),
-      energy.source == Evidence::kLogged ? "" : " for " + scope_in_words(energy.scope),
+      energy.source == Evidence::kLogged ? "" : " for " + meter_scope_in_words(energy.scope),
       energy.sharing == "shared" && energy.source == Evidence::kMeasured
           ? "an estimated share of what was measured"
           : evidence_in_words(energy.source, corrected),
@@ -192,7 +192,7 @@ std::vector<SummaryLine> summarise(const CorrectedRun& corrected) {
       {"Outcome", corrected.is_running ? "still running" : describe_outcome(run, corrected.words)},
       {"Waited", ready ? format_duration(std::max<std::int64_t>(run.start_time - *ready, 0)) : ""},
       {"Time", describe_time(run)},
-      {"Held", describe_held(corrected)},
+      {"Held", describe_size(corrected)},
       {"CPU", describe_cpu(corrected)},
       {"Memory", describe_memory(corrected)},
       {"GPU", describe_gpus(corrected)},

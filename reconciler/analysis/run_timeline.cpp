@@ -15,8 +15,8 @@ struct SeriesKind {
   NodeTimeline::Series NodeTimeline::*series;
   double per_unit;
   Joining joining;
-  std::optional<std::int64_t> held;
-  double held_per_unit = 1;
+  std::optional<std::int64_t> given;
+  double given_per_unit = 1;
 };
 
 // Over the node's steps from `first` up to `beyond`.
@@ -76,7 +76,7 @@ RunSeries joined(const SeriesKind& kind, const std::vector<PlacedTimeline>& plac
                    kind.unit,
                    {},
                    std::ssize(hosts),
-                   static_cast<double>(kind.held.value_or(0)) / kind.held_per_unit};
+                   static_cast<double>(kind.given.value_or(0)) / kind.given_per_unit};
   const bool is_mean = kind.joining == Joining::kMeanOfMeans;
   for (std::size_t i = 0; i < steps; ++i) {
     const bool is_known = known[i] > 0 && (is_mean || unknown[i] == 0);

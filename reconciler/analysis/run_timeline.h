@@ -16,7 +16,7 @@ struct RunSeries {
   std::string_view unit;
   std::vector<std::optional<double>> values;  // Unknown where any node's is.
   std::int64_t node_count = 0;                // That have this series.
-  double held = 0;                            // What it could reach, or 0.
+  double given = 0;                           // What it could reach, or 0.
 };
 
 struct RunTimeline {

@@ -60,7 +60,7 @@ void Usage::add(const ReportedRun& run, const Portion& portion) {
     }
   }
   if (run.core_s) core_s.add(part_of(run.core_s, portion.share));
-  held_core_s += part_of(run.held_core_s, portion.share);
+  occupied_core_s += part_of(run.occupied_core_s, portion.share);
   if (run.gpu_s) gpu_s.add(part_of(run.gpu_s, portion.share));
   if (run.cput_s) add_cpu_time(*this, run, portion);
   if (run.energy_j) {
@@ -88,7 +88,7 @@ std::string Usage::explain_co2e() const {
   double without_factor_j = energy_j.or_zero();
   for (const auto& [scope, joules] : co2e_energy_j) {
     parts.push_back(
-        fmt::format("{:.2f} kWh for {}", joules / kJoulesPerKwh, scope_in_words(scope)));
+        fmt::format("{:.2f} kWh for {}", joules / kJoulesPerKwh, meter_scope_in_words(scope)));
     without_factor_j -= joules;
   }
   std::string text = fmt::format("CO2e is of {}. Runs with {} of the core hours were metered.",
@@ -112,7 +112,7 @@ void UsageTable::add(const ReportedRun& run) {
     if (row == rows_.end()) row = rows_.emplace(portion.key, Usage()).first;
     row->second.add(run, portion);
   }
-  if (!portions.empty()) total_.add(run, portion_in(scope_, run));
+  if (!portions.empty()) total_.add(run, portion_in(window_, run));
 }
 
 std::optional<double> ratio(double part, double whole) {

@@ -34,7 +34,7 @@ struct Usage {
   std::int64_t runs = 0;
   std::int64_t unbilled_runs = 0;
   Sum core_s;
-  double held_core_s = 0;  // With the whole nodes of exclusive runs.
+  double occupied_core_s = 0;  // With the whole nodes of exclusive runs.
   Sum gpu_s;
   Sum cpu_s;  // The corrected figure, of which the next three are the parts.
   double measured_cpu_s = 0;
@@ -66,8 +66,8 @@ class UsageTable {
  public:
   using Rows = std::map<std::string, Usage, std::less<>>;
 
-  UsageTable(GroupBy by, const Scope& scope, const Calendar& calendar)
-      : by_(by), scope_(scope), grouping_(by, scope, calendar) {}
+  UsageTable(GroupBy by, const ReportWindow& window, const Calendar& calendar)
+      : by_(by), window_(window), grouping_(by, window, calendar) {}
 
   void add(const ReportedRun& run);
 
@@ -77,7 +77,7 @@ class UsageTable {
 
  private:
   GroupBy by_;
-  Scope scope_;
+  ReportWindow window_;
   Grouping grouping_;
   Rows rows_;
   Usage total_;

@@ -40,10 +40,10 @@ void Utilisation::add(const ReportedRun& run) {
   if (run.end_time < period_.begin || run.start_time >= period_.end) return;
   days_.add(run);
   if (cores_ || nodes_.empty()) return;
-  for (const HostCores& held : hosts_in(run.hosts)) {
-    Node* const node = node_named(run.cluster, held.host);
+  for (const HostCores& host : hosts_in(run.hosts)) {
+    Node* const node = node_named(run.cluster, host.host);
     if (node == nullptr) {
-      unsized_hosts_.emplace(held.host);
+      unsized_hosts_.emplace(host.host);
     } else if (run.start_time < node->cores_since.begin()->first) {
       // It was at work before its size was first noted.
       node->cores_since.emplace(run.start_time, node->cores_since.begin()->second);
@@ -78,11 +78,11 @@ UtilisationRow Utilisation::row_of(Period period) const {
   Sum cpu_s;
   for (auto day = days.lower_bound(row.first_day); day != days.end() && day->first <= row.last_day;
        ++day) {
-    row.held_core_s += day->second.held_core_s;
+    row.occupied_core_s += day->second.occupied_core_s;
     row.gpu_s += day->second.gpu_s.or_zero();
     if (day->second.cpu_s.value) cpu_s.add(*day->second.cpu_s.value);
   }
-  row.cpu_s = row.held_core_s > 0 ? cpu_s.value : cpu_s.or_zero();
+  row.cpu_s = row.occupied_core_s > 0 ? cpu_s.value : cpu_s.or_zero();
   return row;
 }
 

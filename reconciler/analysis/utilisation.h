@@ -27,12 +27,12 @@ struct UtilisationRow {
   std::string last_day;
   std::optional<double> capacity_core_s;
   std::optional<double> capacity_gpu_s;
-  double held_core_s = 0;
+  double occupied_core_s = 0;
   double gpu_s = 0;
   std::optional<double> cpu_s;
 
-  std::optional<double> share_held() const {
-    return ratio(held_core_s, capacity_core_s.value_or(0));
+  std::optional<double> share_occupied() const {
+    return ratio(occupied_core_s, capacity_core_s.value_or(0));
   }
 };
 

@@ -24,7 +24,7 @@ bool wastes_more(const WastefulRun& one, const WastefulRun& other) {
 }
 
 bool has_sure_cput(const ReportedRun& run) {
-  return run.held_core_s && run.cput_s &&
+  return run.occupied_core_s && run.cput_s &&
          (run.cput_source == Evidence::kMeasured ||
           (run.cput_source == Evidence::kLogged &&
            (run.diagnosis == Diagnosis::kOk || run.diagnosis == Diagnosis::kIdle)));
@@ -40,13 +40,13 @@ std::string WastefulRun::wasted() const {
   return fmt::to_string(fmt::join(kinds, ","));
 }
 
-bool WasteFinder::is_little(std::int64_t used, std::int64_t held) const {
-  return __int128{used} * 100 < __int128{held} * below_percent_;
+bool WasteFinder::is_little(std::int64_t used, std::int64_t given) const {
+  return __int128{used} * 100 < __int128{given} * below_percent_;
 }
 
 std::optional<double> WasteFinder::idle_core_s(const ReportedRun& run) const {
   if (!looks_at(Wasted::kCores) || !has_sure_cput(run)) return std::nullopt;
-  const std::int64_t usable_s = run.usable_s(*run.held_core_s);
+  const std::int64_t usable_s = run.usable_s(*run.occupied_core_s);
   if (!is_little(*run.cput_s, usable_s)) return std::nullopt;
   // Cores that feed busy GPUs are rightly idle.
   if (run.gpu_s > 0 && run.gpu_busy_s && !is_little(*run.gpu_busy_s, *run.gpu_s))
@@ -72,12 +72,12 @@ std::optional<double> WasteFinder::idle_memory_gb_s(const ReportedRun& run) cons
 // It held enough to waste, and no peak that is sure shows that it did or that it did not.
 bool WasteFinder::may_waste_memory_unseen(const ReportedRun& run) const {
   constexpr std::int64_t kLeastSpareBytesPerNode = std::int64_t{4} << 30;
-  const std::int64_t held = run.memory_bytes.value_or(0);
+  const std::int64_t given = run.memory_bytes.value_or(0);
   const std::int64_t peak = run.peak_memory_bytes.value_or(0);
   const bool is_judged = run.needed_memory_bytes || (run.outcome == Outcome::kCompleted &&
                                                      run.peak_memory_source == Evidence::kMeasured);
-  return looks_at(Wasted::kMemory) && !run.exclusive && !is_judged && is_little(peak, held) &&
-         held - peak >= kLeastSpareBytesPerNode * run.node_count.value_or(1);
+  return looks_at(Wasted::kMemory) && !run.exclusive && !is_judged && is_little(peak, given) &&
+         given - peak >= kLeastSpareBytesPerNode * run.node_count.value_or(1);
 }
 
 void WasteFinder::add(const ReportedRun& run) {
@@ -91,9 +91,9 @@ void WasteFinder::add(const ReportedRun& run) {
   const auto memory = idle_memory_gb_s(run);
   if (run.suspect || (!cores && !gpus && !memory)) return;
   heap_.push_back({std::string(run.run_key), std::string(run.user), std::string(run.job_name),
-                   run.core_count, run.walltime_s, run.held_core_s,
-                   run.usable_s(run.held_core_s.value_or(0)), run.cput_s, run.cput_source, run.cost,
-                   cores, gpus, memory});
+                   run.core_count, run.walltime_s, run.occupied_core_s,
+                   run.usable_s(run.occupied_core_s.value_or(0)), run.cput_s, run.cput_source,
+                   run.cost, cores, gpus, memory});
   ++found_;
   idle_core_s_ += cores.value_or(0);
   idle_gpu_s_ += gpus.value_or(0);

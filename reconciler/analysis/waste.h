@@ -57,7 +57,7 @@ class WasteFinder {
 
  private:
   bool looks_at(Wasted kind) const { return only_.value_or(kind) == kind; }
-  bool is_little(std::int64_t used, std::int64_t held) const;
+  bool is_little(std::int64_t used, std::int64_t given) const;
   std::optional<double> idle_core_s(const ReportedRun& run) const;
   std::optional<double> idle_gpu_s(const ReportedRun& run) const;
   std::optional<double> idle_memory_gb_s(const ReportedRun& run) const;

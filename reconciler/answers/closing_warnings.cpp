@@ -26,9 +26,9 @@ struct Doubts {
 
   void add(const Charge& charge, const Policy& policy) {
     const Terms& terms = charge.terms;
-    const auto held_s = static_cast<double>(charge.quantities.counts[kCoreHour]);
-    core_s += held_s;
-    if (terms.cput_source == Evidence::kMeasured) measured_core_s += held_s;
+    const auto occupied_s = static_cast<double>(charge.quantities.counts[kCoreHour]);
+    core_s += occupied_s;
+    if (terms.cput_source == Evidence::kMeasured) measured_core_s += occupied_s;
     if (terms.status == ChargeStatus::kHeld) held += charge.quantities.runs;
     if (terms.status == ChargeStatus::kUnpriced) unpriced += charge.quantities.runs;
     if (is_partly_unpriced(terms, policy)) partly_priced += charge.quantities.runs;

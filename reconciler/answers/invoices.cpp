@@ -43,7 +43,7 @@ void for_each_run_behind(const Database& database, const Policy& policy, const M
   constexpr int kTimesTheRowLimit = 10;
   std::size_t count = 0;
   RunFinder finder(database);
-  ChargeStore(database).for_each_invoiced_run(
+  ChargeTable(database).for_each_invoiced_run(
       month.month, month.closed.has_value(), month.payer, [&](InvoicedRun& run) {
         if (!sees_all_of(database, run.charge.terms.payer)) return;
         check_row_count(database, ++count, kTimesTheRowLimit);

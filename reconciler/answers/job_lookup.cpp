@@ -18,7 +18,7 @@ void derive_up_to(std::int64_t now, const Cluster& cluster, CorrectedRun& runnin
   run.end_time = std::max(now, run.start_time);
   run.logged_walltime_s = run.end_time - run.start_time;
   run.outcome.reset();
-  settle(run);
+  derive_usage(run);
   if (running.records.empty()) return;
   std::vector<SpooledRecord> spooled;
   spooled.reserve(running.records.size());

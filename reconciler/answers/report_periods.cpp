@@ -19,12 +19,12 @@ Period logged_part(const Database& database, Period period) {
           std::min({period.end, calendar.day_around(std::min(ends->end - 1, now)).end, now})};
 }
 
-std::optional<Scope> scope_before(const Scope& scope, const Calendar& calendar) {
-  if (scope.period.begin <= 0 || scope.period.end > kLatestTime) return std::nullopt;
-  return Scope{period_before(scope.period, calendar), scope.at_end};
+std::optional<ReportWindow> window_before(const ReportWindow& window, const Calendar& calendar) {
+  if (window.period.begin <= 0 || window.period.end > kLatestTime) return std::nullopt;
+  return ReportWindow{period_before(window.period, calendar), window.at_end};
 }
 
-std::string explain_brackets(const Database& database, const Scope& before) {
+std::string explain_brackets(const Database& database, const ReportWindow& before) {
   const Calendar& calendar = database.calendar();
   std::string text = fmt::format("In brackets: {} to {}. ", calendar.day(before.period.begin),
                                  calendar.day(before.period.end - 1));

@@ -14,9 +14,9 @@ namespace jobmeter {
 Period logged_part(const Database& database, Period period);
 
 // Nothing unless the period has both its ends.
-std::optional<Scope> scope_before(const Scope& scope, const Calendar& calendar);
+std::optional<ReportWindow> window_before(const ReportWindow& window, const Calendar& calendar);
 
 // "In brackets: 2024-02-01 to 2024-02-29. "
-std::string explain_brackets(const Database& database, const Scope& before);
+std::string explain_brackets(const Database& database, const ReportWindow& before);
 
 }  // namespace jobmeter

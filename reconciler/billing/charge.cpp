@@ -27,7 +27,7 @@ void set_count(Charge& charge, Item item, std::optional<Number> count) {
 std::optional<__int128> whole_node_core_s(const BillableRun& run, const Policy& policy,
                                           Terms& terms) {
   terms.flags |= kWholeNode;
-  __int128 held = 0;
+  __int128 given = 0;
   __int128 all = 0;
   bool all_listed = !run.hosts.empty();
   bool all_known = true;
@@ -36,18 +36,18 @@ std::optional<__int128> whole_node_core_s(const BillableRun& run, const Policy& 
     all_listed = all_listed && size;
     if (!size) size = policy.node_sizes.recorded_cores(node.host, run);
     all_known = all_known && size;
-    held += node.cores;
+    given += node.cores;
     all += std::clamp(size.value_or(0), node.cores, std::max(node.cores, kMostCores));
   }
   if (!all_listed && run.whole_node_cores > 0) {
-    if (held == 0) held = run.core_count.value_or(0);  // Its nodes are not named.
-    all = std::max<__int128>(*run.whole_node_cores, held);
+    if (given == 0) given = run.core_count.value_or(0);  // Its nodes are not named.
+    all = std::max<__int128>(*run.whole_node_cores, given);
   } else if (!all_known) {
     terms.flags |= kNodeSizeUnknown;
   }
-  if (held == 0) terms.flags |= kNodeSizeUnknown;
-  if (held == 0 || !run.core_s) return run.core_s;
-  return *run.core_s * all / held;  // Not walltime x all, as nodes may have been released early.
+  if (given == 0) terms.flags |= kNodeSizeUnknown;
+  if (given == 0 || !run.core_s) return run.core_s;
+  return *run.core_s * all / given;  // Not walltime x all, as nodes may have been released early.
 }
 
 // A count that may hold another job's work is no surer than an estimate, and is billed like one.
@@ -126,7 +126,7 @@ const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Pol
   return latest;
 }
 
-std::optional<std::int64_t> core_s_held_by(const BillableRun& run, const Policy& policy) {
+std::optional<std::int64_t> core_s_occupied_by(const BillableRun& run, const Policy& policy) {
   if (!run.exclusive) return run.core_s;
   Terms unused;
   const auto core_s = whole_node_core_s(run, policy, unused);

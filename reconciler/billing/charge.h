@@ -123,6 +123,6 @@ struct InvoicedRun {
 };
 
 // With the whole nodes of an exclusive run, as far as their sizes are known, whatever its rate.
-std::optional<std::int64_t> core_s_held_by(const BillableRun& run, const Policy& policy);
+std::optional<std::int64_t> core_s_occupied_by(const BillableRun& run, const Policy& policy);
 
 }  // namespace jobmeter

@@ -6,7 +6,7 @@
 
 #include "reconciler/charging/prices.h"
 #include "reconciler/store/charges.h"
-#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoice_numbers.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
@@ -18,7 +18,7 @@ void close_through(Database& database, const std::string& month, const Signature
   database.transaction([&] {
     reprice(database, std::nullopt);
     const std::string last_closed = closed_through(database);
-    ChargeStore charges(database);
+    ChargeTable charges(database);
     for (const std::string& open : charged_months(database)) {
       if (open <= last_closed || open > month) continue;
       charges.freeze(open, month_period(database.calendar(), open));

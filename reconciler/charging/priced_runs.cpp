@@ -32,7 +32,7 @@ void for_each_reported_run(const Database& database, Period period, bool with_re
     const Charge charge = charge_for(run, policy);
     run.payer = charge.terms.payer;
     name_parents(run, policy.payers);
-    run.held_core_s = core_s_held_by(run, policy);
+    run.occupied_core_s = core_s_occupied_by(run, policy);
     const auto amounts = amounts_of(charge, policy);
     const auto found = amounts.find(unit);
     run.billed = !amounts.empty();

@@ -13,7 +13,7 @@
 #include "reconciler/store/charges.h"
 #include "reconciler/store/day_runs.h"
 #include "reconciler/store/day_use.h"
-#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
@@ -145,7 +145,7 @@ class Pricer {
 
   Database& database_;
   const Policy policy_;
-  ChargeStore charges_;
+  ChargeTable charges_;
   const std::string last_closed_;
   const std::string first_open_;
   const bool upgrading_;
@@ -178,7 +178,7 @@ void price_new_figures(Database& database) {
 void warn_of_held_back(Database& database) {
   const std::vector<std::string> months = held_back_months(database);
   if (months.empty()) return;
-  const Rehearsal rehearsal(database);
+  const DryRun rollback(database);
   const MonthTotals before = month_totals(database);
   release_held_back(database, std::nullopt, 0);
   reprice(database, month_period(database.calendar(), months.front()).begin);

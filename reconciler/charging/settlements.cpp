@@ -27,7 +27,7 @@ std::map<std::string, Settlement> settlements_of(const std::string& month,
 // Adds the accounts whose settlement has moved, and fills in what each was billed and owes now.
 void complete_accounts(AccountsByPayer& accounts, const std::string& month,
                        std::map<std::string, Settlement> settled, const Database& database,
-                       const ChargeStore& charges, const Policy& policy) {
+                       const ChargeTable& charges, const Policy& policy) {
   auto billed = billed_for(database, month);
   for (const auto& [payer, settlement] : settled) billed.try_emplace(payer);
   for (const auto& [payer, sums] : billed) {
@@ -79,7 +79,7 @@ std::vector<ClosedAccount> closed_accounts(const Database& database, const Settl
                                            const Policy& policy) {
   const std::string last_closed = closed_through(database);
   if (last_closed.empty()) return {};
-  const ChargeStore charges(database);
+  const ChargeTable charges(database);
   std::map<std::string, AccountsByPayer> by_month;
   if (!policy.grants.empty() || !policy.prices.empty()) {
     for (const std::string& month : charged_months(database)) by_month.try_emplace(month);

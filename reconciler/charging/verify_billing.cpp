@@ -14,7 +14,7 @@
 #include "reconciler/model/wording.h"
 #include "reconciler/store/charges.h"
 #include "reconciler/store/day_use.h"
-#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
 
@@ -156,7 +156,7 @@ class Verifier {
 
   const Database& database_;
   const Policy policy_;
-  const ChargeStore charges_;
+  const ChargeTable charges_;
   const std::string last_closed_;
   const Settlements settlements_;
   // By month, and by payer and unit.

@@ -44,11 +44,11 @@ void print_errors(const Backtest& result, std::optional<double> without_comparab
                  percent(without_comparable)});
   };
   add("healthy runs", "jobmeter", result.healthy);
-  add("healthy runs", "walltime x cores", result.healthy_by_allocation);
+  add("healthy runs", "walltime x cores", result.healthy_by_core_time);
   if (result.lost.runs() > 0) {
     add("lost cput, measured", "jobmeter", result.lost);
     add("lost cput, measured", "jobmeter, none as history", result.lost_from_log_alone);
-    add("lost cput, measured", "walltime x cores", result.lost_by_allocation);
+    add("lost cput, measured", "walltime x cores", result.lost_by_core_time);
   }
   listing.finish();
 }

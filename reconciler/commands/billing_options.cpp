@@ -15,7 +15,7 @@
 #include "parsers/values.h"
 #include "reconciler/charging/moves.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/sqlite/dry_run.h"
 
@@ -73,8 +73,8 @@ int change_policy(Database& database, const Arguments& arguments,
   const bool dry_run = arguments.has("dry-run");
   std::ostringstream out;
   database.transaction([&] {
-    std::optional<Rehearsal> rehearsal;
-    if (dry_run) rehearsal.emplace(database);
+    std::optional<DryRun> rollback;
+    if (dry_run) rollback.emplace(database);
     const MonthTotals before = month_totals(database);
     const PolicyChange made = change();
     reprice(database, made.since, made.reach);
@@ -122,7 +122,7 @@ void check_currency_option(const Arguments& arguments) {
   if (const auto code = arguments.get("currency")) currency_given(*code);
 }
 
-bool settle_currency(Database& database, const Arguments& arguments) {
+bool choose_currency(Database& database, const Arguments& arguments) {
   check_currency_option(arguments);
   const auto wanted = currency_named(arguments.get("currency").value_or(""));
   const auto stored = stored_currency(database);

@@ -44,7 +44,7 @@ Option new_zone_option();
 Option currency_option();
 Currency currency_given(const std::string& code);  // Throws UsageError.
 void check_currency_option(const Arguments& arguments);
-bool settle_currency(Database& database, const Arguments& arguments);
+bool choose_currency(Database& database, const Arguments& arguments);
 // Every price and amount keeps its number, and is in `wanted` from now on. Nothing is converted.
 void correct_currency(Database& database, const Currency& wanted);
 

@@ -46,8 +46,8 @@ int change_carbon(Database& database, const Arguments& arguments,
   std::string message;
   CarbonCoverage coverage;
   database.transaction([&] {
-    std::optional<Rehearsal> rehearsal;
-    if (arguments.has("dry-run")) rehearsal.emplace(database);
+    std::optional<DryRun> rollback;
+    if (arguments.has("dry-run")) rollback.emplace(database);
     message = change();
     coverage = carbon_coverage(database);
   });

@@ -124,7 +124,7 @@ int run_cluster_set(const Arguments& arguments) {
     }
     save_cluster_settings(database, cluster);
     const std::int64_t estimated = total_tally(database).estimated_runs;
-    JobTable(database, cluster.id).mark_all();
+    EventTable(database, cluster.id).mark_all();
     derive_figures(database, arguments.schedulers);
     std::vector<std::string> said;
     if (trust_log) {

@@ -34,7 +34,7 @@ Cluster with_scheduler(Database& database, Cluster cluster, const Scheduler& sch
   cluster.scheduler = scheduler.name;
   database.transaction([&] {
     save_cluster_settings(database, cluster);
-    JobTable(database, cluster.id).mark_all();
+    EventTable(database, cluster.id).mark_all();
   });
   return cluster;
 }

@@ -12,7 +12,7 @@
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/run_choice.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"

@@ -62,7 +62,7 @@ int run_price_set(const Arguments& arguments) {
   check_currency_option(arguments);
   Database database = open_or_make_database(arguments);
   return change_policy(database, arguments, [&] {
-    const bool new_currency = settle_currency(database, arguments);
+    const bool new_currency = choose_currency(database, arguments);
     const Policy policy = read_policy(database);
     price.unit = unit_option(arguments, policy.currency);
     if (price.unit == policy.currency.code)

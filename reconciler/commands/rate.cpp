@@ -108,20 +108,20 @@ void warn_of_gpu_parts(const Database& database, const Schedulers& schedulers, c
   const auto uses = [&](std::string_view variable) {
     return some_formula([&](const Formula& formula) { return formula.uses(variable); });
   };
-  const auto is_held = [&](const std::string& pattern) {
+  const auto is_requested = [&](const std::string& pattern) {
     return has_run_with_request(database, rate.cluster, rate.queue, pattern);
   };
   if (!rate.uses(kGpuHour) && !uses("gpus")) return;
   constexpr std::string_view kRecipe = "to price such runs, see \"Parts of a GPU\" in the cookbook";
   for (const Scheduler& scheduler : schedulers) {
     for (const std::string_view share : scheduler.words.gpu_shares) {
-      if (!names_resource(share) && is_held(fmt::format("*\"{}[\":]*", share)))
+      if (!names_resource(share) && is_requested(fmt::format("*\"{}[\":]*", share)))
         warn(fmt::format("runs that hold {} pay no GPU hours for it; {}", share, kRecipe));
     }
   }
   // Their types are such as 1g.10gb, or a100_3g.20gb. A formula may go by either the type or the
   // resource.
-  if (!uses("gpu_type") && !names_resource("g.") && is_held("*[0-9]g.[0-9]*gb*"))
+  if (!uses("gpu_type") && !names_resource("g.") && is_requested("*[0-9]g.[0-9]*gb*"))
     warn(fmt::format("runs that hold MIG slices pay for each as for a whole GPU; {}", kRecipe));
 }
 
@@ -129,7 +129,7 @@ void warn_of_unpriced_runs(const Database& database, std::int64_t rate_id) {
   const Policy policy = read_policy(database);
   std::int64_t runs = 0;
   std::set<std::string> reasons;
-  for (const auto& [terms, sum] : ChargeStore(database).rate_sums(rate_id)) {
+  for (const auto& [terms, sum] : ChargeTable(database).rate_sums(rate_id)) {
     if (terms.faults.empty() && !is_partly_unpriced(terms, policy)) continue;
     runs += sum.runs;
     reasons.insert(terms.faults.empty() ? "a quantity or a node's size is unknown" : terms.faults);
@@ -172,7 +172,7 @@ int run_rate_set(const Arguments& arguments) {
     throw UsageError("--month goes only with --dry-run; a rate begins with --from");
   Database database = open_or_make_database(arguments);
   return change_policy(database, arguments, [&] {
-    const bool new_currency = settle_currency(database, arguments);
+    const bool new_currency = choose_currency(database, arguments);
     Rate rate = rate_option(arguments, stored_currency(database));
     rate.validity = validity_option(arguments, database.calendar());
     PolicyChange change = store_rate(database, arguments.schedulers, rate);

@@ -10,7 +10,7 @@
 #include "reconciler/charging/prices.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/commands/errand_runner.h"
+#include "reconciler/commands/target_reader.h"
 #include "reconciler/loading/derive.h"
 #include "reconciler/output/reconcile_summary.h"
 #include "reconciler/reading/scratch_folder.h"
@@ -45,29 +45,29 @@ int reconcile(const Arguments& given) {
   const Format format = given.format();
   const bool is_new = !Database::exists(given.require("db"));
   const bool dry_run = given.has("dry-run");
-  std::vector<Errand> errands = errands_of(given);
+  std::vector<ReconcileTarget> targets = reconcile_targets_of(given);
   IngestResult read;
-  for (const Errand& errand : errands) {
-    std::ranges::for_each(errand.paths.failures, report_error);
-    read.some_file_failed = read.some_file_failed || !errand.paths.failures.empty();
+  for (const ReconcileTarget& target : targets) {
+    std::ranges::for_each(target.paths.failures, report_error);
+    read.some_file_failed = read.some_file_failed || !target.paths.failures.empty();
   }
-  const auto asks = [](const Errand& errand) { return errand.to_ask != nullptr; };
-  if (given.has("since") && std::ranges::none_of(errands, asks))
+  const auto asks = [](const ReconcileTarget& target) { return target.to_ask != nullptr; };
+  if (given.has("since") && std::ranges::none_of(targets, asks))
     throw UsageError("--since goes with --sacct");
-  std::erase_if(errands, [&](const Errand& errand) {
-    return errand.paths.readable.empty() && !asks(errand);
+  std::erase_if(targets, [&](const ReconcileTarget& target) {
+    return target.paths.readable.empty() && !asks(target);
   });
-  if (errands.empty()) return kExitFailed;
+  if (targets.empty()) return kExitFailed;
 
   Arguments arguments = given;
   std::optional<ScratchFolder> scratch;
   if (dry_run && is_new) arguments.options["db"] = {scratch.emplace() / "jobmeter.db"};
   Database database = open_database(arguments, Database::Access::kCreate);
-  std::optional<Rehearsal> rehearsal;
-  if (dry_run) rehearsal.emplace(database);
+  std::optional<DryRun> rollback;
+  if (dry_run) rollback.emplace(database);
   const MonthTotals totals_before = dry_run ? month_totals(database) : MonthTotals();
   const std::int64_t runs_before = count_runs(database);
-  run_errands(database, errands, arguments, read);
+  read_targets(database, targets, arguments, read);
   bring_up_to_date(database, arguments.schedulers);
   if (given.config.keys.contains("listen") || given.config.keys.contains("proxy-socket"))
     prepare_for_service(database);

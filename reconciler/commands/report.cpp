@@ -48,20 +48,20 @@ class ChosenRuns {
         policy(policy_of(database)),
         unit(arguments.has("unit") ? Currency{unit_option(arguments, policy.currency)}
                                    : policy.currency),
-        scope{chosen_period(arguments, database.calendar()).value_or(kAllTime),
-              arguments.has("at-end")} {
+        window{chosen_period(arguments, database.calendar()).value_or(kAllTime),
+               arguments.has("at-end")} {
     arguments.one_of("ended-by", {kEndedByNames.begin(), kEndedByNames.end()});
     warn_of_unused_unit(policy, unit.code);
     if (has_pending_prices(database)) {
       warn("a reconcile is under way or was interrupted, so these figures may be partial");
     }
-    for (const std::string& warning : unread_file_warnings(database, scope.period)) warn(warning);
+    for (const std::string& warning : unread_file_warnings(database, window.period)) warn(warning);
     for (const RunFilterOption& option : kRunFilterOptions) {
       if (const auto value = arguments.get(option.name)) filters_.emplace_back(option, *value);
     }
   }
 
-  void for_each(const Scope& part, bool by_node,
+  void for_each(const ReportWindow& part, bool by_node,
                 const std::function<void(const ReportedRun&)>& visit) const {
     bool any = false;
     for_each_reported_run(database, part.period, by_node, policy, unit.code,
@@ -72,7 +72,7 @@ class ChosenRuns {
                             any = true;
                             visit(run);
                           });
-    if (!any && part.period.end == scope.period.end) warn("no run matches");
+    if (!any && part.period.end == window.period.end) warn("no run matches");
   }
 
   std::string selection() const {
@@ -86,7 +86,7 @@ class ChosenRuns {
   const Database database;
   const Policy& policy;
   const Currency unit;  // Of the costs.
-  const Scope scope;
+  const ReportWindow window;
 
  private:
   std::vector<std::pair<RunFilterOption, std::string>> filters_;
@@ -97,9 +97,9 @@ GroupBy group_by_option(const Arguments& arguments) {
   return value_named<GroupBy>(name.value_or("user"));
 }
 
-UsageTable usage_by(GroupBy by, const ChosenRuns& runs, const Scope& scope) {
-  UsageTable usage(by, scope, runs.database.calendar());
-  runs.for_each(scope, by == GroupBy::kNode, [&](const ReportedRun& run) { usage.add(run); });
+UsageTable usage_by(GroupBy by, const ChosenRuns& runs, const ReportWindow& window) {
+  UsageTable usage(by, window, runs.database.calendar());
+  runs.for_each(window, by == GroupBy::kNode, [&](const ReportedRun& run) { usage.add(run); });
   return usage;
 }
 
@@ -120,12 +120,13 @@ struct RemarkedTable {
 };
 
 int print_report(const Arguments& arguments, const ChosenRuns& runs, const std::string& title,
-                 const std::function<RemarkedTable(const Scope&)>& make) {
-  const std::optional<Scope> before =
-      arguments.has("compare") ? scope_before(runs.scope, runs.database.calendar()) : std::nullopt;
+                 const std::function<RemarkedTable(const ReportWindow&)>& make) {
+  const std::optional<ReportWindow> before =
+      arguments.has("compare") ? window_before(runs.window, runs.database.calendar())
+                               : std::nullopt;
   if (arguments.has("compare") && !before)
     throw UsageError("--compare needs --month, or both --from and --to");
-  auto [table, remark] = make(runs.scope);
+  auto [table, remark] = make(runs.window);
   if (before) {
     table = beside_previous(table, make(*before).table);
     remark = explain_brackets(runs.database, *before) + remark;
@@ -159,12 +160,12 @@ int print_report_page(const Arguments& arguments, const ChosenRuns& runs, GroupB
   if (const auto file = arguments.get("chassis-map")) chassis_map = read_chassis_map(*file);
   const UsageReport report =
       make_usage_report(runs.database, {.by = by,
-                                        .scope = runs.scope,
+                                        .window = runs.window,
                                         .unit = runs.unit,
                                         .selection = runs.selection(),
                                         .for_each_run =
-                                            [&](const Scope& scope, const auto& visit) {
-                                              runs.for_each(scope, by == GroupBy::kNode, visit);
+                                            [&](const ReportWindow& window, const auto& visit) {
+                                              runs.for_each(window, by == GroupBy::kNode, visit);
                                             },
                                         .of_all_users = sees_everything(runs.database),
                                         .size = cluster_size(arguments, runs.database),
@@ -184,8 +185,8 @@ int run_report(const Arguments& arguments) {
   const GroupBy by = group_by_option(arguments);
   const ChosenRuns runs(arguments);
   if (arguments.page_format() == "html") return print_report_page(arguments, runs, by);
-  return print_report(arguments, runs, "", [&](const Scope& scope) {
-    const UsageTable usage = usage_by(by, runs, scope);
+  return print_report(arguments, runs, "", [&](const ReportWindow& window) {
+    const UsageTable usage = usage_by(by, runs, window);
     return RemarkedTable{usage_report(usage, runs.unit), usage.total().explain_co2e()};
   });
 }
@@ -195,8 +196,8 @@ int run_report_missed(const Arguments& arguments) {
   const GroupBy by = group_by_option(arguments);
   const ChosenRuns runs(arguments);
   return print_report(arguments, runs, "CPU hours that the scheduler missed",
-                      [&](const Scope& scope) {
-                        return RemarkedTable{missed_report(usage_by(by, runs, scope)), ""};
+                      [&](const ReportWindow& window) {
+                        return RemarkedTable{missed_report(usage_by(by, runs, window)), ""};
                       });
 }
 
@@ -208,12 +209,13 @@ int run_report_waste(const Arguments& arguments) {
   WasteFinder waste(below, static_cast<std::size_t>(arguments.count("limit").value_or(20)),
                     only ? std::optional(value_named<Wasted>(*only)) : std::nullopt);
   const ChosenRuns runs(arguments);
-  return print_report(arguments, runs, "Jobs that waste what they hold", [&](const Scope& scope) {
-    runs.for_each(scope, false, [&](const ReportedRun& run) {
-      if (portion_in(scope, run).ends) waste.add(run);
-    });
-    return RemarkedTable{waste_report(waste, runs.unit), waste.summary()};
-  });
+  return print_report(arguments, runs, "Jobs that waste what they hold",
+                      [&](const ReportWindow& window) {
+                        runs.for_each(window, false, [&](const ReportedRun& run) {
+                          if (portion_in(window, run).ends) waste.add(run);
+                        });
+                        return RemarkedTable{waste_report(waste, runs.unit), waste.summary()};
+                      });
 }
 
 int run_report_waits(const Arguments& arguments) {
@@ -222,10 +224,10 @@ int run_report_waits(const Arguments& arguments) {
   if (const auto name = arguments.one_of("by", {"queue", "size"}))
     by = *name == "queue" ? WaitsBy::kQueue : WaitsBy::kSize;
   const ChosenRuns runs(arguments);
-  return print_report(arguments, runs, "How long runs waited", [&](const Scope& scope) {
+  return print_report(arguments, runs, "How long runs waited", [&](const ReportWindow& window) {
     Waits waits;
-    runs.for_each(scope, false, [&](const ReportedRun& run) {
-      if (portion_in(scope, run).ends) waits.add(run);
+    runs.for_each(window, false, [&](const ReportedRun& run) {
+      if (portion_in(window, run).ends) waits.add(run);
     });
     return RemarkedTable{waits_report(waits, by), ""};
   });
@@ -237,10 +239,10 @@ int run_report_utilisation(const Arguments& arguments) {
   if (const auto name = arguments.one_of("by", {"day", "month"})) by = value_named<GroupBy>(*name);
   const ChosenRuns runs(arguments);
   const ClusterSize size = cluster_size(arguments, runs.database);
-  return print_report(arguments, runs, "Utilisation", [&](const Scope& scope) {
-    Utilisation utilisation(size, logged_part(runs.database, scope.period),
+  return print_report(arguments, runs, "Utilisation", [&](const ReportWindow& window) {
+    Utilisation utilisation(size, logged_part(runs.database, window.period),
                             runs.database.calendar());
-    runs.for_each(scope, false, [&](const ReportedRun& run) { utilisation.add(run); });
+    runs.for_each(window, false, [&](const ReportedRun& run) { utilisation.add(run); });
     const std::string format = arguments.page_format();
     const std::string doubt = utilisation.doubt();
     if (!doubt.empty() && (format == "csv" || format == "json")) warn(doubt);

@@ -141,10 +141,10 @@ std::vector<ChosenRun> held_runs(const Database& database) {
 std::string why_held(const Database& database, const ChosenRun& run) {
   std::vector<const char*> flags;
   if (run.suspect) {
-    const DecidedRun& held = run.decided;
-    find_job(database, std::string(job_id_in(held.run_key)), held.cluster,
+    const DecidedRun& decided = run.decided;
+    find_job(database, std::string(job_id_in(decided.run_key)), decided.cluster,
              [&](CorrectedRun& found) {
-               if (found.run_key != held.run_key) return;
+               if (found.run_key != decided.run_key) return;
                if (((found.run.flags | found.flags) & kSuspect) != 0) flags.push_back("suspect");
                if ((found.run.flags & kUnsettled) != 0) flags.push_back("unsettled");
              });

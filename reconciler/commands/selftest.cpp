@@ -10,7 +10,7 @@
 #include "reconciler/analysis/selftest_verdict.h"
 #include "reconciler/answers/selftest_evidence.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/commands/errand.h"
+#include "reconciler/commands/reconcile_targets.h"
 #include "reconciler/reading/scratch_folder.h"
 #include "reconciler/schedulers/job_submitter.h"
 #include "reconciler/schedulers/poll.h"
@@ -71,26 +71,26 @@ std::vector<Scenario> scenarios_from(const Arguments& arguments, const Scheduler
 }
 
 // The cluster to test is the one that `reconcile` would read.
-Errand errand_from(const Arguments& arguments) {
-  std::vector<Errand> errands = errands_of(arguments);
+ReconcileTarget target_from(const Arguments& arguments) {
+  std::vector<ReconcileTarget> targets = reconcile_targets_of(arguments);
   // The first may be that of the config's top, which goes before its sections.
-  if (errands.size() > 1 && !errands[0].cluster_is_a_default) {
+  if (targets.size() > 1 && !targets[0].cluster_is_a_default) {
     throw UsageError("the config has several clusters: choose one with --cluster");
   }
-  if (!errands[0].paths.failures.empty()) throw std::runtime_error(errands[0].paths.failures[0]);
-  return std::move(errands[0]);
+  if (!targets[0].paths.failures.empty()) throw std::runtime_error(targets[0].paths.failures[0]);
+  return std::move(targets[0]);
 }
 
-EvidencePaths paths_of(const Errand& errand, const Scheduler& scheduler) {
+EvidencePaths paths_of(const ReconcileTarget& target, const Scheduler& scheduler) {
   EvidencePaths paths{.scheduler = scheduler.name};
-  if (!errand.cluster_is_a_default || !scheduler.log->traits().names_clusters) {
-    paths.cluster = errand.cluster;
+  if (!target.cluster_is_a_default || !scheduler.log->traits().names_clusters) {
+    paths.cluster = target.cluster;
   }
-  for (const NamedPath& named : errand.paths.readable) {
+  for (const NamedPath& named : target.paths.readable) {
     (named.kind == Source::Kind::kLog ? paths.logs : paths.records).push_back(named.path);
   }
   if (paths.records.empty()) throw UsageError("--records is required");
-  if (paths.logs.empty() && errand.to_ask == nullptr) {
+  if (paths.logs.empty() && target.to_ask == nullptr) {
     throw UsageError("name the accounting logs, or give --sacct");
   }
   return paths;
@@ -148,22 +148,22 @@ int print_trials(const std::vector<Trial>& trials, Format format) {
 
 int run_selftest(const Arguments& arguments) {
   const Submission submission = submission_from(arguments);
-  const Errand errand = errand_from(arguments);
-  const Scheduler& scheduler = errand.to_ask != nullptr ? *errand.to_ask : arguments.scheduler();
+  const ReconcileTarget target = target_from(arguments);
+  const Scheduler& scheduler = target.to_ask != nullptr ? *target.to_ask : arguments.scheduler();
   const std::vector<Scenario> scenarios = scenarios_from(arguments, scheduler);
   const int burn_s = number_in_range(arguments, "seconds", 10, 1, 3600);
   const seconds wait(number_in_range(arguments, "wait", 180, 0, 86'400));
   const Format format = arguments.format();
-  EvidencePaths paths = paths_of(errand, scheduler);
+  EvidencePaths paths = paths_of(target, scheduler);
   require_readable(paths);
 
   const ScratchFolder scratch;
   const std::int64_t began = std::time(nullptr) - kSchedulerClockSlackS;
   const auto write_export = [&] {
-    if (errand.to_ask == nullptr) return;
+    if (target.to_ask == nullptr) return;
     const Exporter& exporter = scheduler.exporter.value();
     try {
-      exporter.client(errand.target)
+      exporter.client(target.export_target)
           ->write({began, std::time(nullptr) + kSchedulerClockSlackS}, {},
                   paths.export_file.emplace(scratch / "export"));
     } catch (const std::runtime_error& error) {

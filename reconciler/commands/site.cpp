@@ -63,7 +63,7 @@ void change_zone(Database& database, const Arguments& arguments, const std::stri
                                    database.calendar().month(current_signature().time)));
   date_runs_again(database);
   // Some runs' ends are known only from the log's local times.
-  for (const Cluster& cluster : database.clusters()) JobTable(database, cluster.id).mark_all();
+  for (const Cluster& cluster : database.clusters()) EventTable(database, cluster.id).mark_all();
   derive_figures(database, arguments.schedulers);
   forget_priced_days(database);
 }

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "reconciler/figures/diagnosis.h"
-#include "reconciler/figures/held_hosts.h"
 #include "reconciler/figures/history.h"
 #include "reconciler/figures/memory_and_gpus.h"
 #include "reconciler/figures/run_energy.h"
+#include "reconciler/figures/run_hosts.h"
 #include "reconciler/model/hosts.h"
 #include "reconciler/model/resources.h"
 
@@ -19,9 +19,9 @@ std::int64_t rounded_seconds(__int128 microseconds) {
 }
 
 // Every node of the run, with its records if it has any.
-std::vector<HeldNode> held_nodes(const Run& run, const Match& match) {
+std::vector<RunNode> nodes_of_run(const Run& run, const Match& match) {
   const HostList hosts(run.hosts);
-  std::vector<HeldNode> nodes;
+  std::vector<RunNode> nodes;
   for (const HostCores& host : hosts.all()) nodes.push_back({host.cores});
   std::map<std::string, std::size_t> unlisted;
   for (const SpooledRecord* spooled : match.records) {
@@ -44,12 +44,12 @@ bool much_higher(std::int64_t logged_s, std::int64_t measured_s) {
   return logged_s > measured_s + measured_s / 10 + 60;
 }
 
-void measure(const Run& run, const CputRules& rules, const std::vector<HeldNode>& nodes,
+void measure(const Run& run, const CputRules& rules, const std::vector<RunNode>& nodes,
              Figures& figures) {
   __int128 cpu_usec = 0;
   __int128 ambiguous_usec = 0;
   bool complete = true;
-  for (const HeldNode& node : nodes) {
+  for (const RunNode& node : nodes) {
     if (node.records.empty()) complete = false;
     if (!node.records.empty()) ++*figures.measured_node_count;
     for (const NodeRecord* record : node.records) {
@@ -88,7 +88,7 @@ bool went_round_launcher(const Run& run) {
 }
 
 std::optional<RunEnergy> energy_of_run(const Run& run, const Cluster& cluster,
-                                       const std::vector<HeldNode>& nodes) {
+                                       const std::vector<RunNode>& nodes) {
   if (const auto& resource = cluster.energy_resource) {
     if (const auto own_j = joules_in(run, *resource))
       return run_energy(nodes, run.exclusive, own_j, resource->name);
@@ -119,9 +119,9 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
   if (figures.cput_s) figures.cput_source = Evidence::kLogged;
   if (match.has_stray_record) figures.flags |= kStrayRecord;
   if (match.has_stray_record || !match.records.empty()) figures.measured_node_count = 0;
-  std::vector<HeldNode> nodes;
+  std::vector<RunNode> nodes;
   if (!match.records.empty()) {
-    nodes = held_nodes(run, match);
+    nodes = nodes_of_run(run, match);
     measure(run, cluster.cput_rules, nodes, figures);
     add_gpu_use(nodes, figures);
   } else if (is_to_be_estimated(run, cluster)) {

@@ -32,7 +32,7 @@ bool walltime_was_reset(const Run& run, std::int64_t logged_s, std::int64_t elap
 
 }  // namespace
 
-void settle(Run& run, OtherNodes other_nodes) {
+void derive_usage(Run& run, OtherNodes other_nodes) {
   const std::int64_t elapsed_s =
       std::clamp<std::int64_t>(run.end_time - run.start_time, 0, kLongestWalltimeS);
   const std::int64_t logged_s = run.logged_walltime_s.value_or(-1);
@@ -41,7 +41,7 @@ void settle(Run& run, OtherNodes other_nodes) {
                       (logged_s > 0 || elapsed_s <= kShortRunS || run.launch_failed) &&
                       !walltime_was_reset(run, logged_s, elapsed_s);
   run.walltime_s = usable ? logged_s : elapsed_s;
-  run.flags &= ~kSettledFlags;
+  run.flags &= ~kUsageFlags;
   if (!usable) run.flags |= kWalltimeDerived;
   if (run.walltime_s > elapsed_s + elapsed_s / 20 + kShortRunS) run.flags |= kWalltimeAboveElapsed;
   run.node_s = run.memory_kib_s = std::nullopt;

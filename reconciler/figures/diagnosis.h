@@ -17,7 +17,7 @@ enum class OtherNodes : std::uint8_t {
 };
 
 // Sets walltime_s, core_s, gpu_s and the diagnosis from the logged fields.
-void settle(Run& run, OtherNodes other_nodes = OtherNodes::kCountedIfLaunched);
+void derive_usage(Run& run, OtherNodes other_nodes = OtherNodes::kCountedIfLaunched);
 
 Diagnosis diagnose(const Run& run, OtherNodes other_nodes);
 

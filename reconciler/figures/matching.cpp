@@ -223,7 +223,7 @@ bool end_by_records(MatchedRun& match) {
     run.end_time = std::max({run.end_time, run.start_time, spooled->record.closed_ms / 1000});
     closed = closed || !is_running_total(spooled->record);
   }
-  settle(run);
+  derive_usage(run);
   return closed;
 }
 

@@ -12,7 +12,7 @@ namespace jobmeter {
 namespace {
 
 // A node that opened a run twice has two records, one after the other.
-std::optional<std::int64_t> peak_on(const HeldNode& node,
+std::optional<std::int64_t> peak_on(const RunNode& node,
                                     std::optional<std::int64_t> NodeHardware::*field) {
   std::optional<std::int64_t> peak;
   for (const NodeRecord* record : node.records) peak = std::max(peak, record->hardware.*field);
@@ -25,10 +25,10 @@ void add_to(std::optional<std::int64_t>& sum, std::int64_t more) {
 
 }  // namespace
 
-void add_peak_memory(const Run& run, std::span<const HeldNode> nodes, Figures& figures) {
+void add_peak_memory(const Run& run, std::span<const RunNode> nodes, Figures& figures) {
   bool is_whole = true;
   bool is_sampled = false;
-  for (const HeldNode& node : nodes) {
+  for (const RunNode& node : nodes) {
     const auto peak = peak_on(node, &NodeHardware::peak_memory_bytes);
     if (peak) add_to(figures.peak_memory_bytes, *peak);
     is_whole = is_whole && peak;
@@ -46,13 +46,13 @@ void add_peak_memory(const Run& run, std::span<const HeldNode> nodes, Figures& f
   figures.peak_memory_source = Evidence::kLogged;
 }
 
-void add_gpu_use(std::span<const HeldNode> nodes, Figures& figures) {
+void add_gpu_use(std::span<const RunNode> nodes, Figures& figures) {
   std::optional<std::int64_t> busy_usec;
   std::optional<std::int64_t> peak_bytes;
   bool knows_busy = true;
   bool knows_peak = true;
   std::set<std::string_view> models;
-  for (const HeldNode& node : nodes) {
+  for (const RunNode& node : nodes) {
     if (node.records.empty()) knows_busy = knows_peak = false;
     if (const auto peak = peak_on(node, &NodeHardware::peak_gpu_memory_bytes))
       add_to(peak_bytes, *peak);

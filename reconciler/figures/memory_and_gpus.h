@@ -9,7 +9,7 @@
 namespace jobmeter {
 
 // `nodes` is empty if no node has a record.
-void add_peak_memory(const Run& run, std::span<const HeldNode> nodes, Figures& figures);
-void add_gpu_use(std::span<const HeldNode> nodes, Figures& figures);
+void add_peak_memory(const Run& run, std::span<const RunNode> nodes, Figures& figures);
+void add_gpu_use(std::span<const RunNode> nodes, Figures& figures);
 
 }  // namespace jobmeter

@@ -22,7 +22,7 @@ void sum_phases(const std::vector<Run>& phases, Run& run) {
         phase.memory_bytes ? __int128{phase_s} * (*phase.memory_bytes >> 10) : __int128{INT64_MAX};
   }
   if (memory_kib_s < INT64_MAX) summed.memory_kib_s = static_cast<std::int64_t>(memory_kib_s);
-  summed.flags = (summed.flags & ~kSettledFlags) | kNodesReleased;
+  summed.flags = (summed.flags & ~kUsageFlags) | kNodesReleased;
   summed.diagnosis = diagnose(summed, OtherNodes::kMayBeMissed);
   run = std::move(summed);
 }

@@ -68,13 +68,13 @@ std::string with_commas(const std::set<std::string>& names) {
   return names.size() == 1 ? *names.begin() : fmt::to_string(fmt::join(names, ","));
 }
 
-std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool exclusive) {
+std::optional<RunEnergy> metered_energy(std::span<const RunNode> nodes, bool exclusive) {
   double microjoules = 0;
   bool complete = true;
   bool alone = true;
   std::set<std::string> meters;
   std::set<std::string> scopes;
-  for (const HeldNode& node : nodes) {
+  for (const RunNode& node : nodes) {
     complete = complete && !node.records.empty();
     for (const NodeRecord* record : node.records) {
       const auto part = part_of_node(record->hardware, node.cores, exclusive);
@@ -97,7 +97,7 @@ std::optional<RunEnergy> metered_energy(std::span<const HeldNode> nodes, bool ex
 
 }  // namespace
 
-std::optional<RunEnergy> run_energy(std::span<const HeldNode> nodes, bool exclusive,
+std::optional<RunEnergy> run_energy(std::span<const RunNode> nodes, bool exclusive,
                                     std::optional<double> logged_joules,
                                     std::string_view scheduler) {
   std::optional<RunEnergy> metered = metered_energy(nodes, exclusive);

@@ -13,14 +13,14 @@
 
 namespace jobmeter {
 
-struct HeldNode {
+struct RunNode {
   std::int64_t cores = 0;                  // 0 if the log does not say.
   std::vector<const NodeRecord*> records;  // Usually one.
 };
 
 // `nodes` has every node of the run, with records or without. Nothing comes back if neither a meter
 // nor the log gives a figure.
-std::optional<RunEnergy> run_energy(std::span<const HeldNode> nodes, bool exclusive,
+std::optional<RunEnergy> run_energy(std::span<const RunNode> nodes, bool exclusive,
                                     std::optional<double> logged_joules,
                                     std::string_view scheduler);
 

@@ -124,7 +124,7 @@ struct JobDeriver {
   LoggedRuns piece_together(const LoggedFacts& facts) const {
     std::vector<Run> whole_runs;
     whole_runs.reserve(facts.whole_runs.size());
-    for (const StoredRun& one : facts.whole_runs) settle(whole_runs.emplace_back(one.run));
+    for (const StoredRun& one : facts.whole_runs) derive_usage(whole_runs.emplace_back(one.run));
     return format.piece_together(std::move(whole_runs), facts.events.events, calendar);
   }
 
@@ -145,7 +145,7 @@ struct JobDeriver {
   const Cluster cluster;
   const LogFormat& format;
   const Calendar& calendar;
-  JobTable& jobs;
+  EventTable& jobs;
   RunWriter& runs;
   NodeRecordTable& records;
   SourcePairs zone_clashes;
@@ -155,7 +155,7 @@ struct JobDeriver {
 
 void derive_jobs(Database& database, const Cluster& cluster, const LogFormat& format) {
   constexpr int kJobsPerTransaction = 20'000;
-  JobTable jobs(database, cluster.id);
+  EventTable jobs(database, cluster.id);
   const std::int64_t total = jobs.pending_count();
   if (total == 0) return;
   RunWriter runs(database, cluster);

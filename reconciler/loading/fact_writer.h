@@ -61,7 +61,7 @@ class FactWriter {
   std::vector<bool> seen_jobs_;
   SourceTable sources_;
   RunWriter runs_;
-  JobTable jobs_;
+  EventTable jobs_;
   NodeRecordTable node_records_;
   JobsWithMore jobs_with_more_;
   std::int64_t node_records_added_ = 0;

@@ -93,7 +93,7 @@ std::vector<std::string> losses_from_forgetting(Database& database, const Schedu
                                                 const std::vector<KnownFile>& files) {
   std::vector<std::string> unheard;
   const WarningTrap trap(unheard);
-  const Rehearsal rehearsal(database);
+  const DryRun rollback(database);
   std::map<std::int64_t, std::vector<Source>> still_there;
   for (const KnownFile& file : files) {
     if (auto source = file_to_read_anew(database, file))

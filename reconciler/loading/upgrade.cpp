@@ -25,7 +25,8 @@ void upgrade(Database& database, const Schedulers& schedulers) {
   if (database.number_setting(kDerivationSetting) < kDerivationVersion) {
     warn("deriving every figure again, for this version of jobmeter");
     database.transaction([&] {
-      for (const Cluster& cluster : database.clusters()) JobTable(database, cluster.id).mark_all();
+      for (const Cluster& cluster : database.clusters())
+        EventTable(database, cluster.id).mark_all();
       database.set_setting(kDerivationSetting, std::to_string(kDerivationVersion));
       database.set_setting(kUpgradeSetting, "1");
     });

@@ -82,7 +82,7 @@ inline constexpr std::array kRunFlagNames = {
 
 // Those that follow from a run's other fields. The reader sets the rest of a Run's, which are
 // facts.
-inline constexpr std::uint32_t kSettledFlags =
+inline constexpr std::uint32_t kUsageFlags =
     kWalltimeDerived | kNodesReleased | kWalltimeAboveElapsed;
 
 // How a run's record reached jobmeter. These numbers are stored.
@@ -145,7 +145,7 @@ struct Run {
   std::optional<std::int64_t> launched_steps;
   Provenance provenance = Provenance::kFile;
 
-  // These are derived from the facts above, by settle().
+  // These are derived from the facts above, by derive_usage().
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> core_s;
   std::optional<std::int64_t> gpu_s;

@@ -41,7 +41,7 @@ void add_co2e(const CorrectedRun& corrected, const CostLookup& costs, PageSectio
                                             : fmt::format("{:.3g} g", grams);
   section.summary.push_back(
       {"CO2e", fmt::format("{} for {}, at {:.0f} g/kWh including PUE", amount,
-                           scope_in_words(corrected.energy->scope), *factor)});
+                           meter_scope_in_words(corrected.energy->scope), *factor)});
 }
 
 void add_cost(const RunCost& cost, bool is_running, PageSection& section) {

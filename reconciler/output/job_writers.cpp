@@ -28,9 +28,9 @@ std::string range_of(const RunSeries& series, std::int64_t node_count) {
     return fmt::format("{:.{}f}", value, value < 100 ? decimals : 0);
   };
   std::string_view unit = series.unit;
-  if (series.held == 1 && unit.ends_with('s')) unit.remove_suffix(1);
+  if (series.given == 1 && unit.ends_with('s')) unit.remove_suffix(1);
   return fmt::format("{} to {}{} {}{}", number(least), number(highest_of(series)),
-                     series.held > 0 ? fmt::format(" of {:.4g}", series.held) : "", unit,
+                     series.given > 0 ? fmt::format(" of {:.4g}", series.given) : "", unit,
                      series.node_count < node_count
                          ? fmt::format(", on {} of {} nodes", series.node_count, node_count)
                          : "");
@@ -39,7 +39,7 @@ std::string range_of(const RunSeries& series, std::int64_t node_count) {
 // A full block is all that the run held. A blank is a step that is not known.
 std::string sparkline(const RunSeries& series) {
   constexpr std::array kBlocks = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  const double top = std::max({series.held, highest_of(series), 1e-9});
+  const double top = std::max({series.given, highest_of(series), 1e-9});
   std::string line;
   for (const auto& value : series.values) {
     line +=
@@ -108,14 +108,14 @@ Html html_lines(const std::vector<SummaryLine>& lines) {
 }
 
 Html timeline_chart(const RunSeries& series, const PageSection& section) {
-  const double top = std::max(series.held, highest_of(series));
+  const double top = std::max(series.given, highest_of(series));
   std::vector<Bar> bars;
   for (const auto& value : series.values) {
     const std::string time = format_duration(std::ssize(bars) * section.timeline.step_s);
     const bool in_minutes = section.timeline.step_s % 60 == 0;
     bars.push_back(
         {time.substr(0, time.size() - (in_minutes ? 3 : 0)),
-         {value.value_or(0), value ? std::max(series.held - *value, 0.0) : 0, value ? 0 : top}});
+         {value.value_or(0), value ? std::max(series.given - *value, 0.0) : 0, value ? 0 : top}});
   }
   return html("<section><h3>{}</h3><p class=\"note\">{}</p>\n{}</section>\n", series.name,
               range_of(series, section.node_count),

@@ -29,7 +29,7 @@ Cell marked_if_sampled(const std::optional<std::string>& text,
 }
 
 Cell energy_on_node(const NodeRecord& record, std::int64_t cores, const CorrectedRun& corrected) {
-  const auto energy = run_energy(std::vector<HeldNode>{{cores, {&record}}}, corrected.run.exclusive,
+  const auto energy = run_energy(std::vector<RunNode>{{cores, {&record}}}, corrected.run.exclusive,
                                  std::nullopt, "");
   if (!energy) return {};
   const bool is_bound = energy->source == Evidence::kPartial && !corrected.may_hold_other_work();

@@ -92,7 +92,7 @@ Html utilisation_chart(const Utilisation& utilisation) {
   bars.reserve(rows.size());
   for (const UtilisationRow& row : rows) {
     bars.push_back({by_day ? row.first_day : row.first_day.substr(0, row.first_day.rfind('-')),
-                    {100 * row.share_held().value_or(0)}});
+                    {100 * row.share_occupied().value_or(0)}});
   }
   return html_note(
              "Per cent of the cluster's cores that runs held. An exclusive run holds whole "
@@ -190,7 +190,8 @@ Html energy_chart(const Timeline& timeline, const Usage& total) {
 
 class ReportPage {
  public:
-  ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar, Utilisation utilisation);
+  ReportPage(GroupBy by, const ReportWindow& window, const Calendar& calendar,
+             Utilisation utilisation);
 
   void add(const ReportedRun& run);
 
@@ -211,7 +212,7 @@ class ReportPage {
   Html charts(bool of_all_users, const SlowNodeReport* slow_nodes, const ReportPage* before) const;
   std::vector<std::pair<std::string, Usage>> timeline() const;
 
-  Scope scope_;
+  ReportWindow window_;
   const Calendar& calendar_;
   UsageTable chosen_;
   UsageTable days_;
@@ -228,17 +229,17 @@ class ReportPage {
   std::array<std::array<double, 3>, 10> efficiencies_{};
 };
 
-ReportPage::ReportPage(GroupBy by, const Scope& scope, const Calendar& calendar,
+ReportPage::ReportPage(GroupBy by, const ReportWindow& window, const Calendar& calendar,
                        Utilisation utilisation)
-    : scope_(scope),
+    : window_(window),
       calendar_(calendar),
-      chosen_(by, scope, calendar),
-      days_(GroupBy::kDay, scope, calendar),
-      months_(GroupBy::kMonth, scope, calendar),
-      users_(GroupBy::kUser, scope, calendar),
-      diagnoses_(GroupBy::kDiagnosis, scope, calendar),
-      outcomes_(GroupBy::kOutcome, scope, calendar),
-      parents_(GroupBy::kParent, scope, calendar),
+      chosen_(by, window, calendar),
+      days_(GroupBy::kDay, window, calendar),
+      months_(GroupBy::kMonth, window, calendar),
+      users_(GroupBy::kUser, window, calendar),
+      diagnoses_(GroupBy::kDiagnosis, window, calendar),
+      outcomes_(GroupBy::kOutcome, window, calendar),
+      parents_(GroupBy::kParent, window, calendar),
       utilisation_(std::move(utilisation)),
       waste_(kWastefulBelowPercent, kMostBars) {}
 
@@ -248,7 +249,7 @@ void ReportPage::add(const ReportedRun& run) {
     table->add(run);
   has_parents_ = has_parents_ || run.parent_payer != run.payer;
   utilisation_.add(run);
-  const Portion portion = portion_in(scope_, run);
+  const Portion portion = portion_in(window_, run);
   if (portion.ends) {
     waste_.add(run);
     waits_.add(run);
@@ -289,12 +290,12 @@ std::vector<ReportPage::Headline> ReportPage::headlines(const Currency& currency
     return count ? compact_number(*count / per_unit) : "–";
   };
   const WaitRow waits = waits_.total();
-  const std::optional<double> held = utilisation_.total().share_held();
+  const std::optional<double> occupied = utilisation_.total().share_occupied();
   return {{"Runs", with_thousands(std::to_string(total.runs)),
            fmt::format("{} h mean wait", units(total.mean_wait_s(), kSecondsPerHour))},
           {"Core hours", units(total.core_s.value, kSecondsPerHour),
            fmt::format("{} GPU hours", units(total.gpu_s.value, kSecondsPerHour))},
-          {"Utilisation", percent_text(held), "of all cores", held.has_value()},
+          {"Utilisation", percent_text(occupied), "of all cores", occupied.has_value()},
           {"CPU hours", units(total.cpu_s.value, kSecondsPerHour),
            percent_text(ratio(total.estimated_cpu_s, total.cpu_s.or_zero())) + " estimated"},
           {"Efficiency", percent_text(total.efficiency()),
@@ -328,7 +329,7 @@ Html ReportPage::charts(bool of_all_users, const SlowNodeReport* slow_nodes,
   const Timeline over_time = timeline();
   const auto earlier = [&](auto part) { return before != nullptr ? &(before->*part) : nullptr; };
   Html all =
-      html_section("usage", "Usage over time", usage_chart(over_time, scope_.at_end), "wide");
+      html_section("usage", "Usage over time", usage_chart(over_time, window_.at_end), "wide");
   if (of_all_users)
     all += html_section("utilisation", "Utilisation", utilisation_chart(utilisation_), "wide");
   if (of_all_users || users_.rows().size() > 1)
@@ -406,22 +407,22 @@ Html UsageReport::body() const {
 
 UsageReport make_usage_report(const Database& database, const ReportChoice& choice) {
   const Calendar& calendar = database.calendar();
-  const auto page_of = [&](const Scope& scope) {
-    ReportPage page(choice.by, scope, calendar,
-                    Utilisation(choice.size, logged_part(database, scope.period), calendar));
-    choice.for_each_run(scope, [&](const ReportedRun& run) { page.add(run); });
+  const auto page_of = [&](const ReportWindow& window) {
+    ReportPage page(choice.by, window, calendar,
+                    Utilisation(choice.size, logged_part(database, window.period), calendar));
+    choice.for_each_run(window, [&](const ReportedRun& run) { page.add(run); });
     return page;
   };
   const Period ends = span_of_run_ends(database).value_or(Period());
-  const Period period{std::max(choice.scope.period.begin, ends.begin),
-                      std::min(choice.scope.period.end, ends.end)};
+  const Period period{std::max(choice.window.period.begin, ends.begin),
+                      std::min(choice.window.period.end, ends.end)};
   const SlowNodeReport found =
       choice.with_slow_nodes
           ? slow_node_report(database, period, choice.cluster, choice.chassis_map)
           : SlowNodeReport();
   const SlowNodeReport* const slow_nodes = choice.with_slow_nodes ? &found : nullptr;
-  const ReportPage page = page_of(choice.scope);
-  const std::optional<Scope> before = scope_before(choice.scope, calendar);
+  const ReportPage page = page_of(choice.window);
+  const std::optional<ReportWindow> before = window_before(choice.window, calendar);
   if (!before || ends.begin >= before->period.end)
     return page.finish(choice.selection, choice, slow_nodes, nullptr);
   const ReportPage earlier = page_of(*before);

@@ -15,10 +15,11 @@ namespace jobmeter {
 
 struct ReportChoice {
   GroupBy by = GroupBy::kUser;
-  Scope scope;
+  ReportWindow window;
   Currency unit;          // Of the costs.
   std::string selection;  // Which runs are visited, if not all.
-  std::function<void(const Scope&, const std::function<void(const ReportedRun&)>&)> for_each_run;
+  std::function<void(const ReportWindow&, const std::function<void(const ReportedRun&)>&)>
+      for_each_run;
   bool of_all_users = true;  // If not, utilisation is left out, and the size is not needed.
   ClusterSize size;
   bool with_slow_nodes = true;  // The last two are only for those.

@@ -19,11 +19,11 @@ void mark_runs_on_changed_hosts(Database& database, const Cluster& cluster,
                                 const HostChanges& changes) {
   std::int64_t earliest = INT64_MAX;
   for (const auto& [host, since] : changes) earliest = std::min(earliest, since);
-  JobTable jobs(database, cluster.id);
+  EventTable jobs(database, cluster.id);
   std::set<std::int64_t> days;
   for_each_placed_run(database, cluster, earliest, [&](const PlacedRun& run) {
-    const bool is_touched = std::ranges::any_of(hosts_in(run.hosts), [&](const HostCores& held) {
-      const auto change = changes.find(held.host);
+    const bool is_touched = std::ranges::any_of(hosts_in(run.hosts), [&](const HostCores& node) {
+      const auto change = changes.find(node.host);
       return change != changes.end() && run.start_time >= change->second;
     });
     if (is_touched) days.insert(day_of(run.end_time));

@@ -63,7 +63,7 @@ void RecordFiles::give_ids(const std::function<std::int64_t(const std::string&)>
   }
 }
 
-void RecordFiles::for_each(const Visit& visit) const {
+void RecordFiles::for_each(const Visitor& visit) const {
   constexpr off_t kStartBytes = 64 << 10;  // The kernel reads ahead by itself in a longer file.
   const auto most_ahead = static_cast<std::size_t>(std::clamp(sysconf(_SC_OPEN_MAX) / 8, 0L, 128L));
   std::deque<OpenedFile> ahead;

@@ -28,8 +28,8 @@ class RecordFiles {
   // Day by day, and not host by host, so that the records of a job come close together. Files that
   // are not named for a day come last, and have INT64_MAX as the start of their day.
   // A new file comes opened, if it can be.
-  using Visit = std::function<void(std::int64_t day_time, const Source&, Descriptor opened)>;
-  void for_each(const Visit& visit) const;
+  using Visitor = std::function<void(std::int64_t day_time, const Source&, Descriptor opened)>;
+  void for_each(const Visitor& visit) const;
 
  private:
   struct NewFile {

@@ -73,7 +73,7 @@ Faults audit_derived(Database& copy, const std::function<void()>& derive) {
       CREATE TABLE stored_days AS SELECT cluster_id, day,
         measured_runs + logged_runs + doubtful_runs + estimated_runs AS runs FROM day_summary)",
                               kFigures));
-  for (const Cluster& cluster : copy.clusters()) JobTable(copy, cluster.id).mark_all();
+  for (const Cluster& cluster : copy.clusters()) EventTable(copy, cluster.id).mark_all();
   Faults faults = faults_from(copy, R"(
       SELECT 'runs that ended on ' || date(day * 86400, 'unixepoch') || ' (UTC) were added or removed'
       FROM stored_days AS d WHERE runs <> (SELECT count(*) FROM run WHERE cluster_id = d.cluster_id

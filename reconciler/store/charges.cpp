@@ -68,12 +68,12 @@ struct Changes {
 
 }  // namespace
 
-std::size_t ChargeStore::TermsHash::operator()(const Terms& terms) const {
+std::size_t ChargeTable::TermsHash::operator()(const Terms& terms) const {
   return std::hash<std::string>()(terms.payer) + static_cast<std::size_t>(terms.rate_id) * 4099 +
          static_cast<std::size_t>(terms.cput_source) * 257 + terms.flags;
 }
 
-ChargeStore::ChargeStore(const Database& database) : database_(database) {
+ChargeTable::ChargeTable(const Database& database) : database_(database) {
   Query query(database, R"(
       SELECT id, payer, rate_id, waiver_id, flags, status, cput_source, energy_source, payer_class,
              faults
@@ -93,15 +93,15 @@ ChargeStore::ChargeStore(const Database& database) : database_(database) {
   }
 }
 
-ChargeStore::~ChargeStore() = default;
+ChargeTable::~ChargeTable() = default;
 
-Query& ChargeStore::prepared(const std::string& sql) const {
+Query& ChargeTable::prepared(const std::string& sql) const {
   auto& query = prepared_[sql];
   if (!query) query = std::make_unique<Query>(database_, sql);
   return *query;
 }
 
-std::int64_t ChargeStore::id_of(const Terms& terms) {
+std::int64_t ChargeTable::id_of(const Terms& terms) {
   if (const auto found = terms_ids_.find(terms); found != terms_ids_.end()) return found->second;
   prepared("INSERT INTO terms VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
       .with(terms.payer, terms.rate_id, terms.waiver_id, static_cast<int>(terms.status),
@@ -113,18 +113,18 @@ std::int64_t ChargeStore::id_of(const Terms& terms) {
   return terms_ids_[terms] = id;
 }
 
-void ChargeStore::put(std::int64_t run_id, const Charge& charge, bool in_sums) {
+void ChargeTable::put(std::int64_t run_id, const Charge& charge, bool in_sums) {
   const std::int64_t terms_id = id_of(charge.terms);
   if (in_sums) day_sums_[terms_id] += charge.quantities;
   rows_.push_back({run_id, terms_id, charge.quantities});
   if (rows_.size() == kChargesPerInsert) write_rows();
 }
 
-void ChargeStore::add_to_sums(const Charge& charge) {
+void ChargeTable::add_to_sums(const Charge& charge) {
   day_sums_[id_of(charge.terms)] += charge.quantities;
 }
 
-void ChargeStore::write_rows() {
+void ChargeTable::write_rows() {
   if (rows_.empty()) return;
   std::size_t slots = 0;  // Most rates have one formula or none.
   for (const Row& row : rows_) {
@@ -145,7 +145,7 @@ void ChargeStore::write_rows() {
   rows_.clear();
 }
 
-std::vector<Charge> ChargeStore::finish_day(const std::string& month, std::int64_t begin_time) {
+std::vector<Charge> ChargeTable::finish_day(const std::string& month, std::int64_t begin_time) {
   write_rows();
   prepared("DELETE FROM day_charge WHERE month = ? AND begin_time = ?").run_with(month, begin_time);
   Query& insert = prepared("INSERT INTO day_charge VALUES " +
@@ -159,21 +159,21 @@ std::vector<Charge> ChargeStore::finish_day(const std::string& month, std::int64
   return sums;
 }
 
-Charge ChargeStore::charge_under(std::int64_t terms_id, const Quantities& quantities) const {
+Charge ChargeTable::charge_under(std::int64_t terms_id, const Quantities& quantities) const {
   if (const auto found = terms_.find(terms_id); found != terms_.end())
     return {found->second, quantities};
   return {{.flags = 1U << kCpuHour | 1U << kGpuHour | 1U << kKwh}, quantities};  // Never priced.
 }
 
 // Reads a terms id, a number of runs and the quantity columns.
-Charge ChargeStore::read_charge(Query& query) const {
+Charge ChargeTable::read_charge(Query& query) const {
   std::int64_t terms_id = 0;
   query.read(terms_id);
   return charge_under(terms_id, read_quantities(query));
 }
 
 // SQL's own sums end at 64 bits.
-std::vector<Charge> ChargeStore::read_sums(Query& query) const {
+std::vector<Charge> ChargeTable::read_sums(Query& query) const {
   std::map<std::int64_t, Quantities> by_terms;
   for (std::int64_t terms_id = 0; query.next(terms_id);)
     by_terms[terms_id] += read_quantities(query);
@@ -183,20 +183,20 @@ std::vector<Charge> ChargeStore::read_sums(Query& query) const {
   return sums;
 }
 
-std::optional<Charge> ChargeStore::charge_of(std::int64_t run_id) const {
+std::optional<Charge> ChargeTable::charge_of(std::int64_t run_id) const {
   static const std::string kSql =
       fmt::format("SELECT terms_id, 1, {} FROM charge WHERE run_id = ?", quantity_columns());
   const auto found = read_sums(prepared(kSql).with(run_id));
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::vector<Charge> ChargeStore::month_sums(const std::string& month) const {
+std::vector<Charge> ChargeTable::month_sums(const std::string& month) const {
   return read_sums(prepared(fmt::format("SELECT terms_id, runs, {} FROM day_charge WHERE month = ?",
                                         quantity_columns()))
                        .with(month));
 }
 
-std::vector<Charge> ChargeStore::rate_sums(std::int64_t rate_id) const {
+std::vector<Charge> ChargeTable::rate_sums(std::int64_t rate_id) const {
   return read_sums(prepared(fmt::format(R"(
       SELECT terms_id, runs, {} FROM day_charge
       WHERE terms_id IN (SELECT id FROM terms WHERE rate_id = ?))",
@@ -204,7 +204,7 @@ std::vector<Charge> ChargeStore::rate_sums(std::int64_t rate_id) const {
                        .with(rate_id));
 }
 
-void ChargeStore::freeze(const std::string& month, Period period) {
+void ChargeTable::freeze(const std::string& month, Period period) {
   prepared(fmt::format(R"(
       INSERT INTO invoiced_run
       SELECT end_time, run_key, ?1, 0, ?1, user, source_id, line, terms_id, {}
@@ -213,7 +213,7 @@ void ChargeStore::freeze(const std::string& month, Period period) {
       .run_with(month, period.begin, period.end);
 }
 
-BilledRuns ChargeStore::billed_runs(Period ended, const std::string& last_closed) const {
+BilledRuns ChargeTable::billed_runs(Period ended, const std::string& last_closed) const {
   Query& query = prepared(fmt::format(R"(
       SELECT run_key, reversed, end_time, invoice_month, terms_id, 1, {}
       FROM invoiced_run WHERE end_time >= ? AND end_time < ? AND invoice_month <= ?
@@ -234,7 +234,7 @@ BilledRuns ChargeStore::billed_runs(Period ended, const std::string& last_closed
   return standing;
 }
 
-void ChargeStore::drop_open_adjustments(Period ended, const std::string& last_closed) {
+void ChargeTable::drop_open_adjustments(Period ended, const std::string& last_closed) {
   prepared(R"(
       DELETE FROM invoiced_run WHERE end_time >= ? AND end_time < ? AND invoice_month > ?
         AND NOT EXISTS (SELECT 1 FROM held_run
@@ -242,7 +242,7 @@ void ChargeStore::drop_open_adjustments(Period ended, const std::string& last_cl
       .run_with(ended.begin, ended.end, last_closed);
 }
 
-void ChargeStore::reverse(const std::string& run_key, const BilledRun& billed,
+void ChargeTable::reverse(const std::string& run_key, const BilledRun& billed,
                           const std::string& open_month) {
   static const std::string kSql = fmt::format(R"(
       INSERT INTO invoiced_run
@@ -252,7 +252,7 @@ void ChargeStore::reverse(const std::string& run_key, const BilledRun& billed,
   prepared(kSql).run_with(open_month, billed.end_time, run_key, billed.invoice_month);
 }
 
-void ChargeStore::rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month) {
+void ChargeTable::rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month) {
   static const std::string kSql =
       fmt::format(R"(
       INSERT INTO invoiced_run
@@ -263,7 +263,7 @@ void ChargeStore::rebill(std::int64_t run_id, const Charge& charge, const std::s
   bind_quantities(prepared(kSql).with(open_month, terms_id), charge.quantities).also(run_id).run();
 }
 
-std::vector<ClosedAccount> ChargeStore::changed_accounts(const std::string& open_month,
+std::vector<ClosedAccount> ChargeTable::changed_accounts(const std::string& open_month,
                                                          const Policy& policy) const {
   Query& query = prepared(fmt::format(R"(
       SELECT run_key, month, reversed, terms_id, 1, {},
@@ -303,7 +303,7 @@ std::vector<ClosedAccount> ChargeStore::changed_accounts(const std::string& open
   return accounts;
 }
 
-std::vector<Charge> ChargeStore::invoiced_sums(const std::string& month,
+std::vector<Charge> ChargeTable::invoiced_sums(const std::string& month,
                                                const std::string& last_invoice_month) const {
   const Period period = month_period(database_.calendar(), month);
   return read_sums(prepared(fmt::format(R"(
@@ -313,7 +313,7 @@ std::vector<Charge> ChargeStore::invoiced_sums(const std::string& month,
                        .with(period.begin, period.end, last_invoice_month));
 }
 
-void ChargeStore::for_each_invoiced_run(const std::string& month, bool closed,
+void ChargeTable::for_each_invoiced_run(const std::string& month, bool closed,
                                         const std::optional<std::string>& payer,
                                         const std::function<void(InvoicedRun&)>& visit) const {
   const std::string invoiced = fmt::format(R"(

@@ -30,10 +30,10 @@ struct BilledRun {
 
 using BilledRuns = std::map<std::string, BilledRun, std::less<>>;  // By run key.
 
-class ChargeStore {
+class ChargeTable {
  public:
-  explicit ChargeStore(const Database& database);
-  ~ChargeStore();
+  explicit ChargeTable(const Database& database);
+  ~ChargeTable();
 
   // Replaces a run's charge. finish_day() stores and returns the sums of all that were put since
   // the last.

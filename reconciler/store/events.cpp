@@ -16,7 +16,7 @@ std::int64_t event_digest(const Event& event) {
 
 }  // namespace
 
-JobTable::JobTable(const Database& database, std::int64_t cluster_id)
+EventTable::EventTable(const Database& database, std::int64_t cluster_id)
     : database_(database),
       cluster_id_(cluster_id),
       mark_(database, "INSERT OR IGNORE INTO pending_job VALUES (?, ?)"),
@@ -30,9 +30,9 @@ JobTable::JobTable(const Database& database, std::int64_t cluster_id)
               "SELECT rowid FROM event WHERE cluster_id = ? AND job_number = ?)"),
       delete_event_(database, "DELETE FROM event WHERE rowid = ?") {}
 
-void JobTable::mark(std::string_view job_id) { mark_.run_with(cluster_id_, job_number(job_id)); }
+void EventTable::mark(std::string_view job_id) { mark_.run_with(cluster_id_, job_number(job_id)); }
 
-void JobTable::mark_all() {
+void EventTable::mark_all() {
   Query(database_, fmt::format(R"(
       INSERT OR IGNORE INTO pending_job
       SELECT ?1, {} FROM run WHERE cluster_id = ?1
@@ -47,12 +47,12 @@ void JobTable::mark_all() {
       .run_with(cluster_id_);
 }
 
-std::int64_t JobTable::pending_count() const {
+std::int64_t EventTable::pending_count() const {
   Query count(database_, "SELECT count(*) FROM pending_job WHERE cluster_id = ?");
   return *count.with(cluster_id_).single<std::int64_t>();
 }
 
-std::vector<std::string> JobTable::take_pending(int most) {
+std::vector<std::string> EventTable::take_pending(int most) {
   std::vector<std::string> numbers;
   Query first(
       database_,
@@ -66,13 +66,13 @@ std::vector<std::string> JobTable::take_pending(int most) {
   return numbers;
 }
 
-bool JobTable::insert(const Event& event) {
+bool EventTable::insert(const Event& event) {
   return insert_event_.run_with(cluster_id_, job_number(event.job_id), event_digest(event),
                                 Blob{event.text}, event.location.source_id,
                                 event.location.line) > 0;
 }
 
-FactPlace JobTable::place_of(const Event& event) {
+FactPlace EventTable::place_of(const Event& event) {
   FactPlace place;
   find_event_.with(cluster_id_, job_number(event.job_id), event_digest(event))
       .next(place.id, place.location.source_id, place.location.line);
@@ -80,7 +80,7 @@ FactPlace JobTable::place_of(const Event& event) {
   return place;
 }
 
-StoredEvents JobTable::events_of(const std::string& job_number) {
+StoredEvents EventTable::events_of(const std::string& job_number) {
   StoredEvents stored;
   events_.with(cluster_id_, job_number);
   for (std::int64_t id = 0; events_.next(id);) {
@@ -91,6 +91,6 @@ StoredEvents JobTable::events_of(const std::string& job_number) {
   return stored;
 }
 
-void JobTable::remove_event(std::int64_t id) { delete_event_.run_with(id); }
+void EventTable::remove_event(std::int64_t id) { delete_event_.run_with(id); }
 
 }  // namespace jobmeter

@@ -18,9 +18,9 @@ struct StoredEvents {
   std::vector<std::int64_t> ids;
 };
 
-class JobTable {
+class EventTable {
  public:
-  JobTable(const Database& database, std::int64_t cluster_id);
+  EventTable(const Database& database, std::int64_t cluster_id);
 
   void mark(std::string_view job_id);
   void mark_all();  // And every day.

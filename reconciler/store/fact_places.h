@@ -39,7 +39,7 @@ struct ForgottenFacts {
 // unread; its row stays, since closed invoices name it.
 ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id);
 
-// Notes what came from a file, until the Rehearsal that must be under way ends.
+// Notes what came from a file, until the DryRun that must be under way ends.
 void remember_facts_of(Database& database, std::int64_t source_id);
 
 struct LostFacts {

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "reconciler/figures/held_hosts.h"
+#include "reconciler/figures/run_hosts.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {

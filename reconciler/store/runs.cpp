@@ -80,8 +80,8 @@ void read_stored_run(Query& query, StoredRun& stored) {
              estimate.high_s, run.node_s, run.memory_kib_s, figures.peak_memory_bytes,
              figures.peak_memory_source, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
              figures.gpu_model);
-  run.flags |= figures.flags & kSettledFlags;
-  figures.flags &= ~kSettledFlags;
+  run.flags |= figures.flags & kUsageFlags;
+  figures.flags &= ~kUsageFlags;
   estimate.cput_s = figures.cput_s.value_or(0);
   figures.energy = energy.source == Evidence::kUnknown ? std::nullopt : std::optional(energy);
   figures.estimate = estimate.basis.empty() ? std::nullopt : std::optional(estimate);
@@ -218,7 +218,7 @@ void RunTable::bind_facts(Query& query, std::optional<std::int64_t> id, const Ru
              run.exit_status, run.launch_failed, or_null(run.hosts), run.node_count, run.core_count,
              run.gpu_count, run.exclusive, run.requested_walltime_s, run.logged_walltime_s,
              run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
-             run.flags & ~kSettledFlags, run.digest, run.reader, run.location.source_id,
+             run.flags & ~kUsageFlags, run.digest, run.reader, run.location.source_id,
              run.location.line, or_null(run.used), request_id(run.requested), run.memory_bytes,
              run.whole_node_cores, run.rank_count, run.thread_count, run.finished, run.outcome,
              or_null(run.job_id_raw), or_null(run.qos), or_null(run.gpu_type), run.launched_steps);
@@ -231,7 +231,7 @@ void RunTable::bind_main_figures(Query& query, std::optional<std::int64_t> id, c
     return source == Evidence::kUnknown ? std::nullopt : std::optional(source);
   };
   query.lend(id, end_date_of(run), run.walltime_s, run.core_s, run.gpu_s, run.diagnosis,
-             (run.flags & kSettledFlags) | figures.flags, figures.cput_s,
+             (run.flags & kUsageFlags) | figures.flags, figures.cput_s,
              if_known(figures.cput_source), figures.peak_memory_bytes,
              if_known(figures.peak_memory_source));
 }

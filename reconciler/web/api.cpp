@@ -38,10 +38,10 @@ std::string as_header(const std::string& message) {
   return url_encoded(message.substr(0, kLongestMessage));
 }
 
-Response answer_with(const ServedCommand& command, const Visit& visit) {
-  CommandCall call{std::string(command.name), visit.query, visit.names};
+Response answer_with(const ServedCommand& command, const Request& request) {
+  CommandCall call{std::string(command.name), request.query, request.names};
   call.options.try_emplace("format", std::vector<std::string>{"json"});
-  CommandResult result = visit.run(call);
+  CommandResult result = request.run(call);
   Response response{200, kTextType, std::move(result.output)};
   const std::string format = call.options.contains("check") ? "" : call.options["format"].back();
   if (format == "json") response.content_type = kJsonType;
@@ -65,7 +65,7 @@ std::vector<Route> api_routes() {
   routes.reserve(kServedCommands.size());
   for (const ServedCommand& command : kServedCommands) {
     routes.push_back({std::string(command.pattern),
-                      [&command](const Visit& visit) { return answer_with(command, visit); },
+                      [&command](const Request& request) { return answer_with(command, request); },
                       command.is_lengthy});
   }
   return routes;

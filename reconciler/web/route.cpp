@@ -5,7 +5,7 @@
 
 namespace jobmeter {
 
-std::optional<std::string> Visit::parameter(std::string_view name) const {
+std::optional<std::string> Request::parameter(std::string_view name) const {
   const auto found = query.find(name);
   if (found == query.end() || found->second.back().empty()) return std::nullopt;
   return found->second.back();

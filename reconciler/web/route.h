@@ -38,7 +38,7 @@ struct ServedSite {
 };
 
 // One request of a known caller.
-struct Visit {
+struct Request {
   const ServedSite& site;
   std::string path;                // As it was sent, without the prefix and the query.
   std::vector<std::string> names;  // What stands in the path for the pattern's capitals.
@@ -59,11 +59,11 @@ struct Visit {
 
 struct Route {
   std::string pattern;  // "/jobs/ID": a last part in capitals stands for the rest.
-  std::function<Response(const Visit&)> answer;
+  std::function<Response(const Request&)> answer;
   bool is_lengthy = false;  // It may take seconds, and so gets threads apart from the quick ones.
   std::optional<Response> fixed;  // In place of `answer`: it holds no data, and is for anyone.
 
-  // The names for a Visit, if this is the route of `path`.
+  // The names for a Request, if this is the route of `path`.
   std::optional<std::vector<std::string>> match(const std::vector<std::string>& path) const;
 };
 

@@ -95,8 +95,8 @@ void Service::check_health(ServiceConnection& connection) const {
   }
 }
 
-Response Service::visit(const HttpRequest& request, const Identify& identify,
-                        Identity& identity) const {
+Response Service::respond(const HttpRequest& request, const Identify& identify,
+                          Identity& identity) const {
   if (request.method != "GET" && request.method != "HEAD")
     throw HttpError(405, "the service only reads, so it takes only GET and HEAD");
   const std::string& prefix = settings_.site.prefix;
@@ -141,7 +141,7 @@ Response Service::answer(const HttpRequest& request, const Identify& identify) c
   Identity identity;
   Response response;
   try {
-    response = visit(request, identify, identity);
+    response = respond(request, identify, identity);
   } catch (const HttpError& error) {
     if (error.status >= 500) warn(error.what());
     response = failure(error.status, error.what(), path);

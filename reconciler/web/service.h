@@ -35,7 +35,7 @@ class Service {
   std::string without_prefix(const std::string& target) const;
   Caller caller_named(const std::string& user) const;
   void check_health(ServiceConnection& connection) const;
-  Response visit(const HttpRequest& request, const Identify& identify, Identity& identity) const;
+  Response respond(const HttpRequest& request, const Identify& identify, Identity& identity) const;
 
   ServiceSettings settings_;
   std::vector<Route> routes_ = all_routes();

@@ -15,11 +15,12 @@ Variable::Number divided(std::optional<std::int64_t> count, std::int64_t divisor
 }
 
 // After a node release, `total` over the walltime is less than what the run held at first.
-Variable::Number mean_held(Input in, std::optional<std::int64_t> held,
-                           std::optional<std::int64_t> total) {
+Variable::Number mean_given(Input in, std::optional<std::int64_t> given,
+                            std::optional<std::int64_t> total) {
   const std::int64_t walltime_s = in.run.walltime_s;
-  const bool steady = !total || walltime_s <= 0 || (held && __int128{*held} * walltime_s == *total);
-  return steady ? divided(held, 1) : divided(total, walltime_s);
+  const bool steady =
+      !total || walltime_s <= 0 || (given && __int128{*given} * walltime_s == *total);
+  return steady ? divided(given, 1) : divided(total, walltime_s);
 }
 
 Variable::Number memory_gb(Input in) {
@@ -49,12 +50,12 @@ constexpr auto kVariables = std::to_array<Variable>({
     {"hours", [](Input in) { return divided(in.run.walltime_s, 3600); }},
     {"requested_hours", [](Input in) { return divided(in.run.requested_walltime_s, 3600); },
      nullptr, kRequestedWalltimePart},
-    {"cores", [](Input in) { return mean_held(in, in.run.core_count, in.run.core_s); }},
+    {"cores", [](Input in) { return mean_given(in, in.run.core_count, in.run.core_s); }},
     {"threads_per_core", [](Input in) { return divided(in.run.threads_per_core, 1); }, nullptr,
      kThreadsPart},
-    {"nodes", [](Input in) { return mean_held(in, in.run.node_count, in.run.node_s); }, nullptr,
+    {"nodes", [](Input in) { return mean_given(in, in.run.node_count, in.run.node_s); }, nullptr,
      kNodesPart},
-    {"gpus", [](Input in) { return mean_held(in, in.run.gpu_count, in.run.gpu_s); }, nullptr,
+    {"gpus", [](Input in) { return mean_given(in, in.run.gpu_count, in.run.gpu_s); }, nullptr,
      kGpusPart},
     {"memory_gb", memory_gb, nullptr, kMemoryPart},
     {kItemVariables[kCoreHour], billed_count<kCoreHour>},

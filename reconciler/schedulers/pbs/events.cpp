@@ -160,7 +160,7 @@ void pair_reruns(SortedEvents& events, const Calendar& calendar, RunMap& ended) 
     if (another_between || run.end_time - run.start_time > kLongestWalltimeS) continue;
     start->paired = true;
     run.outcome = Outcome::kRequeued;
-    settle(run);
+    derive_usage(run);
     add_or_replace(ended, run);
   }
 }
@@ -187,7 +187,7 @@ void end_by_deletion(const SortedEvents& events, const Calendar& calendar, const
                    std::clamp<std::int64_t>(seconds_until(*start, stamp, calendar), 0, most_s);
     run.ended_by = EndedBy::kDeletion;
     run.outcome = Outcome::kCancelled;
-    settle(run);
+    derive_usage(run);
   }
 }
 
@@ -209,7 +209,7 @@ void drop_ended_deletions(const std::vector<ParsedEvent>& deletions, const RunMa
 // After a release, E has the first phase's nodes and the last phase's walltime. Each u record ends
 // a phase, c begins the next, and e ends the last.
 void apply_phases(const std::vector<ParsedEvent>& events, Run& run) {
-  settle(run, OtherNodes::kMayBeMissed);
+  derive_usage(run, OtherNodes::kMayBeMissed);
   std::vector<Run> phases;
   Run last = run;
   bool last_is_logged = false;

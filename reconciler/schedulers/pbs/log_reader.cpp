@@ -95,7 +95,7 @@ void PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
     if (is_event || is_phase(record) || record.type == "S")
       note(Verdict::kRejected, entry, source_id, 0, kSharedLine);
   } else if (record.type == "S") {
-    hold_start(entry, record.id, source_id);
+    keep_start(entry, record.id, source_id);
   } else if (ends_a_run(record) || is_phase(record)) {
     read_job_record(entry, record, source_id);
   } else if (is_event) {
@@ -156,7 +156,7 @@ void PbsLogReader::read_job_record(const LogEntry& entry, const Record& record,
   forget_start_of(run);
 }
 
-void PbsLogReader::hold_start(const LogEntry& entry, std::string_view job_id,
+void PbsLogReader::keep_start(const LogEntry& entry, std::string_view job_id,
                               std::int64_t source_id) {
   if (start_bytes_ > kMostStartBytes) flush();
   Starts::iterator place;

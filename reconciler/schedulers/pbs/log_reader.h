@@ -34,7 +34,7 @@ class PbsLogReader : public LogReader {
   void read_entry(LogEntry& entry, std::int64_t source_id);  // May move from `entry`.
   OpenEnd read_last_entry(LogEntry& entry, const Source& source);
   void read_job_record(const LogEntry& entry, const Record& record, std::int64_t source_id);
-  void hold_start(const LogEntry& entry, std::string_view job_id, std::int64_t source_id);
+  void keep_start(const LogEntry& entry, std::string_view job_id, std::int64_t source_id);
   void store_start(const OpenStart& start);
   void forget_start_of(Run& run);
   void note(OddLine::Verdict verdict, const LogEntry& entry, std::int64_t source_id,

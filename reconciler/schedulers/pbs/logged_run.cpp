@@ -9,7 +9,7 @@
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/model/resources.h"
 #include "reconciler/model/units.h"
-#include "reconciler/schedulers/pbs/allocation.h"
+#include "reconciler/schedulers/pbs/job_size.h"
 #include "reconciler/schedulers/pbs/outcome.h"
 
 namespace jobmeter {
@@ -138,12 +138,12 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
   if (run.user.empty()) throw BadField(record.text, "the record names no user");
   run.run_count = if_positive(parse_integer(fields[Key::kStartCount]));
   if (!run.run_count) run.run_count = if_positive(parse_integer(fields[Key::kRunCount]));
-  read_allocation(fields, run);
+  read_job_size(fields, run);
   run.hosts = valid_utf8(run.hosts);
   run.requested = resource_list(fields.requested);
   run.used = resource_list(fields.used);
   run.digest = content_digest(run);
-  settle(run, OtherNodes::kMayBeMissed);
+  derive_usage(run, OtherNodes::kMayBeMissed);
   return true;
 }
 

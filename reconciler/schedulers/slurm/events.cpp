@@ -82,7 +82,7 @@ JobRow row_of_event(const Event& event) {
   });
   job.run.location = event.location;
   follow_outcome(job.run);
-  settle(job.run);
+  derive_usage(job.run);
   return job;
 }
 
@@ -115,7 +115,7 @@ Run joined_phases(const Phases& rows) {
     phases.emplace_back(row.run).logged_walltime_s =
         row.run.walltime_s - std::exchange(so_far_s, row.run.walltime_s);
   }
-  settle(run);
+  derive_usage(run);
   if (phases.size() > 1) sum_phases(phases, run);
   run.diagnosis = diagnose(run, OtherNodes::kCountedIfLaunched);
   return run;
@@ -130,7 +130,7 @@ void drop_empty_cpu_time(Piece& piece) {
   run.logged_cput_s.reset();
   run.used.clear();
   if (run.digest) run.digest = content_digest(run);
-  settle(run);
+  derive_usage(run);
 }
 
 void add_phase(Phases& phases, Piece piece) {
@@ -195,7 +195,7 @@ void join_resized_runs(std::vector<Piece>& pieces) {
 
 std::string event_text(const JobRow& job) {
   Run run = job.stage == RowStage::kRunning ? as_still_running(job.run) : job.run;
-  run.flags &= ~kSettledFlags;
+  run.flags &= ~kUsageFlags;
   nlohmann::json object = {{"stage", job.stage}};
   for_each_event_field(run, [&]<typename T>(const char* name, const T& field) {
     if (field != T()) put_field(object[name], field);

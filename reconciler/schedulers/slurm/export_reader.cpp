@@ -22,7 +22,7 @@ namespace jobmeter {
 namespace {
 
 // A name has room for fewer forged rows than this.
-constexpr std::size_t kJobsHeld = 32;
+constexpr std::size_t kJobsKept = 32;
 constexpr std::size_t kMostLinesBeforeAHeader = 1'000;
 
 constexpr const char* kAmbiguous = "a user's text may have taken the place of its fields";
@@ -82,7 +82,7 @@ class SlurmExportReader::FileReader {
     }
     joiner_.finish();
     if (!calendar_ && !preamble_.empty()) refuse();
-    while (!held_.empty()) release_oldest();
+    while (!pending_.empty()) release_oldest();
     if (!resumes) say_why_if_no_run();
     if (kind_ == ExportForm::Kind::kJobcomp) return open_end_;
     // Rows mean nothing without the header and the steps around them.
@@ -105,7 +105,7 @@ class SlurmExportReader::FileReader {
     if (!json.flaw.empty()) {
       fail(fmt::format("line {}, column {}: {}. The jobs before that were read, and no others",
                        json.flaw_position.line, json.flaw_position.column, json.flaw));
-    } else if (reports_error && held_.empty()) {
+    } else if (reports_error && pending_.empty()) {
       fail("sacct failed: " + valid_utf8(json.error));
     } else if (reports_error) {
       notify(Notice::Kind::kWarning, "sacct reported an error: " + valid_utf8(json.error));
@@ -199,9 +199,9 @@ class SlurmExportReader::FileReader {
     const bool is_ours = is_of_our_cluster(row);
     if (!is_ours) ++tally_.of_other_clusters;
     if (!id->step.empty()) return take_step(*id, row, is_ours);
-    if (held_.size() == kJobsHeld) release_oldest();
+    if (pending_.size() == kJobsKept) release_oldest();
     const bool is_jobcomp = kind_ == ExportForm::Kind::kJobcomp;
-    HeldJob& job = held_.emplace_back(HeldJob{
+    HeldJob& job = pending_.emplace_back(HeldJob{
         .id = std::string(id->job), .has_only_raw_id = !is_jobcomp && !row.has(Field::kJobId)});
     if (is_ours && !id->is_task_list) job.row = read_job_row(row, *calendar_);
     if (!job.row) {
@@ -235,20 +235,20 @@ class SlurmExportReader::FileReader {
 
   // A step follows its job. Any row between the two came out of that job's name.
   void take_step(const SlurmJobId& id, const SlurmRow& row, bool is_ours) {
-    const auto job = std::ranges::find(held_.rbegin(), held_.rend(), id.job, &HeldJob::id);
-    if (job == held_.rend()) {
+    const auto job = std::ranges::find(pending_.rbegin(), pending_.rend(), id.job, &HeldJob::id);
+    if (job == pending_.rend()) {
       if (row.is_ambiguous) throw BadRow({}, kAmbiguous);
       if (is_ours) ++tally_.lone_steps;
       return;
     }
-    for (auto later = held_.rbegin(); later != job; ++later)
+    for (auto later = pending_.rbegin(); later != job; ++later)
       later->suspicion = "it stands between another job and that job's steps";
     if (job->row && is_ours) job->steps.add(id.step, row);
   }
 
   void release_oldest() {
-    if (held_.front().row) store(held_.front());
-    held_.pop_front();
+    if (pending_.front().row) store(pending_.front());
+    pending_.pop_front();
   }
 
   void store(HeldJob& job) {
@@ -272,7 +272,7 @@ class SlurmExportReader::FileReader {
     if (!is_whole)
       return owner_.batch_.events.push_back({event_text(*job.row), run.location, id_on_nodes(run)});
     run.digest = content_digest(run);
-    settle(run);
+    derive_usage(run);
     owner_.batch_.runs.push_back(std::move(run));
   }
 
@@ -303,7 +303,7 @@ class SlurmExportReader::FileReader {
   ExportForm::Kind kind_ = ExportForm::Kind::kWithHeader;
   std::optional<Calendar> calendar_;  // Once the form is known.
   std::vector<OddLine> preamble_;
-  std::deque<HeldJob> held_;
+  std::deque<HeldJob> pending_;
   RowTally tally_;
   std::optional<bool> has_local_times_;
   std::optional<OpenEnd> open_end_;

@@ -10,7 +10,7 @@
 #include "parsers/slurm/values.h"
 #include "parsers/text.h"
 #include "reconciler/model/resources.h"
-#include "reconciler/schedulers/slurm/allocation.h"
+#include "reconciler/schedulers/slurm/job_size.h"
 
 namespace jobmeter {
 namespace {
@@ -244,7 +244,7 @@ std::optional<JobRow> read_job_row(const SlurmRow& row, const Calendar& calendar
   run.job_name = name_in(Field::kJobName);
   run.requested_walltime_s = time_limit_s(row);
   if (row.is_ambiguous) run.flags |= kSuspect;
-  read_slurm_allocation(row, run);
+  read_slurm_job_size(row, run);
   read_row_usage(row, *job);
   return job;
 }

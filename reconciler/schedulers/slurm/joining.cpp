@@ -34,7 +34,7 @@ bool overlap_in_time(const Run& one, const Run& other) {
 }
 
 bool may_be_one_row(const Run& one, const Run& other) {
-  return !differ_in_holding(one, other) &&
+  return !differ_in_size(one, other) &&
          (!one.submit_time || !other.submit_time || one.submit_time == other.submit_time);
 }
 
@@ -54,7 +54,7 @@ void take_in(Run& run, const Run& other) {
   if (was_resized(run)) return;  // Its figures are sums over its phases.
   add_what_it_lacks(run, other);
   if (run.digest) run.digest = content_digest(run);
-  settle(run);
+  derive_usage(run);
 }
 
 bool is_better_piece(const Piece& one, const Piece& other) {
@@ -100,7 +100,7 @@ std::optional<Run> joined_slices(std::span<const Piece> slices) {
     covered_until = end_time;
   }
   run.logged_walltime_s = walltime_s;
-  settle(run);
+  derive_usage(run);
   return run;
 }
 
@@ -139,13 +139,13 @@ class PieceJoiner {
     std::size_t last = 0;  // The one that ends last.
     for (Piece& piece : pieces) {
       if (!group.empty() && !goes_on(group[last], piece)) {
-        settle_group(std::exchange(group, {}));
+        join_group(std::exchange(group, {}));
         last = 0;
       }
       if (!group.empty() && piece.run.end_time > group[last].run.end_time) last = group.size();
       group.push_back(std::move(piece));
     }
-    if (!group.empty()) settle_group(std::move(group));
+    if (!group.empty()) join_group(std::move(group));
   }
 
   bool gives_way(const Piece& piece) {
@@ -197,7 +197,7 @@ class PieceJoiner {
     group.insert(group.begin(), running_[seen->second]);
   }
 
-  void settle_group(std::vector<Piece> group) {
+  void join_group(std::vector<Piece> group) {
     if (std::ranges::all_of(group, &Piece::is_running)) {
       running_.push_back(std::move(group.front()));
       return;
@@ -273,7 +273,7 @@ Run as_still_running(Run run) {
       run.launched_steps = std::nullopt;
   run.logged_energy_j.reset();
   run.used.clear();
-  settle(run);
+  derive_usage(run);
   return run;
 }
 

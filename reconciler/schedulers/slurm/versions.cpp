@@ -31,14 +31,14 @@ bool knows_more(const Run& one, const Run& other) {
   return knowledge_of(one) > knowledge_of(other);
 }
 
-bool differ_in_holding(const Run& one, const Run& other) {
+bool differ_in_size(const Run& one, const Run& other) {
   return one.user != other.user || differ(one.account, other.account) ||
          differ(one.queue, other.queue) || differ(one.core_count, other.core_count) ||
          differ(one.node_count, other.node_count);
 }
 
 bool exports_conflict(const Run& one, const Run& other) {
-  if (differ_in_holding(one, other)) return true;
+  if (differ_in_size(one, other)) return true;
   if (one.end_time == other.end_time || ((one.flags | other.flags) & kEndDerived) != 0)
     return differ(one.logged_walltime_s, other.logged_walltime_s);
   return differ(one.submit_time, other.submit_time) ||
@@ -103,7 +103,7 @@ MergedRun merged_exports(const Run& stored, const Run& read) {
       kept.location = read.location;
   }
   kept.digest = content_digest(kept);
-  settle(kept);
+  derive_usage(kept);
   return result;
 }
 

@@ -11,7 +11,7 @@ namespace jobmeter {
 bool knows_more(const Run& one, const Run& other);
 
 // Whether they differ in who held what. A column that one of them lacks is no difference.
-bool differ_in_holding(const Run& one, const Run& other);
+bool differ_in_size(const Run& one, const Run& other);
 
 // That, or in their end or length, where the shorter is no slice of the longer. Both have one
 // start.

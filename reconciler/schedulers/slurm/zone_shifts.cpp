@@ -151,7 +151,7 @@ class ShiftFinder {
       for (auto [one, end] = by_time_.equal_range(time + shift_s); one != end; ++one) {
         const Piece& other = *one->second;
         if (other.run.location.source_id == copy.run.location.source_id ||
-            (has_local_times(other) && shift_s > 0) || differ_in_holding(copy.run, other.run))
+            (has_local_times(other) && shift_s > 0) || differ_in_size(copy.run, other.run))
           continue;
         if (is_slice_shifted(copy, other, shift_s) || span_alike(copy.run, other.run, shift_s) ||
             (!copy.is_running() && !other.is_running() &&

@@ -4,10 +4,10 @@
 
 namespace jobmeter {
 
-Rehearsal::Rehearsal(Database& database) : database_(database) {
-  database_.sql().exec("SAVEPOINT rehearsal");
+DryRun::DryRun(Database& database) : database_(database) {
+  database_.sql().exec("SAVEPOINT rollback");
 }
 
-Rehearsal::~Rehearsal() { database_.sql().tryExec("ROLLBACK TO rehearsal; RELEASE rehearsal"); }
+DryRun::~DryRun() { database_.sql().tryExec("ROLLBACK TO rollback; RELEASE rollback"); }
 
 }  // namespace jobmeter

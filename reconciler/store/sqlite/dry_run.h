@@ -5,12 +5,12 @@
 namespace jobmeter {
 
 // Takes back, when it ends, all that was written while it lasted. It may be inside a transaction.
-class Rehearsal {
+class DryRun {
  public:
-  explicit Rehearsal(Database& database);
-  Rehearsal(const Rehearsal&) = delete;
-  Rehearsal& operator=(const Rehearsal&) = delete;
-  ~Rehearsal();
+  explicit DryRun(Database& database);
+  DryRun(const DryRun&) = delete;
+  DryRun& operator=(const DryRun&) = delete;
+  ~DryRun();
 
  private:
   Database& database_;

@@ -57,14 +57,14 @@ std::string amount_for_people(Cost amount, std::string_view unit, const Currency
   return with_thousands(format_amount(amount, needs_decimals ? 2 : 0));
 }
 
-Html balance_cards(const Visit& visit, const std::vector<Balance>& balances, bool with_payers) {
+Html balance_cards(const Request& request, const std::vector<Balance>& balances, bool with_payers) {
   Html cards;
   for (const Balance& balance : balances) {
-    const Html warning = balance_warning(balance, visit.scope());
+    const Html warning = balance_warning(balance, request.scope());
     cards += html("<div><h3>{}</h3>{}{}</div>\n",
-                  with_payers ? html_link(payer_url(visit, balance.payer), balance.payer)
+                  with_payers ? html_link(payer_url(request, balance.payer), balance.payer)
                               : Html(balance.unit),
-                  balance_figures(balance, policy_of(visit.database()).currency),
+                  balance_figures(balance, policy_of(request.database()).currency),
                   warning.empty() ? Html() : html(R"(<p class="bad">{}</p>)", warning));
   }
   return html("<div class=\"balances\">\n{}</div>\n", cards);

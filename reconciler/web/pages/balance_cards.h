@@ -11,7 +11,7 @@
 namespace jobmeter {
 
 // A card for each, with its payer's name unless the page is that payer's.
-Html balance_cards(const Visit& visit, const std::vector<Balance>& balances, bool with_payers);
+Html balance_cards(const Request& request, const std::vector<Balance>& balances, bool with_payers);
 
 // "12,345" or "12.50". Money keeps its cents.
 std::string amount_for_people(Cost amount, std::string_view unit, const Currency& currency);

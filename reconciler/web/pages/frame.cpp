@@ -52,25 +52,25 @@ std::string last_value(const QueryParameters& values, const std::string& name) {
   return found == values.end() ? "" : found->second.back();
 }
 
-std::optional<Period> period_named_by(const Visit& visit, const std::string& name) {
-  const auto text = visit.parameter(name);
-  const auto period = text ? visit.database().calendar().period(*text) : std::nullopt;
+std::optional<Period> period_named_by(const Request& request, const std::string& name) {
+  const auto text = request.parameter(name);
+  const auto period = text ? request.database().calendar().period(*text) : std::nullopt;
   if (period || !text) return period;
   throw HttpError(400, fmt::format("'{}' takes a date such as 2024-03-31, not '{}'", name, *text));
 }
 
 }  // namespace
 
-Response framed_page(const Visit& visit, std::string_view place, const std::string& title,
+Response framed_page(const Request& request, std::string_view place, const std::string& title,
                      const Html& body) {
-  const CallerScope& scope = visit.scope();
+  const CallerScope& scope = request.scope();
   const Html footer = html("<footer>Signed in as <b>{}</b>{}. Times are in {}.</footer>\n",
                            scope.user, scope.is_administrator ? ", an administrator" : "",
-                           visit.database().calendar().zone_name());
-  return {.body =
-              framed(visit.path, title,
-                     menu_of(way_to_top(visit.path), place, scope.is_administrator), body + footer)
-                  .str()};
+                           request.database().calendar().zone_name());
+  return {.body = framed(request.path, title,
+                         menu_of(way_to_top(request.path), place, scope.is_administrator),
+                         body + footer)
+                      .str()};
 }
 
 Response error_page(int status, const std::string& message, const std::string& path) {
@@ -98,52 +98,53 @@ Response error_page(int status, const std::string& message, const std::string& p
                       .str()};
 }
 
-Response csv_download(const Visit& visit, CommandCall call, const std::string& file_name) {
+Response csv_download(const Request& request, CommandCall call, const std::string& file_name) {
   call.options["format"] = {"csv"};
   return {
       .content_type = kCsvType,
-      .body = visit.run(call).output,
+      .body = request.run(call).output,
       .headers = {{"content-disposition", fmt::format("attachment; filename=\"{}\"", file_name)}}};
 }
 
-std::string page_url(const Visit& visit, std::string_view path, const QueryParameters& query) {
-  return fmt::format("{}{}{}", way_to_top(visit.path), path, query_string(query));
+std::string page_url(const Request& request, std::string_view path, const QueryParameters& query) {
+  return fmt::format("{}{}{}", way_to_top(request.path), path, query_string(query));
 }
 
-std::string job_url(const Visit& visit, std::string_view job_id, std::string_view cluster) {
+std::string job_url(const Request& request, std::string_view job_id, std::string_view cluster) {
   QueryParameters query;
   if (!cluster.empty()) query["cluster"] = {std::string(cluster)};
-  return page_url(visit, "/jobs/" + url_encoded(job_id), query);
+  return page_url(request, "/jobs/" + url_encoded(job_id), query);
 }
 
-std::string payer_url(const Visit& visit, std::string_view payer, const QueryParameters& query) {
-  return page_url(visit, "/payers/" + url_encoded(payer), query);
+std::string payer_url(const Request& request, std::string_view payer,
+                      const QueryParameters& query) {
+  return page_url(request, "/payers/" + url_encoded(payer), query);
 }
 
-bool sees_other_users(const Visit& visit) {
-  return visit.scope().is_administrator || !visit.scope().managed_payers.empty();
+bool sees_other_users(const Request& request) {
+  return request.scope().is_administrator || !request.scope().managed_payers.empty();
 }
 
-QueryParameters given_parameters(const Visit& visit, const std::vector<std::string>& names) {
+QueryParameters given_parameters(const Request& request, const std::vector<std::string>& names) {
   QueryParameters given;
   for (const std::string& name : names) {
-    if (const auto value = visit.parameter(name)) given[name] = {*value};
+    if (const auto value = request.parameter(name)) given[name] = {*value};
   }
   return given;
 }
 
-std::optional<std::string> month_parameter(const Visit& visit, const std::string& name) {
-  auto text = visit.parameter(name);
-  if (!text || (text->size() == 7 && visit.database().calendar().period(*text))) return text;
+std::optional<std::string> month_parameter(const Request& request, const std::string& name) {
+  auto text = request.parameter(name);
+  if (!text || (text->size() == 7 && request.database().calendar().period(*text))) return text;
   throw HttpError(400, fmt::format("'{}' takes a month such as 2024-03, not '{}'", name, *text));
 }
 
-std::optional<Period> period_parameters(const Visit& visit) {
-  const auto from = period_named_by(visit, "from");
-  const auto to = period_named_by(visit, "to");
-  if (const auto month = month_parameter(visit, "month")) {
+std::optional<Period> period_parameters(const Request& request) {
+  const auto from = period_named_by(request, "from");
+  const auto to = period_named_by(request, "to");
+  if (const auto month = month_parameter(request, "month")) {
     if (from || to) throw HttpError(400, "'month' does not go with 'from' or 'to'");
-    return month_period(visit.database().calendar(), *month);
+    return month_period(request.database().calendar(), *month);
   }
   if (!from && !to) return std::nullopt;
   const Period period{from ? from->begin : 0, to ? to->end : kLatestTime + 1};
@@ -151,24 +152,24 @@ std::optional<Period> period_parameters(const Visit& visit) {
   return period;
 }
 
-Period period_or_recent_days(const Visit& visit) {
+Period period_or_recent_days(const Request& request) {
   constexpr std::int64_t kRecentDays = 31;
   constexpr std::int64_t kMostRecentRuns = 200'000;
-  const Calendar& calendar = visit.database().calendar();
-  const std::int64_t now = visit.now;
-  Period period = period_parameters(visit).value_or(Period{0, kLatestTime + 1});
+  const Calendar& calendar = request.database().calendar();
+  const std::int64_t now = request.now;
+  Period period = period_parameters(request).value_or(Period{0, kLatestTime + 1});
   if (period.end > kLatestTime) {
     std::int64_t latest = now;
     list_runs(
-        visit.database(), {"end_time"}, {.ended = Period{0, now + 1}, .last = 1},
+        request.database(), {"end_time"}, {.ended = Period{0, now + 1}, .last = 1},
         [&](const auto& row) { latest = parse_integer(row[0].text.value_or("")).value_or(now); });
     period.end = calendar.day_around(std::max(latest, period.begin)).end;
   }
-  if (visit.parameter("from") || visit.parameter("month")) return period;
+  if (request.parameter("from") || request.parameter("month")) return period;
   period.begin = calendar.day_around(period.end - kRecentDays * kDayS + kDayS / 2).begin;
-  if (!visit.scope().is_administrator) return period;
+  if (!request.scope().is_administrator) return period;
   if (const auto too_early =
-          latest_end_before(visit.database(), period.end, std::nullopt, kMostRecentRuns))
+          latest_end_before(request.database(), period.end, std::nullopt, kMostRecentRuns))
     period.begin = std::max(period.begin, calendar.day_around(*too_early).begin);
   return period;
 }

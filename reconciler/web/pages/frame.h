@@ -14,31 +14,32 @@
 namespace jobmeter {
 
 // `place` is the path of the menu's entry that the page belongs to.
-Response framed_page(const Visit& visit, std::string_view place, const std::string& title,
+Response framed_page(const Request& request, std::string_view place, const std::string& title,
                      const Html& body);
 
 // The output of a command with --format csv, to be saved as `file_name`, which is not a user's
 // text.
-Response csv_download(const Visit& visit, CommandCall call, const std::string& file_name);
+Response csv_download(const Request& request, CommandCall call, const std::string& file_name);
 
-std::string page_url(const Visit& visit, std::string_view path, const QueryParameters& query = {});
+std::string page_url(const Request& request, std::string_view path,
+                     const QueryParameters& query = {});
 // The cluster is named only where the database has several.
-std::string job_url(const Visit& visit, std::string_view job_id, std::string_view cluster = "");
-std::string payer_url(const Visit& visit, std::string_view payer,
+std::string job_url(const Request& request, std::string_view job_id, std::string_view cluster = "");
+std::string payer_url(const Request& request, std::string_view payer,
                       const QueryParameters& query = {});
 
 // An administrator or a manager.
-bool sees_other_users(const Visit& visit);
+bool sees_other_users(const Request& request);
 
 // Those of `names` that the request gives a value.
-QueryParameters given_parameters(const Visit& visit, const std::vector<std::string>& names);
+QueryParameters given_parameters(const Request& request, const std::vector<std::string>& names);
 // These two throw HttpError.
-std::optional<std::string> month_parameter(const Visit& visit, const std::string& name);
+std::optional<std::string> month_parameter(const Request& request, const std::string& name);
 // From `from`, `to` and `month`, as for the commands.
-std::optional<Period> period_parameters(const Visit& visit);
+std::optional<Period> period_parameters(const Request& request);
 // Without them, the 31 days up to the latest run that the caller sees, or fewer where a large
 // site's would take an administrator too long.
-Period period_or_recent_days(const Visit& visit);
+Period period_or_recent_days(const Request& request);
 
 // In place of a list: that it is empty, and what to do about that.
 Html empty_state(const Html& what, const std::string& advice);

@@ -6,18 +6,18 @@
 #include "reconciler/output/array_page.h"
 #include "reconciler/output/job_page.h"
 #include "reconciler/output/job_writers.h"
-#include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/frame.h"
+#include "reconciler/web/pages/handlers.h"
 
 namespace jobmeter {
 namespace {
 
 // A link for each task takes the place of the last note, which says what to type.
-void link_tasks(const Visit& visit, PageSection& section) {
+void link_tasks(const Request& request, PageSection& section) {
   for (PageTable& table : section.tables) {
     if (!table.columns.front().name.ends_with("task")) continue;
     for (std::vector<Cell>& row : table.rows)
-      row[0].link = job_url(visit, row[0].value, visit.parameter("cluster").value_or(""));
+      row[0].link = job_url(request, row[0].value, request.parameter("cluster").value_or(""));
   }
   section.notes.pop_back();
   // What stands out comes before the long list.
@@ -29,16 +29,16 @@ void link_tasks(const Visit& visit, PageSection& section) {
 
 }  // namespace
 
-Response answer_job(const Visit& visit) {
-  const Database& database = visit.database();
-  const std::string& id = visit.names.at(0);
+Response answer_job(const Request& request) {
+  const Database& database = request.database();
+  const std::string& id = request.names.at(0);
   const std::vector<CorrectedRun> runs =
-      look_up_job(database, visit.site.schedulers, id, visit.parameter("cluster"), visit.now);
+      look_up_job(database, request.site.schedulers, id, request.parameter("cluster"), request.now);
   if (runs.empty()) throw HttpError(404, fmt::format("there is no job {}", id));
   JobPage page;
   if (std::ranges::any_of(runs, [&](const CorrectedRun& one) { return is_task_of(id, one.run); })) {
     page = array_page(runs);
-    link_tasks(visit, page.front());
+    link_tasks(request, page.front());
   } else {
     CostLookup costs(database);
     page = job_page(runs, database.calendar(), costs);
@@ -46,10 +46,10 @@ Response answer_job(const Visit& visit) {
   // A user has no use for paths on the server.
   for (PageSection& section : page) {
     std::erase_if(section.details, [&](const SummaryLine& line) {
-      return line.label == kSourceLabel && !visit.scope().is_administrator;
+      return line.label == kSourceLabel && !request.scope().is_administrator;
     });
   }
-  return framed_page(visit, "/jobs", "Job " + id, html_job(page, "Job " + id));
+  return framed_page(request, "/jobs", "Job " + id, html_job(page, "Job " + id));
 }
 
 }  // namespace jobmeter

@@ -53,7 +53,7 @@ Html labelled_cell(std::string_view label, const Html& value, const Html& remark
   return html(R"(<td data-label="{}">{}<small>{}</small></td>)", label, value, remark);
 }
 
-Html held_cell(const ListedJob& job) {
+Html size_cell(const ListedJob& job) {
   std::string remark = job.text("queue");
   const auto add = [&](std::int64_t count, std::string_view noun) {
     remark += (remark.empty() ? "" : ", ") + counted(count, noun);
@@ -85,10 +85,10 @@ std::string to_the_minute(const Calendar& calendar, std::int64_t time) {
   return text.substr(0, text.rfind(':'));
 }
 
-Html running_cells(const ListedJob& job, const Visit& visit, RunningTotalLookup& lookup) {
-  const Calendar& calendar = visit.database().calendar();
+Html running_cells(const ListedJob& job, const Request& request, RunningTotalLookup& lookup) {
+  const Calendar& calendar = request.database().calendar();
   const std::int64_t start = job.whole("start_time");
-  const std::int64_t elapsed_s = std::max<std::int64_t>(visit.now - start, 0);
+  const std::int64_t elapsed_s = std::max<std::int64_t>(request.now - start, 0);
   const std::int64_t limit_s = job.whole("requested_walltime_s");
   const std::vector<NodeRecord> totals =
       lookup.find(job.text("cluster"), job.text("job_id_raw"), start);
@@ -99,7 +99,7 @@ Html running_cells(const ListedJob& job, const Visit& visit, RunningTotalLookup&
   const std::int64_t usable_s =
       usable_core_s(job.whole("core_count") * measured_s, job.threads_per_core(), measured_s,
                     job.whole("measured_cput_s"));
-  return labelled_cell("Started", to_the_minute(calendar, start)) + held_cell(job) +
+  return labelled_cell("Started", to_the_minute(calendar, start)) + size_cell(job) +
          labelled_cell("Time", format_duration(elapsed_s),
                        limit_s > 0 ? "of " + format_duration(limit_s) : "") +
          busy_cell(job.number("measured_cput_s"), static_cast<double>(usable_s),
@@ -118,7 +118,7 @@ Html ended_cells(const ListedJob& job, const Calendar& calendar) {
                                                    : "bad",
                             outcome.empty() ? "ended" : in_words(outcome)),
                        to_the_minute(calendar, job.whole("end_time"))) +
-         held_cell(job) + labelled_cell("Time", format_duration(job.whole("walltime_s"))) +
+         size_cell(job) + labelled_cell("Time", format_duration(job.whole("walltime_s"))) +
          busy_cell(job.number("cput_s"), job.number("usable_core_s").value_or(0),
                    source.empty() ? Evidence::kUnknown : value_named<Evidence>(source),
                    job.text("flags").find("other_work") != std::string::npos);
@@ -134,11 +134,11 @@ Html charge_cell(const BillableRun* run, const Policy& policy) {
 
 }  // namespace
 
-std::int64_t running_cutoff(const Visit& visit) { return visit.now - kLongestOverrunS; }
+std::int64_t running_cutoff(const Request& request) { return request.now - kLongestOverrunS; }
 
-JobRows job_rows(const Visit& visit, RunFilter filter, std::size_t skip, std::size_t count,
+JobRows job_rows(const Request& request, RunFilter filter, std::size_t skip, std::size_t count,
                  bool with_users) {
-  const Database& database = visit.database();
+  const Database& database = request.database();
   const bool running = filter.running_after.has_value();
   const std::vector<std::string> columns = listed_columns(running);
   filter.last = skip + count + 1;
@@ -159,10 +159,10 @@ JobRows job_rows(const Visit& visit, RunFilter filter, std::size_t skip, std::si
     const std::string cluster = several_clusters ? job.text("cluster") : "";
     rows +=
         html("<tr><th scope=\"row\">{} <small>{}{}</small></th>{}{}{}</tr>\n",
-             html_link(job_url(visit, job.text("job_id"), cluster), job.text("job_id")),
+             html_link(job_url(request, job.text("job_id"), cluster), job.text("job_id")),
              job.text("job_name"), cluster.empty() ? "" : " on " + cluster,
              with_users ? labelled_cell("User", job.text("user")) : Html(),
-             totals ? running_cells(job, visit, *totals) : ended_cells(job, database.calendar()),
+             totals ? running_cells(job, request, *totals) : ended_cells(job, database.calendar()),
              finder ? charge_cell(finder->find(job.text("run_key")), policy) : Html());
   }
   return {html(R"(<table class="cards"><thead><tr><th>Job</th>{}<th>{}</th><th>Held</th>

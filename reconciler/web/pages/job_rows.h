@@ -16,10 +16,10 @@ struct JobRows {
 };
 
 // The latest first, after `skip` of them. They are running jobs if the filter says so.
-JobRows job_rows(const Visit& visit, RunFilter filter, std::size_t skip, std::size_t count,
+JobRows job_rows(const Request& request, RunFilter filter, std::size_t skip, std::size_t count,
                  bool with_users);
 
 // For RunFilter::running_after.
-std::int64_t running_cutoff(const Visit& visit);
+std::int64_t running_cutoff(const Request& request);
 
 }  // namespace jobmeter

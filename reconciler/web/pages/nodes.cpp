@@ -7,8 +7,8 @@
 #include "reconciler/output/charts.h"
 #include "reconciler/output/report_page.h"
 #include "reconciler/store/covered_runs.h"
-#include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/frame.h"
+#include "reconciler/web/pages/handlers.h"
 
 namespace jobmeter {
 namespace {
@@ -16,8 +16,8 @@ namespace {
 constexpr std::size_t kMostNodeRows = 50;
 constexpr std::size_t kMostSlowedRuns = 10;
 
-Column cluster_column(const Visit& visit) {
-  return {"cluster", visit.database().clusters().size() > 1 ? "Cluster" : ""};
+Column cluster_column(const Request& request) {
+  return {"cluster", request.database().clusters().size() > 1 ? "Cluster" : ""};
 }
 
 Html first_node_rows(const std::vector<Column>& columns, std::vector<std::vector<Cell>> rows,
@@ -31,8 +31,8 @@ Html first_node_rows(const std::vector<Column>& columns, std::vector<std::vector
                             : Html());
 }
 
-Html slow_nodes_part(const Visit& visit, const SlowNodeReport& report) {
-  const Calendar& calendar = visit.database().calendar();
+Html slow_nodes_part(const Request& request, const SlowNodeReport& report) {
+  const Calendar& calendar = request.database().calendar();
   std::vector<std::vector<Cell>> rows;
   for (const NodeRank& node : report.nodes) {
     if (node.slowed.empty()) continue;
@@ -41,18 +41,18 @@ Html slow_nodes_part(const Visit& visit, const SlowNodeReport& report) {
                     std::ssize(node.slowed)});
   }
   return slow_nodes_chart(report, calendar) +
-         first_node_rows({cluster_column(visit), "Node", "Chassis", "Status", "MHz", "Peers' MHz",
+         first_node_rows({cluster_column(request), "Node", "Chassis", "Status", "MHz", "Peers' MHz",
                           "Since", "Runs slowed"},
                          rows, "jobmeter nodes --slow");
 }
 
-Html slowed_runs_section(const Visit& visit, const SlowNodeReport& report) {
+Html slowed_runs_section(const Request& request, const SlowNodeReport& report) {
   if (report.slowed.empty()) return {};
   std::vector<std::vector<Cell>> rows;
   for (auto run = report.slowed.rbegin();
        run != report.slowed.rend() && rows.size() < kMostSlowedRuns; ++run) {
-    rows.push_back({Cell(run->job_id).linked_to(job_url(visit, run->job_id, run->cluster)),
-                    run->user, run->host, visit.database().calendar().date_time(run->start_time),
+    rows.push_back({Cell(run->job_id).linked_to(job_url(request, run->job_id, run->cluster)),
+                    run->user, run->host, request.database().calendar().date_time(run->start_time),
                     run->mhz, run->normal_mhz});
   }
   return html_section(
@@ -93,7 +93,7 @@ Html silent_nodes_advice(const CoverageTable& table) {
       first_few(names));
 }
 
-Html least_covered_nodes(const Visit& visit, const CoverageTable& table) {
+Html least_covered_nodes(const Request& request, const CoverageTable& table) {
   const CoverageTable by_node = summed_over(table, &NodeDay::day);
   std::vector<std::pair<NodeDay, Coverage>> nodes(by_node.begin(), by_node.end());
   std::ranges::stable_sort(nodes, {},
@@ -110,13 +110,13 @@ Html least_covered_nodes(const Visit& visit, const CoverageTable& table) {
                     fmt::to_string(fmt::join(gaps, ", "))});
   }
   return first_node_rows(
-      {cluster_column(visit), "Node", "Measured, %", "Runs", "With gaps", "No record", "Gaps"},
+      {cluster_column(request), "Node", "Measured, %", "Runs", "With gaps", "No record", "Gaps"},
       rows, "jobmeter coverage --by node --problems");
 }
 
-Html nodes_body(const Visit& visit, Period period) {
+Html nodes_body(const Request& request, Period period) {
   CoverageTable table;
-  for_each_covered_run(visit.database(), period, std::nullopt,
+  for_each_covered_run(request.database(), period, std::nullopt,
                        [&](const CoveredRun& run) { count_run(table, run); });
   if (table.empty()) return empty_state("No run ended in this period.", "Choose other dates.");
   table = with_node_names(table);
@@ -127,25 +127,25 @@ Html nodes_body(const Visit& visit, Period period) {
                        "their records with `--records`.");
   }
   const SlowNodeReport report =
-      slow_node_report(visit.database(), period, std::nullopt, visit.site.chassis_map);
-  return html_section("slow-nodes", "Slow nodes", slow_nodes_part(visit, report)) +
-         slowed_runs_section(visit, report) +
+      slow_node_report(request.database(), period, std::nullopt, request.site.chassis_map);
+  return html_section("slow-nodes", "Slow nodes", slow_nodes_part(request, report)) +
+         slowed_runs_section(request, report) +
          html_section("coverage", "Coverage",
                       silent_nodes_advice(table) + coverage_chart(table) +
-                          least_covered_nodes(visit, table));
+                          least_covered_nodes(request, table));
 }
 
 }  // namespace
 
-Response answer_nodes(const Visit& visit) {
-  if (!visit.scope().is_administrator) throw HttpError(404, "there is no such page");
-  const Period period = period_or_recent_days(visit);
+Response answer_nodes(const Request& request) {
+  if (!request.scope().is_administrator) throw HttpError(404, "there is no such page");
+  const Period period = period_or_recent_days(request);
   return framed_page(
-      visit, "/nodes", "Nodes",
+      request, "/nodes", "Nodes",
       html_header({}, "Nodes", "Which nodes are slow, and which do not measure their jobs.") +
-          filter_form(page_url(visit, "/nodes"),
-                      period_fields(period, visit.database().calendar())) +
-          nodes_body(visit, period));
+          filter_form(page_url(request, "/nodes"),
+                      period_fields(period, request.database().calendar())) +
+          nodes_body(request, period));
 }
 
 }  // namespace jobmeter

@@ -4,9 +4,9 @@
 
 #include "reconciler/answers/balances.h"
 #include "reconciler/store/policy.h"
-#include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"
+#include "reconciler/web/pages/handlers.h"
 #include "reconciler/web/pages/job_rows.h"
 
 namespace jobmeter {
@@ -21,56 +21,56 @@ Html more_link(const std::string& url, const Html& text) {
 }
 
 // Nothing at a site that grants nothing.
-Html overview_balances(const Visit& visit) {
-  const Policy& policy = policy_of(visit.database());
+Html overview_balances(const Request& request) {
+  const Policy& policy = policy_of(request.database());
   if (policy.grants.empty()) return {};
   std::set<std::string_view> payers;
   for (const Grant& grant : policy.grants) {
-    if (!grant.removed && visit.scope().sees_balance_of(grant.payer)) payers.insert(grant.payer);
+    if (!grant.removed && request.scope().sees_balance_of(grant.payer)) payers.insert(grant.payer);
   }
   if (payers.size() > kMostPayersOnOverview) {
     return html_section("balances", "Balances",
-                        more_link(page_url(visit, "/payers"),
+                        more_link(page_url(request, "/payers"),
                                   fmt::format("See the balances of {} payers", payers.size())));
   }
-  const auto balances = balances_of(visit.database(), policy, std::nullopt, visit.now);
+  const auto balances = balances_of(request.database(), policy, std::nullopt, request.now);
   return html_section("balances", "Balances",
                       balances.empty() ? empty_state("None of your payers has a grant.",
                                                      "If you expected one, ask your administrator.")
-                                       : balance_cards(visit, balances, true));
+                                       : balance_cards(request, balances, true));
 }
 
 }  // namespace
 
-Response answer_overview(const Visit& visit) {
-  const bool of_all = visit.scope().is_administrator;
+Response answer_overview(const Request& request) {
+  const bool of_all = request.scope().is_administrator;
   RunFilter filter;
   QueryParameters whose;
-  if (!of_all && sees_other_users(visit)) {
-    filter.choices.push_back({"user", {visit.scope().user}});
-    whose["user"] = {visit.scope().user};
+  if (!of_all && sees_other_users(request)) {
+    filter.choices.push_back({"user", {request.scope().user}});
+    whose["user"] = {request.scope().user};
   }
-  const JobRows ended = job_rows(visit, filter, 0, kEndedOnOverview, of_all);
-  const std::string all_ended = page_url(visit, "/jobs", whose);
-  filter.running_after = running_cutoff(visit);
+  const JobRows ended = job_rows(request, filter, 0, kEndedOnOverview, of_all);
+  const std::string all_ended = page_url(request, "/jobs", whose);
+  filter.running_after = running_cutoff(request);
   whose["running"] = {"1"};
-  const JobRows running = job_rows(visit, filter, 0, kRunningOnOverview, of_all);
+  const JobRows running = job_rows(request, filter, 0, kRunningOnOverview, of_all);
 
   Html running_part = running.table;
   if (running_part.empty())
     running_part = html_note("No job is running. Jobs that wait in a queue are not shown here.");
   if (running.has_older)
-    running_part += more_link(page_url(visit, "/jobs", whose), "All running jobs");
+    running_part += more_link(page_url(request, "/jobs", whose), "All running jobs");
   const Html ended_part =
       !ended.table.empty() ? ended.table + more_link(all_ended, "All jobs, with filters and CSV")
       : of_all             ? empty_state("No job has been read yet.",
                                          "`jobmeter reconcile` reads the scheduler's logs into this database.")
-                           : empty_state(html("No job of {} has ended yet.", visit.scope().user),
+                           : empty_state(html("No job of {} has ended yet.", request.scope().user),
                                          "Submit one, and it appears here. If you have, your name on the "
                                                      "cluster may be another: tell your administrator.");
   const std::string title = of_all ? "The site's jobs" : "Your jobs";
-  return framed_page(visit, "/", title,
-                     html_header({}, title, {}) + overview_balances(visit) +
+  return framed_page(request, "/", title,
+                     html_header({}, title, {}) + overview_balances(request) +
                          html_section("running", "Running", running_part) +
                          html_section("recent", "Recently ended", ended_part));
 }

@@ -1,7 +1,7 @@
 #include "reconciler/web/pages/pages.h"
 
 #include "reconciler/output/html.h"
-#include "reconciler/web/pages/answers.h"
+#include "reconciler/web/pages/handlers.h"
 #include "reconciler/web/pages/site_style.h"
 
 namespace jobmeter {

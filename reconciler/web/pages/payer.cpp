@@ -14,9 +14,9 @@
 #include "reconciler/output/invoice_writers.h"
 #include "reconciler/store/day_use.h"
 #include "reconciler/store/policy.h"
-#include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"
+#include "reconciler/web/pages/handlers.h"
 
 namespace jobmeter {
 namespace {
@@ -31,15 +31,15 @@ struct MemberUse {
 
 class PayerPage {
  public:
-  PayerPage(const Visit& visit, const std::string& payer)
-      : visit_(visit),
-        database_(visit.database()),
+  PayerPage(const Request& request, const std::string& payer)
+      : visit_(request),
+        database_(request.database()),
         policy_(policy_of(database_)),
         payer_(payer),
         rules_(policy_.payers.rules_naming(payer, now_)),
         balances_(balances_of(database_, policy_, payer, now_)),
-        history_(visit.scope().sees_all_of(payer) ? use_of_payer(database_, payer)
-                                                  : std::vector<DayUse>()) {}
+        history_(request.scope().sees_all_of(payer) ? use_of_payer(database_, payer)
+                                                    : std::vector<DayUse>()) {}
 
   // An administrator's scope has every name in it.
   bool exists() const {
@@ -184,7 +184,7 @@ class PayerPage {
         {"Month", "Invoice", "Status", fmt::format("Due ({})", policy_.currency.code)}, rows);
   }
 
-  const Visit& visit_;
+  const Request& visit_;
   const Database& database_;
   const Policy& policy_;
   const std::string& payer_;
@@ -194,38 +194,39 @@ class PayerPage {
   const std::vector<DayUse> history_;  // Only for its managers.
 };
 
-Response answer_invoice(const Visit& visit, const std::string& payer, const std::string& month) {
-  const Policy& policy = policy_of(visit.database());
-  const MonthInvoices found = visit.scope().sees_all_of(payer)
-                                  ? invoices_of(visit.database(), policy, month, payer)
+Response answer_invoice(const Request& request, const std::string& payer,
+                        const std::string& month) {
+  const Policy& policy = policy_of(request.database());
+  const MonthInvoices found = request.scope().sees_all_of(payer)
+                                  ? invoices_of(request.database(), policy, month, payer)
                                   : MonthInvoices();
   if (found.invoices.empty())
     throw HttpError(404, fmt::format("there is no invoice for {} in {}", payer, month));
-  if (visit.parameter("format") == "csv") {
-    return csv_download(visit,
+  if (request.parameter("format") == "csv") {
+    return csv_download(request,
                         {"invoice", {{"month", {month}}, {"payer", {payer}}, {"detail", {""}}}},
                         fmt::format("invoice-{}.csv", month));
   }
   const Html links =
       html("<nav class=\"pager\" aria-label=\"Invoice\">{}{}</nav>\n",
-           html_link(payer_url(visit, payer), "← " + payer),
-           html_link(payer_url(visit, payer, {{"invoice", {month}}, {"format", {"csv"}}}),
+           html_link(payer_url(request, payer), "← " + payer),
+           html_link(payer_url(request, payer, {{"invoice", {month}}, {"format", {"csv"}}}),
                      "Download its runs as CSV"));
-  const InvoiceSetting setting{policy, visit.database().calendar(), month, found.closed};
-  return framed_page(visit, "/payers", fmt::format("Invoice for {}, {}", payer, month),
+  const InvoiceSetting setting{policy, request.database().calendar(), month, found.closed};
+  return framed_page(request, "/payers", fmt::format("Invoice for {}, {}", payer, month),
                      links + html("<article class=\"invoice\">\n{}</article>\n",
                                   html_invoice(found.invoices.front(), setting)));
 }
 
 }  // namespace
 
-Response answer_payer(const Visit& visit) {
-  const std::string& payer = visit.names.at(0);
-  if (const auto month = month_parameter(visit, "invoice"))
-    return answer_invoice(visit, payer, *month);
-  if (visit.scope().sees_balance_of(payer)) {
-    const PayerPage page(visit, payer);
-    if (page.exists()) return framed_page(visit, "/payers", payer, page.body());
+Response answer_payer(const Request& request) {
+  const std::string& payer = request.names.at(0);
+  if (const auto month = month_parameter(request, "invoice"))
+    return answer_invoice(request, payer, *month);
+  if (request.scope().sees_balance_of(payer)) {
+    const PayerPage page(request, payer);
+    if (page.exists()) return framed_page(request, "/payers", payer, page.body());
   }
   throw HttpError(404, fmt::format("there is no payer {}", payer));
 }

@@ -6,15 +6,15 @@
 #include "reconciler/output/report_page.h"
 #include "reconciler/store/node_sizes.h"
 #include "reconciler/store/policy.h"
-#include "reconciler/web/pages/answers.h"
 #include "reconciler/web/pages/frame.h"
+#include "reconciler/web/pages/handlers.h"
 
 namespace jobmeter {
 namespace {
 
-GroupBy grouping_parameter(const Visit& visit) {
+GroupBy grouping_parameter(const Request& request) {
   const std::string name =
-      visit.parameter("by").value_or(sees_other_users(visit) ? "user" : "payer");
+      request.parameter("by").value_or(sees_other_users(request) ? "user" : "payer");
   if (std::ranges::count(kGroupByNames, name) > 0) return value_named<GroupBy>(name);
   throw HttpError(400, fmt::format("'by' takes one of {}", fmt::join(kGroupByNames, ", ")));
 }
@@ -33,58 +33,58 @@ std::vector<std::string> charged_units(const Policy& policy) {
   return units;
 }
 
-void link_wasteful_jobs(const Visit& visit, ReportTable& waste) {
-  for (std::vector<Cell>& row : waste.rows) row[0].link = job_url(visit, row[0].value);
+void link_wasteful_jobs(const Request& request, ReportTable& waste) {
+  for (std::vector<Cell>& row : waste.rows) row[0].link = job_url(request, row[0].value);
 }
 
 }  // namespace
 
-Response answer_reports(const Visit& visit) {
-  const Database& database = visit.database();
+Response answer_reports(const Request& request) {
+  const Database& database = request.database();
   const Policy& policy = policy_of(database);
-  const Period period = period_or_recent_days(visit);
-  const GroupBy by = grouping_parameter(visit);
+  const Period period = period_or_recent_days(request);
+  const GroupBy by = grouping_parameter(request);
   const std::vector<std::string> units = charged_units(policy);
-  const std::string unit = visit.parameter("unit").value_or(units.front());
+  const std::string unit = request.parameter("unit").value_or(units.front());
   if (std::ranges::count(units, unit) == 0)
     throw HttpError(400, fmt::format("'unit' takes one of {}", fmt::join(units, ", ")));
-  const auto user = visit.parameter("user");
-  const auto payer = visit.parameter("payer");
-  const bool is_administrator = visit.scope().is_administrator;
+  const auto user = request.parameter("user");
+  const auto payer = request.parameter("payer");
+  const bool is_administrator = request.scope().is_administrator;
 
   ReportChoice choice{.by = by,
-                      .scope = {period},
+                      .window = {period},
                       .unit = unit == policy.currency.code ? policy.currency : Currency{unit},
                       .of_all_users = is_administrator && !user && !payer,
                       .with_slow_nodes = false};
   if (choice.of_all_users) choice.size.nodes = read_node_sizes(database);
   if (user) choice.selection += fmt::format("Only user {}. ", *user);
   if (payer) choice.selection += fmt::format("Only payer {}. ", *payer);
-  choice.for_each_run = [&](const Scope& scope, const auto& add) {
-    for_each_reported_run(database, scope.period, by == GroupBy::kNode, policy, unit,
+  choice.for_each_run = [&](const ReportWindow& window, const auto& add) {
+    for_each_reported_run(database, window.period, by == GroupBy::kNode, policy, unit,
                           [&](const ReportedRun& run) {
                             if ((!user || run.user == *user) && (!payer || run.payer == *payer))
                               add(run);
                           });
   };
   UsageReport report = make_usage_report(database, choice);
-  link_wasteful_jobs(visit, report.waste);
+  link_wasteful_jobs(request, report.waste);
 
-  QueryParameters values = given_parameters(visit, {"user", "payer"});
+  QueryParameters values = given_parameters(request, {"user", "payer"});
   values.insert({{"by", {name_of(by)}}, {"unit", {unit}}});
   Html fields = period_fields(period, database.calendar());
-  if (sees_other_users(visit) || user) fields += text_field(values, "user", "User");
+  if (sees_other_users(request) || user) fields += text_field(values, "user", "User");
   fields += text_field(values, "payer", "Payer") +
             choice_field(values, "by", "Table by", {kGroupByNames.begin(), kGroupByNames.end()});
   if (units.size() > 1) fields += choice_field(values, "unit", "Cost in", units);
   const char* const kicker = is_administrator ? "Cluster usage"
-                             : sees_other_users(visit)
+                             : sees_other_users(request)
                                  ? "Your usage, and that of the payers you manage"
                                  : "Your usage";
   return framed_page(
-      visit, "/reports", "Reports",
+      request, "/reports", "Reports",
       html_header(kicker, report.title, report.note) +
-          filter_form(page_url(visit, "/reports"), fields) +
+          filter_form(page_url(request, "/reports"), fields) +
           (report.charts.empty() ? empty_state("There is nothing to sum up.",
                                                "Choose other dates, or clear a filter.")
                                  : report.body()));

@@ -55,8 +55,8 @@ TEST(Usage, TheRowsOfAnyGroupingAndPeriodAddUpToTheTotal) {
   EXPECT_TRUE(rc::check([&] {
     const auto hours = [] { return 3600 * *rc::gen::inRange<std::int64_t>(0, 100); };
     const Period first_day = oslo.day_around(kMarch30InOslo + hours());
-    const Scope scope{{first_day.begin, oslo.day_around(first_day.begin + hours()).end},
-                      *rc::gen::arbitrary<bool>()};
+    const ReportWindow scope{{first_day.begin, oslo.day_around(first_day.begin + hours()).end},
+                             *rc::gen::arbitrary<bool>()};
     UsageTable table(
         *rc::gen::element(GroupBy::kUser, GroupBy::kNode, GroupBy::kDay, GroupBy::kMonth), scope,
         oslo);

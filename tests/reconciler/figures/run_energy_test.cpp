@@ -27,7 +27,7 @@ NodeRecord metered_record(const char* meter = "rapl", const char* scope = "cpu_m
 std::optional<RunEnergy> energy_of(const NodeRecord& record, std::int64_t cores,
                                    bool exclusive = false,
                                    std::optional<double> logged = std::nullopt) {
-  return run_energy(std::vector<HeldNode>{{cores, {&record}}}, exclusive, logged, "pbs");
+  return run_energy(std::vector<RunNode>{{cores, {&record}}}, exclusive, logged, "pbs");
 }
 
 TEST(RunEnergy, AShareIsItsWorkAndItsCoresPartOfIdle) {
@@ -71,9 +71,9 @@ TEST(RunEnergy, ASumThatLacksAnythingIsPartial) {
   const NodeRecord no_meter;
   NodeRecord gap = metered_record();
   gap.hardware.energy_gaps = {"of_a_later_release"};
-  for (const HeldNode& second :
-       {HeldNode{16, {}}, HeldNode{16, {&no_meter}}, HeldNode{16, {&gap}}, HeldNode{0, {&good}}}) {
-    EXPECT_EQ(run_energy(std::vector{HeldNode{16, {&good}}, second}, false, {}, "pbs")->source,
+  for (const RunNode& second :
+       {RunNode{16, {}}, RunNode{16, {&no_meter}}, RunNode{16, {&gap}}, RunNode{0, {&good}}}) {
+    EXPECT_EQ(run_energy(std::vector{RunNode{16, {&good}}, second}, false, {}, "pbs")->source,
               Evidence::kPartial);
   }
 }
@@ -88,7 +88,7 @@ TEST(RunEnergy, MissedCpuTimeLowersAShareButNotAWholeNode) {
 TEST(RunEnergy, DifferentMetersAreAllNamed) {
   const NodeRecord one = metered_record();
   const NodeRecord other = metered_record("dcmi", "node");
-  EXPECT_EQ(run_energy(std::vector<HeldNode>{{16, {&one}}, {16, {&other}}}, false, {}, "pbs"),
+  EXPECT_EQ(run_energy(std::vector<RunNode>{{16, {&one}}, {16, {&other}}}, false, {}, "pbs"),
             (RunEnergy{2000, Evidence::kMeasured, "dcmi,rapl", "cpu_memory,node", "exclusive"}));
 }
 

@@ -25,7 +25,7 @@ class ToyReader : public LogReader {
       std::istringstream(std::string(line->text)) >> run.job_id >> run.user >> run.start_time >>
           run.end_time >> run.logged_cput_s.emplace();
       run.digest = content_digest(run);
-      settle(run);
+      derive_usage(run);
       batch_.runs.push_back(run);
     }
     return std::nullopt;

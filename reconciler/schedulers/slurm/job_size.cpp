@@ -1,4 +1,4 @@
-#include "reconciler/schedulers/slurm/allocation.h"
+#include "reconciler/schedulers/slurm/job_size.h"
 
 #include <fmt/format.h>
 
@@ -94,7 +94,7 @@ std::optional<GpuCounts> gpus_of_gres(std::string_view text, const Run& run) {
 }
 
 // Before Slurm 20.11, GPUs that are not kept as a TRES still show as GRES.
-std::optional<GpuCounts> gpus_held(const SlurmRow& row, const TresList& tres, const Run& run) {
+std::optional<GpuCounts> gpus_given(const SlurmRow& row, const TresList& tres, const Run& run) {
   GpuCounts counts;
   for (const auto& [name, value] : tres) {
     if (is_gpu_or_share(name)) counts.emplace(name, count_in(value, name).value_or(0));
@@ -133,7 +133,8 @@ std::optional<SlurmSize> memory_in(std::string_view text) {
 }
 
 // A request of 0 is for all that the nodes have, however much that is.
-std::optional<std::int64_t> memory_held(const SlurmRow& row, const TresList& tres, const Run& run) {
+std::optional<std::int64_t> memory_given(const SlurmRow& row, const TresList& tres,
+                                         const Run& run) {
   const std::string_view allocated = tres_value(tres, "mem");
   const auto size = memory_in(allocated.empty() ? row[Field::kReqMem] : allocated);
   if (!size) return std::nullopt;
@@ -145,7 +146,7 @@ std::optional<std::int64_t> memory_held(const SlurmRow& row, const TresList& tre
 
 }  // namespace
 
-void read_slurm_allocation(const SlurmRow& row, Run& run) {
+void read_slurm_job_size(const SlurmRow& row, Run& run) {
   const Field field = row[Field::kAllocTres].empty() ? Field::kReqTres : Field::kAllocTres;
   auto tres = parse_tres(row[field] == "(null)" ? "" : row[field]);
   if (!tres)
@@ -165,9 +166,9 @@ void read_slurm_allocation(const SlurmRow& row, Run& run) {
     throw BadRow(row[Field::kNodes], fmt::format("the job has more than {} nodes", kMostNodes));
   }
   read_node_list(row, run);
-  run.memory_bytes = memory_held(row, *tres, run);
+  run.memory_bytes = memory_given(row, *tres, run);
   std::vector<std::pair<std::string, std::string>> gpu_texts;  // For `tres` to point into.
-  if (const auto gpus = gpus_held(row, *tres, run)) {
+  if (const auto gpus = gpus_given(row, *tres, run)) {
     set_gpus(*gpus, run);
     for (const auto& [name, held] : *gpus) gpu_texts.emplace_back(name, std::to_string(held));
     for (const auto& [name, held] : gpu_texts) tres->push_back({name, held});

@@ -1,4 +1,4 @@
-#include "reconciler/schedulers/pbs/allocation.h"
+#include "reconciler/schedulers/pbs/job_size.h"
 
 #include <fmt/format.h>
 
@@ -185,7 +185,7 @@ bool is_exclusive(const JobFields& fields) {
          has_policy("singletask") || field_mentions(fields, Key::kTaskRequest, "place=node");
 }
 
-std::optional<std::int64_t> held_memory_bytes(const JobFields& fields, const Run& run) {
+std::optional<std::int64_t> given_memory_bytes(const JobFields& fields, const Run& run) {
   if (!fields[Key::kRequestedMemory].empty()) return parse_size(fields[Key::kRequestedMemory]);
   if (fields[Key::kMemoryPerCore].empty()) return 0;
   const auto per_core = parse_size(fields[Key::kMemoryPerCore]);
@@ -208,7 +208,7 @@ void allocate_as_requested(const JobFields& fields, Run& run) {
 
 }  // namespace
 
-void read_allocation(const JobFields& fields, Run& run) {
+void read_job_size(const JobFields& fields, Run& run) {
   const std::string_view exec_vnode = fields[Key::kExecVnode];
   const Chunks chunks =
       exec_vnode.empty() ? Chunks() : parse_exec_vnode(exec_vnode).value_or(Chunks());
@@ -233,7 +233,7 @@ void read_allocation(const JobFields& fields, Run& run) {
   if (run.gpu_count == 0 && has_accelerators(fields)) run.gpu_count.reset();
   if (run.gpu_count > kMostCores) run.gpu_count.reset();
   if (run.gpu_count > 0) run.gpu_type = valid_utf8(requested_gpu_type(fields));
-  run.memory_bytes = held_memory_bytes(fields, run);
+  run.memory_bytes = given_memory_bytes(fields, run);
   run.exclusive = is_exclusive(fields);
   if (run.exclusive) run.whole_node_cores = requested_count(fields, Key::kAssignedCores);
   if (const auto ranks = parse_ranks(fields[Key::kSelect])) {

@@ -6,6 +6,6 @@
 namespace jobmeter {
 
 // Sets the run's hosts and what it held of them. Throws BadField.
-void read_allocation(const JobFields& fields, Run& run);
+void read_job_size(const JobFields& fields, Run& run);
 
 }  // namespace jobmeter

@@ -1,4 +1,4 @@
-#include "reconciler/figures/held_hosts.h"
+#include "reconciler/figures/run_hosts.h"
 
 #include <algorithm>
 #include <vector>
@@ -9,7 +9,7 @@
 namespace jobmeter {
 namespace {
 
-std::optional<std::int64_t> recorded_slots(const HeldNode& node) {
+std::optional<std::int64_t> recorded_slots(const RunNode& node) {
   std::optional<std::int64_t> slots;
   for (const NodeRecord* record : node.records)
     slots = std::max(slots, record->hardware.node_slots);
@@ -30,7 +30,7 @@ std::optional<std::int64_t> threads_shown_by(const RecordedThreads& record, std:
 
 }  // namespace
 
-bool had_nodes_alone(const Run& run, const ListedHosts* listed, std::span<const HeldNode> nodes) {
+bool had_nodes_alone(const Run& run, const ListedHosts* listed, std::span<const RunNode> nodes) {
   constexpr std::int64_t kLongestUnnoticedPauseS = 1;
   // Other jobs run where one is suspended.
   if (run.end_time - run.start_time > run.walltime_s + kLongestUnnoticedPauseS) return false;

@@ -1,4 +1,4 @@
-#include "reconciler/commands/errand.h"
+#include "reconciler/commands/reconcile_targets.h"
 
 #include <algorithm>
 
@@ -22,17 +22,18 @@ const Scheduler* configured_exporter(const Arguments& arguments, const ConfigKey
 }
 
 void set_exporter(const Scheduler* scheduler, const Arguments& arguments, const ConfigKeys& keys,
-                  Errand& errand) {
-  errand.to_ask = scheduler;
+                  ReconcileTarget& target) {
+  target.to_ask = scheduler;
   if (scheduler == nullptr) return;
   const std::string key = scheduler->exporter->name + "-cluster";
-  errand.target.cluster = arguments.get(key).value_or(last_value(keys, key));
-  if (!errand.target.cluster.empty()) check_cluster_name(errand.target.cluster);
-  errand.target.folder = last_value(arguments.config.keys, scheduler->exporter->name + "-folder");
+  target.export_target.cluster = arguments.get(key).value_or(last_value(keys, key));
+  if (!target.export_target.cluster.empty()) check_cluster_name(target.export_target.cluster);
+  target.export_target.folder =
+      last_value(arguments.config.keys, scheduler->exporter->name + "-folder");
 }
 
 // What was typed, filled in from the top of the config file unless that is another cluster's.
-std::optional<Errand> main_errand(const Arguments& arguments, bool top_is_anothers) {
+std::optional<ReconcileTarget> main_target(const Arguments& arguments, bool top_is_anothers) {
   const auto is_typed = [&](const char* key) { return !arguments.from_config.contains(key); };
   const Scheduler* const asked = typed_exporter(arguments);
   const ConfigKeys top = top_is_anothers ? ConfigKeys() : arguments.config.keys;
@@ -42,22 +43,22 @@ std::optional<Errand> main_errand(const Arguments& arguments, bool top_is_anothe
   if (is_typed("records") || !top_is_anothers) records = arguments.all("records");
   const Scheduler* const configured = configured_exporter(arguments, top);
   const bool logs_are_typed = is_typed("logs") && !logs.empty();
-  Errand errand{
+  ReconcileTarget target{
       .cluster = arguments.get("cluster"),
       .cluster_is_a_default = !is_typed("cluster"),
       .paths = resolve_paths(logs, records),
       .records_go_with_logs =
           is_typed("records") || (!logs_are_typed && logs.size() == arguments.operands.size())};
-  set_exporter(asked != nullptr || logs_are_typed ? asked : configured, arguments, top, errand);
-  return logs.empty() && records.empty() && errand.to_ask == nullptr ? std::nullopt
-                                                                     : std::optional(errand);
+  set_exporter(asked != nullptr || logs_are_typed ? asked : configured, arguments, top, target);
+  return logs.empty() && records.empty() && target.to_ask == nullptr ? std::nullopt
+                                                                     : std::optional(target);
 }
 
 }  // namespace
 
 // Paths that were typed are all that is read. Without any, it is what the config file has: for the
 // cluster that was typed, or for every one.
-std::vector<Errand> errands_of(const Arguments& arguments) {
+std::vector<ReconcileTarget> reconcile_targets_of(const Arguments& arguments) {
   const auto typed = [&](const char* key, bool given) {
     return given && !arguments.from_config.contains(key);
   };
@@ -67,27 +68,27 @@ std::vector<Errand> errands_of(const Arguments& arguments) {
   const bool name_typed = typed("cluster", name.has_value());
   const bool is_section = name_typed && arguments.config.clusters.contains(*name);
   const Scheduler* const asked = typed_exporter(arguments);
-  std::vector<Errand> errands;
+  std::vector<ReconcileTarget> targets;
   for (auto [section, keys] : arguments.config.clusters) {
     const Scheduler* const configured = configured_exporter(arguments, keys);
     if (paths_typed || (name_typed ? name != section : asked != nullptr && asked != configured))
       continue;
-    errands.push_back({.cluster = section, .paths = resolve_paths(keys["logs"], keys["records"])});
-    set_exporter(asked != nullptr ? asked : configured, arguments, keys, errands.back());
+    targets.push_back({.cluster = section, .paths = resolve_paths(keys["logs"], keys["records"])});
+    set_exporter(asked != nullptr ? asked : configured, arguments, keys, targets.back());
   }
   const bool sections_suffice =
-      !errands.empty() &&
+      !targets.empty() &&
       (is_section ||
        (asked != nullptr && asked != configured_exporter(arguments, arguments.config.keys)));
-  if (const auto errand = sections_suffice ? std::nullopt : main_errand(arguments, is_section))
-    errands.insert(errands.begin(), *errand);
-  if (errands.empty())
+  if (const auto target = sections_suffice ? std::nullopt : main_target(arguments, is_section))
+    targets.insert(targets.begin(), *target);
+  if (targets.empty())
     throw UsageError(
         "name the logs to read: files, folders, or - for standard input; or give --sacct");
-  for (const Errand& errand : errands) {
-    if (errand.cluster) check_cluster_name(*errand.cluster);
+  for (const ReconcileTarget& target : targets) {
+    if (target.cluster) check_cluster_name(*target.cluster);
   }
-  return errands;
+  return targets;
 }
 
 }  // namespace jobmeter

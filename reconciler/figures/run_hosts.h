@@ -15,7 +15,7 @@ namespace jobmeter {
 
 // Whether it is known that no other job ran on its nodes meanwhile. `listed` may be null, and
 // `nodes`, which are in the order of its hosts, empty.
-bool had_nodes_alone(const Run& run, const ListedHosts* listed, std::span<const HeldNode> nodes);
+bool had_nodes_alone(const Run& run, const ListedHosts* listed, std::span<const RunNode> nodes);
 
 // What one of a run's node records says of the threads there.
 struct RecordedThreads {

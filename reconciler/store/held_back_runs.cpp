@@ -1,4 +1,4 @@
-#include "reconciler/store/deferred_runs.h"
+#include "reconciler/store/held_back_runs.h"
 
 #include "reconciler/store/policy.h"
 #include "reconciler/store/sqlite/query.h"

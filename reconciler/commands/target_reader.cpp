@@ -1,4 +1,4 @@
-#include "reconciler/commands/errand_runner.h"
+#include "reconciler/commands/target_reader.h"
 
 #include <fmt/format.h>
 
@@ -18,20 +18,20 @@
 namespace jobmeter {
 namespace {
 
-class ErrandRunner {
+class TargetReader {
  public:
-  ErrandRunner(Database& database, const Errand& errand, const Arguments& arguments,
+  TargetReader(Database& database, const ReconcileTarget& target, const Arguments& arguments,
                IngestResult& result)
       : database_(database),
-        errand_(errand),
+        target_(target),
         arguments_(arguments),
         result_(result),
         candidates_(arguments.has("scheduler") ? Schedulers{arguments.scheduler()}
                                                : arguments.schedulers),
-        named_(errand.cluster_is_a_default ? std::nullopt : errand.cluster) {}
+        named_(target.cluster_is_a_default ? std::nullopt : target.cluster) {}
 
   void run() {
-    std::vector<NamedPath> logs = errand_.paths.readable;
+    std::vector<NamedPath> logs = target_.paths.readable;
     std::vector<NamedPath> records = logs;
     std::erase_if(logs, [](const NamedPath& one) { return one.kind != Source::Kind::kLog; });
     std::erase_if(records, [](const NamedPath& one) { return one.kind == Source::Kind::kLog; });
@@ -42,16 +42,16 @@ class ErrandRunner {
       read_files();  // So that they do not wait for its writer.
       take_pipe(pipe);
     }
-    if (errand_.to_ask != nullptr) pull();
+    if (target_.to_ask != nullptr) pull();
     if (!unrecognised_.empty()) {
       std::ranges::move(unrecognised_,
                         std::back_inserter(readings_[cluster_of_the_rest(true).name].logs));
     }
     // Until the scheduler's database has answered, there is no telling whose they are.
     const bool records_wait =
-        errand_.to_ask != nullptr && readings_.empty() && !named_ && errand_.records_go_with_logs;
+        target_.to_ask != nullptr && readings_.empty() && !named_ && target_.records_go_with_logs;
     if (!records.empty() && !records_wait)
-      readings_[cluster_of_the_rest(errand_.records_go_with_logs).name].paths = records;
+      readings_[cluster_of_the_rest(target_.records_go_with_logs).name].paths = records;
     read_files();
   }
 
@@ -128,7 +128,7 @@ class ErrandRunner {
   }
 
   void pull() {
-    ExportRequest request{*errand_.to_ask->exporter, errand_.target};
+    ExportRequest request{*target_.to_ask->exporter, target_.export_target};
     if (const auto since = arguments_.get("since")) {
       const auto period = database_.calendar().period(*since);
       if (!period || period->begin > std::time(nullptr))
@@ -190,7 +190,7 @@ class ErrandRunner {
   const Cluster& cluster_of(const Scheduler& scheduler) {
     if (!chosen_.contains(scheduler.name)) {
       chosen_[scheduler.name] = choose_cluster(
-          database_, scheduler.log->traits().names_clusters ? named_ : errand_.cluster, scheduler);
+          database_, scheduler.log->traits().names_clusters ? named_ : target_.cluster, scheduler);
     }
     return chosen_[scheduler.name];
   }
@@ -199,7 +199,7 @@ class ErrandRunner {
     if (goes_with_logs && readings_.size() == 1)
       return cluster_named(database_, readings_.begin()->first);
     if (arguments_.has("scheduler")) return cluster_of(arguments_.scheduler());
-    return choose_any_cluster(database_, errand_.cluster, arguments_.scheduler());
+    return choose_any_cluster(database_, target_.cluster, arguments_.scheduler());
   }
 
   void read(const Cluster& cluster, Reading reading) {
@@ -239,7 +239,7 @@ class ErrandRunner {
   };
 
   Database& database_;
-  const Errand& errand_;
+  const ReconcileTarget& target_;
   const Arguments& arguments_;
   IngestResult& result_;
   const Schedulers candidates_;
@@ -254,13 +254,13 @@ class ErrandRunner {
 
 }  // namespace
 
-void run_errands(Database& database, const std::vector<Errand>& errands, const Arguments& arguments,
-                 IngestResult& result) {
+void read_targets(Database& database, const std::vector<ReconcileTarget>& targets,
+                  const Arguments& arguments, IngestResult& result) {
   std::set<std::string> asked_paths;
-  for (const Errand& errand : errands) {
-    ErrandRunner(database, errand, arguments, result).run();
-    if (errand.to_ask != nullptr)
-      asked_paths.insert(export_path({*errand.to_ask->exporter, errand.target}));
+  for (const ReconcileTarget& target : targets) {
+    TargetReader(database, target, arguments, result).run();
+    if (target.to_ask != nullptr)
+      asked_paths.insert(export_path({*target.to_ask->exporter, target.export_target}));
   }
   forget_mistyped_clusters(database, asked_paths);
 }

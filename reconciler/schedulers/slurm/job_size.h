@@ -6,6 +6,6 @@
 namespace jobmeter {
 
 // What the run held: hosts, cores, memory, GPUs and its other TRES. Throws BadRow.
-void read_slurm_allocation(const SlurmRow& row, Run& run);
+void read_slurm_job_size(const SlurmRow& row, Run& run);
 
 }  // namespace jobmeter

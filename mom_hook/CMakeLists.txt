@@ -34,6 +34,7 @@ endif()
 add_executable(jobmeter-join join_program/main.cpp join/join.cpp protocol/client.cpp
                              schedulers/torque/starter.cpp)
 target_include_directories(jobmeter-join PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include"
-                           $<TARGET_PROPERTY:common,INTERFACE_INCLUDE_DIRECTORIES>)
+                           $<TARGET_PROPERTY:common,INTERFACE_INCLUDE_DIRECTORIES>
+                           $<TARGET_PROPERTY:parsers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(jobmeter-join PRIVATE -fno-sanitize=all)
 target_link_options(jobmeter-join PRIVATE -fno-sanitize=all -static -Wl,--gc-sections)

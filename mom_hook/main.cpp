@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "common/usage_error.h"
 #include "mom_hook/hardware/check.h"
 #include "mom_hook/runs/sample.h"
 #include "mom_hook/schedulers/pbs/pbs.h"
@@ -15,7 +16,6 @@
 #include "mom_hook/setup/commands.h"
 #include "mom_hook/status.h"
 #include "mom_hook/system/log.h"
-#include "mom_hook/system/usage_error.h"
 #include "parsers/text.h"
 
 namespace jobmeter::node {
@@ -184,7 +184,7 @@ int main(int argc, char** argv) {
   int status = 1;
   try {
     status = dispatch(std::filesystem::path(argv[0]).filename(), Arguments(argv + 1, argv + argc));
-  } catch (const UsageError& error) {
+  } catch (const jobmeter::UsageError& error) {
     std::fprintf(stderr, "jobmeter-node: %s; see jobmeter-node --help\n",
                  jobmeter::printable(error.what()).c_str());
     status = 2;

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
+#include "common/table.h"
+#include "common/usage_error.h"
 #include "mom_hook/runs/run.h"
-#include "mom_hook/system/usage_error.h"
-#include "parsers/text.h"
 
 namespace jobmeter::node {
 namespace {
@@ -29,12 +30,6 @@ StatusRow status_row(const NodeRecord& record) {
       fmt::format("{}", fmt::join(gaps, " "))};
 }
 
-std::string csv_cell(const std::string& text) {
-  std::string cell = text.find_first_of("=+-@") == 0 ? "'" : "";  // Else it would be a formula.
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return text.find_first_of(",\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
-}
-
 std::string as_csv(std::vector<StatusRow> rows) {
   std::string text;
   for (StatusRow& row : rows) {
@@ -44,22 +39,15 @@ std::string as_csv(std::vector<StatusRow> rows) {
   return text;
 }
 
-std::string as_table(std::vector<StatusRow> rows) {
-  std::array<std::size_t, std::tuple_size_v<StatusRow>> widths{};
-  for (StatusRow& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      row[i] = row[i].empty() ? "-" : printable(row[i]);
-      widths[i] = std::max(widths[i], row[i].size());
-    }
-  }
-  std::string text;
+std::string as_table(const std::vector<StatusRow>& rows) {
+  TextTable table(rows.front().size());
+  for (const std::size_t column_of_numbers : {2, 3, 4, 5}) table.align_right(column_of_numbers);
   for (const StatusRow& row : rows) {
-    text += fmt::format("{:{}}  {:{}}  ", row[0], widths[0], row[1], widths[1]);
-    for (std::size_t i = 2; i + 1 < row.size(); ++i)
-      text += fmt::format("{:>{}}  ", row[i], widths[i]);
-    text += row.back() + '\n';
+    for (const std::string& cell : row) table.add_cell(cell.empty() ? "-" : cell);
   }
-  return text;
+  std::ostringstream text;
+  table.write(text);
+  return text.str();
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ std::optional<CpuTime> read_cpu_time(const fs::path& cgroup) {
 std::vector<pid_t> processes_in(const fs::path& cgroup) {
   std::vector<pid_t> pids;
   const std::string listed = read_file(cgroup / "cgroup.procs").value_or("");
-  for (const std::string_view line : split(listed, '\n')) {
+  for (const std::string_view line : split_lines(listed)) {
     if (const auto pid = to_integer(line)) pids.push_back(static_cast<pid_t>(*pid));
   }
   for (const fs::path& child : children_of(cgroup)) {

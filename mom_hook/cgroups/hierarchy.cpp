@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "mom_hook/system/files.h"
-#include "mom_hook/system/words.h"
+#include "parsers/text.h"
 
 namespace jobmeter::node {
 namespace {
@@ -13,18 +13,18 @@ namespace {
 namespace fs = std::filesystem;
 
 bool lists_cpuacct(std::string_view comma_separated) {
-  return std::ranges::count(split(comma_separated, ','), "cpuacct") > 0;
+  return std::ranges::count(split(comma_separated, ","), "cpuacct") > 0;
 }
 
 }  // namespace
 
 std::vector<Hierarchy> parse_hierarchies(std::string_view mountinfo) {
   std::vector<Hierarchy> found;
-  for (const std::string_view line : split(mountinfo, '\n')) {
+  for (const std::string_view line : split_lines(mountinfo)) {
     const std::size_t dash = line.find(" - cgroup");
     if (dash == std::string_view::npos) continue;
-    const auto mount = split(line.substr(0, dash), ' ');    // id, parent, device, root, mount point
-    const auto source = split(line.substr(dash + 3), ' ');  // type, source, options
+    const auto mount = split(line.substr(0, dash), " ");    // id, parent, device, root, mount point
+    const auto source = split(line.substr(dash + 3), " ");  // type, source, options
     if (mount.size() < 5 || source.size() < 3) continue;
     if (source[0] == "cgroup2") {
       found.push_back({2, mount[4], mount[3]});
@@ -53,8 +53,8 @@ const Hierarchy& choose_hierarchy(const std::optional<fs::path>& parent) {
 }
 
 std::optional<fs::path> parse_cgroup(const Hierarchy& hierarchy, std::string_view proc_cgroup) {
-  for (const std::string_view line : split(proc_cgroup, '\n')) {
-    const auto fields = split(line, ':');  // number, controllers, path (which may hold colons)
+  for (const std::string_view line : split_lines(proc_cgroup)) {
+    const auto fields = split(line, ":");  // number, controllers, path (which may hold colons)
     if (fields.size() < 3) continue;
     if (hierarchy.version == 2 ? fields[0] != "0" : !lists_cpuacct(fields[1])) continue;
     const fs::path path = line.substr(fields[0].size() + fields[1].size() + 2);

@@ -113,7 +113,7 @@ Config parse_config(std::string_view text, const std::string& file_name) {
   std::set<std::string> seen;
   int line_number = 0;
   const std::string lines = with_plain_line_ends(text);
-  for (const std::string_view line : split(lines, '\n')) {
+  for (const std::string_view line : split_lines(lines)) {
     ++line_number;
     try {
       const auto setting = parse_setting(line);

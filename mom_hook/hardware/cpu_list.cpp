@@ -1,12 +1,13 @@
 #include "mom_hook/hardware/cpu_list.h"
 
 #include "mom_hook/meters/sysfs.h"
+#include "parsers/text.h"
 
 namespace jobmeter::node {
 
 CpuSet parse_cpu_list(std::string_view text) {
   CpuSet cpus;
-  for (const std::string_view range : sysfs::split(text, ",")) {
+  for (const std::string_view range : split(text, ",", EmptyParts::kDrop)) {
     const std::size_t dash = range.find('-');
     const auto first = sysfs::parse_number(range.substr(0, dash));
     const auto last =

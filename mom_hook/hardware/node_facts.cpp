@@ -10,6 +10,7 @@
 
 #include "mom_hook/meters/meter.h"
 #include "mom_hook/meters/sysfs.h"
+#include "mom_hook/system/words.h"
 
 namespace jobmeter::node {
 namespace {
@@ -57,7 +58,7 @@ std::optional<std::int64_t> read_khz_as_mhz(const std::filesystem::path& file) {
 // The value of each line "key : value" in /proc/cpuinfo.
 std::vector<std::string> cpuinfo_values(std::string_view cpuinfo, std::string_view key) {
   std::vector<std::string> values;
-  for (const std::string_view line : sysfs::split(cpuinfo, "\n")) {
+  for (const std::string_view line : split(cpuinfo, "\n", EmptyParts::kDrop)) {
     const std::size_t colon = line.find(": ");
     if (line.starts_with(key) && colon != std::string_view::npos) {
       values.emplace_back(line.substr(colon + 2));
@@ -146,7 +147,7 @@ std::string read_boot_id(const HardwareConfig& config) {
 std::optional<std::int64_t> read_node_busy_usec(const HardwareConfig& config) {
   // The first line is "cpu user nice system idle iowait irq softirq ...", in clock ticks.
   const auto text = sysfs::read_text(config.proc_root / "stat", kFirstLinesOnly).value_or("");
-  const auto words = sysfs::split(std::string_view(text).substr(0, text.find('\n')));
+  const auto words = split_words(std::string_view(text).substr(0, text.find('\n')));
   if (words.size() < 8) return std::nullopt;
   std::int64_t ticks = 0;
   for (const int column : {1, 2, 3, 6, 7}) ticks += sysfs::parse_number(words[column]).value_or(0);

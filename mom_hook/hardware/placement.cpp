@@ -10,6 +10,7 @@
 
 #include "mom_hook/meters/sysfs.h"
 #include "mom_hook/system/processes.h"
+#include "mom_hook/system/words.h"
 
 namespace jobmeter::node {
 namespace {
@@ -22,7 +23,7 @@ constexpr std::size_t kMostCgroupsSeen = 256;
 std::filesystem::path in_hierarchy(const std::filesystem::path& cgroup, const char* controller) {
   std::filesystem::path result;
   for (const auto& part : cgroup) {
-    const auto names = sysfs::split(part.native(), ",");
+    const auto names = split(part.native(), ",", EmptyParts::kDrop);
     const bool is_mount = std::find(names.begin(), names.end(), "cpuacct") != names.end();
     result /= is_mount ? controller : part;
   }
@@ -49,7 +50,7 @@ CpuSet counted_cpus(const WatchedRun& run) {
   std::vector<std::int64_t> nanoseconds;
   for (const auto& cgroup : run.cgroups) {
     const std::string text = sysfs::read_text(cgroup / "cpuacct.usage_percpu").value_or("");
-    const auto words = sysfs::split(text);
+    const auto words = split_words(text);
     nanoseconds.resize(std::max(nanoseconds.size(), words.size()));
     for (std::size_t cpu = 0; cpu < words.size(); ++cpu) {
       nanoseconds[cpu] += sysfs::parse_number(words[cpu]).value_or(0);
@@ -105,7 +106,7 @@ std::set<pid_t> members(const std::vector<std::filesystem::path>& cgroups,
   std::set<pid_t> ids;
   for (const auto& cgroup : cgroups) {
     const std::string text = read_first_of(cgroup, files).value_or("");
-    for (const std::string_view word : sysfs::split(text)) {
+    for (const std::string_view word : split_words(text)) {
       const auto id = static_cast<pid_t>(sysfs::parse_number(word).value_or(0));
       if (id > 0 && ids.size() < kMostThreadsSeen) ids.insert(id);
     }
@@ -126,7 +127,7 @@ std::optional<ThreadState> read_thread(const HardwareConfig& config, pid_t threa
   constexpr std::size_t kCpu = 39;
   const auto file = fmt::format("{0}/{1}/task/{1}/stat", config.proc_root.native(), thread);
   const std::string text = sysfs::read_text(file, 1).value_or("");
-  const auto fields = sysfs::split(std::string_view(text).substr(text.rfind(')') + 1));
+  const auto fields = split_words(std::string_view(text).substr(text.rfind(')') + 1));
   if (fields.size() <= kCpu - kState) return std::nullopt;
   const auto number = [&](std::size_t field) {
     return sysfs::parse_number(fields[field - kState]).value_or(0);

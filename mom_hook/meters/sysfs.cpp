@@ -37,17 +37,6 @@ std::optional<std::int64_t> read_number(const std::filesystem::path& file) {
   return parse_number(std::string_view(text).substr(0, text.find(' ')));
 }
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> parts;
-  std::size_t begin = text.find_first_not_of(separators);
-  while (begin != std::string_view::npos) {
-    const std::size_t end = text.find_first_of(separators, begin);
-    parts.push_back(text.substr(begin, end - begin));
-    begin = text.find_first_not_of(separators, end);
-  }
-  return parts;
-}
-
 std::vector<std::filesystem::path> list(const std::filesystem::path& directory,
                                         std::string_view prefix) {
   std::vector<std::filesystem::path> found;

@@ -23,9 +23,6 @@ std::optional<std::int64_t> parse_number(std::string_view text);
 // The number that is the first word of `file`.
 std::optional<std::int64_t> read_number(const std::filesystem::path& file);
 
-// The parts of `text` between any of `separators`, without the empty ones.
-std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t\n");
-
 // The entries of `directory` whose names begin with `prefix`, sorted.
 std::vector<std::filesystem::path> list(const std::filesystem::path& directory,
                                         std::string_view prefix);

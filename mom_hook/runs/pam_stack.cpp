@@ -20,7 +20,7 @@ void add_session_lines(const std::filesystem::path& file, std::vector<SessionLin
                        int depth) {
   constexpr int kDeepestInclude = 8;
   const std::string text = depth > kDeepestInclude ? "" : read_file(file).value_or("");
-  for (const std::string_view whole : split(text, '\n')) {
+  for (const std::string_view whole : split_lines(text)) {
     const std::string line(trimmed(whole.substr(0, whole.find('#'))));
     std::istringstream words(line);
     std::string type;
@@ -44,7 +44,7 @@ void add_session_lines(const std::filesystem::path& file, std::vector<SessionLin
 // Whether the line can pass over `count` others and let the login go on.
 bool can_skip(const SessionLine& line, std::int64_t count) {
   return line.control == "sufficient" ||
-         std::ranges::any_of(split(line.control, ' '), [&](std::string_view choice) {
+         std::ranges::any_of(split(line.control, " "), [&](std::string_view choice) {
            const std::string_view action = choice.substr(choice.find('=') + 1);
            return action == "done" || to_integer(action).value_or(0) >= count;
          });

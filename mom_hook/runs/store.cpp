@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "mom_hook/system/log.h"
-#include "mom_hook/system/words.h"
+#include "parsers/text.h"
 
 namespace jobmeter::node {
 namespace {
@@ -29,7 +29,7 @@ std::vector<std::string> keys_in(const fs::path& folder) {
 std::map<std::string, NodeRecord> totals_in(const fs::path& file, std::string_view needle) {
   std::map<std::string, NodeRecord> totals;
   const std::string text = read_file(file).value_or("");
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split_lines(text)) {
     if (line.find(needle) == std::string_view::npos) continue;
     attempt([&] {
       const NodeRecord record = parse_node_record(line);

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "mom_hook/system/words.h"
+#include "parsers/text.h"
 
 namespace jobmeter::node::setup {
 namespace {
@@ -34,7 +34,7 @@ FileText without_added_lines(const FileText& text, const LineTest& is_ours) {
   if (!text) return text;
   std::string kept;
   std::string_view comment;  // Ours, unless the site has written below it.
-  for (const std::string_view line : split(*text, '\n')) {
+  for (const std::string_view line : split_lines(*text)) {
     if (line.starts_with(kAddedBy)) {
       comment = line;
     } else if (!is_ours(setting_of(line))) {
@@ -54,7 +54,7 @@ bool has_added_line(const FileText& text) {
 std::optional<std::string> last_setting(const FileText& text, const LineTest& test) {
   std::optional<std::string> last;
   const std::string lines = text.value_or("");
-  for (const std::string_view line : split(lines, '\n')) {
+  for (const std::string_view line : split_lines(lines)) {
     if (std::string setting = setting_of(line); test(setting)) last = std::move(setting);
   }
   return last;

@@ -6,11 +6,11 @@
 #include <boost/program_options.hpp>
 #include <iostream>
 
+#include "common/usage_error.h"
 #include "mom_hook/setup/doctor.h"
 #include "mom_hook/setup/installer.h"
 #include "mom_hook/setup/parts.h"
 #include "mom_hook/system/files.h"
-#include "mom_hook/system/usage_error.h"
 #include "mom_hook/system/words.h"
 #include "parsers/text.h"
 
@@ -85,7 +85,8 @@ Wishes wishes_from(const po::variables_map& given) {
   Wishes wishes{.service = given.count("no-service") == 0};
   if (given.count("routes") == 0) return wishes;
   wishes.task_route = wishes.ssh_route = Wish::kNo;
-  for (const std::string_view route : split(given["routes"].as<std::string>(), ',')) {
+  for (const std::string_view route :
+       split(given["routes"].as<std::string>(), ",", EmptyParts::kDropLast)) {
     if (trimmed(route) == "task") {
       wishes.task_route = Wish::kYes;
     } else if (trimmed(route) == "ssh") {

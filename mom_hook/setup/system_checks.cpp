@@ -17,9 +17,9 @@ constexpr std::int64_t kFewTasks = 16'384;
 
 std::optional<std::string> systemd_service_of(pid_t pid) {
   const std::string cgroups = read_file(fmt::format("/proc/{}/cgroup", pid)).value_or("");
-  for (const std::string_view line : split(cgroups, '\n')) {
+  for (const std::string_view line : split_lines(cgroups)) {
     if (!line.starts_with("0::") && line.find(":name=systemd:") == std::string_view::npos) continue;
-    for (const std::string_view part : split(line, '/')) {
+    for (const std::string_view part : split(line, "/")) {
       if (part.ends_with(".service")) return std::string(part);
     }
   }

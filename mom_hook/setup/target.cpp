@@ -5,7 +5,7 @@
 
 #include "mom_hook/setup/installer.h"
 #include "mom_hook/system/files.h"
-#include "mom_hook/system/words.h"
+#include "parsers/text.h"
 
 namespace jobmeter::node::setup {
 namespace {
@@ -27,7 +27,7 @@ fs::path resolve_within(const fs::path& root, const fs::path& path, int links_le
 // A key that is misspelt must not stand in the way of removing the package.
 std::string lines_that_parse(std::string_view text) {
   std::string kept;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split_lines(text)) {
     try {
       const std::string longer = fmt::format("{}{}\n", kept, line);
       parse_config(longer, "");

@@ -25,7 +25,7 @@ std::optional<Process> parse_process(std::string_view stat) {
   constexpr std::int64_t kExitingFlag = 4;
   const std::size_t name_end = stat.rfind(") ");
   if (name_end == std::string_view::npos) return std::nullopt;
-  const auto fields = split(stat.substr(name_end + 2), ' ');
+  const auto fields = split(stat.substr(name_end + 2), " ");
   if (fields.size() <= kStartTime || fields[kState] == "Z") return std::nullopt;
   const auto pid = to_integer(stat.substr(0, stat.find(' ')));
   const auto parent = to_integer(fields[kParent]);
@@ -67,7 +67,7 @@ std::optional<std::string> environment_value(pid_t pid, std::string_view name) {
 
 std::vector<std::string> command_line_of(pid_t pid) {
   const std::string text = proc_file(pid, "cmdline");
-  const auto words = split(text, '\0');
+  const auto words = split(text, {"\0", 1}, EmptyParts::kDropLast);
   return {words.begin(), words.end()};
 }
 

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "parsers/text.h"
+
 namespace jobmeter::node {
 
 inline std::string_view trimmed(std::string_view text) {
@@ -17,14 +19,8 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
-// Keeps empty parts, except after a final separator.
-inline std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    parts.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(parts.back().size() + 1, text.size()));
-  }
-  return parts;
+inline std::vector<std::string_view> split_words(std::string_view text) {
+  return split(text, " \t\n", EmptyParts::kDrop);
 }
 
 inline std::optional<std::int64_t> to_integer(std::string_view text) {
@@ -39,7 +35,7 @@ inline std::optional<std::int64_t> to_integer(std::string_view text) {
 inline std::optional<std::string_view> value_after(std::string_view text, std::string_view prefix,
                                                    char separator = '\n') {
   std::optional<std::string_view> value;
-  for (std::string_view line : split(text, separator)) {
+  for (std::string_view line : split(text, {&separator, 1})) {
     line = trimmed(line);
     if (line.starts_with(prefix)) value = trimmed(line.substr(prefix.size()));
   }

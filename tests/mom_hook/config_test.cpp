@@ -4,7 +4,7 @@
 
 #include "mom_hook/status.h"
 #include "mom_hook/system/files.h"
-#include "mom_hook/system/words.h"
+#include "parsers/text.h"
 #include "support/temp_dir.h"
 
 namespace jobmeter::node {
@@ -57,7 +57,7 @@ TEST(NodeConfig, AnErrorNamesTheFileTheLineAndTheCause) {
 TEST(NodeConfig, EverySettingInTheExampleParses) {
   const std::string example = read_file(JOBMETER_SOURCE_DIR "/packaging/node.conf").value();
   std::string uncommented;
-  for (const std::string_view line : split(example, '\n')) {
+  for (const std::string_view line : split_lines(example)) {
     if (line.size() > 1 && line[1] != ' ') uncommented.append(line.substr(1)) += '\n';
   }
   const Config config = parse_config(uncommented, "node.conf");
@@ -73,9 +73,11 @@ TEST(Status, NamesStayTextInTablesAndSpreadsheets) {
                                             .closed_ms = 10'000,
                                             .cpu_usec = 25'000'000,
                                             .gaps = {"no_ssh_route", "still_running"}}};
-  EXPECT_EQ(format_status(running, "table").find('\x1b'), std::string::npos);
+  EXPECT_EQ(format_status(running, "table"),
+            "job_id  user      open_s  cput_s  busy_cores  ambiguous_s  gaps\n"
+            "=1,\"2\"  a\\x1b[2J      10   25.00        2.50            -  no_ssh_route\n");
   EXPECT_THAT(format_status(running, "csv"),
-              testing::EndsWith("\n\"'=1,\"\"2\"\"\",a\x1b[2J,10,25.00,2.50,,no_ssh_route\n"));
+              testing::EndsWith("\n\"'=1,\"\"2\"\"\",a\\x1b[2J,10,25.00,2.50,,no_ssh_route\n"));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ std::optional<pid_t> mom_pid(const Config& config) {
 
 std::set<std::string> hosts_in(const fs::path& node_file) {
   const std::string text = read_file(node_file).value_or("");
-  const auto hosts = split(trimmed(text), '\n');
+  const auto hosts = split_lines(trimmed(text));
   return {hosts.begin(), hosts.end()};
 }
 

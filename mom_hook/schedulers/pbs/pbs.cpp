@@ -31,7 +31,8 @@ class Pbs : public Mom {
   // From the file of pbs_cgroups. A job's environment says the same, but its user can change that.
   std::set<std::string> gpus_of(const Run& run) const override {
     const std::string text = read_file(mom_aux(config_) / (run.job_id + ".env")).value_or("");
-    const auto gpus = split(value_after(text, "CUDA_VISIBLE_DEVICES=").value_or(""), ',');
+    const auto gpus =
+        split(value_after(text, "CUDA_VISIBLE_DEVICES=").value_or(""), ",", EmptyParts::kDropLast);
     return {gpus.begin(), gpus.end()};
   }
 

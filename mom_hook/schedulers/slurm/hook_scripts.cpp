@@ -6,7 +6,7 @@
 
 #include "common/run_program.h"
 #include "mom_hook/system/descriptor.h"
-#include "mom_hook/system/words.h"
+#include "parsers/text.h"
 
 namespace jobmeter::node::setup {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::string_view kScriptHeading =
 constexpr std::string_view kHushed = " </dev/null >/dev/null 2>&1 || :\n";
 
 bool mentions_script(std::string_view text, const HookScript& script) {
-  return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
+  return std::ranges::any_of(split_lines(text), [&](std::string_view line) {
     return line.substr(0, line.find('#')).find(script.path) != std::string_view::npos;
   });
 }

@@ -51,7 +51,7 @@ class Slurm : public Scheduler {
         run_program({"env", "SLURM_CONF=" + conf_file(config_).string(), squeue(), "--noheader",
                      "--all", "--format=%A", "--nodelist=" + run.host.value_or(config_.host)},
                     {.timeout_s = 10});
-    if (listed.status == 0) return std::ranges::count(split(listed.output, '\n'), run.job_id) > 0;
+    if (listed.status == 0) return std::ranges::count(split_lines(listed.output), run.job_id) > 0;
     log_warning(
         fmt::format("cannot ask squeue about job {}: {:.200}", run.job_id, trimmed(listed.output)));
     return listed.status != kNoSuchProgram;
@@ -172,7 +172,7 @@ void on_slurm_prolog(const Node& node, Hook& hook, const Arguments&) {
   if (was_just_opened(node, run)) return;
 
   const std::string gpus = variable("SLURM_JOB_GPUS").value_or("");
-  for (const std::string_view gpu : split(gpus, ',')) run.gpus.emplace(gpu);
+  for (const std::string_view gpu : split(gpus, ",", EmptyParts::kDropLast)) run.gpus.emplace(gpu);
   const std::vector<std::string> nodes = nodes_of(run);
   run.has_one_node = nodes.size() == 1;
   // The batch script runs there, so a count of nothing shows that the cgroup was foreseen wrongly.

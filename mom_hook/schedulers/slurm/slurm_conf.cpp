@@ -29,7 +29,7 @@ std::vector<std::string> read_matching(const fs::path& pattern) {
 // Without comments, and with a line that ends in a backslash joined to the next.
 std::vector<std::string> whole_lines(std::string_view text) {
   std::vector<std::string> lines(1);
-  for (std::string_view line : split(text, '\n')) {
+  for (std::string_view line : split_lines(text)) {
     std::size_t comment = line.find('#');
     while (comment != std::string_view::npos && comment > 0 && line[comment - 1] == '\\') {
       comment = line.find('#', comment + 1);
@@ -99,7 +99,7 @@ std::optional<std::string> SlurmConf::last(const std::string& key) const {
 
 bool SlurmConf::lists(const std::string& key, std::string_view word) const {
   const std::string list = boost::to_lower_copy(last(key).value_or(""));
-  return std::ranges::any_of(split(list, ','), [&](std::string_view item) {
+  return std::ranges::any_of(split(list, ","), [&](std::string_view item) {
     return item.substr(item.rfind('/') + 1) == word;
   });
 }

@@ -90,7 +90,7 @@ bool has_own_config_file(pid_t mom) {
 
 MomVersion parse_mom_version(std::string_view text) {
   MomVersion version;
-  for (const std::string_view part : split(text, '.')) {
+  for (const std::string_view part : split(text, ".")) {
     if (const auto number = to_integer(part.substr(0, part.find('-')))) version.push_back(*number);
   }
   return version;

@@ -41,7 +41,7 @@ bool is_roots_own_job(std::string_view starter) {
 
 StarterSettings parse_starter_settings(std::string_view text) {
   StarterSettings settings;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split_lines(text)) {
     const std::size_t equals = line.find('=');
     if (equals == std::string_view::npos) continue;
     const std::string_view key = trimmed(line.substr(0, equals));

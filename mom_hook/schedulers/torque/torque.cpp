@@ -36,7 +36,7 @@ class Torque : public Mom {
     const std::size_t start = xml.find('>', xml.find("<exec_host"));
     if (start == std::string::npos) return hosts;
     const std::string slots = xml.substr(start + 1, xml.find('<', start) - start - 1);
-    for (const std::string_view slot : split(slots, '+'))
+    for (const std::string_view slot : split(slots, "+", EmptyParts::kDropLast))
       hosts.emplace(slot.substr(0, slot.find('/')));
     return hosts;
   }
@@ -46,7 +46,7 @@ class Torque : public Mom {
     constexpr std::string_view kMark = "-gpu";
     std::set<std::string> gpus;
     const std::string text = read_file(mom_aux(config_) / (run.job_id + "gpu")).value_or("");
-    for (const std::string_view line : split(text, '\n')) {
+    for (const std::string_view line : split_lines(text)) {
       const std::size_t mark = line.rfind(kMark);
       if (mark == std::string_view::npos ||
           !same_but_for_domain(line.substr(0, mark), config_.host))

@@ -2,11 +2,11 @@
 
 #include <stdexcept>
 
-namespace jobmeter::node {
+namespace jobmeter {
 
 // A mistake on the command line: exit status 2.
 class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-}  // namespace jobmeter::node
+}  // namespace jobmeter

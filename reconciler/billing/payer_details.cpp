@@ -7,18 +7,17 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "parsers/text.h"
+
 namespace jobmeter {
 namespace {
 
-// Trimmed, and without the empty ones.
-std::vector<std::string> pieces_of(std::string_view text, const char* separators) {
+// Without the empty ones.
+std::vector<std::string> trimmed_parts(std::string_view text, std::string_view separators) {
   std::vector<std::string> pieces;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(separators), text.size());
-    std::string piece = boost::trim_copy(std::string(text.substr(0, end)));
-    if (!piece.empty()) pieces.push_back(std::move(piece));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
+  for (const std::string_view part : split(text, separators))
+    pieces.push_back(boost::trim_copy(std::string(part)));
+  std::erase(pieces, "");
   return pieces;
 }
 
@@ -56,11 +55,11 @@ std::string detail_value(RuleKind kind, const std::vector<std::string>& values) 
 }
 
 std::vector<std::string> address_lines(std::string_view address) {
-  return pieces_of(address, "|\n");
+  return trimmed_parts(address, "|\n");
 }
 
 std::vector<CostCentre> parse_cost_centres(std::string_view text) {
-  const std::vector<std::string> pieces = pieces_of(text, ";,\n");
+  const std::vector<std::string> pieces = trimmed_parts(text, ";,\n");
   std::vector<CostCentre> centres;
   Percent sum;
   for (const std::string& piece : pieces) {

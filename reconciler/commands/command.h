@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "common/messages.h"
+#include "common/usage_error.h"
 #include "reconciler/commands/config.h"
 #include "reconciler/output/listing.h"
 #include "reconciler/schedulers/scheduler.h"
@@ -27,10 +28,6 @@ namespace jobmeter {
 inline constexpr int kExitDone = 0;
 inline constexpr int kExitFailed = 1;  // Also the result of any exception but UsageError.
 inline constexpr int kExitUsage = 2;
-
-class UsageError : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // What was asked for is not there, or is not for this caller of the service to see.
 class NotFoundError : public std::runtime_error {

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
 #include <cmath>
 #include <ctime>
 
+#include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/answers/job_lookup.h"
 #include "reconciler/commands/commands.h"
@@ -77,14 +76,13 @@ std::vector<Column> chosen_columns(const Arguments& arguments, const Database& d
       std::erase_if(columns, [](const Column& column) { return column.heading.empty(); });
     return columns;
   }
-  std::vector<std::string> names;
-  boost::split(names, arguments.require("columns"), boost::is_any_of(", "));
-  for (const std::string& name : names) {
-    if (name.empty()) continue;
+  const std::string names = arguments.require("columns");
+  for (const std::string_view name : split(names, ", ", EmptyParts::kDrop)) {
     if (std::ranges::count(all, name) == 0)
       throw UsageError(
           fmt::format("there is no column '{}'; they are {}", name, fmt::join(all, ", ")));
-    if (std::ranges::count(columns, name, &Column::name) == 0) columns.emplace_back(name);
+    if (std::ranges::count(columns, name, &Column::name) == 0)
+      columns.emplace_back(std::string(name));
   }
   if (columns.empty()) throw UsageError("--columns takes names with commas between them");
   return columns;

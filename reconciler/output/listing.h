@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/table.h"
 #include "reconciler/model/figures.h"
 
 namespace jobmeter {
@@ -69,16 +70,11 @@ class Listing {
   std::size_t row_count() const { return row_count_; }
 
  private:
-  void add_to_table(std::size_t column, std::string_view text);
-  void write_table() const;
-
   std::ostream& out_;
   Format format_;
   std::vector<Column> columns_;
   std::size_t row_count_ = 0;
-  std::string table_cells_;  // Each ends with a newline, which printable text never has.
-  std::vector<std::size_t> widths_;
-  std::vector<bool> holds_numbers_;
+  TextTable table_;
 };
 
 std::string to_json(const Cell& cell);

@@ -6,24 +6,10 @@
 #include <cctype>
 #include <charconv>
 
+#include "parsers/text.h"
 #include "parsers/values.h"
 
 namespace jobmeter {
-namespace {
-
-std::vector<std::string> split_at(char separator, std::string_view text) {
-  std::vector<std::string> parts(1);
-  for (const char c : text) {
-    if (c == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += c;
-    }
-  }
-  return parts;
-}
-
-}  // namespace
 
 std::optional<std::string> HttpRequest::header(std::string_view name) const {
   if (headers.count(name) != 1) return std::nullopt;
@@ -34,11 +20,11 @@ ParsedTarget parse_target(std::string_view target) {
   if (!target.starts_with('/')) throw HttpError(400, "the address must begin with a slash");
   const std::size_t mark = std::min(target.find('?'), target.size());
   ParsedTarget parsed;
-  for (const std::string& part : split_at('/', target.substr(1, mark - 1)))
+  for (const std::string_view part : split(target.substr(1, mark - 1), "/"))
     parsed.path.push_back(url_decoded(part));
-  for (std::string& pair : split_at('&', target.substr(std::min(mark + 1, target.size())))) {
-    if (pair.empty()) continue;
-    std::ranges::replace(pair, '+', ' ');
+  std::string query(target.substr(std::min(mark + 1, target.size())));
+  std::ranges::replace(query, '+', ' ');
+  for (const std::string_view pair : split(query, "&", EmptyParts::kDrop)) {
     const std::size_t sign = std::min(pair.find('='), pair.size());
     parsed.query[url_decoded(pair.substr(0, sign))].push_back(
         url_decoded(pair.substr(std::min(sign + 1, pair.size()))));

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/split.hpp>
 #include <map>
 #include <stdexcept>
 
@@ -30,8 +29,7 @@ bool partition_shares_cpus(std::string_view policy) {
 }
 
 std::optional<ListedHost> host_in_sinfo_line(std::string_view line) {
-  std::vector<std::string> fields;
-  boost::split(fields, line, [](char c) { return c == '|'; });
+  const std::vector<std::string_view> fields = split(line, "|");
   std::array<std::int64_t, 4> counts{};
   if (fields.size() != counts.size() + 2 || fields.front().empty()) return std::nullopt;
   for (std::size_t i = 0; i < counts.size(); ++i) {

@@ -83,13 +83,13 @@ bool WasteFinder::may_waste_memory_unseen(const ReportedRun& run) const {
 void WasteFinder::add(const ReportedRun& run) {
   if (run.walltime_s < kShortestWastefulS) return;
   if (run.launch_failed) return;  // Not the user's doing.
-  if (looks_at(Wasted::kCores) && (run.suspect || !has_sure_cput(run))) ++unjudged_;
+  if (looks_at(Wasted::kCores) && (run.is_in_doubt() || !has_sure_cput(run))) ++unjudged_;
   if (looks_at(Wasted::kGpus) && run.gpu_s > 0 && !run.gpu_busy_s) ++unwatched_gpus_;
   if (may_waste_memory_unseen(run)) ++unjudged_memory_;
   const auto cores = idle_core_s(run);
   const auto gpus = idle_gpu_s(run);
   const auto memory = idle_memory_gb_s(run);
-  if (run.suspect || (!cores && !gpus && !memory)) return;
+  if (run.is_in_doubt() || (!cores && !gpus && !memory)) return;
   heap_.push_back({std::string(run.run_key), std::string(run.user), std::string(run.job_name),
                    run.core_count, run.walltime_s, run.occupied_core_s,
                    run.usable_s(run.occupied_core_s.value_or(0)), run.cput_s, run.cput_source,

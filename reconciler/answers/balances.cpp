@@ -1,5 +1,7 @@
 #include "reconciler/answers/balances.h"
 
+#include <fmt/format.h>
+
 #include <tuple>
 
 #include "reconciler/billing/charge.h"
@@ -38,14 +40,18 @@ PayerAccounts payer_accounts(const Database& database, const Policy& policy,
   return accounts;
 }
 
-std::vector<Balance> balances_of(const Database& database, const Policy& policy,
-                                 const std::optional<std::string>& payer, std::int64_t now) {
+Balances balances_of(const Database& database, const Policy& policy,
+                     const std::optional<std::string>& payer, std::int64_t now) {
   std::vector<Balance> balances;
-  if (payer && !sees_balance_of(database, *payer)) return balances;
+  if (payer && !sees_balance_of(database, *payer)) return {};
   for (const auto& [name, account] : payer_accounts(database, policy, payer, now)) {
     balances.insert(balances.end(), account.balances().begin(), account.balances().end());
   }
-  return balances;
+  if (!balances.empty()) return {balances};
+  const char* const none = sees_everything(database) ? "there is no" : "your payers have no";
+  return {
+      .caveats = {fmt::format("{} grant that has begun by {}", payer ? *payer + " has no" : none,
+                              database.calendar().day(now))}};
 }
 
 }  // namespace jobmeter

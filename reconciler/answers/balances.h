@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/answers/caveats.h"
 #include "reconciler/billing/balance.h"
 #include "reconciler/store/database.h"
 
@@ -22,8 +23,11 @@ using PayerAccounts = std::map<std::string, PayerAccount, std::less<>>;  // By p
 PayerAccounts payer_accounts(const Database& database, const Policy& policy,
                              const std::optional<std::string>& payer, std::int64_t now);
 
-// In the order of their payers and units.
-std::vector<Balance> balances_of(const Database& database, const Policy& policy,
-                                 const std::optional<std::string>& payer, std::int64_t now);
+struct Balances {
+  std::vector<Balance> balances;  // In the order of their payers and units.
+  Caveats caveats;
+};
+Balances balances_of(const Database& database, const Policy& policy,
+                     const std::optional<std::string>& payer, std::int64_t now);
 
 }  // namespace jobmeter

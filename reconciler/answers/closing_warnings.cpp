@@ -7,7 +7,6 @@
 #include "reconciler/answers/missing_input.h"
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/run_periods.h"
 
@@ -38,13 +37,11 @@ struct Doubts {
 
 void warn_of_charges(const Database& database, Period period, ClosingWarnings& all) {
   const Policy policy = read_policy(database);
-  const auto unsettled_keys = unsettled_run_keys(database, period);
   Doubts doubts;
   std::int64_t unsettled = 0;
   for_each_priced_run(database, period, policy, [&](const BillableRun& run, const Charge& charge) {
     doubts.add(charge, policy);
-    if (charge.terms.status == ChargeStatus::kHeld && unsettled_keys.contains(run.run_key))
-      ++unsettled;
+    if (charge.terms.status == ChargeStatus::kHeld && run.unsettled) ++unsettled;
   });
   doubts.held -= unsettled;
   if (unsettled > 0) {

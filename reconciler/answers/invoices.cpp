@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "reconciler/billing/working.h"
-#include "reconciler/charging/prices.h"
-#include "reconciler/charging/settlements.h"
 #include "reconciler/store/charges.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
@@ -20,21 +18,24 @@ std::optional<Signature> closing_of(const std::string& month, const Policy& poli
   return std::nullopt;
 }
 
-void for_each_invoice(const Database& database, const Policy& policy, const std::string& month,
-                      const std::optional<std::string>& payer, const InvoiceVisitor& visit) {
-  if (stores_charges(database)) return for_each_stored_invoice(database, month, payer, visit);
-  for (Invoice& invoice :
-       invoices_from(database, month, fresh_sums(database, month, policy), {}, policy)) {
-    if ((!payer || invoice.payer == *payer) && sees_all_of(database, invoice.payer)) visit(invoice);
-  }
+MonthInvoices month_without_invoices(const Database& database, const Policy& policy,
+                                     const std::string& month) {
+  MonthInvoices answer{.month = month, .closed = closing_of(month, policy)};
+  if (policy.rates.empty()) answer.caveats = {"no rate is set; `jobmeter rate set` sets one"};
+  if (answer.closed) return answer;
+  const Period period = month_period(database.calendar(), month);
+  for (const Caveats& more : {caveats_on_runs(database, period, "its runs may be missing here"),
+                              caveats_on_upgrade(database)})
+    answer.caveats.insert(answer.caveats.end(), more.begin(), more.end());
+  return answer;
 }
 
 MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
                           const std::optional<std::string>& payer) {
-  MonthInvoices all{month, payer, closing_of(month, policy)};
-  for_each_invoice(database, policy, month, payer,
-                   [&](Invoice& invoice) { all.invoices.push_back(std::move(invoice)); });
-  return all;
+  MonthInvoices answer = month_without_invoices(database, policy, month);
+  answer.payer = payer;
+  answer.invoices = read_invoices(database, month, payer);
+  return answer;
 }
 
 void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,
@@ -75,6 +76,7 @@ Statement statement_of(const Database& database, const Policy& policy,
       statement.invoices.push_back(std::move(invoice));
     });
   }
+  if (statement.invoices.empty()) statement.caveats = {"no invoice matches"};
   return statement;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/answers/caveats.h"
 #include "reconciler/billing/invoice.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/invoices.h"
@@ -18,14 +19,15 @@ struct MonthInvoices {
   std::optional<std::string> payer;  // If they are only this one's.
   std::optional<Signature> closed;
   std::vector<Invoice> invoices;  // In the order of their payers.
+  Caveats caveats;
 };
 
 // Nothing while the month is open.
 std::optional<Signature> closing_of(const std::string& month, const Policy& policy);
 
-// In the order of their payers, with one in memory at a time.
-void for_each_invoice(const Database& database, const Policy& policy, const std::string& month,
-                      const std::optional<std::string>& payer, const InvoiceVisitor& visit);
+// Leaves `invoices` empty, for a caller who streams them with for_each_stored_invoice().
+MonthInvoices month_without_invoices(const Database& database, const Policy& policy,
+                                     const std::string& month);
 
 MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
                           const std::optional<std::string>& payer);
@@ -44,6 +46,7 @@ struct Statement {
   std::vector<Invoice> invoices;  // By month, then payer. They lack their lines.
   std::int64_t total_minor = 0;
   std::int64_t tax_minor = 0;
+  Caveats caveats;
 };
 
 Statement statement_of(const Database& database, const Policy& policy,

@@ -59,8 +59,17 @@ std::vector<CorrectedRun> look_up_job(const Database& database, const Schedulers
 CostLookup::CostLookup(const Database& database)
     : database_(database), policy_(policy_of(database)), finder_(database) {}
 
-std::optional<double> CostLookup::grams_per_kwh(const Run& run) const {
-  return mean_grams_per_kwh(database_, {run.start_time, run.end_time});
+std::vector<RunCosts> costs_of_runs(const Database& database,
+                                    const std::vector<CorrectedRun>& runs) {
+  CostLookup lookup(database);
+  std::vector<RunCosts> costs;
+  costs.reserve(runs.size());
+  for (const CorrectedRun& one : runs) {
+    const Period lasted{one.run.start_time, one.run.end_time};
+    costs.push_back(
+        {lookup.of(one), one.energy ? mean_grams_per_kwh(database, lasted) : std::nullopt});
+  }
+  return costs;
 }
 
 std::optional<RunCost> CostLookup::of(const CorrectedRun& corrected) {

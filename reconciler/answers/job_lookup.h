@@ -30,15 +30,24 @@ struct RunCost {
   std::string total;  // Such as "40 SU, 1.20 EUR". Empty unless it is billed.
 };
 
+struct RunCosts {
+  // Nothing where the site has no rate. Of a running job, it is what it would cost if it ended now.
+  std::optional<RunCost> cost;
+  // The grid's mean factor while it ran, times the PUE. Nothing unless the run has a figure for
+  // energy, and all of its time has a factor.
+  std::optional<double> grams_per_kwh;
+};
+
+// One for each of `runs`.
+std::vector<RunCosts> costs_of_runs(const Database& database,
+                                    const std::vector<CorrectedRun>& runs);
+
+// For runs that are too many to keep in memory.
 class CostLookup {
  public:
   explicit CostLookup(const Database& database);
 
-  // Nothing where the site has no rate. Of a running job, it is what it would cost if it ended now.
   std::optional<RunCost> of(const CorrectedRun& corrected);
-
-  // The grid's mean factor while it ran, times the PUE. Nothing unless all that time has one.
-  std::optional<double> grams_per_kwh(const Run& run) const;
 
  private:
   const Database& database_;

@@ -8,11 +8,11 @@
 
 #include "reconciler/model/wording.h"
 #include "reconciler/reading/sources.h"
-#include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/export_cursors.h"
 #include "reconciler/store/run_periods.h"
 #include "reconciler/store/running_jobs.h"
 #include "reconciler/store/sources.h"
+#include "reconciler/store/zone_clashes.h"
 
 namespace jobmeter {
 namespace {

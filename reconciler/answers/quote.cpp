@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/messages.h"
 #include "reconciler/answers/balances.h"
 #include "reconciler/billing/working.h"
 #include "reconciler/store/run_threads.h"
@@ -86,11 +85,6 @@ Quote quote_for(const Database& database, const Policy& policy, const JobRequest
   const std::vector<Cluster> clusters = database.clusters();
   const std::string& cluster =
       request.cluster.empty() && clusters.size() == 1 ? clusters.front().name : request.cluster;
-  if (cluster.empty() && std::ranges::any_of(policy.rates, [](const Rate& rate) {
-        return !rate.removed && !rate.cluster.empty();
-      })) {
-    warn("without --cluster, only the rates for all clusters count");
-  }
   BillableRun run = run_as_requested(request, cluster, policy);
   run.threads_per_core = request.threads_per_core
                              ? request.threads_per_core
@@ -101,6 +95,11 @@ Quote quote_for(const Database& database, const Policy& policy, const JobRequest
   PayerAccount& account = accounts.at(terms.payer);
   const bool sees_balance = sees_balance_of(database, terms.payer);
   Quote quote{.payer = terms.payer, .not_member = terms.has(kNotMember)};
+  if (cluster.empty() && std::ranges::any_of(policy.rates, [](const Rate& rate) {
+        return !rate.removed && !rate.cluster.empty();
+      })) {
+    quote.caveats.emplace_back("without --cluster, only the rates for all clusters count");
+  }
   if (sees_balance) quote.balances = account.balances();
   const Rate* rate = policy.rate(terms.rate_id);
   if (rate == nullptr) return quote;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/answers/caveats.h"
 #include "reconciler/billing/balance.h"
 #include "reconciler/billing/billable_run.h"
 #include "reconciler/store/database.h"
@@ -48,7 +49,8 @@ struct Quote {
   bool not_member = false;
   std::optional<std::int64_t> rate_id;
   std::vector<QuotedUnit> units;
-  std::vector<Balance> balances;   // The payer's, without this job.
+  std::vector<Balance> balances;  // The payer's, without this job.
+  Caveats caveats;
   bool is_balance_secret = false;  // A refusal then gives no figure of it.
 
   const Balance* balance_in(std::string_view unit) const;

@@ -33,7 +33,7 @@ void assume_full_use(BillableRun& run) {
   run.finished = true;
   run.node_s = run.memory_kib_s = std::nullopt;
   run.cput_source = Evidence::kUnknown;
-  run.suspect = run.has_other_work = false;
+  run.suspect = run.unsettled = run.has_other_work = false;
   run.exit_status = 0;
   run.outcome = Outcome::kCompleted;
   run.cput_s = run.core_s = over_time(run.core_count);

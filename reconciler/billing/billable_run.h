@@ -53,6 +53,7 @@ struct BillableRun {
   std::int64_t end_time = 0;
   bool finished = true;  // Else it is billed only under --bill-unfinished.
   bool suspect = false;
+  bool unsettled = false;
   bool has_other_work = false;  // Perhaps: see kOtherWork.
   bool exclusive = false;
   std::int64_t walltime_s = 0;
@@ -79,6 +80,7 @@ struct BillableRun {
   // Null if they are unknown. Few rates ask, so they are fetched only then.
   std::function<const RequestedResources*()> requested;
 
+  bool is_in_doubt() const { return suspect || unsettled; }  // It is held until it is accepted.
   const RecordedNode* recorded_node(std::string_view host) const;
   // Empty text if the job did not request it, and nothing if that is unknown.
   std::optional<std::string_view> requested_resource(std::string_view name) const;

@@ -80,7 +80,7 @@ ChargeStatus status_of(const BillableRun& run, const Rate* rate, bool accepted, 
   if (waived) return ChargeStatus::kWaived;
   if (rate == nullptr) return ChargeStatus::kUnpriced;
   if (!run.finished && !rate->bill_unfinished) return ChargeStatus::kUnfinished;
-  return run.suspect && !accepted ? ChargeStatus::kHeld : ChargeStatus::kBilled;
+  return run.is_in_doubt() && !accepted ? ChargeStatus::kHeld : ChargeStatus::kBilled;
 }
 
 Payers::Choice payer_for(const BillableRun& run, const Decision* acceptance, const Policy& policy) {

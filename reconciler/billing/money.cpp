@@ -172,7 +172,6 @@ std::optional<Currency> currency_named(std::string_view code) {
     letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
     if (letter < 'A' || letter > 'Z') return std::nullopt;
   }
-  if (currency.code == "SU") return currency;
   if (!is_iso_currency(currency.code)) return std::nullopt;
   if (kWithoutDecimals.find(currency.code) != std::string_view::npos) currency.decimals = 0;
   if (kWithThreeDecimals.find(currency.code) != std::string_view::npos) currency.decimals = 3;

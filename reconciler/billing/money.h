@@ -110,7 +110,7 @@ struct Currency {
   std::string format(std::int64_t minor) const { return format_fixed(minor, decimals); }
 };
 
-// An ISO 4217 code, or SU for service units.
+// Nothing unless it is an ISO 4217 code, in either case.
 std::optional<Currency> currency_named(std::string_view code);
 
 bool is_iso_currency(std::string_view code);

@@ -38,6 +38,7 @@ struct Policy {
   const Rate* rate(std::int64_t id) const;
   const UnitPrice* price(std::int64_t id) const;
   bool has_whole_node_rate() const;
+  bool charges_in(const std::string& unit) const;  // By a rate that is not removed.
 };
 
 }  // namespace jobmeter

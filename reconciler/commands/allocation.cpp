@@ -37,7 +37,7 @@ void warn_of_new_grants(const Database& database, const Policy& policy,
         twins.push_back(fmt::format("grant {}", old.id));
     }
   }
-  for (const std::string& unit : units) warn_of_unused_unit(policy, unit);
+  for (const std::string& unit : units) check_unit_is_charged(policy, unit);
   if (!strangers.empty())
     warn("no run so far is paid by " + first_few(std::vector(strangers.begin(), strangers.end())));
   if (!twins.empty())
@@ -59,7 +59,7 @@ int run_allocation_grant(const Arguments& arguments) {
     grant.overdraft = amount_option(arguments, "overdraft");
   }
   Database database = open_or_make_database(arguments);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     grant.unit = unit_option(arguments, policy.currency);
     grant.validity = validity_option(arguments, database.calendar());
@@ -107,14 +107,15 @@ int run_allocation_import(const Arguments& arguments) {
                        stored_currency(database).value_or(Currency()));
     if (arguments.has("replace")) refuse_empty_list(arguments, grants.size());
   });
-  return change_policy(database, arguments,
-                       [&] { return store_grants(database, grants, arguments.has("replace")); });
+  return run_policy_change(database, arguments, [&] {
+    return store_grants(database, grants, arguments.has("replace"));
+  });
 }
 
 int run_allocation_revoke(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const auto grants = read_grants(database);
     const auto found = std::ranges::find(grants, id, &Signed<Grant>::id);
     if (found == grants.end() || found->removed)

@@ -67,7 +67,7 @@ int write_refusals_file(const Arguments& arguments) {
     throw UsageError(path + " is another file, and would be overwritten");
   const std::int64_t now = time_option(arguments, database.calendar());
   const auto refusals =
-      refusals_on(database, read_policy(database), refusing_cluster(database, arguments), now);
+      refusals_on(database, policy_of(database), refusing_cluster(database, arguments), now);
   const std::string draft = fmt::format("{}.{}.new", path, getpid());
   std::ofstream file(draft);
   write_refusals(file, refusals, now + kFreshS);
@@ -101,12 +101,8 @@ int run_balance(const Arguments& arguments) {
   }
   if (payer && !sees_balance_of(database, *payer))
     throw NotFoundError(fmt::format("'{}' is not one of your payers", *payer));
-  std::vector<Balance> balances = balances_of(database, policy, payer, now);
-  if (balances.empty()) {
-    const char* const none = sees_everything(database) ? "there is no" : "your payers have no";
-    warn(fmt::format("{} grant that has begun by {}", payer ? *payer + " has no" : none,
-                     database.calendar().day(now)));
-  }
+  auto [balances, caveats] = balances_of(database, policy, payer, now);
+  std::ranges::for_each(caveats, warn);
   if (below) std::erase_if(balances, [&](const Balance& one) { return !one.is_below(*below); });
   write_balances(*arguments.out, format, balances, policy.currency);
   return kExitDone;
@@ -182,6 +178,7 @@ int check_job(const Arguments& arguments, JobRequest request) {
     if (is_secret) arguments.store->add_balance_of(payer);
     Quote quote = quote_for(database, policy, request);
     quote.is_balance_secret = is_secret;
+    std::ranges::for_each(quote.caveats, warn);
     const auto refusal =
         refusal_of(quote, request, policy.currency, arguments.has("require-allocation"));
     if (!refusal) return kExitDone;
@@ -204,6 +201,7 @@ int run_quote(const Arguments& arguments) {
   const Policy& policy = policy_of(database);
   request.time = time_option(arguments, database.calendar());
   const Quote quote = quote_for(database, policy, request);
+  std::ranges::for_each(quote.caveats, warn);
   if (!quote.rate_id) warn("no rate is in force for this job, so it would be unpriced");
   if (const auto refusal = refusal_of(quote, request, policy.currency, false)) warn(*refusal);
   write_quote(*arguments.out, format, quote, policy.currency);

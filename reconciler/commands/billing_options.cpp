@@ -9,15 +9,11 @@
 #include <cstdlib>
 #include <ctime>
 #include <iostream>
-#include <sstream>
 
 #include "parsers/text.h"
 #include "parsers/values.h"
-#include "reconciler/charging/moves.h"
-#include "reconciler/model/wording.h"
-#include "reconciler/store/held_back_runs.h"
+#include "reconciler/charging/currency.h"
 #include "reconciler/store/policy.h"
-#include "reconciler/store/sqlite/dry_run.h"
 
 namespace jobmeter {
 namespace {
@@ -34,27 +30,6 @@ void list_moves(std::ostream& out, const std::vector<Move>& moves, const Currenc
   out << '\n';
 }
 
-bool is_charged(const std::string& unit, const Policy& policy) {
-  return std::ranges::any_of(policy.rates, [&](const Rate& rate) {
-    return !rate.removed && rate.charges_in(unit, policy.currency);
-  });
-}
-
-bool is_standing_unit(const std::string& unit, const Policy& policy) {
-  const auto stands_in_it = [&](const auto& entry) { return !entry.removed && entry.unit == unit; };
-  return is_charged(unit, policy) || std::ranges::any_of(policy.grants, stands_in_it) ||
-         std::ranges::any_of(policy.prices, stands_in_it);
-}
-
-// Whether any price or amount is stated in the currency, which a new rate then cannot change.
-bool states_money(const Policy& policy) {
-  return is_standing_unit(policy.currency.code, policy) ||
-         !std::ranges::all_of(policy.prices, &UnitPrice::removed) ||
-         std::ranges::any_of(policy.decisions, [](const auto& entry) {
-           return entry.second.amount_minor != 0 || entry.second.kind == DecisionKind::kClose;
-         });
-}
-
 }  // namespace
 
 Signature current_signature() {
@@ -68,28 +43,14 @@ Signature current_signature() {
 
 Option dry_run_option() { return {"dry-run", "", "only show what would change"}; }
 
-int change_policy(Database& database, const Arguments& arguments,
-                  const std::function<PolicyChange()>& change) {
-  const bool dry_run = arguments.has("dry-run");
-  std::ostringstream out;
-  database.transaction([&] {
-    std::optional<DryRun> rollback;
-    if (dry_run) rollback.emplace(database);
-    const MonthTotals before = month_totals(database);
-    const PolicyChange made = change();
-    reprice(database, made.since, made.reach);
-    if (made.after_pricing) made.after_pricing();
-    std::vector<Move> moves = moves_since(database, before);
-    out << printable(made.message) << '\n';
-    for (const std::string& sentence : describe_moves(database, moves)) {
-      out << printable(sentence) << '\n';
-    }
-    std::erase_if(moves, [&](const Move& move) {
-      return made.shown_month && move.month != *made.shown_month;
-    });
-    if (dry_run) list_moves(out, moves, stored_currency(database).value_or(Currency()));
-  });
-  std::cout << out.str() << (dry_run ? "This was a dry run: nothing was changed.\n" : "");
+int run_policy_change(Database& database, const Arguments& arguments,
+                      const std::function<PolicyChange()>& change) {
+  const ChangeSummary summary = change_policy(database, arguments.has("dry-run"), change);
+  for (const std::string& sentence : summary.sentences) std::cout << printable(sentence) << '\n';
+  if (arguments.has("dry-run")) {
+    list_moves(std::cout, summary.moves, summary.currency);
+    std::cout << "This was a dry run: nothing was changed.\n";
+  }
   return kExitDone;
 }
 
@@ -109,64 +70,30 @@ Option new_zone_option() {
 }
 
 Option currency_option() {
-  return {"currency", "CODE", "USD (the default), EUR, ..., or SU for service units"};
+  return {"currency", "CODE", "an ISO 4217 code such as EUR (default: USD)"};
 }
 
 Currency currency_given(const std::string& code) {
   if (const auto currency = currency_named(code)) return *currency;
   throw UsageError(fmt::format(
-      "--currency takes an ISO 4217 code such as EUR, or SU for service units, not '{}'", code));
+      "--currency takes an ISO 4217 code such as EUR, not '{}'{}", code,
+      boost::iequals(code, "SU")
+          ? ". To charge in service units, give `rate set` --charge 'SU = cores * hours'"
+          : ""));
 }
 
 void check_currency_option(const Arguments& arguments) {
-  if (const auto code = arguments.get("currency")) currency_given(*code);
+  if (arguments.has("currency") && !Database::exists(arguments.require("db")))
+    currency_given(arguments.require("currency"));
 }
 
-bool choose_currency(Database& database, const Arguments& arguments) {
-  check_currency_option(arguments);
-  const auto wanted = currency_named(arguments.get("currency").value_or(""));
+bool apply_currency_option(Database& database, const Arguments& arguments) {
+  const auto code = arguments.get("currency");
   const auto stored = stored_currency(database);
-  if (stored && (!wanted || wanted->code == stored->code)) return false;
-  if (stored && states_money(read_policy(database))) {
-    throw std::runtime_error(
-        fmt::format("this database bills in {}, and has only one currency. If that was a slip, "
-                    "`jobmeter site set --currency {}` mends it until a month is closed",
-                    stored->code, wanted->code));
-  }
-  if (!wanted) warn(fmt::format("prices are in {}, as --currency is not given", Currency().code));
-  store_currency(database, wanted.value_or(Currency()));
+  if (stored && boost::iequals(code.value_or(stored->code), stored->code)) return false;
+  if (!code) warn(fmt::format("prices are in {}, as --currency is not given", Currency().code));
+  choose_currency(database, code ? currency_given(*code) : Currency());
   return stored.has_value();
-}
-
-void correct_currency(Database& database, const Currency& wanted) {
-  const Policy policy = read_policy(database);
-  const Currency& old = policy.currency;
-  if (old.code != wanted.code) {
-    if (const std::string last_closed = closed_through(database); !last_closed.empty()) {
-      throw std::runtime_error(
-          fmt::format("the invoices up to {} were closed in {}, so the currency cannot change",
-                      last_closed, old.code));
-    }
-    if (is_standing_unit(wanted.code, policy)) {
-      throw std::runtime_error(fmt::format(
-          "{} is a unit of a rate, a grant or a price, so it cannot be the currency too",
-          wanted.code));
-    }
-    for (const auto& [id, decision] : policy.decisions) {
-      const std::string amount = old.format(decision.amount_minor);
-      const auto minor = parse_fixed(amount, wanted.decimals);
-      if (!minor && !decision.revoked) {
-        throw std::runtime_error(
-            fmt::format("decision {} is for {}, which is no sum in {}; revoke it first", id, amount,
-                        wanted.code));
-      }
-      restate_decision(
-          database, id,
-          rounded(cost_of_minor(decision.amount_minor, old.decimals), wanted.decimals));
-    }
-    rename_unit(database, old.code, wanted.code);
-  }
-  store_currency(database, wanted);
 }
 
 Price price_option(const Arguments& arguments, std::string_view name) {
@@ -203,8 +130,8 @@ std::int64_t time_option(const Arguments& arguments, const Calendar& calendar) {
       fmt::format("--at takes a date or epoch seconds, from 1970 to 2099, not '{}'", *text));
 }
 
-void warn_of_unused_unit(const Policy& policy, const std::string& unit) {
-  if (unit == policy.currency.code || is_charged(unit, policy)) return;
+void check_unit_is_charged(const Policy& policy, const std::string& unit) {
+  if (unit == policy.currency.code || policy.charges_in(unit)) return;
   for (const Rate& rate : policy.rates) {
     for (const RateCharge& part : rate.charges) {
       const std::string& charged = part.unit(policy.currency);
@@ -245,14 +172,6 @@ std::int64_t id_operand(const std::string& text) {
 std::string reason_option(const Arguments& arguments) {
   return valid_utf8(arguments.has("dry-run") ? arguments.get("reason").value_or("")
                                              : arguments.require("reason"));
-}
-
-void warn_of_held_back_changes(const Database& database) {
-  const std::vector<std::string> months = held_back_months(database);
-  if (months.empty()) return;
-  warn(fmt::format(
-      "an upgrade's changes to {} are held back; `jobmeter accept --upgrade --dry-run` shows them",
-      first_few(months)));
 }
 
 }  // namespace jobmeter

@@ -88,7 +88,7 @@ int run_close(const Arguments& arguments) {
 int run_reopen(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
   const std::string month = month_option(arguments, database.calendar());
-  return change_policy(database, arguments, [&] { return reopen(database, month, arguments); });
+  return run_policy_change(database, arguments, [&] { return reopen(database, month, arguments); });
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include "parsers/values.h"
 #include "reconciler/commands/billing_options.h"
-#include "reconciler/commands/cluster_choice.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/loading/cluster_choice.h"
 #include "reconciler/loading/derive.h"
 #include "reconciler/loading/ingest.h"
 #include "reconciler/model/threads.h"
@@ -74,7 +74,7 @@ int run_cluster_rename(const Arguments& arguments) {
   if (std::ranges::count(database.clusters(), name, &Cluster::name) > 0) {
     throw std::runtime_error(fmt::format("there is a cluster '{}' already", name));
   }
-  return change_policy(database, arguments, [&] {
+  return run_policy_change(database, arguments, [&] {
     rename_cluster(database, before, name);
     rename_cluster_in_billing(database, before.name, name);
     note_setting_change(database, before.id, "name", before.name, name, current_signature());
@@ -104,7 +104,7 @@ int run_cluster_set(const Arguments& arguments) {
   }
   Database database = open_database(arguments, Database::Access::kWrite);
   Cluster cluster = cluster_named(database, arguments.operands[0]);
-  return change_policy(database, arguments, [&] {
+  return run_policy_change(database, arguments, [&] {
     if (trust_log) {
       note_setting_change(database, cluster.id, "trust_log", yes_or_no(cluster.trust_log),
                           *trust_log, current_signature());

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "parsers/text.h"
+#include "reconciler/answers/caveats.h"
 #include "reconciler/charging/settlements.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/close.h"
@@ -52,14 +53,14 @@ void list_runs(const std::vector<ChosenRun>& runs, const Arguments& arguments,
 
 int list_held_runs(const Arguments& arguments) {
   const Database database = open_database(arguments, Database::Access::kRead);
-  warn_of_held_back_changes(database);
+  std::ranges::for_each(caveats_on_upgrade(database), warn);
   std::vector<Column> columns = chosen_run_columns();
   columns.insert(columns.end(), {"why", "doubtful_cpu_hours"});
   Listing listing(std::cout, arguments.format(), columns);
   for (const ChosenRun& run : held_runs(database)) {
     std::vector<Cell> row = chosen_run_cells(run, database.calendar());
     const std::int64_t doubtful_s = run.charge.quantities.unbilled_estimate_s;
-    row.insert(row.end(), {text_cell(why_held(database, run)),
+    row.insert(row.end(), {text_cell(why_held(run)),
                            run.charge.terms.has(kCpuAwaitsAcceptance)
                                ? Cell::number(format_quantity(kCpuHour, doubtful_s, 3))
                                : Cell()});
@@ -97,7 +98,7 @@ int accept_upgrade(const Arguments& arguments) {
   Decision decision = new_decision(DecisionKind::kAcceptUpgrade, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
   if (arguments.has("month")) decision.month = month_option(arguments, database.calendar());
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     std::vector<std::string> months = held_back_months(database);
     std::erase_if(months, [&](const std::string& month) {
       return month != arguments.get("month").value_or(month);
@@ -118,10 +119,10 @@ int run_accept(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("name a job, or give --list");
   const Decision decision = new_decision(DecisionKind::kAccept, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&] {
+  return run_policy_change(database, arguments, [&] {
     const std::vector<ChosenRun> runs = named_runs(database, arguments);
     for (const ChosenRun& run : runs) {
-      if (run.suspect || run.charge.terms.has(kMayBeTooHigh)) continue;
+      if (run.suspect || run.unsettled || run.charge.terms.has(kMayBeTooHigh)) continue;
       throw std::runtime_error(
           run.decided.run_key +
           " is not suspect, unsettled or flagged other_work, so there is nothing to accept");
@@ -191,7 +192,7 @@ int run_waive(const Arguments& arguments) {
   Decision decision = new_decision(DecisionKind::kWaive, arguments);
   decision.percent = percent;
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&] {
+  return run_policy_change(database, arguments, [&] {
     if (arguments.has("adjustment")) {
       decision.kind = DecisionKind::kWaiveAdjustment;
       decision.month = month_option(arguments, database.calendar(), "adjustment");
@@ -223,7 +224,7 @@ int decide_on_amount(const Arguments& arguments, Decision decision, std::string_
   arguments.require("payer");
   const std::string amount = arguments.require("amount");
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const auto currency = stored_currency(database);
     if (!currency) throw std::runtime_error("set a rate first, which fixes the currency");
     decision.amount_minor = parse_fixed(amount, currency->decimals).value_or(0);
@@ -264,7 +265,7 @@ int run_reassign(const Arguments& arguments) {
   arguments.require("payer");
   const Decision decision = new_decision(DecisionKind::kReassign, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&] {
+  return run_policy_change(database, arguments, [&] {
     if (!has_invoice_to(database, decision.payer))
       warn(fmt::format("'{}' has had no invoice so far", decision.payer));
     return decide_on(database, decision, named_runs(database, arguments));
@@ -275,7 +276,7 @@ int run_revoke(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   const std::string reason = reason_option(arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     const auto found = policy.decisions.find(id);
     if (found == policy.decisions.end() || found->second.revoked) {

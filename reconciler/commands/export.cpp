@@ -23,7 +23,10 @@ int run_export(const Arguments& arguments) {
   }
   if (has_pending_prices(database))
     warn("a reconcile is under way or was interrupted, so its runs may lack their charges");
-  write_postgresql_script(std::cout, database, *site, month);
+  const ExportedRows rows = [&](const ExportedView& view, const auto& visit) {
+    for_each_exported_row(database, view, month, visit);
+  };
+  write_postgresql_script(std::cout, rows, *site, month);
   return kExitDone;
 }
 

@@ -64,8 +64,8 @@ PolicyChange forget_named_files(Database& database, const Arguments& arguments) 
 int forget(const Arguments& arguments) {
   arguments.require("file");
   Database database = open_database(arguments, Database::Access::kWrite);
-  const int status =
-      change_policy(database, arguments, [&] { return forget_named_files(database, arguments); });
+  const int status = run_policy_change(database, arguments,
+                                       [&] { return forget_named_files(database, arguments); });
   for (const std::string& given : arguments.all("file")) {
     if (fs::is_regular_file(given))
       warn(given + " is still there, and a reconcile that finds it will read it again");

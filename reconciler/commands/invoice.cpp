@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "reconciler/answers/invoices.h"
-#include "reconciler/answers/missing_input.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
@@ -12,29 +12,10 @@
 #include "reconciler/output/statement_page.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
-#include "reconciler/store/priced_days.h"
 #include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 namespace {
-
-void warn_of_gaps(const Database& database, const Policy& policy, const MonthInvoices& month) {
-  const Calendar& calendar = database.calendar();
-  if (policy.rates.empty()) warn("no rate is set; `jobmeter rate set` sets one");
-  if (!month.closed) {
-    if (has_pending_prices(database))
-      warn("a reconcile is under way or was interrupted, so its runs may be missing here");
-    for (const std::string& warning :
-         unread_file_warnings(database, month_period(calendar, month.month)))
-      warn(warning);
-    warn_of_held_back_changes(database);
-  }
-  if (month.payer && month.invoices.empty()) {
-    throw NotFoundError(
-        fmt::format("there is no invoice for '{}' in {}; --summary lists the payers", *month.payer,
-                    month.month));
-  }
-}
 
 void warn_of_no_invoice(const Database& database, const MonthInvoices& month) {
   const Calendar& calendar = database.calendar();
@@ -62,14 +43,20 @@ int run_invoice(const Arguments& arguments) {
   // A row for each of many payers is written as its invoice is read.
   const bool streamed = (summary || cost_centres) && !arguments.has("payer");
   const MonthInvoices month = streamed
-                                  ? MonthInvoices{name, std::nullopt, closing_of(name, policy)}
+                                  ? month_without_invoices(database, policy, name)
                                   : invoices_of(database, policy, name, arguments.get("payer"));
-  warn_of_gaps(database, policy, month);
+  std::ranges::for_each(month.caveats, warn);
+  if (month.payer && month.invoices.empty()) {
+    throw NotFoundError(
+        fmt::format("there is no invoice for '{}' in {}; --summary lists the payers", *month.payer,
+                    month.month));
+  }
+
   const InvoiceSetting setting{policy, database.calendar(), month.month, month.closed,
                                arguments.has("detail")};
   bool any = !month.invoices.empty();
   const Invoices for_each = [&](const auto& visit) {
-    for_each_invoice(database, policy, name, month.payer, [&](const Invoice& invoice) {
+    for_each_stored_invoice(database, name, month.payer, [&](const Invoice& invoice) {
       any = true;
       visit(invoice);
     });
@@ -92,15 +79,15 @@ int run_statement(const Arguments& arguments) {
   const Calendar& calendar = database.calendar();
   const auto period = chosen_period(arguments, calendar);
   const std::vector<std::string> months = invoiced_months(database);
-  if (months.empty())
+  const Policy& policy = policy_of(database);
+  if (months.empty() || (policy.rates.empty() && policy.decisions.empty()))
     throw std::runtime_error("there is no invoice yet; `jobmeter rate set` starts billing");
   const bool one_month = arguments.has("month");
-  const Policy policy = read_policy(database);
   const Statement statement = statement_of(
       database, policy, arguments.get("payer"),
       one_month || arguments.has("from") ? calendar.month(period->begin) : months.front(),
       one_month || arguments.has("to") ? calendar.month(period->end - 1) : months.back());
-  if (statement.invoices.empty()) warn("no invoice matches");
+  std::ranges::for_each(statement.caveats, warn);
   write_statement(std::cout, format, statement, policy);
   return kExitDone;
 }

@@ -100,8 +100,9 @@ int show_job(const Arguments& arguments) {
   }
   const std::vector<CorrectedRun> runs =
       look_up_job(database, arguments.schedulers, id, arguments.get("cluster"), now);
-  CostLookup costs(database);
-  const JobPage page = is_array ? array_page(runs) : job_page(runs, database.calendar(), costs);
+  const JobPage page = is_array
+                           ? array_page(runs)
+                           : job_page(runs, database.calendar(), costs_of_runs(database, runs));
   format == "html" ? print_job_html(*arguments.out, page, "Job " + id)
                    : print_job_text(*arguments.out, page);
   return kExitDone;

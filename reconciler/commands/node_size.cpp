@@ -36,7 +36,7 @@ int run_node_size_import(const Arguments& arguments) {
                refuse_empty_list(arguments, sizes.size());
              });
   warn_of_likely_ranges(sizes);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     replace_imported_node_sizes(database, sizes);
     mark_price_days_with(database, kWholeNode);
     const bool by_class = std::ranges::any_of(read_policy(database).rates, &Rate::uses_node_class);

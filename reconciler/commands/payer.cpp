@@ -127,7 +127,8 @@ int run_payer_set(const Arguments& arguments) {
   }
   if (rules.empty())
     throw UsageError("give a user, group, account or member, or a detail such as --class");
-  return change_policy(database, arguments, [&] { return store_rules(database, rules, false); });
+  return run_policy_change(database, arguments,
+                           [&] { return store_rules(database, rules, false); });
 }
 
 int run_payer_import(const Arguments& arguments) {
@@ -138,14 +139,14 @@ int run_payer_import(const Arguments& arguments) {
                rules = payer_rules_in(sheet, database.calendar(), style);
                if (arguments.has("replace")) refuse_empty_list(arguments, rules.size());
              });
-  return change_policy(database, arguments,
-                       [&] { return store_rules(database, rules, arguments.has("replace")); });
+  return run_policy_change(database, arguments,
+                           [&] { return store_rules(database, rules, arguments.has("replace")); });
 }
 
 int run_payer_remove(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const auto rules = read_payer_rules(database);
     const auto found = std::ranges::find(rules, id, &Signed<PayerRule>::id);
     if (found == rules.end() || found->removed) {

@@ -37,7 +37,7 @@ PolicyChange store_price(Database& database, UnitPrice price, const Policy& poli
   }
   if (replaced != nullptr && replaced->price == price.price)
     return {fmt::format("Nothing changed: that is {}.", describe(*replaced))};
-  warn_of_unused_unit(policy, price.unit);
+  check_unit_is_charged(policy, price.unit);
   const auto rules = read_payer_rules(database);
   const bool class_known = std::ranges::any_of(rules, [&](const Signed<PayerRule>& rule) {
     return !rule.removed && rule.value.kind == RuleKind::kClass &&
@@ -61,8 +61,8 @@ int run_price_set(const Arguments& arguments) {
                   .price = price_option(arguments, "price")};
   check_currency_option(arguments);
   Database database = open_or_make_database(arguments);
-  return change_policy(database, arguments, [&] {
-    const bool new_currency = choose_currency(database, arguments);
+  return run_policy_change(database, arguments, [&] {
+    const bool new_currency = apply_currency_option(database, arguments);
     const Policy policy = read_policy(database);
     price.unit = unit_option(arguments, policy.currency);
     if (price.unit == policy.currency.code)
@@ -76,7 +76,7 @@ int run_price_set(const Arguments& arguments) {
 int run_price_remove(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     const UnitPrice* price = policy.price(id);
     if (price == nullptr || price->removed)

@@ -171,8 +171,8 @@ int run_rate_set(const Arguments& arguments) {
   if (arguments.has("month") && !arguments.has("dry-run"))
     throw UsageError("--month goes only with --dry-run; a rate begins with --from");
   Database database = open_or_make_database(arguments);
-  return change_policy(database, arguments, [&] {
-    const bool new_currency = choose_currency(database, arguments);
+  return run_policy_change(database, arguments, [&] {
+    const bool new_currency = apply_currency_option(database, arguments);
     Rate rate = rate_option(arguments, stored_currency(database));
     rate.validity = validity_option(arguments, database.calendar());
     PolicyChange change = store_rate(database, arguments.schedulers, rate);
@@ -185,7 +185,7 @@ int run_rate_set(const Arguments& arguments) {
 int run_rate_remove(const Arguments& arguments) {
   const std::int64_t id = id_operand(arguments.operands.front());
   Database database = open_database(arguments, Database::Access::kWrite);
-  return change_policy(database, arguments, [&]() -> PolicyChange {
+  return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
     const Rate* rate = policy.rate(id);
     if (rate == nullptr || rate->removed) {

@@ -10,7 +10,7 @@
 #include "reconciler/charging/prices.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
-#include "reconciler/commands/target_reader.h"
+#include "reconciler/commands/reconcile_targets.h"
 #include "reconciler/loading/derive.h"
 #include "reconciler/output/reconcile_summary.h"
 #include "reconciler/reading/scratch_folder.h"
@@ -41,6 +41,21 @@ void warn_of_another_zone(const std::vector<ClockReading>& readings, const Calen
   }
 }
 
+ReadOptions read_options(const Arguments& arguments, const Calendar& calendar) {
+  ReadOptions options{
+      .schedulers = arguments.schedulers,
+      .named_scheduler = arguments.has("scheduler") ? &arguments.scheduler() : nullptr,
+      .field_list = arguments.get("sacct-format").value_or(""),
+      .rescan = arguments.has("rescan")};
+  if (const auto since = arguments.get("since")) {
+    const auto period = calendar.period(*since);
+    if (!period || period->begin > std::time(nullptr))
+      throw UsageError(fmt::format("--since takes a past date, as YYYY-MM-DD, not '{}'", *since));
+    options.since = period->begin;
+  }
+  return options;
+}
+
 int reconcile(const Arguments& given) {
   const Format format = given.format();
   const bool is_new = !Database::exists(given.require("db"));
@@ -67,7 +82,7 @@ int reconcile(const Arguments& given) {
   if (dry_run) rollback.emplace(database);
   const MonthTotals totals_before = dry_run ? month_totals(database) : MonthTotals();
   const std::int64_t runs_before = count_runs(database);
-  read_targets(database, targets, arguments, read);
+  read_targets(database, targets, read_options(arguments, database.calendar()), read);
   bring_up_to_date(database, arguments.schedulers);
   if (given.config.keys.contains("listen") || given.config.keys.contains("proxy-socket"))
     prepare_for_service(database);

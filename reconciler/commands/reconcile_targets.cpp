@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconciler/commands/cluster_choice.h"
+#include "reconciler/loading/cluster_choice.h"
 
 namespace jobmeter {
 namespace {

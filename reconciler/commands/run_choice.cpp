@@ -9,7 +9,6 @@
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/model/hosts.h"
-#include "reconciler/store/listed_runs.h"
 #include "reconciler/store/policy.h"
 
 namespace jobmeter {
@@ -22,6 +21,7 @@ ChosenRun chosen(const BillableRun& run, const Policy& policy) {
           .user = std::string(run.user),
           .end_time = run.end_time,
           .suspect = run.suspect,
+          .unsettled = run.unsettled,
           .charge = charge_for(run, policy)};
 }
 
@@ -109,11 +109,12 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
 
   std::vector<ChosenRun> runs;
   if (!arguments.has("slowed")) {
-    for_each_reported_run(database, *period, false, policy, "", [&](const BillableRun& run) {
-      if (in_chosen_cluster(run, arguments) && was_on(run, hosts)) {
-        runs.push_back(chosen(run, policy));
-      }
-    });
+    for_each_run_during(database, *period, policy.has_whole_node_rate(),
+                        [&](const BillableRun& run) {
+                          if (in_chosen_cluster(run, arguments) && was_on(run, hosts)) {
+                            runs.push_back(chosen(run, policy));
+                          }
+                        });
     return runs;
   }
   for (const SlowedRun& slowed :
@@ -138,17 +139,10 @@ std::vector<ChosenRun> held_runs(const Database& database) {
   return runs;
 }
 
-std::string why_held(const Database& database, const ChosenRun& run) {
+std::string why_held(const ChosenRun& run) {
   std::vector<const char*> flags;
-  if (run.suspect) {
-    const DecidedRun& decided = run.decided;
-    find_job(database, std::string(job_id_in(decided.run_key)), decided.cluster,
-             [&](CorrectedRun& found) {
-               if (found.run_key != decided.run_key) return;
-               if (((found.run.flags | found.flags) & kSuspect) != 0) flags.push_back("suspect");
-               if ((found.run.flags & kUnsettled) != 0) flags.push_back("unsettled");
-             });
-  }
+  if (run.suspect) flags.push_back("suspect");
+  if (run.unsettled) flags.push_back("unsettled");
   if (run.charge.terms.awaits_acceptance()) flags.push_back("other_work");
   return fmt::to_string(fmt::join(flags, ","));
 }

@@ -17,6 +17,7 @@ struct ChosenRun {
   std::string user;
   std::int64_t end_time = 0;
   bool suspect = false;
+  bool unsettled = false;
   Charge charge;
 };
 
@@ -30,6 +31,6 @@ std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& 
 std::vector<ChosenRun> held_runs(const Database& database);
 
 // Which of the flags suspect, unsettled and other_work hold such a run, with commas between.
-std::string why_held(const Database& database, const ChosenRun& run);
+std::string why_held(const ChosenRun& run);
 
 }  // namespace jobmeter

@@ -8,6 +8,7 @@
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/billing/payer_details.h"
+#include "reconciler/charging/currency.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/imports/sheet_dates.h"
@@ -125,7 +126,7 @@ int set_site(const Arguments& arguments) {
   Database database =
       open_up_to_date(path, access, arguments.schedulers,
                       Database::exists(path) ? std::nullopt : arguments.get("timezone"));
-  return change_policy(database, arguments, [&] {
+  return run_policy_change(database, arguments, [&] {
     std::vector<std::string> sentences;
     std::optional<std::int64_t> since;
     for (const SiteSetting& setting : settings) {

@@ -11,9 +11,9 @@
 #include "reconciler/loading/progress.h"
 #include "reconciler/loading/run_writer.h"
 #include "reconciler/schedulers/scheduler.h"
-#include "reconciler/store/doubtful_runs.h"
 #include "reconciler/store/events.h"
 #include "reconciler/store/node_records.h"
+#include "reconciler/store/zone_clashes.h"
 
 namespace jobmeter {
 namespace {

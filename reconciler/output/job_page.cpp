@@ -32,9 +32,8 @@ void add_job_heading(const CorrectedRun& corrected, PageSection& section) {
   if (!run.qos.empty()) owner += ", QOS " + run.qos;
 }
 
-void add_co2e(const CorrectedRun& corrected, const CostLookup& costs, PageSection& section) {
-  const auto factor = corrected.energy ? costs.grams_per_kwh(corrected.run) : std::nullopt;
-  if (!factor) return;
+void add_co2e(const CorrectedRun& corrected, std::optional<double> factor, PageSection& section) {
+  if (!factor || !corrected.energy) return;
   const double grams = corrected.energy->joules / kJoulesPerKwh * *factor;
   const std::string amount = grams >= 999.5 ? fmt::format("{:.1f} kg", grams / 1000)
                              : grams < 0.01 ? "under 0.01 g"
@@ -61,7 +60,7 @@ void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
     section.details.push_back({"", "the energy is not billed, until the run is accepted"});
 }
 
-PageSection section_of(const CorrectedRun& corrected, CostLookup& costs) {
+PageSection section_of(const CorrectedRun& corrected, const RunCosts& costs) {
   const Run& run = corrected.run;
   PageSection section{.summary = summarise(corrected),
                       .advice = advise(corrected),
@@ -74,8 +73,8 @@ PageSection section_of(const CorrectedRun& corrected, CostLookup& costs) {
                         (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
                             describe_source(corrected)}};
   }
-  add_co2e(corrected, costs, section);
-  if (const auto cost = costs.of(corrected)) add_cost(*cost, corrected.is_running, section);
+  add_co2e(corrected, costs.grams_per_kwh, section);
+  if (costs.cost) add_cost(*costs.cost, corrected.is_running, section);
   section.details.push_back(
       {kSourceLabel, fmt::format("{}:{}", corrected.file, run.location.line)});
   section.notes = hardware_notes(corrected);
@@ -120,13 +119,14 @@ std::vector<std::string> hardware_notes(const CorrectedRun& corrected) {
 }
 
 JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,
-                 CostLookup& costs) {
+                 const std::vector<RunCosts>& costs) {
   JobPage page;
   for (auto first = runs.begin(); first != runs.end();) {
     auto last = std::adjacent_find(first, runs.end(), is_another_job);
     if (last != runs.end()) ++last;
     for (auto each = first; each != last; ++each) {
-      PageSection& section = page.emplace_back(section_of(*each, costs));
+      PageSection& section = page.emplace_back(
+          section_of(*each, costs.at(static_cast<std::size_t>(each - runs.begin()))));
       if (each == first) add_job_heading(*each, section);
       section.heading =
           fmt::format("Run {} of {}: {} to {}, {}", each - first + 1, last - first,

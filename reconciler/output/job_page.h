@@ -15,7 +15,7 @@ namespace jobmeter {
 inline constexpr const char* kSourceLabel = "Read from";
 
 JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,
-                 CostLookup& costs);
+                 const std::vector<RunCosts>& costs);
 
 // In a few words, such as "exit status 0".
 std::string describe_ending(const CorrectedRun& corrected);

@@ -10,7 +10,6 @@
 
 #include "parsers/text.h"
 #include "reconciler/model/digest.h"
-#include "reconciler/store/exported_views.h"
 
 namespace jobmeter {
 namespace {
@@ -120,14 +119,13 @@ void write_tables(std::ostream& out, const std::vector<ExportedView>& views) {
   out << "END IF; END $$;\n";
 }
 
-void write_copy(std::ostream& out, const Database& database, const ExportedView& view,
-                const std::string& table, const std::string& site,
-                const std::optional<std::string>& month) {
+void write_copy(std::ostream& out, const ExportedRows& rows, const ExportedView& view,
+                const std::string& table, const std::string& site) {
   out << "COPY " << table << " (site";
   for (const ExportedColumn& column : view.columns) out << ", \"" << column.name << '"';
   out << ") FROM stdin;\n";
   std::string line;
-  for_each_exported_row(database, view, month, [&](const std::vector<ExportedValue>& row) {
+  rows(view, [&](const std::vector<ExportedValue>& row) {
     line.clear();
     append_copy_text(line, site);
     for (std::size_t i = 0; i < row.size(); ++i)
@@ -138,18 +136,17 @@ void write_copy(std::ostream& out, const Database& database, const ExportedView&
 }
 
 // A run whose end was corrected, or a new time zone, may have left it in another month.
-void write_removal_of_moved_runs(std::ostream& out, const Database& database,
-                                 const std::string& site, const std::string& month) {
+void write_removal_of_moved_runs(std::ostream& out, const ExportedRows& rows,
+                                 const std::string& site) {
   out << "CREATE TEMPORARY TABLE coming (site text, run_key text, month text) ON COMMIT DROP;\n";
-  write_copy(out, database, {"runs", {{"run_key", ValueType::kName}, {"month"}}}, "coming", site,
-             month);
+  write_copy(out, rows, {"runs", {{"run_key", ValueType::kName}, {"month"}}}, "coming", site);
   out << "ANALYZE coming;\n"
          "DELETE FROM runs WHERE (site, run_key) IN (SELECT site, run_key FROM coming);\n";
 }
 
 }  // namespace
 
-void write_postgresql_script(std::ostream& out, const Database& database, const std::string& site,
+void write_postgresql_script(std::ostream& out, const ExportedRows& rows, const std::string& site,
                              const std::optional<std::string>& month) {
   const std::vector<ExportedView> views = exported_views();
   out << kScriptStart;
@@ -159,8 +156,8 @@ void write_postgresql_script(std::ostream& out, const Database& database, const 
     out << fmt::format("DELETE FROM {} WHERE site = {}{};\n", view.name, sql_literal(site),
                        month && view.has_month() ? " AND month = " + sql_literal(*month) : "");
   }
-  if (month) write_removal_of_moved_runs(out, database, site, *month);
-  for (const ExportedView& view : views) write_copy(out, database, view, view.name, site, month);
+  if (month) write_removal_of_moved_runs(out, rows, site);
+  for (const ExportedView& view : views) write_copy(out, rows, view, view.name, site);
   out << "COMMIT;\n";
 }
 

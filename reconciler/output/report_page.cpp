@@ -6,13 +6,10 @@
 #include <array>
 #include <utility>
 
-#include "reconciler/answers/report_periods.h"
-#include "reconciler/answers/slow_nodes.h"
 #include "reconciler/billing/dates.h"
 #include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
-#include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 namespace {
@@ -188,109 +185,39 @@ Html energy_chart(const Timeline& timeline, const Usage& total) {
          standing_bars({{"Measured", "measured"}, {"Logged", "logged"}}, bars, 3);
 }
 
-class ReportPage {
- public:
-  ReportPage(GroupBy by, const ReportWindow& window, const Calendar& calendar,
-             Utilisation utilisation);
-
-  void add(const ReportedRun& run);
-
-  // `before` is of the previous period. It and `slow_nodes` may be null.
-  UsageReport finish(const std::string& selection, const ReportChoice& choice,
-                     const SlowNodeReport* slow_nodes, const ReportPage* before) const;
-
- private:
-  struct Headline {
-    std::string name;
-    std::string value;
-    std::string remark;
-    bool is_known = true;
-  };
-
-  std::vector<Headline> headlines(const Currency& currency) const;
-  Html figures(const Currency& currency, const ReportPage* before) const;
-  Html charts(bool of_all_users, const SlowNodeReport* slow_nodes, const ReportPage* before) const;
-  std::vector<std::pair<std::string, Usage>> timeline() const;
-
-  ReportWindow window_;
-  const Calendar& calendar_;
-  UsageTable chosen_;
-  UsageTable days_;
-  UsageTable months_;
-  UsageTable users_;
-  UsageTable diagnoses_;
-  UsageTable outcomes_;
-  UsageTable parents_;
-  bool has_parents_ = false;
-  Utilisation utilisation_;
-  Waits waits_;
-  WasteFinder waste_;
-  // Core hours by tenth of efficiency, and by whether CPU time is measured, logged or estimated.
-  std::array<std::array<double, 3>, 10> efficiencies_{};
-};
-
-ReportPage::ReportPage(GroupBy by, const ReportWindow& window, const Calendar& calendar,
-                       Utilisation utilisation)
-    : window_(window),
-      calendar_(calendar),
-      chosen_(by, window, calendar),
-      days_(GroupBy::kDay, window, calendar),
-      months_(GroupBy::kMonth, window, calendar),
-      users_(GroupBy::kUser, window, calendar),
-      diagnoses_(GroupBy::kDiagnosis, window, calendar),
-      outcomes_(GroupBy::kOutcome, window, calendar),
-      parents_(GroupBy::kParent, window, calendar),
-      utilisation_(std::move(utilisation)),
-      waste_(kWastefulBelowPercent, kMostBars) {}
-
-void ReportPage::add(const ReportedRun& run) {
-  for (UsageTable* table :
-       {&chosen_, &days_, &months_, &users_, &diagnoses_, &outcomes_, &parents_})
-    table->add(run);
-  has_parents_ = has_parents_ || run.parent_payer != run.payer;
-  utilisation_.add(run);
-  const Portion portion = portion_in(window_, run);
-  if (portion.ends) {
-    waste_.add(run);
-    waits_.add(run);
-  }
-  if (!run.cput_s || !run.core_s || *run.core_s <= 0) return;
-  const auto core_s = static_cast<double>(*run.core_s);
-  const auto usable_s = static_cast<double>(std::max<std::int64_t>(run.usable_s(*run.core_s), 1));
-  const double tenth = std::clamp(10 * static_cast<double>(*run.cput_s) / usable_s, 0.0, 9.0);
-  const std::size_t source = run.cput_source == Evidence::kEstimated ? 2
-                             : run.cput_source == Evidence::kLogged  ? 1
-                                                                     : 0;
-  efficiencies_.at(static_cast<std::size_t>(tenth))[source] +=
-      core_s * portion.share / kSecondsPerHour;
-}
-
 // Every day from the first with usage to the last, or every month if those are many.
-Timeline ReportPage::timeline() const {
+Timeline timeline_of_sums(const ReportSums& sums, const Calendar& calendar) {
   const auto period_of = [&](const std::string& date) {
-    return calendar_.period(date).value_or(kAllTime);
+    return calendar.period(date).value_or(kAllTime);
   };
-  const std::int64_t begin = period_of(days_.rows().begin()->first).begin;
-  const std::int64_t last = period_of(days_.rows().rbegin()->first).begin;
+  const std::int64_t begin = period_of(sums.days.rows().begin()->first).begin;
+  const std::int64_t last = period_of(sums.days.rows().rbegin()->first).begin;
   const bool by_day = last < begin + kMostDaysCharted * kDayS;
-  const UsageTable::Rows& rows = (by_day ? days_ : months_).rows();
+  const UsageTable::Rows& rows = (by_day ? sums.days : sums.months).rows();
   // A wrong clock may have put one run centuries from the rest.
   if (last > begin + kMostYearsCharted * 366 * kDayS) return {rows.begin(), rows.end()};
   Timeline timeline;
   for (std::int64_t time = begin; time <= last; time = period_of(timeline.back().first).end) {
-    const std::string date = by_day ? calendar_.day(time) : calendar_.month(time);
+    const std::string date = by_day ? calendar.day(time) : calendar.month(time);
     timeline.emplace_back(date, rows.contains(date) ? rows.at(date) : Usage());
   }
   return timeline;
 }
 
-std::vector<ReportPage::Headline> ReportPage::headlines(const Currency& currency) const {
-  const Usage& total = users_.total();
+struct Headline {
+  std::string name;
+  std::string value;
+  std::string remark;
+  bool is_known = true;
+};
+
+std::vector<Headline> headlines(const ReportSums& sums, const Currency& currency) {
+  const Usage& total = sums.users.total();
   const auto units = [](std::optional<double> count, double per_unit) {
     return count ? compact_number(*count / per_unit) : "–";
   };
-  const WaitRow waits = waits_.total();
-  const std::optional<double> occupied = utilisation_.total().share_occupied();
+  const WaitRow waits = sums.waits.total();
+  const std::optional<double> occupied = sums.utilisation.total().share_occupied();
   return {{"Runs", with_thousands(std::to_string(total.runs)),
            fmt::format("{} h mean wait", units(total.mean_wait_s(), kSecondsPerHour))},
           {"Core hours", units(total.core_s.value, kSecondsPerHour),
@@ -311,62 +238,46 @@ std::vector<ReportPage::Headline> ReportPage::headlines(const Currency& currency
            currency.code, total.cost.has_value()}};
 }
 
-Html ReportPage::figures(const Currency& currency, const ReportPage* before) const {
-  const std::vector<Headline> now = headlines(currency);
-  const std::vector<Headline> earlier = before != nullptr ? before->headlines(currency) : now;
+Html headline_figures(const UsageReport& report) {
+  const std::optional<ReportSums>& before = report.before;
+  const std::vector<Headline> now = headlines(report.sums, report.unit);
+  const std::vector<Headline> earlier = before ? headlines(*before, report.unit) : now;
   Html all;
   for (std::size_t i = 0; i < now.size(); ++i) {
     if (!now[i].is_known) continue;
     all += html("<div><dt>{}</dt><dd>{}{}<small>{}</small></dd></div>\n", now[i].name, now[i].value,
-                before != nullptr ? html("<small>({})</small>", earlier[i].value) : Html(),
-                now[i].remark);
+                before ? html("<small>({})</small>", earlier[i].value) : Html(), now[i].remark);
   }
   return html("<dl class=\"figures\">\n{}</dl>\n", all);
 }
 
-Html ReportPage::charts(bool of_all_users, const SlowNodeReport* slow_nodes,
-                        const ReportPage* before) const {
-  const Timeline over_time = timeline();
-  const auto earlier = [&](auto part) { return before != nullptr ? &(before->*part) : nullptr; };
+Html all_charts(const UsageReport& report) {
+  const ReportSums& sums = report.sums;
+  const Timeline over_time = timeline_of_sums(sums, report.calendar);
+  const auto earlier = [&](auto part) { return report.before ? &(*report.before.*part) : nullptr; };
   Html all =
-      html_section("usage", "Usage over time", usage_chart(over_time, window_.at_end), "wide");
-  if (of_all_users)
-    all += html_section("utilisation", "Utilisation", utilisation_chart(utilisation_), "wide");
-  if (of_all_users || users_.rows().size() > 1)
-    all +=
-        html_section("users", "Largest users", largest_chart(users_, earlier(&ReportPage::users_)));
-  all += html_section("parents", has_parents_ ? "Largest parent payers" : "Largest payers",
-                      largest_chart(parents_, earlier(&ReportPage::parents_)));
+      html_section("usage", "Usage over time", usage_chart(over_time, sums.window.at_end), "wide");
+  if (report.of_all_users)
+    all += html_section("utilisation", "Utilisation", utilisation_chart(sums.utilisation), "wide");
+  if (report.of_all_users || sums.users.rows().size() > 1)
+    all += html_section("users", "Largest users",
+                        largest_chart(sums.users, earlier(&ReportSums::users)));
+  all += html_section("parents", sums.has_parents ? "Largest parent payers" : "Largest payers",
+                      largest_chart(sums.parents, earlier(&ReportSums::parents)));
   all += html_section("queue-waits", "Wait by queue",
-                      waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kQueue));
+                      waits_chart(sums.waits, earlier(&ReportSums::waits), WaitsBy::kQueue));
   all += html_section("size-waits", "Wait by job size",
-                      waits_chart(waits_, earlier(&ReportPage::waits_), WaitsBy::kSize));
+                      waits_chart(sums.waits, earlier(&ReportSums::waits), WaitsBy::kSize));
   all += html_section("outcomes", "Outcomes",
-                      outcomes_chart(outcomes_, earlier(&ReportPage::outcomes_)));
-  all += html_section("correction", "Logged against corrected", correction_chart(diagnoses_));
-  all += html_section("energy", "Energy", energy_chart(over_time, users_.total()));
-  all += html_section("co2e", "CO2e", co2e_chart(over_time, users_.total()));
-  all += html_section("efficiency", "Efficiency", efficiency_chart(efficiencies_));
-  if (slow_nodes != nullptr)
-    all += html_section("slow-nodes", "Slow nodes", slow_nodes_chart(*slow_nodes, calendar_));
+                      outcomes_chart(sums.outcomes, earlier(&ReportSums::outcomes)));
+  all += html_section("correction", "Logged against corrected", correction_chart(sums.diagnoses));
+  all += html_section("energy", "Energy", energy_chart(over_time, sums.users.total()));
+  all += html_section("co2e", "CO2e", co2e_chart(over_time, sums.users.total()));
+  all += html_section("efficiency", "Efficiency", efficiency_chart(sums.efficiencies));
+  if (report.slow_nodes)
+    all += html_section("slow-nodes", "Slow nodes",
+                        slow_nodes_chart(*report.slow_nodes, report.calendar));
   return html("<div class=\"charts\">\n{}</div>\n", all);
-}
-
-UsageReport ReportPage::finish(const std::string& selection, const ReportChoice& choice,
-                               const SlowNodeReport* slow_nodes, const ReportPage* before) const {
-  const Currency& currency = choice.unit;
-  const UsageTable::Rows& days = days_.rows();
-  UsageReport report{.title = "No run lies in this period",
-                     .note = selection + "Days in " + calendar_.zone_name() + "."};
-  if (days.empty()) return report;
-  report.title = fmt::format("{} to {}", days.begin()->first, days.rbegin()->first);
-  report.charts = figures(currency, before) + charts(choice.of_all_users, slow_nodes, before);
-  report.waste_summary = waste_.summary();
-  report.waste = waste_report(waste_, currency);
-  report.usage = usage_report(chosen_, currency);
-  if (before != nullptr && !is_over_time(chosen_.by()))
-    report.usage = beside_previous(report.usage, usage_report(before->chosen_, currency));
-  return report;
 }
 
 }  // namespace
@@ -394,7 +305,7 @@ Html slow_nodes_chart(const SlowNodeReport& report, const Calendar& calendar) {
                     bars);
 }
 
-Html UsageReport::body() const {
+Html ReportPage::body() const {
   if (charts.empty()) return {};
   return charts +
          html_section(
@@ -405,29 +316,21 @@ Html UsageReport::body() const {
                       html_table(usage.columns, usage.rows_and_total(), "dense totalled paired"));
 }
 
-UsageReport make_usage_report(const Database& database, const ReportChoice& choice) {
-  const Calendar& calendar = database.calendar();
-  const auto page_of = [&](const ReportWindow& window) {
-    ReportPage page(choice.by, window, calendar,
-                    Utilisation(choice.size, logged_part(database, window.period), calendar));
-    choice.for_each_run(window, [&](const ReportedRun& run) { page.add(run); });
-    return page;
-  };
-  const Period ends = span_of_run_ends(database).value_or(Period());
-  const Period period{std::max(choice.window.period.begin, ends.begin),
-                      std::min(choice.window.period.end, ends.end)};
-  const SlowNodeReport found =
-      choice.with_slow_nodes
-          ? slow_node_report(database, period, choice.cluster, choice.chassis_map)
-          : SlowNodeReport();
-  const SlowNodeReport* const slow_nodes = choice.with_slow_nodes ? &found : nullptr;
-  const ReportPage page = page_of(choice.window);
-  const std::optional<ReportWindow> before = window_before(choice.window, calendar);
-  if (!before || ends.begin >= before->period.end)
-    return page.finish(choice.selection, choice, slow_nodes, nullptr);
-  const ReportPage earlier = page_of(*before);
-  return page.finish(choice.selection + explain_brackets(database, *before), choice, slow_nodes,
-                     &earlier);
+ReportPage report_page(const UsageReport& report) {
+  const ReportSums& sums = report.sums;
+  const UsageTable::Rows& days = sums.days.rows();
+  ReportPage page{.title = "No run lies in this period",
+                  .note = report.selection + "Days in " + report.calendar.zone_name() + "."};
+  if (days.empty()) return page;
+
+  page.title = fmt::format("{} to {}", days.begin()->first, days.rbegin()->first);
+  page.charts = headline_figures(report) + all_charts(report);
+  page.waste_summary = sums.waste.summary();
+  page.waste = waste_report(sums.waste, report.unit);
+  page.usage = usage_report(sums.chosen, report.unit);
+  if (report.before && !is_over_time(sums.chosen.by()))
+    page.usage = beside_previous(page.usage, usage_report(report.before->chosen, report.unit));
+  return page;
 }
 
 }  // namespace jobmeter

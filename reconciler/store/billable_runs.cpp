@@ -88,7 +88,8 @@ class BillableReader {
     if ((parts_ & kQosPart) != 0) runs_.read(run.qos);
     if ((parts_ & kThreadsPart) != 0) runs_.read(run.threads_per_core);
     run.cluster = clusters_.at(cluster_id);
-    run.suspect = (flags & (kSuspect | kUnsettled)) != 0;
+    run.suspect = (flags & kSuspect) != 0;
+    run.unsettled = (flags & kUnsettled) != 0;
     run.has_other_work = (flags & kOtherWork) != 0;
     run.recorded_nodes.clear();
     if (!run.requested) run.requested = [this] { return requested(); };

@@ -58,7 +58,8 @@ Database::Database(const std::filesystem::path& path, Access access,
       use_wal(*sql_);
       if (version < latest_schema_version()) migrate(version, zone);
     }
-    if (access == Access::kRead) sql_->exec("BEGIN");
+    is_snapshot_ = access == Access::kRead;
+    if (is_snapshot_) sql_->exec("BEGIN");
     load_calendar();
   } catch (const SQLite::Exception&) {
     rethrow_with_advice();
@@ -86,6 +87,7 @@ Database Database::shared() const {
   other.statements_ = statements_;
   other.calendar_ = calendar_;
   other.scoped_ = scoped_;
+  other.is_snapshot_ = is_snapshot_;
   other.policy_ = policy_;
   return other;
 }

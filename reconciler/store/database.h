@@ -104,6 +104,7 @@ class Database {
   std::shared_ptr<StatementCache> statements_;
   std::optional<Calendar> calendar_;
   const ScopedDatabase* scoped_ = nullptr;
+  bool is_snapshot_ = false;
   mutable std::shared_ptr<const Policy> policy_;
 };
 

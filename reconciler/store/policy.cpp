@@ -58,6 +58,7 @@ std::optional<std::int64_t> remove_entry(Database& database, const std::string& 
 }  // namespace
 
 const Policy& policy_of(const Database& database) {
+  if (!database.is_snapshot_) throw std::logic_error("policy_of() needs a database opened to read");
   if (!database.policy_) database.policy_ = std::make_shared<Policy>(read_policy(database));
   return *database.policy_;
 }

@@ -19,7 +19,8 @@ inline constexpr const char* kTaxSetting = "tax";
 inline constexpr const char* kTaxNameSetting = "tax_name";
 
 Policy read_policy(const Database& database);
-// For a reader, whose snapshot does not change: it is read once, and lasts as long as `database`.
+// Reads the policy once, and keeps it as long as `database`. Throws std::logic_error on a database
+// that was opened to write, where the copy could go stale: call read_policy() there.
 const Policy& policy_of(const Database& database);
 
 // The last closed month, which closes all before it. Empty if there is none.

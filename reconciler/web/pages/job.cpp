@@ -40,8 +40,7 @@ Response answer_job(const Request& request) {
     page = array_page(runs);
     link_tasks(request, page.front());
   } else {
-    CostLookup costs(database);
-    page = job_page(runs, database.calendar(), costs);
+    page = job_page(runs, database.calendar(), costs_of_runs(database, runs));
   }
   // A user has no use for paths on the server.
   for (PageSection& section : page) {

@@ -33,7 +33,7 @@ Html overview_balances(const Request& request) {
                         more_link(page_url(request, "/payers"),
                                   fmt::format("See the balances of {} payers", payers.size())));
   }
-  const auto balances = balances_of(request.database(), policy, std::nullopt, request.now);
+  const auto balances = balances_of(request.database(), policy, std::nullopt, request.now).balances;
   return html_section("balances", "Balances",
                       balances.empty() ? empty_state("None of your payers has a grant.",
                                                      "If you expected one, ask your administrator.")

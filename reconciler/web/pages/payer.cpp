@@ -37,7 +37,7 @@ class PayerPage {
         policy_(policy_of(database_)),
         payer_(payer),
         rules_(policy_.payers.rules_naming(payer, now_)),
-        balances_(balances_of(database_, policy_, payer, now_)),
+        balances_(balances_of(database_, policy_, payer, now_).balances),
         history_(request.scope().sees_all_of(payer) ? use_of_payer(database_, payer)
                                                     : std::vector<DayUse>()) {}
 

@@ -40,7 +40,8 @@ Response answer_payers(const Request& request) {
     return name.find(part) == std::string::npos;
   };
   std::vector<Balance> balances =
-      balances_of(request.database(), policy_of(request.database()), std::nullopt, request.now);
+      balances_of(request.database(), policy_of(request.database()), std::nullopt, request.now)
+          .balances;
   std::erase_if(balances, [&](const Balance& one) { return differs(one.payer); });
   PayerNames others = payers_in_sight(request);
   std::erase_if(others, differs);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "reconciler/charging/priced_runs.h"
 #include "reconciler/output/report_page.h"
 #include "reconciler/store/node_sizes.h"
 #include "reconciler/store/policy.h"
@@ -52,22 +51,14 @@ Response answer_reports(const Request& request) {
   const auto payer = request.parameter("payer");
   const bool is_administrator = request.scope().is_administrator;
 
-  ReportChoice choice{.by = by,
-                      .window = {period},
-                      .unit = unit == policy.currency.code ? policy.currency : Currency{unit},
-                      .of_all_users = is_administrator && !user && !payer,
-                      .with_slow_nodes = false};
-  if (choice.of_all_users) choice.size.nodes = read_node_sizes(database);
-  if (user) choice.selection += fmt::format("Only user {}. ", *user);
-  if (payer) choice.selection += fmt::format("Only payer {}. ", *payer);
-  choice.for_each_run = [&](const ReportWindow& window, const auto& add) {
-    for_each_reported_run(database, window.period, by == GroupBy::kNode, policy, unit,
-                          [&](const ReportedRun& run) {
-                            if ((!user || run.user == *user) && (!payer || run.payer == *payer))
-                              add(run);
-                          });
-  };
-  UsageReport report = make_usage_report(database, choice);
+  RunChoice choice{{period}, unit == policy.currency.code ? policy.currency : Currency{unit}};
+  if (user) choice.filters["user"] = *user;
+  if (payer) choice.filters["payer"] = *payer;
+  ChosenRuns runs(database, choice);
+  ReportParts parts{
+      .by = by, .of_all_users = is_administrator && !user && !payer, .with_slow_nodes = false};
+  if (parts.of_all_users) parts.size.nodes = read_node_sizes(database);
+  ReportPage report = report_page(make_usage_report(runs, parts));
   link_wasteful_jobs(request, report.waste);
 
   QueryParameters values = given_parameters(request, {"user", "payer"});

@@ -1,14 +1,14 @@
-#include "reconciler/commands/target_reader.h"
+#include "reconciler/loading/targets.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 #include <map>
 #include <set>
 #include <utility>
 
-#include "reconciler/commands/cluster_choice.h"
+#include "common/messages.h"
+#include "reconciler/loading/cluster_choice.h"
 #include "reconciler/loading/fact_writer.h"
 #include "reconciler/reading/exports.h"
 #include "reconciler/reading/log_identity.h"
@@ -20,14 +20,14 @@ namespace {
 
 class TargetReader {
  public:
-  TargetReader(Database& database, const ReconcileTarget& target, const Arguments& arguments,
+  TargetReader(Database& database, const ReconcileTarget& target, const ReadOptions& options,
                IngestResult& result)
       : database_(database),
         target_(target),
-        arguments_(arguments),
+        options_(options),
         result_(result),
-        candidates_(arguments.has("scheduler") ? Schedulers{arguments.scheduler()}
-                                               : arguments.schedulers),
+        candidates_(options.named_scheduler != nullptr ? Schedulers{*options.named_scheduler}
+                                                       : options.schedulers),
         named_(target.cluster_is_a_default ? std::nullopt : target.cluster) {}
 
   void run() {
@@ -68,7 +68,7 @@ class TargetReader {
   }
 
   void take_log(Source& log) {
-    log.field_list = arguments_.get("sacct-format").value_or("");
+    log.field_list = options_.field_list;
     if (log.file_state.empty()) return pipes_.push_back(log);
     if (take_known_file(log)) return;
     log.logged_cluster = named_.value_or("");
@@ -82,7 +82,7 @@ class TargetReader {
   // One that has not changed is not opened, and stays with the clusters that it named.
   bool take_known_file(const Source& log) {
     bool is_known = false;
-    if (arguments_.has("rescan")) return false;
+    if (options_.rescan) return false;
     for (const KnownFile& file : files_at(database_, log.path)) {
       const auto [known, is_new] = known_clusters_.try_emplace(file.cluster_id);
       if (is_new) {
@@ -91,7 +91,7 @@ class TargetReader {
         known->second.files.emplace(database_, file.cluster_id);
       }
       const Cluster& cluster = known->second.cluster;
-      const Scheduler& scheduler = scheduler_named(arguments_.schedulers, cluster.scheduler);
+      const Scheduler& scheduler = scheduler_named(options_.schedulers, cluster.scheduler);
       if (!known->second.files->has_unchanged(log)) continue;
       const bool stays = scheduler.log->traits().names_clusters && !named_;
       if ((stays ? cluster : cluster_of(scheduler)).id != cluster.id) continue;
@@ -114,7 +114,7 @@ class TargetReader {
   void read_opened(Source log, Input& input) {
     log.logged_cluster = named_.value_or("");
     const auto identity =
-        identify_log(log.was_asked_for ? arguments_.schedulers : candidates_, log, input);
+        identify_log(log.was_asked_for ? options_.schedulers : candidates_, log, input);
     log.logged_cluster.clear();
     const auto cluster = identity ? cluster_for(log, *identity) : cluster_of_the_rest(true);
     if (!cluster) return;
@@ -128,13 +128,7 @@ class TargetReader {
   }
 
   void pull() {
-    ExportRequest request{*target_.to_ask->exporter, target_.export_target};
-    if (const auto since = arguments_.get("since")) {
-      const auto period = database_.calendar().period(*since);
-      if (!period || period->begin > std::time(nullptr))
-        throw UsageError(fmt::format("--since takes a past date, as YYYY-MM-DD, not '{}'", *since));
-      request.since = period->begin;
-    }
+    const ExportRequest request{*target_.to_ask->exporter, target_.export_target, options_.since};
     const bool failed_before = std::exchange(result_.some_file_failed, false);
     const bool is_whole = pull_exports(database_, request, [&](const Source& log, Input& input) {
       read_opened(log, input);
@@ -198,14 +192,14 @@ class TargetReader {
   Cluster cluster_of_the_rest(bool goes_with_logs) {
     if (goes_with_logs && readings_.size() == 1)
       return cluster_named(database_, readings_.begin()->first);
-    if (arguments_.has("scheduler")) return cluster_of(arguments_.scheduler());
-    return choose_any_cluster(database_, target_.cluster, arguments_.scheduler());
+    if (options_.named_scheduler != nullptr) return cluster_of(*options_.named_scheduler);
+    return choose_any_cluster(database_, target_.cluster, options_.schedulers.front());
   }
 
   void read(const Cluster& cluster, Reading reading) {
-    reading.rescan = arguments_.has("rescan");
+    reading.rescan = options_.rescan;
     try {
-      ingest(database_, cluster, arguments_.schedulers, std::move(reading), result_);
+      ingest(database_, cluster, options_.schedulers, std::move(reading), result_);
     } catch (const WrongCluster&) {
       forget_cluster_if_unused(database_, cluster);  // Or --cluster would be required from now on.
       throw;
@@ -222,7 +216,7 @@ class TargetReader {
           log.path, name));
     }
     const Cluster cluster = choose_logged_cluster(
-        database_, name, scheduler_named(arguments_.schedulers, first.scheduler));
+        database_, name, scheduler_named(options_.schedulers, first.scheduler));
     seen_.emplace(log.path, first.name);
     log.cursor.reset();
     if (seen_.emplace(log.path, cluster.name).second) readings_[cluster.name].logs.push_back(log);
@@ -240,7 +234,7 @@ class TargetReader {
 
   Database& database_;
   const ReconcileTarget& target_;
-  const Arguments& arguments_;
+  const ReadOptions& options_;
   IngestResult& result_;
   const Schedulers candidates_;
   const std::optional<std::string> named_;  // It overrules any name in a log.
@@ -255,10 +249,10 @@ class TargetReader {
 }  // namespace
 
 void read_targets(Database& database, const std::vector<ReconcileTarget>& targets,
-                  const Arguments& arguments, IngestResult& result) {
+                  const ReadOptions& options, IngestResult& result) {
   std::set<std::string> asked_paths;
   for (const ReconcileTarget& target : targets) {
-    TargetReader(database, target, arguments, result).run();
+    TargetReader(database, target, options, result).run();
     if (target.to_ask != nullptr)
       asked_paths.insert(export_path({*target.to_ask->exporter, target.export_target}));
   }

@@ -1,9 +1,10 @@
-#include "reconciler/commands/cluster_choice.h"
+#include "reconciler/loading/cluster_choice.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "common/usage_error.h"
 #include "reconciler/store/events.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/settings.h"

@@ -1,9 +1,12 @@
 #pragma once
 
-#include <string>
-#include <vector>
+// Which cluster a log or a node record is stored under.
 
-#include "reconciler/commands/command.h"
+#include <optional>
+#include <string>
+
+#include "reconciler/schedulers/scheduler.h"
+#include "reconciler/store/database.h"
 
 namespace jobmeter {
 

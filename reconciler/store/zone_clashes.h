@@ -1,17 +1,14 @@
 #pragma once
 
-// Runs that may be in the database twice, or only in part.
+// Exports that gave one run in different time zones, so that runs may be stored twice.
 
 #include <cstdint>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
-
-std::set<std::string, std::less<>> unsettled_run_keys(const Database& database, Period ended);
 
 // A file whose local times proved to be off those of another export.
 struct ZoneClash {

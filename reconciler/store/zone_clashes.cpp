@@ -1,18 +1,8 @@
-#include "reconciler/store/doubtful_runs.h"
+#include "reconciler/store/zone_clashes.h"
 
-#include "reconciler/model/run.h"
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
-
-std::set<std::string, std::less<>> unsettled_run_keys(const Database& database, Period ended) {
-  std::set<std::string, std::less<>> keys;
-  Query query(database,
-              "SELECT run_key FROM run WHERE end_time >= ? AND end_time < ? AND flags & ?");
-  query.with(ended.begin, ended.end, std::uint32_t{kUnsettled});
-  for (std::string key; query.next(key);) keys.insert(key);
-  return keys;
-}
 
 void note_zone_clash(Database& database, std::int64_t source_id, std::int64_t other_id) {
   Query(database, "INSERT OR IGNORE INTO zone_clash VALUES (?1, ?2), (?2, ?1)")

@@ -1,0 +1,47 @@
+#include "reconciler/answers/usage_report.h"
+
+#include <algorithm>
+
+#include "reconciler/answers/report_periods.h"
+#include "reconciler/answers/slow_nodes.h"
+#include "reconciler/store/run_periods.h"
+
+namespace jobmeter {
+
+UsageReport make_usage_report(ChosenRuns& runs, const ReportParts& parts) {
+  const Database& database = runs.database();
+  const Calendar& calendar = database.calendar();
+  const RunChoice& choice = runs.choice();
+  const auto sums_of = [&](const ReportWindow& window) {
+    ReportSums sums(parts.by, window, calendar,
+                    Utilisation(parts.size, logged_part(database, window.period), calendar));
+    runs.for_each(window, parts.by == GroupBy::kNode,
+                  [&](const ReportedRun& run) { sums.add(run); });
+    return sums;
+  };
+  UsageReport report{.calendar = calendar,
+                     .sums = sums_of(choice.window),
+                     .of_all_users = parts.of_all_users,
+                     .unit = choice.unit,
+                     .selection = runs.selection()};
+
+  const Period ends = span_of_run_ends(database).value_or(Period());
+  if (parts.with_slow_nodes) {
+    const Period period{std::max(choice.window.period.begin, ends.begin),
+                        std::min(choice.window.period.end, ends.end)};
+    const auto cluster = choice.filters.find("cluster");
+    report.slow_nodes = slow_node_report(
+        database, period,
+        cluster == choice.filters.end() ? std::nullopt : std::optional(cluster->second),
+        parts.chassis_map);
+  }
+  const std::optional<ReportWindow> before = window_before(choice.window, calendar);
+  if (before && ends.begin < before->period.end) {
+    report.before.emplace(sums_of(*before));
+    report.selection += explain_brackets(database, *before);
+  }
+  report.caveats = runs.caveats();
+  return report;
+}
+
+}  // namespace jobmeter

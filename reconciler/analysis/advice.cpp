@@ -8,6 +8,7 @@
 #include "parsers/values.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/analysis/waste.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
 
@@ -115,21 +116,14 @@ class Adviser {
   }
 
   Sentence too_much_memory() const {
-    constexpr std::int64_t kLeastSpareBytes = 4 * kGib;
     const std::int64_t given = run_.memory_bytes.value_or(0);
-    if (run_.outcome != Outcome::kCompleted || run_.exclusive || !has_sure_peak())
-      return std::nullopt;
-    const std::int64_t peak = *figures_.peak_memory_bytes;
-    std::int64_t most_on_a_node = figures_.peak_memory_source == Evidence::kLogged ? peak : 0;
-    for (const NodeRecord& record : figures_.records)
-      most_on_a_node = std::max(most_on_a_node, record.hardware.peak_memory_bytes.value_or(0));
-    const double needed = static_cast<double>(most_on_a_node) * node_count();
-    if (needed > static_cast<double>(given) / 4 ||
-        static_cast<double>(given) - needed < kLeastSpareBytes * node_count())
+    const auto needed = figures_.needed_memory_bytes;
+    if (!needed || !ran_long_enough_for_peak() || *needed > given / 4 ||
+        !has_memory_to_spare(given, *needed, run_.node_count))
       return std::nullopt;
     return fmt::format("The job held {} of memory but used {} at most; to start sooner, {}.",
-                       format_bytes(given), format_bytes(peak),
-                       ask_for_memory(1.5 * static_cast<double>(most_on_a_node)));
+                       format_bytes(given), format_bytes(*figures_.peak_memory_bytes),
+                       ask_for_memory(1.5 * static_cast<double>(*needed) / node_count()));
   }
 
   Sentence too_much_time() const {
@@ -223,16 +217,15 @@ class Adviser {
            run_.node_count == 1 && run_.walltime_s >= kShortestPolledS;
   }
 
-  bool has_sure_peak() const {
-    if (figures_.peak_memory_source == Evidence::kLogged) {
-      return has_sure_log() && (!figures_.words.logs_memory_of_one_task || run_.core_count == 1);
-    }
+  // A peak that is polled may be missed in a short run.
+  bool ran_long_enough_for_peak() const {
+    if (figures_.peak_memory_source == Evidence::kLogged)
+      return run_.walltime_s >= kShortestPolledS;
     const auto is_exact = [](const NodeRecord& record) {
       return record.hardware.peak_memory_source != "sampled";
     };
-    return figures_.peak_memory_source == Evidence::kMeasured &&
-           seconds_ >= (std::ranges::all_of(figures_.records, is_exact) ? kShortestJudgedS
-                                                                        : kShortestPolledS);
+    return seconds_ >=
+           (std::ranges::all_of(figures_.records, is_exact) ? kShortestJudgedS : kShortestPolledS);
   }
 
   double node_count() const {

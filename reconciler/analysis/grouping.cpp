@@ -39,10 +39,8 @@ std::string_view key_of(const ReportedRun& run, GroupBy by) {
   }
 }
 
-// A longer run has a wrong time in its record, and would give a row to each of millions of days.
 bool is_spread(const ReportWindow& window, const ReportedRun& run) {
-  return !window.at_end && run.start_time < run.end_time &&
-         run.end_time - run.start_time <= kLongestSpreadRunS;
+  return !window.at_end && spread_s_of(run.start_time, run.end_time) > 0;
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ ReportSums::ReportSums(GroupBy by, const ReportWindow& covered, const Calendar& 
       outcomes(GroupBy::kOutcome, window, calendar),
       parents(GroupBy::kParent, window, calendar),
       utilisation(std::move(empty)),
-      waste(kWastefulBelowPercent, kWastefulRunsShown) {}
+      waste({}, kWastefulRunsShown) {}
 
 void ReportSums::add(const ReportedRun& run) {
   for (UsageTable* table : {&chosen, &days, &months, &users, &diagnoses, &outcomes, &parents})

@@ -103,7 +103,7 @@ std::string describe_memory(const CorrectedRun& corrected) {
     return given > 0 ? fmt::format("{} held; its use is unknown", format_bytes(given)) : "";
   const std::int64_t peak = *corrected.peak_memory_bytes;
   const bool is_logged = corrected.peak_memory_source == Evidence::kLogged;
-  if (is_logged && corrected.words.logs_memory_of_one_task && corrected.run.core_count != 1) {
+  if (is_logged && corrected.rules.memory_is_of_one_task && corrected.run.core_count != 1) {
     return fmt::format("{} in its largest task, as logged{}", format_bytes(peak),
                        given > 0 ? fmt::format("; {} held in all", format_bytes(given)) : "");
   }
@@ -139,7 +139,7 @@ std::string describe_gpus(const CorrectedRun& corrected) {
 std::string describe_energy(const CorrectedRun& corrected) {
   const std::optional<double> logged_j = corrected.run.logged_energy_j;
   const bool log_is_not_its_own =
-      logged_j && corrected.words.logs_energy_of_whole_nodes &&
+      logged_j && corrected.rules.energy_is_of_whole_nodes &&
       (!corrected.energy || corrected.energy->source != Evidence::kLogged);
   const std::string of_nodes =
       log_is_not_its_own

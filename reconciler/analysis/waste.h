@@ -1,7 +1,6 @@
 #pragma once
 
-// Runs that used little of the cores, GPUs or memory that they held. The view `wasteful_runs` has
-// the same rules.
+// Runs that used little of the cores, GPUs or memory that they were given.
 
 #include <array>
 #include <cstdint>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "reconciler/analysis/reported_run.h"
+#include "reconciler/billing/policy.h"
 #include "reconciler/model/names.h"
 
 namespace jobmeter {
@@ -21,31 +21,64 @@ inline constexpr std::array kWastedNames = {"cores", "gpus", "memory"};
 template <>
 inline constexpr Names kNames<Wasted> = kWastedNames;
 
+struct WasteRule {
+  std::int64_t below_percent = kWastefulBelowPercent;
+  std::optional<Wasted> only;
+
+  bool looks_at(Wasted kind) const { return only.value_or(kind) == kind; }
+  bool is_little(std::int64_t used, std::int64_t given) const {
+    return __int128{used} * 100 < __int128{given} * below_percent;
+  }
+};
+
+struct Waste {
+  std::optional<std::int64_t> occupied_core_s;  // With the whole nodes of an exclusive run.
+  std::int64_t usable_core_s = 0;               // The part of that which it could have kept busy.
+  // Each only if the run wasted it.
+  std::optional<std::int64_t> idle_core_s;
+  std::optional<std::int64_t> idle_gpu_s;
+  std::optional<std::int64_t> idle_memory_bytes;
+
+  bool operator==(const Waste&) const = default;
+};
+
+// Whether the run could have asked for 4 GiB less on each node.
+bool has_memory_to_spare(std::int64_t given_bytes, std::int64_t needed_bytes,
+                         std::optional<std::int64_t> node_count);
+
+// Nothing unless the run surely wasted something. Nobody is accused on an estimate, a lower bound
+// or a logged figure that is in doubt.
+std::optional<Waste> waste_of(const BillableRun& run, std::optional<std::int64_t> occupied_core_s,
+                              const WasteRule& rule = {});
+
+// What pricing stores beside a run's charge, for the views `runs` and `wasteful_runs`.
+struct RunUse {
+  std::optional<std::int64_t> usable_core_s;  // Of its own cores, even if it was exclusive.
+  std::optional<Waste> waste;
+
+  bool operator==(const RunUse&) const = default;
+};
+RunUse use_of_run(const BillableRun& run, const Policy& policy);
+
 struct WastefulRun {
   std::string run_key;
   std::string user;
   std::string job_name;
   std::optional<std::int64_t> core_count;
   std::int64_t walltime_s = 0;
-  std::optional<std::int64_t> core_s;  // Of whole nodes, if it was exclusive.
-  std::int64_t usable_core_s = 0;      // The part of that which it could have kept busy.
   std::optional<std::int64_t> cput_s;
   Evidence cput_source = Evidence::kUnknown;
   std::optional<Cost> cost;
-  // Each only if the run wasted it.
-  std::optional<double> idle_core_s;
-  std::optional<double> idle_gpu_s;
-  std::optional<double> idle_memory_gb_s;
+  Waste waste;
 
+  std::optional<double> idle_memory_gb_s() const;
   std::string wasted() const;  // Such as "cores,memory".
 };
 
-// Nobody is accused on an estimate, a lower bound or a logged figure that is in doubt.
+// Keeps the `limit` most wasteful of the runs that it is shown, and counts them all.
 class WasteFinder {
  public:
-  WasteFinder(std::int64_t below_percent, std::size_t limit,
-              std::optional<Wasted> only = std::nullopt)
-      : below_percent_(below_percent), limit_(limit), only_(only) {}
+  WasteFinder(WasteRule rule, std::size_t limit) : rule_(rule), limit_(limit) {}
 
   void add(const ReportedRun& run);
 
@@ -56,16 +89,8 @@ class WasteFinder {
   std::string summary() const;
 
  private:
-  bool looks_at(Wasted kind) const { return only_.value_or(kind) == kind; }
-  bool is_little(std::int64_t used, std::int64_t given) const;
-  std::optional<double> idle_core_s(const ReportedRun& run) const;
-  std::optional<double> idle_gpu_s(const ReportedRun& run) const;
-  std::optional<double> idle_memory_gb_s(const ReportedRun& run) const;
-  bool may_waste_memory_unseen(const ReportedRun& run) const;
-
-  std::int64_t below_percent_;
+  WasteRule rule_;
   std::size_t limit_;
-  std::optional<Wasted> only_;
   std::vector<WastefulRun> heap_;  // The least waste on top.
   std::int64_t found_ = 0;
   double idle_core_s_ = 0;

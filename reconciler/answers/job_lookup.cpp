@@ -36,7 +36,9 @@ void for_each_run_of_job(const Database& database, const Schedulers& schedulers,
   const std::vector<Cluster> clusters = database.clusters();
   const auto complete = [&](CorrectedRun& run) {
     const Cluster& own = *std::ranges::find(clusters, run.cluster, &Cluster::name);
-    run.words = scheduler_named(schedulers, own.scheduler).words;
+    const Scheduler& scheduler = scheduler_named(schedulers, own.scheduler);
+    run.words = scheduler.words;
+    run.rules = scheduler.log->traits().rules;
     if (run.is_running) derive_up_to(now, own, run);
     visit(run);
   };

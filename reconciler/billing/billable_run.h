@@ -10,6 +10,7 @@
 
 #include "reconciler/model/figures.h"
 #include "reconciler/model/run.h"
+#include "reconciler/model/threads.h"
 
 namespace jobmeter {
 
@@ -23,20 +24,8 @@ struct RecordedNode {
 
 using RequestedResources = std::map<std::string, std::string, std::less<>>;
 
-// The parts of a BillableRun that only some formulas need, as bits.
-enum RunPart : std::uint32_t {
-  kTimeAndRequestPart = 1 << 0,
-  kRequestedWalltimePart = 1 << 1,
-  kEndingPart = 1 << 2,
-  kNodesPart = 1 << 3,
-  kGpusPart = 1 << 4,
-  kMemoryPart = 1 << 5,
-  kQosPart = 1 << 6,
-  kThreadsPart = 1 << 7,
-  kAllRunParts = UINT32_MAX,
-};
-
-// What pricing needs to know of a run. The text belongs to whoever made it.
+// What pricing needs to know of a run, to charge it and to judge its waste. It does not own its
+// text: one that a query gave lasts until the next row.
 struct BillableRun {
   std::int64_t id = 0;
   std::string_view run_key;
@@ -75,12 +64,20 @@ struct BillableRun {
   Evidence cput_source = Evidence::kUnknown;
   std::optional<double> energy_j;
   Evidence energy_source = Evidence::kUnknown;
+  Diagnosis diagnosis = Diagnosis::kOk;
+  bool launch_failed = false;
+  std::optional<std::int64_t> gpu_busy_s;
+  std::optional<std::int64_t> needed_memory_bytes;
   std::vector<RecordedNode> recorded_nodes;    // In the order of their short names.
   std::optional<std::string_view> node_class;  // Of a job that has no nodes yet.
   // Null if they are unknown. Few rates ask, so they are fetched only then.
   std::function<const RequestedResources*()> requested;
 
   bool is_in_doubt() const { return suspect || unsettled; }  // It is held until it is accepted.
+  // The CPU time that counts as full use of so many core seconds.
+  std::int64_t usable_s(std::int64_t occupied_s) const {
+    return usable_core_s(occupied_s, threads_per_core, walltime_s, cput_s.value_or(0));
+  }
   const RecordedNode* recorded_node(std::string_view host) const;
   // Empty text if the job did not request it, and nothing if that is unknown.
   std::optional<std::string_view> requested_resource(std::string_view name) const;

@@ -37,8 +37,7 @@ const char* cause_of_change(std::string_view run_key, const std::optional<Charge
     counts[kCoreHour] = after->quantities.counts[kCoreHour];
   const Rate* rate = policy.rate(is.rate_id);
   const bool by_nodes =
-      is.has(kWholeNode) ||
-      (rate != nullptr && (rate->uses_node_class || (rate->run_parts & kThreadsPart) != 0));
+      is.has(kWholeNode) || (rate != nullptr && (rate->uses_node_class || rate->uses_threads));
   return by_nodes && counts == after->quantities.counts ? "node_list" : "late_record";
 }
 

@@ -50,6 +50,12 @@ std::optional<__int128> whole_node_core_s(const BillableRun& run, const Policy& 
   return *run.core_s * all / given;  // Not walltime x all, as nodes may have been released early.
 }
 
+std::uint32_t unpaid_whole_node_flags(const BillableRun& run, const Policy& policy) {
+  Terms if_paid;
+  whole_node_core_s(run, policy, if_paid);
+  return kUnpaidWholeNode | (if_paid.has(kNodeSizeUnknown) ? kUnpaidNodeSizeUnknown : 0U);
+}
+
 // A count that may hold another job's work is no surer than an estimate, and is billed like one.
 void withhold_other_work(Terms& terms, const BillableRun& run, const Rate& rate) {
   if (rate.bill_estimates || terms.status == ChargeStatus::kWaived ||
@@ -165,6 +171,7 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
     set_count(charge, kCoreHour, whole_node_core_s(run, policy, charge.terms));
   } else {
     set_count(charge, kCoreHour, run.core_s);
+    if (run.exclusive) charge.terms.flags |= unpaid_whole_node_flags(run, policy);
   }
   set_cpu_count(charge, run, rate);
   set_count(charge, kGpuHour, run.gpu_s);

@@ -34,6 +34,10 @@ enum ChargeFlag : std::uint32_t {
   // For that reason these are not billed until the run is accepted.
   kCpuAwaitsAcceptance = 131072,  // What goes beyond the logged CPU time.
   kEnergyAwaitsAcceptance = 262144,
+  // An exclusive run that does not pay for whole nodes still wastes them. These stand in for
+  // kWholeNode and kNodeSizeUnknown, so that its day is priced again when a node's size changes.
+  kUnpaidWholeNode = 524288,
+  kUnpaidNodeSizeUnknown = 1048576,
 };
 
 // All of a charge but its quantities. Runs with the same terms are added up.

@@ -20,7 +20,7 @@ void Rate::add_price(Item item, Price price) {
 }
 
 void Rate::add_formula(Formula formula) {
-  run_parts |= formula.run_parts();
+  uses_threads = uses_threads || formula.uses("threads_per_core");
   for (const Item item : kItems)
     used_items[item] = uses(item) || formula.uses(kItemVariables[item]);
   uses_node_class = uses_node_class || formula.uses("node_class");

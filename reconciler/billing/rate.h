@@ -47,7 +47,7 @@ struct Rate {
   // These follow from the charges, and are asked for each run.
   PerItem<bool> used_items{};
   bool uses_node_class = false;
-  std::uint32_t run_parts = 0;  // The RunPart bits that its formulas read.
+  bool uses_threads = false;
 
   void add_price(Item item, Price price);
   void add_formula(Formula formula);  // Up to kMostFormulas.

@@ -19,12 +19,11 @@ void learn_node_sizes(Database& database) {
   if (!all_fit) {
     history.emplace(std::vector<NodeSize>());
     for_each_recorded_size(database, learn);
-    mark_price_days_with(database, kWholeNode);
+    mark_days_with_whole_nodes(database);
   }
   replace_learned_node_sizes(database, history->learned());
-  if (const auto since = history->changed_since())
-    mark_price_days_with(database, kWholeNode, *since);
-  if (history->has_new_node()) mark_price_days_with(database, kNodeSizeUnknown);
+  if (const auto since = history->changed_since()) mark_days_with_whole_nodes(database, *since);
+  if (history->has_new_node()) mark_days_with_unknown_sizes(database);
 }
 
 }  // namespace jobmeter

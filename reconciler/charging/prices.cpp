@@ -56,7 +56,7 @@ class Pricer {
     } else {
       for_each_priced_run(database_, ended, policy_,
                           [&](const BillableRun& run, const Charge& charge) {
-                            charges_.put(run.id, charge);
+                            charges_.put(run.id, charge, use_of_run(run, policy_));
                             day_runs_.add(run.user, charge.terms.payer, run.id);
                           });
     }
@@ -130,7 +130,7 @@ class Pricer {
     for_each_priced_run(database_, ended, policy_,
                         [&](const BillableRun& run, const Charge& charge) {
                           const bool held = held_back_.contains(run.run_key);
-                          charges_.put(run.id, charge, !held);
+                          charges_.put(run.id, charge, use_of_run(run, policy_), !held);
                           day_runs_.add(run.user, charge.terms.payer, run.id);
                           if (stands_as(billed, run.run_key, charge)) {
                             billed.erase(billed.find(run.run_key));
@@ -206,49 +206,20 @@ void refresh_prices(Database& database) {
   if (pending_price_days(database).empty() && !upgrading) return;
   database.transaction([&] {
     extend_calendar_days(database);
-    if (stores_charges(database)) {
-      learn_node_sizes(database);
-      upgrading ? price_upgraded_figures(database) : price_new_figures(database);
-    } else if (keeps_day_runs(database)) {
-      for (const Period day : pending_local_days(database))
-        DayRuns().replace_unpriced(database, day);
-    }
+    learn_node_sizes(database);
+    upgrading ? price_upgraded_figures(database) : price_new_figures(database);
     clear_pending_price_days(database);
-    if (upgrading) database.set_setting(kUpgradeSetting, "0");
-  });
-}
-
-void prepare_for_service(Database& database) {
-  if (keeps_day_runs(database)) return;
-  database.transaction([&] {
-    start_keeping_day_runs(database);
-    refresh_prices(database);
   });
 }
 
 void reprice(Database& database, std::optional<std::int64_t> since, Reach reach) {
   database.transaction([&] {
-    if (!stores_charges(database)) since = kAllTime.begin;
-    start_storing_charges(database);
     extend_calendar_days(database);
     if (since) mark_price_days_since(database, *since);
     learn_node_sizes(database);
     price_pending_days(database, reach);
     clear_pending_price_days(database);
   });
-}
-
-std::vector<Charge> fresh_sums(const Database& database, const std::string& month,
-                               const Policy& policy) {
-  std::map<Terms, Quantities> by_terms;
-  for_each_priced_run(database, month_period(database.calendar(), month), policy,
-                      [&](const BillableRun&, const Charge& charge) {
-                        by_terms[charge.terms] += charge.quantities;
-                      });
-  std::vector<Charge> sums;
-  sums.reserve(by_terms.size());
-  for (const auto& [terms, quantities] : by_terms) sums.push_back({terms, quantities});
-  return sums;
 }
 
 }  // namespace jobmeter

@@ -16,9 +16,6 @@ namespace jobmeter {
 // warns of closed months that this moves. After an upgrade it holds those changes back.
 void refresh_prices(Database& database);
 
-// Has it keep the list of each day's runs from now on, also at a site that does not bill.
-void prepare_for_service(Database& database);
-
 // Which invoices a change of policy may bear on.
 enum class Reach : std::uint8_t { kAllOpenInvoices, kThoseOfItsRuns };
 
@@ -26,9 +23,5 @@ enum class Reach : std::uint8_t { kAllOpenInvoices, kThoseOfItsRuns };
 // or later.
 void reprice(Database& database, std::optional<std::int64_t> since,
              Reach reach = Reach::kAllOpenInvoices);
-
-// The sums of a month's charges, calculated from its runs and not from anything stored.
-std::vector<Charge> fresh_sums(const Database& database, const std::string& month,
-                               const Policy& policy);
 
 }  // namespace jobmeter

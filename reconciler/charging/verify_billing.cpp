@@ -40,6 +40,20 @@ AmountsByPayer rated_amounts_in(const std::vector<Invoice>& invoices) {
   return amounts;
 }
 
+// The sums of a month's charges, calculated from its runs and not from anything stored.
+std::vector<Charge> fresh_sums(const Database& database, const std::string& month,
+                               const Policy& policy) {
+  std::map<Terms, Quantities> by_terms;
+  for_each_priced_run(database, month_period(database.calendar(), month), policy,
+                      [&](const BillableRun&, const Charge& charge) {
+                        by_terms[charge.terms] += charge.quantities;
+                      });
+  std::vector<Charge> sums;
+  sums.reserve(by_terms.size());
+  for (const auto& [terms, quantities] : by_terms) sums.push_back({terms, quantities});
+  return sums;
+}
+
 class Verifier {
  public:
   explicit Verifier(const Database& database)
@@ -55,8 +69,8 @@ class Verifier {
 
   std::vector<std::string> faults() {
     // While work is pending, open figures are known to be out of date.
-    const bool settled = stores_charges(database_) && !has_pending_prices(database_);
-    if (settled) check_charges();
+    const bool is_current = !has_pending_prices(database_);
+    if (is_current) check_charges();
     std::set<std::string> months;
     for (const std::string& month : invoiced_months(database_)) months.insert(month);
     for (const std::string& month : charged_months(database_)) months.insert(month);
@@ -65,7 +79,7 @@ class Verifier {
       const std::vector<Invoice> invoices = read_invoices(database_, month);
       for (const Invoice& invoice : invoices) check_arithmetic(invoice);
       if (month <= last_closed_) check_closed(month, invoices);
-      if (settled) check_current(month, invoices);
+      if (is_current) check_current(month, invoices);
     }
     return faults_;
   }
@@ -76,7 +90,9 @@ class Verifier {
     std::string first;
     for_each_priced_run(database_, kAllTime, policy_,
                         [&](const BillableRun& run, const Charge& charge) {
-                          if (charges_.charge_of(run.id) == charge) return;
+                          if (charges_.charge_of(run.id) == charge &&
+                              charges_.use_of(run.id) == use_of_run(run, policy_))
+                            return;
                           if (wrong++ == 0) first = run.run_key;
                         });
     if (wrong == 0) return;

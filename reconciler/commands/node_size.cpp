@@ -38,7 +38,7 @@ int run_node_size_import(const Arguments& arguments) {
   warn_of_likely_ranges(sizes);
   return run_policy_change(database, arguments, [&]() -> PolicyChange {
     replace_imported_node_sizes(database, sizes);
-    mark_price_days_with(database, kWholeNode);
+    mark_days_with_whole_nodes(database);
     const bool by_class = std::ranges::any_of(read_policy(database).rates, &Rate::uses_node_class);
     return {fmt::format("The list now has {}.", counted(std::ssize(sizes), "node size")),
             by_class ? std::optional(kAllTime.begin) : std::nullopt};

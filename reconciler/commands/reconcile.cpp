@@ -84,8 +84,6 @@ int reconcile(const Arguments& given) {
   const std::int64_t runs_before = count_runs(database);
   read_targets(database, targets, read_options(arguments, database.calendar()), read);
   bring_up_to_date(database, arguments.schedulers);
-  if (given.config.keys.contains("listen") || given.config.keys.contains("proxy-socket"))
-    prepare_for_service(database);
   // A run known from node records may give way to one from the log.
   const std::int64_t runs_added = std::max<std::int64_t>(count_runs(database) - runs_before, 0);
   print_reconcile_summary(format, read, runs_added, total_tally(database));

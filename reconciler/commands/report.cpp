@@ -143,8 +143,8 @@ int run_report_waste(const Arguments& arguments) {
   const std::int64_t below = arguments.count("below").value_or(kWastefulBelowPercent);
   if (below > 100) throw UsageError("--below takes a percentage up to 100");
   const auto only = arguments.one_of("of", {kWastedNames.begin(), kWastedNames.end()});
-  WasteFinder waste(below, static_cast<std::size_t>(arguments.count("limit").value_or(20)),
-                    only ? std::optional(value_named<Wasted>(*only)) : std::nullopt);
+  WasteFinder waste({below, only ? std::optional(value_named<Wasted>(*only)) : std::nullopt},
+                    static_cast<std::size_t>(arguments.count("limit").value_or(20)));
   const Database database = open_database(arguments, Database::Access::kRead);
   ChosenRuns runs = chosen_runs(arguments, database);
   return print_report(

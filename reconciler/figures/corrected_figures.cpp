@@ -44,7 +44,7 @@ bool much_higher(std::int64_t logged_s, std::int64_t measured_s) {
   return logged_s > measured_s + measured_s / 10 + 60;
 }
 
-void measure(const Run& run, const CputRules& rules, const std::vector<RunNode>& nodes,
+void measure(const Run& run, const LogRules& rules, const std::vector<RunNode>& nodes,
              Figures& figures) {
   __int128 cpu_usec = 0;
   __int128 ambiguous_usec = 0;
@@ -65,7 +65,7 @@ void measure(const Run& run, const CputRules& rules, const std::vector<RunNode>&
   // PBS rounds each counter of each task to the nearest second, so it can log more than was used.
   const std::int64_t rounding_s = complete ? 2 * run.core_count.value_or(1) : 0;
   if (figures.cput_s <= *figures.measured_cput_s + rounding_s ||
-      (complete && rules.may_be_too_high)) {
+      (complete && rules.cput_may_be_too_high)) {
     figures.cput_s = figures.measured_cput_s;
     figures.cput_source = complete ? Evidence::kMeasured : Evidence::kPartial;
   } else if (much_higher(*figures.cput_s, *figures.measured_cput_s)) {
@@ -93,7 +93,7 @@ std::optional<RunEnergy> energy_of_run(const Run& run, const Cluster& cluster,
     if (const auto own_j = joules_in(run, *resource))
       return run_energy(nodes, run.exclusive, own_j, resource->name);
   }
-  if (!run.logged_energy_j || !cluster.cput_rules.energy_is_of_whole_nodes)
+  if (!run.logged_energy_j || !cluster.rules.energy_is_of_whole_nodes)
     return run_energy(nodes, run.exclusive, run.logged_energy_j, cluster.scheduler);
   const bool alone = had_nodes_alone(run, cluster.listed_hosts.get(), nodes);
   auto energy = run_energy(nodes, run.exclusive, alone ? run.logged_energy_j : std::nullopt,
@@ -104,7 +104,7 @@ std::optional<RunEnergy> energy_of_run(const Run& run, const Cluster& cluster,
 
 bool is_to_be_estimated(const Run& run, const Cluster& cluster) {
   if (remedy_for(run) == Remedy::kNone) return false;
-  if (cluster.cput_rules.estimates_need_evidence && !went_round_launcher(run)) return false;
+  if (cluster.rules.estimates_need_evidence && !went_round_launcher(run)) return false;
   return !cluster.trust_log || !valid_logged_cput_s(run);
 }
 
@@ -115,20 +115,22 @@ bool tells_of_other_work(const NodeRecord& record) {
 }
 
 Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
-  Figures figures{.cput_s = valid_logged_cput_s(run)};
+  Figures figures{.cput_s = valid_logged_cput_s(run),
+                  .spread_s = spread_s_of(run.start_time, run.end_time)};
   if (figures.cput_s) figures.cput_source = Evidence::kLogged;
   if (match.has_stray_record) figures.flags |= kStrayRecord;
   if (match.has_stray_record || !match.records.empty()) figures.measured_node_count = 0;
   std::vector<RunNode> nodes;
   if (!match.records.empty()) {
     nodes = nodes_of_run(run, match);
-    measure(run, cluster.cput_rules, nodes, figures);
+    measure(run, cluster.rules, nodes, figures);
     add_gpu_use(nodes, figures);
   } else if (is_to_be_estimated(run, cluster)) {
     figures.cput_s.reset();
     figures.cput_source = Evidence::kEstimated;
   }
   add_peak_memory(run, nodes, figures);
+  add_needed_memory(run, cluster.rules, nodes, figures);
   figures.energy = energy_of_run(run, cluster, nodes);
   return figures;
 }

@@ -14,6 +14,11 @@ namespace jobmeter {
 // How far a node's clock may be from the server's.
 inline constexpr std::int64_t kClockSkewS = 900;
 
+// A node record that opened earlier is not of a job that is running since `start_time`.
+inline std::int64_t records_from_ms(std::int64_t start_time) {
+  return (start_time - kClockSkewS) * 1000;
+}
+
 // What the nodes have of one run.
 struct Match {
   std::vector<const SpooledRecord*> records;

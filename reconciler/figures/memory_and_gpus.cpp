@@ -46,6 +46,24 @@ void add_peak_memory(const Run& run, std::span<const RunNode> nodes, Figures& fi
   figures.peak_memory_source = Evidence::kLogged;
 }
 
+void add_needed_memory(const Run& run, const LogRules& rules, std::span<const RunNode> nodes,
+                       Figures& figures) {
+  if (run.outcome != Outcome::kCompleted || run.exclusive || !run.node_count) return;
+  if (figures.peak_memory_source == Evidence::kMeasured) {
+    std::int64_t fullest = 0;
+    for (const RunNode& node : nodes)
+      fullest = std::max(fullest, peak_on(node, &NodeHardware::peak_memory_bytes).value_or(0));
+    figures.needed_memory_bytes = static_cast<std::int64_t>(
+        std::min<__int128>(__int128{fullest} * *run.node_count, INT64_MAX));
+  }
+  // A log that missed CPU time, or may have missed whole ranks, has missed their memory too.
+  const bool log_saw_all = figures.cput_source == Evidence::kLogged &&
+                           run.diagnosis == Diagnosis::kOk && run.node_count == 1 &&
+                           (run.core_count == 1 || !rules.memory_is_of_one_task);
+  if (figures.peak_memory_source == Evidence::kLogged && log_saw_all)
+    figures.needed_memory_bytes = figures.peak_memory_bytes;
+}
+
 void add_gpu_use(std::span<const RunNode> nodes, Figures& figures) {
   std::optional<std::int64_t> busy_usec;
   std::optional<std::int64_t> peak_bytes;

@@ -10,6 +10,9 @@ namespace jobmeter {
 
 // `nodes` is empty if no node has a record.
 void add_peak_memory(const Run& run, std::span<const RunNode> nodes, Figures& figures);
+// Call once the CPU time and the peak are set.
+void add_needed_memory(const Run& run, const LogRules& rules, std::span<const RunNode> nodes,
+                       Figures& figures);
 void add_gpu_use(std::span<const RunNode> nodes, Figures& figures);
 
 }  // namespace jobmeter

@@ -16,12 +16,13 @@ inline constexpr const char* kDefaultCluster = "default";
 class ListedHosts;
 
 // How far a scheduler's own figures can be relied on.
-struct CputRules {
-  bool may_be_too_high = false;  // Then a complete measurement stands against any of them.
+struct LogRules {
+  bool cput_may_be_too_high = false;  // Then a complete measurement replaces it, even if lower.
   // It counts what its launcher starts on every node. So only a run that shows that it went round
   // the launcher is estimated.
   bool estimates_need_evidence = false;
   bool energy_is_of_whole_nodes = false;  // Whoever else ran on them.
+  bool memory_is_of_one_task = false;     // The largest task's, and not the sum of all.
 };
 
 // A site's own entry among a run's used resources that holds its energy.
@@ -42,7 +43,7 @@ struct Cluster {
   bool trust_log = false;  // Only a figure that is missing or impossible is estimated.
   std::vector<std::string> former_names;
   std::optional<EnergyResource> energy_resource;
-  CputRules cput_rules;  // They are not stored, but come from its scheduler.
+  LogRules rules;  // They are not stored, but come from its scheduler.
   std::shared_ptr<const ListedHosts> listed_hosts;  // Null until with_listed_hosts() reads them.
 
   bool goes_by(std::string_view one) const {

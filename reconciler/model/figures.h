@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/model/calendar.h"
+#include "reconciler/model/cluster.h"
 #include "reconciler/model/run.h"
 #include "reconciler/model/scheduler_words.h"
 #include "schema/node_record.h"
@@ -15,7 +17,7 @@
 namespace jobmeter {
 
 // Raise it when the same facts would give other figures. Stored runs are then derived again.
-inline constexpr int kDerivationVersion = 3;
+inline constexpr int kDerivationVersion = 4;
 
 // Where a figure came from. These numbers are stored.
 enum class Evidence : std::uint8_t { kUnknown, kMeasured, kPartial, kLogged, kEstimated };
@@ -45,6 +47,15 @@ struct Estimate {
   bool operator==(const Estimate&) const = default;
 };
 
+inline constexpr std::int64_t kLongestSpreadRunS = kDayS * 3 * 366;
+
+// Reports spread a run's use evenly over so many seconds before its end. With 0, all of it counts
+// at the end: a run of over three years has a wrong time, and would fill millions of days.
+inline std::int64_t spread_s_of(std::int64_t start_time, std::int64_t end_time) {
+  const std::int64_t elapsed_s = end_time - start_time;
+  return elapsed_s > 0 && elapsed_s <= kLongestSpreadRunS ? elapsed_s : 0;
+}
+
 struct Figures {
   // The corrected figure. An estimated one is absent until its estimate is made.
   std::optional<std::int64_t> cput_s;
@@ -58,10 +69,14 @@ struct Figures {
   // The sum of its nodes' peaks, or the logged figure.
   std::optional<std::int64_t> peak_memory_bytes;
   Evidence peak_memory_source = Evidence::kUnknown;
+  // What it could have asked for: its fullest node's peak on every node. Only for a completed run
+  // that shared its nodes, and whose peak is sure.
+  std::optional<std::int64_t> needed_memory_bytes;
   // These two only if every GPU that it held was watched.
   std::optional<std::int64_t> gpu_busy_s;
   std::optional<std::int64_t> peak_gpu_memory_bytes;
   std::optional<std::string> gpu_model;
+  std::int64_t spread_s = 0;  // See spread_s_of().
 
   bool operator==(const Figures&) const = default;
 };
@@ -84,6 +99,7 @@ struct CorrectedRun : Figures {
   SchedulerWords words;
   bool is_running = false;  // Then its end is now, and its figures are the latest totals.
   std::optional<std::int64_t> threads_per_core;
+  LogRules rules;
 };
 
 }  // namespace jobmeter

@@ -21,18 +21,16 @@ struct Wish {
 struct SchedulerWords {
   std::string_view cput = "cput";  // Its name for CPU time.
   std::string_view queue = "queue";
-  std::string_view what_it_counts;       // "The scheduler counts only the processes that ..."
-  std::string_view use_launcher;         // How to start remote processes so that it counts them.
-  std::string_view stay_in_view;         // The same for processes on one node.
-  std::string_view name_job_in_ssh;      // How an ssh login can say which job it is of.
-  std::string_view why_no_end;           // Why its log may lack a run's end.
-  std::string_view why_no_cput;          // Why it may lack the CPU time.
-  std::string_view logged_energy;        // What its own energy figure is.
-  bool logs_memory_of_one_task = false;  // The largest, and not their sum.
+  std::string_view what_it_counts;   // "The scheduler counts only the processes that ..."
+  std::string_view use_launcher;     // How to start remote processes so that it counts them.
+  std::string_view stay_in_view;     // The same for processes on one node.
+  std::string_view name_job_in_ssh;  // How an ssh login can say which job it is of.
+  std::string_view why_no_end;       // Why its log may lack a run's end.
+  std::string_view why_no_cput;      // Why it may lack the CPU time.
+  std::string_view logged_energy;    // What its own energy figure is.
   // What to do at submission, such as "ask with `--time=02:00:00`".
   std::string (*how_to_ask)(const Run&, Wish) = nullptr;
   std::string_view avoid_nodes;  // An option that takes their names, if it has one.
-  bool logs_energy_of_whole_nodes = false;
   // What an exit status means that it sets itself, or empty text.
   std::string_view (*own_status)(std::int64_t) = nullptr;
   std::span<const std::string_view> gpu_shares;  // Resources that are a share of a GPU.

@@ -174,14 +174,15 @@ ReportTable waste_report(const WasteFinder& waste, const Currency& currency) {
                      {"idle_gpu_hours", "Idle GPU h"},
                      {"idle_memory_gb_hours", "Idle GB h"}}};
   for (const WastefulRun& run : waste.worst()) {
-    const std::optional<double> core_s = run.core_s;
+    const std::optional<double> core_s = run.waste.occupied_core_s;
     const std::optional<double> cput_s = run.cput_s;
     table.rows.push_back(
         {job_id_in(run.run_key), run.run_key, run.user, run.job_name, run.core_count,
          Cell::duration(run.walltime_s), hours_cell(core_s), hours_cell(cput_s), run.cput_source,
-         cput_s ? fraction_cell(ratio(*cput_s, static_cast<double>(run.usable_core_s))) : Cell(),
-         hours_cell(run.idle_core_s), cost_cell(run.cost, currency), run.wasted(),
-         hours_cell(run.idle_gpu_s), hours_cell(run.idle_memory_gb_s)});
+         cput_s ? fraction_cell(ratio(*cput_s, static_cast<double>(run.waste.usable_core_s)))
+                : Cell(),
+         hours_cell(run.waste.idle_core_s), cost_cell(run.cost, currency), run.wasted(),
+         hours_cell(run.waste.idle_gpu_s), hours_cell(run.idle_memory_gb_s())});
   }
   return table;
 }

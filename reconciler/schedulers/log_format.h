@@ -90,7 +90,7 @@ struct LogTraits {
   bool names_clusters = false;
   // Else a file may be written anew, and give the same run with other times.
   bool only_grows = true;
-  CputRules cput_rules;
+  LogRules rules;
 };
 
 class LogFormat {

@@ -37,7 +37,7 @@ inline const Scheduler& scheduler_named(const Schedulers& schedulers, const std:
 
 // With what its scheduler adds to what is stored.
 inline Cluster with_rules(Cluster cluster, const LogFormat& format) {
-  cluster.cput_rules = format.traits().cput_rules;
+  cluster.rules = format.traits().rules;
   return cluster;
 }
 

@@ -20,20 +20,6 @@ namespace {
 
 constexpr std::string_view kEndedRuns = "run AS r JOIN figure AS f ON f.run_id = r.id";
 
-// In the order in which BillableReader reads them.
-std::string columns_of(std::uint32_t parts, std::string_view threads) {
-  std::string columns;
-  if ((parts & kTimeAndRequestPart) != 0) columns += ", walltime_s, r.request_id";
-  if ((parts & kRequestedWalltimePart) != 0) columns += ", r.requested_walltime_s";
-  if ((parts & kEndingPart) != 0) columns += ", r.exit_status, r.outcome";
-  if ((parts & kNodesPart) != 0) columns += ", r.node_count, node_s";
-  if ((parts & kGpusPart) != 0) columns += ", r.gpu_count, r.gpu_type";
-  if ((parts & kMemoryPart) != 0) columns += ", r.memory_bytes, memory_kib_s";
-  if ((parts & kQosPart) != 0) columns += ", r.qos";
-  if ((parts & kThreadsPart) != 0) columns += fmt::format(", {}", threads);
-  return columns;
-}
-
 // Enough to show what is usual on a cluster, and few enough to read every few minutes.
 constexpr std::string_view kLatestRuns = R"((
     SELECT id, user, account, queue, qos, gpu_count FROM run INDEXED BY run_by_end
@@ -49,16 +35,18 @@ class BillableReader {
  public:
   BillableReader(const Database& database, std::string_view more_columns,
                  std::string_view condition, std::string_view from = kEndedRuns,
-                 std::uint32_t parts = kAllRunParts, std::string_view threads = kThreadsOfRun)
-      : parts_(parts),
-        runs_(database, fmt::format(R"(
+                 std::string_view threads = kThreadsOfRun)
+      : runs_(database, fmt::format(R"(
             SELECT r.id, r.cluster_id, r.run_key, r.user, r.group_name, r.account, r.project,
                    r.queue, r.hosts, r.start_time, r.end_time, r.finished,
                    r.flags | f.flags, r.exclusive, r.whole_node_cores, r.core_count, core_s, gpu_s,
                    CASE WHEN diagnosis <> 'impossible' THEN r.logged_cput_s END, cput_s, cput_source,
-                   energy_j, energy_source, measured_node_count > 0 {} {}
+                   energy_j, energy_source, measured_node_count > 0,
+                   walltime_s, r.request_id, r.requested_walltime_s, r.exit_status, r.outcome,
+                   r.node_count, node_s, r.gpu_count, r.gpu_type, r.memory_bytes, memory_kib_s, r.qos,
+                   diagnosis, r.launch_failed, gpu_busy_s, needed_memory_bytes, {} {}
             FROM {} WHERE {})",
-                                    columns_of(parts, threads), more_columns, from, condition)),
+                                    threads, more_columns, from, condition)),
         records_(database, fmt::format(R"(
             SELECT host, max(CASE WHEN node_slots > 0 THEN node_slots END), total(cpu_usec) / 1e6
             FROM {} GROUP BY host)",
@@ -79,14 +67,10 @@ class BillableReader {
                     run.energy_source, has_records_)) {
       return false;
     }
-    if ((parts_ & kTimeAndRequestPart) != 0) runs_.read(run.walltime_s, request_id_);
-    if ((parts_ & kRequestedWalltimePart) != 0) runs_.read(run.requested_walltime_s);
-    if ((parts_ & kEndingPart) != 0) runs_.read(run.exit_status, run.outcome);
-    if ((parts_ & kNodesPart) != 0) runs_.read(run.node_count, run.node_s);
-    if ((parts_ & kGpusPart) != 0) runs_.read(run.gpu_count, run.gpu_type);
-    if ((parts_ & kMemoryPart) != 0) runs_.read(run.memory_bytes, run.memory_kib_s);
-    if ((parts_ & kQosPart) != 0) runs_.read(run.qos);
-    if ((parts_ & kThreadsPart) != 0) runs_.read(run.threads_per_core);
+    runs_.read(run.walltime_s, request_id_, run.requested_walltime_s, run.exit_status, run.outcome,
+               run.node_count, run.node_s, run.gpu_count, run.gpu_type, run.memory_bytes,
+               run.memory_kib_s, run.qos, run.diagnosis, run.launch_failed, run.gpu_busy_s,
+               run.needed_memory_bytes, run.threads_per_core);
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & kSuspect) != 0;
     run.unsettled = (flags & kUnsettled) != 0;
@@ -121,7 +105,6 @@ class BillableReader {
     return &resources;
   }
 
-  const std::uint32_t parts_;
   Query runs_;
   Query records_;
   Query request_;
@@ -143,35 +126,30 @@ const BillableRun* RunFinder::find(std::string_view run_key) {
   return &run_;
 }
 
-void for_each_billable_run(const Database& database, Period ended, RunDetail detail,
+void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
                            const std::function<void(const BillableRun&)>& visit) {
   BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?",
-                        runs_ending_in(database, ended), detail.run_parts);
+                        runs_ending_in(database, ended));
   reader.query().with(ended.begin, ended.end);
   for (BillableRun run; reader.next(run);) {
-    if (detail.recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
+    if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }
 }
 
 void for_each_run_during(const Database& database, Period period, bool with_recorded_nodes,
                          const std::function<void(ReportedRun&)>& visit) {
-  BillableReader reader(database, R"(, r.job_name, r.ended_by, diagnosis,
+  BillableReader reader(database, R"(, r.job_name, r.ended_by,
                         r.start_time - coalesce(r.eligible_time, r.submit_time),
-                        estimate_low_s, estimate_high_s, r.launch_failed, gpu_busy_s, energy_scope,
-                        peak_memory_bytes, peak_memory_source,
-                        CASE WHEN r.memory_bytes - peak_memory_bytes >= 4294967296 THEN
-                          (SELECT needed_bytes FROM internal_spare_memory WHERE run_id = r.id) END,
+                        estimate_low_s, estimate_high_s, energy_scope, peak_memory_bytes,
                         CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND energy_j IS NOT NULL THEN
                           (SELECT co2e_g FROM runs WHERE run_key = r.run_key) END)",
                         "r.end_time >= ? AND min(r.start_time, r.end_time) < ?",
                         runs_ending_in(database, {period.begin, kAllTime.end}));
   reader.query().with(period.begin, period.end);
   for (ReportedRun run; reader.next(run);) {
-    reader.query().read(run.job_name, run.ended_by, run.diagnosis, run.wait_s, run.estimate_low_s,
-                        run.estimate_high_s, run.launch_failed, run.gpu_busy_s, run.energy_scope,
-                        run.peak_memory_bytes, run.peak_memory_source, run.needed_memory_bytes,
-                        run.co2e_g);
+    reader.query().read(run.job_name, run.ended_by, run.wait_s, run.estimate_low_s,
+                        run.estimate_high_s, run.energy_scope, run.peak_memory_bytes, run.co2e_g);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }
@@ -192,7 +170,7 @@ void for_each_job_due_after(const Database& database, std::int64_t time,
   BillableReader reader(database, "", "r.start_time + r.requested_walltime_s > ?",
                         fmt::format("{} AS r LEFT JOIN figure AS f ON f.run_id = 0",
                                     sees_everything(database) ? "running_run" : "reserving_run"),
-                        kAllRunParts, kThreadsOfRunning);
+                        kThreadsOfRunning);
   reader.query().with(time);
   for (BillableRun run; reader.next(run);) visit(run);
 }

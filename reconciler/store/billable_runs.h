@@ -17,14 +17,9 @@
 
 namespace jobmeter {
 
-// What is slow to read, and so is left out unless a rate needs it.
-struct RunDetail {
-  bool recorded_nodes = false;  // Exclusive runs always come with theirs.
-  std::uint32_t run_parts = 0;  // RunPart bits.
-};
-
-// Visits the runs that ended in a period.
-void for_each_billable_run(const Database& database, Period ended, RunDetail detail,
+// Visits the runs that ended in a period. Each run's recorded nodes take a query of their own, so
+// without `with_recorded_nodes` only exclusive runs come with them.
+void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
                            const std::function<void(const BillableRun&)>& visit);
 
 // Visits the runs that lasted into a period, without their payer and cost.

@@ -11,30 +11,35 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kChargesPerInsert = 64;  // Older SQLite takes 999 parameters.
+constexpr std::size_t kMostWaitingRows = 1000;
 constexpr std::size_t kJobsNamedInAdjustment = 5;
 
-constexpr std::size_t kCountColumns = 5;
-constexpr std::array<const char*, kCountColumns + kMostFormulas> kQuantityColumns = {
+constexpr std::array<const char*, 5 + kMostFormulas> kQuantityColumns = {
     "core_s",  "cput_s",  "gpu_s",   "energy_j", "unbilled_estimate_s", "result0", "result1",
     "result2", "result3", "result4", "result5"};
+constexpr std::array kUseColumns = {"usable_core_s", "occupied_core_s", "usable_occupied_s",
+                                    "idle_core_s",   "idle_gpu_s",      "idle_memory_bytes"};
 
-// The columns that hold a Quantities, but for its runs, with the results of so many formulas.
-std::string quantity_columns(std::string_view table = "", std::size_t slots = kMostFormulas) {
-  return fmt::format("{}{}", table,
-                     fmt::join(std::span(kQuantityColumns).first(kCountColumns + slots),
-                               fmt::format(", {}", table)));
+// The columns that hold a Quantities, but for its runs.
+std::string quantity_columns(std::string_view table = "") {
+  return fmt::format("{}{}", table, fmt::join(kQuantityColumns, fmt::format(", {}", table)));
 }
 
-Query& bind_quantities(Query& query, const Quantities& quantities,
-                       std::size_t slots = kMostFormulas) {
+Query& bind_quantities(Query& query, const Quantities& quantities) {
   for (const std::int64_t count : quantities.counts) query.also(count);
   query.also(quantities.unbilled_estimate_s);
-  for (const Cost result : std::span(quantities.results).first(slots)) {
+  for (const Cost result : quantities.results) {
     bind_exact(query,
                result == Cost() ? std::nullopt : std::optional(result.parts / kPartsPerStep));
   }
   return query;
+}
+
+void bind_use(Query& query, const RunUse& use) {
+  const Waste waste = use.waste.value_or(Waste());
+  query.also(use.usable_core_s, waste.occupied_core_s,
+             use.waste ? std::optional(waste.usable_core_s) : std::nullopt, waste.idle_core_s,
+             waste.idle_gpu_s, waste.idle_memory_bytes);
 }
 
 // Reads a number of runs and the quantity columns. The runs are -1 for one that is taken back.
@@ -67,11 +72,6 @@ struct Changes {
 };
 
 }  // namespace
-
-std::size_t ChargeTable::TermsHash::operator()(const Terms& terms) const {
-  return std::hash<std::string>()(terms.payer) + static_cast<std::size_t>(terms.rate_id) * 4099 +
-         static_cast<std::size_t>(terms.cput_source) * 257 + terms.flags;
-}
 
 ChargeTable::ChargeTable(const Database& database) : database_(database) {
   Query query(database, R"(
@@ -113,11 +113,11 @@ std::int64_t ChargeTable::id_of(const Terms& terms) {
   return terms_ids_[terms] = id;
 }
 
-void ChargeTable::put(std::int64_t run_id, const Charge& charge, bool in_sums) {
+void ChargeTable::put(std::int64_t run_id, const Charge& charge, const RunUse& use, bool in_sums) {
   const std::int64_t terms_id = id_of(charge.terms);
   if (in_sums) day_sums_[terms_id] += charge.quantities;
-  rows_.push_back({run_id, terms_id, charge.quantities});
-  if (rows_.size() == kChargesPerInsert) write_rows();
+  rows_.push_back({run_id, terms_id, charge.quantities, use});
+  if (rows_.size() == kMostWaitingRows) write_rows();
 }
 
 void ChargeTable::add_to_sums(const Charge& charge) {
@@ -125,23 +125,14 @@ void ChargeTable::add_to_sums(const Charge& charge) {
 }
 
 void ChargeTable::write_rows() {
-  if (rows_.empty()) return;
-  std::size_t slots = 0;  // Most rates have one formula or none.
-  for (const Row& row : rows_) {
-    for (std::size_t slot = slots; slot < kMostFormulas; ++slot) {
-      if (row.quantities.results.at(slot) != Cost()) slots = slot + 1;
-    }
+  if (!inserter_) {
+    inserter_.emplace(database_, "charge", "", 2 + kQuantityColumns.size() + kUseColumns.size(),
+                      RowInserter::OnConflict::kReplace);
   }
-  Query*& known = inserts_[{rows_.size(), slots}];
-  if (known == nullptr) {
-    known = &prepared(fmt::format("REPLACE INTO charge (run_id, terms_id, {}) VALUES {}",
-                                  quantity_columns("", slots),
-                                  rows_of_parameters(rows_.size(), 2 + kCountColumns + slots)));
-  }
-  Query& insert = known->with();
-  for (const Row& row : rows_)
-    bind_quantities(insert.also(row.run_id, row.terms_id), row.quantities, slots);
-  insert.run();
+  inserter_->insert(rows_.size(), [&](Query& query, std::size_t i) {
+    const Row& row = rows_[i];
+    bind_use(bind_quantities(query.also(row.run_id, row.terms_id), row.quantities), row.use);
+  });
   rows_.clear();
 }
 
@@ -162,7 +153,7 @@ std::vector<Charge> ChargeTable::finish_day(const std::string& month, std::int64
 Charge ChargeTable::charge_under(std::int64_t terms_id, const Quantities& quantities) const {
   if (const auto found = terms_.find(terms_id); found != terms_.end())
     return {found->second, quantities};
-  return {{.flags = 1U << kCpuHour | 1U << kGpuHour | 1U << kKwh}, quantities};  // Never priced.
+  return {{.flags = 1U << kCpuHour | 1U << kGpuHour | 1U << kKwh}, quantities};  // Damage.
 }
 
 // Reads a terms id, a number of runs and the quantity columns.
@@ -188,6 +179,19 @@ std::optional<Charge> ChargeTable::charge_of(std::int64_t run_id) const {
       fmt::format("SELECT terms_id, 1, {} FROM charge WHERE run_id = ?", quantity_columns());
   const auto found = read_sums(prepared(kSql).with(run_id));
   return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+RunUse ChargeTable::use_of(std::int64_t run_id) const {
+  static const std::string kSql =
+      fmt::format("SELECT {} FROM charge WHERE run_id = ?", fmt::join(kUseColumns, ", "));
+  RunUse use;
+  Waste waste;
+  Query& query = prepared(kSql).with(run_id);
+  while (query.next(use.usable_core_s, waste.occupied_core_s, waste.usable_core_s,
+                    waste.idle_core_s, waste.idle_gpu_s, waste.idle_memory_bytes)) {
+    if (waste != Waste()) use.waste = waste;
+  }
+  return use;
 }
 
 std::vector<Charge> ChargeTable::month_sums(const std::string& month) const {
@@ -321,14 +325,11 @@ void ChargeTable::for_each_invoiced_run(const std::string& month, bool closed,
       FROM invoiced_run CROSS JOIN terms ON terms.id = terms_id WHERE invoice_month = ?1)",
                                            quantity_columns());
   const Period period = month_period(database_.calendar(), month);
-  std::string open_columns = quantity_columns("c.");
-  open_columns.replace(0, open_columns.find(','), "ifnull(c.core_s, f.core_s)");
   const std::string open = fmt::format(R"(
-      SELECT v.payer, v.month, r.end_time, r.run_key, 0, r.user, r.source_id, r.line, c.terms_id, 1, {}
-      FROM {} JOIN figure AS f ON f.run_id = r.id JOIN charges AS v USING (run_key)
-      LEFT JOIN charge AS c ON c.run_id = r.id
+      SELECT t.payer, ?1, r.end_time, r.run_key, 0, r.user, r.source_id, r.line, c.terms_id, 1, {}
+      FROM {} CROSS JOIN charge AS c ON c.run_id = r.id CROSS JOIN terms AS t ON t.id = c.terms_id
       WHERE r.end_time >= ?2 AND r.end_time < ?3)",
-                                       open_columns, runs_to_search(database_, period));
+                                       quantity_columns("c."), runs_to_search(database_, period));
   Query query(
       database_,
       fmt::format(R"(
@@ -343,7 +344,6 @@ void ChargeTable::for_each_invoiced_run(const std::string& month, bool closed,
   for (std::string name; query.next(run.file, name, run.month, run.end_time, run.run_key,
                                     run.reversed, run.user, source_id, run.line);) {
     run.charge = read_charge(query);
-    run.charge.terms.payer = name;
     visit(run);
   }
 }

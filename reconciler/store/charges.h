@@ -12,14 +12,14 @@
 #include <utility>
 #include <vector>
 
+#include "reconciler/analysis/waste.h"
 #include "reconciler/billing/charge.h"
 #include "reconciler/billing/invoice.h"
 #include "reconciler/store/database.h"
 #include "reconciler/store/priced_days.h"
+#include "reconciler/store/sqlite/row_inserter.h"
 
 namespace jobmeter {
-
-class Query;
 
 // What stands billed for a run.
 struct BilledRun {
@@ -37,11 +37,12 @@ class ChargeTable {
 
   // Replaces a run's charge. finish_day() stores and returns the sums of all that were put since
   // the last.
-  void put(std::int64_t run_id, const Charge& charge, bool in_sums = true);
+  void put(std::int64_t run_id, const Charge& charge, const RunUse& use, bool in_sums = true);
   void add_to_sums(const Charge& charge);
   std::vector<Charge> finish_day(const std::string& month, std::int64_t begin_time);
 
   std::optional<Charge> charge_of(std::int64_t run_id) const;
+  RunUse use_of(std::int64_t run_id) const;
   std::vector<Charge> month_sums(const std::string& month) const;
 
   // Those of all months that are under one rate.
@@ -71,13 +72,11 @@ class ChargeTable {
                              const std::function<void(InvoicedRun&)>& visit) const;
 
  private:
-  struct TermsHash {
-    std::size_t operator()(const Terms& terms) const;
-  };
   struct Row {
     std::int64_t run_id = 0;
     std::int64_t terms_id = 0;
     Quantities quantities;
+    RunUse use;
   };
 
   std::int64_t id_of(const Terms& terms);
@@ -89,11 +88,11 @@ class ChargeTable {
 
   const Database& database_;
   std::unordered_map<std::int64_t, Terms> terms_;
-  std::unordered_map<Terms, std::int64_t, TermsHash> terms_ids_;
+  std::map<Terms, std::int64_t> terms_ids_;
   std::vector<Row> rows_;
   std::map<std::int64_t, Quantities> day_sums_;  // By terms id.
   mutable std::map<std::string, std::unique_ptr<Query>> prepared_;
-  std::map<std::pair<std::size_t, std::size_t>, Query*> inserts_;  // Of those, by rows and results.
+  std::optional<RowInserter> inserter_;  // A reader has none.
 };
 
 }  // namespace jobmeter

@@ -6,41 +6,21 @@
 #include <map>
 
 #include "reconciler/store/billable_runs.h"
-#include "reconciler/store/priced_days.h"
 #include "reconciler/store/scoped_database.h"
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
-namespace {
-
-constexpr const char* kDayRunsKept = "day_runs_kept";
-
-}  // namespace
-
-bool keeps_day_runs(const Database& database) {
-  return stores_charges(database) || database.setting(kDayRunsKept).has_value();
-}
-
-void start_keeping_day_runs(Database& database) {
-  if (keeps_day_runs(database)) return;
-  database.set_setting(kDayRunsKept, "1");
-  mark_price_days_since(database, kAllTime.begin);
-}
 
 void DayRuns::add(std::string_view user, std::string_view payer, std::int64_t run_id) {
-  std::string& ids = ids_[key_.assign(user).append(1, '\0').append(payer)];
-  ids += ids.empty() ? '[' : ',';
-  ids += fmt::format_int(run_id).c_str();
+  ids_[{std::string(user), std::string(payer)}].push_back(run_id);
 }
 
 // Today is priced again every minute, so rows that stay as they are are not written.
 void DayRuns::replace(Database& database, Period day) {
   std::map<std::pair<std::string, std::string>, std::string> rows;
-  for (auto& [key, ids] : ids_) {
-    const std::size_t joint = key.rfind('\0');
-    rows[{key.substr(0, joint), key.substr(joint + 1)}] = std::move(ids) + ']';
-  }
-  ids_.clear();
+  for (const auto& [key, ids] : std::exchange(ids_, {}))
+    rows[key] = fmt::format("[{}]", fmt::join(ids, ","));
+
   std::vector<std::pair<std::string, std::string>> gone;
   Query stored(database, "SELECT user, payer, run_ids FROM day_runs WHERE day_end = ?");
   stored.with(day.end);
@@ -61,16 +41,8 @@ void DayRuns::replace(Database& database, Period day) {
   for (const auto& [key, ids] : rows) write.run_with(day.end, key.first, key.second, ids);
 }
 
-void DayRuns::replace_unpriced(Database& database, Period day) {
-  Query runs(database, "SELECT id, user FROM run WHERE end_time >= ? AND end_time < ?");
-  runs.with(day.begin, day.end);
-  std::string_view user;
-  for (std::int64_t id = 0; runs.next(id, user);) add(user, "", id);
-  replace(database, day);
-}
-
 PayerNames payers_billed_for(const Database& database, const std::string& user) {
-  Query query(database, "SELECT DISTINCT payer FROM day_runs WHERE user = ? AND payer <> ''");
+  Query query(database, "SELECT DISTINCT payer FROM day_runs WHERE user = ?");
   query.with(user);
   PayerNames payers;
   for (std::string payer; query.next(payer);) payers.insert(payer);
@@ -79,9 +51,7 @@ PayerNames payers_billed_for(const Database& database, const std::string& user) 
 
 std::string listed_runs_sql(const Database& database, Period ended, bool by_key,
                             std::string_view whose) {
-  if (database.scoped() == nullptr || (sees_everything(database) && whose.empty()) ||
-      !keeps_day_runs(database))
-    return "";
+  if (database.scoped() == nullptr || (sees_everything(database) && whose.empty())) return "";
   const bool only_own =
       !sees_everything(database) && database.scoped()->scope().managed_payers.empty();
   constexpr std::int64_t kBeyondAnyRun = INT64_MAX / 2;

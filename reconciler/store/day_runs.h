@@ -5,31 +5,26 @@
 // seen.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "reconciler/billing/caller_scope.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
 
-// Pricing keeps it as it goes. A site that does not bill has it only once its config sets up
-// the service.
-bool keeps_day_runs(const Database& database);
-void start_keeping_day_runs(Database& database);
-
 class DayRuns {
  public:
   void add(std::string_view user, std::string_view payer, std::int64_t run_id);
   // Stores what was added since the last call as all the runs of that day.
   void replace(Database& database, Period day);
-  // The same for runs that have no charge, which it reads itself.
-  void replace_unpriced(Database& database, Period day);
 
  private:
-  std::unordered_map<std::string, std::string> ids_;  // By user, NUL and payer.
-  std::string key_;
+  std::map<std::pair<std::string, std::string>, std::vector<std::int64_t>>
+      ids_;  // By user and payer.
 };
 
 PayerNames payers_billed_for(const Database& database, const std::string& user);

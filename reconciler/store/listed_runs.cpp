@@ -9,7 +9,6 @@
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_records.h"
-#include "reconciler/store/priced_days.h"
 #include "reconciler/store/run_threads.h"
 #include "reconciler/store/runs.h"
 #include "reconciler/store/scoped_database.h"
@@ -66,8 +65,7 @@ std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
     for (std::string& mark : marks) mark = fmt::format("?{}", ++parameter);
     const std::string condition = fmt::format("{} IN ({})", column, fmt::join(marks, ", "));
     conditions += " AND " + condition;
-    if (column == "user" || (column == "payer" && stores_charges(database)))
-      whose += " AND d." + condition;
+    if (column == "user" || column == "payer") whose += " AND d." + condition;
   }
   const std::string listed =
       filter.running_after || chooses("run_key")
@@ -153,8 +151,7 @@ RunningTotalLookup::~RunningTotalLookup() = default;
 std::vector<NodeRecord> RunningTotalLookup::find(const std::string& cluster,
                                                  std::string_view id_on_nodes,
                                                  std::int64_t start_time) {
-  return records_in(
-      query_->with(cluster, job_number(id_on_nodes), (start_time - kClockSkewS) * 1000));
+  return records_in(query_->with(cluster, job_number(id_on_nodes), records_from_ms(start_time)));
 }
 
 std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,

@@ -74,7 +74,7 @@ void for_each_recorded_size(const Database& database, const SizeVisitor& visit) 
 void forget_learned_node_sizes(Database& database) {
   Query(database, "DELETE FROM node_size WHERE NOT imported").run();
   database.set_setting(kLastSizedRecord, "0");
-  mark_price_days_with(database, kWholeNode);
+  mark_days_with_whole_nodes(database);
 }
 
 }  // namespace jobmeter

@@ -10,15 +10,17 @@
 namespace jobmeter {
 namespace {
 
-constexpr const char* kChargesStored = "charges_stored";
-
-}  // namespace
-
-bool stores_charges(const Database& database) {
-  return database.setting(kChargesStored).has_value();
+void mark_price_days_with(Database& database, std::uint32_t flags, std::int64_t since) {
+  // Local days are not all 24 hours long.
+  Query(database, R"(
+      INSERT OR IGNORE INTO pending_prices
+      SELECT begin_time / 86400 FROM day_charge
+      WHERE EXISTS (SELECT 1 FROM terms WHERE flags & ?1) AND begin_time + 2 * 86400 > ?2
+        AND terms_id IN (SELECT id FROM terms WHERE flags & ?1))")
+      .run_with(flags, since);
 }
 
-void start_storing_charges(Database& database) { database.set_setting(kChargesStored, "1"); }
+}  // namespace
 
 std::vector<std::int64_t> pending_price_days(const Database& database) {
   std::vector<std::int64_t> days;
@@ -48,14 +50,12 @@ void mark_price_days_since(Database& database, std::int64_t time) {
   }
 }
 
-void mark_price_days_with(Database& database, ChargeFlag flag, std::int64_t since) {
-  // Local days are not all 24 hours long.
-  Query(database, R"(
-      INSERT OR IGNORE INTO pending_prices
-      SELECT begin_time / 86400 FROM day_charge
-      WHERE EXISTS (SELECT 1 FROM terms WHERE flags & ?1) AND begin_time + 2 * 86400 > ?2
-        AND terms_id IN (SELECT id FROM terms WHERE flags & ?1))")
-      .run_with(std::int64_t{flag}, since);
+void mark_days_with_whole_nodes(Database& database, std::int64_t since) {
+  mark_price_days_with(database, kWholeNode | kUnpaidWholeNode, since);
+}
+
+void mark_days_with_unknown_sizes(Database& database) {
+  mark_price_days_with(database, kNodeSizeUnknown | kUnpaidNodeSizeUnknown, kAllTime.begin);
 }
 
 void mark_price_days_of_job(Database& database, std::string_view job_number) {

@@ -11,16 +11,14 @@
 
 namespace jobmeter {
 
-// Charges are stored from the first billing command on, so a site that never bills pays nothing.
-bool stores_charges(const Database& database);
-void start_storing_charges(Database& database);
-
 // UTC days whose runs are to be priced again.
 std::vector<std::int64_t> pending_price_days(const Database& database);
 void clear_pending_price_days(Database& database);
 void mark_price_days_since(Database& database, std::int64_t time);
-// Those that have a charge with this flag.
-void mark_price_days_with(Database& database, ChargeFlag flag, std::int64_t since = kAllTime.begin);
+// The days with a run whose charge or waste depends on its nodes' sizes.
+void mark_days_with_whole_nodes(Database& database, std::int64_t since = kAllTime.begin);
+// Only those on which such a size was unknown.
+void mark_days_with_unknown_sizes(Database& database);
 void mark_price_days_of_job(Database& database, std::string_view job_number);
 
 // After a change of the time zone: every day is to be priced again.

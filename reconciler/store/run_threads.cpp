@@ -99,8 +99,7 @@ void store_threads_of_running(Database& database, const Cluster& cluster, const 
   for (std::int64_t start = 0; jobs.next(id, id_on_its_nodes, hosts, start, stored);) {
     std::vector<RecordedThreads> records;
     read_recorded_threads(
-        totals.with(cluster.id, job_number(id_on_its_nodes), (start - kClockSkewS) * 1000),
-        records);
+        totals.with(cluster.id, job_number(id_on_its_nodes), records_from_ms(start)), records);
     const auto threads = rule(hosts, start, records);
     if (threads != stored)
       threads ? set.run_with(cluster.id, id, threads) : clear.run_with(cluster.id, id);

@@ -5,37 +5,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "reconciler/figures/matching.h"
+
 namespace jobmeter {
 namespace {
 
 constexpr std::size_t kFactColumns = 46;
-constexpr std::size_t kMainFigureColumns = 11;
-constexpr std::size_t kFigureColumns = 28;
+constexpr std::size_t kFigureColumns = 30;
 
 std::optional<std::string_view> or_null(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
-}
-
-bool has_only_main_figures(const Figures& figures) {
-  return !figures.energy && !figures.measured_node_count && !figures.estimate;
-}
-
-bool had_nodes_released(const Run& run) { return run.node_s || run.memory_kib_s; }
-
-void bind_other_figures(Query& query, const Run& run, const Figures& figures) {
-  if (const auto& energy = figures.energy) {
-    query.lend(energy->joules, energy->source, energy->meter, energy->scope, energy->sharing);
-  } else {
-    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt);
-  }
-  query.also(figures.measured_cput_s, figures.ambiguous_cput_s, figures.measured_node_count);
-  if (const auto& estimate = figures.estimate) {
-    query.lend(estimate->basis, estimate->basis_runs, estimate->low_s, estimate->high_s);
-  } else {
-    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
-  }
-  query.lend(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
-             figures.gpu_model);
 }
 
 }  // namespace
@@ -53,7 +32,8 @@ std::string select_runs(std::string_view condition, std::string_view first, std:
         energy_j, energy_source, energy_meter, energy_scope, energy_sharing,
         measured_cput_s, ambiguous_cput_s, measured_node_count,
         estimate_basis, estimate_basis_runs, estimate_low_s, estimate_high_s, node_s, memory_kib_s,
-        peak_memory_bytes, peak_memory_source, gpu_busy_s, peak_gpu_memory_bytes, gpu_model
+        peak_memory_bytes, peak_memory_source, gpu_busy_s, peak_gpu_memory_bytes, gpu_model,
+        needed_memory_bytes, spread_s
       FROM {} WHERE {})",
                      first, from, condition);
 }
@@ -79,7 +59,7 @@ void read_stored_run(Query& query, StoredRun& stored) {
              figures.measured_node_count, estimate.basis, estimate.basis_runs, estimate.low_s,
              estimate.high_s, run.node_s, run.memory_kib_s, figures.peak_memory_bytes,
              figures.peak_memory_source, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
-             figures.gpu_model);
+             figures.gpu_model, figures.needed_memory_bytes, figures.spread_s);
   run.flags |= figures.flags & kUsageFlags;
   figures.flags &= ~kUsageFlags;
   estimate.cput_s = figures.cput_s.value_or(0);
@@ -97,12 +77,7 @@ RunTable::RunTable(const Database& database, Cluster cluster)
       cluster_(std::move(cluster)),
       new_runs_(database, "run", "", kFactColumns),
       replace_run_(database, "REPLACE INTO run VALUES " + rows_of_parameters(1, kFactColumns)),
-      new_main_figures_(database, "figure",
-                        "(run_id, end_date, walltime_s, core_s, gpu_s, diagnosis, flags, cput_s, "
-                        "cput_source, peak_memory_bytes, peak_memory_source)",
-                        kMainFigureColumns),
       new_figures_(database, "figure", "", kFigureColumns),
-      last_figure_(database, "SELECT max(run_id) FROM figure"),
       replace_figures_(database,
                        "REPLACE INTO figure VALUES " + rows_of_parameters(1, kFigureColumns)),
       delete_run_(database, "DELETE FROM run WHERE id = ?"),
@@ -111,7 +86,7 @@ RunTable::RunTable(const Database& database, Cluster cluster)
                       "job_id) BETWEEN ?1 AND ?1 || '/'"
                       " AND (ifnull(job_id_raw, job_id) = ?1 OR job_id > ?1 || '.')"),
       insert_running_(database,
-                      "INSERT INTO running_run VALUES " + rows_of_parameters(1, kFactColumns)),
+                      "INSERT INTO running_run VALUES " + rows_of_parameters(1, 1 + kFactColumns)),
       find_(database, select_runs("run_key = ?")),
       of_job_(database, select_runs("(run_key >= ? AND run_key < ? AND +job_id_raw IS NULL OR "
                                     "job_id_raw = ?) AND cluster_id = ? AND (digest IS NULL) = ?")),
@@ -139,18 +114,10 @@ std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (ids[i] != 0) added.push_back(i);
   }
-  const bool only_main = std::ranges::all_of(figures, has_only_main_figures) &&
-                         std::ranges::none_of(runs, had_nodes_released);
-  // An id that SQLite would give anyway is left to it, which spares it a search.
-  std::int64_t last_id = last_figure_.with().single<std::int64_t>().value_or(0);
-  (only_main ? new_main_figures_ : new_figures_)
-      .insert(added.size(), [&](Query& query, std::size_t row) {
-        const std::size_t i = added[row];
-        const bool is_next = std::exchange(last_id, std::max(last_id, ids[i])) + 1 == ids[i];
-        bind_main_figures(query, is_next ? std::nullopt : std::optional(ids[i]), runs[i],
-                          figures[i]);
-        if (!only_main) bind_other_figures(query, runs[i], figures[i]);
-      });
+  new_figures_.insert(added.size(), [&](Query& query, std::size_t row) {
+    const std::size_t i = added[row];
+    bind_figures(query, ids[i], runs[i], figures[i]);
+  });
   return ids;
 }
 
@@ -161,17 +128,15 @@ void RunTable::replace_facts(std::int64_t id, const Run& run) {
 }
 
 void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& figures) {
-  Query& query = replace_figures_.with();
-  bind_main_figures(query, id, run, figures);
-  bind_other_figures(query, run, figures);
-  query.run();
+  bind_figures(replace_figures_.with(), id, run, figures);
+  replace_figures_.run();
 }
 
 void RunTable::set_running(std::string_view job_number, const Run* run) {
   delete_running_.run_with(job_number, cluster_.id);
   if (run == nullptr) return;
   std::string key;
-  bind_facts(insert_running_.with(), 0, *run, key);
+  bind_facts(insert_running_.with(records_from_ms(run->start_time)), 0, *run, key);
   insert_running_.run();
 }
 
@@ -225,8 +190,7 @@ void RunTable::bind_facts(Query& query, std::optional<std::int64_t> id, const Ru
   query.also(static_cast<int>(run.provenance));
 }
 
-void RunTable::bind_main_figures(Query& query, std::optional<std::int64_t> id, const Run& run,
-                                 const Figures& figures) {
+void RunTable::bind_figures(Query& query, std::int64_t id, const Run& run, const Figures& figures) {
   const auto if_known = [](Evidence source) {
     return source == Evidence::kUnknown ? std::nullopt : std::optional(source);
   };
@@ -234,6 +198,19 @@ void RunTable::bind_main_figures(Query& query, std::optional<std::int64_t> id, c
              (run.flags & kUsageFlags) | figures.flags, figures.cput_s,
              if_known(figures.cput_source), figures.peak_memory_bytes,
              if_known(figures.peak_memory_source));
+  if (const auto& energy = figures.energy) {
+    query.lend(energy->joules, energy->source, energy->meter, energy->scope, energy->sharing);
+  } else {
+    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt);
+  }
+  query.also(figures.measured_cput_s, figures.ambiguous_cput_s, figures.measured_node_count);
+  if (const auto& estimate = figures.estimate) {
+    query.lend(estimate->basis, estimate->basis_runs, estimate->low_s, estimate->high_s);
+  } else {
+    query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
+  }
+  query.lend(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
+             figures.gpu_model, figures.needed_memory_bytes, figures.spread_s);
 }
 
 std::optional<std::int64_t> RunTable::request_id(const std::string& resources) {

@@ -62,8 +62,7 @@ class RunTable {
 
  private:
   void bind_facts(Query& query, std::optional<std::int64_t> id, const Run& run, std::string& key);
-  void bind_main_figures(Query& query, std::optional<std::int64_t> id, const Run& run,
-                         const Figures& figures);
+  void bind_figures(Query& query, std::int64_t id, const Run& run, const Figures& figures);
   std::optional<std::int64_t> request_id(const std::string& resources);
   const std::string& end_date_of(const Run& run);
 
@@ -71,9 +70,7 @@ class RunTable {
   Cluster cluster_;
   RowInserter new_runs_;
   Query replace_run_;
-  RowInserter new_main_figures_;
   RowInserter new_figures_;
-  Query last_figure_;
   Query replace_figures_;
   Query delete_run_;
   Query delete_running_;

@@ -85,12 +85,10 @@ SELECT
   END AS co2e_g,
   r.logged_energy_j,
   (SELECT threads FROM run_threads WHERE run_id = r.id) AS threads_per_core,
-  max(f.core_s / ifnull((SELECT threads FROM run_threads WHERE run_id = r.id), 1),
-      min(f.core_s, max(f.walltime_s, ifnull(f.cput_s, 0)))) AS usable_core_s
+  (SELECT usable_core_s FROM charge WHERE run_id = r.id) AS usable_core_s
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 
--- A node's clock may be a quarter of an hour behind the server's.
 CREATE VIEW running AS
 SELECT
   r.run_key, (SELECT name FROM cluster WHERE id = r.cluster_id) AS cluster, r.job_id, r.user,
@@ -106,7 +104,7 @@ FROM running_run AS r
 LEFT JOIN node_record AS n
   ON n.cluster_id = r.cluster_id
  AND n.job_number = ifnull(r.job_id_raw, substr(r.job_id, 1, instr(r.job_id || '.', '.') - 1))
- AND n.closed_by = 'running' AND n.opened_ms >= (r.start_time - 900) * 1000
+ AND n.closed_by = 'running' AND n.opened_ms >= r.records_from_ms
 GROUP BY r.run_key;
 
 CREATE VIEW run_nodes AS

@@ -86,13 +86,11 @@ SELECT
 FROM terms AS t
 LEFT JOIN rate AS p ON p.id = t.rate_id;
 
--- No charge is stored before the first billing command. The default payer holds until then.
+-- A run has no charge while the reconcile that read it is unfinished.
 CREATE VIEW charges AS
 SELECT
   r.run_key, r.job_id, r.user, r.end_time, substr(f.end_date, 1, 7) AS month,
-  coalesce(t.payer, nullif(r.account, ''), nullif(nullif(r.project, ''), '_pbs_project_default'),
-           nullif(nullif(r.group_name, ''), '-default-'), r.user) AS payer,
-  coalesce(t.status, (SELECT 'pending' FROM rate), 'unpriced') AS status,
+  t.payer, ifnull(t.status, 'pending') AS status,
   t.rate_id, t.decision_id, t.cput_source, ifnull(t.flags, '') AS flags,
   CASE WHEN t.core_hour IS NOT NULL THEN c.core_s END AS core_s,
   CASE WHEN t.cpu_hour IS NOT NULL THEN c.cput_s END AS cput_s,
@@ -166,19 +164,16 @@ SELECT
 FROM invoiced_run AS i
 JOIN internal_terms AS t ON t.id = i.terms_id;
 
--- A day is at most 25 hours long, which bounds the search of the calendar. A run that claims more
--- than three years counts where it ends.
+-- A day is at most 25 hours long, which bounds the search of the calendar.
 CREATE VIEW run_days AS
 SELECT
   r.run_key, d.date, substr(d.date, 1, 7) AS month,
-  CASE WHEN r.end_time - r.start_time BETWEEN 1 AND 94867200
-       THEN 1.0 * (min(d.end_time, r.end_time) - max(d.begin_time, r.start_time))
-                / (r.end_time - r.start_time)
-       ELSE 1.0 END AS share
+  ifnull(1.0 * (min(d.end_time, r.end_time) - max(d.begin_time, r.end_time - f.spread_s))
+         / f.spread_s, 1.0) AS share
 FROM run AS r
+JOIN figure AS f ON f.run_id = r.id
 JOIN calendar_day AS d
-  ON d.end_time > CASE WHEN r.end_time - r.start_time BETWEEN 1 AND 94867200 THEN r.start_time
-                       ELSE r.end_time END
+  ON d.end_time > r.end_time - f.spread_s
  AND d.end_time <= r.end_time + 90000 AND d.begin_time <= r.end_time;
 
 CREATE VIEW daily_usage AS
@@ -207,75 +202,13 @@ SELECT * FROM (
   FROM runs)
 WHERE missed_s > 0;
 
--- Internal: completed runs that held 4 GiB a node more than their fullest node surely needed.
--- Of the logs, only PBS's add up the memory of a job's tasks.
-CREATE VIEW internal_spare_memory AS
-SELECT run_id, needed_bytes FROM (
-  SELECT
-    r.id AS run_id, r.memory_bytes, r.node_count,
-    CASE WHEN f.peak_memory_source = 'measured' THEN r.node_count * (
-           SELECT max(n.peak_memory_bytes)
-           FROM run_record AS l JOIN node_record AS n ON n.id = l.record_id WHERE l.run_id = r.id)
-         WHEN f.peak_memory_source = 'logged' AND f.cput_source = 'logged' AND f.diagnosis = 'ok'
-          AND r.node_count = 1
-          AND (r.core_count = 1 OR (SELECT scheduler FROM cluster WHERE id = r.cluster_id) = 'pbs')
-         THEN f.peak_memory_bytes END AS needed_bytes
-  FROM run AS r
-  JOIN figure AS f ON f.run_id = r.id
-  WHERE r.outcome = 'completed' AND NOT r.exclusive)
-WHERE memory_bytes - needed_bytes >= 4294967296 * node_count;
-
--- Internal: what each run held, whole nodes if it was exclusive. A charge for whole nodes has
--- that worked out. Otherwise the sizes come from the list of nodes, the log or its own records.
-CREATE VIEW internal_held AS
-SELECT
-  r.id AS run_id,
-  CASE WHEN r.exclusive THEN max(f.core_s, coalesce(
-    (SELECT c.core_s FROM charge AS c JOIN terms AS t ON t.id = c.terms_id
-     WHERE c.run_id = r.id AND t.flags & 32),
-    (SELECT CASE WHEN count(*) = r.node_count AND count(DISTINCT s.host) = r.node_count
-                 THEN f.core_s * sum(s.cores) / r.core_count END
-     FROM node_size AS s
-     WHERE s.imported AND s.cores > 0 AND s.since <= r.start_time
-       AND instr('+' || r.hosts, '+' || s.host || '*')
-       AND s.cluster IN ('', (SELECT name FROM cluster WHERE id = r.cluster_id))),
-    f.core_s * r.whole_node_cores / r.core_count,
-    CASE WHEN f.measured_node_count = r.node_count THEN CAST(f.core_s * r.node_count * (
-      SELECT avg(n.node_slots)
-      FROM run_record AS l JOIN node_record AS n ON n.id = l.record_id WHERE l.run_id = r.id)
-      / r.core_count AS INTEGER) END,
-    0)) ELSE f.core_s END AS core_s
-FROM run AS r
-JOIN figure AS f ON f.run_id = r.id;
-
--- Threads to a core add CPUs, but no work that a job could be expected to do.
-CREATE VIEW internal_usable AS
-SELECT
-  h.run_id, h.core_s,
-  max(h.core_s / ifnull((SELECT threads FROM run_threads WHERE run_id = h.run_id), 1),
-      min(h.core_s, max(f.walltime_s, ifnull(f.cput_s, 0)))) AS usable_s
-FROM internal_held AS h
-JOIN figure AS f ON f.run_id = h.run_id;
-
 CREATE VIEW wasteful_runs AS
 SELECT
-  run_key, cluster, job_id, user, queue, month, core_count, walltime_s, core_s, cput_s, cput_source,
-  1.0 * cput_s / usable_s AS efficiency, idle_core_s, held_core_s, idle_gpu_s, idle_memory_bytes
-FROM (
-  SELECT
-    r.run_key, (SELECT name FROM cluster WHERE id = r.cluster_id) AS cluster, r.job_id, r.user,
-    r.queue, substr(f.end_date, 1, 7) AS month, r.core_count, f.walltime_s, f.core_s, f.cput_s,
-    f.cput_source, h.core_s AS held_core_s, h.usable_s,
-    CASE WHEN f.cput_s < 0.25 * h.usable_s
-          AND (f.cput_source = 'measured' OR
-               (f.cput_source = 'logged' AND f.diagnosis IN ('ok', 'idle')))
-          AND NOT ifnull(f.gpu_s > 0 AND f.gpu_busy_s >= 0.25 * f.gpu_s, 0)
-         THEN h.usable_s - f.cput_s END AS idle_core_s,
-    CASE WHEN f.gpu_busy_s < 0.25 * f.gpu_s THEN f.gpu_s - f.gpu_busy_s END AS idle_gpu_s,
-    (SELECT r.memory_bytes - needed_bytes FROM internal_spare_memory
-     WHERE run_id = r.id AND needed_bytes < 0.25 * r.memory_bytes) AS idle_memory_bytes
-  FROM run AS r
-  JOIN figure AS f ON f.run_id = r.id
-  JOIN internal_usable AS h ON h.run_id = r.id
-  WHERE f.walltime_s >= 600 AND NOT r.launch_failed AND (r.flags | f.flags) & 1 = 0)
-WHERE coalesce(idle_core_s, idle_gpu_s, idle_memory_bytes) IS NOT NULL;
+  r.run_key, (SELECT name FROM cluster WHERE id = r.cluster_id) AS cluster, r.job_id, r.user,
+  r.queue, substr(f.end_date, 1, 7) AS month, r.core_count, f.walltime_s, f.core_s, f.cput_s,
+  f.cput_source, 1.0 * f.cput_s / c.usable_occupied_s AS efficiency, c.idle_core_s,
+  c.occupied_core_s AS held_core_s, c.idle_gpu_s, c.idle_memory_bytes
+FROM run AS r
+JOIN figure AS f ON f.run_id = r.id
+JOIN charge AS c ON c.run_id = r.id
+WHERE coalesce(c.idle_core_s, c.idle_gpu_s, c.idle_memory_bytes) IS NOT NULL;

@@ -187,7 +187,6 @@ Formula::Formula(std::string_view charge) : charge_(charge) {
   for (const Step* name : names) {
     if (name->variable != nullptr) {
       variables_.insert(name->variable->name);
-      run_parts_ |= name->variable->run_parts;
     } else {
       resources_.insert(name->text);
     }

@@ -29,7 +29,6 @@ class Formula {
   std::string_view text() const { return std::string_view(charge_).substr(formula_begin_); }
   bool uses(std::string_view variable) const { return variables_.contains(variable); }
   const std::set<std::string>& resources() const { return resources_; }
-  std::uint32_t run_parts() const { return run_parts_; }  // The RunPart bits that it reads.
 
   Result evaluate(const FormulaInput& input) const;
 
@@ -47,7 +46,6 @@ class Formula {
   std::shared_ptr<const FormulaStep> root_;
   std::set<std::string_view> variables_;
   std::set<std::string> resources_;
-  std::uint32_t run_parts_ = kTimeAndRequestPart;
 };
 
 }  // namespace jobmeter

@@ -28,7 +28,6 @@ struct Variable {
   std::string_view name;
   Number (*number)(const FormulaInput&) = nullptr;
   Text (*text)(const FormulaInput&) = nullptr;
-  std::uint32_t run_parts = 0;  // What it reads beside kTimeAndRequestPart.
 };
 
 std::span<const Variable> formula_variables();

@@ -21,9 +21,10 @@ class SlurmLogFormat : public LogFormat {
   LogTraits traits() const override {
     return {.names_clusters = true,
             .only_grows = false,
-            .cput_rules = {.may_be_too_high = true,
-                           .estimates_need_evidence = true,
-                           .energy_is_of_whole_nodes = true}};
+            .rules = {.cput_may_be_too_high = true,
+                      .estimates_need_evidence = true,
+                      .energy_is_of_whole_nodes = true,
+                      .memory_is_of_one_task = true}};
   }
 
   std::optional<LogIdentity> recognise(const Source& source,
@@ -100,10 +101,8 @@ Scheduler slurm_scheduler() {
            .why_no_cput = "Slurm gave no TotalCPU for this run",
            .logged_energy = "as Slurm logged it for the whole nodes, which the job had to itself, "
                             "by a meter that Slurm does not name",
-           .logs_memory_of_one_task = true,
            .how_to_ask = sbatch_option_for,
            .avoid_nodes = "--exclude=",
-           .logs_energy_of_whole_nodes = true,
            .own_status = slurms_own_status,
            .gpu_shares = kGpuShares},
       .exporter = Exporter{"sacct", sacct_client}};

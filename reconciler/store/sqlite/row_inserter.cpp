@@ -9,21 +9,22 @@ namespace jobmeter {
 namespace {
 
 std::string insert_statement(std::string_view table, std::string_view columns, std::size_t rows,
-                             std::size_t column_count) {
-  return fmt::format("INSERT OR IGNORE INTO {} {} VALUES {}", table, columns,
-                     rows_of_parameters(rows, column_count));
+                             std::size_t column_count, RowInserter::OnConflict on_conflict) {
+  return fmt::format("INSERT OR {} INTO {} {} VALUES {}",
+                     on_conflict == RowInserter::OnConflict::kReplace ? "REPLACE" : "IGNORE", table,
+                     columns, rows_of_parameters(rows, column_count));
 }
 
 }  // namespace
 
 // Older SQLite takes 999 parameters.
 RowInserter::RowInserter(const Database& database, const std::string& table,
-                         std::string_view columns, std::size_t column_count)
+                         std::string_view columns, std::size_t column_count, OnConflict on_conflict)
     : database_(database),
       table_(table),
       rows_at_once_(std::min<std::size_t>(20, 999 / column_count)),
-      one_(database, insert_statement(table, columns, 1, column_count)),
-      many_(database, insert_statement(table, columns, rows_at_once_, column_count)) {}
+      one_(database, insert_statement(table, columns, 1, column_count, on_conflict)),
+      many_(database, insert_statement(table, columns, rows_at_once_, column_count, on_conflict)) {}
 
 std::size_t RowInserter::insert_at_once(std::size_t first, std::size_t count, const BindRow& bind) {
   Query& query = (count == 1 ? one_ : many_).with();

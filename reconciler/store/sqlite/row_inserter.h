@@ -17,9 +17,12 @@ class RowInserter {
   // Binds the values of one row, which must last until insert() returns.
   using BindRow = std::function<void(Query&, std::size_t row)>;
 
-  // `columns` is a list in brackets, or empty for all. A row whose key is there is left out.
+  // What becomes of a row whose key is there already.
+  enum class OnConflict : std::uint8_t { kLeaveOut, kReplace };
+
+  // `columns` is a list in brackets, or empty for all.
   RowInserter(const Database& database, const std::string& table, std::string_view columns,
-              std::size_t column_count);
+              std::size_t column_count, OnConflict on_conflict = OnConflict::kLeaveOut);
 
   void insert(std::size_t row_count, const BindRow& bind);
 

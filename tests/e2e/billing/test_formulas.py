@@ -86,9 +86,22 @@ def test_thirds_add_up_to_a_half_cent_that_is_rounded_up(site):
     assert site.totals() == {"owls": "0.01"}
 
 
-def test_where_the_currency_is_su_that_unit_is_money(site):
+@pytest.mark.parametrize("words", ["rate set --from 2024 --core-hour 1",
+                                   "price set --from 2024-01 --unit GPU_h --price 1"])
+def test_su_is_refused_as_a_new_currency(site, words):
+    advice = "--charge 'SU = cores * hours'"
+    assert advice in site.run(words, "--currency", "SU", status=2).stderr
+    assert not site.db.exists()
     site.job()
     site.reconcile()
+    assert advice in site.run(words, "--currency", "su", status=2).stderr
+    assert advice in site.run("site set --currency SU", status=2).stderr
+
+
+def test_where_an_earlier_release_made_su_the_currency_that_unit_is_money(site):
+    site.job()
+    site.reconcile()
+    site.sql("INSERT INTO setting VALUES ('currency', 'SU'), ('currency_decimals', '2')", True)
     site.run("rate set --from 2024 --currency SU --charge", "SU = 3 * hours")
     assert site.totals() == {"owls": "3.00"}
     assert "takes no price" in site.run("price set --from 2024-01 --unit SU --price 1",

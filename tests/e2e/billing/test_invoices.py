@@ -20,8 +20,7 @@ def test_a_thousand_short_runs_are_rounded_once(site):
         ["2024-03", "owls", "300"]]
 
 
-@pytest.mark.parametrize("currency, total", [("USD", "1.01"), ("SU", "1.01"), ("JPY", "1"),
-                                             ("KWD", "1.005")])
+@pytest.mark.parametrize("currency, total", [("USD", "1.01"), ("JPY", "1"), ("KWD", "1.005")])
 def test_half_a_cent_is_rounded_up_with_the_rate_set_before_any_log(site, currency, total):
     site.run("rate set --from 2024-01-01 --core-hour 1.005 --currency", currency)
     site.job()

@@ -40,8 +40,7 @@ def test_a_wrong_currency_is_mended_and_every_number_stays(billed, old, new, tot
 
 @pytest.mark.parametrize("words, new, cause", [
     ("close --month 2024-03 --yes", "EUR", "were closed in USD"),
-    ("credit --payer owls --amount 0.50 --month 2024-03 --reason x", "JPY", "no sum in JPY"),
-    ("rate list", "SU", "SU is a unit")])
+    ("credit --payer owls --amount 0.50 --month 2024-03 --reason x", "JPY", "no sum in JPY")])
 def test_the_currency_stays_where_a_change_would_alter_a_bill(billed, words, new, cause):
     billed.run(words)
     before = billed.totals()

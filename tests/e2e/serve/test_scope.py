@@ -167,10 +167,8 @@ def test_rules_and_groups_give_payers_and_a_change_holds_at_once(new_site):
         assert service.get("/api/v1/jobs", "lark").json() == []
 
 
-@pytest.mark.parametrize("config", ["", "listen = 127.0.0.1:0"])
-def test_a_site_that_does_not_bill_is_served_through_every_change(new_site, config):
+def test_a_site_that_does_not_bill_is_served_through_every_change(new_site):
     site = new_site()
-    site.environment["JOBMETER_CONFIG"] = str(site.write("conf", config))
     for day in range(1, 4):
         site.job(f"2024-03-0{day} 22", user="wren")
         site.job(f"2024-03-0{day} 22", user="lark")
@@ -184,7 +182,7 @@ def test_a_site_that_does_not_bill_is_served_through_every_change(new_site, conf
             assert len(service.get("/api/v1/jobs", "wren").json()) == count
 
         check(3)
-        assert site.sql("SELECT count(*) FROM day_runs") == [["6" if config else "0"]]
+        assert site.sql("SELECT count(*) FROM day_runs") == [["6"]]
         assert service.get("/api/v1/invoices?month=2024-03&summary", "wren").json() == []
         site.job("2024-03-02 10", user="wren")
         site.reconcile()

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "reconciler/store/policy.h"
 #include "reconciler/store/sqlite/query.h"
 #include "support/temp_dir.h"
 
@@ -25,6 +26,17 @@ TEST(Database, OneStatementMayChangeAnyNumberOfPages) {
   }
   EXPECT_EQ(changes, 1023);
   EXPECT_EQ(Query(database, "SELECT sum(changes) FROM thing").single<std::int64_t>(), changes);
+}
+
+TEST(Database, KeepsThePolicyOnlyForAReader) {
+  const TempDir folder;
+  {
+    const Database writer(folder.path() / "db", Database::Access::kCreate, "UTC");
+    EXPECT_THROW(policy_of(writer), std::logic_error);
+  }
+  const Database reader(folder.path() / "db", Database::Access::kRead);
+  const Policy* const first = &policy_of(reader);
+  EXPECT_EQ(&policy_of(reader.shared()), first);
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ if(JOBMETER_WERROR)
   add_compile_options(-Werror)
 endif()
 if(JOBMETER_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      "-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer_exceptions.txt")
   # The tests start the programs thousands of times, and relocating them takes a third of that.
   add_link_options(-fsanitize=address,undefined -no-pie)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -44,6 +45,7 @@ find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 include(cmake/folders.cmake)
 
 foreach(folder parsers common schema mom_hook reconciler packaging)

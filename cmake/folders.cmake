@@ -11,18 +11,6 @@ function(jobmeter_add_sources target directory)
   endforeach()
 endfunction()
 
-# For the subfolders that every line of a log goes through. In a large unit, GCC otherwise runs out
-# of its budget for inlining, and calls even std::string's destructor.
-function(jobmeter_inline_more target)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
-    foreach(group IN LISTS ARGN)
-      set_source_files_properties(
-        "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx"
-        PROPERTIES COMPILE_FLAGS "-O3 -fno-plt --param=inline-unit-growth=300")
-    endforeach()
-  endif()
-endfunction()
-
 # Parses the headers that nearly every file of `target` needs, and any that are named, only once.
 function(jobmeter_precompile target)
   target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>

@@ -78,15 +78,6 @@ std::size_t run_length(std::string_view rest) {
 template <bool (*Accepts)(char)>
 using RunOf = Measured<&run_length<Accepts>>;
 
-template <char kByte>
-std::size_t byte_length(std::string_view rest) {
-  return rest.starts_with(kByte) ? 1 : kNoMatch;
-}
-
-// As x3::lit(), which keeps its byte in memory and so takes longer.
-template <char kByte>
-using Byte = Measured<&byte_length<kByte>>;
-
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 

@@ -10,7 +10,6 @@ jobmeter_folder_library(reconciler)
 jobmeter_layers(reconciler model figures billing analysis imports schedulers store reading charging
                 loading answers output web commands)
 jobmeter_precompile(reconciler)
-jobmeter_inline_more(reconciler model figures pbs slurm store reading loading)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive ZLIB::ZLIB
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"
@@ -20,6 +19,7 @@ add_executable(jobmeter main.cpp)
 target_link_libraries(jobmeter PRIVATE reconciler)
 
 # A reconcile's threads free what other threads allocated, which the C library's allocator is slow at.
+# This one saves a first load a tenth of its time.
 find_library(MIMALLOC_LIBRARY mimalloc)
 if(MIMALLOC_LIBRARY AND NOT JOBMETER_SANITIZE AND NOT JOBMETER_CONDA_PREFIX)
   target_link_libraries(jobmeter PRIVATE "${MIMALLOC_LIBRARY}")

@@ -31,4 +31,13 @@ std::string to_json_line(const NodeRecord& record) {
   return object.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
+TimelineText to_text(const NodeTimeline& timeline) {
+  OrderedJson object = {{"step_s", timeline.step_s}};
+  for_each_series(timeline, [&](const char* name, const NodeTimeline::Series& series) {
+    for (const auto& value : series)
+      object[name].push_back(value ? OrderedJson(*value) : OrderedJson());
+  });
+  return {object.dump()};
+}
+
 }  // namespace jobmeter

@@ -70,7 +70,6 @@ std::string to_json_line(const NodeRecord& record);
 
 // Throws BadNodeRecord, which names the cause.
 NodeRecord parse_node_record(std::string_view line);
-void parse_node_record(std::string_view line, NodeRecord& record);  // Reuses its memory.
 
 TimelineText to_text(const NodeTimeline& timeline);
 std::optional<NodeTimeline> parse_timeline(const TimelineText& text);  // Nothing if it is none.

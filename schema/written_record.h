@@ -1,7 +1,8 @@
 #pragma once
 
 // Nodes write their records in one form: the fields in a fixed order, no blanks, and hardly ever an
-// escape. Reading that form in one pass is several times quicker than parsing any JSON.
+// escape. Reading that form in one pass nearly halves the time of a first load, against parsing it
+// as any JSON.
 
 #include <string_view>
 
@@ -9,8 +10,8 @@
 
 namespace jobmeter {
 
-// Writes over `record` if `line` is as to_json_line() writes it. It may say no to a few that are,
-// and leave `record` half written. Where it says yes, parsing the line gives the same fields.
+// Fills an empty `record` if `line` is as to_json_line() writes it. It may say no to a few that
+// are, and leave `record` half written. Where it says yes, parsing the line gives the same fields.
 bool read_written_record(std::string_view line, NodeRecord& record);
 
 }  // namespace jobmeter

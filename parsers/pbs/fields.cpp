@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "parsers/values.h"
 #include "parsers/x3.h"
@@ -57,39 +58,19 @@ constexpr std::array<std::string_view, kKeyCount> kKeyNames = {"user",
                                                                "resources_used.energy",
                                                                "resources_used.energy_used"};
 
-// Keys are looked up some thirty times per record, so they are hashed by length and last letter.
-constexpr std::size_t kSlotCount = 256;
-
-constexpr std::size_t first_slot_of(std::string_view key) {
-  return (key.size() * 29 + static_cast<unsigned char>(key.back())) % kSlotCount;
-}
-
-constexpr auto kKeyInSlot = [] {
-  std::array<Key, kSlotCount + kKeyCount> slots{};
-  slots.fill(Key::kOther);
-  for (std::size_t i = 0; i < kKeyCount; ++i) {
-    std::size_t slot = first_slot_of(kKeyNames[i]);
-    while (slots[slot] != Key::kOther) ++slot;
-    slots[slot] = static_cast<Key>(i);
-  }
-  return slots;
-}();
-
 Key key_named(std::string_view name) {
-  std::size_t slot = first_slot_of(name);
-  while (kKeyInSlot[slot] != Key::kOther && name_of(kKeyInSlot[slot]) != name) ++slot;
-  return kKeyInSlot[slot];
+  static const auto kKeys = [] {
+    std::unordered_map<std::string_view, Key> keys;
+    for (std::size_t i = 0; i < kKeyCount; ++i) keys.emplace(kKeyNames[i], static_cast<Key>(i));
+    return keys;
+  }();
+  const auto found = kKeys.find(name);
+  return found == kKeys.end() ? Key::kOther : found->second;
 }
 
-constexpr auto kKeyBytes = [] {
-  std::array<bool, 256> table{};
-  for (char c = 0; c < 127; ++c) {
-    table[static_cast<unsigned char>(c)] =
-        is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '-';
-  }
-  return table;
-}();
-constexpr bool is_key_byte(char c) { return kKeyBytes[static_cast<unsigned char>(c)]; }
+constexpr bool is_key_byte(char c) {
+  return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '-';
+}
 
 std::size_t key_length(std::string_view rest) {
   return rest.empty() || !is_letter(rest[0]) ? kNoMatch : run_length<is_key_byte>(rest);
@@ -141,18 +122,9 @@ class FieldReader {
 
   void read();
 
-  // A server keeps to one order, so the key that came next in the last record is tried first.
   std::size_t next_key_length(std::string_view rest) {
-    thread_local std::array<Key, kKeyCount + 1> followers{};
-    Key& follower = followers[static_cast<std::size_t>(last_known_key_)];
-    const std::string_view guess = name_of(follower);
-    if (rest.size() > guess.size() && rest[guess.size()] == '=' && rest.starts_with(guess)) {
-      next_key_ = last_known_key_ = follower;
-      return guess.size();
-    }
     const std::size_t length = key_length(rest);
     next_key_ = length == kNoMatch ? Key::kOther : key_named(rest.substr(0, length));
-    if (next_key_ != Key::kOther) follower = last_known_key_ = next_key_;
     return length;
   }
 
@@ -220,10 +192,8 @@ class FieldReader {
     }
   }
 
-  // Flattened into read(), the formatting would take minutes to compile.
   template <typename... Names>
-  [[gnu::noinline]] void suspect(std::string_view where, fmt::format_string<Names&...> cause,
-                                 Names... names) {
+  void suspect(std::string_view where, fmt::format_string<Names&...> cause, Names... names) {
     if (!fields_.suspicion)
       fields_.suspicion = Flaw{offset_of(where), fmt::format(cause, names...)};
   }
@@ -238,20 +208,18 @@ class FieldReader {
   std::string_view key_name_;
   Key key_ = Key::kOther;
   Key next_key_ = Key::kOther;
-  Key last_known_key_ = Key::kOther;
   std::string_view value_;
 };
 
 // Torque's -L requests are logged as typed.
-const auto kWord = -(Byte<'-'>() >> "L ") >> Measured<&word_length>();
-const auto kNewField = x3::raw[Measured<&FieldReader::next_key_length>() >> Byte<'='>()]
+const auto kWord = -(x3::lit('-') >> "L ") >> Measured<&word_length>();
+const auto kNewField = x3::raw[Measured<&FieldReader::next_key_length>() >> x3::lit('=')]
                               [kCall<&FieldReader::begin_field>];
 const auto kValue = x3::raw[Measured<&FieldReader::free_text_length>() | -kWord];
-const auto kFields = *(*Byte<' '>() >> ((kNewField >> kValue[kCall<&FieldReader::extend_value>]) |
-                                        x3::raw[kWord][kCall<&FieldReader::extend_value>]));
+const auto kFields = *(*x3::lit(' ') >> ((kNewField >> kValue[kCall<&FieldReader::extend_value>]) |
+                                         x3::raw[kWord][kCall<&FieldReader::extend_value>]));
 
-// Its many small steps are quicker as one function.
-[[gnu::flatten]] void FieldReader::read() {
+void FieldReader::read() {
   parses_start(text_, kFields, *this);
   end_field();
 }

@@ -71,14 +71,14 @@ const auto kFrame = x3::raw[Measured<&stamp_length>()][kCall<&Frame::set_stamp>]
 
 }  // namespace
 
-[[gnu::flatten]] std::optional<Record> parse_record(std::string_view line) {
+std::optional<Record> parse_record(std::string_view line) {
   Frame frame{line.data()};
   if (!parses_start(line, kFrame, frame)) return std::nullopt;
   frame.record.text = line.substr(static_cast<std::size_t>(frame.reached - line.data()));
   return frame.record;
 }
 
-[[gnu::flatten]] std::optional<std::size_t> find_record(std::string_view line) {
+std::optional<std::size_t> find_record(std::string_view line) {
   for (std::size_t semicolon = line.find(';', kStampLength); semicolon != line.npos;
        semicolon = line.find(';', semicolon + 1)) {
     if (line[semicolon - 3] == ':' && parse_record(line.substr(semicolon - kStampLength)))

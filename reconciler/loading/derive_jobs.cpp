@@ -10,6 +10,7 @@
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/loading/progress.h"
 #include "reconciler/loading/run_writer.h"
+#include "reconciler/model/work_sizes.h"
 #include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/events.h"
 #include "reconciler/store/node_records.h"
@@ -154,7 +155,7 @@ struct JobDeriver {
 }  // namespace
 
 void derive_jobs(Database& database, const Cluster& cluster, const LogFormat& format) {
-  constexpr int kJobsPerTransaction = 20'000;
+  const auto jobs_per_transaction = static_cast<int>(work_sizes().items_per_transaction);
   EventTable jobs(database, cluster.id);
   const std::int64_t total = jobs.pending_count();
   if (total == 0) return;
@@ -162,10 +163,10 @@ void derive_jobs(Database& database, const Cluster& cluster, const LogFormat& fo
   NodeRecordTable records(database, cluster.id);
   JobDeriver deriver{with_rules(cluster, format), format, database.calendar(), jobs, runs, records};
   ProgressBar progress("Matching", total);
-  for (std::int64_t done = 0; done < total; done += kJobsPerTransaction) {
+  for (std::int64_t done = 0; done < total; done += jobs_per_transaction) {
     progress.show(done);
     database.transaction([&] {
-      for (const std::string& number : jobs.take_pending(kJobsPerTransaction))
+      for (const std::string& number : jobs.take_pending(jobs_per_transaction))
         deriver.derive(number);
       runs.save_days();
       for (const auto& [one, other] : std::exchange(deriver.zone_clashes, {}))

@@ -10,13 +10,13 @@
 #include "reconciler/loading/waiting_records.h"
 #include "reconciler/model/calendar.h"
 #include "reconciler/model/prefetch.h"
+#include "reconciler/model/work_sizes.h"
 
 namespace jobmeter {
 namespace {
 
 // About 50,000 records with timelines. What does not fit goes on unmatched.
 constexpr std::size_t kMostWaitingBytes = std::size_t{88} << 20;
-constexpr std::size_t kMostUsualBytes = kMostWaitingBytes - (2 << 20);  // Leaves room for a batch.
 
 template <typename T>
 void move_to_end(std::vector<T>& from, std::vector<T>& to) {
@@ -70,11 +70,6 @@ class EarlyMatcher {
     while ((is_due(earliest_end_time_) || (is_due(latest_end_time) && has_room())) &&
            take_records()) {
       release_overdue();
-      usual_bytes_ = std::clamp(waiting_.bytes(), usual_bytes_, kMostUsualBytes);
-    }
-    // The next day's come in as this day's go out, so that nobody has to wait for a whole day's.
-    while (waiting_.bytes() < usual_bytes_ && next_day_time_ <= latest_end_time + kDayS &&
-           take_records()) {
     }
   }
 
@@ -110,10 +105,9 @@ class EarlyMatcher {
     hand_on_if_due();
   }
 
-  // Keeps the matches that plainly fit, and gives them their figures. It is done a batch at a time
-  // so that the records have come into the cache.
+  // Keeps the matches that plainly fit, and gives them their figures.
   void match() {
-    for (const auto& spooled : out_.records) prefetch(*spooled->record.job_id.data());
+    for (const auto& spooled : out_.records) prefetch(spooled->record.job_id.data(), 0);
     for (EarlyMatch& early : out_.matches) {
       std::vector<const SpooledRecord*> own(early.record_count);
       for (std::size_t i = 0; i < own.size(); ++i)
@@ -147,17 +141,13 @@ class EarlyMatcher {
   }
 
   void hand_on_if_due() {
-    if (out_.size() + out_.finished.size() >= kItemsPerBatch) hand_on();
+    if (out_.size() + out_.finished.size() >= work_sizes().items_per_batch) hand_on();
   }
 
   void hand_on() {
     out_.file_bytes_read = log_bytes_ + record_bytes_;
-    const std::size_t runs = out_.runs.size();
     match();
     hand_on_(out_);
-    out_.runs.reserve(runs + runs / 4);
-    out_.matches.reserve(runs + runs / 4);
-    out_.records.reserve(kItemsPerBatch);
   }
 
   Channel<Batch>& records_;
@@ -168,8 +158,6 @@ class EarlyMatcher {
 
   WaitingRecords waiting_;
   std::deque<Arrival> arrivals_;
-  std::size_t usual_bytes_ = 0;  // The most that had to wait.
-
   Batch out_;
   std::int64_t log_bytes_ = 0;
   std::int64_t record_bytes_ = 0;

@@ -7,17 +7,11 @@
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/matching.h"
 #include "reconciler/figures/versions.h"
-#include "reconciler/model/digest.h"
 #include "reconciler/model/prefetch.h"
 #include "reconciler/model/record_details.h"
 #include "reconciler/store/pruned_records.h"
 
 namespace jobmeter {
-namespace {
-
-constexpr std::size_t kSeenJobBits = 1 << 25;
-
-}  // namespace
 
 FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogFormat& format,
                        CopyCheck& copies)
@@ -32,13 +26,7 @@ FactWriter::FactWriter(Database& database, const Cluster& cluster, const LogForm
       runs_(database, cluster),
       jobs_(database, cluster.id),
       node_records_(database, cluster.id),
-      jobs_with_more_(database, cluster.id) {
-  if (runs_may_be_joined_) expect_early_matches();
-}
-
-void FactWriter::expect_early_matches() {
-  if (last_fact_id(database_, FactKind::kRun) == 0) seen_jobs_.resize(kSeenJobBits);
-}
+      jobs_with_more_(database, cluster.id) {}
 
 void FactWriter::write(const Batch& batch) {
   for (const std::int64_t source_id : batch.resumed) sources_.forget_torn_line(source_id);
@@ -97,7 +85,7 @@ std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
 // run. An export without raw ids knows the job by its other id.
 bool FactWriter::has_company(const Run& run, std::int64_t id) {
   const auto has_other_run = [&](std::string_view number) {
-    return may_have_other_runs(number) && (has_matched_early_ || runs_may_be_joined_) &&
+    return (has_matched_early_ || runs_may_be_joined_) &&
            runs_.table().job_has_run_beside(number, id);
   };
   const bool by_other_id = !run.job_id_raw.empty() &&
@@ -105,16 +93,6 @@ bool FactWriter::has_company(const Run& run, std::int64_t id) {
   return has_other_run(job_number(id_on_nodes(run))) || by_other_id ||
          (runs_may_be_joined_ && run.job_id_raw.empty() && !parse_integer(run.job_id) &&
           runs_.table().raw_id_of(run.job_id));
-}
-
-bool FactWriter::may_have_other_runs(std::string_view number) {
-  if (seen_jobs_.empty()) return true;
-  // Jobs that end together have near numbers, whose bits are in the cache.
-  const auto bit =
-      static_cast<std::size_t>(parse_integer(number).value_or(digest_of(number))) % kSeenJobBits;
-  const bool was_seen = seen_jobs_[bit];
-  seen_jobs_[bit] = true;
-  return was_seen;
 }
 
 void FactWriter::merge_run(const Run& run) {

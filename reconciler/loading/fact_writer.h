@@ -28,9 +28,6 @@ class FactWriter {
   FactWriter(Database& database, const Cluster& cluster, const LogFormat& format,
              CopyCheck& copies);
 
-  // Makes them quicker to check in a first load. Due before the first batch.
-  void expect_early_matches();
-
   // Throws WrongCluster.
   void write(const Batch& batch);
 
@@ -43,7 +40,6 @@ class FactWriter {
   // Returns each run's id, or 0 where it was there already.
   std::vector<std::int64_t> write_runs(const Batch& batch);
   bool has_company(const Run& run, std::int64_t id);
-  bool may_have_other_runs(std::string_view number);
   void merge_run(const Run& run);
   void write_event(const Event& event);
   void write_node_records(const Batch& batch, const std::vector<std::int64_t>& run_ids);
@@ -57,8 +53,6 @@ class FactWriter {
   bool runs_may_be_joined_;
   std::int64_t pruned_before_ms_;
   bool has_matched_early_ = false;
-  // In a first load, a bit for each job that has a run. Several jobs may share one.
-  std::vector<bool> seen_jobs_;
   SourceTable sources_;
   RunWriter runs_;
   EventTable jobs_;

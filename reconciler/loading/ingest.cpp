@@ -11,18 +11,15 @@
 #include "reconciler/loading/fact_writer.h"
 #include "reconciler/loading/forgetting.h"
 #include "reconciler/loading/progress.h"
+#include "reconciler/model/work_sizes.h"
 #include "reconciler/reading/channel.h"
 #include "reconciler/reading/source_reader.h"
 #include "reconciler/store/listed_hosts.h"
 #include "reconciler/store/sqlite/checkpointer.h"
-#include "reconciler/store/thread_priority.h"
 
 namespace jobmeter {
 namespace {
 
-// Their pages fit into SQLite's cache. If it has to write a page early and that changes again, the
-// commit reads the whole transaction back to mend its checksums.
-constexpr std::size_t kItemsPerTransaction = 20'000;
 constexpr std::size_t kBatchesAhead = 16;  // Enough for the reader to go on during a commit.
 constexpr std::int64_t kMostLineWarnings = 20;
 
@@ -95,15 +92,14 @@ Work changed_sources(Database& database, const Cluster& cluster, Reading& readin
   return changed;
 }
 
-void read_all(const Work& work, RecordPool& pool, const Cluster& cluster, const LogFormat& format,
+void read_all(const Work& work, const Cluster& cluster, const LogFormat& format,
               const HandOn& hand_on) {
   const auto logs = [&](const HandOn& send) {
     read_logs(work.logs, work.opened, cluster, format, send);
   };
-  give_way_to_storing();
   if (work.records.count() == 0) return logs(hand_on);
   Channel<Batch> record_batches(kBatchesAhead, [&](const HandOn& send) {
-    read_record_files(work.records, pool, cluster, format, send);
+    read_record_files(work.records, cluster, format, send);
   });
   match_early(logs, record_batches, with_rules(cluster, format), hand_on);
 }
@@ -123,20 +119,16 @@ std::vector<CopyDifference> read_and_store(Database& database, const Cluster& st
   const std::int64_t warned_of = std::max(result.lines_rejected, kMostLineWarnings);
   CopyCheck copies(database, cluster.id, format.traits().only_grows);
   FactWriter writer(database, cluster, format, copies);
-  if (work.records.count() > 0) writer.expect_early_matches();
-  RecordPool pool;
   Channel<Batch> batches(kBatchesAhead,
-                         [&](const HandOn& send) { read_all(work, pool, cluster, format, send); });
+                         [&](const HandOn& send) { read_all(work, cluster, format, send); });
   const auto write_transaction = [&](bool& more) {
-    for (std::size_t items = 0; items < kItemsPerTransaction;) {
+    for (std::size_t items = 0; items < work_sizes().items_per_transaction;) {
       std::optional<Batch> batch = batches.receive();
       more = batch.has_value();
       if (!more) break;
       writer.write(*batch);
       report(*batch, sources, work, progress, result);
       items += batch->size();
-      pool.put_back(batch->records);
-      batches.give_back(std::move(*batch));
     }
     writer.finish_transaction();
   };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "reconciler/model/digest.h"
 #include "reconciler/model/prefetch.h"
 
 namespace jobmeter {
@@ -37,41 +36,31 @@ std::size_t memory_bytes_of(const SpooledRecord& spooled) {
 void WaitingRecords::add(BatchRecords records) {
   for (std::size_t i = 0; i < records.size(); ++i) {
     prefetch_beyond(records, i);
-    add(std::move(records[i]));
+    std::unique_ptr<SpooledRecord>& spooled = records[i];
+    const std::size_t bytes = memory_bytes_of(*spooled);
+    places_.emplace(job_number(spooled->record.job_id), next_place());
+    queue_.push_back({std::move(spooled), bytes});
+    record_bytes_ += bytes;
   }
-}
-
-void WaitingRecords::add(std::unique_ptr<SpooledRecord> spooled) {
-  const std::size_t bytes = memory_bytes_of(*spooled);
-  const auto digest = static_cast<std::uint64_t>(digest_of(job_number(spooled->record.job_id)));
-  const std::size_t earlier = std::exchange(latest_places_[digest % kBucketCount], next_place());
-  queue_.push_back({std::move(spooled), bytes, digest, earlier});
-  record_bytes_ += bytes;
 }
 
 void WaitingRecords::take_of_job(std::string_view number, BatchRecords& taken) {
-  const auto digest = static_cast<std::uint64_t>(digest_of(number));
-  const std::ptrdiff_t first = std::ssize(taken);
-  for (std::size_t* link = &latest_places_[digest % kBucketCount]; *link >= oldest_place_;) {
-    Entry& entry = queue_[*link - oldest_place_];
-    if (entry.job_digest == digest) {
-      prefetch(*entry.spooled);
-      take(entry, taken);
-      *link = entry.earlier_place;
-    } else {
-      link = &entry.earlier_place;
-    }
-  }
-  std::reverse(taken.begin() + first, taken.end());
+  const auto [first, last] = places_.equal_range(number);
+  for (auto place = first; place != last; ++place)
+    take(queue_[place->second - oldest_place_], taken);
+  places_.erase(first, last);
   drop_taken();
 }
 
 void WaitingRecords::take_oldest(BatchRecords& taken) {
+  // Of a job's places, the first is the oldest.
+  places_.erase(places_.lower_bound(job_number(queue_.front().spooled->record.job_id)));
   take(queue_.front(), taken);
   drop_taken();
 }
 
 void WaitingRecords::take(Entry& entry, BatchRecords& taken) {
+  prefetch(entry.spooled.get(), sizeof(SpooledRecord));
   record_bytes_ -= entry.bytes;
   taken.push_back(std::move(entry.spooled));
 }

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,8 +18,7 @@ class WaitingRecords {
  public:
   void add(BatchRecords records);
 
-  // Both move records to the end of `taken`, in the order in which they came. A job is known by a
-  // 64-bit digest of its number.
+  // Both move records to the end of `taken`, in the order in which they came.
   void take_of_job(std::string_view number, BatchRecords& taken);
   void take_oldest(BatchRecords& taken);  // One must be waiting.
 
@@ -32,18 +33,12 @@ class WaitingRecords {
   struct Entry {
     std::unique_ptr<SpooledRecord> spooled;  // Null once taken.
     std::size_t bytes = 0;
-    std::uint64_t job_digest = 0;
-    std::size_t earlier_place = 0;  // Of the entry before it in its bucket.
   };
 
-  void add(std::unique_ptr<SpooledRecord> spooled);
   void take(Entry& entry, BatchRecords& taken);
   void drop_taken();
 
-  static constexpr std::size_t kBucketCount = 1 << 15;
-
-  // A bucket's chain holds only records that wait, and ends at a place that has left the queue.
-  std::vector<std::size_t> latest_places_ = std::vector<std::size_t>(kBucketCount);
+  std::multimap<std::string, std::size_t, std::less<>> places_;  // By job number.
   std::deque<Entry> queue_;
   std::size_t oldest_place_ = 1;
   std::size_t record_bytes_ = 0;

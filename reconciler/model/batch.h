@@ -120,8 +120,7 @@ struct ClockReading {
   std::int64_t time = 0;
 };
 
-// A run of a batch whose node records are in that batch too. Its figures stand unless the database
-// has more of that job.
+// A run of a batch whose node records are in that batch too. See loading/early_matching.h.
 struct EarlyMatch {
   std::size_t run = 0;
   std::size_t first_record = 0;
@@ -130,8 +129,6 @@ struct EarlyMatch {
 };
 
 using FinishedSources = std::vector<std::pair<std::int64_t, Cursor>>;
-
-inline constexpr std::size_t kItemsPerBatch = 440;  // Few enough to stay in a core's cache.
 
 struct Batch {
   std::size_t size() const {

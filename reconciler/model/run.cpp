@@ -12,17 +12,8 @@
 
 namespace jobmeter {
 
-void write_run_key(const Run& run, std::string_view cluster, std::string& key) {
-  const fmt::format_int start(run.start_time);
-  const fmt::format_int count(run.run_count.value_or(0));
-  key.assign(run.job_id).append(1, '/').append(start.data(), start.size()).append(1, '/');
-  key.append(count.data(), count.size()).append(1, '/').append(cluster);
-}
-
 std::string run_key(const Run& run, std::string_view cluster) {
-  std::string key;
-  write_run_key(run, cluster, key);
-  return key;
+  return fmt::format("{}/{}/{}/{}", run.job_id, run.start_time, run.run_count.value_or(0), cluster);
 }
 
 std::string_view job_number(std::string_view job_id) { return job_id.substr(0, job_id.find('.')); }

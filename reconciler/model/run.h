@@ -166,7 +166,6 @@ struct Run {
 
 // "24.tn1/1798220280/1/default": job id, start, run count (0 if not logged) and cluster.
 std::string run_key(const Run& run, std::string_view cluster);
-void write_run_key(const Run& run, std::string_view cluster, std::string& key);
 
 // The same within one cluster, in the order of a job's runs.
 using RunIdentity = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;

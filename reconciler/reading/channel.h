@@ -42,14 +42,8 @@ class Channel {
     }
     std::optional<Item> item = std::move(items_.front());
     items_.pop_front();
-    if (items_.size() <= capacity_ / 2) changed_.notify_all();  // Waking a thread takes time.
+    changed_.notify_all();
     return item;
-  }
-
-  // Freeing an item takes time, which is spent by whichever thread is ahead.
-  void give_back(Item item) {
-    const std::lock_guard lock(mutex_);
-    if (!items_.empty()) spent_.push_back(std::move(item));
   }
 
  private:
@@ -59,12 +53,10 @@ class Channel {
     std::exception_ptr failure;
     try {
       produce([this](Item& item) {
-        std::deque<Item> spent;
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [&] { return items_.size() < capacity_ || abandoned_; });
         if (abandoned_) throw Abandoned();
         items_.push_back(std::exchange(item, {}));
-        spent.swap(spent_);
         changed_.notify_all();
       });
     } catch (...) {
@@ -80,7 +72,6 @@ class Channel {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Item> items_;
-  std::deque<Item> spent_;
   bool done_ = false;
   bool abandoned_ = false;
   std::exception_ptr failure_;

@@ -17,7 +17,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kBlockBytes = 128 << 10;  // Small enough to stay in the CPU's cache.
+constexpr std::size_t kBlockBytes = 128 << 10;
 constexpr char kGzipMagic = '\x1F';
 
 [[noreturn]] void fail_as_damaged(const char* detail) {
@@ -79,10 +79,8 @@ class Decompressor::File {
 
   // Empty at the end, and after an error.
   std::string_view next_block() {
-    if (!unread.empty()) return std::exchange(unread, {});
     const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor_.get(), block_.data(), block_.size()));
     if (size < 0) error = errno;
-    bytes_read += std::max<ssize_t>(size, 0);
     return {block_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
   }
 
@@ -91,8 +89,6 @@ class Decompressor::File {
     return fstat(descriptor_.get(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
   }
 
-  std::string_view unread;
-  std::int64_t bytes_read = 0;
   int error = 0;
 
  private:
@@ -101,11 +97,8 @@ class Decompressor::File {
 };
 
 Decompressor::Decompressor(const std::string& path, Descriptor opened)
-    : file_(std::make_unique<File>(path, std::move(opened))), archive_(nullptr, archive_read_free) {
-  file_->unread = from_file();
-  // Most files are a few node records, and setting libarchive up takes longer than reading those.
-  if (file_->unread.starts_with('{')) return;
-  archive_.reset(archive_read_new());
+    : file_(std::make_unique<File>(path, std::move(opened))),
+      archive_(archive_read_new(), archive_read_free) {
   // Only compressors. The filter for uuencoded text would take a user's account for the file.
   for (const auto support :
        {archive_read_support_filter_bzip2, archive_read_support_filter_compress,
@@ -134,7 +127,6 @@ Decompressor::Decompressor(const std::string& path, Descriptor opened)
 Decompressor::~Decompressor() = default;
 
 std::string_view Decompressor::next_block() {
-  if (!archive_) return from_file();
   std::string_view block;
   while (block.empty()) {
     if (pending_.empty()) pending_ = from_archive();
@@ -146,17 +138,11 @@ std::string_view Decompressor::next_block() {
 }
 
 bool Decompressor::is_compressed() const {
-  return gzip_ || (archive_ && archive_filter_count(archive_.get()) > 1);
+  return gzip_ || archive_filter_count(archive_.get()) > 1;
 }
 
 std::int64_t Decompressor::file_bytes_read() const {
-  return archive_ ? archive_filter_bytes(archive_.get(), -1) : file_->bytes_read;
-}
-
-std::string_view Decompressor::from_file() {
-  const std::string_view block = file_->next_block();
-  if (file_->error != 0) fail();
-  return block;
+  return archive_filter_bytes(archive_.get(), -1);
 }
 
 std::string_view Decompressor::from_archive() {

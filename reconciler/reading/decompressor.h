@@ -29,12 +29,11 @@ class Decompressor {
   class File;
   class Gzip;
 
-  std::string_view from_file();
   std::string_view from_archive();
   [[noreturn]] void fail() const;
 
   std::unique_ptr<File> file_;
-  std::unique_ptr<archive, int (*)(archive*)> archive_;  // None for plain node records.
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
   std::unique_ptr<Gzip> gzip_;
   std::string_view pending_;     // From the archive, and not yet handed on.
   std::int64_t file_bytes_ = 0;  // 0 for a pipe.

@@ -15,7 +15,7 @@ constexpr std::string_view kBlanks(" \t\r\0", 4);
 }  // namespace
 
 int read_node_record_line(const Line& line, std::int64_t source_id, const Cluster& cluster,
-                          RecordPool& pool, Batch& batch) {
+                          Batch& batch) {
   constexpr int kMostRejectsOfALine = 10;
   const Location location{source_id, line.number};
   std::string_view text = without_byte_order_mark(line.text);
@@ -53,9 +53,8 @@ int read_node_record_line(const Line& line, std::int64_t source_id, const Cluste
       continue;
     }
     try {
-      std::unique_ptr<SpooledRecord> spooled = pool.take();
-      parse_node_record(valid_utf8(json), spooled->record);
-      spooled->location = location;
+      auto spooled = std::make_unique<SpooledRecord>(
+          SpooledRecord{parse_node_record(valid_utf8(json)), location});
       const auto& named = spooled->record.cluster;
       if (!named || cluster.goes_by(*named) || cluster.name == kDefaultCluster) {
         batch.records.push_back(std::move(spooled));

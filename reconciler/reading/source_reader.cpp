@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "reconciler/model/digest.h"
+#include "reconciler/model/work_sizes.h"
 #include "reconciler/reading/input.h"
 #include "reconciler/reading/record_reader.h"
 
@@ -14,11 +15,6 @@ namespace jobmeter {
 namespace {
 
 constexpr std::int64_t kBytesPerBatch = 1 << 20;
-// Cursors cost the storing of every start that has met no end, so they are not handed on for each
-// file, and ever more seldom in a long load. A reconcile that is killed reads as many items again.
-constexpr std::size_t kFewestItemsBetweenCursors = 50'000;
-constexpr std::size_t kMostItemsBetweenCursors = 400'000;
-
 // Whether the file still begins with the bytes that were read last time.
 bool only_grew(const Source& source) {
   RunningDigest digest;
@@ -41,13 +37,8 @@ bool has_vanished(const Source& source) {
 
 class SourceReader {
  public:
-  SourceReader(const Cluster& cluster, const LogFormat& format, const HandOn& hand_on,
-               RecordPool* pool)
-      : cluster_(cluster),
-        format_(format),
-        hand_on_(hand_on),
-        pool_(pool),
-        log_(format.reader(batch_)) {}
+  SourceReader(const Cluster& cluster, const LogFormat& format, const HandOn& hand_on)
+      : cluster_(cluster), format_(format), hand_on_(hand_on), log_(format.reader(batch_)) {}
 
   // It is opened by its path unless one of the others is given.
   void read(const Source& source, Input* opened, Descriptor descriptor = Descriptor()) {
@@ -62,9 +53,12 @@ class SourceReader {
       if (!has_vanished(source)) notify(source, Notice::Kind::kFailure, error.what());
     }
     finished_file_bytes_ += source.size;
+    // Handing on a cursor means storing every start that has met no end yet, so a long load does
+    // it ever more seldom.
     if (items_since_cursors_ + batch_.size() < items_between_cursors_) return;
     hand_on_cursors();
-    items_between_cursors_ = std::min(4 * items_between_cursors_, kMostItemsBetweenCursors);
+    items_between_cursors_ =
+        std::min(4 * items_between_cursors_, 8 * work_sizes().items_between_cursors);
   }
 
   void begin_day(std::int64_t time) {
@@ -141,7 +135,7 @@ class SourceReader {
     std::optional<OpenEnd> open_end;
     std::int64_t foreign = 0;
     while (const auto line = next_line()) {
-      foreign += read_node_record_line(*line, source.id, cluster_, *pool_, batch_);
+      foreign += read_node_record_line(*line, source.id, cluster_, batch_);
       if (!line->terminated) open_end = OpenEnd{{line->number, 1, line->offset}};
     }
     if (foreign > 0) {
@@ -153,7 +147,8 @@ class SourceReader {
   }
 
   void hand_on_if_due(const Input& input) {
-    if (batch_.size() < kItemsPerBatch && input.bytes_read() - handed_on_at_ < kBytesPerBatch)
+    if (batch_.size() < work_sizes().items_per_batch &&
+        input.bytes_read() - handed_on_at_ < kBytesPerBatch)
       return;
     handed_on_at_ = input.bytes_read();
     hand_on(finished_file_bytes_ + input.file_bytes_read());
@@ -169,9 +164,7 @@ class SourceReader {
     items_since_cursors_ += batch_.size();
     batch_.file_bytes_read = file_bytes_read;
     batch_.next_day_time = day_time_;
-    const bool has_records = !batch_.records.empty();
     hand_on_(batch_);
-    has_records ? batch_.records.reserve(kItemsPerBatch) : batch_.runs.reserve(kItemsPerBatch);
   }
 
   void notify(const Source& source, Notice::Kind kind, std::string text) {
@@ -181,13 +174,12 @@ class SourceReader {
   const Cluster& cluster_;
   const LogFormat& format_;
   const HandOn& hand_on_;
-  RecordPool* pool_;  // Null if it reads logs.
   Batch batch_;
   std::unique_ptr<LogReader> log_;
   FinishedSources finished_;
   std::int64_t day_time_ = 0;
   std::size_t items_since_cursors_ = 0;
-  std::size_t items_between_cursors_ = kFewestItemsBetweenCursors;
+  std::size_t items_between_cursors_ = work_sizes().items_between_cursors;
   std::size_t findings_handed_on_ = 0;
   std::int64_t handed_on_at_ = 0;
   std::int64_t finished_file_bytes_ = 0;
@@ -197,14 +189,14 @@ class SourceReader {
 
 void read_logs(const std::vector<Source>& logs, Input* opened, const Cluster& cluster,
                const LogFormat& format, const HandOn& hand_on) {
-  SourceReader reader(cluster, format, hand_on, nullptr);
+  SourceReader reader(cluster, format, hand_on);
   for (const Source& source : logs) reader.read(source, opened);
   reader.hand_on_cursors();
 }
 
-void read_record_files(const RecordFiles& files, RecordPool& pool, const Cluster& cluster,
-                       const LogFormat& format, const HandOn& hand_on) {
-  SourceReader reader(cluster, format, hand_on, &pool);
+void read_record_files(const RecordFiles& files, const Cluster& cluster, const LogFormat& format,
+                       const HandOn& hand_on) {
+  SourceReader reader(cluster, format, hand_on);
   files.for_each([&](std::int64_t day_time, const Source& source, Descriptor opened) {
     reader.begin_day(day_time);
     reader.read(source, nullptr, std::move(opened));

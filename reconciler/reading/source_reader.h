@@ -9,7 +9,6 @@
 #include "reconciler/model/cluster.h"
 #include "reconciler/reading/input.h"
 #include "reconciler/reading/record_files.h"
-#include "reconciler/reading/record_pool.h"
 #include "reconciler/schedulers/log_format.h"
 
 namespace jobmeter {
@@ -23,7 +22,7 @@ void read_logs(const std::vector<Source>& logs, Input* opened, const Cluster& cl
                const LogFormat& format, const HandOn& hand_on);
 
 // No batch has records from the files of two days.
-void read_record_files(const RecordFiles& files, RecordPool& pool, const Cluster& cluster,
-                       const LogFormat& format, const HandOn& hand_on);
+void read_record_files(const RecordFiles& files, const Cluster& cluster, const LogFormat& format,
+                       const HandOn& hand_on);
 
 }  // namespace jobmeter

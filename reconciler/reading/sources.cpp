@@ -1,7 +1,7 @@
 #include "reconciler/reading/sources.h"
 
 #include <fcntl.h>
-#include <fmt/compile.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -135,9 +135,8 @@ Source regular_file(std::string path, Source::Kind kind, Source::Origin origin,
           kind,
           origin,
           status.st_size,
-          fmt::format(FMT_COMPILE("{} {} {}.{} {}.{}"), status.st_ino, status.st_size,
-                      status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                      status.st_ctim.tv_nsec),
+          fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                      status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec),
           is_complete};
 }
 

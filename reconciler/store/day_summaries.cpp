@@ -135,11 +135,7 @@ void DayTable::add_to_day(std::int64_t day, DayOfRuns added) {
 }
 
 std::vector<RunProfile> DayTable::profiles(std::int64_t day) {
-  return decode_profiles(encoded_profiles(day));
-}
-
-std::string DayTable::encoded_profiles(std::int64_t day) {
-  return profiles_.with(cluster_id_, day).single<std::string>().value_or("");
+  return decode_profiles(profiles_.with(cluster_id_, day).single<std::string>().value_or(""));
 }
 
 std::optional<Estimate> DayTable::stored_estimate(std::int64_t run_id) {

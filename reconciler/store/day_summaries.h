@@ -44,7 +44,6 @@ class DayTable {
   std::vector<std::int64_t> days_to_estimate() const;
   std::vector<std::int64_t> all_days() const;
   std::vector<RunProfile> profiles(std::int64_t day);
-  std::string encoded_profiles(std::int64_t day);  // For decode_profiles(), on any thread.
 
   std::optional<Estimate> stored_estimate(std::int64_t run_id);
   bool save_estimate(std::int64_t run_id, const Estimate& estimate);  // False if it had that one.

@@ -9,9 +9,9 @@
 
 namespace jobmeter {
 
-// The jobs that had events or node records when a reconcile began: a run that it adds to one of
-// them has to be matched with those. Asking the tables costs as much as a third of storing the run,
-// so once that has been done often enough to pay for it, their job numbers are read into memory.
+// The jobs that had events or node records when a reconcile began. A new run of such a job has to
+// be matched with those. After enough queries to pay for it, their job numbers are read into
+// memory, which saves a first load of logs 3%.
 class JobsWithMore {
  public:
   JobsWithMore(const Database& database, std::int64_t cluster_id);

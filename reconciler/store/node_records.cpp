@@ -29,7 +29,7 @@ std::string column_list(std::string_view pattern) {
 
 template <typename T>
 void bind_field(Query& query, const T& field) {
-  query.lend(field);
+  query.also(field);
 }
 
 void bind_field(Query& query, const NameList& names) {
@@ -37,7 +37,7 @@ void bind_field(Query& query, const NameList& names) {
 }
 
 void bind_field(Query& query, const std::optional<TimelineText>& timeline) {
-  timeline ? query.lend(timeline->json) : query.also(std::nullopt);
+  timeline ? query.also(timeline->json) : query.also(std::nullopt);
 }
 
 void read_field(Query& query, std::optional<TimelineText>& timeline) {
@@ -105,7 +105,7 @@ NodeRecordTable::NodeRecordTable(const Database& database, std::int64_t cluster_
 
 void NodeRecordTable::bind(Query& query, const SpooledRecord& spooled) const {
   const auto& [record, location, unused] = spooled;
-  query.lend(std::nullopt, cluster_id_, job_number(record.job_id), location.source_id,
+  query.also(std::nullopt, cluster_id_, job_number(record.job_id), location.source_id,
              location.line);
   for_each_column(record, [&](const char*, const auto& field) { bind_field(query, field); });
 }

@@ -13,17 +13,13 @@ auto fields_of(RunProfile& run) {
                   run.first_node_cores, run.role, run.remedy);
 }
 
-constexpr std::size_t kMostBytesOfANumber = 10;
-
-void put_number(char*& end, std::int64_t number) {
+void put_number(std::string& bytes, std::int64_t number) {
   auto bits = static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
-  char* at = end;
-  for (; bits > 0x7F; bits >>= 7) *at++ = static_cast<char>(bits | 0x80);
-  *at++ = static_cast<char>(bits);
-  end = at;
+  for (; bits > 0x7F; bits >>= 7) bytes += static_cast<char>(bits | 0x80);
+  bytes += static_cast<char>(bits);
 }
 
-[[gnu::always_inline]] inline std::int64_t take_number(std::string_view& bytes) {
+std::int64_t take_number(std::string_view& bytes) {
   std::uint64_t bits = 0;
   for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
     const auto byte = static_cast<unsigned char>(bytes.front());
@@ -42,22 +38,14 @@ std::string encode_profiles(std::span<const RunProfile> profiles) {
   for (RunProfile profile : profiles) {
     profile.run_id -= std::exchange(previous.run_id, profile.run_id);
     profile.end_time -= std::exchange(previous.end_time, profile.end_time);
-    std::apply(
-        [&](auto... field) {
-          std::array<char, sizeof...(field) * kMostBytesOfANumber> one;
-          char* end = one.data();
-          (put_number(end, static_cast<std::int64_t>(field)), ...);
-          bytes.append(one.data(), static_cast<std::size_t>(end - one.data()));
-        },
-        fields_of(profile));
+    std::apply([&](auto... field) { (put_number(bytes, static_cast<std::int64_t>(field)), ...); },
+               fields_of(profile));
   }
   return bytes;
 }
 
 std::vector<RunProfile> decode_profiles(std::string_view bytes) {
-  constexpr std::size_t kUsualBytesEach = 28;
   std::vector<RunProfile> profiles;
-  profiles.reserve(bytes.size() / kUsualBytesEach);
   for (RunProfile previous; !bytes.empty(); previous = profiles.back()) {
     RunProfile& profile = profiles.emplace_back();
     std::apply([&]<typename... Field>(

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reconciler/model/record_details.h"
+#include "reconciler/model/work_sizes.h"
 #include "reconciler/store/fact_places.h"
 #include "reconciler/store/sqlite/query.h"
 
@@ -24,7 +25,7 @@ std::int64_t count_records_to_prune(const Database& database, std::int64_t time)
 }
 
 std::int64_t prune_records(Database& database, std::int64_t time) {
-  constexpr std::int64_t kRecordsPerTransaction = 100'000;  // Keeps the -wal file small.
+  const auto at_once = static_cast<std::int64_t>(work_sizes().rows_per_light_transaction);
   database.set_setting(
       kPrunedBeforeSetting,
       std::to_string(std::max(time, database.number_setting(kPrunedBeforeSetting))));
@@ -41,9 +42,9 @@ std::int64_t prune_records(Database& database, std::int64_t time) {
                                            fmt::join(kDetailFields, " = NULL, "));
   const std::int64_t last_id = last_fact_id(database, FactKind::kNodeRecord);
   std::int64_t count = 0;
-  for (std::int64_t id = 0; id < last_id; id += kRecordsPerTransaction) {
+  for (std::int64_t id = 0; id < last_id; id += at_once) {
     database.transaction([&] {
-      count += take.run_with(id, id + kRecordsPerTransaction, time);
+      count += take.run_with(id, id + at_once, time);
       database.sql().exec(put_back);
     });
   }

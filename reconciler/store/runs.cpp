@@ -106,10 +106,8 @@ RunTable::RunTable(const Database& database, Cluster cluster)
 
 std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
                                            std::span<const Figures> figures) {
-  keys_.resize(std::max(keys_.size(), runs.size()));
   std::vector<std::int64_t> ids = new_runs_.insert_with_ids(
-      runs.size(),
-      [&](Query& query, std::size_t i) { bind_facts(query, std::nullopt, runs[i], keys_[i]); });
+      runs.size(), [&](Query& query, std::size_t i) { bind_facts(query, std::nullopt, runs[i]); });
   std::vector<std::size_t> added;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (ids[i] != 0) added.push_back(i);
@@ -122,8 +120,7 @@ std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
 }
 
 void RunTable::replace_facts(std::int64_t id, const Run& run) {
-  std::string key;
-  bind_facts(replace_run_.with(), id, run, key);
+  bind_facts(replace_run_.with(), id, run);
   replace_run_.run();
 }
 
@@ -135,8 +132,7 @@ void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& f
 void RunTable::set_running(std::string_view job_number, const Run* run) {
   delete_running_.run_with(job_number, cluster_.id);
   if (run == nullptr) return;
-  std::string key;
-  bind_facts(insert_running_.with(records_from_ms(run->start_time)), 0, *run, key);
+  bind_facts(insert_running_.with(records_from_ms(run->start_time)), 0, *run);
   insert_running_.run();
 }
 
@@ -162,27 +158,25 @@ void RunTable::for_each_of_job(std::string_view job_number, Kind kind,
 
 std::optional<std::string> RunTable::raw_id_of(std::string_view job_id) {
   const auto [first, beyond] = run_keys_of_job(job_id);
-  return raw_id_.with().lend(first, beyond, job_id, cluster_.id).single<std::string>();
+  return raw_id_.with(first, beyond, job_id, cluster_.id).single<std::string>();
 }
 
 bool RunTable::job_has_run_beside(std::string_view number, std::int64_t id) {
   const auto [first, beyond] = run_keys_of_job(number);
-  return beside_.with().lend(first, beyond, number, id, cluster_.id).single<int>().has_value();
+  return beside_.with(first, beyond, number, id, cluster_.id).single<int>().has_value();
 }
 
 std::optional<std::string> RunTable::other_cluster_of(const Run& run) {
   return elsewhere_.with(run_key(run, ""), cluster_.id, run.user).single<std::string>();
 }
 
-void RunTable::bind_facts(Query& query, std::optional<std::int64_t> id, const Run& run,
-                          std::string& key) {
-  write_run_key(run, cluster_.name, key);
-  query.lend(id, key, cluster_.id, run.job_id, run.run_count, run.user, or_null(run.group),
-             or_null(run.account), or_null(run.project), or_null(run.queue), or_null(run.job_name),
-             run.submit_time, run.eligible_time, run.start_time, run.end_time, run.ended_by,
-             run.exit_status, run.launch_failed, or_null(run.hosts), run.node_count, run.core_count,
-             run.gpu_count, run.exclusive, run.requested_walltime_s, run.logged_walltime_s,
-             run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
+void RunTable::bind_facts(Query& query, std::optional<std::int64_t> id, const Run& run) {
+  query.also(id, run_key(run, cluster_.name), cluster_.id, run.job_id, run.run_count, run.user,
+             or_null(run.group), or_null(run.account), or_null(run.project), or_null(run.queue),
+             or_null(run.job_name), run.submit_time, run.eligible_time, run.start_time,
+             run.end_time, run.ended_by, run.exit_status, run.launch_failed, or_null(run.hosts),
+             run.node_count, run.core_count, run.gpu_count, run.exclusive, run.requested_walltime_s,
+             run.logged_walltime_s, run.logged_cput_s, run.logged_memory_bytes, run.logged_energy_j,
              run.flags & ~kUsageFlags, run.digest, run.reader, run.location.source_id,
              run.location.line, or_null(run.used), request_id(run.requested), run.memory_bytes,
              run.whole_node_cores, run.rank_count, run.thread_count, run.finished, run.outcome,
@@ -194,22 +188,22 @@ void RunTable::bind_figures(Query& query, std::int64_t id, const Run& run, const
   const auto if_known = [](Evidence source) {
     return source == Evidence::kUnknown ? std::nullopt : std::optional(source);
   };
-  query.lend(id, end_date_of(run), run.walltime_s, run.core_s, run.gpu_s, run.diagnosis,
+  query.also(id, end_date_of(run), run.walltime_s, run.core_s, run.gpu_s, run.diagnosis,
              (run.flags & kUsageFlags) | figures.flags, figures.cput_s,
              if_known(figures.cput_source), figures.peak_memory_bytes,
              if_known(figures.peak_memory_source));
   if (const auto& energy = figures.energy) {
-    query.lend(energy->joules, energy->source, energy->meter, energy->scope, energy->sharing);
+    query.also(energy->joules, energy->source, energy->meter, energy->scope, energy->sharing);
   } else {
     query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }
   query.also(figures.measured_cput_s, figures.ambiguous_cput_s, figures.measured_node_count);
   if (const auto& estimate = figures.estimate) {
-    query.lend(estimate->basis, estimate->basis_runs, estimate->low_s, estimate->high_s);
+    query.also(estimate->basis, estimate->basis_runs, estimate->low_s, estimate->high_s);
   } else {
     query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }
-  query.lend(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
+  query.also(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
              figures.gpu_model, figures.needed_memory_bytes, figures.spread_s);
 }
 
@@ -230,9 +224,9 @@ std::optional<std::int64_t> RunTable::request_id(const std::string& resources) {
 const std::string& RunTable::end_date_of(const Run& run) {
   if (run.end_time < cached_day_.begin || run.end_time >= cached_day_.end) {
     cached_day_ = database_.calendar().day_around(run.end_time);
-    cached_date_ = &*dates_.insert(database_.calendar().day(run.end_time)).first;
+    cached_date_ = database_.calendar().day(run.end_time);
   }
-  return *cached_date_;
+  return cached_date_;
 }
 
 }  // namespace jobmeter

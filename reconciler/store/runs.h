@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -61,7 +60,7 @@ class RunTable {
   std::optional<std::string> other_cluster_of(const Run& run);
 
  private:
-  void bind_facts(Query& query, std::optional<std::int64_t> id, const Run& run, std::string& key);
+  void bind_facts(Query& query, std::optional<std::int64_t> id, const Run& run);
   void bind_figures(Query& query, std::int64_t id, const Run& run, const Figures& figures);
   std::optional<std::int64_t> request_id(const std::string& resources);
   const std::string& end_date_of(const Run& run);
@@ -84,13 +83,9 @@ class RunTable {
   Query find_request_;
   std::unordered_map<std::string, std::int64_t> request_ids_;
 
-  // These are lent to the statements, which saves SQLite a copy of each.
-  std::vector<std::string> keys_;
-  std::set<std::string> dates_;
-
   // Neighbours in a log nearly always end on the same day.
   Period cached_day_;
-  const std::string* cached_date_ = nullptr;
+  std::string cached_date_;
 };
 
 }  // namespace jobmeter

@@ -114,7 +114,7 @@ SourceTable::SourceTable(const Database& database, std::int64_t cluster_id)
 void SourceTable::look_up(Source& source) {
   Cursor cursor;
   Source stored;
-  if (find_.with().lend(cluster_id_, source.path).next(source.id, cursor.resume_line)) {
+  if (find_.with(cluster_id_, source.path).next(source.id, cursor.resume_line)) {
     find_.read(cursor.file_state, cursor.read_bytes, cursor.read_digest, cursor.resume_offset,
                cursor.reader, stored.zone, stored.logged_cluster, stored.field_list);
     if (cursor.resume_line > 0) source.cursor = std::move(cursor);

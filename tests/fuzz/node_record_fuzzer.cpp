@@ -9,10 +9,9 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jobmeter;
   Batch batch;
-  RecordPool pool;
   for (std::string_view rest(reinterpret_cast<const char*>(data), size); !rest.empty();) {
     const Line line{.text = rest.substr(0, rest.find('\n'))};
-    read_node_record_line(line, 1, Cluster{.name = kDefaultCluster}, pool, batch);
+    read_node_record_line(line, 1, Cluster{.name = kDefaultCluster}, batch);
     rest.remove_prefix(std::min(rest.size(), line.text.size() + 1));
   }
   std::vector<SpooledRecord> records;

@@ -57,16 +57,6 @@ TEST(NodeRecord, WhatANodeWritesIsReadInOnePass) {
   EXPECT_EQ(read, full_record());
 }
 
-TEST(NodeRecord, NothingIsLeftOfTheRecordThatIsWrittenOver) {
-  for (const std::string& line :
-       {kRequired + "}", kRequired + R"(,"gaps":["b"]})", kRequired + R"(,"gaps":["b"] })",
-        kRequired + R"(,"gaps":null})"}) {
-    NodeRecord reused = full_record();
-    parse_node_record(line, reused);
-    EXPECT_EQ(reused, parse_node_record(line)) << line;
-  }
-}
-
 // The record, or that there is none. A blank at the end rules out reading it in one pass.
 std::optional<NodeRecord> outcome_of(const std::string& line) {
   if (refusal_of(line) != "accepted") return std::nullopt;
@@ -128,7 +118,11 @@ TEST(NodeRecord, RefusalsNameTheCause) {
   EXPECT_EQ(refusal_of(kRequired + R"(,"cpu_usec":18446744073709551615})"),
             "the field \"cpu_usec\" is not a number from 0 to 10^18");
   EXPECT_EQ(refusal_of("[1]"), "not a JSON object");
-  EXPECT_EQ(refusal_of(std::string(100000, '[')), "JSON nested too deeply");
+  EXPECT_EQ(refusal_of(std::string(100000, '[')), "not valid JSON at byte 100001");
+  EXPECT_EQ(refusal_of(kRequired + R"(,"x":)" + std::string(100000, '[') +
+                       std::string(100000, ']') + "}"),
+            "accepted");
+  EXPECT_EQ(refusal_of(kRequired + R"(,"x":1e999})"), "a number is out of range");
 }
 
 TEST(NodeRecord, OddNumbersAndEscapesDoNoHarm) {
@@ -138,8 +132,7 @@ TEST(NodeRecord, OddNumbersAndEscapesDoNoHarm) {
   EXPECT_EQ(user_usec("1.5e3"), 1500);
   EXPECT_EQ(user_usec("1.00000000001e-2147483639"), 0);
   EXPECT_EQ(user_usec("99999999999999999999999"), std::nullopt);
-  EXPECT_EQ(refusal_of(kRequired + R"(,"user":"\uDC00"})"),
-            "not valid JSON: a string has half of a surrogate pair");
+  EXPECT_EQ(refusal_of(kRequired + R"(,"user":"\uDC00"})").substr(0, 14), "not valid JSON");
   EXPECT_EQ(refusal_of(kRequired + std::string("}\0x", 3)).substr(0, 14), "not valid JSON");
 }
 

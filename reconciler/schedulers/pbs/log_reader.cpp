@@ -18,8 +18,6 @@ using Verdict = OddLine::Verdict;
 
 constexpr std::size_t kMostStartBytes = std::size_t{24} << 20;
 constexpr std::size_t kBytesBesideEachStart = 200;
-constexpr std::size_t kMostSpareStarts = 64;
-constexpr std::size_t kLongestSpareStartBytes = 1024;
 constexpr const char* kSharedLine = "the record shares its line with another";
 
 bool is_phase(const Record& record) {
@@ -159,24 +157,12 @@ void PbsLogReader::read_job_record(const LogEntry& entry, const Record& record,
 void PbsLogReader::keep_start(const LogEntry& entry, std::string_view job_id,
                               std::int64_t source_id) {
   if (start_bytes_ > kMostStartBytes) flush();
-  Starts::iterator place;
-  bool is_first = true;
-  if (spare_starts_.empty()) {
-    std::tie(place, is_first) = starts_.try_emplace(std::string(job_id));
-  } else {
-    spare_starts_.back().key() = job_id;
-    const auto result = starts_.insert(std::move(spare_starts_.back()));
-    spare_starts_.pop_back();
-    std::tie(place, is_first) = std::pair(result.position, result.inserted);
-  }
+  const auto [place, is_first] = starts_.try_emplace(std::string(job_id));
   OpenStart& start = place->second;
   if (!is_first) store_start(start);
   start_bytes_ += entry.text.size() + kBytesBesideEachStart;
   start.entry = entry;
   start.source_id = source_id;
-  // Looked for now, while the text is in the CPU's cache.
-  start.start_time = number_after(entry.text, " start=");
-  start.run_count = number_after(entry.text, " start_count=");
 }
 
 void PbsLogReader::store_start(const OpenStart& start) {
@@ -187,8 +173,8 @@ void PbsLogReader::forget_start_of(Run& run) {
   const auto found = starts_.find(run.job_id);
   if (found == starts_.end()) return;
   const std::string_view text = found->second.entry.text;
-  if (found->second.start_time != run.start_time) return;
-  const auto count = found->second.run_count;
+  if (number_after(text, " start=") != run.start_time) return;
+  const auto count = number_after(text, " start_count=");
   if (count && run.run_count && count != run.run_count) return;
   if (run.exclusive) {  // What the server assigned comes after all that a user wrote.
     const auto cores =
@@ -196,10 +182,7 @@ void PbsLogReader::forget_start_of(Run& run) {
     if (cores >= 0 && cores <= kMostCores) run.whole_node_cores = cores;
   }
   start_bytes_ -= text.size() + kBytesBesideEachStart;
-  auto spare = starts_.extract(found);
-  if (spare_starts_.size() < kMostSpareStarts &&
-      spare.mapped().entry.text.capacity() <= kLongestSpareStartBytes)
-    spare_starts_.push_back(std::move(spare));
+  starts_.erase(found);
 }
 
 void PbsLogReader::note(Verdict verdict, const LogEntry& entry, std::int64_t source_id,

@@ -26,10 +26,7 @@ class PbsLogReader : public LogReader {
   struct OpenStart {
     LogEntry entry;
     std::int64_t source_id = 0;
-    std::optional<std::int64_t> start_time;
-    std::optional<std::int64_t> run_count;
   };
-  using Starts = std::unordered_map<std::string, OpenStart>;  // By job id.
 
   void read_entry(LogEntry& entry, std::int64_t source_id);  // May move from `entry`.
   OpenEnd read_last_entry(LogEntry& entry, const Source& source);
@@ -42,8 +39,7 @@ class PbsLogReader : public LogReader {
 
   Batch& batch_;
   // Nearly every S is soon followed by its E, and is then never parsed or stored.
-  Starts starts_;
-  std::vector<Starts::node_type> spare_starts_;  // Their memory serves the next ones.
+  std::unordered_map<std::string, OpenStart> starts_;  // By job id.
   std::size_t start_bytes_ = 0;
   std::int64_t clock_readings_wanted_ = 200;
 };

@@ -110,8 +110,7 @@ bool read_times(const Record& record, const JobFields& fields, Run& run) {
 
 }  // namespace
 
-// Its many small steps are quicker as one function.
-[[gnu::flatten]] bool read_run(const Record& record, const JobFields& fields, Run& run) {
+bool read_run(const Record& record, const JobFields& fields, Run& run) {
   if (job_number(record.id).ends_with("[]")) return false;
   check_job_id(record.id);
   run.job_id = record.id;

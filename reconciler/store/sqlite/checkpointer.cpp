@@ -3,8 +3,6 @@
 #include <SQLiteCpp/Database.h>
 #include <sqlite3.h>
 
-#include "reconciler/store/thread_priority.h"
-
 namespace jobmeter {
 namespace {
 
@@ -13,7 +11,6 @@ constexpr int kTransactionsPerWalFile = 16;
 
 // If it fails, a later checkpoint has the more to do, and reports it.
 void checkpoint(const std::filesystem::path& path) {
-  give_way_to_storing();
   sqlite3* connection = nullptr;
   if (sqlite3_open_v2(path.c_str(), &connection, SQLITE_OPEN_READWRITE, nullptr) == SQLITE_OK) {
     sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);

@@ -14,7 +14,8 @@ namespace jobmeter {
 
 std::shared_ptr<SQLite::Database> open_connection(const std::filesystem::path& path, bool writes) {
   constexpr int kBusyTimeoutMs = 60'000;
-  // These have effect only before the first connection. The first spares each allocation a lock.
+  // These have effect only before the first connection. SQLite advises the first wherever nobody
+  // asks how much memory it uses.
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   // A statement's undo journal otherwise moves to a file at four pages, and stays there for the
   // rest of the transaction. SQLite moves it with one write, and takes a write of 128 KiB or more

@@ -48,8 +48,6 @@ class Query {
       throw SQLite::Exception(connection);
     }
     owner_ = {handle_, Release{cache}};
-    parameter_count_ = sqlite3_bind_parameter_count(handle_);
-    bound_.resize(static_cast<std::size_t>(parameter_count_) + 1);
   }
 
   // Starts over with these parameters.
@@ -63,14 +61,7 @@ class Query {
   // Binds the parameters that come next.
   template <typename... Values>
   Query& also(const Values&... values) {
-    (bind(values, SQLITE_TRANSIENT), ...);
-    return *this;
-  }
-
-  // The same for text that lasts until the statement has run, and so need not be copied.
-  template <typename... Values>
-  Query& lend(const Values&... values) {
-    (bind(values, SQLITE_STATIC), ...);
+    (bind(values), ...);
     return *this;
   }
 
@@ -80,10 +71,9 @@ class Query {
     return sqlite3_changes(sqlite3_db_handle(handle_));
   }
 
-  // with(values...).run(), without copying text.
   template <typename... Values>
   int run_with(const Values&... values) {
-    return with().lend(values...).run();
+    return with(values...).run();
   }
 
   // Steps to the next row, and reads its first columns into `targets`.
@@ -128,28 +118,13 @@ class Query {
   }
 
   template <typename T>
-  [[gnu::always_inline]] void bind(const std::optional<T>& value, sqlite3_destructor_type keeping) {
-    value ? bind(*value, keeping) : bind(std::nullopt, keeping);
+  void bind(const std::optional<T>& value) {
+    value ? bind(*value) : bind(std::nullopt);
   }
 
   template <typename T>
-  [[gnu::always_inline]] void bind(const T& value, sqlite3_destructor_type keeping) {
+  void bind(const T& value) {
     const int index = next_parameter_++;
-    Mark mark{kOther};
-    if constexpr (std::is_same_v<T, std::nullopt_t>) mark.number = kNull;
-    if constexpr (std::is_integral_v<T>)
-      mark.number = std::max(static_cast<std::int64_t>(value), kOther);
-    if constexpr (Named<T>) mark = {0, name_of(value)};
-    // Past the last parameter, SQLite refuses the value.
-    if (index <= parameter_count_ &&
-        std::exchange(bound_[static_cast<std::size_t>(index)], mark) == mark &&
-        mark.number != kOther)
-      return;
-    bind_anew(index, value, keeping);
-  }
-
-  template <typename T>
-  void bind_anew(int index, const T& value, sqlite3_destructor_type keeping) {
     int result = SQLITE_OK;
     if constexpr (std::is_same_v<T, std::nullopt_t>) {
       result = sqlite3_bind_null(handle_, index);
@@ -160,18 +135,14 @@ class Query {
     } else if constexpr (std::is_floating_point_v<T>) {
       result = sqlite3_bind_double(handle_, index, value);
     } else if constexpr (std::is_same_v<T, Blob>) {
-      result =
-          sqlite3_bind_blob64(handle_, index, not_null(value.bytes), value.bytes.size(), keeping);
+      result = sqlite3_bind_blob64(handle_, index, not_null(value.bytes), value.bytes.size(),
+                                   SQLITE_TRANSIENT);
     } else {
       const std::string_view text = value;
-      result =
-          sqlite3_bind_text64(handle_, index, not_null(text), text.size(), keeping, SQLITE_UTF8);
+      result = sqlite3_bind_text64(handle_, index, not_null(text), text.size(), SQLITE_TRANSIENT,
+                                   SQLITE_UTF8);
     }
-    if (result != SQLITE_OK) fail_to_bind(result);
-  }
-
-  [[noreturn, gnu::noinline]] static void fail_to_bind(int result) {
-    throw SQLite::Exception(sqlite3_errstr(result), result);
+    if (result != SQLITE_OK) throw SQLite::Exception(sqlite3_errstr(result), result);
   }
 
   static const char* not_null(std::string_view text) { return text.empty() ? "" : text.data(); }
@@ -198,19 +169,8 @@ class Query {
     }
   }
 
-  // Half of a run's columns are what they were in the last row, and binding them again takes time.
-  static constexpr std::int64_t kNull = INT64_MIN;
-  static constexpr std::int64_t kOther = INT64_MIN + 1;
-  struct Mark {
-    std::int64_t number = kNull;  // An integer, or one of those two.
-    const char* name = nullptr;   // Of an enumeration's value.
-    bool operator==(const Mark&) const = default;
-  };
-  std::vector<Mark> bound_;  // For each parameter.
-
   sqlite3_stmt* handle_ = nullptr;
   std::unique_ptr<sqlite3_stmt, Release> owner_;
-  int parameter_count_ = 0;
   int next_parameter_ = 1;
   int next_column_ = 0;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// Inserts many rows with one statement, which is several times faster than one for each.
+// Inserts many rows with one statement, which saves a first load of logs a tenth of its time.
 
 #include <cstdint>
 #include <functional>
@@ -14,7 +14,7 @@ namespace jobmeter {
 
 class RowInserter {
  public:
-  // Binds the values of one row, which must last until insert() returns.
+  // Binds the values of one row.
   using BindRow = std::function<void(Query&, std::size_t row)>;
 
   // What becomes of a row whose key is there already.

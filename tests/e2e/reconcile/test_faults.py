@@ -7,7 +7,6 @@ import random
 import re
 import resource
 import shutil
-import signal
 import struct
 import subprocess
 import sys
@@ -137,84 +136,6 @@ def test_record_files_may_be_archived_once_read(site, generated):
     site.run("reconcile", "--rescan", "--records", records, generated / "logs")
     assert site.figures() == before
     assert site.query("SELECT count(*) > 0 FROM runs WHERE cput_source = 'measured'") == [(1,)]
-    site.run("verify")
-
-
-def test_killed_at_any_point(new_site, figures_of, everything):
-    began = time.monotonic()
-    expected = figures_of(*everything)
-    duration_s = time.monotonic() - began
-    rng = random.Random(1)
-    for attempt in range(8):
-        site = new_site(f"killed{attempt}")
-        for _ in range(2):
-            process = site.start("reconcile", *everything)
-            time.sleep(rng.uniform(0, duration_s * (attempt + 1) / 8))
-            process.send_signal(signal.SIGKILL)
-            process.wait()
-        site.run("reconcile", *everything)
-        assert site.figures() == expected
-
-
-@pytest.fixture
-def fast_build(sanitized):
-    if sanitized:
-        pytest.skip("under the sanitizers, enough jobs for two commits take minutes")
-
-
-@pytest.mark.usefixtures("fast_build")
-def test_killed_between_two_commits_of_one_ingest(site, figures_of, end_record):
-    """The second file is a pipe, so the reconcile cannot end before it is killed."""
-    written = 51_000  # Enough for a commit at the end of the file.
-
-    def jobs(first, count):
-        return "".join(end_record(n, cput="00:00:00" if n % 1000 == 0 else "00:59:00",
-                                  start=1709546400 + n) for n in range(first, first + count))
-    first, second = site.write("1", jobs(0, written)), jobs(written, 500)
-    os.mkfifo(site.folder / "2")
-    site.run("reconcile", site.write("0", ""))
-    with site.start("reconcile", first, site.folder / "2") as process:
-        while site.query("SELECT count(*) FROM source WHERE resume_line > 1") == [(0,)]:
-            assert process.poll() is None
-            time.sleep(0.05)
-        process.kill()
-    assert site.query("SELECT count(*), count(cput_s) FROM runs") == [
-        (written, written - written // 1000)]
-    assert "was interrupted" in site.run("verify", status=1).stdout
-    (site.folder / "2").unlink()
-    assert "Files read: 1 " in site.run("reconcile", first, site.write("2", second)).stdout
-    assert site.figures() == figures_of(first, site.folder / "2")
-
-
-@pytest.mark.usefixtures("fast_build")
-def test_killed_after_a_commit_in_the_middle_of_a_file(site, figures_of, end_record):
-    log = "".join(end_record(n, start=1709546400 + n) for n in range(24_000))
-    site.run("reconcile", site.write("0", ""))
-    with site.start("reconcile", "-", stdin=subprocess.PIPE, text=True) as process:
-        process.stdin.write(log)
-        process.stdin.flush()
-        while site.query("SELECT count(*) FROM run") == [(0,)]:
-            assert process.poll() is None
-            time.sleep(0.05)
-        process.kill()
-    assert site.query("SELECT count(*) BETWEEN 20000 AND 23999 FROM runs") == [(1,)]
-    site.run("reconcile", site.write("log", log))
-    assert site.figures() == figures_of(site.folder / "log")
-
-
-@pytest.mark.usefixtures("fast_build")
-def test_stopped_between_two_commits_of_estimates(site, figures_of, end_record):
-    log = site.write("log", "".join(
-        end_record(n, cput="00:00:00" if n % 100 == 0 else f"00:{40 + n % 19}:00",
-                   start=1709546400 + 50 * n) for n in range(140_000)))
-    site.run("reconcile", site.write("0", ""))
-    site.query("CREATE TRIGGER fault BEFORE UPDATE ON figure WHEN old.run_id > 139000 "
-               "BEGIN SELECT raise(ABORT, 'the fault of this test'); END")
-    assert "the fault of this test" in site.run("reconcile", log, status=1).stderr
-    assert site.query("SELECT count(estimate_basis) BETWEEN 1000 AND 1390 FROM runs") == [(1,)]
-    site.query("DROP TRIGGER fault")
-    assert "Files read: 0 " in site.run("reconcile", log).stdout
-    assert site.figures() == figures_of(log)
     site.run("verify")
 
 

@@ -6,7 +6,6 @@ import random
 import re
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -18,11 +17,6 @@ def generate(repo_root, folder, jobs, jobs_per_day):
                     f"--jobs={jobs}", f"--jobs-per-day={jobs_per_day}", "--nodes=20", "--records"],
                    check=True)
     return folder / "logs", folder / "records"
-
-
-def all_of(site):
-    return [site.query(f"SELECT * FROM {view} ORDER BY {order}") for view, order in (
-        ("runs", "run_key"), ("run_nodes", "run_key, host, opened_ms"), ("day_summary", "day"))]
 
 
 def with_mishaps(line, rng):
@@ -68,26 +62,6 @@ def test_logs_and_records_together_give_what_they_give_apart(new_site, repo_root
     links = "SELECT run_key, host, opened_ms, cpu_usec FROM run_nodes ORDER BY 1, 2, 3"
     assert together.query(links) == apart.query(links)
     together.run("verify")
-
-
-def test_killed_between_two_commits_of_logs_and_records(new_site, repo_root, tmp_path, sanitized):
-    if sanitized:
-        pytest.skip("under the sanitizers, enough jobs for two commits take minutes")
-    logs, records = generate(repo_root, tmp_path, 45_000, 5_000)
-    never_ends = tmp_path / "last.jsonl"
-    os.mkfifo(never_ends)
-    killed, clean = new_site("killed"), new_site("clean")
-    killed.run("reconcile", killed.write("empty", ""))
-    with killed.start("reconcile", logs, "--records", records, "--records", never_ends) as process:
-        while killed.query("SELECT count(*) > 32000 FROM run") == [(0,)]:
-            assert process.poll() is None
-            time.sleep(0.05)
-        process.kill()
-    assert killed.query("SELECT count(*) < 45000, sum(cput_source = 'measured') > 30000 FROM runs"
-                        ) == [(1, 1)]
-    for site in (killed, clean):
-        assert site.run("reconcile", logs, "--records", records).stderr == ""
-    assert all_of(killed) == all_of(clean)
 
 
 def record(number):

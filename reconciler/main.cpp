@@ -8,18 +8,27 @@ namespace {
 
 std::vector<jobmeter::Command> all_commands() {
   using namespace jobmeter;
-  std::vector<Command> commands = {reconcile_command(), job_command(),     jobs_command(),
-                                   rejects_command(),   rewrite_command(), backtest_command(),
-                                   verify_command(),    backup_command(),  restore_command(),
-                                   prune_command(),     forget_command(),  export_command()};
-  for (const std::vector<Command>& more :
-       {rate_commands(), payer_commands(), node_size_commands(), allocation_commands(),
-        price_commands(), balance_commands(), invoice_commands(), decision_commands(),
-        closing_commands(), report_commands(), carbon_commands(), hardware_commands(),
-        coverage_commands(), selftest_commands(), site_commands(), cluster_commands()}) {
-    commands.insert(commands.end(), more.begin(), more.end());
-  }
-  commands.push_back(serve_command(commands));
+  std::vector<Command> commands;
+  const auto add = [&](const char* task, const std::vector<std::vector<Command>>& families) {
+    for (const std::vector<Command>& family : families) {
+      for (const Command& command : family) commands.emplace_back(command).task = task;
+    }
+  };
+  add("Read the scheduler's accounting",
+      {{reconcile_command(), rejects_command(), forget_command(), rewrite_command()}});
+  add("Look at jobs and use",
+      {{job_command(), jobs_command()}, report_commands(), carbon_commands()});
+  add("Set what jobs cost", {rate_commands(), price_commands(), node_size_commands()});
+  add("Say who pays, and how much they may use",
+      {payer_commands(), allocation_commands(), balance_commands()});
+  add("Bill a month", {invoice_commands(), decision_commands(), closing_commands()});
+  add("Check the nodes and the estimates",
+      {selftest_commands(), coverage_commands(), hardware_commands(), {backtest_command()}});
+  add("Look after the database",
+      {{verify_command(), backup_command(), restore_command(), prune_command()},
+       site_commands(),
+       cluster_commands()});
+  add("Share the figures", {{serve_command(commands), export_command()}});
   return commands;
 }
 

@@ -95,6 +95,7 @@ struct Command {
   std::vector<Option> options;
   std::function<int(const Arguments&)> run;
   bool is_served = false;  // See remote.h.
+  std::string task;        // The heading that `jobmeter help` lists it under.
 };
 
 // Of its options and operands. Throws UsageError.

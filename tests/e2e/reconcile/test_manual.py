@@ -59,3 +59,13 @@ def test_links_between_pages_lead_somewhere(repo_root):
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
                                   for heading in headings], (page.name, file, anchor)
+
+
+def test_help_lists_each_command_once_under_a_task(site):
+    listed = subprocess.run([site.program, "help"], capture_output=True, text=True).stdout
+    tasks = {task: re.findall(r"(?m)^  (\S+(?: \S+)?)  ", rows)
+             for task, rows in re.findall(r"(?m)^(\S.*):\n((?:  .*\n)+)", listed)}
+    assert {"invoice", "waive", "close"} < set(tasks["Bill a month"])
+    commands = sum(tasks.values(), [])
+    assert len(commands) == len(set(commands)) == listed.count("\n  ")
+    assert max(map(len, tasks.values())) <= 12

@@ -35,8 +35,9 @@ setup::Installers installers() {
   return all;
 }
 
-Node open_node(const ConfigFile& config_file, const SchedulerSupport* support = nullptr) {
-  const setup::Target here = setup::live_target(load_config(config_file), installers());
+Node open_node(const ConfigFile& config_file, OldKeys old_keys,
+               const SchedulerSupport* support = nullptr) {
+  const setup::Target here = setup::live_target(load_config(config_file, old_keys), installers());
   if (support == nullptr) {
     support = &*std::ranges::find(schedulers(), here.installer, &SchedulerSupport::installer);
   }
@@ -64,7 +65,7 @@ int with_installers(const ConfigFile& config_file, const Arguments& args) {
 
 int run_serve(const ConfigFile& config_file, const Arguments& args) {
   expect_no_more(args);
-  const Node node = open_node(config_file);
+  const Node node = open_node(config_file, OldKeys::kUpgrade);
   set_log_file(node.config.log_file);
   serve(node);
   return 0;
@@ -72,7 +73,7 @@ int run_serve(const ConfigFile& config_file, const Arguments& args) {
 
 int run_sample(const ConfigFile& config_file, const Arguments& args) {
   expect_no_more(args);
-  const Node node = open_node(config_file);
+  const Node node = open_node(config_file, OldKeys::kRefuse);
   log_to_stderr();
   node.store.prepare();
   take_sample(node);
@@ -83,7 +84,7 @@ int run_status(const ConfigFile& config_file, const Arguments& args) {
   Arguments rest = args;
   const std::string format = take_option(rest, "--format").value_or("table");
   expect_no_more(rest);
-  const Node node = open_node(config_file);
+  const Node node = open_node(config_file, OldKeys::kRefuse);
   log_to_stderr();
   if (access(node.config.state_dir.c_str(), R_OK | X_OK) != 0 && errno != ENOENT) {
     throw errno_error("only root can see open jobs: cannot read", node.config.state_dir);
@@ -95,7 +96,7 @@ int run_status(const ConfigFile& config_file, const Arguments& args) {
 int run_health_check(const ConfigFile& config_file, const Arguments& args) {
   constexpr int kNagiosUnknown = 3;  // 1 would say that the node is slow.
   try {
-    const Config config = load_config(config_file);
+    const Config config = load_config(config_file, OldKeys::kRefuse);
     return run_check(config.hardware, config.state_dir, args);
   } catch (const std::exception& error) {
     fmt::print("UNKNOWN: {}\n", printable(error.what()));
@@ -113,7 +114,7 @@ struct Command {
 Command as_command(const HookCommand& hook, const SchedulerSupport* caller) {
   const auto run = [work = hook.work, caller](const ConfigFile& config_file,
                                               const Arguments& args) {
-    return run_hook([&] { return open_node(config_file, caller); },
+    return run_hook([&] { return open_node(config_file, OldKeys::kUpgrade, caller); },
                     [&](const Node& node, Hook& running) { work(node, running, args); });
   };
   return {hook.name, run, hook.summary};

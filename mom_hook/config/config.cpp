@@ -21,6 +21,11 @@ namespace {
 namespace fs = std::filesystem;
 namespace po = boost::program_options;
 
+constexpr std::string_view kOldHomeKey = "mom_home";
+constexpr const char* kOldHomeKeyAdvice =
+    "mom_home is now called scheduler_home: run `jobmeter-node install --refresh` or, if both are "
+    "set, take mom_home out";
+
 // Hooks start in whatever folder the scheduler chooses, so a relative path would mean several
 // places.
 fs::path absolute_path(const std::string& key, const std::string& value) {
@@ -59,12 +64,10 @@ RouteSetting route_setting(const std::string& key, const std::string& value) {
   throw std::invalid_argument(key + " must be auto, yes or no");
 }
 
-bool is_home_key(const std::string& key) { return key == "scheduler_home" || key == "mom_home"; }
-
 void set_key(Config& config, const std::string& key, const std::string& value) {
   using std::chrono::days, std::chrono::seconds;
   // clang-format off
-  if (is_home_key(key)) config.scheduler_home = absolute_path(key, value);
+  if (key == "scheduler_home") config.scheduler_home = absolute_path(key, value);
   else if (key == "state_dir") config.state_dir = absolute_path(key, value);
   else if (key == "records_dir") config.records_dir = absolute_path(key, value);
   else if (key == "shared_dir") config.shared_dir = absolute_path(key, value);
@@ -103,7 +106,37 @@ std::optional<std::pair<std::string, std::string>> parse_setting(std::string_vie
   }
 }
 
+// Nothing unless `line` sets `key`. A mistake in the line is for parse_config() to report.
+std::optional<std::string> value_of(std::string_view key, std::string_view line) {
+  try {
+    const auto setting = parse_setting(line);
+    return setting && setting->first == key ? std::optional(setting->second) : std::nullopt;
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
+
+std::string upgraded_config(std::string_view text) {
+  const auto lines = split(text, "\r\n");
+  fs::path home;
+  for (const std::string_view line : lines) {
+    if (home.empty()) home = value_of("scheduler_home", line).value_or("");
+  }
+  std::string upgraded(text);
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {  // Keeps offsets valid.
+    const auto old_home = value_of(kOldHomeKey, *line);
+    if (!old_home) continue;
+    const std::size_t at = line->data() - text.data() + line->find(kOldHomeKey);
+    if (home.empty() || old_home->empty()) {
+      upgraded.replace(at, kOldHomeKey.size(), "scheduler_home");
+    } else if (home / "" == fs::path(*old_home) / "") {
+      upgraded.insert(at, "#");
+    }
+  }
+  return upgraded;
+}
 
 Config parse_config(std::string_view text, const std::string& file_name) {
   if (text.find('\0') != std::string_view::npos) {
@@ -119,8 +152,8 @@ Config parse_config(std::string_view text, const std::string& file_name) {
       const auto setting = parse_setting(line);
       if (!setting || setting->second.empty()) continue;
       const auto& [key, value] = *setting;
-      if (!seen.insert(is_home_key(key) ? "home" : key).second)
-        throw std::invalid_argument(key + " is set twice");
+      if (key == kOldHomeKey) throw std::invalid_argument(kOldHomeKeyAdvice);
+      if (!seen.insert(key).second) throw std::invalid_argument(key + " is set twice");
       set_key(config, key, value);
     } catch (const std::invalid_argument& error) {
       throw BadConfig(fmt::format("{}:{}: {}", file_name, line_number, printable(error.what())));
@@ -132,13 +165,14 @@ Config parse_config(std::string_view text, const std::string& file_name) {
   return config;
 }
 
-Config load_config(const std::optional<fs::path>& file) {
+Config load_config(const std::optional<fs::path>& file, OldKeys old_keys) {
   const fs::path path = file.value_or(kDefaultConfigFile);
   const auto text = read_file(path);
   if (!text && (file || errno != ENOENT)) {
     throw BadConfig(errno_error("cannot read", path).what());
   }
-  return parse_config(text.value_or(""), path);
+  const std::string written = text.value_or("");
+  return parse_config(old_keys == OldKeys::kUpgrade ? upgraded_config(written) : written, path);
 }
 
 }  // namespace jobmeter::node

@@ -48,10 +48,18 @@ class BadConfig : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Both throw BadConfig, which names the file, the line and the cause.
+// Throws BadConfig, which names the file, the line and the cause.
 Config parse_config(std::string_view text, const std::string& file_name);
 
-// A file that was named must exist. The default file need not.
-Config load_config(const std::optional<std::filesystem::path>& file);
+// Renames the key mom_home to scheduler_home, and changes no other byte. If scheduler_home already
+// names the same folder, mom_home is commented out. If it names another, both stay as they are.
+std::string upgraded_config(std::string_view text);
+
+// kUpgrade is for the hooks and the service. They run between the unpacking of a package and its
+// `install --refresh`, and a job that they did not measure cannot be measured later.
+enum class OldKeys { kRefuse, kUpgrade };
+
+// Throws BadConfig. A file that was named must exist. The default file need not.
+Config load_config(const std::optional<std::filesystem::path>& file, OldKeys old_keys);
 
 }  // namespace jobmeter::node

@@ -31,7 +31,6 @@ po::options_description plan_options() {
   options.add_options()("root", text_value("DIR"), "work on the node image in DIR");
   options.add_options()("scheduler-home", text_value("DIR"),
                         "the folder with mom_priv or slurm.conf, if it is not found");
-  options.add_options()("mom-home", text_value("DIR"), "the same");
   return options;
 }
 
@@ -71,7 +70,6 @@ TargetRequest request_from(const po::variables_map& given, const std::optional<f
   TargetRequest request{.installers = installers,
                         .config_file = path("config"),
                         .scheduler_home = path("scheduler-home")};
-  if (!request.scheduler_home) request.scheduler_home = path("mom-home");
   if (config && !request.config_file) request.config_file = tidy_path(*config);
   if (const auto root = path("root")) {
     if (!fs::is_directory(*root)) throw std::runtime_error(root->string() + " is not a folder");
@@ -158,7 +156,8 @@ int run_install(const setup::Installers& installers,
     wishes = installed_parts(target);
   }
   if (wishes) require_scheduler(target, installers);
-  const Plan plan = wishes ? plan_install(target, *wishes) : Plan(target);
+  Plan plan = wishes ? plan_install(target, *wishes) : Plan(target);
+  if (!wishes) upgrade_config(plan);  // The site may call the hooks from scripts of its own.
   try_programs(target);
   carry_out(plan, given->count("dry-run") > 0);
   return 0;

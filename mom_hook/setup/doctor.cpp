@@ -22,7 +22,7 @@ Findings check_scheduler(const Target& target) {
   if (installer.is_on(target)) return {{Severity::kOk, installer.name() + " in " + home}};
   const std::string folder = installer.landmark(target.config).filename();
   return {{Severity::kProblem, fmt::format("there is no {} in {}", folder, home),
-           "set " + installer.home_key()}};
+           "set scheduler_home"}};
 }
 
 Findings check_job_route(const Target& target) { return target.installer->check_job_route(target); }

@@ -9,24 +9,22 @@ namespace jobmeter::node::setup {
 namespace {
 
 std::string home_line(const Target& target) {
-  return target.installer->home_key() + " = " + target.config.scheduler_home.string();
+  return "scheduler_home = " + target.config.scheduler_home.string();
 }
 
 void add_home(Plan& plan) {
   const Target& target = plan.target;
   if (!target.config_lacks_home) return;
-  plan.edit(target.config_path(),
-            with_added_line(target.read(target.config_path()), home_line(target)),
+  plan.edit(target.config_path(), with_added_line(target.read_upgraded_config(), home_line(target)),
             fmt::format("add `{}`", home_line(target)));
 }
 
 void remove_home(Plan& plan) {
   const Target& target = plan.target;
-  const FileText config = target.read(target.config_path());
+  const FileText config = target.read_upgraded_config();
   if (!has_added_line(config)) return;
   const auto is_ours = [&](std::string_view setting) { return setting == home_line(target); };
-  plan.edit(target.config_path(), without_added_lines(config, is_ours),
-            "take out " + target.installer->home_key());
+  plan.edit(target.config_path(), without_added_lines(config, is_ours), "take out scheduler_home");
 }
 
 }  // namespace
@@ -60,9 +58,16 @@ bool is_installed_with_other_config(const Target& target) {
          mentions("/etc/systemd/system/jobmeter-node.service", "/jobmeter-node --config");
 }
 
+void upgrade_config(Plan& plan) {
+  const Target& target = plan.target;
+  plan.edit(target.config_path(), target.read_upgraded_config(),
+            "replace mom_home with scheduler_home");
+}
+
 Plan plan_install(const Target& target, const Wishes& wishes) {
   Plan plan(target);
   add_programs(plan);
+  upgrade_config(plan);  // After the programs, as the oldest ones know only mom_home.
   add_home(plan);
   if (!target.installer->runs_jobs(target)) {
     target.installer->add_routes(plan, wishes);

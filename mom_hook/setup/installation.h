@@ -24,6 +24,9 @@ std::optional<Wishes> installed_parts(const Target& target);
 // Whether the hooks name a config file while this command was given none.
 bool is_installed_with_other_config(const Target& target);
 
+// Plans to rewrite node.conf as upgraded_config() does.
+void upgrade_config(Plan& plan);
+
 // Both order their steps so that a job can start or end between any two.
 Plan plan_install(const Target& target, const Wishes& wishes);
 Plan plan_uninstall(const Target& target);

@@ -13,9 +13,8 @@ class Installer {
 
   virtual std::string name() const = 0;
   virtual std::string daemon_name() const = 0;
-  // What messages call the daemon, and the key of node.conf that names its home.
+  // What messages call the daemon, such as "MOM" for pbs_mom.
   virtual std::string daemon_title() const { return daemon_name(); }
-  virtual std::string home_key() const { return "scheduler_home"; }
 
   // The daemon's home where node.conf names none. Nothing if the scheduler is plainly absent.
   virtual std::optional<fs::path> usual_home(const Target& target) const = 0;

@@ -46,6 +46,10 @@ Finding try_cgroup_below(const fs::path& parent, int version) {
 
 Findings check_config_file(const Target& target) {
   const std::string file = target.config_path();
+  if (const std::string text = target.read(file).value_or(""); upgraded_config(text) != text) {
+    return {{Severity::kProblem, file + " has mom_home, which is now called scheduler_home",
+             "run `jobmeter-node install --refresh`"}};
+  }
   if (target.config_lacks_home) {
     return {
         {Severity::kProblem,
@@ -124,11 +128,10 @@ Findings judge_mom_unit(const std::string& unit, std::string_view properties) {
 Findings check_daemon(const Target& target) {
   const auto mom = target.installer->running_daemon(target);
   if (!mom) {
-    return {
-        {Severity::kWarning,
-         fmt::format("no {} runs in {}", target.installer->daemon_name(),
-                     target.config.scheduler_home.string()),
-         fmt::format("start it, or set {}, and run doctor again", target.installer->home_key())}};
+    return {{Severity::kWarning,
+             fmt::format("no {} runs in {}", target.installer->daemon_name(),
+                         target.config.scheduler_home.string()),
+             "start it, or set scheduler_home, and run doctor again"}};
   }
   const auto unit = runs_systemd(target) ? systemd_service_of(*mom) : std::nullopt;
   if (!unit) return {{Severity::kOk, fmt::format("pid {}, not a systemd service", *mom)}};

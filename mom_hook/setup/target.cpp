@@ -96,6 +96,11 @@ FileText Target::read(const fs::path& path) const {
   return text;
 }
 
+FileText Target::read_upgraded_config() const {
+  const FileText text = read(config_path());
+  return text ? upgraded_config(*text) : text;
+}
+
 std::vector<std::string> Target::config_option() const {
   if (!config_file) return {};
   return {"--config", *config_file};
@@ -104,7 +109,7 @@ std::vector<std::string> Target::config_option() const {
 Target find_target(const TargetRequest& request) {
   Target target{.root = request.root, .config_file = request.config_file};
   if (target.config_file == kDefaultConfigFile) target.config_file.reset();
-  FileText text = target.read(target.config_path());
+  FileText text = target.read_upgraded_config();
   if (request.forgive_config) {
     text = lines_that_parse(text.value_or(""));
   } else if (!text && target.config_file) {
@@ -121,8 +126,8 @@ Target find_target(const TargetRequest& request) {
   }
   target.installer = installer_on(target, request.installers);
   if (request.scheduler_home.value_or(home) != home) {
-    throw BadConfig(fmt::format("{} sets another {}, {}", target.config_path().string(),
-                                target.installer->home_key(), home.string()));
+    throw BadConfig(fmt::format("{} sets another scheduler_home, {}", target.config_path().string(),
+                                home.string()));
   }
   return target;
 }

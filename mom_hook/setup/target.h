@@ -37,6 +37,7 @@ struct Target {
 
   // Nothing if the file is absent. Throws if it is there but unreadable.
   FileText read(const fs::path& path) const;
+  FileText read_upgraded_config() const;
   bool has(const fs::path& path) const { return fs::exists(fs::symlink_status(entry(path))); }
 
   fs::path node_program() const { return program_folder / "jobmeter-node"; }

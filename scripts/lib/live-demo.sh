@@ -27,7 +27,7 @@ mkdir "$work/mom_priv"
 echo $$ >"$work/mom_priv/mom.lock"
 echo demo >"$work/nodes"
 cat >"$work/node.conf" <<END
-mom_home = $work
+scheduler_home = $work
 state_dir = $work/state
 records_dir = $work/records
 cgroup_parent = $cgroup

@@ -54,7 +54,7 @@ def compare(program: Path, folder: Path, cgroup: Path, jobs: int, pause_s: float
     (folder / "mom_priv").mkdir(exist_ok=True)
     (folder / "mom_priv/mom.lock").write_text(f"{os.getpid()}\n")
     (folder / "node.conf").write_text(
-        f"mom_home={folder}\nstate_dir={folder}/state\nrecords_dir={folder}/records\n"
+        f"scheduler_home={folder}\nstate_dir={folder}/state\nrecords_dir={folder}/records\n"
         f"cgroup_parent={cgroup}\nlog_file={folder}/log\n")
     node = [str(program), "--config", str(folder / "node.conf")]
     shell = [write_script(folder / name, text.format(cgroup=cgroup, folder=folder))

@@ -99,7 +99,7 @@ def remove(cgroup: Path) -> None:
 
 
 def measure(args: argparse.Namespace, folder: Path, cgroup: Path) -> None:
-    settings = {"mom_home": folder / "mom", "state_dir": folder / "state", "host": "n1",
+    settings = {"scheduler_home": folder / "mom", "state_dir": folder / "state", "host": "n1",
                 "records_dir": folder / "records", "socket": folder / "node.sock",
                 "sysfs_root": folder / "sys", "log_file": folder / "log", "cgroup_parent": cgroup,
                 "prometheus_file": folder / "jobmeter.prom", "sample_interval_s": INTERVAL_S}

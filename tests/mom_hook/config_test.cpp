@@ -54,6 +54,29 @@ TEST(NodeConfig, AnErrorNamesTheFileTheLineAndTheCause) {
   }
 }
 
+TEST(NodeConfig, AnUpgradeChangesOnlyTheOldKey) {
+  for (const auto& [before, after] : std::map<std::string, std::string>{
+           {"mom_home=/m", "scheduler_home=/m"},
+           {"\xEF\xBB\xBFmom_home = /m\r\n", "\xEF\xBB\xBFscheduler_home = /m\r\n"},
+           {"# mom_home = /x\r\t mom_home\u00A0= '/m' ; mom_home\r",
+            "# mom_home = /x\r\t scheduler_home\u00A0= '/m' ; mom_home\r"},
+           {"cluster = mom_home\nmom_home = /m\n", "cluster = mom_home\nscheduler_home = /m\n"},
+           {"mom_home = /m/\nscheduler_home = /m\n", "#mom_home = /m/\nscheduler_home = /m\n"},
+           {"mom_home =\nmom_home = /m\n", "scheduler_home =\nscheduler_home = /m\n"},
+           {"scheduler_home =\nmom_home = /m\n", "scheduler_home =\nscheduler_home = /m\n"}}) {
+    EXPECT_EQ(upgraded_config(before), after);
+    EXPECT_EQ(upgraded_config(after), after);
+    EXPECT_EQ(parse_config(after, "node.conf").scheduler_home, "/m") << after;
+  }
+}
+
+TEST(NodeConfig, AnUpgradeDoesNotChooseBetweenTwoHomes) {
+  const std::string text = "scheduler_home = /a\nmom_home = /b\n";
+  EXPECT_EQ(upgraded_config(text), text);
+  EXPECT_THAT([&] { parse_config(text, "node.conf"); },
+              ThrowsMessage<BadConfig>(testing::HasSubstr(":2: mom_home is now called")));
+}
+
 TEST(NodeConfig, EverySettingInTheExampleParses) {
   const std::string example = read_file(JOBMETER_SOURCE_DIR "/packaging/node.conf").value();
   std::string uncommented;

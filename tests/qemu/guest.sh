@@ -82,7 +82,7 @@ chmod 755 /bin/probe
 mkfifo -m 666 /tmp/never
 
 mkdir -p /mom/mom_priv /etc/jobmeter
-printf '%s\n' mom_home=/mom log_file=/tmp/log ssh_route=yes task_route=yes >/etc/jobmeter/node.conf
+printf '%s\n' scheduler_home=/mom log_file=/tmp/log ssh_route=yes task_route=yes >/etc/jobmeter/node.conf
 jobmeter-node serve &
 limit mom 1 20
 limit login 0 100

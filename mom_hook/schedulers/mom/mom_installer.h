@@ -18,7 +18,6 @@ class MomInstaller : public Installer {
  public:
   std::string daemon_name() const override { return "pbs_mom"; }
   std::string daemon_title() const override { return "MOM"; }
-  std::string home_key() const override { return "mom_home"; }
   fs::path landmark(const Config& config) const override { return mom_priv(config); }
   fs::path search_home(const Target& target, const fs::path& usual) const override;
   std::optional<pid_t> running_daemon(const Target& target) const override {

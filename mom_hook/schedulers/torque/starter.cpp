@@ -32,8 +32,8 @@ int launch_failed(const char* program, const char* cause) {
 // With $job_starter_run_privileged, MOM would leave it to the starter to become the job's owner.
 // The starter is installed in MOM's home, which is how it finds MOM's config.
 bool is_roots_own_job(std::string_view starter) {
-  const std::string mom_home(starter.substr(0, starter.rfind('/')));
-  const auto mom_config = read_file(mom_home + "/mom_priv/config");
+  const std::string home(starter.substr(0, starter.rfind('/')));
+  const auto mom_config = read_file(home + "/mom_priv/config");
   return mom_config && !runs_starter_privileged(*mom_config);
 }
 

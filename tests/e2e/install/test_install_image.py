@@ -179,15 +179,38 @@ def test_links_do_not_lead_out_of_the_image(image, tmp_path):
     assert (image.root / "etc/pam.d/sshd").is_symlink()
 
 
-def test_an_unusual_mom_home_goes_into_the_config(image):
+def test_an_unusual_scheduler_home_goes_into_the_config(image):
     (image.root / "var/lib").mkdir()
     (image.root / "var/spool/torque").rename(image.root / "var/lib/torque")
-    image.write("etc/jobmeter/node.conf", "#mom_home = /var/spool/torque\n")
+    image.write("etc/jobmeter/node.conf", "#scheduler_home = /var/spool/torque\n")
     before = image.snapshot()
     image.run("install")
-    assert image.read("etc/jobmeter/node.conf").endswith("\nmom_home = /var/lib/torque\n")
+    assert image.read("etc/jobmeter/node.conf").endswith("\nscheduler_home = /var/lib/torque\n")
     image.run("uninstall")
     assert image.snapshot() == before
+
+
+@pytest.mark.parametrize("upgrade", [["install"], ["install", "--refresh"], None])
+def test_a_mom_home_that_an_older_install_added_is_renamed_and_taken_out(image, upgrade):
+    config = "etc/jobmeter/node.conf"
+    image.write("opt/mom/mom_priv/config", "")
+    before = image.snapshot()
+    image.run("install", "--scheduler-home", "/opt/mom")
+    installed = image.snapshot()
+    image.write(config, image.read(config).replace("scheduler_home", "mom_home"), 0o644)
+    if upgrade:
+        assert image.run(*upgrade) == f"edit /{config}: replace mom_home with scheduler_home\n"
+        assert image.snapshot() == installed
+    image.run("uninstall")
+    (image.root / "etc/jobmeter").rmdir()
+    assert image.snapshot() == before
+
+
+def test_old_copies_of_the_programs_are_replaced_before_the_key_that_they_need(image):
+    (image.root / "usr/sbin/jobmeter-node").unlink()
+    image.write("etc/jobmeter/node.conf", "mom_home = /var/spool/torque\n")
+    steps = image.run("install")
+    assert steps.index("write /usr/local/lib/jobmeter/jobmeter-node") < steps.index("mom_home")
 
 
 def test_an_image_without_the_programs_gets_copies(image):
@@ -220,7 +243,8 @@ def test_a_broken_config_stops_install_but_not_uninstall(image):
 def test_wrong_usage_and_a_missing_scheduler_are_named(image):
     assert "not 'rsh'" in image.run("install", "--routes", "rsh", status=2)
     assert "--dry" in image.run("install", "--dry", status=2)
-    refusal = image.run("install", "--mom-home", "/absent", status=1)
+    assert "--mom-home" in image.run("install", "--mom-home", "/opt", status=2)
+    refusal = image.run("install", "--scheduler-home", "/absent", status=1)
     assert "neither Slurm nor Torque nor PBS" in refusal
 
 
@@ -235,7 +259,7 @@ def wrap(image, tmp_path):
     def install(scripts):
         for name, text in scripts.items():
             image.write(f"{str(home)[1:]}/mom_priv/{name}", text)
-        image.run("install", "--mom-home", home, "--routes", "job")
+        image.run("install", "--scheduler-home", home, "--routes", "job")
         home.symlink_to(image.root / str(home)[1:])
         return home / "mom_priv"
     return install

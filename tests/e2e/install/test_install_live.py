@@ -124,6 +124,24 @@ def test_a_starter_that_users_cannot_run_is_not_given_to_mom(on_node):
     assert "users cannot run" in output and "$job_starter" not in output
 
 
+def test_the_packages_upgrade_renames_mom_home_and_keeps_the_rest(on_node, tmp_path, repo_root):
+    shutil.copy(repo_root / "packaging/scripts/node/postinst", tmp_path)
+    text = "\ufeffmom_home\t= /var/lib/mom  # mom_home moved\r\n# Ours.\r\n"
+    (tmp_path / "before").write_bytes(text.encode())
+    before, after = on_node("""
+        mv /var/spool/torque /var/lib/mom; jobmeter-node install --scheduler-home /var/lib/mom
+        install -o daemon -g bin -m 640 before /etc/jobmeter/node.conf
+        jobmeter-node doctor || true; echo ====
+        sh postinst configure 0.3.0; jobmeter-node doctor || true
+        cp /etc/jobmeter/node.conf after; stat -c '%U %G %a' /etc/jobmeter/node.conf
+        """).split("====")
+    assert "has mom_home, which is now called" in findings(before, "PROBLEM")[0]
+    assert "To mend: run `jobmeter-node install --refresh`" in before
+    assert not [text for text in findings(after, "PROBLEM") if text.startswith(("config", "job"))]
+    assert (tmp_path / "after").read_bytes().decode() == text.replace("mom_", "scheduler_", 1)
+    assert after.endswith("daemon bin 640\n")
+
+
 def test_doctor_finds_each_fault_and_install_mends_the_routes(on_node):
     before, after = on_node("""
         start_mom 6.1.3; jobmeter-node install > /dev/null

@@ -166,7 +166,7 @@ class Rig:
         self.state_dir = self.dir / "state"
         self.records_dir = self.dir / "records"
         self.settings = {}
-        self.configure(mom_home=self.dir / "mom", state_dir=self.state_dir, host="n1",
+        self.configure(scheduler_home=self.dir / "mom", state_dir=self.state_dir, host="n1",
                        records_dir=self.records_dir, socket=self.socket, log_file=self.dir / "log",
                        sysfs_root=self.dir / "sys", pam_file=self.dir / "pam/sshd")
         (self.dir / "hosts").write_text("127.0.0.1 localhost\n127.0.0.8 n2-ib\n127.0.0.9 n9\n")

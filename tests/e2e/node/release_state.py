@@ -85,6 +85,9 @@ def answers(program, kept, node):
         kept_fields = [{k: v for k, v in r.items() if k != "closed_ms"} for r in records]
         return sorted(kept_fields, key=lambda record: record["job_id"])
 
+    # As a package's upgrade does. With --root, it cannot touch this machine's own installation.
+    subprocess.run([program, "install", "--refresh", "--root", node, "--config", "/node.conf"],
+                   check=True)
     status = json.loads(run("status", "--format", "json"))
     write_file(node / METER, "9000 J")
     run("sample")

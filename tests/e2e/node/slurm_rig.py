@@ -50,7 +50,7 @@ class SlurmNode:
             shutil.copy("/bin/bash", rig.dir / "sbin" / name)
         self.conf = rig.dir / "slurm/slurm.conf"
         self.configure(CONF + TASK_PROLOG)
-        del rig.settings["mom_home"], rig.settings["host"]
+        del rig.settings["host"]
         rig.configure(scheduler_home=rig.dir / "slurm", ssh_route="yes")
         self.outer = rig.start("slurmd", [
             "unshare", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child",

@@ -48,14 +48,14 @@ std::string host_name(const std::string& value) {
   return value;
 }
 
-std::int64_t whole_number(const std::string& key, const std::string& value, std::int64_t lowest) {
-  constexpr std::int64_t kHighest = 1'000'000;
+int whole_number(const std::string& key, const std::string& value, int lowest,
+                 int highest = 1'000'000) {
   const auto number = to_integer(value);
-  if (!number || *number < lowest || *number > kHighest) {
+  if (!number || *number < lowest || *number > highest) {
     throw std::invalid_argument(
-        fmt::format("{} must be a whole number from {} to {}", key, lowest, kHighest));
+        fmt::format("{} must be a whole number from {} to {}", key, lowest, highest));
   }
-  return *number;
+  return static_cast<int>(*number);
 }
 
 RouteSetting route_setting(const std::string& key, const std::string& value) {
@@ -85,6 +85,7 @@ void set_key(Config& config, const std::string& key, const std::string& value) {
   else if (key == "epilogue_wait_s") config.epilogue_wait = seconds(whole_number(key, value, 0));
   else if (key == "keep_days") config.keep_days = days(whole_number(key, value, 1));
   else if (key == "spool_limit_mb") config.spool_limit_mb = whole_number(key, value, 1);
+  else if (key == "deadline_factor") config.deadline_factor = whole_number(key, value, 1, kHighestDeadlineFactor);
   else if (std::ranges::count(kHardwareKeys, key) > 0) set_hardware_key(config.hardware, key, value);
   else throw std::invalid_argument("there is no key called " + key);
   // clang-format on
@@ -162,6 +163,7 @@ Config parse_config(std::string_view text, const std::string& file_name) {
   config.names_host = !config.host.empty();
   if (!config.names_host) config.host = this_host();
   config.hardware.sysfs_root = config.sysfs_root;
+  config.hardware.deadline_factor = config.deadline_factor;
   return config;
 }
 

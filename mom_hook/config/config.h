@@ -39,6 +39,7 @@ struct Config {
   std::chrono::seconds epilogue_wait{120};
   std::chrono::days keep_days{7};
   std::int64_t spool_limit_mb = 256;
+  int deadline_factor = 1;
   HardwareConfig hardware;
 
   std::filesystem::path host_records_dir() const { return records_dir / host; }

@@ -22,6 +22,7 @@ struct HardwareConfig {
   std::string nvml_library = "libnvidia-ml.so.1";
   std::int64_t min_busy_usec = 30'000'000;
   std::filesystem::path prometheus_file;
+  int deadline_factor = 1;
 };
 
 inline constexpr std::array kHardwareKeys = {"meter",        "meter_scope",      "idle_watts",

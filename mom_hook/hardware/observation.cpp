@@ -56,10 +56,11 @@ std::optional<MeterReading> spare_meter(const NodeEnergy& energy, const Hardware
 }
 
 // The first of `meters` that answers, else the first one's failure.
-std::optional<MeterReading> read_first_working(const std::vector<Meter>& meters, bool is_sample) {
+std::optional<MeterReading> read_first_working(const std::vector<Meter>& meters,
+                                               std::chrono::milliseconds deadline) {
   std::optional<MeterReading> result;
   for (const Meter& meter : meters) {
-    MeterReading reading = read_meter(meter, is_sample ? kSampleDeadline : kHookDeadline);
+    MeterReading reading = read_meter(meter, deadline);
     if (reading.failure.empty()) return reading;
     if (!result) result = std::move(reading);
   }
@@ -88,7 +89,8 @@ void observe_meter(const HardwareConfig& config, const NodeHistory& known,
     if (!reading.meter_is_chosen_anew) std::erase_if(meters, is_other);
     const auto in_use = std::find_if_not(meters.begin(), meters.end(), is_other);
     if (!any_will_do && in_use != meters.end()) meters.erase(in_use + 1, meters.end());
-    reading.meter = read_first_working(meters, reading.is_sample);
+    const auto deadline = reading.is_sample ? kSampleDeadline : kHookDeadline;
+    reading.meter = read_first_working(meters, deadline * config.deadline_factor);
   }
   const std::string& expected = config.meter == "auto" ? energy.meter : config.meter;
   if (!reading.meter && !expected.empty()) {

@@ -57,6 +57,9 @@ int run_hook(const std::function<Node()>& open_node,
     attempt([&] {
       const Node node = open_node();
       set_log_file(node.config.log_file);
+      // Only this child reads the config, as that could hang. It tells the hook how long to wait.
+      const auto factor = static_cast<char>(node.config.deadline_factor);
+      if (factor > 1 && write(done[1], &factor, 1) != 1) log_warning("deadline_factor is lost");
       work(node, hook);
     });
     hook.release();
@@ -66,7 +69,10 @@ int run_hook(const std::function<Node()>& open_node,
   }
   close(done[1]);
   pollfd finished{done[0], POLLIN, 0};
-  poll(&finished, 1, kHookWaitMs);
+  char factor = 0;
+  if (poll(&finished, 1, kHookWaitMs) == 1 && read(done[0], &factor, 1) == 1 && factor > 1) {
+    poll(&finished, 1, (factor - 1) * kHookWaitMs);
+  }
   return 0;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Whatever a hook's work does, be it to throw, crash or hang, the scheduler sees a silent program
-// that exits with 0 within two seconds.
+// that exits with 0 within two seconds, times `deadline_factor`.
 
 #include <functional>
 

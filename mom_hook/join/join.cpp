@@ -7,13 +7,18 @@
 #include "mom_hook/protocol/client.h"
 #include "mom_hook/protocol/protocol.h"
 #include "mom_hook/system/descriptor.h"
+#include "mom_hook/system/words.h"
 
 namespace jobmeter::node {
 
-void join_job(const std::string& socket, const std::string& job_id) {
+void join_job(const std::string& socket, const std::string& job_id,
+              std::string_view deadline_factor) {
   const bool counted_already =
       read_file("/proc/self/cgroup").value_or("").find(kJobCgroupPrefix) != std::string::npos;
-  if (!counted_already) ask_service(socket, std::string(kJoinRequest) + job_id);
+  std::int64_t factor = to_integer(deadline_factor).value_or(1);
+  if (factor < 1 || factor > kHighestDeadlineFactor) factor = 1;
+  if (!counted_already)
+    ask_service(socket, std::string(kJoinRequest) + job_id, static_cast<int>(factor));
 }
 
 int adopt_ssh_session(std::span<char* const> options) {

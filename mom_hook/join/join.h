@@ -9,8 +9,10 @@
 
 namespace jobmeter::node {
 
-// Asks the service to count this process for the job, unless it is counted already.
-void join_job(const std::string& socket, const std::string& job_id);
+// Asks the service to count this process for the job, unless the process is counted already.
+// A `deadline_factor` that is no number from 1 to 25 counts as 1.
+void join_job(const std::string& socket, const std::string& job_id,
+              std::string_view deadline_factor);
 
 // Under pam_exec: becomes `jobmeter-node OPTIONS ssh-session USER SOURCE_HOST`, or returns 0.
 int adopt_ssh_session(std::span<char* const> options);

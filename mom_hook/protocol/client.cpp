@@ -17,7 +17,7 @@ sockaddr_un socket_address(const std::string& path) {
   return address;
 }
 
-bool ask_service(const std::string& socket_path, std::string_view request) {
+bool ask_service(const std::string& socket_path, std::string_view request, int deadline_factor) {
   constexpr timeval kQueueWait = {0, 200'000};  // For room in the service's queue.
   constexpr int kReplyWaitMs = 650;
   const Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
@@ -26,7 +26,7 @@ bool ask_service(const std::string& socket_path, std::string_view request) {
   if (setsockopt(connection.get(), SOL_SOCKET, SO_SNDTIMEO, &kQueueWait, sizeof kQueueWait) != 0 ||
       connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0 ||
-      poll(&readable, 1, kReplyWaitMs) != 1) {
+      poll(&readable, 1, kReplyWaitMs * deadline_factor) != 1) {
     return false;
   }
   std::array<char, 16> reply{};
@@ -34,8 +34,8 @@ bool ask_service(const std::string& socket_path, std::string_view request) {
   return size > 0 && std::string_view(reply.data(), size) == kAccepted;
 }
 
-bool service_answers(const std::string& socket_path) {
-  return ask_service(socket_path, kPingRequest);
+bool service_answers(const std::string& socket_path, int deadline_factor) {
+  return ask_service(socket_path, kPingRequest, deadline_factor);
 }
 
 }  // namespace jobmeter::node

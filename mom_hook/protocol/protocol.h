@@ -12,6 +12,9 @@ inline constexpr const char* kDefaultSocket = "/run/jobmeter/node.sock";
 inline constexpr std::size_t kLongestSocketPath = 107;
 inline constexpr std::size_t kLongestRequest = 512;
 
+// The highest `deadline_factor`. A hook then waits 48 s, and its work is killed after 60 s.
+inline constexpr int kHighestDeadlineFactor = 25;
+
 inline constexpr std::string_view kJoinRequest = "join ";  // Followed by the job id.
 inline constexpr std::string_view kPingRequest = "ping";
 inline constexpr std::string_view kAccepted = "ok";

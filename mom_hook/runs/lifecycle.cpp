@@ -59,7 +59,8 @@ std::optional<NodeRecord> final_record(const Config& config, const Closing& clos
 std::set<std::string> gaps_at_closing(const Node& node, const Run& run,
                                       const std::string& closed_by) {
   std::set<std::string> gaps = node.scheduler->gaps_at_closing(run, closed_by);
-  if (run.task_route == TaskRoute::kService && !service_answers(node.config.socket)) {
+  if (run.task_route == TaskRoute::kService &&
+      !service_answers(node.config.socket, node.config.deadline_factor)) {
     gaps.insert(gap::kServiceDown);
   }
   return gaps;

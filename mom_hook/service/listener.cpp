@@ -25,8 +25,10 @@ bool has_hung_up(const Descriptor& socket) {
 
 }  // namespace
 
-Listener::Listener(const std::filesystem::path& path, TaskJoiner& tasks)
-    : tasks_(tasks), socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
+Listener::Listener(const std::filesystem::path& path, TaskJoiner& tasks, int deadline_factor)
+    : tasks_(tasks),
+      deadline_factor_(deadline_factor),
+      socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
   std::filesystem::create_directories(path.parent_path());
   if (std::filesystem::is_socket(path)) std::filesystem::remove(path);
   const sockaddr_un address = socket_address(path);
@@ -56,7 +58,7 @@ void Listener::wait_for_peers() const {
 }
 
 void Listener::accept_peers() {
-  const bool has_stalled = Clock::now() - last_accepted_ > 2s;
+  const bool has_stalled = Clock::now() - last_accepted_ > 2s * deadline_factor_;
   last_accepted_ = Clock::now();
   for (int count = 0; count < kMostPerTurn; ++count) {
     Descriptor socket(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
@@ -87,7 +89,8 @@ bool Listener::is_within_share(uid_t uid) {
 bool Listener::settle(const Connection& connection) {
   std::array<char, kLongestRequest> buffer;
   const ssize_t size = recv(connection.socket.get(), buffer.data(), buffer.size(), 0);
-  if (size < 0 && errno == EAGAIN && Clock::now() - connection.accepted < 1s) return false;
+  const bool is_silent = size < 0 && errno == EAGAIN;
+  if (is_silent && Clock::now() - connection.accepted < 1s * deadline_factor_) return false;
   const std::string_view request(buffer.data(), std::max<ssize_t>(size, 0));
 
   // A starter that has hung up has started its task, which may have forked or ended since.

@@ -14,7 +14,7 @@ namespace jobmeter::node {
 class Listener {
  public:
   // Replaces whatever an earlier service left at `path`.
-  Listener(const std::filesystem::path& path, TaskJoiner& tasks);
+  Listener(const std::filesystem::path& path, TaskJoiner& tasks, int deadline_factor);
 
   // Answers what has come in. Returns after a second at most, or when a signal arrives.
   void serve_once();
@@ -34,6 +34,7 @@ class Listener {
   bool settle(const Connection& connection);
 
   TaskJoiner& tasks_;
+  int deadline_factor_;
   Descriptor socket_;
   std::vector<Connection> waiting_;  // Accepted, but their request has not come yet.
   std::map<uid_t, int> accepted_this_second_;

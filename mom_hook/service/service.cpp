@@ -76,7 +76,7 @@ void serve(const Node& node) {
   node.store.prepare();
   const FileLock only_service = lock_as_only_service(node);
   TaskJoiner tasks(node);
-  Listener listener(node.config.socket, tasks);
+  Listener listener(node.config.socket, tasks, node.config.deadline_factor);
   tasks.catch_up();
 
   Copier copier(node);

@@ -8,7 +8,9 @@ namespace jobmeter::node {
 namespace {
 
 // Other starters are waiting meanwhile.
-constexpr std::chrono::milliseconds kSocketLockPatience(300);
+std::chrono::milliseconds lock_patience(const Node& node) {
+  return std::chrono::milliseconds(300) * node.config.deadline_factor;
+}
 
 bool may_join(const Scheduler& scheduler, const Run& run, const Process& process, bool is_task) {
   const Hierarchy& hierarchy = hierarchy_of(run);
@@ -27,7 +29,7 @@ bool may_join(const Scheduler& scheduler, const Run& run, const Process& process
 }
 
 // A short job may never meet a sample.
-void note_task_cpus(const RunStore& store, const Run& run, pid_t task) {
+void note_task_cpus(const Node& node, const Run& run, pid_t task) {
   const CpuSet bound = affinity_of(task);
   if (std::ranges::includes(parse_cpu_list(run.task_cpus.value_or("")), bound)) return;
   const auto add = [&](Run& latest) {
@@ -35,7 +37,8 @@ void note_task_cpus(const RunStore& store, const Run& run, pid_t task) {
     cpus.insert(bound.begin(), bound.end());
     latest.task_cpus = format_cpu_list(cpus);
   };
-  attempt([&] { store.update(run.key(), add, std::chrono::milliseconds(10)); });
+  const auto patience = std::chrono::milliseconds(10) * node.config.deadline_factor;
+  attempt([&] { node.store.update(run.key(), add, patience); });
 }
 
 }  // namespace
@@ -54,8 +57,8 @@ bool TaskJoiner::join(const Peer& peer, const std::string& job_id) {
   const bool worked = attempt([&] {
     const Process joining = task.value_or(*process);
     if (!may_join(scheduler, *run, joining, task.has_value())) return;
-    capture(node_, *run, joining.id, kSocketLockPatience);
-    note_task_cpus(node_.store, *run, joining.id.pid);
+    capture(node_, *run, joining.id, lock_patience(node_));
+    note_task_cpus(node_, *run, joining.id.pid);
     joined = true;
   });
   if (!worked || (true_job_id && !joined)) note_missed(peer.uid);
@@ -65,7 +68,7 @@ bool TaskJoiner::join(const Peer& peer, const std::string& job_id) {
 bool TaskJoiner::catch_up() {
   if (!was_down_ && missed_users_.empty()) return true;
   return attempt([&] {
-    const FileLock held = node_.store.lock(Lock::kRuns, kSocketLockPatience);
+    const FileLock held = node_.store.lock(Lock::kRuns, lock_patience(node_));
     for (const Run& run : node_.store.open_runs()) {
       if (run.task_route != TaskRoute::kService) continue;
       if (was_down_) {

@@ -53,7 +53,7 @@ Findings check_ssh_route(const Target& target) {
 }
 
 Findings check_service(const Target& target) {
-  if (!service_answers(target.config.socket)) {
+  if (!service_answers(target.config.socket, target.config.deadline_factor)) {
     return {
         {Severity::kProblem, "no answer on " + target.config.socket.string(),
          has_service(target)

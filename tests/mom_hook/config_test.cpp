@@ -47,6 +47,7 @@ TEST(NodeConfig, AnErrorNamesTheFileTheLineAndTheCause) {
            {"state_dir = state", "state_dir must be an absolute path"},
            {"ssh_route = maybe", "ssh_route must be auto, yes or no"},
            {"keep_days = 0", "keep_days must be a whole number from 1 to 1000000"},
+           {"deadline_factor = 26", "deadline_factor must be a whole number from 1 to 25"},
            {"socket = /" + std::string(107, 's'), "socket has over 107 characters"}}) {
     const std::string text = "cluster = a\n" + line;
     EXPECT_THAT([&] { parse_config(text, "node.conf"); },

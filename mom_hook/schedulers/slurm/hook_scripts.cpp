@@ -73,6 +73,9 @@ std::string active_script(const Target& target, const HookScript& script) {
     command = fmt::format(R"({} --task {} "${{SLURM_JOB_ID-}}")",
                           sh_quoted(target.join_program().native()),
                           sh_quoted(target.config.socket.native()));
+    if (const int factor = target.config.deadline_factor; factor > 1) {
+      command += fmt::format(" {}", factor);
+    }
   } else {
     command = sh_quoted(target.node_program().native());
     for (const std::string& word : target.config_option()) command += ' ' + sh_quoted(word);

@@ -19,7 +19,7 @@ namespace {
 
 // Where slurmd keeps what slurmctld sends it, in "configless" mode. It is absent until then.
 constexpr const char* kConfiglessHome = "/run/slurm/conf";
-constexpr std::int64_t kLeastHookTimeoutS = 3;
+constexpr int kLongestHookS = 2;
 constexpr uid_t kAnyUser = 65534;
 
 std::optional<Process> running_slurmd(const Target& target) {
@@ -267,14 +267,16 @@ class SlurmInstaller : public Installer {
                           "the Prolog skips nodes that a job reaches by ssh alone",
                           how_to_set_flag(conf).in_a_sentence()});
     }
+    const int hook_s = kLongestHookS * target.config.deadline_factor;
     for (const char* key : {"prologepilogtimeout", "prologtimeout", "epilogtimeout"}) {
       const auto timeout_s = to_integer(conf.last(key).value_or(""));
-      if (!timeout_s || *timeout_s >= kLeastHookTimeoutS) continue;
-      findings.push_back({Severity::kProblem,
-                          fmt::format("slurm.conf has {}={}, but a hook may take 2 s, and the node "
-                                      "would be drained",
-                                      key, *timeout_s),
-                          "raise it"});
+      if (!timeout_s || *timeout_s > hook_s) continue;
+      findings.push_back(
+          {Severity::kProblem,
+           fmt::format("slurm.conf has {}={}, but a hook may take {} s, and the node "
+                       "would be drained",
+                       key, *timeout_s, hook_s),
+           "raise it"});
     }
     if (findings.size() == 1 && findings[0].severity == Severity::kOk) {
       findings[0].text = "slurm.conf calls the Prolog and Epilog on every node of a job";

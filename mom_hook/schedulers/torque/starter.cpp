@@ -47,6 +47,7 @@ StarterSettings parse_starter_settings(std::string_view text) {
     const std::string_view key = trimmed(line.substr(0, equals));
     const std::string_view value = trimmed(line.substr(equals + 1));
     if (key == "socket") settings.socket = value;
+    if (key == "deadline_factor") settings.deadline_factor = value;
     if (key == "site_starter") settings.site_starter = value;
     if (key == "login_batch") settings.login_batch = value != "false";
     if (key == "login_interactive") settings.login_interactive = value != "false";
@@ -79,7 +80,9 @@ std::string process_name(std::string_view program, Launch launch, const StarterS
 int run_torque_starter(std::span<char*> arguments) {
   auto settings =
       parse_starter_settings(read_file(std::string(arguments[0]) + ".conf").value_or(""));
-  if (const char* job_id = std::getenv("PBS_JOBID")) join_job(settings.socket, job_id);
+  if (const char* job_id = std::getenv("PBS_JOBID")) {
+    join_job(settings.socket, job_id, settings.deadline_factor);
+  }
   if (!settings.site_starter.empty()) {
     arguments[0] = settings.site_starter.data();
     execvp(arguments[0], arguments.data());

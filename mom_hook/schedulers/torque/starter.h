@@ -14,6 +14,7 @@ namespace jobmeter::node {
 // The starter has a file of its own, so that a mistake in node.conf cannot change how jobs start.
 struct StarterSettings {
   std::string socket = kDefaultSocket;
+  std::string deadline_factor;
   std::string site_starter;
   bool login_batch = true;
   bool login_interactive = true;

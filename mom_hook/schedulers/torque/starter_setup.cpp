@@ -36,6 +36,9 @@ std::string starter_settings(Plan& plan, const FileText& site_config) {
       "socket={}\nlogin_batch={}\nlogin_interactive={}\n",
       target.config.socket.string(), mom_flag(target, "$source_login_batch", true),
       mom_flag(target, "$source_login_interactive", true));
+  if (const int factor = target.config.deadline_factor; factor > 1) {
+    text += fmt::format("deadline_factor={}\n", factor);
+  }
   const auto site_starter = mom_setting(site_config, "$job_starter");
   if (!site_starter) return text;
   const fs::perms mode =

@@ -87,10 +87,11 @@ def test_mom_never_names_a_starter_that_is_absent(image):
 def test_the_starter_is_told_of_the_sites_settings(image):
     image.write("opt/starter", "#!/bin/sh\n")
     image.write(f"{PRIV}/config", "$Job_Starter\t/opt/starter # ours\n$source_login_batch Off\n")
+    image.write("etc/jobmeter/node.conf", "deadline_factor = 3\n")
     image.run("install")
     settings = image.read("var/spool/torque/jobmeter-starter.conf").splitlines()
-    assert {"site_starter=/opt/starter", "login_batch=false", "login_interactive=true"} <= set(
-        settings)
+    assert {"site_starter=/opt/starter", "login_batch=false", "login_interactive=true",
+            "deadline_factor=3"} <= set(settings)
 
 
 def test_a_privileged_starter_is_left_alone(image):

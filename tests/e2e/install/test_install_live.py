@@ -149,7 +149,8 @@ def test_doctor_finds_each_fault_and_install_mends_the_routes(on_node):
         sed -i 's/required/sufficient/' /etc/pam.d/sshd
         echo '$source_login_batch false' >> $priv/config
         echo 'session optional pam_systemd.so' >> /etc/pam.d/sshd
-        mkdir /etc/jobmeter; echo 'shared_dir = /run/shared' > /etc/jobmeter/node.conf
+        mkdir /etc/jobmeter
+        printf '%s\\n' shared_dir=/run/shared deadline_factor=25 > /etc/jobmeter/node.conf
         mkdir /var/lib/jobmeter; mount -t tmpfs -o ro tmpfs /var/lib/jobmeter
         USEPAM=no jobmeter-node doctor || echo "status $?"
         echo ====

@@ -37,6 +37,9 @@ def claim_accounts():
 ALICE, BOB = claim_accounts()
 MOM_ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
 
+# Long enough for a busy machine. A test of a deadline sets the real one, 1.
+DEADLINE_FACTOR = 25
+
 BURNER = """
 import sys, time
 while time.process_time() < float(sys.argv[1]):
@@ -46,12 +49,16 @@ with open(sys.argv[2], "a") as truth:
 """
 
 
-def wait_until(condition, what, seconds=30):
+def wait_until(condition, what, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.02)
     return result
+
+
+def is_stopped(pid):
+    return ") T " in Path(f"/proc/{pid}/stat").read_text()
 
 
 def cgroup_mount(version):
@@ -139,6 +146,11 @@ class Child:
         wait_until(lambda: text in self.output(), f"the job prints {text}")
         return self
 
+    def resume(self):
+        """Waits until the process has stopped itself, as an earlier SIGCONT would be lost."""
+        wait_until(lambda: is_stopped(self.pid), "the process has stopped")
+        os.kill(self.pid, signal.SIGCONT)
+
     def kill(self):
         os.killpg(self.pid, signal.SIGKILL)
         self.wait()
@@ -168,7 +180,8 @@ class Rig:
         self.settings = {}
         self.configure(scheduler_home=self.dir / "mom", state_dir=self.state_dir, host="n1",
                        records_dir=self.records_dir, socket=self.socket, log_file=self.dir / "log",
-                       sysfs_root=self.dir / "sys", pam_file=self.dir / "pam/sshd")
+                       sysfs_root=self.dir / "sys", pam_file=self.dir / "pam/sshd",
+                       deadline_factor=DEADLINE_FACTOR)
         (self.dir / "hosts").write_text("127.0.0.1 localhost\n127.0.0.8 n2-ib\n127.0.0.9 n9\n")
         (self.dir / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
         (self.dir / "burn.py").write_text(BURNER)
@@ -218,7 +231,8 @@ class Rig:
         if self.mom:
             self.mom.kill()
             self.mom.wait()
-        self.mom = self.start("mom", [sys.executable, Path(__file__).with_name("stand_in_mom.py")],
+        script = Path(__file__).with_name("stand_in_mom.py")
+        self.mom = self.start("mom", [sys.executable, "-IS", script],
                               stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         (self.mom_priv / "mom.lock").write_text(f"{self.mom.pid}\n\0")
 
@@ -299,7 +313,8 @@ class Rig:
 
     def install_starter(self, settings=""):
         self.starter = Path(shutil.copy(self.join, self.dir / "mom/jobmeter-starter"))
-        Path(f"{self.starter}.conf").write_text(f"socket={self.socket}\n{settings}")
+        Path(f"{self.starter}.conf").write_text(
+            f"socket={self.socket}\ndeadline_factor={DEADLINE_FACTOR}\n{settings}")
         (self.mom_priv / "config").write_text(f"$job_starter {self.starter}\n")
 
     def start_service(self, wrap=list):

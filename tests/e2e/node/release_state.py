@@ -18,7 +18,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from node_rig import ALICE, BOB, Rig, as_user, cgroup_mount, fill, read_records, wait_until
+from node_rig import (ALICE, BOB, DEADLINE_FACTOR, Rig, as_user, cgroup_mount, fill, read_records,
+                      wait_until)
 
 MACHINE_WORDS = ("@CGROUPS@", "@HIERARCHY@", "@NODE@", "@BOOT@")
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
@@ -88,6 +89,8 @@ def answers(program, kept, node):
     # As a package's upgrade does. With --root, it cannot touch this machine's own installation.
     subprocess.run([program, "install", "--refresh", "--root", node, "--config", "/node.conf"],
                    check=True)
+    if "deadline_factor" not in (config := (node / "node.conf").read_text()):
+        write_file(node / "node.conf", f"{config}deadline_factor = {DEADLINE_FACTOR}\n")
     status = json.loads(run("status", "--format", "json"))
     write_file(node / METER, "9000 J")
     run("sample")

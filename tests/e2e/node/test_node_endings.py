@@ -123,7 +123,7 @@ def test_the_users_work_outside_every_job_is_a_gap_and_no_other_users(rig):
     outside = rig.spawn([*as_user(ALICE), "sh", "-c", script]).wait_for_output("one")
     rig.sample()
     assert rig.open_jobs()["1.head"]["gaps"] == ["still_running"]
-    os.kill(outside.pid, signal.SIGCONT)
+    outside.resume()
     outside.wait_for_output("two")
     rig.idle_job("3.head")
     records = [rig.end(job_id) for job_id in ("1.head", "2.head", "3.head")]

@@ -10,18 +10,20 @@ import time
 
 import pytest
 
-from node_rig import ALICE, fill, kill_all_in, pids_in, wait_until
+from node_rig import ALICE, fill, is_stopped, kill_all_in, pids_in, wait_until
 
 # A login shell's name begins with a dash.
 SCRIPT = 'echo "$0"; exit 7'
 
 
-def assert_job_is_unharmed(rig, job_id="1.head"):
+def assert_job_is_unharmed(rig, job_id="1.head", **settings_for_epilogue):
     job = rig.job(job_id, SCRIPT)
     assert (job.wait(), job.output().splitlines()[-1:]) == (7, ["-sh"])
     assert "jobmeter" not in job.output()
     task = rig.task(job_id, SCRIPT)
     assert (task.wait(), task.output()) == (7, "sh\n")
+    if settings_for_epilogue:
+        rig.configure(**settings_for_epilogue)
     rig.hook("epilogue", job_id)
 
 
@@ -41,8 +43,9 @@ def test_with_the_service_stopped(rig):
 
 
 def test_with_the_service_hung(rig):
+    rig.install_starter("deadline_factor=1\n")
     rig.start_service().send_signal(signal.SIGSTOP)
-    assert_job_is_unharmed(rig)
+    assert_job_is_unharmed(rig, deadline_factor=1)
     assert wait_until(rig.records, "written")[0]["gaps"] == ["service_down"]
 
 
@@ -93,7 +96,7 @@ def test_a_state_folder_that_others_can_write_is_not_used(rig):
 
 
 def test_a_job_does_not_wait_for_a_stuck_lock_and_its_record_says_so(rig):
-    rig.configure(task_route="no")
+    rig.configure(task_route="no", deadline_factor=1)
     rig.sample()
     with open(rig.state_dir / "runs.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -166,9 +169,7 @@ def test_hooks_killed_at_random_points_leave_right_figures_or_none(rig):
 
     def kill_hook_after(seconds):
         """Returns how long the hook lived."""
-        def is_stopped():
-            return [pid for pid in pids_in(hooks) if ") T " in open(f"/proc/{pid}/stat").read()]
-        (pid,) = wait_until(is_stopped, "the hook is ready")
+        (pid,) = wait_until(lambda: list(filter(is_stopped, pids_in(hooks))), "the hook is ready")
         began = time.monotonic()
         os.kill(pid, signal.SIGCONT)
         while time.monotonic() - began < seconds and pids_in(hooks):
@@ -176,7 +177,7 @@ def test_hooks_killed_at_random_points_leave_right_figures_or_none(rig):
         kill_all_in(hooks)
         return time.monotonic() - began
 
-    lifetimes = {"prologue": 10, "epilogue": 10}
+    lifetimes = {"prologue": 60, "epilogue": 60}
     for number in range(25):
         job_id = f"{number}.head"
         for hook, lifetime in lifetimes.items():

@@ -38,10 +38,11 @@ def set_mhz(rig, mhz):
             write(rig, f"sys/devices/system/cpu/cpu{cpu}/cpufreq/{name}", value * 1000)
 
 
-def make_hang(file):
+def make_hang(rig, file):
     """Opening a pipe that nobody writes to blocks, as a read from a wedged driver does."""
     file.unlink()
     os.mkfifo(file)
+    rig.configure(deadline_factor=1)
 
 
 def test_without_a_meter_there_is_no_energy_and_no_gap(rig):
@@ -70,23 +71,23 @@ def test_overlapping_jobs_share_a_counter_that_wraps(rig):
 
 @pytest.mark.parametrize("fault, gap", [
     (make_hang, "meter_hung"),
-    (lambda file: file.write_text("7\n"), "meter_reset"),
-    (lambda file: file.write_text("200000000000\n"), "meter_nonsense"),
-    (lambda file: file.write_text("error\n"), "meter_unreadable"),
+    (lambda _, file: file.write_text("7\n"), "meter_reset"),
+    (lambda _, file: file.write_text("200000000000\n"), "meter_nonsense"),
+    (lambda _, file: file.write_text("error\n"), "meter_unreadable"),
 ])
 def test_a_faulty_meter_gives_a_gap_and_leaves_the_cpu_time_whole(rig, fault, gap):
     set_rapl(rig, 1000 * JOULE)
     rig.idle_job("1.oak")
     counter = set_rapl(rig, 1200 * JOULE)
     rig.sample()
-    fault(counter)
+    fault(rig, counter)
     record = rig.end("1.oak")
     assert (record["node_energy_uj"], record["energy_gaps"]) == (200 * JOULE, [gap])
     assert "gaps" not in record
 
 
 def test_a_hung_meter_leaves_no_process_behind(rig):
-    make_hang(set_rapl(rig, 0))
+    make_hang(rig, set_rapl(rig, 0))
     rig.sister("1.oak")
     assert rig.end("1.oak")["energy_gaps"] == ["meter_hung"]
     wait_until(lambda: node_rig.pids_in(rig.cgroup) == [rig.mom.pid], "only MOM is left")
@@ -229,7 +230,7 @@ def test_an_old_gpu_is_metered_by_its_power(rig, gpus):
 
 
 @pytest.mark.parametrize("fault, gap", [
-    (lambda rig: make_hang(rig.dir / "gpus/0/millijoules"), "gpu_meter_hung"),
+    (lambda rig: make_hang(rig, rig.dir / "gpus/0/millijoules"), "gpu_meter_hung"),
     (lambda rig: write(rig, "gpus/0/millijoules", 5), "gpu_meter_reset"),
     (lambda rig: (rig.dir / "gpus/nvml.so").unlink(), "gpu_meter_unreadable"),
 ])
@@ -240,6 +241,11 @@ def test_a_faulty_gpu_gives_a_gap(rig, gpus, fault, gap):
     fault(rig)
     record = rig.end("1.oak")
     assert (record.get("gpu_energy_uj"), record["energy_gaps"]) == (None, [gap])
+
+
+def sample_and_end(rig, job_id):
+    rig.sample()
+    return rig.end(job_id)
 
 
 def test_the_service_measures_each_jobs_own_use_of_its_gpus(rig, gpus):
@@ -259,8 +265,12 @@ def test_the_service_measures_each_jobs_own_use_of_its_gpus(rig, gpus):
     rig.start_service()
     wait_until(lambda: all("gpu_busy_usec" in total for job_id, total in rig.open_jobs().items()
                            if job_id not in "xy"), "the running totals have GPU use", seconds=120)
-    time.sleep(8)  # So that the time after the last sample is a small part of each run.
-    records = {job_id: rig.end(job_id) for job_id in ("x", "whole", "unused", "worker")}
+    # Samples must cover two thirds of a run, so it lasts many times as long as ending it takes.
+    began = time.monotonic()
+    records = {"x": sample_and_end(rig, "x")}
+    old_enough = records["x"]["opened_ms"] / 1000 + 10 * (time.monotonic() - began)
+    wait_until(lambda: time.time() > old_enough, "the runs are old enough")
+    records |= {job_id: sample_and_end(rig, job_id) for job_id in ("whole", "unused", "worker")}
     for job_id, percent, peak in [("whole", 150, 3 * gib), ("unused", 0, 3 * gib),
                                   ("worker", 80, gib)]:
         record = records[job_id]

@@ -29,7 +29,7 @@ def event():
 class Pbs:
     def __init__(self, rig, hook_source):
         self.rig, self.source = rig, hook_source
-        self.run_count, self.place = 1, "first"
+        self.run_count, self.place, self.patience_s = 1, "first", 60
         rig.configure(ssh_route="yes")
         (rig.dir / "pbs.py").write_text(PBS_MODULE)
         self.install(rig.command())
@@ -45,8 +45,11 @@ class Pbs:
             f'pbs.event().env={quotes}{environment}{quotes}\npbs.event().job.id=1.head\n')
 
     def install(self, command):
-        (self.rig.dir / "hook.py").write_text(
-            re.sub(r"(?m)^COMMAND = .*$", f"COMMAND = {command}", self.source))
+        source = self.source
+        for name, value in [("COMMAND", command), ("PATIENCE_S", self.patience_s)]:
+            source, count = re.subn(rf"(?m)^{name} = .*$", f"{name} = {value}", source)
+            assert count == 1
+        (self.rig.dir / "hook.py").write_text(source)
 
     def hook(self, event, pid=""):
         return ["env", f"EVENT={event}", "JOB=1.head", f"OWNER={ALICE}", f"RUN={self.run_count}",
@@ -132,14 +135,14 @@ def test_only_the_owners_processes_are_attached(rig, pbs):
     for pid in (own.pid, foreign.pid, rig.mom.pid):
         pbs.event("ATTACH", pid)
     assert [pid for cgroup in rig.our_cgroups() for pid in pids_in(cgroup)] == [own.pid]
-    rig.spawn(["sh", "-c", f"kill -CONT {own.pid}"]).wait()
+    own.resume()
     own.wait()
     pbs.event("END")
     rig.assert_measured(pbs.record())
 
 
 def test_the_hook_survives_a_missing_a_failing_and_a_hung_program(rig, pbs):
-    pbs.source = pbs.source.replace("PATIENCE_S = 4.0", "PATIENCE_S = 0.2")
+    pbs.patience_s = 0.2
     for command in ([str(rig.dir / "absent")], ["/bin/false"], ["/bin/sh", "-c", "exec sleep 600"]):
         pbs.install(command)
         task = pbs.launch("exit 7")

@@ -1,5 +1,6 @@
 """The job starter, the socket, and the service's work on its timer."""
 
+import fcntl
 import json
 import os
 import pty
@@ -138,6 +139,7 @@ def test_one_users_flood_costs_other_users_nothing(rig):
 
 
 def test_a_task_that_gave_up_on_a_hung_service_is_a_gap_for_its_user(rig):
+    rig.install_starter("deadline_factor=1\n")
     service = rig.start_service()
     rig.sister("1.head")
     rig.sister("2.head", user=BOB)
@@ -147,6 +149,23 @@ def test_a_task_that_gave_up_on_a_hung_service_is_a_gap_for_its_user(rig):
     assert rig.end("1.head", "epilogue.parallel")["gaps"] == ["task_missed"]
     assert "gaps" not in rig.end("2.head", "epilogue.parallel")
     assert task.cgroup() == rig.cgroup / "mom"
+
+
+def test_with_a_deadline_factor_a_slow_hook_and_a_slow_service_lose_nothing(rig):
+    service = rig.start_service()
+    rig.sister("1.head")
+    service.send_signal(signal.SIGSTOP)
+    with open(rig.state_dir / "runs.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        children = [rig.task("1.head", rig.burn(0.1, "1.head")),
+                    rig.job("2.head", rig.burn(0.1, "2.head"))]
+        time.sleep(2.5)  # Past the usual deadlines.
+    service.send_signal(signal.SIGCONT)
+    assert [child.wait() for child in children] == [0, 0]
+    for job_id in ("1.head", "2.head"):
+        record = rig.end(job_id)
+        rig.assert_measured(record, job_id)
+        assert "gaps" not in record
 
 
 def test_a_restart_of_the_service_is_a_gap_for_runs_that_were_open(rig):

@@ -127,7 +127,7 @@ def test_with_two_jobs_the_environment_decides_or_the_session_stays_in_doubt(rig
 
 
 def test_a_connection_that_a_later_job_reuses_is_a_gap(rig, sshd):
-    reuse = ["-oControlMaster=auto", f"-oControlPath={rig.dir}/master", "-oControlPersist=20"]
+    reuse = ["-oControlMaster=auto", f"-oControlPath={rig.dir}/master", "-oControlPersist=yes"]
     rig.sister("1.head")
     sshd.run("true", options=reuse)
     end(rig, "1.head")

@@ -119,23 +119,18 @@ def test_200_jobs_start_and_end_at_once(rig):
                         prologue=f"flock --shared {gate} true; {{hook}}") for job_id in ids]
     for job in jobs:
         job.wait_for_output("started")
-    wait_until(lambda: len(pids_in(rig.cgroup)) == len(ids) + 1, "only jobs and MOM are left",
-               seconds=90)
+    wait_until(lambda: len(pids_in(rig.cgroup)) == len(ids) + 1, "only jobs and MOM are left")
     for job in jobs:
         job.kill()
     epilogues = [rig.spawn(rig.command("epilogue", job_id, ALICE)) for job_id in ids]
     assert {epilogue.wait() for epilogue in epilogues} == {0}
-    wait_until(lambda: len(pids_in(rig.cgroup)) == 1, "only MOM is left", seconds=90)
+    wait_until(lambda: len(pids_in(rig.cgroup)) == 1, "only MOM is left")
 
-    # On a machine too slow for this, a job may start before it is captured, but never unnoticed.
-    records = {record["job_id"]: record for record in rig.records()}
-    assert len(rig.records()) == len(records) > 0
-    for job_id, job in zip(ids, jobs):
-        if f"/jobmeter-job-{job_id}@" in job.output():
-            assert records[job_id]["cpu_usec"] > 0
-        else:
-            assert job_id not in records or records[job_id]["gaps"]
-    print(sum("gaps" not in record for record in records.values()), "are complete")
+    records = rig.records()
+    assert sorted(record["job_id"] for record in records) == sorted(ids)
+    assert [record for record in records if "gaps" in record or record["cpu_usec"] == 0] == []
+    assert [job_id for job_id, job in zip(ids, jobs)
+            if f"/jobmeter-job-{job_id}@" not in job.output()] == []
     wait_until(lambda: rig.sample() or not rig.our_cgroups(), "the cgroups are removed")
 
 

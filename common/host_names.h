@@ -11,7 +11,8 @@ namespace jobmeter {
 bool same_but_for_domain(std::string_view one, std::string_view other);
 
 // "node1" of "Node1.example.org": what all names of one host have in common. An IPv4 address stays
-// whole. Hosts of different domains may share it, so it is for looking up, not for comparing.
+// whole. Use it as a key for look-ups only: n1.a.org and n1.b.org are two hosts with one short
+// name.
 std::string short_host_name(std::string_view host);
 
 }  // namespace jobmeter

@@ -10,7 +10,7 @@ namespace jobmeter {
 void warn(std::string_view message);
 void report_error(std::string_view message);
 
-// While it lives, this thread's warnings go to `caught` instead.
+// While a trap exists, this thread's warnings go to `caught` and not to stderr.
 class WarningTrap {
  public:
   explicit WarningTrap(std::vector<std::string>& caught);

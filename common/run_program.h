@@ -11,7 +11,7 @@
 namespace jobmeter {
 
 struct ProgramResult {
-  int status = 0;      // As a shell reports it.
+  int status = 0;      // The exit status, or 128 plus the signal.
   std::string output;  // stdout and stderr.
 };
 
@@ -20,13 +20,13 @@ struct ProgramOptions {
   std::optional<uid_t> uid;
   unsigned timeout_s = 60;
   std::vector<std::string> environment;  // NAME=VALUE to set a variable, or NAME to unset it.
-  // Takes stdout as it comes, which is then not in the result. If it throws, the program is killed.
+  // If set, stdout goes here piece by piece, and not to the result. An exception kills the program.
   std::function<void(std::string_view)> on_output;
 };
 
 ProgramResult run_program(const std::vector<std::string>& argv, const ProgramOptions& options = {});
 
-// Returns the output, or throws with it if the program fails.
+// Returns the output. If the program fails, throws an error that quotes the output.
 std::string run_checked(const std::vector<std::string>& argv, const ProgramOptions& options = {});
 
 // `word` as one word of sh.

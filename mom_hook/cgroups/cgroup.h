@@ -22,7 +22,7 @@ struct CpuTime {
   bool operator==(const CpuTime&) const = default;
 };
 
-// All that ever ran in the cgroup or below it. Nothing if the cgroup has gone.
+// The CPU time of all that ever ran in the cgroup or below it. Nothing if the cgroup has gone.
 std::optional<CpuTime> read_cpu_time(const std::filesystem::path& cgroup);
 
 // The processes in the cgroup and below it.

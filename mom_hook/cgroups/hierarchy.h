@@ -23,7 +23,8 @@ struct Hierarchy {
 std::vector<Hierarchy> parse_hierarchies(std::string_view mountinfo);
 const std::vector<Hierarchy>& mounted_hierarchies();
 
-// The one that holds `parent` or, with none given, the first. Throws if there is none.
+// The hierarchy that contains `parent` or, with no `parent`, the first that is mounted. Throws if
+// there is none.
 const Hierarchy& choose_hierarchy(const std::optional<std::filesystem::path>& parent);
 
 // A process's cgroup as a directory, from the text of /proc/PID/cgroup.

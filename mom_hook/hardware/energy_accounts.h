@@ -19,8 +19,8 @@ struct RunHistory;
 using CpuTimeByRun = std::map<std::string, std::int64_t>;
 using CpuTimes = std::function<CpuTimeByRun()>;
 
-// Shares out what was counted since the last reading. A reading that another has overtaken on its
-// way to the lock changes nothing, and so does one that failed: the next interval covers its time.
+// Shares out what was counted since the last reading. A reading that failed, or that began before
+// the last booked one ended, books nothing. The next interval covers its time.
 void book_energy(HardwareState& state, const HardwareConfig& config, const HardwareReading& reading,
                  const CpuTimes& cpu_times);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether this node is slow, judged by what its own CPUs are built for.
+// Whether this node is slow, judged by its own CPUs' base and minimum frequency.
 
 #include <cstdint>
 #include <span>
@@ -25,11 +25,11 @@ struct HealthVerdict {
 
 inline constexpr std::size_t kWindowsToWarn = 3;
 
-// `mhz` holds frequencies of busy CPUs, oldest first. The last alone can show a fault; a warning
-// takes kWindowsToWarn.
+// `mhz` holds frequencies of busy CPUs, oldest first. The last alone can give kCritical. kWarning
+// takes three slow ones in a row.
 HealthVerdict judge_health(const NodeFacts& facts, std::span<const std::int64_t> mhz);
 
-// The windows that jobs have filled in the last ten minutes.
+// The frequency of each FrequencyWindow that ended in the last ten minutes.
 std::vector<std::int64_t> recent_busy_mhz(const NodeHistory& node, std::int64_t now);
 
 }  // namespace jobmeter::node

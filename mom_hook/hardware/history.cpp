@@ -33,7 +33,7 @@ void forget_ended_runs(HardwareState& state, const CpuTimeByRun& cpu) {
 }
 
 // So that the next reading need not look at the runs.
-void note_what_is_held(HardwareState& state) {
+void note_open_runs_and_gpus(HardwareState& state) {
   NodeHistory& node = state.node;
   node.open_runs = std::ssize(state.runs);
   node.gpus_held.clear();
@@ -161,7 +161,7 @@ void record_opening(HardwareState& state, const HardwareConfig& config,
   run.cpus_counted.clear();
   open_energy_account(state.node, run);
   open_usage(run, reading);
-  note_what_is_held(state);
+  note_open_runs_and_gpus(state);
 }
 
 void record_sample(HardwareState& state, const HardwareConfig& config,
@@ -185,7 +185,7 @@ void record_sample(HardwareState& state, const HardwareConfig& config,
     sample_usage(state, key, reading, cpu_usec,
                  mean_mhz_of(placement->running, reading.frequencies));
   }
-  note_what_is_held(state);
+  note_open_runs_and_gpus(state);
 }
 
 RunFigures record_closing(HardwareState& state, const HardwareConfig& config,
@@ -210,7 +210,7 @@ RunFigures record_closing(HardwareState& state, const HardwareConfig& config,
   }
   RunFigures figures = describe_run(config, state.node, run);
   state.runs.erase(key);
-  note_what_is_held(state);
+  note_open_runs_and_gpus(state);
   return figures;
 }
 

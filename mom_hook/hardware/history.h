@@ -14,7 +14,7 @@ void record_opening(HardwareState& state, const HardwareConfig& config,
                     const HardwareReading& reading, const std::string& key,
                     const CpuTimes& cpu_times);
 
-// Forgets the runs that `cpu` lacks.
+// Also drops the history of each run that is not in `cpu`.
 void record_sample(HardwareState& state, const HardwareConfig& config,
                    const HardwareReading& reading, const CpuTimeByRun& cpu);
 

@@ -1,8 +1,8 @@
 #pragma once
 
 // Energy, frequency and placement of the open runs, for the hooks and the service. Each step has
-// two halves: a reading, which may be slow and needs no lock, and a quick update, of which only one
-// may run at a time.
+// two halves: a reading, which may be slow and needs no lock, and a quick update, which needs
+// Lock::kHardware.
 
 #include <filesystem>
 #include <map>

@@ -127,17 +127,14 @@ Frequencies cpuinfo_frequencies(const HardwareConfig& config, const CpuSet& cpus
 NodeFacts read_node_facts(const HardwareConfig& config, const NodeFacts& known) {
   const std::filesystem::path cpu = cpu_directory(config, 0);
   const auto model = known.cpu_model ? known.cpu_model : read_cpu_model(config);
-  const std::int64_t cpu_count = std::ssize(online_cpus(config));
-  // Threads are turned on and off by taking CPUs on and off line.
-  const bool same_cores = known.cpu_count == cpu_count && !known.core_leaders.empty();
-  return {.cpu_count = cpu_count,
+  return {.cpu_count = std::ssize(online_cpus(config)),
           .cpu_model = model,
           .chassis = read_dmi(config, "chassis_serial"),
           .min_mhz = read_khz_as_mhz(cpu / "cpufreq/cpuinfo_min_freq"),
           .base_mhz = read_base_mhz(cpu, model.value_or("")),
           .limit_mhz = read_khz_as_mhz(cpu / "cpufreq/scaling_max_freq"),
           .power_limit_w = read_power_limit(config),
-          .core_leaders = same_cores ? known.core_leaders : read_core_leaders(config)};
+          .core_leaders = read_core_leaders(config)};
 }
 
 std::string read_boot_id(const HardwareConfig& config) {

@@ -23,8 +23,8 @@ struct NodeFacts {
   std::string core_leaders;  // The first CPU of each core, as a list. Empty if that is unknown.
 };
 
-// What is `known` saves opening a file for each core, and /proc/cpuinfo, which interrupts every CPU
-// on some kernels.
+// The CPU's model is taken from `known`. On some kernels, reading /proc/cpuinfo again would
+// interrupt every CPU, and so the jobs.
 NodeFacts read_node_facts(const HardwareConfig& config, const NodeFacts& known = {});
 
 std::string read_boot_id(const HardwareConfig& config);
@@ -32,7 +32,8 @@ std::string read_boot_id(const HardwareConfig& config);
 // The CPU time of everything on the node since it booted.
 std::optional<std::int64_t> read_node_busy_usec(const HardwareConfig& config);
 
-// How often cores and packages were slowed for heat since the node booted. Only Intel's count it.
+// How often cores and packages were slowed for heat since the node booted. Only Intel CPUs count
+// this.
 std::optional<std::int64_t> read_throttle_events(const HardwareConfig& config);
 
 // The first CPU of each package.

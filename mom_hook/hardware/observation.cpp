@@ -50,9 +50,9 @@ std::optional<MeterReading> spare_meter(const NodeEnergy& energy, const Hardware
       reading.taken_at - energy.read_at > kPowerHoldsUsec) {
     return std::nullopt;
   }
-  MeterReading held = *energy.baseline;
-  held.began_usec = held.ended_usec = uptime_usec();
-  return held;
+  MeterReading repeated = *energy.baseline;
+  repeated.began_usec = repeated.ended_usec = uptime_usec();
+  return repeated;
 }
 
 // The first of `meters` that answers, else the first one's failure.
@@ -110,7 +110,7 @@ std::int64_t usec_since_gpus_were_read(const NodeHistory& known, const HardwareR
   return all_were_read ? std::max<std::int64_t>(reading.taken_at - read_at, 0) : 0;
 }
 
-// All GPUs that are held are read at once, since their energy is set apart from the node's.
+// All jobs' GPUs are read at once, since their energy is set apart from the node's.
 void observe_gpus(const HardwareConfig& config, const NodeHistory& known,
                   HardwareReading& reading) {
   if (config.nvml_library == "none") return;

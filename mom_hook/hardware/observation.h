@@ -1,6 +1,6 @@
 #pragma once
 
-// The slow half of a sample: everything that is read from the hardware, with no lock held.
+// The slow half of a sample: everything that is read from the hardware, outside any lock.
 
 #include <cstdint>
 #include <map>
@@ -23,7 +23,7 @@ struct HardwareReading {
   std::int64_t taken_at = 0;  // Microseconds of uptime.
   std::optional<NodeFacts> facts;
   std::optional<std::int64_t> throttle_events;
-  std::map<std::string, Placement> placements;  // By run key; a hook's own run has the empty one.
+  std::map<std::string, Placement> placements;  // By run key; a hook files its run under "".
   Frequencies frequencies;
 
   std::optional<MeterReading> meter;
@@ -36,7 +36,8 @@ struct HardwareReading {
   bool gpus_were_spared = false;
 };
 
-// `known` spares work: it says which meter is in use, and what has been read lately.
+// `known` says which meter is in use. A hook skips a meter that has hung in the last ten minutes,
+// and a BMC that was read in the last minute.
 HardwareReading observe_for_hook(const HardwareConfig& config, const NodeHistory& known,
                                  const WatchedRun& own);
 HardwareReading observe_for_sample(const HardwareConfig& config, const NodeHistory& known,

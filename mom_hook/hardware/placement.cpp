@@ -150,8 +150,8 @@ std::optional<std::int64_t> read_process_peak(const HardwareConfig& config, pid_
   return *kibibytes * 1024;
 }
 
-// A scheduler's helpers may share the job's cgroup, but not its binding. Most threads are told by
-// the owner of their folder, which is the cheaper test.
+// A scheduler's helpers may share the job's cgroup, but not its binding. The owner of /proc/TID is
+// tried first: that takes 1 us, and reading the thread's status 11 us.
 bool is_owners(const WatchedRun& run, pid_t thread) {
   struct stat folder {};
   return !run.uid ||

@@ -1,6 +1,6 @@
 #pragma once
 
-// Where a run's processes are, and what they hold, at one moment.
+// Where a run's processes are, and their memory and GPUs, at one moment.
 
 #include <sys/types.h>
 
@@ -33,7 +33,7 @@ struct Placement {
   std::set<std::string> gpus;
   std::optional<std::int64_t> peak_bytes;  // As the kernel counts it.
   std::optional<std::int64_t> bytes_now;
-  std::optional<std::int64_t> process_peak_bytes;  // The most that one living process ever held.
+  std::optional<std::int64_t> process_peak_bytes;  // The highest peak of any one living process.
   std::set<pid_t> processes;
 };
 

@@ -20,8 +20,8 @@ struct EnergySplit {
   std::int64_t unclaimed_uj = 0;  // Work outside any run, and rounding.
 };
 
-// GPUs' energy goes to their holders first. Of the rest, up to `idle_uj` is idle, and what remains
-// goes by each run's part of `node_busy_usec`.
+// A GPU's energy goes first, to the run that has the GPU. Of the rest, up to `idle_uj` is idle, and
+// what remains goes by each run's part of `node_busy_usec`.
 EnergySplit split_energy(std::int64_t metered_uj, std::int64_t idle_uj, std::int64_t node_busy_usec,
                          std::span<const Claim> claims);
 

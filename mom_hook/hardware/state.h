@@ -23,8 +23,8 @@ struct NodeEnergy {
   std::optional<std::int64_t> busy_usec;  // The node's CPU time at the baseline.
   std::string failure;                    // Of the latest reading.
   std::optional<std::int64_t> hung_at;
-  std::int64_t settled_at = 0;  // Energy up to here is shared out or given up.
-  bool settled_idle = false;    // By a sample that found no run open.
+  std::int64_t settled_at = 0;  // The end of the last interval that was booked or dropped.
+  bool settled_idle = false;    // Whether a sample that found no run open ended that interval.
   std::int64_t read_at = 0;     // When the meter last answered.
   std::int64_t moved_at = 0;    // When its counters last changed.
   std::optional<std::int64_t> learned_idle_uw;
@@ -39,7 +39,7 @@ struct FrequencyWindow {
   std::int64_t ended_at = 0;
 };
 
-// Holds 10 GHz on 2,048 CPUs for over ten years.
+// 64 bits are enough for 10 GHz on 2,048 CPUs for over ten years.
 struct FrequencySum {
   std::int64_t mhz_msec = 0;
   std::int64_t msec = 0;
@@ -81,12 +81,12 @@ struct EnergyAccount {
   std::int64_t whole_node_uj = 0;
   std::int64_t gpu_uj = 0;
   std::int64_t unshared_gpu_uj = 0;    // Of gpu_uj, what came after the node's baseline.
-  std::set<std::string> gpus_in_step;  // Those that the run held at their baselines.
+  std::set<std::string> gpus_in_step;  // The run's GPUs that it had at their baselines.
   std::set<std::string> gaps;
   std::int64_t metered_usec = 0;
 };
 
-// How much of a run the samples of some figure stand for.
+// How many samples had some figure, such as GPU use, and how much of the run they cover.
 struct SampledTime {
   std::int64_t samples = 0;
   std::int64_t msec = 0;
@@ -120,7 +120,7 @@ struct RunHistory {
   FrequencySum frequency;
   std::string frequency_source;
   std::optional<std::int64_t> throttle_events;
-  std::string cpus_allowed;  // As lists, which are quicker to save than sets.
+  std::string cpus_allowed;  // These four are lists such as "0-3,8".
   std::string cpus_inherited;
   std::string cpus_seen;
   std::string cpus_counted;

@@ -30,7 +30,7 @@ struct TimelineSums {
   SeriesSums cpu_mhz;
 };
 
-// What held during a stretch of a run, as far as it is known.
+// The figures for the time between two samples of a run.
 struct Stretch {
   std::optional<std::int64_t> cpu_percent;
   std::optional<std::int64_t> memory_mib;

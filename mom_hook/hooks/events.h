@@ -8,7 +8,7 @@ namespace jobmeter::node {
 
 using Arguments = std::vector<std::string>;
 
-// Throws unless there are `count` arguments or more, with a job id at that index.
+// Throws unless there are `count` arguments or more, with a job id at `job_id_index`.
 void require_arguments(const Arguments& args, std::size_t count, std::size_t job_id_index);
 
 // A run with the routes that are in place now, for the caller to complete and start.
@@ -20,7 +20,8 @@ void on_job_end(const Node& node, const std::string& job_id);
 // Process `pid`, at or below a child of the daemon, waits for the hook and then becomes a task.
 void on_task_launch(const Node& node, const Hook& hook, const Run& run, pid_t pid);
 
-// A user asks that process `pid` and its Unix session count for the run. It may not be theirs.
+// A user asks that process `pid` and its Unix session count for the run. The process may be another
+// user's.
 void on_attach(const Node& node, Hook& hook, const Run& run, pid_t pid);
 
 // From jobmeter-join under pam_exec: USER [SOURCE_HOST].

@@ -9,7 +9,7 @@
 
 namespace jobmeter::node {
 
-// The working child's view of the hook process, which waits for it.
+// The hook forks a child to do the work, and waits. This is the child's handle on the hook.
 class Hook {
  public:
   Hook(pid_t caller, pid_t hook, Descriptor done)

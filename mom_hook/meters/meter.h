@@ -27,14 +27,15 @@ struct Channel {
 
 struct Meter {
   std::string name;
-  std::string scope;
+  std::string scope;  // What the meter covers, such as "cpu" or "node": the record's meter_scope.
   // Gives no channels if the meter cannot be read. It may hang: see read_meter.
   std::function<std::vector<Channel>()> read;
 };
 
 inline constexpr const char* kDcmiMeter = "dcmi";
 
-// The meters that the node appears to have, widest first. None of them has been read yet.
+// The meters that the node appears to have, those that cover most of the node first. None has been
+// read yet.
 std::vector<Meter> find_meters(const std::filesystem::path& sysfs,
                                const std::filesystem::path& ipmi_device);
 

@@ -14,8 +14,9 @@ namespace jobmeter::node {
 
 inline constexpr const char* kNvmlMeter = "nvml";
 
-// A channel for each of `gpus` (minor numbers of /dev/nvidiaN, or UUIDs) that answers, named like
-// it. With `use_usec`, also their use over as much of that time before now as the driver remembers.
+// A channel for each of `gpus` (minor numbers of /dev/nvidiaN, or UUIDs) that answers, named as in
+// `gpus`. With `use_usec`, also reads how busy they were in the last `use_usec` microseconds, or as
+// far back as the driver remembers.
 MeterReading read_gpus(const std::string& library, const std::set<std::string>& gpus,
                        std::optional<std::int64_t> use_usec, std::chrono::milliseconds deadline);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Reading a meter without depending on it, and the energy between two readings.
+// Reading a meter that may hang or crash, and the energy between two readings.
 
 #include <chrono>
 #include <cstdint>
@@ -37,7 +37,7 @@ struct MeterReading {
 // library may crash or keep a device open; none of that may touch a hook or the service.
 MeterReading read_meter(const Meter& meter, std::chrono::milliseconds deadline);
 
-// The same for GPUs, whose library is too slow to start twice: `read` also fills in their use.
+// The same for GPUs, whose library can take seconds to start: `read` also fills in their use.
 using ReadWithUse = std::function<std::vector<Channel>(GpuUseByName&)>;
 MeterReading read_meter(const std::string& name, const std::string& scope, const ReadWithUse& read,
                         std::chrono::milliseconds deadline);

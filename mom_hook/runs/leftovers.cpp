@@ -9,7 +9,7 @@ namespace {
 // More than a connection takes to close or an idle daemon to wake, and within our own tolerance.
 constexpr std::int64_t kLeftoverWorkUsec = 100'000;
 
-void settle_session(Run& run, const Counter& session) {
+void add_ended_session(Run& run, const Counter& session) {
   const std::optional<CpuTime> reading = read_cpu_time(session.cgroup);
   if (!reading) run.gaps.insert(gap::kCgroupLost);
   const CpuTime used = reading.value_or(CpuTime{}) - session.baseline;
@@ -49,7 +49,7 @@ bool retire_cgroup(const RunStore& store, const std::string& user,
     for (Run& run : store.runs_of_user(user)) {
       const Counter* session = run.counter_of(cgroup);
       if (session == nullptr) continue;
-      settle_session(run, *session);
+      add_ended_session(run, *session);
       store.save(run);
     }
   }

@@ -7,12 +7,12 @@
 
 namespace jobmeter::node {
 
-// Work in a closed run's cgroups may be an open run's, sent over an ssh connection that was kept.
-// Gives that user's open runs a gap if there was any since the last call.
+// Gives the user's open runs a gap if the cgroups of the user's closed runs have used CPU time
+// since the last call. A new job may be working there, over an old job's ssh connection.
 void note_leftover_work(const RunStore& store, const std::string& user);
 
-// Removes the cgroup if it is empty, after adding its count to each open run that lists it.
-// Returns whether it has gone.
+// Removes the cgroup if it is empty. An ssh session's CPU time is first added to each open run that
+// lists the session. Returns whether the cgroup has gone.
 bool retire_cgroup(const RunStore& store, const std::string& user,
                    const std::filesystem::path& cgroup);
 

@@ -72,7 +72,7 @@ std::optional<Closing> stop_counting(const Node& node, const Run& run,
   const RoutesInPlace routes(node);
   const std::vector<Stray> strays = find_strays(node, run);
   const std::optional<NodeRecord> saved_total = node.store.saved_total(run);
-  const FileLock held = node.store.lock(Lock::kRuns);
+  const FileLock guard = node.store.lock(Lock::kRuns);
   note_leftover_work(node.store, run.user);
   const std::optional<Run> latest = node.store.find(run.key());
   if (!latest || node.store.find_closed(run.key())) return std::nullopt;
@@ -115,7 +115,7 @@ void write_and_clear_away(const Node& node, ClosedRun closed) {
     closed.unwritten_record.reset();
   }
   closed.closer = {};
-  const FileLock held = node.store.lock(Lock::kRuns);
+  const FileLock guard = node.store.lock(Lock::kRuns);
   if (const auto stored = node.store.find_closed(closed.key)) closed.leftovers = stored->leftovers;
   clear_away(node, closed);
 }
@@ -130,7 +130,7 @@ void disown_scheduler_cgroup(Run& run) {
 }
 
 void store_new_run(const Node& node, const Run& run) {
-  const FileLock held = node.store.lock(Lock::kRuns);
+  const FileLock guard = node.store.lock(Lock::kRuns);
   note_leftover_work(node.store, run.user);  // What they did until now is not this run's.
   node.store.save(run);
   if (run.counters[0].kind == CounterKind::kJob) fs::create_directories(run.counters[0].cgroup);
@@ -190,7 +190,7 @@ void finish_closed_runs(const Node& node) {
     attempt([&] {
       std::optional<ClosedRun> closed;
       {
-        const FileLock held = node.store.lock(Lock::kRuns);
+        const FileLock guard = node.store.lock(Lock::kRuns);
         note_leftover_work(node.store, seen.user);
         closed = node.store.find_closed(seen.key);
         if (!closed || closed->closer != seen.closer) return;

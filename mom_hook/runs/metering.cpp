@@ -45,7 +45,7 @@ void meter_opening(const Node& node, const Run& run) {
   attempt([&] {
     const HardwareMonitor monitor = monitor_of(node);
     const HardwareReading reading = monitor.read_for_hook(watched(node, run));
-    const FileLock held = lock_hardware(node);
+    const FileLock guard = lock_hardware(node);
     monitor.open(reading, run.key(), [&] { return cpu_time_by_run(node.store); });
   });
 }
@@ -55,7 +55,7 @@ std::optional<RunFigures> meter_closing(const Node& node, const Run& run) {
   attempt([&] {
     const HardwareMonitor monitor = monitor_of(node);
     const HardwareReading reading = monitor.read_for_hook(watched(node, run));
-    const FileLock held = lock_hardware(node);
+    const FileLock guard = lock_hardware(node);
     figures = monitor.close(reading, run.key(), [&] { return cpu_time_by_run(node.store); });
   });
   return figures;
@@ -69,7 +69,7 @@ HardwareFigures meter_sample(const Node& node, const std::vector<Run>& runs) {
     for (const Run& run : runs) all.push_back(watched(node, run));
     const HardwareMonitor monitor = monitor_of(node);
     const HardwareReading reading = monitor.read_for_sample(all);
-    const FileLock held = lock_hardware(node);
+    const FileLock guard = lock_hardware(node);
     figures = monitor.sample(reading, [&] { return cpu_time_by_run(node.store); });
   });
   return figures;

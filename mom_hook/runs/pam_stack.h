@@ -10,7 +10,7 @@ namespace jobmeter::node {
 
 struct PamStack {
   bool has_our_line = false;
-  std::optional<std::string> skipping_line;  // An earlier one that can end the stack or jump ours.
+  std::optional<std::string> skipping_line;  // An earlier line that can make PAM skip ours.
 };
 
 // Follows includes, which name files of the same folder.

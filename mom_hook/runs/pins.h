@@ -8,14 +8,14 @@
 
 namespace jobmeter::node {
 
-// Makes `cgroup` too if the scheduler has not yet. Throws if it cannot.
+// Makes the pin, and `cgroup` too if the scheduler has not yet. Throws on failure.
 void pin(const std::filesystem::path& cgroup, const std::string& run_key);
 
-// Returns false if that has to be tried again.
+// Removes the pin. Returns false if the caller must try again later.
 bool unpin(const Scheduler& scheduler, const std::filesystem::path& cgroup,
            const std::string& run_key);
 
-// The cgroups that hold a pin of that run. Searches every hierarchy.
+// The cgroups that have a pin of the run. Searches every hierarchy.
 std::set<std::string> find_pinned(const std::string& run_key);
 
 }  // namespace jobmeter::node

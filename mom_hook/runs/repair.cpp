@@ -34,7 +34,7 @@ void repair(const Node& node, const std::string& key) {
   std::optional<Run> run;
   if (is_open && totals.contains(key)) run = rebuilt_run(node, totals.at(key));
 
-  const FileLock held = node.store.lock(Lock::kRuns);
+  const FileLock guard = node.store.lock(Lock::kRuns);
   if (std::ranges::count(node.store.damaged_keys(), key) == 0) return;
   log_warning(fmt::format("the state of run {} is damaged: {}", key,
                           run ? "it goes on from its last sample" : "its record may be lost"));

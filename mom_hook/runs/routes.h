@@ -14,7 +14,7 @@ struct RoutesInPlace {
   explicit RoutesInPlace(const Node& node)
       : ssh(has_ssh_route(node.config)), task(has_task_route(node)) {}
 
-  // A run has a route only if it has had it throughout.
+  // Takes from `run` each route that is missing now. A route that comes back does not count.
   void drop_others_from(Run& run) const;
 
   bool ssh;

@@ -44,15 +44,15 @@ enum class CounterKind {
   kJob,          // Made by jobmeter for the job's own processes.
   kScheduler,    // The scheduler's cgroup for the job, which is only read.
   kSsh,          // An ssh session that belongs to the run.
-  kDoubtfulSsh,  // An ssh session that may belong to it. Each such run lists it.
-  kVisitingSsh,  // An ssh session of its user that shows signs of being for something else.
+  kDoubtfulSsh,  // An ssh session that may be any of several runs'. Each lists it.
+  kVisitingSsh,  // The user's ssh session, but from another host or for another job.
 };
 
-// A cgroup whose CPU time counts. None of a run's lies within another.
+// A cgroup whose CPU time counts. A run's counters are never nested.
 struct Counter {
   std::filesystem::path cgroup;
   CounterKind kind = CounterKind::kJob;
-  CpuTime baseline;  // What it held before this counter began.
+  CpuTime baseline;  // The cgroup's CPU time when the run began to count it.
 
   bool is_ssh() const { return kind != CounterKind::kJob && kind != CounterKind::kScheduler; }
   bool is_counted() const { return !is_ssh() || kind == CounterKind::kSsh; }
@@ -79,7 +79,7 @@ struct Run {
   std::optional<std::int64_t> run_count;
 
   // What a scheduler tells only to the hook that opens the run.
-  std::optional<std::string> host;       // Its name for this node.
+  std::optional<std::string> host;       // The scheduler's name for this node.
   std::optional<std::string> host_list;  // The job's nodes, such as "n[1-4]".
   std::set<std::string> gpus;
 
@@ -97,11 +97,11 @@ struct Run {
   CpuTime ended_sessions;
   std::optional<std::int64_t> ended_doubtful_usec;
   std::set<std::string> gaps;
-  // Processes on their way in. One that stays here is a gap: its hook was killed, perhaps after a
-  // move that came too late.
+  // Processes that a hook is moving into the run's cgroup. A pid that stays here gives the gap
+  // late_capture: its hook was killed, so the move may have come after the process began to work.
   std::set<pid_t> arriving;
 
-  // As of the last look. Nothing before the first.
+  // From the last call of find_strays(), if there was one.
   std::optional<std::vector<Stray>> strays;
   std::optional<std::int64_t> outside_usec;  // Of strays, and of visiting sessions that have ended.
 
@@ -114,7 +114,7 @@ struct Run {
   // The counter at or above `cgroup`, if there is one.
   const Counter* counter_of(const std::filesystem::path& cgroup) const;
 
-  // Takes `pid` off `arriving`. `gap` is null if it came into the count in time.
+  // Takes `pid` off `arriving`. `gap` is null if the process was captured in time.
   void note_arrival(pid_t pid, const char* gap);
 
   bool operator==(const Run&) const = default;
@@ -125,8 +125,8 @@ struct ClosedRun {
   std::string key;
   std::string user;
   std::optional<std::string> unwritten_record;
-  ProcessId closer;                               // While it lives, it is writing the record.
-  std::map<std::string, std::int64_t> leftovers;  // Each cgroup's usec at the last look.
+  ProcessId closer;                               // The process that is to write the record.
+  std::map<std::string, std::int64_t> leftovers;  // By cgroup, its CPU usec when last read.
   std::set<std::string> pinned;
 
   bool operator==(const ClosedRun&) const = default;
@@ -134,7 +134,7 @@ struct ClosedRun {
 
 bool is_valid_job_id(std::string_view job_id);
 
-// How the key of every run of that job begins. Very long ids may share one.
+// The start of the key of each of the job's runs. Two very long ids may have the same prefix.
 std::string key_prefix(std::string_view job_id);
 std::string run_key(std::string_view job_id, std::int64_t opened_ms);
 

@@ -63,9 +63,9 @@ Fate review(const Config& config, Run& run, std::optional<bool> is_live,
   routes.drop_others_from(run);
   note_strays(run, strays);
   // The first process is moved a moment after the run is stored.
-  constexpr std::int64_t kSettlingMs = 3000;
+  constexpr std::int64_t kTimeToMoveMs = 3000;
   const std::int64_t now = now_ms();
-  if (now - run.opened_ms > kSettlingMs && has_left_its_cgroups(run)) {
+  if (now - run.opened_ms > kTimeToMoveMs && has_left_its_cgroups(run)) {
     run.gaps.insert(gap::kLeftCgroup);
   }
   run.was_seen_live |= is_live.value_or(false);
@@ -86,7 +86,7 @@ Fate review(const Config& config, Run& run, std::optional<bool> is_live,
 }
 
 // A job may hold a node for days without using it, so the next question waits five times as long.
-Fate settle_idle_run(const Node& node, const Run& run) {
+Fate ask_server_about(const Node& node, const Run& run) {
   const bool goes_on = node.scheduler->server_has_job(run);
   const std::chrono::milliseconds respite = 4 * node.config.epilogue_wait;
   node.store.update(run.key(), [&](Run& latest) {
@@ -116,7 +116,7 @@ void review_open_runs(const Node& node) {
           fate = review(node.config, latest, is_live, routes, strays);
         });
       }
-      if (fate == Fate::kLongIdle) fate = settle_idle_run(node, run);
+      if (fate == Fate::kLongIdle) fate = ask_server_about(node, run);
       if (fate == Fate::kHasGone) close_run(node, run, "no_epilogue");
     });
   }
@@ -152,7 +152,7 @@ std::vector<NodeRecord> totals_of(const Node& node, const std::vector<Run>& runs
 }  // namespace
 
 void take_sample(const Node& node) {
-  const FileLock held = node.store.lock(Lock::kSample, std::chrono::seconds(30));
+  const FileLock guard = node.store.lock(Lock::kSample, std::chrono::seconds(30));
   node.store.claim_tidying(std::chrono::seconds(0));
   finish_closed_runs(node);
   tidy(node);
@@ -184,7 +184,7 @@ void take_sample(const Node& node) {
 void tidy_after_hook(const Node& node) {
   finish_closed_runs(node);
   if (!node.store.claim_tidying(2 * node.config.sample_interval)) return;
-  const FileLock held = node.store.lock(Lock::kSample, std::chrono::milliseconds(200));
+  const FileLock guard = node.store.lock(Lock::kSample, std::chrono::milliseconds(200));
   tidy(node);
 }
 

@@ -9,7 +9,7 @@
 
 namespace jobmeter::node {
 
-// Whether the scheduler had a job on this node at the moment that it was asked. Nothing if the node
+// Whether the scheduler had a job on this node when live_jobs() was called. Nothing if the node
 // alone cannot tell.
 using LiveJobs = std::function<std::optional<bool>(const std::string& job_id)>;
 
@@ -21,9 +21,9 @@ class Scheduler {
   virtual std::optional<pid_t> daemon_pid() const = 0;
   virtual LiveJobs live_jobs() const = 0;
 
-  // Whether the scheduler's server still has the job on this node. That may be slow and loads the
-  // server, so it is asked only of a run that has long been idle, and that live_jobs() cannot
-  // settle.
+  // Whether the scheduler's server still has the job on this node. Asking (with squeue, say) loads
+  // the server, so call this only if live_jobs() cannot tell and the run has been idle for
+  // `epilogue_wait_s`.
   virtual bool server_has_job(const Run& /*run*/) const { return false; }
 
   virtual std::set<std::string> gpus_of(const Run& run) const { return run.gpus; }
@@ -31,13 +31,14 @@ class Scheduler {
   // All the nodes that the job holds. Empty if that is unknown.
   virtual std::set<std::string> hosts_of(const Run& run) const = 0;
 
-  // The job that a process says it works for. Its user may have chosen that.
+  // The job id in the process's environment, such as PBS_JOBID. The user can forge it.
   virtual std::optional<std::string> job_named_by(pid_t pid) const = 0;
 
   // The task that `asking` speaks for on the service's socket, if the scheduler started it.
   virtual std::optional<Process> task_of(const Process& asking) const = 0;
 
-  // The job that the scheduler itself started `task` for. That overrules what the task says.
+  // The job that the scheduler itself started `task` for. It overrules the job id in the task's
+  // request.
   virtual std::optional<std::string> job_of_task(const Process& /*task*/) const {
     return std::nullopt;
   }
@@ -49,16 +50,17 @@ class Scheduler {
   virtual std::optional<std::filesystem::path> job_cgroup(const Hierarchy& hierarchy,
                                                           const std::string& job_id) const = 0;
 
-  // Whether it makes that cgroup, and moves each task there, only after our hook has run.
+  // Whether the scheduler makes the job's cgroup, and moves each task there, only after our hook
+  // has run.
   virtual bool places_tasks_after_hooks() const { return false; }
 
-  // Whether it removes that cgroup before the hook that closes the run, unless that is pinned.
+  // Whether the scheduler removes the job's cgroup before the closing hook runs. See pins.h.
   virtual bool needs_pins() const { return false; }
 
-  // Removes what it would have removed but for a pin.
+  // Removes the cgroups that a pin kept the scheduler from removing.
   virtual void remove_unpinned(const std::filesystem::path& /*cgroup*/) const {}
 
-  // Whether it would lose sight of a process that left `cgroup`, even for one below.
+  // Whether the scheduler would lose track of a process that moved from `cgroup` to a child of it.
   virtual bool tracks_by(const std::filesystem::path& /*cgroup*/) const { return false; }
 
   // Gaps that only this scheduler knows of. `closed_by` is as in the record.
@@ -67,7 +69,7 @@ class Scheduler {
     return {};
   }
 
-  // The part of `cgroup` that is the scheduler's for the job, or that a site has named after it.
+  // The cgroup at or above `cgroup` that is the scheduler's for the job, or is named as the job.
   virtual std::optional<std::filesystem::path> job_cgroup_above(const Hierarchy& hierarchy,
                                                                 std::filesystem::path cgroup,
                                                                 const std::string& job_id) const {

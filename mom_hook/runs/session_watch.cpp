@@ -76,7 +76,7 @@ bool may_serve_another_run(const RunStore& store, const Session& session, int co
 void note_if_pulled_out(const RunStore& store, const Session& session) {
   const auto cgroup = living_cgroup_of(choose_hierarchy(session.cgroup), session.leader);
   if (!cgroup || is_within(*cgroup, session.cgroup)) return;
-  const FileLock held = store.lock(Lock::kRuns);
+  const FileLock guard = store.lock(Lock::kRuns);
   for (const Run& run : store.runs_of_user(session.user)) {
     if (run.counter_of(session.cgroup) != nullptr) store.add_gap(run, gap::kLeftCgroup);
   }
@@ -108,7 +108,7 @@ void watch_session(const Node& node, const Session& session) {
     std::this_thread::sleep_for(pause_at_age(std::chrono::steady_clock::now() - started));
   }
   note_if_pulled_out(node.store, session);
-  const FileLock held = node.store.lock(Lock::kRuns);
+  const FileLock guard = node.store.lock(Lock::kRuns);
   note_leftover_work(node.store, session.user);
   retire_cgroup(node.store, session.user, session.cgroup);
 }

@@ -4,9 +4,9 @@
 
 namespace jobmeter::node {
 
-// Looks for signs of whose session this is. Returns when it has ended and its count is saved.
-// systemd removes a login's cgroups with its last process, so this one stays in the login, though
-// outside the count, until then.
+// Watches the session's processes for a job id in their environment. Returns when the session has
+// ended and its CPU time is saved. systemd removes a login's cgroups when its last process exits,
+// so the calling process stays in the login until then, outside the counted cgroup.
 void watch_session(const Node& node, const Session& session);
 
 }  // namespace jobmeter::node

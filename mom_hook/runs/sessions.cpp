@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 // Returns whether any of the candidates is still open.
 bool list_session(const RunStore& store, const std::vector<Run>& candidates, const Counter& session,
                   pid_t leader) {
-  const FileLock held = store.lock(Lock::kRuns);
+  const FileLock guard = store.lock(Lock::kRuns);
   bool listed = false;
   for (const Run& candidate : candidates) {
     std::optional<Run> run = store.find(candidate.key());
@@ -82,7 +82,7 @@ std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& c
 
 void attribute_session(const RunStore& store, const Session& session,
                        const std::set<std::string>& job_ids) {
-  const FileLock held = store.lock(Lock::kRuns);
+  const FileLock guard = store.lock(Lock::kRuns);
   std::vector<Run> runs = store.runs_of_user(session.user);
   const auto is_named = [&](const Run& run) {
     return std::ranges::any_of(
@@ -123,7 +123,7 @@ void check_session_source(const Node& node, const Session& session, const std::s
 }
 
 void share_session(const RunStore& store, const Session& session, const CpuTime& used) {
-  const FileLock held = store.lock(Lock::kRuns);
+  const FileLock guard = store.lock(Lock::kRuns);
   for (Run& run : store.runs_of_user(session.user)) {
     doubt_session(run, session, used);
     attempt([&] { store.save(run); });

@@ -14,7 +14,7 @@ struct Session {
 };
 
 // Moves `processes` to a new cgroup that each of `candidates` lists as a counter of that kind.
-// Nothing if they are counted already or cannot be moved, which leaves a gap.
+// Returns nothing if the processes are counted already, or cannot be moved. A failed move is a gap.
 std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& candidates,
                                      CounterKind kind, const std::vector<ProcessId>& processes,
                                      const std::function<bool()>& has_session_started);
@@ -23,11 +23,11 @@ std::optional<Session> adopt_session(const Node& node, const std::vector<Run>& c
 void attribute_session(const RunStore& store, const Session& session,
                        const std::set<std::string>& job_ids);
 
-// Takes the session out of the count if it comes from a host that none of its runs holds.
+// Stops counting the session if the host `source` is not among its jobs' nodes.
 void check_session_source(const Node& node, const Session& session, const std::string& source);
 
-// Takes note that the connection may now serve any of the user's runs. What it had `used` until
-// then stays with the run that had it.
+// Takes note that the connection may now serve any of the user's runs. `used`, the CPU time so far,
+// stays with the session's first run.
 void share_session(const RunStore& store, const Session& session, const CpuTime& used);
 
 }  // namespace jobmeter::node

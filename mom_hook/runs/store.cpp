@@ -155,7 +155,7 @@ void RunStore::add_gap(Run run, const char* gap) const {
 
 void RunStore::update(const std::string& key, const std::function<void(Run&)>& change,
                       Patience patience) const {
-  const FileLock held = lock(Lock::kRuns, patience);
+  const FileLock guard = lock(Lock::kRuns, patience);
   const std::optional<Run> before = find(key);
   if (!before) return;
   Run after = *before;

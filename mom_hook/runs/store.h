@@ -12,13 +12,13 @@
 
 namespace jobmeter::node {
 
-using Patience = std::optional<std::chrono::milliseconds>;  // Nothing waits without end.
+using Patience = std::optional<std::chrono::milliseconds>;  // A timeout. Empty means none.
 
 enum class Lock {
   kRuns,      // To change any run. Nothing slow happens under it.
   kHardware,  // To update the hardware monitor.
   kSample,    // To tidy up and save running totals.
-  kService,   // Held for as long as the service runs.
+  kService,   // To keep a second service from starting.
 };
 
 class RunStore {
@@ -38,7 +38,8 @@ class RunStore {
   std::optional<ClosedRun> find_closed(const std::string& key) const;
   std::vector<std::string> damaged_keys() const;  // Of open and closed runs.
 
-  // These need Lock::kRuns. If a run cannot be saved, it is later loaded with a gap that says so.
+  // These need Lock::kRuns. If a run cannot be saved, it gets the gap state_unwritable when it is
+  // next loaded.
   void save(const Run& run) const;
   void save(const ClosedRun& run) const;
   void erase_open(const std::string& key) const;
@@ -49,12 +50,13 @@ class RunStore {
   void update(const std::string& key, const std::function<void(Run&)>& change,
               Patience patience = std::nullopt) const;
 
-  // The running totals of the last sample: node records, and all that must survive a crash.
+  // The last sample's running totals, as node records. Open runs are recovered from it after a
+  // crash.
   std::filesystem::path totals_file() const { return boot_dir_ / "running.jsonl"; }
   std::map<std::string, NodeRecord> saved_totals() const;  // By run key.
   std::optional<NodeRecord> saved_total(const Run& run) const;
 
-  // Whether nobody has called this within `interval`.
+  // Returns true, and notes the time, unless some process has done so within `interval`.
   bool claim_tidying(std::chrono::seconds interval) const;
 
   std::vector<RunStore> earlier_boots() const;

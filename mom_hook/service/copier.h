@@ -13,7 +13,7 @@ class Copier {
  public:
   explicit Copier(const Node& node) : node_(node) {}
 
-  // Adds what the shared folder lacks, and deletes old local files that it has in full.
+  // Appends the lines that the shared folder lacks. Deletes copied local files after `keep_days`.
   void copy();
 
  private:

@@ -40,7 +40,7 @@ Listener::Listener(const std::filesystem::path& path, TaskJoiner& tasks, int dea
 
 void Listener::serve_once() {
   wait_for_peers();
-  std::erase_if(waiting_, [&](const Connection& connection) { return settle(connection); });
+  std::erase_if(waiting_, [&](const Connection& connection) { return try_to_answer(connection); });
   accept_peers();
   if (Clock::now() - second_began_ >= 1s) {
     second_began_ = Clock::now();
@@ -70,7 +70,7 @@ void Listener::accept_peers() {
     Connection connection{std::move(socket), {credentials.pid, credentials.uid}, Clock::now()};
     if (!is_within_share(connection.peer.uid)) {
       tasks_.note_missed(connection.peer.uid);
-    } else if (!settle(connection)) {
+    } else if (!try_to_answer(connection)) {
       waiting_.push_back(std::move(connection));
     }
   }
@@ -86,7 +86,7 @@ bool Listener::is_within_share(uid_t uid) {
 }
 
 // Returns whether the connection is done with.
-bool Listener::settle(const Connection& connection) {
+bool Listener::try_to_answer(const Connection& connection) {
   std::array<char, kLongestRequest> buffer;
   const ssize_t size = recv(connection.socket.get(), buffer.data(), buffer.size(), 0);
   const bool is_silent = size < 0 && errno == EAGAIN;

@@ -1,6 +1,7 @@
 #pragma once
 
-// The service's socket. It never waits for a peer, and each user gets a bounded share of it.
+// The service's socket. It never waits for a peer, and takes 300 requests a second at most from
+// each user.
 
 #include <chrono>
 #include <filesystem>
@@ -31,7 +32,7 @@ class Listener {
   void wait_for_peers() const;
   void accept_peers();
   bool is_within_share(uid_t uid);
-  bool settle(const Connection& connection);
+  bool try_to_answer(const Connection& connection);
 
   TaskJoiner& tasks_;
   int deadline_factor_;

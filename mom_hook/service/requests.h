@@ -1,6 +1,6 @@
 #pragma once
 
-// Any user may send any bytes to the socket. This is all that is done with them.
+// Any user may send any bytes to the socket. Only answer_request() looks at those bytes.
 
 #include <sys/types.h>
 
@@ -22,7 +22,7 @@ class RequestActions {
   // `job_id` is well formed, but only a claim.
   virtual bool join(const Peer& peer, const std::string& job_id) = 0;
 
-  // Writes down the gaps that are known so far. Only root can ask for it.
+  // Adds a gap to each run that may have lost a task. Only root can ask for this.
   virtual bool catch_up() = 0;
 };
 

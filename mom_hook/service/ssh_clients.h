@@ -1,13 +1,13 @@
 #pragma once
 
-// What a job starts over ssh on a host that it does not hold is never counted for it. Only the
-// node that it leaves from can tell whose work that is, by finding the ssh client in the job.
+// If a job on n1 runs `ssh n9 work`, and n9 is not one of its nodes, n9 cannot tell whose work that
+// is. So n1 looks for ssh clients in its jobs, and gives such a job the gap ssh_to_other_host.
 
 #include "mom_hook/runs/node.h"
 
 namespace jobmeter::node {
 
-// The host in ssh's command line, if it is asked to run something there.
+// The host in ssh's command line, if ssh is to run something there.
 std::optional<std::string> ssh_destination(const std::vector<std::string>& command_line);
 
 class SshClientWatch {

@@ -68,7 +68,7 @@ bool TaskJoiner::join(const Peer& peer, const std::string& job_id) {
 bool TaskJoiner::catch_up() {
   if (!was_down_ && missed_users_.empty()) return true;
   return attempt([&] {
-    const FileLock held = node_.store.lock(Lock::kRuns, lock_patience(node_));
+    const FileLock guard = node_.store.lock(Lock::kRuns, lock_patience(node_));
     for (const Run& run : node_.store.open_runs()) {
       if (run.task_route != TaskRoute::kService) continue;
       if (was_down_) {

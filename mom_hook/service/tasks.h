@@ -21,7 +21,7 @@ class TaskJoiner : public RequestActions {
  private:
   const Node& node_;
   std::set<uid_t> missed_users_;
-  bool was_down_ = true;  // Runs that are open at the start have had to do without the service.
+  bool was_down_ = true;  // Runs that opened before the service started may have lost tasks.
 };
 
 }  // namespace jobmeter::node

@@ -19,7 +19,7 @@ std::string setting_of(std::string_view line);
 // Appends `line` under a comment that says who added it.
 std::string with_added_line(const FileText& text, std::string_view line);
 
-// Takes out that comment, and the lines whose setting_of() passes `is_ours`.
+// Takes out the comment of with_added_line(), and the lines whose setting_of() passes `is_ours`.
 FileText without_added_lines(const FileText& text, const LineTest& is_ours);
 
 bool has_added_line(const FileText& text);

@@ -14,7 +14,7 @@ struct Wishes {
   bool service = true;
 };
 
-// Whether to install the route. Notes or throws the obstacle, as the wish says.
+// Whether to install the route. An `obstacle` throws under kYes, and is a note under kIfPossible.
 bool is_granted(Plan& plan, const char* route, Wish wish,
                 const std::optional<std::string>& obstacle);
 

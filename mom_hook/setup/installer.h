@@ -28,13 +28,13 @@ class Installer {
   virtual std::optional<pid_t> running_daemon(const Target& target) const = 0;
   // False for a server that only holds hooks for its nodes.
   virtual bool runs_jobs(const Target& /*target*/) const { return true; }
-  // The folder of its own cgroups for jobs, if it is known to count their CPU time there.
+  // The folder of the scheduler's own cgroups for jobs, if those are known to count CPU time.
   virtual std::optional<fs::path> where_it_counts(const Target& /*target*/) const {
     return std::nullopt;
   }
 
   virtual bool has_job_route(const Target& target) const = 0;
-  // Only where the task route is a part of its own.
+  // False where the task route is not installed apart from the job route, as under PBS.
   virtual bool has_task_route(const Target& /*target*/) const { return false; }
   // Whether the installed hooks are known to pass --config.
   virtual bool names_config_file(const Target& /*target*/) const { return false; }

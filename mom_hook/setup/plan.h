@@ -39,7 +39,7 @@ class Plan {
   std::vector<std::string> instructions;  // Lines on what is left to the administrator.
 };
 
-// Copies a file or a link with its owner, mode and time. `to` is replaced at one stroke.
+// Copies a file or a link with its owner, mode and time. `to` is replaced atomically.
 void clone_entry(const fs::path& from, const fs::path& to);
 void replace_with_link(const fs::path& link, const fs::path& linked);
 

@@ -16,8 +16,8 @@ namespace fs = std::filesystem;
 
 class Installer;
 
-// Where several fit a node equally, the last stands. Where none does, the first that has a usual
-// home stands in.
+// If several schedulers fit a node equally, the last is chosen. If none fits, the first that has a
+// usual_home() is.
 using Installers = std::vector<const Installer*>;
 
 // Paths are as the running node sees them; only entry() and file() lead into an image.
@@ -31,7 +31,8 @@ struct Target {
 
   bool is_live() const { return root == "/"; }
 
-  // Where `path` is from here. file() also follows a link at its end; neither leaves the image.
+  // `path` as this process must name it: IMAGE/etc/x for /etc/x. file() also follows a link at its
+  // end; neither leaves the image.
   fs::path entry(const fs::path& path) const;
   fs::path file(const fs::path& path) const;
 

@@ -23,13 +23,13 @@ SlurmConf slurm_conf_of(const Target& target);
 // The paths or patterns that slurm.conf has for the script's key.
 std::vector<fs::path> scripts_in_place_of(const SlurmConf& conf, const HookScript& script);
 
-// Those files that exist.
+// The files on the target that match `pattern`.
 std::vector<fs::path> files_on(const Target& target, const fs::path& pattern);
 
-// Whether Slurm would run it: directly, through a link, or from a script of the site's.
+// Whether Slurm would run `script`: directly, through a link, or from a script of the site's.
 bool is_called(const Target& target, const SlurmConf& conf, const HookScript& script);
 
-// Whether it is there and calls jobmeter. `uninstall` may leave one that does nothing.
+// Whether `script` exists and calls jobmeter. `uninstall` may leave one that does nothing.
 bool is_active(const Target& target, const HookScript& script);
 
 std::string active_script(const Target& target, const HookScript& script);

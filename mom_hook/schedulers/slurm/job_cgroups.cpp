@@ -15,7 +15,7 @@ bool is_in_hierarchy(const fs::path& folder, int version) {
   });
 }
 
-bool is_scope(const fs::path& folder) {
+bool is_stepd_scope(const fs::path& folder) {
   return folder.filename().native().ends_with("slurmstepd.scope");
 }
 
@@ -66,10 +66,10 @@ std::vector<fs::path> foreseen_job_cgroups(const fs::path& home, const SlurmConf
                                            const SlurmJob& job) {
   std::vector<fs::path> cgroups;
   for (const fs::path& folder : counting_folders(home, conf, job.node)) {
-    cgroups.push_back((is_scope(folder) ? folder : folder / ("uid_" + job.uid)) /
+    cgroups.push_back((is_stepd_scope(folder) ? folder : folder / ("uid_" + job.uid)) /
                       ("job_" + job.id));
     // The Prolog is told the SLUID from 25.11 on, a release before cgroups are named by it.
-    if (is_scope(folder) && job.sluid) cgroups.push_back(folder / *job.sluid);
+    if (is_stepd_scope(folder) && job.sluid) cgroups.push_back(folder / *job.sluid);
   }
   return cgroups;
 }
@@ -79,7 +79,7 @@ std::optional<fs::path> job_cgroup_holding(fs::path cgroup) {
   for (; cgroup.has_filename(); cgroup = cgroup.parent_path()) {
     const fs::path job = cgroup.parent_path();
     if (cgroup.filename().native().starts_with("step_") &&
-        (job.filename().native().starts_with("job_") || is_scope(job.parent_path()))) {
+        (job.filename().native().starts_with("job_") || is_stepd_scope(job.parent_path()))) {
       topmost = job;
     }
   }
@@ -92,8 +92,8 @@ void remove_job_cgroup(const fs::path& cgroup) {
   const fs::path parent = cgroup.parent_path();
   if (!fs::exists(parent)) return;
   const bool has_users = parent.filename().native().starts_with("uid_");
-  const FileLock held(has_users ? parent.parent_path().parent_path() : parent,
-                      std::chrono::milliseconds(100));
+  const FileLock guard(has_users ? parent.parent_path().parent_path() : parent,
+                       std::chrono::milliseconds(100));
   rmdir(cgroup.c_str());
   if (!has_users) return;
   rmdir(parent.c_str());

@@ -24,8 +24,8 @@ struct SlurmJob {
   std::optional<std::string> sluid;
 };
 
-// The folders in which Slurm may count the CPU time of that node's jobs. None if it does not count
-// it in cgroups. `node` may be the pattern "*".
+// The folders in which Slurm may count the CPU time of that node's jobs. None if Slurm counts no
+// CPU time in cgroups. `node` may be the pattern "*".
 std::vector<std::filesystem::path> counting_folders(const std::filesystem::path& home,
                                                     const SlurmConf& conf, const std::string& node);
 
@@ -33,7 +33,7 @@ std::vector<std::filesystem::path> counting_folders(const std::filesystem::path&
 std::vector<std::filesystem::path> foreseen_job_cgroups(const std::filesystem::path& home,
                                                         const SlurmConf& conf, const SlurmJob& job);
 
-// The cgroup of a job, whichever that is, that has `cgroup` in one of its steps.
+// The job's cgroup above a step's: ".../job_7" for ".../job_7/step_0/user".
 std::optional<std::filesystem::path> job_cgroup_holding(std::filesystem::path cgroup);
 
 // Removes a job's cgroup if it is empty, and under v1 its user's too. Throws if Slurm is busy

@@ -15,7 +15,8 @@ namespace jobmeter::node::setup {
 std::optional<std::string> mom_setting(const FileText& config, const std::string& name);
 bool mom_flag(const Target& target, const std::string& name, bool usual);
 
-// With -c, MOM reads another file than mom_priv/config, and forgets that when it is reloaded.
+// With -c, MOM reads another file than mom_priv/config, and goes back to mom_priv/config when it is
+// reloaded.
 bool has_own_config_file(pid_t mom);
 
 using MomVersion = std::vector<std::int64_t>;  // Empty if it is unknown.
@@ -23,7 +24,7 @@ MomVersion parse_mom_version(std::string_view text);
 MomVersion mom_version(pid_t mom);
 bool runs_starter_for_tasks(const MomVersion& version);
 
-// Has MOM read its config again. Returns whether it was seen to do so.
+// Has MOM read its config again. Returns whether MOM was seen to read the file.
 bool reload_mom(const Target& target, pid_t mom);
 
 // Reloads a MOM whose config no longer names a starter. Returns whether it is certain that nothing

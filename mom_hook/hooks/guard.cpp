@@ -57,7 +57,8 @@ int run_hook(const std::function<Node()>& open_node,
     attempt([&] {
       const Node node = open_node();
       set_log_file(node.config.log_file);
-      // Only this child reads the config, as that could hang. It tells the hook how long to wait.
+      // Only this child reads the config, as that could hang. It tells the hook how long to wait,
+      // so the factor counts only if the config is read within the usual deadline.
       const auto factor = static_cast<char>(node.config.deadline_factor);
       if (factor > 1 && write(done[1], &factor, 1) != 1) log_warning("deadline_factor is lost");
       work(node, hook);

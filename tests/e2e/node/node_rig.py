@@ -1,6 +1,7 @@
 """A compute node for tests: the real programs and real cgroups, under a stand-in for MOM."""
 
 import contextlib
+import fcntl
 import json
 import os
 import pwd
@@ -55,6 +56,13 @@ def wait_until(condition, what, seconds=60):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.02)
     return result
+
+
+@contextlib.contextmanager
+def locked(file):
+    with open(file, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def is_stopped(pid):

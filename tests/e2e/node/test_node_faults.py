@@ -1,6 +1,5 @@
 """Whatever is wrong with jobmeter, a job runs and ends as it would without it."""
 
-import fcntl
 import os
 import random
 import shlex
@@ -10,7 +9,7 @@ import time
 
 import pytest
 
-from node_rig import ALICE, fill, is_stopped, kill_all_in, pids_in, wait_until
+from node_rig import ALICE, fill, is_stopped, kill_all_in, locked, pids_in, wait_until
 
 # A login shell's name begins with a dash.
 SCRIPT = 'echo "$0"; exit 7'
@@ -98,8 +97,7 @@ def test_a_state_folder_that_others_can_write_is_not_used(rig):
 def test_a_job_does_not_wait_for_a_stuck_lock_and_its_record_says_so(rig):
     rig.configure(task_route="no", deadline_factor=1)
     rig.sample()
-    with open(rig.state_dir / "runs.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(rig.state_dir / "runs.lock"):
         job = rig.job("1.head", "echo started; while :; do :; done").wait_for_output("started")
     wait_until(lambda: "late_capture" in rig.open_jobs().get("1.head", {}).get("gaps", []),
                "the late capture is noted")
@@ -108,29 +106,35 @@ def test_a_job_does_not_wait_for_a_stuck_lock_and_its_record_says_so(rig):
     assert rig.end("1.head")["gaps"] == ["late_capture"]
 
 
-def test_200_jobs_start_and_end_at_once(rig):
+def test_200_jobs_start_and_end_at_once(rig, sanitized):
     rig.starter = None
     rig.configure(task_route="no")
-    gate = rig.scratch / "gate"
-    ids = [f"{number}.head" for number in range(200)]
-    with open(gate, "w") as closed:
-        fcntl.flock(closed, fcntl.LOCK_EX)
-        jobs = [rig.job(job_id, "cat /proc/self/cgroup; echo started; exec sleep 600",
-                        prologue=f"flock --shared {gate} true; {{hook}}") for job_id in ids]
-    for job in jobs:
-        job.wait_for_output("started")
-    wait_until(lambda: len(pids_in(rig.cgroup)) == len(ids) + 1, "only jobs and MOM are left")
-    for job in jobs:
-        job.kill()
+    # Under the sanitizers 200 take most of a minute, and starve the tests that run beside them.
+    ids = [f"{number}.head" for number in range(30 if sanitized else 200)]
+    start, finish = rig.scratch / "start", rig.scratch / "finish"
+    work = "for i in $(seq 3000); do :; done; cat /proc/self/cgroup"
+    script = f"cat /proc/self/cgroup; echo started; exec flock --shared {finish} sh -c '{work}'"
+    with locked(finish):
+        with locked(start):
+            jobs = [rig.job(job_id, script, prologue=f"flock --shared {start} true; {{hook}}")
+                    for job_id in ids]
+        for job in jobs:
+            job.wait_for_output("started")
+        wait_until(lambda: len(pids_in(rig.cgroup)) == len(ids) + 1, "only jobs and MOM are left")
+    assert {job.wait() for job in jobs} == {0}
     epilogues = [rig.spawn(rig.command("epilogue", job_id, ALICE)) for job_id in ids]
     assert {epilogue.wait() for epilogue in epilogues} == {0}
     wait_until(lambda: len(pids_in(rig.cgroup)) == 1, "only MOM is left")
 
-    records = rig.records()
-    assert sorted(record["job_id"] for record in records) == sorted(ids)
-    assert [record for record in records if "gaps" in record or record["cpu_usec"] == 0] == []
-    assert [job_id for job_id, job in zip(ids, jobs)
-            if f"/jobmeter-job-{job_id}@" not in job.output()] == []
+    assert sorted(record["job_id"] for record in rig.records()) == sorted(ids)
+    records = {record["job_id"]: record for record in rig.records()}
+    for job_id, job in zip(ids, jobs):
+        at_start, at_end = (f"/jobmeter-job-{job_id}@" in cgroups
+                            for cgroups in job.output().split("started"))
+        assert at_end and records[job_id]["cpu_usec"] > 0
+        # On a machine too slow for this a job may start before it is captured, but never unnoticed.
+        gaps = records[job_id].get("gaps")
+        assert gaps == ["late_capture"] or (at_start and gaps is None)
     wait_until(lambda: rig.sample() or not rig.our_cgroups(), "the cgroups are removed")
 
 

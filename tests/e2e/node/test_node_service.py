@@ -1,6 +1,5 @@
 """The job starter, the socket, and the service's work on its timer."""
 
-import fcntl
 import json
 import os
 import pty
@@ -11,7 +10,7 @@ import time
 
 import pytest
 
-from node_rig import ALICE, BOB, as_user, pids_in, read_records, wait_until
+from node_rig import ALICE, BOB, as_user, locked, pids_in, read_records, wait_until
 
 WHERE = "cat /proc/self/cgroup"
 
@@ -155,8 +154,7 @@ def test_with_a_deadline_factor_a_slow_hook_and_a_slow_service_lose_nothing(rig)
     service = rig.start_service()
     rig.sister("1.head")
     service.send_signal(signal.SIGSTOP)
-    with open(rig.state_dir / "runs.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(rig.state_dir / "runs.lock"):
         children = [rig.task("1.head", rig.burn(0.1, "1.head")),
                     rig.job("2.head", rig.burn(0.1, "2.head"))]
         time.sleep(2.5)  # Past the usual deadlines.

@@ -120,16 +120,17 @@ std::optional<std::string> value_of(std::string_view key, std::string_view line)
 }  // namespace
 
 std::string upgraded_config(std::string_view text) {
-  const auto lines = split(text, "\r\n");
+  auto lines = split(text, "\r\n");
   fs::path home;
   for (const std::string_view line : lines) {
     if (home.empty()) home = value_of("scheduler_home", line).value_or("");
   }
   std::string upgraded(text);
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {  // Keeps offsets valid.
-    const auto old_home = value_of(kOldHomeKey, *line);
+  std::ranges::reverse(lines);  // An edit then moves no line that is still to come.
+  for (const std::string_view line : lines) {
+    const auto old_home = value_of(kOldHomeKey, line);
     if (!old_home) continue;
-    const std::size_t at = line->data() - text.data() + line->find(kOldHomeKey);
+    const std::size_t at = line.data() - text.data() + line.find(kOldHomeKey);
     if (home.empty() || old_home->empty()) {
       upgraded.replace(at, kOldHomeKey.size(), "scheduler_home");
     } else if (home / "" == fs::path(*old_home) / "") {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The service's socket. It never waits for a peer, and each user gets a bounded share of it.
+// The service's socket. It never waits for a peer, and takes 300 requests a second at most from
+// each user.
 
 #include <chrono>
 #include <filesystem>
@@ -14,7 +15,7 @@ namespace jobmeter::node {
 class Listener {
  public:
   // Replaces whatever an earlier service left at `path`.
-  Listener(const std::filesystem::path& path, TaskJoiner& tasks);
+  Listener(const std::filesystem::path& path, TaskJoiner& tasks, int deadline_factor);
 
   // Answers what has come in. Returns after a second at most, or when a signal arrives.
   void serve_once();
@@ -31,9 +32,10 @@ class Listener {
   void wait_for_peers() const;
   void accept_peers();
   bool is_within_share(uid_t uid);
-  bool settle(const Connection& connection);
+  bool try_to_answer(const Connection& connection);
 
   TaskJoiner& tasks_;
+  int deadline_factor_;
   Descriptor socket_;
   std::vector<Connection> waiting_;  // Accepted, but their request has not come yet.
   std::map<uid_t, int> accepted_this_second_;

@@ -14,7 +14,7 @@ struct Wishes {
   bool service = true;
 };
 
-// Whether to install the route. Notes or throws the obstacle, as the wish says.
+// Whether to install the route. An `obstacle` throws under kYes, and is a note under kIfPossible.
 bool is_granted(Plan& plan, const char* route, Wish wish,
                 const std::optional<std::string>& obstacle);
 
@@ -23,6 +23,9 @@ std::optional<Wishes> installed_parts(const Target& target);
 
 // Whether the hooks name a config file while this command was given none.
 bool is_installed_with_other_config(const Target& target);
+
+// Plans to rewrite node.conf as upgraded_config() does.
+void upgrade_config(Plan& plan);
 
 // Both order their steps so that a job can start or end between any two.
 Plan plan_install(const Target& target, const Wishes& wishes);

@@ -47,11 +47,35 @@ TEST(NodeConfig, AnErrorNamesTheFileTheLineAndTheCause) {
            {"state_dir = state", "state_dir must be an absolute path"},
            {"ssh_route = maybe", "ssh_route must be auto, yes or no"},
            {"keep_days = 0", "keep_days must be a whole number from 1 to 1000000"},
+           {"deadline_factor = 26", "deadline_factor must be a whole number from 1 to 25"},
            {"socket = /" + std::string(107, 's'), "socket has over 107 characters"}}) {
     const std::string text = "cluster = a\n" + line;
     EXPECT_THAT([&] { parse_config(text, "node.conf"); },
                 ThrowsMessage<BadConfig>("node.conf:2: " + cause));
   }
+}
+
+TEST(NodeConfig, AnUpgradeChangesOnlyTheOldKey) {
+  for (const auto& [before, after] : std::map<std::string, std::string>{
+           {"mom_home=/m", "scheduler_home=/m"},
+           {"\xEF\xBB\xBFmom_home = /m\r\n", "\xEF\xBB\xBFscheduler_home = /m\r\n"},
+           {"# mom_home = /x\r\t mom_home\u00A0= '/m' ; mom_home\r",
+            "# mom_home = /x\r\t scheduler_home\u00A0= '/m' ; mom_home\r"},
+           {"cluster = mom_home\nmom_home = /m\n", "cluster = mom_home\nscheduler_home = /m\n"},
+           {"mom_home = /m/\nscheduler_home = /m\n", "#mom_home = /m/\nscheduler_home = /m\n"},
+           {"mom_home =\nmom_home = /m\n", "scheduler_home =\nscheduler_home = /m\n"},
+           {"scheduler_home =\nmom_home = /m\n", "scheduler_home =\nscheduler_home = /m\n"}}) {
+    EXPECT_EQ(upgraded_config(before), after);
+    EXPECT_EQ(upgraded_config(after), after);
+    EXPECT_EQ(parse_config(after, "node.conf").scheduler_home, "/m") << after;
+  }
+}
+
+TEST(NodeConfig, AnUpgradeDoesNotChooseBetweenTwoHomes) {
+  const std::string text = "scheduler_home = /a\nmom_home = /b\n";
+  EXPECT_EQ(upgraded_config(text), text);
+  EXPECT_THAT([&] { parse_config(text, "node.conf"); },
+              ThrowsMessage<BadConfig>(testing::HasSubstr(":2: mom_home is now called")));
 }
 
 TEST(NodeConfig, EverySettingInTheExampleParses) {

@@ -32,8 +32,8 @@ int launch_failed(const char* program, const char* cause) {
 // With $job_starter_run_privileged, MOM would leave it to the starter to become the job's owner.
 // The starter is installed in MOM's home, which is how it finds MOM's config.
 bool is_roots_own_job(std::string_view starter) {
-  const std::string mom_home(starter.substr(0, starter.rfind('/')));
-  const auto mom_config = read_file(mom_home + "/mom_priv/config");
+  const std::string home(starter.substr(0, starter.rfind('/')));
+  const auto mom_config = read_file(home + "/mom_priv/config");
   return mom_config && !runs_starter_privileged(*mom_config);
 }
 
@@ -47,6 +47,7 @@ StarterSettings parse_starter_settings(std::string_view text) {
     const std::string_view key = trimmed(line.substr(0, equals));
     const std::string_view value = trimmed(line.substr(equals + 1));
     if (key == "socket") settings.socket = value;
+    if (key == "deadline_factor") settings.deadline_factor = value;
     if (key == "site_starter") settings.site_starter = value;
     if (key == "login_batch") settings.login_batch = value != "false";
     if (key == "login_interactive") settings.login_interactive = value != "false";
@@ -79,7 +80,9 @@ std::string process_name(std::string_view program, Launch launch, const StarterS
 int run_torque_starter(std::span<char*> arguments) {
   auto settings =
       parse_starter_settings(read_file(std::string(arguments[0]) + ".conf").value_or(""));
-  if (const char* job_id = std::getenv("PBS_JOBID")) join_job(settings.socket, job_id);
+  if (const char* job_id = std::getenv("PBS_JOBID")) {
+    join_job(settings.socket, job_id, settings.deadline_factor);
+  }
   if (!settings.site_starter.empty()) {
     arguments[0] = settings.site_starter.data();
     execvp(arguments[0], arguments.data());

@@ -21,6 +21,6 @@ target_link_libraries(jobmeter PRIVATE reconciler)
 # A reconcile's threads free what other threads allocated, which the C library's allocator is slow at.
 # This one saves a first load a tenth of its time.
 find_library(MIMALLOC_LIBRARY mimalloc)
-if(MIMALLOC_LIBRARY AND NOT JOBMETER_SANITIZE AND NOT JOBMETER_CONDA_PREFIX)
+if(MIMALLOC_LIBRARY AND NOT JOBMETER_SANITIZE AND NOT JOBMETER_SANITIZE_THREADS AND NOT JOBMETER_CONDA_PREFIX)
   target_link_libraries(jobmeter PRIVATE "${MIMALLOC_LIBRARY}")
 endif()

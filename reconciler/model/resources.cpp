@@ -13,8 +13,10 @@ namespace jobmeter {
 std::string resource_list(std::span<const Resource> resources) {
   std::vector<Resource> sorted(resources.rbegin(), resources.rend());
   std::ranges::stable_sort(sorted, {}, &Resource::name);
-  const auto repeats = std::ranges::unique(sorted, {}, &Resource::name);
-  sorted.erase(repeats.begin(), repeats.end());
+  const auto same_name = [](const Resource& one, const Resource& other) {
+    return one.name == other.name;
+  };
+  sorted.erase(std::unique(sorted.begin(), sorted.end(), same_name), sorted.end());
 
   rapidjson::StringBuffer json;
   rapidjson::Writer writer(json);

@@ -11,9 +11,20 @@ configure_for_tests() {
     -DJOBMETER_TESTS=ON "${@:2}" >/dev/null
 }
 
+# configure_with_sanitizers FOLDER [CMAKE ARGUMENT...]
+configure_with_sanitizers() {
+  configure_for_tests "$@" -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only -DJOBMETER_SANITIZE=ON
+}
+
 # The programs, unit tests and fuzzers under ASan and UBSan, in build-sanitize/.
 build_with_sanitizers() {
-  configure_for_tests build-sanitize -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only \
-    -DJOBMETER_SANITIZE=ON -DJOBMETER_FUZZ=ON
+  configure_with_sanitizers build-sanitize
   cmake --build build-sanitize --parallel "$(nproc)"
+}
+
+# `jobmeter` under ThreadSanitizer, in build-threads/. The node's programs start no threads.
+build_with_thread_sanitizer() {
+  configure_for_tests build-threads -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only \
+    -DJOBMETER_SANITIZE_THREADS=ON
+  cmake --build build-threads --parallel "$(nproc)" --target jobmeter
 }

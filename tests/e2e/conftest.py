@@ -10,7 +10,19 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # A sanitizer's finding must not pass for one of the programs' own exit statuses.
 os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")
+os.environ.setdefault("TSAN_OPTIONS", "exitcode=99:halt_on_error=1")
 os.environ.setdefault("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
+
+
+OUTSIDE = ["packaging", "billing/test_export.py", "serve/test_nginx.py", "node/test_node_ssh.py",
+           "install/test_contributors_servers.py"]
+
+
+def pytest_collection_modifyitems(items):
+    outside = [ROOT / "tests/e2e" / name for name in OUTSIDE]
+    for item in items:
+        if "browser" in item.fixturenames or any(map(item.path.is_relative_to, outside)):
+            item.add_marker(pytest.mark.outside)
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+pytestmark = pytest.mark.threaded
 PENDING = ["pending_job", "pending_day", "pending_estimates", "pending_prices"]
 
 

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.threaded
 LONG_AGO = 1709600000
 
 

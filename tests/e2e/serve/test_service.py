@@ -11,9 +11,12 @@ import sqlite3
 import stat
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from serving import Munged, Service, answer_on, exchange
+
+pytestmark = pytest.mark.threaded
 
 WREN = [("X-Remote-User", "wren")]
 
@@ -43,6 +46,20 @@ def test_it_logs_each_request_and_stops_cleanly(campus):
         assert not service.socket.exists()
         assert re.search(r"(?m)^\S+Z proxy wren GET /usage/api/v1/jobs 200 \d+ \d+ms$",
                          service.log.read_text())
+
+
+def test_callers_at_once_get_what_each_gets_alone(campus):
+    asks = [(target, user) for user in ("wren", "lark", campus.me) for target in (
+        "/api/v1/jobs", "/api/v1/balances?at=2024-04-01", "/api/v1/reports?by=day", "/reports",
+        "/api/v1/invoices?month=2024-03", "/api/v1/quote?hours=1&at=2024-04-01", "/healthz")]
+    with Service(campus.program, campus.db, "--admin", campus.me) as service:
+        def answer_to(ask):
+            answer = service.get(*ask)
+            assert answer.status == 200, answer.text
+            return answer.text
+        with ThreadPoolExecutor(8) as clients:  # First, so that they meet in what is set up once.
+            at_once = list(clients.map(answer_to, asks * 3))
+        assert at_once == list(map(answer_to, asks)) * 3
 
 
 def test_a_trial_needs_its_token_and_stays_on_loopback(campus):

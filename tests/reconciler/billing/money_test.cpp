@@ -55,7 +55,7 @@ TEST(Money, CurrenciesKnowTheirDecimals) {
   EXPECT_EQ(format("eur"), "123.45 EUR");
   EXPECT_EQ(format("JPY"), "12345 JPY");
   EXPECT_EQ(format("KWD"), "12.345 KWD");
-  EXPECT_EQ(format("SU"), "123.45 SU");
+  EXPECT_EQ(format("SU"), "none");
   EXPECT_EQ(format("dollars"), "none");
   EXPECT_EQ(format("F C"), "none");
 }

@@ -20,6 +20,7 @@
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/sqlite/query.h"
+#include "support/few_cases.h"
 #include "support/temp_dir.h"
 
 namespace jobmeter {
@@ -174,11 +175,7 @@ TEST(AllocationHistory, UnitsAreCoveredOrBeyondAndNeitherOrderNorClosingChangesT
     check_same_money(open, closed);
     RC_ASSERT(verify_billing(closed.database) == std::vector<std::string>());
   };
-  rc::detail::TestParams params = rc::detail::configuration().testParams;
-  params.maxSuccess /= 4;  // Each case makes two databases.
-  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), params);
-  rc::detail::printResultMessage(result, std::cerr);
-  EXPECT_TRUE(result.is<rc::detail::SuccessResult>());
+  check_few_cases(property);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 """Times pricing, invoices, closing and reports on the generated logs.
 
-The first rate prices every run, which is what a reconcile adds for as many new runs.
+The first rate prices every run again.
 """
 
 import argparse
@@ -29,23 +29,19 @@ def running_jobs(start: int) -> str:
         for number in range(2000))
 
 
-def measure(jobmeter: Path, baseline: Path | None, work: Path, logs: Path) -> None:
+def measure(jobmeter: Path, work: Path, logs: Path) -> None:
     days = sorted(logs.iterdir())
     late = days[len(days) // 2]
     month = f"{days[0].name[:4]}-{days[0].name[4:6]}"
     next_month = f"{month[:5]}{int(month[5:]) + 1:02}"
 
-    def step(name: str, words: str, *paths: Path, db: str = "bench.db",
-             program: Path = jobmeter) -> None:
+    def step(name: str, words: str, *paths: Path, db: str = "bench.db") -> None:
         before = cpu_s_of_children()
-        cost = timed(program, *words.split(), "--db", work / db, *paths)
+        cost = timed(jobmeter, *words.split(), "--db", work / db, *paths)
         print(f"{name:<44}{cost}{cpu_s_of_children() - before:8.3f} s of CPU", flush=True)
 
     rate = "rate set --from 2020 --currency EUR --cpu-hour 0.01 --core-hour"
     early = [day for day in days if day != late]
-    if baseline:
-        timed(baseline, "reconcile", "--timezone", "UTC", "--db", work / "old.db", *early)
-        step("the baseline's first rate", f"{rate} 0.03", db="old.db", program=baseline)
     step("reconcile without a rate", "reconcile --timezone UTC", *early)
     for suffix in ("", "-wal"):
         shutil.copy(work / f"bench.db{suffix}", work / f"units.db{suffix}")
@@ -80,13 +76,11 @@ def main() -> None:
     parser.add_argument("--jobmeter", type=Path, default=Path("build/jobmeter"))
     parser.add_argument("--jobs", type=int, default=1_000_000)
     parser.add_argument("--logs", type=Path, help="a folder of logs generated before")
-    parser.add_argument("--baseline", type=Path, help="an earlier release's jobmeter")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as work:
         if not options.logs:
             generate(Path(work), options.jobs, 5_000, seed=1, with_records=False)
-        measure(options.jobmeter.resolve(), options.baseline, Path(work),
-                options.logs or Path(work) / "logs")
+        measure(options.jobmeter.resolve(), Path(work), options.logs or Path(work) / "logs")
 
 
 if __name__ == "__main__":

@@ -9,10 +9,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 # A sanitizer's finding must not pass for one of the programs' own exit statuses.
-os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")
 os.environ.setdefault("TSAN_OPTIONS", "exitcode=99:halt_on_error=1")
 os.environ.setdefault("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
 
+# The tests start the programs some ten thousand times, and ASan's defaults make each start half as
+# long again. So leaks are looked for only in the two services, where they would add up. For whole
+# stacks in a report, set ASAN_OPTIONS=exitcode=99 and run that test again.
+os.environ.setdefault("ASAN_OPTIONS",
+                      "exitcode=99:detect_leaks=0:malloc_context_size=2:quarantine_size_mb=8")
 
 OUTSIDE = ["packaging", "billing/test_export.py", "serve/test_nginx.py", "node/test_node_ssh.py",
            "install/test_contributors_servers.py"]

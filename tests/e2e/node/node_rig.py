@@ -327,7 +327,8 @@ class Rig:
 
     def start_service(self, wrap=list):
         starts = self.log().count("serving on")
-        service = self.start("service", wrap(self.command("serve")))
+        service = self.start("service", wrap(["env", "ASAN_OPTIONS=exitcode=99",
+                                              *self.command("serve")]))
         wait_until(lambda: self.log().count("serving on") > starts, "the service is up")
         return service
 

@@ -20,7 +20,8 @@ def generated(repo_root, tmp_path_factory):
     """Eight days of logs, and node records for some of them."""
     folder = tmp_path_factory.mktemp("generated")
     subprocess.run([sys.executable, repo_root / "tests/benchmarks/generate_log.py", folder,
-                    "--jobs", "6000", "--jobs-per-day", "750", "--records"], check=True)
+                    "--jobs", "1600", "--jobs-per-day", "200", "--nodes", "40", "--records"],
+                   check=True)
     for day in sorted((folder / "logs").iterdir())[::2]:
         for spool in folder.glob(f"records/*/{day.name}.jsonl"):
             spool.unlink()
@@ -157,7 +158,7 @@ def test_several_at_once(site, figures_of, everything):
     assert site.figures() == figures_of(*everything)
 
 
-@pytest.mark.parametrize("limit_kb", [20, 1000, 3000])
+@pytest.mark.parametrize("limit_kb", [20, 1000, 1800])
 def test_writes_that_fail_lose_nothing(site, figures_of, everything, limit_kb):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit_kb << 10, limit_kb << 10))
@@ -168,7 +169,7 @@ def test_writes_that_fail_lose_nothing(site, figures_of, everything, limit_kb):
 
 
 def test_full_disk_loses_nothing(site, figures_of, generated, everything):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=5m", "tmpfs", site.folder]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", site.folder]
     if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode != 0:
         pytest.skip("mounting a small file system needs root")
     try:

@@ -79,7 +79,7 @@ def test_killed_at_any_point(new_site, generated, tmp_path):
                  "-P", f"{site.db}-wal", *options]
         return site, subprocess.run(
             trace + site.command("reconcile", *everything), capture_output=True,
-            env={**site.environment, "ASAN_OPTIONS": "detect_leaks=0"}).returncode
+            env={**site.environment, "LSAN_OPTIONS": "detect_leaks=0"}).returncode
 
     whole, status = traced("whole")
     assert (status, all_of(whole)) == (0, all_of(clean))

@@ -88,6 +88,7 @@ class Service:
             options = ("--listen", "127.0.0.1:0", "--proxy-socket", self.socket, *options)
         if "--munge-socket" not in options:
             options = ("--munge-socket", self.socket.with_name("no-munged"), *options)
+        popen["env"] = {**popen.get("env", os.environ), "ASAN_OPTIONS": "exitcode=99"}
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [program, "serve", "--config", "/dev/null", "--db", db, *map(str, options)],

@@ -63,7 +63,7 @@ turn_off_new_servers() {
 # need_servers 'PACKAGE PROGRAM_PATTERN UNIT...'...: installs each package whose program is missing.
 # Debian would start and enable its units, so they are masked meanwhile, and disabled afterwards.
 need_servers() (
-  local server words unit packages=() units=() masked=()
+  local server words unit servers=() units=() masked=()
   for server in "$@"; do
     read -ra words <<<"$server"
     if compgen -G "${words[1]}" >/dev/null; then continue; fi
@@ -71,10 +71,10 @@ need_servers() (
       echo "${words[2]} is running, so ${words[0]} is not installed over it." >&2
       continue
     fi
-    packages+=("${words[0]}")
+    servers+=("${words[0]}")
     units+=("${words[@]:2}")
   done
-  ((${#packages[@]})) || [[ -e $masked_units_file ]] || return 0
+  ((${#servers[@]})) || [[ -e $masked_units_file ]] || return 0
   if command -v apt-get >/dev/null && command -v systemctl >/dev/null && as_root true; then
     as_root touch "$masked_units_file"
     as_root chmod 644 "$masked_units_file"
@@ -88,9 +88,9 @@ need_servers() (
       masked+=("$unit")
     done
   else
-    echo "Installing ${packages[*]} may start them as system servers. The tests need none." >&2
+    echo "Installing ${servers[*]} may start them as system servers. The tests need none." >&2
   fi
-  need_packages "${packages[@]}"
+  need_packages "${servers[@]}"
 )
 
 need_build_packages() {

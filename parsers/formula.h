@@ -32,7 +32,7 @@ struct FormulaSyntax {
 
   Kind kind = Kind::kNumber;
   std::string text;       // Without quotes, and without `resource.`.
-  std::size_t begin = 0;  // Of its own word in the charge's text, not of its operands.
+  std::size_t begin = 0;  // Offset of its own token in the charge's text, operands aside.
   std::size_t end = 0;
   std::vector<FormulaSyntax> operands;
 };

@@ -9,7 +9,7 @@
 
 namespace jobmeter {
 
-// Stands for any duration that is longer still, so that sums of durations cannot overflow.
+// Longer durations are capped at this, so that sums of durations cannot overflow.
 inline constexpr std::int64_t kDurationCeilingS = 1'000'000'000'000'000;
 
 // Something that a job asked for or used, as its record names it: `mem` and `4gb`.

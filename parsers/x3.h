@@ -74,7 +74,7 @@ std::size_t run_length(std::string_view rest) {
   return length == 0 ? kNoMatch : length;
 }
 
-// One or more bytes for which `Accepts` holds. X3's own classes assert on bytes above 127.
+// One or more bytes for which `Accepts` is true. X3's own classes assert on bytes above 127.
 template <bool (*Accepts)(char)>
 using RunOf = Measured<&run_length<Accepts>>;
 

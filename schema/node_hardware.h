@@ -39,9 +39,9 @@ struct NodeHardware {
   std::optional<std::int64_t> node_energy_uj;  // All that the meter counted while the run was open.
   std::optional<std::int64_t> idle_energy_uj;  // The part of it that an idle node would have drawn.
   std::optional<std::int64_t> active_energy_uj;  // The part of it that this run's work took.
-  // The run's part if it holds the whole node: node_energy_uj, unless other runs were open too.
+  // The run's part if it occupies the whole node: node_energy_uj, unless other runs were open too.
   std::optional<std::int64_t> whole_node_energy_uj;
-  std::optional<std::int64_t> gpu_energy_uj;  // Of the GPUs held, whether or not the meter has it.
+  std::optional<std::int64_t> gpu_energy_uj;  // Of the run's GPUs, whether or not `meter` has it.
   std::vector<std::string> energy_gaps;       // Why the energy may be too low.
 
   std::optional<std::int64_t> cpu_mhz;  // Weighted by the run's busy time.
@@ -53,8 +53,9 @@ struct NodeHardware {
   std::optional<std::int64_t> throttle_events;  // On the whole node, while the run was open.
   std::optional<std::int64_t> power_limit_w;
 
-  std::optional<std::string> cpus_allowed;    // In the kernel's list form: "0-3,8".
-  std::optional<std::int64_t> cores_allowed;  // The cores behind those, if they have threads.
+  std::optional<std::string> cpus_allowed;  // In the kernel's list form: "0-3,8".
+  // The cores behind `cpus_allowed`, if they have threads.
+  std::optional<std::int64_t> cores_allowed;
   std::optional<std::string> cpus_used;
   std::optional<std::string> cpus_used_source;
   std::optional<std::string> gpus;  // Indices or UUIDs, separated by commas.

@@ -13,7 +13,7 @@ inline bool is_below_minimum(std::int64_t mhz, std::optional<std::int64_t> min_m
   return min_mhz && static_cast<double>(mhz) < 0.9 * static_cast<double>(*min_mhz);
 }
 
-// The base frequency, unless the site has set a lower limit. Turbo is never owed.
+// The base frequency, unless the site has set a lower limit. Turbo is never expected.
 inline std::optional<std::int64_t> expected_mhz(std::optional<std::int64_t> base_mhz,
                                                 std::optional<std::int64_t> limit_mhz) {
   return base_mhz && limit_mhz ? std::min(base_mhz, limit_mhz) : base_mhz;

@@ -27,7 +27,7 @@ struct NodeTimeline {
   bool operator==(const NodeTimeline&) const = default;
 };
 
-// A timeline as records and the database hold it. Few are ever drawn, so it stays text until then.
+// A timeline as records and the database store it. Few are ever drawn, so it stays text until then.
 struct TimelineText {
   std::string json;
   bool operator==(const TimelineText&) const = default;

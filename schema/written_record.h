@@ -10,8 +10,9 @@
 
 namespace jobmeter {
 
-// Fills an empty `record` if `line` is as to_json_line() writes it. It may say no to a few that
-// are, and leave `record` half written. Where it says yes, parsing the line gives the same fields.
+// Fills an empty `record` if `line` is as to_json_line() writes it. It may return false for a few
+// such lines, and leave `record` half written. If it returns true, parsing the line as JSON gives
+// the same fields.
 bool read_written_record(std::string_view line, NodeRecord& record);
 
 }  // namespace jobmeter

@@ -1,7 +1,7 @@
 #pragma once
 
 // The `key=value` text of a job's record. The server escapes nothing, and users write the account
-// string and some resource values, so this is where their text is told from the server's.
+// string and some resource values, so this parser has to tell users' text from the server's.
 
 #include <array>
 #include <cstdint>

@@ -14,7 +14,7 @@
 
 namespace jobmeter {
 
-// A record from its stamp on, or a line that belongs to none.
+// A record from its time stamp on, or a line that belongs to none.
 struct LogEntry {
   struct Piece {
     std::size_t text_offset = 0;

@@ -31,18 +31,18 @@ struct Request {
   bool operator==(const Request&) const = default;
 };
 
-// The processes that `mpiprocs` asks for, and those with the threads of `ompthreads`.
+// The MPI ranks that `mpiprocs` asks for, and their threads in all, by `ompthreads`.
 struct Ranks {
   std::int64_t ranks = 0;
   std::int64_t threads = 0;
   bool operator==(const Ranks&) const = default;
 };
 
-// The sums over select=2:ncpus=8:ngpus=1+..., nodes=2:ppn=4:gpus=1+n7, or -L tasks=2:lprocs=4 -L
-// ...
+// The sums over a request such as `select=2:ncpus=8:ngpus=1+...`, `nodes=2:ppn=4:gpus=1+n7` or
+// `-L tasks=2:lprocs=4 -L ...`.
 std::optional<Request> parse_request(std::string_view text);
 
-// Nothing unless the list names `mpiprocs`. A chunk that does not has one.
+// Nothing unless the list names `mpiprocs`. A chunk without `mpiprocs` counts as one rank.
 std::optional<Ranks> parse_ranks(std::string_view text);
 
 // Whether a `place` list asks for whole nodes.

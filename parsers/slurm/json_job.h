@@ -54,7 +54,7 @@ class JsonJob {
     std::int64_t microseconds = 0;  // Often more than a second.
   };
 
-  // Small, as they wait for the end of the job.
+  // Small, as all of a job's steps are kept until the job has been read.
   struct Step {
     const char* id = nullptr;
     bool is_running = false;

@@ -39,7 +39,7 @@ std::optional<Layout> layout_of_header(std::string_view line);
 
 std::size_t count_delimiters(std::string_view text, std::string_view delimiter);
 
-// Nothing if it has too few delimiters, or too many and no column that may hold them.
+// Nothing if `text` has too few delimiters, or too many and no column that may contain them.
 std::optional<SlurmRow> parse_sacct_row(std::string_view text, const Layout& layout);
 
 // Whether the text reaches the last key of a jobcomp record.

@@ -19,14 +19,15 @@ struct ExportForm {
   Layout layout;  // Not of a jobcomp file or JSON.
 };
 
-// By one line. `fields` is the layout to expect where there is no header.
+// The form of an export that begins with `line`. `fields` is the layout to expect where there is no
+// header.
 std::optional<ExportForm> form_begun_by(std::string_view line, const std::optional<Layout>& fields);
 
 inline constexpr std::size_t kLongestRowBytes = std::size_t{1} << 20;
 
 struct ExportEntry {
   std::string text;
-  std::optional<SlurmRow> row;  // Into `text`. None if that is no row.
+  std::optional<SlurmRow> row;  // Points into `text`. None if `text` is no row.
   Position start;
   bool too_long = false;
   bool may_grow = false;  // The file ends in the middle of its last line.

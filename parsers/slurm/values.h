@@ -20,7 +20,7 @@ struct SlurmJobId {
 };
 std::optional<SlurmJobId> parse_slurm_job_id(std::string_view text);
 
-// Epoch seconds, or YYYY-MM-DDTHH:MM:SS. That is on some wall clock, unless it ends in Z, UTC or an
+// Epoch seconds, or YYYY-MM-DDTHH:MM:SS. The latter is a local time, unless it ends in Z, UTC or an
 // offset such as +0100.
 struct SlurmTime {
   std::int64_t seconds = 0;  // Since 1970-01-01 00:00 on that clock.

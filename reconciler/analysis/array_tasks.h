@@ -32,7 +32,7 @@ struct ArrayTimes {
   std::vector<HostOfSlowTasks> hosts;  // Those with the most slow tasks first.
 };
 
-// Nothing if too few tasks succeeded to say what is usual.
+// Nothing if fewer than 3 tasks succeeded, which is too few to say what is usual.
 std::optional<ArrayTimes> compare_tasks(const std::vector<ArrayTask>& tasks);
 
 // A few plain sentences.

@@ -35,8 +35,8 @@ struct Backtest {
   Errors healthy;
   Errors healthy_by_core_time;  // Walltime x cores.
 
-  // Runs that lost their cput in the log and were measured: with four fifths of such runs left as
-  // history, and with none.
+  // Runs that lost their cput in the log and were measured: `lost` is estimated with four fifths of
+  // such runs as history, and `lost_from_log_alone` with none.
   Errors lost;
   Errors lost_from_log_alone;
   Errors lost_by_core_time;

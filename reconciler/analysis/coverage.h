@@ -26,7 +26,7 @@ struct Coverage {
   std::int64_t measured = 0;
   std::int64_t partial = 0;  // It has a record, with gaps.
   std::int64_t missing = 0;
-  std::map<std::string, std::int64_t> gaps;  // How many runs had each.
+  std::map<std::string, std::int64_t> gaps;  // The number of runs with each gap.
   std::map<std::string, std::int64_t> energy_gaps;
 
   std::int64_t runs() const { return measured + partial + missing; }
@@ -47,11 +47,11 @@ struct NodeDay {
 
 using CoverageTable = std::map<NodeDay, Coverage>;
 
-// By hosts as the run names them. with_node_names() then joins the names of each node.
+// Counts under the host names that the run gives. with_node_names() then merges a node's names.
 void count_run(CoverageTable& table, const CoveredRun& run);
 CoverageTable with_node_names(const CoverageTable& table);
 
-// The sums over all that differ only in `field`, which is left empty.
+// Adds up the entries whose keys differ only in `field`, which is left empty.
 CoverageTable summed_over(const CoverageTable& table, std::string NodeDay::*field);
 
 // A node whose latest days with runs brought no record at all.

@@ -44,7 +44,7 @@ struct ReportWindow {
   bool at_end = false;  // A run counts wholly when it ends, instead of over the time it lasted.
 };
 
-// As many months just before a period of whole months, and as many days before any other.
+// The period of equal length just before: in months if `period` is whole months, else in days.
 Period period_before(Period period, const Calendar& calendar);
 
 // The part of a run that falls to one row.
@@ -55,7 +55,7 @@ struct Portion {
   bool ends = true;      // A run is counted where it ends.
 };
 
-// All of a run that lies in the scope.
+// The part of a run that lies in the window.
 Portion portion_in(const ReportWindow& window, const ReportedRun& run);
 
 class Grouping {
@@ -63,10 +63,10 @@ class Grouping {
   Grouping(GroupBy by, const ReportWindow& window, const Calendar& calendar)
       : by_(by), window_(window), calendar_(calendar) {}
 
-  // They last until the next call.
+  // The portions are valid until the next call.
   const std::vector<Portion>& portions_of(const ReportedRun& run);
 
-  // Rows that the last call gave a longer key, as when n1.rackb turns up beside n1.racka.
+  // Rows that the last portions_of() gave a longer key, as when n1.rackb turns up beside n1.racka.
   const std::map<std::string, std::string>& new_keys() const { return new_keys_; }
 
  private:

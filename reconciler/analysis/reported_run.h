@@ -22,7 +22,7 @@ struct ReportedRun : BillableRun {
   std::string_view energy_scope;
   std::optional<double> co2e_g;
   std::string_view payer;
-  // A payer without a parent stands for itself in these two.
+  // For a payer without a parent, both are the payer itself.
   std::string_view parent_payer;
   std::string_view top_payer;
   bool billed = false;       // In any unit.

@@ -23,7 +23,7 @@ std::optional<std::string> explain_energy(const std::optional<RunEnergy>& energy
                                           std::span<const NodeRecord> records,
                                           const SchedulerWords& words);
 
-// Far below its CPU's rating.
+// Whether the frequency was far below the CPU's rating.
 bool ran_slowly(const NodeRecord& record);
 
 // The mean over the nodes, and its source.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The first lines of `jobmeter job`: what a run used, against what it held.
+// The first lines of `jobmeter job`: what a run used, against what it was given.
 
 #include <string>
 #include <vector>
@@ -17,7 +17,7 @@ struct SummaryLine {
 // Such as "failed with exit status 127: a command was not found".
 std::string describe_outcome(const Run& run, const SchedulerWords& words);
 
-// A line is left out where nothing is known and nothing was held.
+// A line is left out where nothing is known and the run was given nothing.
 std::vector<SummaryLine> summarise(const CorrectedRun& corrected);
 
 }  // namespace jobmeter

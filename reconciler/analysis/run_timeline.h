@@ -15,8 +15,8 @@ struct RunSeries {
   std::string_view name;
   std::string_view unit;
   std::vector<std::optional<double>> values;  // Unknown where any node's is.
-  std::int64_t node_count = 0;                // That have this series.
-  double given = 0;                           // What it could reach, or 0.
+  std::int64_t node_count = 0;                // The nodes that have this series.
+  double given = 0;                           // The most that a value could be, or 0.
 };
 
 struct RunTimeline {

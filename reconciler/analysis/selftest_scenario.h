@@ -21,7 +21,7 @@ struct ScriptWords {
 // One way for a job to start its work.
 struct Scenario {
   std::string name;
-  std::string program;  // What it needs on the first node. Without that it is skipped.
+  std::string program;  // Needed on the first node, or else the scenario is skipped.
   std::string body;     // Bash.
 };
 

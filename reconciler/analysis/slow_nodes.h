@@ -69,7 +69,8 @@ struct SlowSample {
   std::optional<std::int64_t> normal_mhz;
 };
 
-// The figures of a slow node are those since it became slow; any other's are the period's.
+// The figures of a slow node are those since it became slow; those of other nodes cover the whole
+// period.
 struct NodeRank {
   std::string cluster;
   std::string host;
@@ -89,7 +90,7 @@ struct NodeRank {
   std::vector<SlowSample> slowed;
 };
 
-// A run that kept less than most of a CPU busy worked in bursts, and may rightly have run slowly.
+// A run that kept less than 0.75 CPUs busy worked in bursts, and may rightly have run slowly.
 bool is_steady(const SpeedSample& sample);
 
 // Slow nodes first; within each status, those furthest behind their peers.

@@ -42,7 +42,7 @@ struct Usage {
   double estimated_cpu_s = 0;
   double cpu_s_in_log = 0;  // What the scheduler wrote for the same runs.
   Missed missed;
-  // Of the runs whose cores and CPU time are both known. Threads count as usable_core_s() has it.
+  // Of the runs whose cores and CPU time are both known. For threads, see usable_core_s().
   double rated_core_s = 0;
   double rated_cpu_s = 0;
   double wait_s = 0;
@@ -51,7 +51,7 @@ struct Usage {
   double logged_energy_j = 0;
   double metered_core_s = 0;
   Sum co2e_g;
-  // The energy behind that, by what its meters covered.
+  // The energy behind `co2e_g`, by meter scope.
   std::map<std::string, double, std::less<>> co2e_energy_j;
   std::optional<Cost> cost;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What runs held, against what the cluster had.
+// What runs occupied, against what the cluster had.
 
 #include <cstdint>
 #include <map>

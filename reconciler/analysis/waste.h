@@ -33,8 +33,8 @@ struct WasteRule {
 
 struct Waste {
   std::optional<std::int64_t> occupied_core_s;  // With the whole nodes of an exclusive run.
-  std::int64_t usable_core_s = 0;               // The part of that which it could have kept busy.
-  // Each only if the run wasted it.
+  std::int64_t usable_core_s = 0;               // The part that it could have kept busy.
+  // Each is set only if the run wasted that resource.
   std::optional<std::int64_t> idle_core_s;
   std::optional<std::int64_t> idle_gpu_s;
   std::optional<std::int64_t> idle_memory_bytes;
@@ -46,8 +46,8 @@ struct Waste {
 bool has_memory_to_spare(std::int64_t given_bytes, std::int64_t needed_bytes,
                          std::optional<std::int64_t> node_count);
 
-// Nothing unless the run surely wasted something. Nobody is accused on an estimate, a lower bound
-// or a logged figure that is in doubt.
+// Nothing unless the run surely wasted something. No run is called wasteful on an estimate, a lower
+// bound or a logged figure that is in doubt.
 std::optional<Waste> waste_of(const BillableRun& run, std::optional<std::int64_t> occupied_core_s,
                               const WasteRule& rule = {});
 
@@ -75,7 +75,7 @@ struct WastefulRun {
   std::string wasted() const;  // Such as "cores,memory".
 };
 
-// Keeps the `limit` most wasteful of the runs that it is shown, and counts them all.
+// Keeps the `limit` most wasteful of the runs that are added, and counts them all.
 class WasteFinder {
  public:
   WasteFinder(WasteRule rule, std::size_t limit) : rule_(rule), limit_(limit) {}

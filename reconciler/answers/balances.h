@@ -14,12 +14,12 @@
 
 namespace jobmeter {
 
-// A running job reserves its charge until so long after its requested walltime.
+// A running job reserves its charge until this long after its requested walltime.
 inline constexpr std::int64_t kReservationGraceS = 3600;
 
 using PayerAccounts = std::map<std::string, PayerAccount, std::less<>>;  // By payer.
 
-// That payer's, or those of all that have a grant. `policy` must outlive them.
+// The account of `payer`, or else of every payer with a grant. `policy` must outlive the result.
 PayerAccounts payer_accounts(const Database& database, const Policy& policy,
                              const std::optional<std::string>& payer, std::int64_t now);
 

@@ -30,12 +30,13 @@ class ChosenRuns {
   const Database& database() const { return database_; }
   const RunChoice& choice() const { return choice_; }
 
-  // `window` is the choice's, or the one before it. `by_node` has each node's CPU time read too.
+  // `window` is the choice's window or the one before. With `by_node`, each node's CPU time is
+  // read.
   void for_each(const ReportWindow& window, bool by_node,
                 const std::function<void(const ReportedRun&)>& visit);
 
   std::string selection() const;  // "Only user lark. "
-  // Ask after for_each(), which notices if no run matches.
+  // Call after for_each(), which notices if no run matches.
   const Caveats& caveats() const { return caveats_; }
 
  private:

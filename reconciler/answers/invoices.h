@@ -16,7 +16,7 @@ namespace jobmeter {
 
 struct MonthInvoices {
   std::string month;
-  std::optional<std::string> payer;  // If they are only this one's.
+  std::optional<std::string> payer;  // Set if the invoices are only this payer's.
   std::optional<Signature> closed;
   std::vector<Invoice> invoices;  // In the order of their payers.
   Caveats caveats;
@@ -32,7 +32,7 @@ MonthInvoices month_without_invoices(const Database& database, const Policy& pol
 MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
                           const std::optional<std::string>& payer);
 
-// Visits the runs behind them, in the same order, each with its charges worked out.
+// Visits the runs behind the invoices, in the invoices' order, each with its charges worked out.
 void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,
                          const std::function<void(const InvoicedRun&)>& visit);
 

@@ -14,7 +14,8 @@
 
 namespace jobmeter {
 
-// How long after its requested walltime a job counts as running. Then its end was probably lost.
+// How long after its requested walltime a job counts as running. Later, its end record was probably
+// lost.
 inline constexpr std::int64_t kLongestOverrunS = 3600;
 
 // By time, so those that are still running come last.
@@ -31,7 +32,7 @@ struct RunCost {
 };
 
 struct RunCosts {
-  // Nothing where the site has no rate. Of a running job, it is what it would cost if it ended now.
+  // Nothing where the site has no rate. For a running job, what it would cost if it ended now.
   std::optional<RunCost> cost;
   // The grid's mean factor while it ran, times the PUE. Nothing unless the run has a figure for
   // energy, and all of its time has a factor.

@@ -13,9 +13,9 @@ namespace jobmeter {
 // scheduler's database that has not answered.
 std::vector<std::string> unread_file_warnings(const Database& database, Period period);
 
-// What is known to be missing: those, but for files that are no logs at all, and also logs that
-// have changed since they were read, days not yet asked for, and jobs that fell overdue. Exports in
-// the wrong zone count too, and jobs whose end was rejected.
+// What is known to be missing: as unread_file_warnings(), without files that are no logs at all.
+// Also logs that have changed since they were read, days not yet asked for, overdue jobs, exports
+// in the wrong time zone, and jobs whose end was rejected.
 std::vector<std::string> missing_input_warnings(const Database& database, Period period,
                                                 std::int64_t now);
 

@@ -27,7 +27,7 @@ struct JobRequest {
   std::int64_t walltime_s = 0;
   std::int64_t nodes = 1;
   std::int64_t cores = 1;
-  std::optional<std::int64_t> threads_per_core;  // Else as is likely in its queue.
+  std::optional<std::int64_t> threads_per_core;  // Default: likely_threads_per_core().
   std::int64_t gpus = 0;
   std::int64_t memory_bytes = 0;
   bool exclusive = false;
@@ -51,14 +51,15 @@ struct Quote {
   std::vector<QuotedUnit> units;
   std::vector<Balance> balances;  // The payer's, without this job.
   Caveats caveats;
-  bool is_balance_secret = false;  // A refusal then gives no figure of it.
+  bool is_balance_secret = false;  // A refusal then gives no figure of the balance.
 
   const Balance* balance_in(std::string_view unit) const;
 };
 
 std::string payer_of_request(const Policy& policy, const JobRequest& request);
 
-// For a caller who may not see the payer's balance it has none, nor a cost that depends on one.
+// If the caller may not see the payer's balance, the quote has no balances and no cost that depends
+// on one.
 Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request);
 
 // One sentence for the user, if the job is to be refused.

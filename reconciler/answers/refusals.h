@@ -16,11 +16,12 @@ struct Refusal {
   RuleKind whose = RuleKind::kAccount;  // Or kUser, for that user's jobs that name no account.
   std::string name;
   std::string sentence;
-  // Those that are charged in the unit that is spent: "main/normal/cpu", "main/high/gpu".
+  // The kinds that are charged in the spent unit: "main/normal/cpu", "main/high/gpu".
   std::set<std::string> kinds_of_job;
 };
 
-// A kind of job is judged by one that the cluster has run, so a kind that it has not is admitted.
+// Each kind of job (queue, QOS, with or without GPUs) is judged by a job of that kind that the
+// cluster has run. A kind that it has never run is admitted.
 std::vector<Refusal> refusals_on(const Database& database, const Policy& policy,
                                  const Cluster& cluster, std::int64_t now);
 

@@ -25,7 +25,8 @@ struct EvidencePaths {
 void require_readable(const EvidencePaths& paths);
 
 // Reconciles the lines on these jobs into a scratch database; the site's own is left alone.
-// Files unchanged `since` are not opened. A job whose end is not logged is absent from the result.
+// Files that have not changed after `since` are not opened. A job whose end is not logged is absent
+// from the result.
 std::map<std::string, Accounted> gather_evidence(const EvidencePaths& paths,
                                                  const std::vector<std::string>& job_ids,
                                                  std::filesystem::file_time_type since);

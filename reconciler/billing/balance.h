@@ -10,7 +10,7 @@
 
 namespace jobmeter {
 
-// The pace of a payer's use is that of so many days, up to today.
+// A payer's pace of use is averaged over this many days, up to today.
 inline constexpr std::int64_t kPaceDays = 30;
 
 // In one unit, over the grants that are in force.
@@ -21,7 +21,7 @@ struct Balance {
   Cost used;
   Cost reserved;                           // By running jobs.
   std::optional<Cost> overdraft = Cost();  // Empty if it is unlimited.
-  bool in_force = false;                   // Or else all its grants have expired.
+  bool in_force = false;                   // False if all its grants have expired.
   bool limits = false;                     // A job that needs more than is available is refused.
   std::string until;                       // The last grant's last day; empty if it has none.
   std::string runs_out;                    // At the last 30 days' pace; empty if it lasts.
@@ -44,7 +44,7 @@ class PayerAccount {
   PayerAccount(const Policy& policy, const Calendar& calendar, const std::string& payer,
                std::int64_t now, const std::vector<DayUse>& history);
 
-  // For a job that has not ended. Returns the money that it comes to, before any prepayment.
+  // For a job that has not ended. Returns what `amount` costs in money, before any prepayment.
   Cost reserve(const std::string& unit, const std::string& payer_class, Cost amount);
 
   // One for each unit in which the payer has, or had, a grant.

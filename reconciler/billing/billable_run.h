@@ -25,7 +25,7 @@ struct RecordedNode {
 using RequestedResources = std::map<std::string, std::string, std::less<>>;
 
 // What pricing needs to know of a run, to charge it and to judge its waste. It does not own its
-// text: one that a query gave lasts until the next row.
+// strings: those from a query are valid until the next row.
 struct BillableRun {
   std::int64_t id = 0;
   std::string_view run_key;
@@ -70,11 +70,11 @@ struct BillableRun {
   std::optional<std::int64_t> needed_memory_bytes;
   std::vector<RecordedNode> recorded_nodes;    // In the order of their short names.
   std::optional<std::string_view> node_class;  // Of a job that has no nodes yet.
-  // Null if they are unknown. Few rates ask, so they are fetched only then.
+  // Gives null if the resources are unknown. Few rates use them, so they are fetched on demand.
   std::function<const RequestedResources*()> requested;
 
-  bool is_in_doubt() const { return suspect || unsettled; }  // It is held until it is accepted.
-  // The CPU time that counts as full use of so many core seconds.
+  bool is_in_doubt() const { return suspect || unsettled; }  // Such a run is held until accepted.
+  // The CPU time that counts as full use of `occupied_s` core seconds.
   std::int64_t usable_s(std::int64_t occupied_s) const {
     return usable_core_s(occupied_s, threads_per_core, walltime_s, cput_s.value_or(0));
   }

@@ -16,9 +16,9 @@ struct DayLeft {
   bool is_forecast = false;
 };
 
-// Each day since the first of the grants in force began, and then a forecast at the balance's pace
-// until they expire, or run out if they never do. Each of the two reaches a year at most. A spent
-// balance has no forecast. Empty if no grant is in force.
+// What was left on each day since the earliest grant in force began. Then a forecast at the
+// balance's pace, until the grants expire or, if they never expire, run out. History and forecast
+// each cover 366 days at most. A spent balance has no forecast. Empty if no grant is in force.
 std::vector<DayLeft> burn_down(const Policy& policy, const Calendar& calendar,
                                const Balance& balance, const std::vector<DayUse>& history,
                                std::int64_t now);

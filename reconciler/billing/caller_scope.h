@@ -21,10 +21,10 @@ struct Caller {
 using PayerNames = std::set<std::string, std::less<>>;
 
 struct CallerScope {
-  std::string user;  // Their own runs.
+  std::string user;  // The caller sees this user's runs.
   bool is_administrator = false;
-  PayerNames managed_payers;  // All of these: runs, balances and invoices.
-  PayerNames own_payers;      // Only their balances.
+  PayerNames managed_payers;  // The caller sees their runs, balances and invoices.
+  PayerNames own_payers;      // The caller sees only their balances.
 
   bool sees_all_of(std::string_view payer) const {
     return is_administrator || managed_payers.contains(payer);
@@ -34,7 +34,7 @@ struct CallerScope {
   }
 };
 
-// The one place that decides it. `billed_to` are the payers of the caller's runs.
+// The one place that decides a caller's scope. `billed_to` are the payers of the caller's runs.
 CallerScope scope_of(const Caller& caller, const Payers& payers, PayerNames billed_to,
                      std::int64_t now);
 

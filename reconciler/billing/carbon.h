@@ -18,19 +18,19 @@ struct CarbonStep {
   double grams_per_kwh = 0;
 };
 
-// One figure that holds from a day on, or else an imported series.
+// One figure that applies from a day on, or else an imported series.
 struct CarbonFactor {
   std::int64_t id = 0;
   std::int64_t begin_time = 0;
   std::optional<double> grams_per_kwh;
-  std::optional<double> pue;  // A series without one takes that of the figure which it overrides.
+  std::optional<double> pue;  // A series without a PUE uses that of the figure it overrides.
   std::string file;
   std::vector<CarbonStep> series;
   Signature set;
 };
 
-// What holds when, in order and with the PUE multiplied in. A series beats a single figure, and a
-// later series in `factors` an earlier one.
+// The factor over time, in order and with the PUE multiplied in. A series beats a single figure,
+// and a later series in `factors` beats an earlier one.
 std::vector<CarbonStep> carbon_steps(const std::vector<CarbonFactor>& factors);
 
 }  // namespace jobmeter

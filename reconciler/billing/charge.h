@@ -23,7 +23,7 @@ inline constexpr std::array kChargeStatusNames = {"billed", "unpriced", "held", 
 template <>
 inline constexpr Names kNames<ChargeStatus> = kChargeStatusNames;
 
-// So are these bits. The four below them say that the quantity of that item is unknown.
+// These bits are stored too. Bits 0 to 3 each say that the quantity of one Item is unknown.
 enum ChargeFlag : std::uint32_t {
   kNotMember = 16,
   kWholeNode = 32,
@@ -31,7 +31,7 @@ enum ChargeFlag : std::uint32_t {
   kEstimateNotBilled = 128,
   kFirstFormulaFailed = 256,  // The next bits are for the other formulas.
   kMayBeTooHigh = 65536,      // Its partial figures may include another job's work.
-  // For that reason these are not billed until the run is accepted.
+  // Because of kMayBeTooHigh, these parts are not billed until the run is accepted.
   kCpuAwaitsAcceptance = 131072,  // What goes beyond the logged CPU time.
   kEnergyAwaitsAcceptance = 262144,
   // An exclusive run that does not pay for whole nodes still wastes them. These stand in for
@@ -83,7 +83,7 @@ struct Charge {
   bool operator==(const Charge&) const = default;
 };
 
-// `payer` stands in for the one that the rules and decisions would choose.
+// `payer`, if given, replaces the payer that the rules and decisions would choose.
 Charge charge_for(const BillableRun& run, const Policy& policy,
                   std::optional<std::string_view> payer = std::nullopt);
 
@@ -104,7 +104,7 @@ std::optional<Cost> amount_of(const RateCharge& part, const Charge& charge, cons
 std::map<std::string_view, Cost> amounts_of(const Charge& charge, const Policy& policy);
 std::optional<Cost> amount_in(std::string_view unit, const Charge& charge, const Policy& policy);
 
-// Whether it is billed, but a formula failed, or a quantity or a node's size is unknown.
+// Whether the run is billed, but a formula failed, or a quantity or a node's size is unknown.
 bool is_partly_unpriced(const Terms& terms, const Policy& policy);
 
 // Whether the same payer owes the same for each part, or nothing for the same reason.
@@ -126,7 +126,7 @@ struct InvoicedRun {
   std::vector<std::string> workings;
 };
 
-// With the whole nodes of an exclusive run, as far as their sizes are known, whatever its rate.
+// Counts an exclusive run's whole nodes, as far as their sizes are known, whatever its rate.
 std::optional<std::int64_t> core_s_occupied_by(const BillableRun& run, const Policy& policy);
 
 }  // namespace jobmeter

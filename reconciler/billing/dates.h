@@ -14,7 +14,7 @@ namespace jobmeter {
 inline constexpr Period kAllTime = {std::numeric_limits<std::int64_t>::min(),
                                     std::numeric_limits<std::int64_t>::max()};
 
-// When a rate or a rule holds. Both days count; an empty one sets no limit.
+// When a rate or a rule applies. Both days count; an empty one sets no limit.
 struct Validity {
   std::string from;
   std::string until;
@@ -29,10 +29,10 @@ struct Validity {
 // `from` and `until` may each name a day, a month or a year. Throws std::invalid_argument.
 Validity validity_of(const Calendar& calendar, std::string_view from, std::string_view until);
 
-// Throws std::invalid_argument unless `month` is one.
+// Throws std::invalid_argument unless `month` is YYYY-MM.
 Period month_period(const Calendar& calendar, std::string_view month);
 
-// The day that lies so many days after that of `time`.
+// The date `days` days after the day of `time`.
 std::string days_later(const Calendar& calendar, std::int64_t time, std::int64_t days);
 
 std::string month_after(std::string_view month);

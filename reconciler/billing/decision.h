@@ -53,7 +53,7 @@ struct DecidedRun {
   std::int64_t decision_id = 0;
   std::string run_key;
   std::string cluster;
-  std::int64_t middle_time = 0;  // Finds the run again if better evidence gives it another key.
+  std::int64_t middle_time = 0;  // Finds the run again if better evidence changes its key.
 };
 
 }  // namespace jobmeter

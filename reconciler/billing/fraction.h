@@ -1,6 +1,6 @@
 #pragma once
 
-// Exact arithmetic for formulas. A result that 128 bits cannot hold is empty.
+// Exact arithmetic for formulas. A result that does not fit in 128 bits is empty.
 
 #include <optional>
 #include <string>
@@ -20,7 +20,7 @@ inline Fraction negative_of(Fraction value) { return {-value.numerator, value.de
 Fraction inverse_of(Fraction value);  // Not of 0.
 __int128 floor_of(Fraction value);
 
-// Below, at or above 0, as `one` is to `other`.
+// Negative if `one` is less than `other`, 0 if they are equal, else positive.
 int compare(Fraction one, Fraction other);
 
 // "12", "-0.5" or "1e9".

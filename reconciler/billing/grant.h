@@ -26,13 +26,13 @@ struct Grant {
   bool operator==(const Grant&) const = default;
 };
 
-// A stored one never changes, as closed invoices cite it.
+// A stored price never changes, as closed invoices cite it.
 struct UnitPrice {
   std::int64_t id = 0;
   std::string from_month;
   std::string unit;
   std::string payer_class;  // Empty for all.
-  Cost above;               // It holds for what a payer is invoiced beyond this in the site's year.
+  Cost above;  // The price is for the units invoiced to a payer beyond this in the site's year.
   Price price;
   bool removed = false;
 

@@ -15,7 +15,7 @@
 
 namespace jobmeter {
 
-// Those up to kCredit make the total. The others explain.
+// Lines of the kinds up to kCredit add up to the total. The others only explain.
 enum class LineKind : std::uint8_t {
   kUsage,
   kPrepaid,
@@ -75,7 +75,7 @@ struct Invoice {
   bool operator==(const Invoice&) const = default;
 };
 
-// Of its total, rounded once.
+// The tax on the invoice's total, rounded once.
 std::int64_t tax_on(const Invoice& invoice, const Currency& currency);
 
 // Where one payer stands with one closed month.
@@ -85,8 +85,8 @@ struct ClosedAccount {
   std::int64_t billed_minor = 0;  // Usage and adjustments, on closed invoices.
   std::int64_t waived_minor = 0;  // What those invoices took off again.
   std::vector<Charge> fresh;      // The month's charges as they are now.
-  std::vector<Charge> rebilled;   // Those of them that differ from what was billed.
-  std::int64_t changed_runs = 0;  // These, and runs that were only reversed.
+  std::vector<Charge> rebilled;   // Those of `fresh` that differ from what was billed.
+  std::int64_t changed_runs = 0;  // Rebilled runs, and runs that were only reversed.
   std::vector<std::string> first_changed_jobs;
   std::set<std::string> causes;
   Settlement settlement;           // As it is now.

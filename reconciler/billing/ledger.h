@@ -34,7 +34,8 @@ struct Allocation {
   }
 };
 
-// What became of a payer's use in one month. The rest of it has neither grant nor price.
+// How much of a payer's use in one month grants covered, and how much was priced. Any other use has
+// neither grant nor price.
 struct Settlement {
   std::map<std::pair<std::string, std::int64_t>, Cost> covered;  // By unit and grant.
   std::map<std::int64_t, Cost> priced;                           // Units, by price.

@@ -38,8 +38,8 @@ struct Price {
 std::optional<Price> parse_price(std::string_view text);
 std::string format_price(Price price);
 
-// A sum of money before rounding, or of another unit, in parts so small that any price of any count
-// is whole.
+// A sum of money before rounding, or of another unit, counted in parts so small that any price
+// times any count is a whole number of them.
 struct Cost {
   static constexpr std::int64_t kPartsPerUnit = 3'600'000'000'000'000;
 
@@ -63,13 +63,13 @@ Cost cost_of(Item item, std::int64_t count, Price price);
 Cost cost_of(Cost quantity, Price price);
 
 // A formula's result for one run is kept in steps of this many parts, or 12 decimals. That is exact
-// for whole seconds at any price. It is empty from a trillion units on.
+// for whole seconds at any price. cost_of_run() gives nothing for a trillion units or more.
 inline constexpr std::int64_t kPartsPerStep = 1000;
 std::optional<Cost> cost_of_run(Fraction value);
 
 // From 0 to below a trillion, with up to six decimals.
 std::optional<Cost> parse_amount(std::string_view text);
-// With so many decimals, or with as few as it needs of nine.
+// With `decimals` decimals, or else with as few as are needed, nine at most.
 std::string format_amount(Cost amount, int decimals);
 std::string format_amount(Cost amount);
 
@@ -83,17 +83,17 @@ struct Percent {
   bool operator==(const Percent&) const = default;
 };
 
-// From 0 to 100, with up to three decimals, and with or without its sign.
+// From 0 to 100, with up to three decimals, and with or without a percent sign.
 std::optional<Percent> parse_percent(std::string_view text);
 std::string format_percent(Percent percent);
 
-// In units of the last of so many decimals, with halves rounded up. Throws if that does not fit.
+// In minor units, with halves rounded up: 12.295 with 2 decimals is 1230. Throws on overflow.
 std::int64_t rounded(Cost cost, int decimals);
 
 // The reverse: 1230 and 2 are 12.30.
 Cost cost_of_minor(std::int64_t minor, int decimals);
 
-// "12.30" of 1230 and 2, and back.
+// 1230 with 2 decimals gives "12.30", and back.
 std::string format_fixed(std::int64_t value, int decimals);
 std::optional<std::int64_t> parse_fixed(std::string_view text, int decimals);
 

@@ -20,7 +20,7 @@ struct NodeSize {
   std::string host;
   std::int64_t cores = 0;  // 0 if the list gives only a class.
   std::int64_t since = kAllTime.begin;
-  bool imported = true;  // Or else what its records say from that time on.
+  bool imported = true;  // False if learned from the node's records, as of `since`.
   std::string node_class;
   std::int64_t last_seen = 0;  // When the last of those records was opened.
 };
@@ -35,7 +35,7 @@ class NodeSizes {
   // From the run's own record, else the node's other records.
   std::optional<std::int64_t> recorded_cores(std::string_view host, const BillableRun& run) const;
 
-  // Of the run's first node. Empty text if the list gives none, and nothing if that node is
+  // The class of the run's first node. Empty if the list gives none, and nothing if that node is
   // unknown.
   std::optional<std::string_view> class_of(const BillableRun& run) const;
   // The smallest size that any node of the cluster has had.

@@ -19,7 +19,7 @@ inline constexpr const char* kClearedDetail = "(none)";
 // std::invalid_argument.
 std::string detail_value(RuleKind kind, const std::vector<std::string>& values);
 
-// An address is stored as "Physics | 1 Moon Road". A line break parts its lines too.
+// An address is stored as "Physics | 1 Moon Road". A line break also separates lines.
 std::vector<std::string> address_lines(std::string_view address);
 
 struct CostCentre {
@@ -27,7 +27,7 @@ struct CostCentre {
   Percent share;
 };
 
-// Of "4711=60; 4712=40", or of one name alone. Throws std::invalid_argument unless they make 100.
+// Reads "4711=60; 4712=40", or one name. Throws std::invalid_argument unless the shares total 100.
 std::vector<CostCentre> parse_cost_centres(std::string_view text);
 
 // Shares that add up to `minor`. The cents that are left over go to the largest remainders.

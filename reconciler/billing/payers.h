@@ -42,10 +42,10 @@ struct PayerRule {
   Validity validity;
 
   bool is_membership() const { return kind == RuleKind::kMember || kind == RuleKind::kMemberGroup; }
-  // A payer has one of each at a time.
+  // A payer has one detail of each kind at a time.
   bool is_detail() const { return kind >= RuleKind::kClass; }
   bool bears_on_runs() const { return kind < RuleKind::kManager || kind == RuleKind::kClass; }
-  // Two rules of one subject cannot both stand.
+  // Two rules with the same subject cannot both be in force.
   std::string subject() const;
   bool operator==(const PayerRule&) const = default;
 };
@@ -61,21 +61,21 @@ class Payers {
   explicit Payers(const std::vector<PayerRule>& rules);
 
   Choice payer_of(const BillableRun& run) const;
-  // For those who may name it.
+  // The payer of a job that names `account`, provided that its user may name that payer.
   std::string_view payer_of_account(std::string_view account, std::int64_t time) const;
 
   // Empty if the payer has none at that time.
   std::string_view detail(RuleKind kind, std::string_view payer, std::int64_t time) const;
   std::vector<std::string> managers_of(std::string_view payer, std::int64_t time) const;
-  // Those in force that are about the payer, or make it another's parent. It reads every rule.
+  // The rules in force that are about the payer, or make it another's parent. It reads every rule.
   std::vector<PayerRule> rules_naming(std::string_view payer, std::int64_t time) const;
   // Its parent, that one's parent, and so on. In a loop, the payer itself comes last.
   std::vector<std::string> ancestors_of(std::string_view payer, std::int64_t time) const;
 
-  // Those that name the user as a manager, and all below them.
+  // The payers that have the user as a manager, and all payers below them.
   std::vector<std::string_view> managed_by(std::string_view user, std::int64_t time) const;
-  // Those that a rule ties to the user or to one of their groups, of which the first is the primary
-  // one, and that of their jobs without an account.
+  // The payers that a rule ties to the user or to one of `groups`, and the payer of the user's jobs
+  // that name no account. The primary group comes first in `groups`.
   std::vector<std::string_view> tied_to(std::string_view user,
                                         const std::vector<std::string>& groups,
                                         std::int64_t time) const;

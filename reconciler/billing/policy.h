@@ -1,6 +1,6 @@
 #pragma once
 
-// All that an administrator has laid down.
+// All that an administrator has set: rates, rules, grants, prices and decisions.
 
 #include <cstdint>
 #include <map>

@@ -22,7 +22,8 @@ struct RateCharge {
   // it is worked out from the sum of many runs' counts.
   std::optional<Item> item;
   Price price;
-  // Any other formula is worked out for each run, and its result kept in this place.
+  // Any other formula is worked out for each run, and its result kept at this index of
+  // Quantities::results.
   std::size_t slot = 0;
 
   const std::string& unit(const Currency& currency) const {
@@ -60,7 +61,8 @@ struct Rate {
   bool operator==(const Rate&) const = default;
 };
 
-// Of the rates in force at `start_time`, the one of the narrowest scope, and of those the latest.
+// Of the rates in force at `start_time`, the most specific: a rate for the queue beats one for the
+// cluster, which beats a general one. Among equals, the one that began last.
 const Rate* rate_for(std::span<const Rate> rates, std::string_view cluster, std::string_view queue,
                      std::int64_t start_time);
 

@@ -20,8 +20,8 @@ class SizeHistory {
 
   explicit SizeHistory(const std::vector<NodeSize>& known);
 
-  // False, and nothing is learned, if the time lies between two records of another size. Only all
-  // the records, in order of time, can tell how long that interruption lasted.
+  // Returns false and learns nothing if `time` lies between two records of another size. Only a
+  // pass over all records, in order of time, can tell how long the node had this size.
   bool learn(const Node& node, std::int64_t cores, std::int64_t time);
 
   // All the sizes of each node that anything was learned of.
@@ -29,7 +29,7 @@ class SizeHistory {
 
   // Runs that started from this time on may now have another size.
   std::optional<std::int64_t> changed_since() const { return changed_since_; }
-  // Earlier runs on it may have a size for the first time.
+  // If so, earlier runs on the new node may have a size for the first time.
   bool has_new_node() const { return has_new_node_; }
 
  private:

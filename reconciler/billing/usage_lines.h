@@ -13,7 +13,7 @@ std::vector<InvoiceLine> usage_lines(const std::string& month, const std::vector
                                      const Settlement& settlement, const Policy& policy);
 
 // What prices add to a bill, less what prepayments take off. Grants and prices can move this while
-// no run changes, so invoices keep it, to tell when a closed month needs another look.
+// no run changes, so invoices store it, to tell when a closed month must be checked again.
 std::int64_t settled_minor(const Settlement& settlement, const Policy& policy);
 
 std::int64_t total_of(const std::vector<InvoiceLine>& lines);

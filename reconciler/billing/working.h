@@ -9,13 +9,13 @@
 
 namespace jobmeter {
 
-// "SU = 2 * max(4, 16 / 4) * 5 = 40". `run` is null if it is gone. Where it is gone, or has changed
-// since it was charged, the formula keeps its names.
+// "SU = 2 * max(4, 16 / 4) * 5 = 40". `run` is null if the run is gone. If the run is gone or has
+// changed since it was charged, the formula shows names in place of values.
 std::string working_of(const RateCharge& part, const Charge& charge, const BillableRun* run,
                        const Policy& policy);
 
-// One for each of its rate's charges. Empty for a run that is waived, held, unfinished or has no
-// rate.
+// A working for each charge of the run's rate. Empty for a run that is waived, held, unfinished or
+// has no rate.
 std::vector<std::string> workings_of(const Charge& charge, const BillableRun* run,
                                      const Policy& policy);
 

@@ -11,8 +11,9 @@ namespace jobmeter {
 // Numbers and freezes the invoices and estimates of an open month and of all before it.
 void close_through(Database& database, const std::string& month, const Signature& signature);
 
-// Opens `month` and the closed months after it again. Throws if one of them had ended when it was
-// closed. Their figures and prices are left pending. Returns the invoice numbers that are now void.
+// Opens `month` and the closed months after it again. Throws if one of those months had already
+// ended when it was closed. Their figures and prices are left pending. Returns the invoice numbers
+// that are now void.
 std::vector<std::string> reopen_from(Database& database, const std::string& month,
                                      const std::string& reason, const Signature& signature);
 

@@ -16,7 +16,7 @@ namespace jobmeter {
 struct PolicyChange {
   std::string message;
   std::optional<std::int64_t> since;       // Runs that ended from then on are to be priced again.
-  std::optional<std::string> shown_month;  // The only one that a dry run lists.
+  std::optional<std::string> shown_month;  // The only month that a dry run lists.
   std::function<void()> after_pricing;
   Reach reach = Reach::kAllOpenInvoices;
 };

@@ -12,14 +12,14 @@
 
 namespace jobmeter {
 
-// Prices the days that are marked as pending, and makes the invoices that they bear on anew. It
-// warns of closed months that this moves. After an upgrade it holds those changes back.
+// Prices the days that are marked as pending, and remakes the invoices that they affect. Warns if a
+// closed month's charges change. After an upgrade, such changes are held back.
 void refresh_prices(Database& database);
 
-// Which invoices a change of policy may bear on.
+// Which invoices a change of policy may affect.
 enum class Reach : std::uint8_t { kAllOpenInvoices, kThoseOfItsRuns };
 
-// As refresh_prices(), after a change of policy that may also bear on any run that ended at `since`
+// As refresh_prices(), after a change of policy that may also affect any run that ended at `since`
 // or later.
 void reprice(Database& database, std::optional<std::int64_t> since,
              Reach reach = Reach::kAllOpenInvoices);

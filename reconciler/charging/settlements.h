@@ -1,6 +1,6 @@
 #pragma once
 
-// From the stored use to what grants cover, what prices make of the rest, and the invoices.
+// Settles the stored use: draws on grants, prices the rest, and makes the invoices.
 
 #include <functional>
 #include <string>
@@ -11,8 +11,8 @@
 
 namespace jobmeter {
 
-// Goes through all use of the payers that a grant or a price bears on, and shows `visit` each
-// ledger.
+// Settles all use of the payers that a grant or a price affects, and calls `visit` with each
+// payer's ledger.
 Settlements settle(const Database& database, const Policy& policy,
                    const std::function<void(const Ledger&)>& visit = nullptr);
 

@@ -23,8 +23,8 @@ Signature current_signature();
 
 Option dry_run_option();
 
-// Makes the change and prints its summary. With --dry-run that lists each payer, and nothing is
-// kept.
+// Makes the change and prints its summary. With --dry-run the summary lists each payer, and nothing
+// is kept.
 int run_policy_change(Database& database, const Arguments& arguments,
                       const std::function<PolicyChange()>& change);
 

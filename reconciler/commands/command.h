@@ -84,7 +84,7 @@ struct Arguments {
 };
 
 // The database that --db names, upgraded if need be. A writer first finishes any interrupted work.
-// In the service, it is the caller's part of it.
+// In the service, the request's snapshot: see store/scoped_database.h for what that filters.
 Database open_database(const Arguments& arguments, Database::Access access);
 
 struct Command {
@@ -98,10 +98,10 @@ struct Command {
   std::string task;        // The heading that `jobmeter help` lists it under.
 };
 
-// Of its options and operands. Throws UsageError.
+// Checks how many options and operands were given. Throws UsageError.
 void check_counts(const Command& command, const Arguments& arguments);
 
-// What a submit check does when it cannot tell. Returns its exit status.
+// Admits the job when a submit check cannot decide. Returns the check's exit status.
 int admit_unchecked(std::string_view cause);
 
 // Picks the command that `words` name, runs it, and returns the exit status.

@@ -12,8 +12,8 @@ namespace jobmeter {
 
 std::vector<Option> period_options();
 
-// Nothing if none of the options is given. A side that is left open reaches as far as times go.
-// Throws UsageError.
+// Nothing if none of the options is given. A side that is left open has no limit. Throws
+// UsageError.
 std::optional<Period> chosen_period(const Arguments& arguments, const Calendar& calendar);
 
 }  // namespace jobmeter

@@ -11,7 +11,7 @@ namespace jobmeter {
 
 Option munge_socket_option();
 
-// Adds --server to a command. It must only read, and print only to `Arguments::out`.
+// Adds --server to a command. The command must only read, and print only to `Arguments::out`.
 Command served(Command command);
 std::vector<Command> served(std::vector<Command> commands);
 

@@ -21,16 +21,18 @@ struct ChosenRun {
   Charge charge;
 };
 
-// Those that the operands name. Throws if one names none, or several without --all-runs.
+// The runs that the operands name. Throws if an operand names no run, or several without
+// --all-runs.
 std::vector<ChosenRun> named_runs(const Database& database, const Arguments& arguments);
 
-// Those that --node and --slowed choose in the period.
+// The runs that --node and --slowed choose in the period.
 std::vector<ChosenRun> runs_on_nodes(const Database& database, const Arguments& arguments);
 
-// Those of which all or a part is not billed until they are accepted.
+// The runs that are held, wholly or in part, until they are accepted.
 std::vector<ChosenRun> held_runs(const Database& database);
 
-// Which of the flags suspect, unsettled and other_work hold such a run, with commas between.
+// Which of the flags suspect, unsettled and other_work cause the run to be held, with commas
+// between.
 std::string why_held(const ChosenRun& run);
 
 }  // namespace jobmeter

@@ -17,7 +17,8 @@ std::vector<Option> import_options();
 Option midnight_day_option();  // For a sheet whose rows have an end.
 Option allow_empty_option();   // For a sheet that may replace a list.
 
-// Gives `use` the sheet that the operand names. Errors in either come to name the file.
+// Gives `use` the sheet that the operand names. Adds the file's name to errors from reading the
+// sheet or from `use`.
 void with_sheet(const Arguments& arguments, const SheetColumns& columns,
                 const std::string& key_column,
                 const std::function<void(const Sheet&, const SheetStyle&)>& use);

@@ -11,9 +11,9 @@ namespace jobmeter {
 // If the figure is to be an estimate, only its source is set.
 Figures figures_of(const Run& run, const Cluster& cluster, const Match& match = {});
 
-// Gives a run that is to be estimated the estimate that it had, unless its usage has changed. A
-// flag or a fuller copy of the same record is no reason to lose one that a closed month has frozen.
-// Only what is more than its cores could do is taken off.
+// Gives a run that is to be estimated its previous estimate, unless its usage has changed. So a new
+// flag or a fuller copy of the same record does not lose an estimate that a closed month has
+// frozen. The estimate is only capped at what the run's cores could do.
 void keep_estimate(const StoredRun& before, const Run& run, Figures& figures);
 
 // Whether this node saw another job send work to one of the run's nodes. The run's figures are then

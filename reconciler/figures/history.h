@@ -24,7 +24,7 @@ std::int64_t day_of(std::int64_t time);
 // Puts one day's profiles into the order that History needs.
 void sort_profiles(std::vector<RunProfile>& profiles);
 
-// Neither the figure nor its range is then above `core_s`.
+// Caps the figure and its range at `core_s`.
 Estimate within_cores(Estimate estimate, std::int64_t core_s);
 
 // A window that slides over the days in order.

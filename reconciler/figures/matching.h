@@ -35,8 +35,8 @@ struct MatchedRun : Match {
 std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> unended,
                                       const std::vector<SpooledRecord>& records);
 
-// What match_records() makes of a job's only run, where that is plain: each record is from another
-// of the run's hosts, and of the run's time. Otherwise nothing.
+// What match_records() makes of a job's only run, in the simple case: each record is from a
+// different one of the run's hosts, and overlaps the run in time. Otherwise nothing.
 std::optional<Match> plain_match(const Run& run, std::vector<const SpooledRecord*> records);
 
 // The start that nothing has ended or followed, if there is one.

@@ -6,8 +6,8 @@
 
 namespace jobmeter {
 
-// For a run that gave nodes back: each phase counts with what it held, for its logged_walltime_s.
-// The run, which is settled, stays as it is if some phase does not say both.
+// For a run that gave nodes back: each phase counts with what it had, for its logged_walltime_s.
+// Call after derive_usage(). The run is left as it is if a phase lacks its cores or its walltime.
 void sum_phases(const std::vector<Run>& phases, Run& run);
 
 }  // namespace jobmeter

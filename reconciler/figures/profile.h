@@ -17,7 +17,7 @@ inline constexpr std::int64_t kShortestHealthyRunS = 600;
 
 enum class Role : std::uint8_t {
   kHealthy,   // The log's figure is trusted.
-  kMeasured,  // The nodes' figure is.
+  kMeasured,  // The nodes' figure is trusted.
   kToEstimate,
 };
 
@@ -35,7 +35,7 @@ struct RunProfile {
   std::uint32_t core_count = 0;
   std::uint32_t first_node_cores = 0;
   Role role = Role::kHealthy;
-  Remedy remedy = Remedy::kNone;  // Also for a measured run: what it would have needed.
+  Remedy remedy = Remedy::kNone;  // Also for a measured run: had it not been measured.
 
   bool operator==(const RunProfile&) const = default;
 };

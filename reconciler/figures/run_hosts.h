@@ -1,6 +1,6 @@
 #pragma once
 
-// What follows for a run from the make of its hosts.
+// What follows for a run from its hosts' hardware and settings.
 
 #include <cstdint>
 #include <optional>
@@ -13,8 +13,8 @@
 
 namespace jobmeter {
 
-// Whether it is known that no other job ran on its nodes meanwhile. `listed` may be null, and
-// `nodes`, which are in the order of its hosts, empty.
+// Whether it is known that no other job ran on its nodes meanwhile. `listed` may be null. `nodes`
+// is in the order of the run's hosts, and may be empty.
 bool had_nodes_alone(const Run& run, const ListedHosts* listed, std::span<const RunNode> nodes);
 
 // What one of a run's node records says of the threads there.
@@ -30,7 +30,7 @@ struct ThreadSources {
   std::optional<std::int64_t> cluster_setting;
 };
 
-// How many of the CPUs that a run held make a core. For each host, the scheduler's own list
+// How many of the CPUs that a run was given make a core. For each host, the scheduler's own list
 // decides, else the run's record from there, else the cluster's setting. Nothing if its hosts
 // differ.
 std::optional<std::int64_t> threads_per_core_of(std::string_view hosts, std::int64_t start_time,

@@ -20,7 +20,7 @@ class Sweep {
  public:
   explicit Sweep(std::span<const std::int64_t> days) : unvisited_(days) {}
 
-  // Those whose profiles add() must be given, in this order.
+  // The days whose profiles add() must be given, in this order.
   std::vector<std::int64_t> days_to_add() const;
 
   // Visits the day whose history this completes, if there is one.

@@ -1,7 +1,7 @@
 #pragma once
 
-// Which of two versions of a fact stands. It depends on their content alone, and not on their
-// order.
+// Which of two versions of a fact wins. That depends on their content alone, not on the order in
+// which they were read.
 
 #include "reconciler/model/run.h"
 #include "schema/node_record.h"
@@ -21,14 +21,14 @@ struct MergedRun {
   Verdict verdict = Verdict::kAgree;
 };
 
-// What is kept when `read` meets the stored run of the same key, of a log that is never revised.
+// What is kept when `read` meets the stored run of the same key, for a log that is never revised.
 MergedRun merged(const Run& stored, const Run& read);
 
 // For records of the same job, host and opening time.
 bool supersedes(const NodeRecord& one, const NodeRecord& other);
 
-// Whether `read` says something else than `stored`, and not merely more. A release stores only the
-// fields that it knows, so a later one may find more in the same line.
+// Whether `read` says something different from `stored`, and not merely more. A release stores only
+// the fields that it knows, so a later one may find more in the same line.
 bool contradicts(const NodeRecord& read, const NodeRecord& stored);
 
 }  // namespace jobmeter

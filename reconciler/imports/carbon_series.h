@@ -16,8 +16,8 @@ double parse_grams_per_kwh(std::string_view text);
 double parse_pue(std::string_view text);
 
 SheetColumns carbon_columns();
-// A row holds for an hour, or until the next if that is sooner. `zone` is for times that have no
-// offset. A row that cannot be used throws, naming its line.
+// A row applies for an hour, or until the next row if that is sooner. `zone` is for times that have
+// no offset. A row that cannot be used throws, naming its line.
 std::vector<CarbonStep> carbon_series_in(const Sheet& sheet, const SheetStyle& style,
                                          const std::optional<Calendar>& zone);
 

@@ -11,7 +11,7 @@ namespace jobmeter {
 
 struct CsvRecord {
   std::size_t line = 0;
-  std::vector<std::string> cells;  // Trimmed. One that says it has no value is empty.
+  std::vector<std::string> cells;  // Trimmed. "-", "n/a" and "N/A" become empty.
   std::string_view quote_fault;    // Why its quotes cannot be trusted, if so.
 };
 

@@ -8,7 +8,7 @@
 
 namespace jobmeter {
 
-// Of "n1", "n1, n2" or "n[001-128]". Throws std::invalid_argument for any other list or range,
+// Reads "n1", "n1, n2" or "n[001-128]". Throws std::invalid_argument for any other list or range,
 // which would be taken for the name of one host.
 std::vector<std::string> hosts_in_cell(std::string_view cell);
 

@@ -15,11 +15,11 @@ bool is_cluster_name(const std::string& name);
 // The name becomes part of each run's key. Throws UsageError.
 void check_cluster_name(const std::string& name);
 
-// Throws, naming those that there are.
+// Throws if there is no such cluster, and lists the clusters in the message.
 Cluster cluster_named(const Database& database, const std::string& name);
 
-// The one of that name, else the scheduler's only one. It is added if need be. Throws if it has
-// another scheduler's logs.
+// The cluster of that name, else the scheduler's only cluster. It is added if need be. Throws if
+// the cluster has another scheduler's logs.
 Cluster choose_cluster(Database& database, const std::optional<std::string>& name,
                        const Scheduler& scheduler);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Notices when two copies of a file differ. One changed byte can give a run another id or start,
-// so the wrong run does not meet the right one, and both would be billed.
+// so that the damaged run is not merged with the right one, and both would be billed.
 
 #include <array>
 #include <cstdint>
@@ -19,7 +19,7 @@ namespace jobmeter {
 
 struct CopyDifference {
   std::string read;    // The path of the file that was read now.
-  std::string stored;  // That of the one that it differs from, which may be the same.
+  std::string stored;  // The path of the file that it differs from, which may be the same path.
   std::string where;
 
   std::string sentence() const;
@@ -30,7 +30,7 @@ class CopyCheck {
   // Unless `logs_only_grow`, one copy of a log may rightly have runs that another lacks.
   CopyCheck(const Database& database, std::int64_t cluster_id, bool logs_only_grow);
 
-  // What storing each fact came to.
+  // Call these with the result of storing each fact.
   void restarted(std::int64_t source_id) { readings_.try_emplace(source_id); }
   void added(FactKind kind, Location read);
   void repeated(FactKind kind, Location read, const FactPlace& stored);
@@ -38,8 +38,8 @@ class CopyCheck {
   void rejected(Location read);
   void finished(std::int64_t source_id);
 
-  // Returns what differs, and drops the rejects of a file of which a whole copy was read. Due once
-  // runs have been pieced together, which leaves only the events that still count.
+  // Returns what differs, and drops the rejects of a file of which a whole copy was read. Call
+  // after runs have been pieced together, which leaves only the events that still count.
   std::vector<CopyDifference> finish();
 
  private:

@@ -9,7 +9,7 @@ namespace jobmeter {
 // estimates and prices. It may be killed at any point, and goes on from there the next time.
 void bring_up_to_date(Database& database, const Schedulers& schedulers);
 
-// The same, but for prices.
+// The same, without the prices.
 void derive_figures(Database& database, const Schedulers& schedulers);
 
 }  // namespace jobmeter

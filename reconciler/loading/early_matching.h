@@ -1,7 +1,7 @@
 #pragma once
 
 // Brings runs and their node records together before either is stored, so that the figures are
-// written once and nothing is read back. A first load takes half the time for it.
+// written once and nothing is read back. A first load takes half the time this way.
 //
 // The invariant: once the pending jobs are derived, the database is the same as if no match had
 // been made early. Three rules keep it.
@@ -22,8 +22,9 @@
 
 namespace jobmeter {
 
-// Passes on all of both. A day's node records are taken before the logs get to that day, and wait
-// in memory for their runs. Those keep the order of the logs, which is nearly that of the indexes.
+// Passes on all runs and all records. A day's node records are taken before the logs get to that
+// day, and wait in memory for their runs. The runs keep the order of the logs, which is nearly that
+// of the indexes.
 void match_early(const std::function<void(const HandOn&)>& read_logs, Channel<Batch>& records,
                  const Cluster& cluster, const HandOn& hand_on);
 

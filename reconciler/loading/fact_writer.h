@@ -31,7 +31,7 @@ class FactWriter {
   // Throws WrongCluster.
   void write(const Batch& batch);
 
-  // Due before each commit.
+  // Call before each commit.
   void finish_transaction() { runs_.save_days(); }
 
   std::int64_t node_records_added() const { return node_records_added_; }

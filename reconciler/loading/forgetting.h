@@ -11,16 +11,16 @@
 
 namespace jobmeter {
 
-// Facts that other files have too are read again from those. Days and prices are left pending.
+// Facts that are also in other files are read again from there. Days and prices are left pending.
 ForgottenFacts forget_files(Database& database, const Schedulers& schedulers,
                             const std::vector<KnownFile>& files);
 
-// For each file that gave facts which neither it nor another file would give again, a sentence that
-// says how many and why. It tries it out, and changes nothing.
+// A sentence for each file whose facts could not all be read again, from it or from another file:
+// how many would be lost, and why. It forgets the files in a DryRun, so nothing changes.
 std::vector<std::string> losses_from_forgetting(Database& database, const Schedulers& schedulers,
                                                 const std::vector<KnownFile>& files);
 
-// A warning for each. It advises `forget` only for a file with which nothing would be lost.
+// Warns of each difference. Advises `forget` only for a file that can be forgotten without loss.
 void warn_of_differences(Database& database, const Schedulers& schedulers,
                          const std::vector<CopyDifference>& differences);
 

@@ -21,7 +21,7 @@ struct IngestResult {
   std::int64_t lines_suspect = 0;
   bool some_file_failed = false;
   std::vector<ClockReading> clock_readings;
-  std::set<std::string> warnings;  // Those given, so that each is given once.
+  std::set<std::string> warnings;  // Those already printed, so that none is repeated.
   // Logs that have further clusters' records, each with such a cluster as its logged_cluster.
   std::vector<Source> left_out;
 };
@@ -31,7 +31,7 @@ struct Reading {
   std::vector<Source> logs;
   std::vector<NamedPath> paths;  // Of more files, or folders of them.
   Input* opened = nullptr;       // The bytes of the only log, if its path does not lead to them.
-  bool rescan = false;           // Cursors are not heeded.
+  bool rescan = false;           // Cursors are ignored.
 };
 
 // Warns on stderr of what it could not use, and adds its counts to `result`.

@@ -20,8 +20,8 @@ struct RestoreRequest {
   bool is_dry_run = false;
 };
 
-// Checks a copy of the backup and brings it up to date, and throws if it is of no use. Unless it is
-// a dry run, other writers wait while it lasts.
+// Checks a copy of the backup and brings it up to date. Throws if the backup is unusable. Except in
+// a dry run, other writers wait while this object exists.
 class Restore {
  public:
   Restore(RestoreRequest request, const Schedulers& schedulers);
@@ -29,7 +29,7 @@ class Restore {
   const Survey& present() const { return present_; }
   const Survey& restored() const { return restored_; }
   const Calendar& calendar() const { return *calendar_; }
-  // False if numbers may have been given that nothing here tells of.
+  // False if invoice numbers may have been issued of which no record is left here.
   bool knows_last_number() const { return knows_last_number_; }
 
   // Returns where the present database is kept, if there was one.

@@ -11,7 +11,7 @@
 namespace jobmeter {
 
 // Writes one cluster's runs, and keeps their days' summaries in step: a new run is added to its
-// day's, and any other change marks that day as pending.
+// day's summary, and any other change marks that day as pending.
 class RunWriter {
  public:
   RunWriter(const Database& database, const Cluster& cluster)
@@ -26,7 +26,7 @@ class RunWriter {
   void remove(const StoredRun& stored);
   void mark_day_of(const Run& run);
 
-  // Due before the transaction ends.
+  // Call before the transaction ends.
   void save_days();
 
  private:

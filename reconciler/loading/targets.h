@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads what a reconcile was pointed at, and finds each file its cluster.
+// Reads what a reconcile was pointed at, and finds the cluster of each file.
 
 #include <cstdint>
 #include <optional>
@@ -15,7 +15,8 @@ namespace jobmeter {
 // What was typed, or the top of the config file, or one of its sections.
 struct ReconcileTarget {
   std::optional<std::string> cluster;
-  // From the top of the config file: it does not overrule a log that names its own cluster.
+  // `cluster` is from the top of the config file, and does not overrule a log that names its own
+  // cluster.
   bool cluster_is_a_default = false;
   NamedPaths paths;
   bool records_go_with_logs = true;   // Not so where only the logs were typed.
@@ -23,7 +24,7 @@ struct ReconcileTarget {
   ExportTarget export_target;
 };
 
-// The options of `reconcile` that hold for all of its targets.
+// The options of `reconcile` that apply to all of its targets.
 struct ReadOptions {
   Schedulers schedulers;
   const Scheduler* named_scheduler = nullptr;  // --scheduler

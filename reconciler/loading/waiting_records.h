@@ -12,8 +12,8 @@
 
 namespace jobmeter {
 
-// Node records in the order in which they came, to be taken out by job or by age. Each has the next
-// place, from 1 on.
+// Node records in the order in which they came, to be taken out by job or by age. Their places are
+// numbered from 1 in that order.
 class WaitingRecords {
  public:
   void add(BatchRecords records);
@@ -22,7 +22,7 @@ class WaitingRecords {
   void take_of_job(std::string_view number, BatchRecords& taken);
   void take_oldest(BatchRecords& taken);  // One must be waiting.
 
-  // The same if none is waiting.
+  // These two are equal if no record is waiting.
   std::size_t oldest_place() const { return oldest_place_; }
   std::size_t next_place() const { return oldest_place_ + queue_.size(); }
 

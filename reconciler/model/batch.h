@@ -52,7 +52,7 @@ struct Source {
 };
 
 // What is known of the files of past days in a folder of node records, all of which have been read.
-// While it holds, they need not be looked up one by one.
+// While the note is valid, those files need not be looked up one by one.
 struct FolderNote {
   std::string last_name;
   std::uint64_t listing_digest = 0;  // Sums over the files: of name and inode, and of file_state.
@@ -96,7 +96,7 @@ struct OddLine {
   std::int64_t column = 1;
   std::string reason;
   std::string text;
-  // The job whose end it was to tell of, and when that was, give or take a day.
+  // The job whose end the line should have given, and the time of that end, give or take a day.
   std::optional<std::string> job_id;
   std::optional<std::int64_t> about_time;
 };

@@ -28,7 +28,7 @@ class Calendar {
   static std::string system_zone_name();
 
   // Leaves the days up to the end of `month` as they were in an earlier zone, so that closed months
-  // keep their runs. Call it for the earliest first.
+  // keep their runs. Call for the earliest zone first.
   void keep_earlier_zone(const std::string& zone_name, const std::string& month);
 
   const std::string& zone_name() const { return zone_name_; }
@@ -43,9 +43,10 @@ class Calendar {
 
   // A wall-clock reading is counted in seconds since 1970-01-01 00:00 on that clock.
   std::int64_t wall_clock_at(std::int64_t time) const;
-  // Of two such moments, as when summer time ends, the first that is not before `earliest`.
+  // If the clock shows `reading` twice, as when summer time ends, gives the first such moment that
+  // is not before `earliest`.
   std::int64_t time_at_wall_clock(std::int64_t reading, std::int64_t earliest) const;
-  // How long the hour is that this reading falls in twice. Otherwise 0.
+  // If the clock shows `reading` twice, the seconds between the two moments. Otherwise 0.
   std::int64_t repeat_s(std::int64_t reading) const;
 
  private:

@@ -18,14 +18,14 @@ class ListedHosts;
 // How far a scheduler's own figures can be relied on.
 struct LogRules {
   bool cput_may_be_too_high = false;  // Then a complete measurement replaces it, even if lower.
-  // It counts what its launcher starts on every node. So only a run that shows that it went round
-  // the launcher is estimated.
+  // The scheduler counts what its launcher starts on every node. So a run is estimated only if it
+  // shows signs of having bypassed the launcher.
   bool estimates_need_evidence = false;
   bool energy_is_of_whole_nodes = false;  // Whoever else ran on them.
   bool memory_is_of_one_task = false;     // The largest task's, and not the sum of all.
 };
 
-// A site's own entry among a run's used resources that holds its energy.
+// A site's own entry among a run's used resources that gives its energy.
 struct EnergyResource {
   std::string name;
   std::string unit;

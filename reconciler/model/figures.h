@@ -30,7 +30,7 @@ struct RunEnergy {
   double joules = 0;
   Evidence source = Evidence::kUnknown;  // Never an estimate.
   std::string meter;  // "rapl", "rapl+nvml", "pbs", ...; several, with commas, if nodes differ.
-  std::string scope;  // "node", "cpu_memory", "cpu_memory+gpu", ...; likewise.
+  std::string scope;  // Meter scope: "node", "cpu_memory", "cpu_memory+gpu", ...; likewise.
   // "exclusive" (all that the meters counted), "shared" (an estimated part of it) or "unknown".
   std::string sharing;
 
@@ -49,8 +49,9 @@ struct Estimate {
 
 inline constexpr std::int64_t kLongestSpreadRunS = kDayS * 3 * 366;
 
-// Reports spread a run's use evenly over so many seconds before its end. With 0, all of it counts
-// at the end: a run of over three years has a wrong time, and would fill millions of days.
+// The seconds before a run's end over which reports spread its use evenly. With 0, all use counts
+// at the end. A run of over three years gets 0: it has a wrong time, and would fill millions of
+// days.
 inline std::int64_t spread_s_of(std::int64_t start_time, std::int64_t end_time) {
   const std::int64_t elapsed_s = end_time - start_time;
   return elapsed_s > 0 && elapsed_s <= kLongestSpreadRunS ? elapsed_s : 0;
@@ -72,7 +73,7 @@ struct Figures {
   // What it could have asked for: its fullest node's peak on every node. Only for a completed run
   // that shared its nodes, and whose peak is sure.
   std::optional<std::int64_t> needed_memory_bytes;
-  // These two only if every GPU that it held was watched.
+  // These two only if every GPU that it was given was watched.
   std::optional<std::int64_t> gpu_busy_s;
   std::optional<std::int64_t> peak_gpu_memory_bytes;
   std::optional<std::string> gpu_model;

@@ -13,8 +13,9 @@ namespace jobmeter {
 
 struct ListedHost {
   std::string name;
-  std::int64_t cpus = 0;  // All that it can hand out there.
-  // How many of those make a core: 1 where it hands out whole cores, whatever the hardware has.
+  std::int64_t cpus = 0;  // All that the scheduler can hand out on this host.
+  // How many of `cpus` make a core: 1 where the scheduler hands out whole cores, whatever the
+  // hardware has.
   std::optional<std::int64_t> threads_per_core;
   bool is_oversubscribed = false;  // It may give the same CPU to several jobs at once.
 
@@ -27,7 +28,7 @@ class ListedHosts {
   // A host's versions must come in the order of their times.
   void add(ListedHost host, std::int64_t since);
 
-  // The first that was seen of a host also serves for the time before. Null if it was never listed.
+  // A host's first version also applies to earlier times. Null if it was never listed.
   const ListedHost* at(std::string_view name, std::int64_t time) const;
   bool empty() const { return by_name_.empty(); }
 

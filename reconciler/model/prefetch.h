@@ -1,8 +1,8 @@
 #pragma once
 
 // A run or record that another core made, or that has waited for long, is not in this core's cache.
-// These ask for its memory early, and do not wait for it. A first load with node records takes a
-// tenth less time for that.
+// These functions ask for its memory early, without waiting. A first load with node records takes a
+// tenth less time this way.
 
 #include <algorithm>
 #include <cstddef>

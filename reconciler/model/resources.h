@@ -8,8 +8,8 @@
 
 namespace jobmeter {
 
-// As a run keeps them: a JSON object in the order of the names, so that equal lists are equal text.
-// Of a name that is given twice, the last value stands.
+// Resources as a run keeps them: a JSON object in the order of the names, so that equal lists are
+// equal text. Of a name that is given twice, the last value stands.
 std::string resource_list(std::span<const Resource> resources);
 
 // The value of that name in such a list.

@@ -24,7 +24,7 @@ inline constexpr std::array kEndedByNames = {"node", "R", "E", "D"};
 template <>
 inline constexpr Names kNames<EndedBy> = kEndedByNames;
 
-// How a run ended. Where two exports disagree, the later of these says more.
+// How a run ended. Where two exports disagree, the outcome that is later in this list says more.
 enum class Outcome : std::uint8_t {
   kCompleted,
   kFailed,
@@ -80,8 +80,7 @@ inline constexpr std::array kRunFlagNames = {
     "nodes_released", "logged_higher", "stray_record",     "walltime_above_elapsed", "other_work",
     "unsettled"};
 
-// Those that follow from a run's other fields. The reader sets the rest of a Run's, which are
-// facts.
+// The flags that follow from a run's other fields. Its other flags are facts, set by the reader.
 inline constexpr std::uint32_t kUsageFlags =
     kWalltimeDerived | kNodesReleased | kWalltimeAboveElapsed;
 
@@ -122,7 +121,7 @@ struct Run {
   std::optional<std::int64_t> node_count;
   std::optional<std::int64_t> core_count;
   std::optional<std::int64_t> gpu_count;
-  std::optional<std::int64_t> memory_bytes;  // Held on all nodes; 0 if it asked for none.
+  std::optional<std::int64_t> memory_bytes;  // Given on all nodes; 0 if it asked for none.
   bool exclusive = false;
   std::optional<std::int64_t> whole_node_cores;  // Of an exclusive run's nodes, if the log says.
   std::optional<std::int64_t> rank_count;        // MPI ranks, if it asked for a number of them.
@@ -149,14 +148,14 @@ struct Run {
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> core_s;
   std::optional<std::int64_t> gpu_s;
-  // Only after a node release, when they are not simply the walltime times what it held.
+  // Only after a node release, when they are not simply the walltime times what the run was given.
   std::optional<std::int64_t> node_s;
   std::optional<std::int64_t> memory_kib_s;
   Diagnosis diagnosis = Diagnosis::kOk;
   std::uint32_t flags = 0;
 
-  // Of the content of the one whole record that gave the run. A run without it was pieced together
-  // from events or node records, and is made anew whenever those change.
+  // The digest of the one whole record that gave the run. A run without a digest was pieced
+  // together from events or node records, and is made anew whenever those change.
   std::optional<std::int64_t> digest;
   int reader = kReaderVersion;
   Location location;
@@ -167,7 +166,7 @@ struct Run {
 // "24.tn1/1798220280/1/default": job id, start, run count (0 if not logged) and cluster.
 std::string run_key(const Run& run, std::string_view cluster);
 
-// The same within one cluster, in the order of a job's runs.
+// Identifies a run within one cluster, and sorts a job's runs in order.
 using RunIdentity = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
 inline RunIdentity identity_of(const Run& run) {
   return {run.job_id, run.start_time, run.run_count};
@@ -176,13 +175,13 @@ inline RunIdentity identity_of(const Run& run) {
 // "35[1]" of "35[1].tn1".
 std::string_view job_number(std::string_view job_id);
 
-// The job id of its node records. A job's events and pending marks go by this one's number.
+// The job id in the run's node records. Events and pending marks go by this id's job_number().
 inline const std::string& id_on_nodes(const Run& run) {
   return run.job_id_raw.empty() ? run.job_id : run.job_id_raw;
 }
 
-// Of the logged values, not their text, so that a wrapped copy is the same version. It is stored,
-// so a field that is added must leave the digest of a run without it as it was.
+// A digest of the logged values, not of their text, so that a wrapped copy is the same version. It
+// is stored, so a field that is added must leave the digest of a run without it as it was.
 std::int64_t content_digest(const Run& run);
 
 // The logged cput, unless it is missing or impossible.

@@ -30,8 +30,8 @@ struct SchedulerWords {
   std::string_view logged_energy;    // What its own energy figure is.
   // What to do at submission, such as "ask with `--time=02:00:00`".
   std::string (*how_to_ask)(const Run&, Wish) = nullptr;
-  std::string_view avoid_nodes;  // An option that takes their names, if it has one.
-  // What an exit status means that it sets itself, or empty text.
+  std::string_view avoid_nodes;  // The option that excludes nodes by name, if there is one.
+  // The meaning of an exit status that the scheduler itself sets. Empty for any other.
   std::string_view (*own_status)(std::int64_t) = nullptr;
   std::span<const std::string_view> gpu_shares;  // Resources that are a share of a GPU.
 };

@@ -10,7 +10,7 @@ namespace jobmeter {
 
 inline constexpr std::int64_t kMostThreadsPerCore = 8;
 
-// The cores that so many of the scheduler's CPUs lie on.
+// The cores behind `cpus` of the scheduler's CPUs: 5 CPUs at 2 threads per core are 3 cores.
 inline std::int64_t cores_of_cpus(std::int64_t cpus, std::optional<std::int64_t> threads_per_core) {
   const std::int64_t threads = threads_per_core.value_or(1);
   return (cpus + threads - 1) / threads;

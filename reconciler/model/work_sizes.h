@@ -8,12 +8,12 @@
 namespace jobmeter {
 
 struct WorkSizes {
-  // Its pages fit into SQLite's cache. If SQLite has to write a page early and that page changes
-  // again, the commit reads the whole transaction back to mend its checksums.
+  // A transaction's pages fit into SQLite's cache. If SQLite has to write a page early and that
+  // page changes again, the commit reads the whole transaction back to mend its checksums.
   std::size_t items_per_transaction = 20'000;
 
   std::size_t items_per_batch = items_per_transaction / 40 + 1;
-  // A reconcile that is killed reads about so many items again.
+  // A reconcile that is killed reads about this many items again.
   std::size_t items_between_cursors = items_per_transaction * 5 / 2;
   // For estimating and pruning, which write far less for each row.
   std::size_t rows_per_light_transaction = items_per_transaction * 5;

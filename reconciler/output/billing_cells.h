@@ -13,7 +13,7 @@ namespace jobmeter {
 // Empty text is unknown.
 Cell text_cell(const std::string& text);
 
-// Exact for programs, and with so many decimals for people.
+// Exact for programs, and with `shown_decimals` decimals for people.
 Cell amount_cell(std::optional<Cost> amount, int shown_decimals);
 Cell money_cell(std::optional<std::int64_t> minor, const Currency& currency);
 Cell percent_cell(std::optional<Percent> percent);

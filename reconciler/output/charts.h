@@ -17,7 +17,7 @@ struct Series {
 struct Bar {
   std::string label;
   std::vector<double> values;  // One for each series.
-  std::string figure;          // Beside a lying bar; its sum if this is empty.
+  std::string figure;          // Shown beside a horizontal bar. If empty, the sum is.
 };
 
 // "950", "12.3k", "4.5M"
@@ -28,7 +28,7 @@ Html standing_bars(const std::vector<Series>& series, const std::vector<Bar>& ba
                    std::size_t most_labels);
 Html lying_bars(const std::vector<Series>& series, const std::vector<Bar>& bars);
 
-// One lying bar, of which `full` fills the track. Its figures belong in the text beside it.
+// One horizontal bar, of which `full` fills the track. Its figures belong in the text beside it.
 Html gauge(const std::vector<Series>& series, const std::vector<double>& values, double full);
 
 }  // namespace jobmeter

@@ -15,7 +15,7 @@
 
 namespace jobmeter {
 
-// Markup with so many holes, each written {}. A hole may stand in an element's content, or in an
+// Markup with kHoles holes, each written {}. A hole may stand in an element's content, or in an
 // attribute's value between double quotes. Text that is known only at run time does not compile.
 template <std::size_t kHoles>
 struct Markup {
@@ -32,7 +32,7 @@ struct Markup {
 class Html {
  public:
   Html() = default;
-  // These three are text.
+  // These three take plain text, and escape it.
   Html(std::string_view text);
   Html(const std::string& text) : Html(std::string_view(text)) {}
   Html(const char* text) : Html(std::string_view(text)) {}
@@ -73,7 +73,7 @@ std::string with_thousands(std::string number);
 
 Html html_note(const Html& text);
 Html html_link(std::string_view url, const Html& text);
-// What stands between backticks is to be typed.
+// Text between backticks is shown as code.
 Html html_sentence(const std::string& sentence);
 // A page's title, with a small line above and one below it. Either may be empty.
 Html html_header(const Html& kicker, const Html& title, const Html& note, const Html& aside = {});

@@ -32,7 +32,7 @@ std::vector<Column> invoice_line_columns();
 std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
                                      const InvoiceSetting& setting);
 
-// For both.
+// For programs and for people.
 std::vector<Column> cost_centre_columns();
 std::vector<std::vector<Cell>> cost_centre_rows(const Invoice& invoice, const Currency& currency);
 std::vector<Column> invoiced_run_columns();

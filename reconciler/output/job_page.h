@@ -11,7 +11,7 @@
 
 namespace jobmeter {
 
-// Of the detail that names a run's file and line.
+// The label of the detail that names a run's file and line.
 inline constexpr const char* kSourceLabel = "Read from";
 
 JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,

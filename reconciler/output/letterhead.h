@@ -23,7 +23,7 @@ struct Letterhead {
 
 Html html_letterhead(const Letterhead& head, const Currency& currency);
 
-// A line for each of the two that is known.
+// A line for the issuer and one for the address, each only if it is known.
 std::string parties_text(std::string_view issuer, std::string_view address);
 
 }  // namespace jobmeter

@@ -30,8 +30,8 @@ struct FolderEntry {
 bool belongs_in_note(const FolderEntry& entry);
 void add_to_note(const FolderEntry& entry, const struct stat& status, FolderNote& note);
 
-// Drops the entries that the open folder's note covers, if it still holds, and counts them.
-// Otherwise the note starts anew.
+// Drops the entries that the open folder's note covers, if the note is still valid, and returns
+// their number. Otherwise the note starts anew.
 std::int64_t drop_noted_entries(const std::string& folder, int descriptor, FolderNote& note,
                                 std::vector<FolderEntry>& entries);
 

@@ -19,7 +19,7 @@ class Decompressor {
   explicit Decompressor(const std::string& path, Descriptor opened = Descriptor());
   ~Decompressor();
 
-  // Empty at the end, by when any checksum has been checked. It lasts until the next call.
+  // Empty at the end, by when any checksum has been checked. A block is valid until the next call.
   std::string_view next_block();
 
   bool is_compressed() const;

@@ -20,11 +20,12 @@ struct ExportRequest {
   std::optional<std::int64_t> since;
 };
 
-// What its exports are called among the files: "sacct", or "sacct:CLUSTER".
+// The path under which the exports are stored as a source: "sacct", or "sacct:CLUSTER".
 std::string export_path(const ExportRequest& request);
 
-// Hands each export to `store`, which says whether it could. False, with the cause on stderr, if
-// one could not be had or stored; the next call then goes on from there.
+// Hands each export to `store`, which returns whether it stored the export. Returns false, with the
+// cause on stderr, if an export could not be fetched or stored; the next call then goes on from
+// there.
 bool pull_exports(Database& database, const ExportRequest& request,
                   const std::function<bool(const Source&, Input&)>& store);
 

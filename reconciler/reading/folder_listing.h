@@ -1,6 +1,6 @@
 #pragma once
 
-// What is in a folder. Each node has one of its own, so several are listed at once. With 1,200
+// What is in a folder. Each node has its own folder, so several are listed at once. With 1,200
 // folders and a file server that answers in 1 ms, a reconcile then takes 0.9 s in place of 3.2 s.
 
 #include <sys/stat.h>
@@ -23,7 +23,7 @@ struct ListedEntry {
 };
 
 struct FolderListing {
-  // By name. Without hidden ones, and those that the note covers.
+  // By name. Hidden entries and those that the note covers are left out.
   std::vector<ListedEntry> entries;
   std::optional<FolderNote> note;  // As drop_noted_entries() leaves it.
   std::int64_t noted_count = 0;

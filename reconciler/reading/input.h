@@ -15,7 +15,7 @@
 
 namespace jobmeter {
 
-// A line of up to this length is skipped. A longer one is no log's, and the file is refused.
+// An overlong line is skipped up to this length. No log has a longer one, so the file is refused.
 inline constexpr std::int64_t kLongestSkippedLineBytes = std::int64_t{128} << 20;
 
 // The same for a hole: the NULs that a crash, or a truncation under a writer, leaves in a file.
@@ -26,11 +26,11 @@ class Input {
  public:
   using Tap = std::function<void(std::string_view bytes)>;
 
-  // `tap` sees each decompressed byte once, in order, before any line that holds it. `opened`
-  // spares it opening the path.
+  // `tap` sees each decompressed byte once, in order, before any line that contains it. `opened`,
+  // if given, is read in place of opening the path.
   explicit Input(const std::string& path, Tap tap = {}, Descriptor opened = Descriptor());
 
-  // Its first 64 KiB or so after any hole, which are still to be read. Due before the first line.
+  // Peeks at the first 64 KiB or so after any hole. Call before the first next_line().
   std::string_view head();
 
   // Reads a compressed file to its end and starts over, so that nothing of a damaged one is used.
@@ -38,11 +38,11 @@ class Input {
   void check_if_compressed(const std::function<void()>& glance = [] {});
   bool is_compressed() const { return is_compressed_; }
 
-  // Goes on at `offset`, where line `line_number` begins. For a file of which nothing was read.
+  // Goes on at `offset`, where line `line_number` begins. Call before anything is read.
   void skip_to(std::int64_t offset, std::int64_t line_number);
 
-  // Its text lasts until the next call. A line with a long hole comes in two, with the same number:
-  // up to the hole's first NULs, and from its last one.
+  // The line's text is valid until the next call. A line with a long hole comes in two, with the
+  // same number: up to the hole's first NULs, and from its last one.
   std::optional<Line> next_line();
 
   std::int64_t bytes_read() const { return bytes_read_; }  // After decompression.

@@ -13,12 +13,12 @@ struct IdentifiedLog : LogIdentity {
   const Scheduler* scheduler = nullptr;
 };
 
-// By the head of `input`, which is still whole afterwards. Nothing if no scheduler knows it.
+// Looks at the head of `input`, and consumes none of it. Nothing if no scheduler knows the format.
 std::optional<IdentifiedLog> identify_log(const Schedulers& schedulers, const Source& source,
                                           Input& input);
 
 // The same for a file that may be opened twice, and is searched to its end for the source's
-// logged_cluster. Nothing if it cannot be read either: its reader will say why.
+// logged_cluster. Also nothing if the file cannot be read: its reader will say why.
 std::optional<IdentifiedLog> identify_file(const Schedulers& schedulers, const Source& source);
 
 }  // namespace jobmeter

@@ -1,6 +1,6 @@
 #pragma once
 
-// From the paths that a user gave to the files that they name or hold.
+// From the paths that a user gave to the files that they name or contain.
 
 #include <sys/stat.h>
 
@@ -33,7 +33,7 @@ std::optional<Source> remembered_file(const std::string& path, Source::Kind kind
 
 struct FoundSources {
   std::vector<std::string> failures;
-  std::int64_t noted_count = 0;  // Of the files that the notes spared.
+  std::int64_t noted_count = 0;  // The files that were skipped thanks to the notes.
 };
 
 // Calls `found` once for each file, each folder in order of name. Files

@@ -46,7 +46,7 @@ class ExportClient {
  public:
   virtual ~ExportClient() = default;
 
-  // Throws ShortAnswers. It only warns where it cannot find out.
+  // Throws ShortAnswers. If access cannot be checked, it only warns.
   virtual void check_access() = 0;
 
   // Writes a file that the scheduler's LogFormat reads. It has all the runs that started before

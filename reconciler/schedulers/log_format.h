@@ -50,7 +50,7 @@ struct OpenEnd {
   bool waits = true;  // Else the file is whole, and must be read from `start` again if it grows.
 };
 
-// Turns one file after another into settled runs, events, odd lines and notices.
+// Turns one file after another into runs (after derive_usage()), events, odd lines and notices.
 class LogReader {
  public:
   virtual ~LogReader() = default;
@@ -59,7 +59,7 @@ class LogReader {
   virtual std::optional<OpenEnd> read(const Source& source, bool resumes,
                                       const NextLine& next_line) = 0;
 
-  // Puts into the batch whatever it has held back. Called before any file is noted as read.
+  // Puts into the batch whatever the reader still keeps. Called before any file is noted as read.
   virtual void flush() = 0;
 };
 
@@ -79,8 +79,9 @@ using CorrectedCput = std::function<std::optional<std::int64_t>(const Run&)>;
 
 // What the start of a file shows it to be.
 struct LogIdentity {
-  std::int64_t line = 0;  // Where that shows. The earliest decides, as users' text comes later.
-  // If it names any: the source's logged_cluster where that is among them, else the first.
+  // The line that shows it. The earliest decides, as users' text comes later.
+  std::int64_t line = 0;
+  // If the file names clusters: the source's logged_cluster if it is among them, else the first.
   std::string cluster;
   std::string refusal;  // Why it cannot be used, and what to do.
   bool has_records = true;
@@ -103,10 +104,10 @@ class LogFormat {
   virtual std::optional<LogIdentity> recognise(const Source& source,
                                                const NextLine& next_line) const = 0;
 
-  // `batch` outlives the reader, and may be emptied whenever that asks for a line.
+  // `batch` outlives the reader, and may be emptied whenever the reader asks for a line.
   virtual std::unique_ptr<LogReader> reader(Batch& batch) const = 0;
 
-  // Of two whole runs with the same key. The result may not depend on their order, unless the
+  // Merges two whole runs with the same key. The result may not depend on their order, unless the
   // scheduler's own database gave both.
   virtual MergedRun merge(const Run& stored, const Run& read) const { return merged(stored, read); }
 

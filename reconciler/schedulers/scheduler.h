@@ -35,7 +35,7 @@ inline const Scheduler& scheduler_named(const Schedulers& schedulers, const std:
   return *found;
 }
 
-// With what its scheduler adds to what is stored.
+// The stored cluster, with its scheduler's LogRules filled in.
 inline Cluster with_rules(Cluster cluster, const LogFormat& format) {
   cluster.rules = format.traits().rules;
   return cluster;

@@ -28,7 +28,7 @@ class SubmittingUser {
   const std::string& folder() const { return folder_; }
   std::string next_output_name() { return std::to_string(++jobs_) + ".out"; }
 
-  // Neither has the output's last line break. The second throws if the program fails.
+  // Both drop the output's last line break. run() throws if the program fails.
   ProgramResult try_run(std::vector<std::string> argv, std::string_view input = "") const;
   std::string run(const std::vector<std::string>& argv) const;
 

@@ -35,10 +35,10 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
 void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit);
 
-// Of a cluster's latest 100,000 runs: one for each queue and QOS, with GPUs and without.
+// Visits, among a cluster's latest 100,000 runs, one for each queue and QOS, with GPUs and without.
 void for_each_kind_of_run(const Database& database, const Cluster& cluster,
                           const std::function<void(BillableRun&)>& visit);
-// Of the same runs: the users who named no account, each with their group.
+// Among the same 100,000 runs: the users who named no account, each with their group.
 std::map<std::string, std::string> users_without_account(const Database& database,
                                                          const Cluster& cluster);
 
@@ -50,7 +50,7 @@ class RunFinder {
   explicit RunFinder(const Database& database);
   ~RunFinder();
 
-  // Null if there is none. It lasts until the next call.
+  // Null if there is none. The run is valid until the next call.
   const BillableRun* find(std::string_view run_key);
 
  private:

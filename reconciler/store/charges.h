@@ -35,8 +35,8 @@ class ChargeTable {
   explicit ChargeTable(const Database& database);
   ~ChargeTable();
 
-  // Replaces a run's charge. finish_day() stores and returns the sums of all that were put since
-  // the last.
+  // Replaces a run's charge. finish_day() stores and returns the sums of all charges that were put
+  // since its last call.
   void put(std::int64_t run_id, const Charge& charge, const RunUse& use, bool in_sums = true);
   void add_to_sums(const Charge& charge);
   std::vector<Charge> finish_day(const std::string& month, std::int64_t begin_time);
@@ -45,7 +45,7 @@ class ChargeTable {
   RunUse use_of(std::int64_t run_id) const;
   std::vector<Charge> month_sums(const std::string& month) const;
 
-  // Those of all months that are under one rate.
+  // The sums under one rate, over all months.
   std::vector<Charge> rate_sums(std::int64_t rate_id) const;
 
   // Keeps the charges of a month that is being closed.
@@ -53,7 +53,7 @@ class ChargeTable {
 
   // The runs that ended in `ended`, as the invoices up to that month have them.
   BilledRuns billed_runs(Period ended, const std::string& last_closed) const;
-  // Except those of runs that an upgrade holds back.
+  // Keeps the adjustments of runs whose change by an upgrade is held back.
   void drop_open_adjustments(Period ended, const std::string& last_closed);
   void reverse(const std::string& run_key, const BilledRun& billed, const std::string& open_month);
   void rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month);

@@ -32,7 +32,7 @@ inline constexpr const char* kZoneSetting = "timezone";
 // The versions of the reader and of the derivation that made the contents.
 inline constexpr const char* kReaderSetting = "reader_version";
 inline constexpr const char* kDerivationSetting = "derivation_version";
-// 1 from when a newer version changes either until the runs have been priced again.
+// 1 from the time that an upgrade changes either version until the runs have been priced again.
 inline constexpr const char* kUpgradeSetting = "upgrading";
 
 class Database {
@@ -54,13 +54,13 @@ class Database {
   Database(Database&&) noexcept;
   ~Database();
 
-  // An empty file is none. The package makes one, for the sake of its owner and mode.
+  // An empty file is no database. The package makes an empty file to set the owner and mode.
   static bool exists(const std::filesystem::path& path);
 
   // A second handle on a reader's snapshot.
   Database shared() const;
 
-  // Null unless this is the service's, in the middle of a request.
+  // Null unless this is the service's connection, in the middle of a request.
   const ScopedDatabase* scoped() const { return scoped_; }
   void set_scoped(const ScopedDatabase* scoped) { scoped_ = scoped; }
   // Null unless keep_statements() was called.
@@ -84,7 +84,8 @@ class Database {
   std::vector<Cluster> clusters() const;
   Cluster add_cluster(const std::string& name, const std::string& scheduler);
 
-  // A consistent copy, in one file, which appears whole or not at all. It is closed to others.
+  // A consistent copy, in one file, which appears whole or not at all. Its mode gives "others" no
+  // access.
   void back_up_to(const std::filesystem::path& target) const;
 
  private:

@@ -35,7 +35,7 @@ PayerNames payers_billed_for(const Database& database, const std::string& user);
 std::string listed_runs_sql(const Database& database, Period ended, bool by_key,
                             std::string_view whose = "");
 
-// Stands for "run AS r". It may hold more than the period, so a query needs its own condition.
+// Stands for "run AS r". It may give runs outside the period, so a query needs its own condition.
 std::string runs_to_search(const Database& database, Period ended);
 
 }  // namespace jobmeter

@@ -34,7 +34,7 @@ class DayTable {
   void mark_day(std::int64_t day);
   // With only the fields that a DayOfRuns needs.
   void for_each_run(std::int64_t day, const std::function<void(const StoredRun&)>& visit);
-  // After either, the estimates around the day are pending, and its prices.
+  // Both leave the day's prices and the estimates around the day pending.
   void replace_day(std::int64_t day, DayOfRuns runs);
   void add_to_day(std::int64_t day, DayOfRuns added);
 
@@ -46,7 +46,7 @@ class DayTable {
   std::vector<RunProfile> profiles(std::int64_t day);
 
   std::optional<Estimate> stored_estimate(std::int64_t run_id);
-  bool save_estimate(std::int64_t run_id, const Estimate& estimate);  // False if it had that one.
+  bool save_estimate(std::int64_t run_id, const Estimate& estimate);  // False if it is unchanged.
   void save_estimated_tally(std::int64_t day, const Tally& tally);
   void mark_prices(std::int64_t day);
   void finish_estimates();

@@ -23,7 +23,7 @@ class EventTable {
   EventTable(const Database& database, std::int64_t cluster_id);
 
   void mark(std::string_view job_id);
-  void mark_all();  // And every day.
+  void mark_all();  // Marks every day too.
   std::int64_t pending_count() const;
   // Up to `most` job numbers, which are then no longer pending.
   std::vector<std::string> take_pending(int most);

@@ -12,7 +12,7 @@
 namespace jobmeter {
 
 struct ExportCursor {
-  std::string path;  // What the exports are called among the files.
+  std::string path;  // Under which the exports are stored as a source.
   Period asked;      // By this machine's clock, which may have been wrong.
   // The end of the latest run in those answers. The silence after it proves nothing.
   std::int64_t heard_until = 0;
@@ -27,7 +27,7 @@ std::optional<ExportCursor> export_cursor_of(const Database& database, const std
 void save_export_cursor(Database& database, const ExportCursor& cursor);
 void delete_export_cursor(Database& database, const std::string& path);
 
-// When the run ended that has `later_runs` after it, among those that ended within `period`.
+// Among the runs that ended in `period`, the latest end after skipping the last `later_runs`.
 std::optional<std::int64_t> end_time_before(const Database& database, std::int64_t cluster_id,
                                             Period period, std::int64_t later_runs);
 

@@ -37,13 +37,13 @@ struct ExportedView {
   std::string name;
   std::vector<ExportedColumn> columns;
   std::vector<std::string> key;
-  // The view of whose rows these are parts, and whose key they have. Empty if there is none.
+  // The parent view: each row here is part of one of its rows, and has that row's key. Or empty.
   std::string whole;
 
   bool has_month() const;
 };
 
-// Each whole comes before its parts.
+// Each parent view comes before its parts.
 std::vector<ExportedView> exported_views();
 
 // Text lasts until the next row.

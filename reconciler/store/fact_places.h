@@ -39,7 +39,7 @@ struct ForgottenFacts {
 // unread; its row stays, since closed invoices name it.
 ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id);
 
-// Notes what came from a file, until the DryRun that must be under way ends.
+// Call within a DryRun. Notes what came from a file, until the DryRun ends.
 void remember_facts_of(Database& database, std::int64_t source_id);
 
 struct LostFacts {
@@ -58,7 +58,7 @@ struct KnownFile {
   bool holds_node_records = false;
 };
 
-// One for each cluster that it was read for.
+// An entry for each cluster that the file was read for.
 std::vector<KnownFile> files_at(const Database& database, const std::string& path);
 
 }  // namespace jobmeter

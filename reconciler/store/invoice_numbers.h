@@ -23,13 +23,13 @@ struct GivenNumber {
 
 struct GivenNumbers {
   std::vector<GivenNumber> known;  // In order.
-  std::int64_t last = 0;           // It may be above those, after a restore.
+  std::int64_t last = 0;           // After a restore, it may be above all of `known`.
 };
 
 // From a database of any format.
 GivenNumbers given_numbers(SQLite::Database& sql);
 
-// Those that this database lacks become void in it, and its next number follows them all.
+// Stores as void the `given` numbers that the database lacks. Its next number follows them all.
 void keep_numbers_taken(Database& database, const GivenNumbers& given);
 
 // Gives the next numbers to the invoices of the months that are being closed.
@@ -38,7 +38,7 @@ void number_invoices(Database& database, const std::string& after, const std::st
 std::vector<std::string> void_invoice_numbers(Database& database, const std::string& from_month);
 
 std::optional<std::int64_t> noted_last_number(const std::filesystem::path& database);
-// It never lowers the note.
+// Never lowers the noted number.
 void note_last_number(const std::filesystem::path& database, std::int64_t number);
 
 }  // namespace jobmeter

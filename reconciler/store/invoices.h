@@ -30,7 +30,7 @@ std::vector<std::string> invoiced_months(const Database& database);
 
 bool has_invoice_to(const Database& database, const std::string& payer);
 
-// What the closed invoices hold for one month.
+// What the closed invoices bill for one month.
 struct Billed {
   std::int64_t amount_minor = 0;  // Usage, prepayments and adjustments.
   std::int64_t waived_minor = 0;

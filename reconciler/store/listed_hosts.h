@@ -17,7 +17,7 @@ Cluster with_listed_hosts(const Database& database, Cluster cluster);
 void add_listed_host(Database& database, const Cluster& cluster, const ListedHost& host,
                      std::int64_t since);
 
-// The parts of a run on which its hosts' make bears.
+// The parts of a run that matter when its hosts' listing changes.
 struct PlacedRun {
   std::string_view id_on_nodes;
   std::string_view hosts;

@@ -23,7 +23,7 @@ using RunVisitor = std::function<void(CorrectedRun&)>;
 void find_job(const Database& database, std::string_view id,
               const std::optional<std::string>& cluster, const RunVisitor& visit);
 
-// The same for those that have started and not ended, with their facts and their running totals.
+// The same for runs that have started and not ended, with their facts and their running totals.
 std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
                                            const std::optional<std::string>& cluster);
 
@@ -66,7 +66,8 @@ struct RunFilter {
   std::optional<Period> ended;
   std::vector<std::string> flags;
   std::optional<std::int64_t> last;
-  // If set, the view is `running`, and those are left out whose requested walltime ended earlier.
+  // If set, the view is `running`, without the jobs whose requested walltime ended before this
+  // time.
   std::optional<std::int64_t> running_after;
 };
 

@@ -13,18 +13,18 @@ namespace jobmeter {
 std::vector<NodeSize> read_node_sizes(const Database& database);
 void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>& sizes);
 
-// In place of all that was learned of those nodes.
+// Replaces all that was learned of the nodes in `sizes`.
 void replace_learned_node_sizes(Database& database, const std::vector<NodeSize>& sizes);
 
 // These give a node, its cores and the time at which a record with that size was opened.
 using SizeVisitor =
     std::function<void(const SizeHistory::Node&, std::int64_t cores, std::int64_t time)>;
-// Of the records that came since the last call.
+// Visits the records that came since the last call.
 void take_new_recorded_sizes(Database& database, const SizeVisitor& visit);
-// Of all records, by node and time. Of one second's sizes, the largest.
+// Visits all records, by node and time. Of several sizes in one second, only the largest.
 void for_each_recorded_size(const Database& database, const SizeVisitor& visit);
 
-// After node records were deleted. The next pricing learns from those that are left.
+// Call after deleting node records. The next pricing learns from those that are left.
 void forget_learned_node_sizes(Database& database);
 
 }  // namespace jobmeter

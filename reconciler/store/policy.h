@@ -44,8 +44,7 @@ struct Signed {
 
 std::vector<Signed<Rate>> read_rates(const Database& database);
 std::int64_t add_rate(Database& database, const Rate& rate, const Signature& signature);
-// Unless another takes its place, the one that it had replaced stands again, and its id is
-// returned.
+// Without `replaced_by`, the rate that this one had replaced is restored, and its id is returned.
 std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
                                         const Signature& signature,
                                         std::optional<std::int64_t> replaced_by = std::nullopt);

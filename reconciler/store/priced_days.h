@@ -17,7 +17,7 @@ void clear_pending_price_days(Database& database);
 void mark_price_days_since(Database& database, std::int64_t time);
 // The days with a run whose charge or waste depends on its nodes' sizes.
 void mark_days_with_whole_nodes(Database& database, std::int64_t since = kAllTime.begin);
-// Only those on which such a size was unknown.
+// Only the days on which such a node's size was unknown.
 void mark_days_with_unknown_sizes(Database& database);
 void mark_price_days_of_job(Database& database, std::string_view job_number);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The threads to a core of each run, and of each running job.
+// The threads per core of each run, and of each running job.
 
 #include <cstdint>
 #include <functional>
@@ -19,7 +19,7 @@ std::optional<std::int64_t> threads_setting(const Database& database, const Clus
 void save_threads_setting(Database& database, const Cluster& cluster,
                           std::optional<std::int64_t> threads_per_core);
 
-// Whether a node record may tell of threads, or a run has them from one that is gone.
+// Whether a node record may tell of threads, or a run has its threads from a record that is gone.
 bool may_have_recorded_threads(const Database& database, const Cluster& cluster);
 
 using ThreadsRule = std::function<std::optional<std::int64_t>(
@@ -30,13 +30,13 @@ void store_threads_of_days(Database& database, const Cluster& cluster,
                            std::span<const std::int64_t> days, const ThreadsRule& rule);
 void store_threads_of_running(Database& database, const Cluster& cluster, const ThreadsRule& rule);
 
-// For a job that has no nodes yet: those of the last run in its queue, else the cluster's setting,
-// else those of the cluster's last run.
+// For a job that has no nodes yet: the threads per core of the last run in its queue, else the
+// cluster's setting, else those of the cluster's last run.
 std::optional<std::int64_t> likely_threads_per_core(const Database& database,
                                                     std::string_view cluster,
                                                     std::string_view queue);
 
-// The number of runs, by their threads to a core. Those that are unknown are under 0.
+// The number of runs, by their threads per core. The key 0 stands for unknown.
 std::map<std::int64_t, std::int64_t> count_runs_by_threads(const Database& database,
                                                            const Cluster& cluster);
 

@@ -1,7 +1,13 @@
 #pragma once
 
-// The database as one caller of the service may see it. Its tables are hidden behind views of the
-// same names that hold only that caller's rows, so no query in this folder can get at more.
+// The database for one caller of the service. Only some tables are filtered by caller, each by a
+// view of the same name. scoped_database.cpp has both lists.
+// - Filtered (kScopedTables): runs, running jobs, invoices with their lines, numbers and runs, and
+//   `day_use`. A table that is in neither list has rows only for administrators.
+// - Not filtered (kOpenTables): figures, charges, node records and so on, and the site's settings,
+//   rates, rules, grants, prices and decisions.
+// So a query must reach a run's rows by way of `run`, and code must call sees_all_of() or
+// sees_balance_of() before it shows a payer's rules, grants or balance.
 
 #include <chrono>
 #include <cstdint>
@@ -63,7 +69,7 @@ class ScopedDatabase {
   const CallerScope& scope() const { return scope_; }
   const ReadLimits& limits() const { return limits_; }
 
-  // From then on, queries fail.
+  // Once this is true, queries fail.
   bool is_out_of_time() const { return std::chrono::steady_clock::now() > deadline_; }
 
   // For a submit check, which must know a balance that it does not show.
@@ -76,11 +82,11 @@ class ScopedDatabase {
   std::chrono::steady_clock::time_point deadline_;
 };
 
-// These let everything pass unless `database` is a ScopedDatabase's.
+// These three are always true unless `database` belongs to a ScopedDatabase.
 bool sees_everything(const Database& database);
 bool sees_all_of(const Database& database, std::string_view payer);
 bool sees_balance_of(const Database& database, std::string_view payer);
-// Throws TooMuchError past so many `times` the limit.
+// Throws TooMuchError if `rows` is more than `times` * ReadLimits::most_rows.
 void check_row_count(const Database& database, std::size_t rows, int times = 1);
 
 }  // namespace jobmeter

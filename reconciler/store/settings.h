@@ -16,7 +16,7 @@ void note_setting_change(Database& database, std::optional<std::int64_t> cluster
                          const std::string& name, const std::optional<std::string>& old_value,
                          const std::string& value, const Signature& signature);
 
-// Of the last change to that setting, or to any if `name` is none.
+// The signature of the last change to that setting, or to any if `name` is none.
 std::optional<Signature> last_setting_change(const Database& database,
                                              std::optional<std::int64_t> cluster_id,
                                              const std::optional<std::string>& name = std::nullopt);

@@ -22,7 +22,7 @@ std::vector<std::int64_t> clusters_logged_as(const Database& database, const std
 
 // The rejected lines of logs that may tell of a period.
 struct Rejects {
-  std::vector<std::string> lost_job_ids;  // A line was to tell of their end, and no other did.
+  std::vector<std::string> lost_job_ids;  // Their end is on a rejected line, and on no other.
   std::int64_t other_line_count = 0;
 };
 Rejects rejects_about(const Database& database, Period ended);
@@ -57,7 +57,7 @@ class SourceTable {
   std::vector<Source> outdated() const;
 
   std::vector<Source> of_node_records() const;
-  // Those that have a version of a fact in common with this one.
+  // The files that have a version of a fact in common with this file.
   std::vector<Source> overlapping(std::int64_t source_id) const;
   void note_overlap(std::int64_t source_id, std::int64_t other_id);
 
@@ -69,8 +69,8 @@ class SourceTable {
   void forget_torn_line(std::int64_t source_id);
   void forget_odd_lines(std::int64_t source_id);
   void forget_rejects(std::int64_t source_id, std::int64_t before_line);
-  // Those of jobs whose end another file or a later answer has given since, and those that a later
-  // answer has repeated.
+  // Drops the rejects of jobs whose end another file or a later export has since given, and the
+  // rejects that a later export has repeated.
   void forget_mended_rejects();
 
  private:

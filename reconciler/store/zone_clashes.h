@@ -14,12 +14,12 @@ namespace jobmeter {
 struct ZoneClash {
   std::string path;
   std::string other_path;
-  std::int64_t run_count = 0;  // That have their times from this file.
+  std::int64_t run_count = 0;  // The runs that have their times from this file.
 };
 
 void note_zone_clash(Database& database, std::int64_t source_id, std::int64_t other_id);
 
-// Those that runs of the period rest on.
+// The clashes of files that gave runs of the period in local time.
 std::vector<ZoneClash> zone_clashes(const Database& database, Period ended);
 
 }  // namespace jobmeter

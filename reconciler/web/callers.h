@@ -1,6 +1,6 @@
 #pragma once
 
-// The three ways in which a caller is known. Each holds on one listener, and nowhere else.
+// The three ways in which a caller is known. Each is valid on one listener only.
 
 #include <functional>
 #include <string>
@@ -16,7 +16,7 @@ struct Identity {
   Headers headers;       // For the response.
 };
 
-// Throws HttpError. It may take away the part of `query` that was meant for it.
+// Throws HttpError. May remove its own parameters from `query`.
 using Identify = std::function<Identity(const HttpRequest&, QueryParameters& query)>;
 
 // `other_addresses` are those at which callers reach the service through NAT or a tunnel.

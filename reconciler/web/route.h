@@ -47,7 +47,7 @@ struct Request {
   ScopedDatabase& store;
   const CommandRunner& runner;
 
-  // It holds only what the caller may see, whichever function reads it.
+  // Only some of its tables are filtered by caller: see store/scoped_database.h.
   const Database& database() const { return store.database(); }
   const CallerScope& scope() const { return store.scope(); }
 
@@ -61,7 +61,7 @@ struct Route {
   std::string pattern;  // "/jobs/ID": a last part in capitals stands for the rest.
   std::function<Response(const Request&)> answer;
   bool is_lengthy = false;  // It may take seconds, and so gets threads apart from the quick ones.
-  std::optional<Response> fixed;  // In place of `answer`: it holds no data, and is for anyone.
+  std::optional<Response> fixed;  // In place of `answer`: it has no data, and is for anyone.
 
   // The names for a Request, if this is the route of `path`.
   std::optional<std::vector<std::string>> match(const std::vector<std::string>& path) const;

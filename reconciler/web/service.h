@@ -20,7 +20,7 @@ struct ServiceSettings {
   CommandRunner runner;
 };
 
-// All that there are, with /healthz.
+// Every route, /healthz included.
 std::vector<Route> all_routes();
 
 class Service {

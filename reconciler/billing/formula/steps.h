@@ -18,7 +18,7 @@ struct FormulaStep {
     kNumber,
     kText,
     kTest
-  };  // A resource's is open at first.
+  };  // A resource's type is kOpen at first.
   enum class Action : std::uint8_t {
     kConstant,
     kVariable,

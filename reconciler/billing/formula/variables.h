@@ -20,7 +20,7 @@ struct FormulaInput {
   std::optional<std::string_view> node_class;
 };
 
-// It has one of the two functions, which returns nothing where the value is unknown.
+// Either `number` or `text` is set. The function returns nothing where the value is unknown.
 struct Variable {
   using Number = std::optional<Fraction>;
   using Text = std::optional<std::string_view>;

@@ -5,7 +5,7 @@
 
 namespace jobmeter {
 
-// Sets the run's hosts and what it held of them. Throws BadField.
+// Sets the run's hosts and what it was given on them. Throws BadField.
 void read_job_size(const JobFields& fields, Run& run);
 
 }  // namespace jobmeter

@@ -36,7 +36,7 @@ inline bool is_deletion(const Record& record) { return record.type == "D" || rec
 // run as it stood then. False for an array's parent or a job that never started. Throws BadField.
 bool read_run(const Record& record, const JobFields& fields, Run& run);
 
-// The same, with nothing for those and for a record that would be rejected.
+// As read_run(), but gives nothing where that returns false or the record would be rejected.
 std::optional<Run> run_if_readable(const Record& record, const JobFields& fields);
 
 // Whether a record that may have been cut off has its exit status, cput and walltime.

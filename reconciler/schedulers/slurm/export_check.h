@@ -25,7 +25,7 @@ std::optional<Layout> named_layout(const Source& source);
 std::string refusal_of(const ExportForm& form);
 std::string refusal_of(const JsonSummary& json);
 
-// The zone of its local times.
+// The zone of the export's local times.
 Calendar calendar_of(const ExportForm& form, const Source& source);
 
 std::optional<LogIdentity> recognise_export(const Source& source, const NextLine& next_line);

@@ -15,7 +15,7 @@ class SlurmExportReader : public LogReader {
 
   std::optional<OpenEnd> read(const Source& source, bool resumes,
                               const NextLine& next_line) override;
-  void flush() override {}  // Nothing is held back beyond the end of a file.
+  void flush() override {}  // Nothing is kept beyond the end of a file.
 
  private:
   class FileReader;

@@ -37,7 +37,7 @@ struct JobRow {
 
   bool is_running() const { return stage == Stage::kRunning || stage == Stage::kCutWhileRunning; }
 
-  Run run;  // Without its digest, and not settled. A running one ends when it starts.
+  Run run;  // Before its digest and derive_usage(). A running job's end is its start.
   Stage stage = Stage::kEnded;
   std::optional<std::int64_t> cpu_ms;  // As logged. Only its steps can tell whether it is true.
 };
@@ -66,7 +66,7 @@ inline std::int64_t nearest_second(std::int64_t milliseconds) {
 // Sets ended_by and `finished`.
 void follow_outcome(Run& run);
 
-// The names of those that an export must have to be billed, and this one lacks.
+// The names of the columns that an export must have to be billed, and this one lacks.
 std::vector<std::string_view> missing_columns(const Layout& layout);
 
 }  // namespace jobmeter

@@ -5,7 +5,7 @@
 
 namespace jobmeter {
 
-// What the run held: hosts, cores, memory, GPUs and its other TRES. Throws BadRow.
+// Sets what the run was given: hosts, cores, memory, GPUs and its other TRES. Throws BadRow.
 void read_slurm_job_size(const SlurmRow& row, Run& run);
 
 }  // namespace jobmeter

@@ -10,7 +10,7 @@
 
 namespace jobmeter {
 
-// Its `spent` are the arrivals of running rows that have nothing more to say.
+// Here `spent` lists the Piece::arrival of each running row that is no longer needed.
 struct JoinedRuns : LoggedRuns {
   std::vector<Run> absorbed_rows;  // Whole ones that are no run by themselves, as they were read.
 };
@@ -18,7 +18,8 @@ struct JoinedRuns : LoggedRuns {
 // Without the figures that grow while it runs.
 Run as_still_running(Run run);
 
-// Of one job. Its runs never overlap: what cannot be settled is flagged, and not given twice.
+// Joins one job's pieces. Its runs never overlap: a doubtful run is flagged `unsettled`, and is not
+// given twice.
 JoinedRuns join_pieces(std::vector<Piece> pieces, const Calendar& calendar);
 
 }  // namespace jobmeter

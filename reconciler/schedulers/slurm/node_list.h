@@ -10,8 +10,8 @@
 
 namespace jobmeter {
 
-// They give a line for each node and partition: its name, CPUs, sockets, cores to a socket and
-// threads to a core, and the partition's OverSubscribe.
+// These arguments give a line for each node and partition: its name, CPUs, sockets, cores to a
+// socket and threads to a core, and the partition's OverSubscribe.
 inline constexpr std::array kSinfoArguments = {
     "--all", "--local", "--Node", "--noheader", "--noconvert", "--format=%N|%c|%X|%Y|%Z|%h"};
 

@@ -14,8 +14,8 @@ class SlurmPrograms {
   // Without a folder they are looked for on the PATH, and then where Slurm is usually installed.
   explicit SlurmPrograms(std::string folder);
 
-  // Hands on what it prints as that comes, and returns what it wrote to stderr. Times are in UTC or
-  // in epoch seconds. Throws if it fails.
+  // Streams the program's stdout to `on_output`, and returns its stderr. Times are in UTC or in
+  // epoch seconds. Throws if it fails.
   std::string run(std::vector<std::string> argv,
                   const std::function<void(std::string_view)>& on_output) const;
 

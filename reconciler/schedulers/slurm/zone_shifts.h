@@ -1,6 +1,6 @@
 #pragma once
 
-// sacct prints local times without their zone. An export that was read in the wrong one gives each
+// sacct prints local times without their zone. An export that was read in the wrong zone gives each
 // run again, some hours off.
 
 #include <vector>
@@ -10,8 +10,8 @@
 
 namespace jobmeter {
 
-// Moves each piece of one job that is such a copy onto its original. Where it may as well be a run
-// of its own, it stays, and is flagged as unsettled. Returns the sources of the copies, each with
+// Moves each piece of one job that is such a copy onto its original. A piece that could also be a
+// run of its own stays, and is flagged `unsettled`. Returns the sources of the copies, each with
 // its original's.
 SourcePairs undo_zone_shifts(std::vector<Piece>& pieces);
 

@@ -14,7 +14,7 @@ namespace jobmeter {
 // The file must exist.
 std::shared_ptr<SQLite::Database> open_connection(const std::filesystem::path& path, bool writes);
 
-// For a writer. A backup that is put to use is not in this mode yet.
+// For a writer. A backup that is put to use is not in WAL mode yet.
 void use_wal(SQLite::Database& sql);
 
 // Moves the -wal file's pages into the database. Readers that are under way keep their part of it,
@@ -25,7 +25,7 @@ void empty_wal(SQLite::Database& sql);
 void copy_pages(SQLite::Database& from, SQLite::Database& to);
 
 // A consistent copy, in one file, which appears whole or not at all. It has the database's owner
-// and group where the caller can give it those, and is closed to others.
+// and group if the caller may set them. Its mode gives "others" no access.
 void write_backup(SQLite::Database& sql, const std::filesystem::path& target);
 
 }  // namespace jobmeter

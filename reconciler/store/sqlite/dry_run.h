@@ -4,7 +4,8 @@
 
 namespace jobmeter {
 
-// Takes back, when it ends, all that was written while it lasted. It may be inside a transaction.
+// On destruction, rolls back all that was written since construction. It may be used inside a
+// transaction.
 class DryRun {
  public:
   explicit DryRun(Database& database);

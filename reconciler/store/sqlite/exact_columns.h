@@ -18,7 +18,7 @@ inline Query& bind_exact(Query& query, std::optional<__int128> value) {
   return narrow == *value ? query.also(narrow) : query.also(fmt::to_string(*value));
 }
 
-// None is negative.
+// The value must not be negative.
 inline std::optional<__int128> read_exact(Query& query) {
   if (!query.at_text()) {
     std::optional<std::int64_t> narrow;

@@ -18,18 +18,20 @@ std::filesystem::path real_path(const std::filesystem::path& path);
 Descriptor make_private_file(const std::filesystem::path& path);
 
 // Gives the file the owner and group of `model`, and those of its permissions that are in `kept`.
-// False if the caller may not give it away. A group other than the model's then gets nothing.
+// False if the caller may not change the file's owner. A group other than the model's then gets
+// nothing.
 bool copy_access(const Descriptor& file, const std::filesystem::path& model, mode_t kept);
 
-// Makes the empty file of a new database, or closes to others the one that is there. Unless the
-// site chose a group, the service's may read it, if the caller can arrange that.
+// Makes the empty file of a new database, or takes the access of "others" off an existing file.
+// Unless the site chose a group, the service's group may read the file, if the caller can arrange
+// that.
 void make_database_file(const std::filesystem::path& path);
 
 // Makes the -wal and -shm files that are missing. SQLite would give them the caller's own group,
 // unless that is root.
 void make_side_files(const std::filesystem::path& database);
 
-// SQLite would apply them to whichever database comes to lie at that path.
+// SQLite would apply leftover side files to the next database at that path.
 void remove_side_files(const std::filesystem::path& database);
 
 // The file, and those of SQLite's beside it.

@@ -35,11 +35,11 @@ Survey survey_database(const std::filesystem::path& path);
 
 // These are for the holder of the WriterLock.
 
-// Under the new name, a sound database is a backup, and a damaged one its files as they are.
+// Saves the database as `kept`: a sound one as a backup, a damaged one as its files are.
 void keep_database(const std::filesystem::path& path, const Survey& present,
                    const std::filesystem::path& kept);
 
-// Wherever it is killed, `path` is the one database or the other. Some file must be there, if only
+// Even after a kill, `path` is the old database or the new one. A file must be at `path`, if only
 // an empty one. `fresh` must be on the same file system and not open, and is used up.
 void replace_database(const std::filesystem::path& path, const Survey& present,
                       const std::filesystem::path& fresh);

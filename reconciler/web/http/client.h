@@ -8,8 +8,8 @@
 
 namespace jobmeter {
 
-// Sends one request, and throws unless the whole answer has come within `patience`. Once it is
-// connected, `authorize` turns the address that it reached into the header Authorization.
+// Sends one request, and throws unless the whole answer has come within `patience`. After
+// connecting, it calls `authorize` with the address reached, to get the Authorization header.
 Response http_exchange(const HostAndPort& server, const HttpRequest& request,
                        const std::function<std::string(const std::string& address)>& authorize,
                        std::chrono::milliseconds patience);

@@ -14,8 +14,8 @@ class UnsentBytes {
  public:
   explicit UnsentBytes(std::size_t most_bytes) : most_bytes_(most_bytes) {}
 
-  // Waits for room, so that large answers take turns while their clients are reading. If there is
-  // none in time, they are added all the same.
+  // Waits for room, so that large answers take turns while their clients are reading. After
+  // `longest_wait`, the bytes are added even without room.
   void add(std::size_t bytes, std::chrono::seconds longest_wait) {
     std::unique_lock lock(mutex_);
     shrunk_.wait_for(lock, longest_wait, [&] { return bytes_ + bytes <= most_bytes_; });

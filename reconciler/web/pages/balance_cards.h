@@ -10,7 +10,7 @@
 
 namespace jobmeter {
 
-// A card for each, with its payer's name unless the page is that payer's.
+// A card for each balance, with its payer's name unless the page is that payer's.
 Html balance_cards(const Request& request, const std::vector<Balance>& balances, bool with_payers);
 
 // "12,345" or "12.50". Money keeps its cents.

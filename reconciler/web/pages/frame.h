@@ -37,8 +37,8 @@ QueryParameters given_parameters(const Request& request, const std::vector<std::
 std::optional<std::string> month_parameter(const Request& request, const std::string& name);
 // From `from`, `to` and `month`, as for the commands.
 std::optional<Period> period_parameters(const Request& request);
-// Without them, the 31 days up to the latest run that the caller sees, or fewer where a large
-// site's would take an administrator too long.
+// Without those parameters, the 31 days up to the latest run that the caller sees. For an
+// administrator, only as many days as have about 200,000 runs, so that the page stays quick.
 Period period_or_recent_days(const Request& request);
 
 // In place of a list: that it is empty, and what to do about that.

@@ -1,6 +1,6 @@
 #pragma once
 
-// One function for each page. web/pages.cpp gives them their paths.
+// One function for each page. web/pages/pages.cpp gives them their paths.
 
 #include "reconciler/web/route.h"
 

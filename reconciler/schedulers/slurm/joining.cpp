@@ -204,20 +204,20 @@ class PieceJoiner {
     }
     add_true_start(group);
     const Piece& best = *std::ranges::min_element(group, is_better_piece);
-    const bool is_settled =
+    const bool is_decided =
         trust_in(best) == Trust::kSlurmdbd || std::ranges::all_of(group, [&](const Piece& piece) {
           return accounts_for(best.run, piece);
         });
-    const std::optional<Run> joined = is_settled ? std::nullopt : joined_slices(group);
+    const std::optional<Run> joined = is_decided ? std::nullopt : joined_slices(group);
     Run run = joined.value_or(best.run);
     const bool stays_whole = !joined && best.shift_s == 0;
     if (!stays_whole) run.digest.reset();
     for (const Piece& piece : group) {
       if (&piece != &best || !stays_whole) absorb(piece);
-      if (&piece != &best && is_settled && may_be_one_row(run, piece.run)) take_in(run, piece.run);
+      if (&piece != &best && is_decided && may_be_one_row(run, piece.run)) take_in(run, piece.run);
       run.flags |= trust_in(best) == Trust::kSlurmdbd ? 0 : piece.run.flags & kConflict;
     }
-    if (!is_settled && !joined) run.flags |= kUnsettled;
+    if (!is_decided && !joined) run.flags |= kUnsettled;
     ended_.emplace(run.start_time, std::move(run));
   }
 

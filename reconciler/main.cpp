@@ -19,8 +19,10 @@ std::vector<jobmeter::Command> all_commands() {
   add("Look at jobs and use",
       {{job_command(), jobs_command()}, report_commands(), carbon_commands()});
   add("Set what jobs cost", {rate_commands(), price_commands(), node_size_commands()});
-  add("Say who pays, and how much they may use",
-      {payer_commands(), allocation_commands(), balance_commands()});
+  add("Say who pays", {payer_commands()});
+  add("Say how much they may use",
+      {allocation_commands(), grant_entry_commands(), limit_commands()});
+  add("See what is left", {balance_commands(), quote_commands()});
   add("Bill a month", {invoice_commands(), decision_commands(), closing_commands()});
   add("Check the nodes and the estimates",
       {selftest_commands(), coverage_commands(), hardware_commands(), {backtest_command()}});

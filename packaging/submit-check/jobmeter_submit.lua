@@ -40,15 +40,22 @@ end
 -- A job that may go to several partitions is refused only if it would be in each.
 local function refusal_of(user, account, partitions, qos, gpus)
   local text = fresh_refusals()
-  local who = account and "account\t" .. account:lower() or "user\t" .. user
+  local names = {"user\t" .. user}
+  if account then
+    names = {"account\t" .. account:lower(), "member\t" .. user .. " " .. account:lower()}
+  end
   local device = gpus and "/gpu" or "/cpu"
   local sentence
   for partition in partitions:gmatch("[^,]+") do
-    -- Some forms of Slurm's accounting have no QOS.
-    sentence = sentence_against(text, who, partition .. "/" .. qos:lower() .. device)
-      or sentence_against(text, who, partition .. "/" .. device)
+    sentence = nil
+    for _, who in ipairs(names) do
+      -- Some forms of Slurm's accounting have no QOS.
+      sentence = sentence or sentence_against(text, who, partition .. "/" .. qos:lower() .. device)
+        or sentence_against(text, who, partition .. "/" .. device)
+    end
     if not sentence then return nil end
   end
+  if sentence then pcall(slurm.log_info, "jobmeter: refused a job of %s: %s", user, sentence) end
   return sentence
 end
 

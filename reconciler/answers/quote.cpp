@@ -3,18 +3,36 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <initializer_list>
 
 #include "reconciler/answers/balances.h"
 #include "reconciler/billing/working.h"
+#include "reconciler/store/invoices.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/run_threads.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
 
+// The schedulers give every job these resources, so a formula may count with them.
+RequestedResources with_implied_resources(const JobRequest& request) {
+  RequestedResources resources = request.resources;
+  const auto imply = [&](std::initializer_list<const char*> names, std::int64_t count) {
+    for (const char* name : names) {
+      if (count > 0) resources.try_emplace(name, std::to_string(count));
+    }
+  };
+  imply({"cpu", "ncpus"}, request.cores);
+  imply({"node", "nodect"}, request.nodes);
+  imply({"gres/gpu", "ngpus"}, request.gpus);
+  imply({"mem"}, request.memory_bytes);
+  return resources;
+}
+
 // Its nodes are not chosen yet, so whole ones count as the cluster's smallest.
 BillableRun run_as_requested(const JobRequest& request, std::string_view cluster,
-                             const Policy& policy) {
+                             const RequestedResources& resources, const Policy& policy) {
   BillableRun run{.cluster = cluster,
                   .user = request.user,
                   .group = request.group,
@@ -30,36 +48,95 @@ BillableRun run_as_requested(const JobRequest& request, std::string_view cluster
                   .gpu_count = request.gpus,
                   .memory_bytes = request.memory_bytes,
                   .node_class = request.node_class,
-                  .requested = [&request] { return &request.resources; }};
+                  .requested = [&resources] { return &resources; },
+                  .unknown_resource = "billing"};
   if (const auto size = policy.node_sizes.least_cores(cluster))
     run.whole_node_cores = std::max(*size * request.nodes, request.cores);
-  assume_full_use(run);
+  assume_full_use(run, request.walltime_s);
   return run;
 }
 
+// Unit by unit, for all of an array's tasks.
 std::vector<QuotedUnit> units_of(const BillableRun& run, const Charge& charge, const Rate& rate,
-                                 std::int64_t tasks, const Policy& policy) {
+                                 std::int64_t tasks, const std::string& today,
+                                 const Policy& policy) {
+  BillableRun least_run = run;
+  least_run.unknown_resource = {};
+  assume_no_energy(least_run);
+  const Charge least = charge_for(least_run, policy);
   std::vector<QuotedUnit> units;
   for (const RateCharge& part : rate.charges) {
     const std::string& name = part.unit(policy.currency);
     auto unit = std::ranges::find(units, name, &QuotedUnit::unit);
-    if (unit == units.end()) unit = units.insert(unit, {name});
-    unit->workings.push_back(working_of(part, charge, &run, policy));
-    if (const auto amount = amount_of(part, charge, policy)) {
-      unit->quantity = unit->quantity.value_or(Cost()) + Cost{amount->parts * tasks};
+    if (unit == units.end()) {
+      unit = units.insert(
+          unit,
+          {.unit = name, .least = {today, charge.terms.payer, name, charge.terms.payer_class}});
     }
+    unit->workings.push_back(working_of(part, charge, &run, policy));
+    const auto amount = amount_of(part, charge, policy);
+    if (amount) unit->quantity = unit->quantity.value_or(Cost()) + Cost{amount->parts * tasks};
+    unit->is_known = unit->is_known && amount;
+    unit->least.amount.parts += amount_of(part, least, policy).value_or(Cost()).parts * tasks;
   }
   return units;
 }
 
+void add_costs(Quote& quote, const Books& books, const Policy& policy) {
+  std::vector<DayUse> use;
+  use.reserve(quote.units.size());
+  for (const QuotedUnit& unit : quote.units) use.push_back(unit.least);
+  books.price(use);
+  for (std::size_t i = 0; i < use.size(); ++i) {
+    QuotedUnit& unit = quote.units[i];
+    unit.least = use[i];
+    if (!is_invoiced(unit.unit, use[i].payer_class, month_of(use[i].date), policy)) continue;
+    const bool is_money = unit.unit == policy.currency.code;
+    if (unit.quantity && (is_money || !quote.is_balance_secret)) unit.cost = use[i].money;
+    const bool has_grant_left = std::ranges::any_of(quote.balances, [&](const Balance& one) {
+      return one.limit == nullptr && one.unit == unit.unit && one.remaining() > one.reserved;
+    });
+    if (!unit.is_known && (is_money || !has_grant_left)) quote.is_money_known = false;
+  }
+}
+
+bool is_known_account(const std::string& account, const Database& database, const Policy& policy) {
+  const auto stands = [&](const Limit& limit) { return !limit.removed && limit.payer == account; };
+  return !policy.grants_of(account).empty() || std::ranges::any_of(policy.limits, stands) ||
+         policy.payers.knows(account) ||
+         has_invoice_to(database, account, closed_through(database));
+}
+
+// Any name is a payer, so a mistyped or invented account would have no limit.
+bool dodges_limit(const JobRequest& request, const std::string& payer, const Database& database,
+                  const Policy& policy) {
+  if (payer != request.account || (policy.grants.empty() && policy.limits.empty()) ||
+      is_known_account(payer, database, policy))
+    return false;
+  const BillableRun unnamed{
+      .user = request.user, .group = request.group, .start_time = request.time};
+  if (policy.payers.payer_of(unnamed).payer == payer) return false;
+  const Caller user{request.user, request.all_groups()};
+  const std::string today = database.calendar().day(request.time);
+  return std::ranges::any_of(payers_of_user(database, policy, user, request.time),
+                             [&](const std::string& own) {
+                               return !limited_units(own, request.user, today, policy).empty();
+                             });
+}
+
+struct Need {
+  Cost least;
+  bool is_known = true;
+};
+
 // In money, that includes what its other units cost.
-Cost need_in(const std::string& unit, const Quote& quote, const Currency& currency) {
-  Cost need;
+Need need_in(const std::string& unit, const Quote& quote, const Currency& currency) {
+  Need need{.is_known = unit != currency.code || quote.is_money_known};
   for (const QuotedUnit& one : quote.units) {
     if (unit == currency.code) {
-      need += one.cost.value_or(Cost());
+      need.least += one.least.money;
     } else if (unit == one.unit) {
-      need += one.quantity.value_or(Cost());
+      need = {one.least.amount, one.is_known};
     }
   }
   return need;
@@ -69,49 +146,75 @@ std::string plain_amount(Cost amount) {
   return format_fraction({amount.parts, Cost::kPartsPerUnit});
 }
 
+std::string shortage_sentence(const Balance& balance, const Need& need, Cost available) {
+  const std::string amount =
+      need.least == Cost()
+          ? ""
+          : fmt::format("{}{} ", need.is_known ? "" : "at least ", plain_amount(need.least));
+  const std::string needs = fmt::format("This job needs {}{}, but", amount, balance.unit);
+  if (!balance.in_force)
+    return fmt::format("{} the allocation of {} ended on {}.", needs, balance.payer, balance.until);
+  const std::string left = fmt::format("{} {}", plain_amount(available), balance.unit);
+  return fmt::format(
+      "{} {}{}.", needs,
+      balance.limit != nullptr ? fmt::format("{} leaves {}", name_of_limit(*balance.limit), left)
+                               : fmt::format("{} has {} available", balance.payer, left),
+      balance.reserved == Cost()
+          ? ""
+          : fmt::format(" beside the {} reserved by running jobs", plain_amount(balance.reserved)));
+}
+
 }  // namespace
 
 const Balance* Quote::balance_in(std::string_view unit) const {
-  const auto found = std::ranges::find(balances, unit, &Balance::unit);
-  return found == balances.end() ? nullptr : &*found;
+  const Balance* least = nullptr;
+  for (const Balance& one : balances) {
+    if (is_balance_secret || one.unit != unit || !one.has_begun) continue;
+    if (least == nullptr || !least->available() ||
+        (one.available() && one.available() < least->available()))
+      least = &one;
+  }
+  return least;
 }
 
-std::string payer_of_request(const Policy& policy, const JobRequest& request) {
-  return std::string(
-      policy.payers.payer_of(run_as_requested(request, request.cluster, policy)).payer);
-}
-
-Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request) {
+Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request,
+                bool for_check) {
   const std::vector<Cluster> clusters = database.clusters();
   const std::string& cluster =
       request.cluster.empty() && clusters.size() == 1 ? clusters.front().name : request.cluster;
-  BillableRun run = run_as_requested(request, cluster, policy);
+  const RequestedResources resources = with_implied_resources(request);
+  BillableRun run = run_as_requested(request, cluster, resources, policy);
   run.threads_per_core = request.threads_per_core
                              ? request.threads_per_core
                              : likely_threads_per_core(database, cluster, request.queue);
   const Charge charge = charge_for(run, policy);
   const Terms& terms = charge.terms;
-  auto accounts = payer_accounts(database, policy, terms.payer, request.time);
-  PayerAccount& account = accounts.at(terms.payer);
-  const bool sees_balance = sees_balance_of(database, terms.payer);
-  Quote quote{.payer = terms.payer, .not_member = terms.has(kNotMember)};
+  Quote quote{.payer = terms.payer,
+              .not_member = terms.has(kNotMember),
+              .dodges_limit = dodges_limit(request, terms.payer, database, policy),
+              .is_balance_secret = !sees_balance_of(database, terms.payer)};
   if (cluster.empty() && std::ranges::any_of(policy.rates, [](const Rate& rate) {
         return !rate.removed && !rate.cluster.empty();
       })) {
     quote.caveats.emplace_back("without --cluster, only the rates for all clusters count");
   }
-  if (sees_balance) quote.balances = account.balances();
-  const Rate* rate = policy.rate(terms.rate_id);
-  if (rate == nullptr) return quote;
-  quote.rate_id = rate->id;
-  quote.units = units_of(run, charge, *rate, request.tasks, policy);
-  const std::string month = database.calendar().month(request.time);
-  for (QuotedUnit& unit : quote.units) {
-    if (!sees_balance && unit.unit != policy.currency.code) continue;
-    if (unit.quantity && is_invoiced(unit.unit, terms.payer_class, month, policy)) {
-      unit.cost = account.reserve(unit.unit, terms.payer_class, *unit.quantity);
+  const Books books(database, policy, {terms.payer}, request.time);
+  if (for_check || !quote.is_balance_secret)
+    quote.balances = books.balances_for(terms.payer, request.user);
+  const Rate* rate = terms.is_on_invoice() ? policy.rate(terms.rate_id) : nullptr;
+  if (rate == nullptr) {
+    if (!for_check) {
+      quote.caveats.push_back(terms.is_on_invoice()
+                                  ? "no rate is in force for this job, so it would be unpriced"
+                                  : "this job would end before billing starts, on " +
+                                        policy.site.billing.from);
     }
+    return quote;
   }
+  quote.rate_id = rate->id;
+  quote.units =
+      units_of(run, charge, *rate, request.tasks, database.calendar().day(request.time), policy);
+  add_costs(quote, books, policy);
   return quote;
 }
 
@@ -119,24 +222,27 @@ std::optional<std::string> refusal_of(const Quote& quote, const JobRequest& requ
                                       const Currency& currency, bool require_allocation) {
   if (quote.not_member)
     return fmt::format("User {} may not charge the account '{}'.", request.user, request.account);
-  if (require_allocation && quote.balances.empty())
+  const auto is_allocation = [](const Balance& one) {
+    return one.limit == nullptr && one.has_begun;
+  };
+  if (require_allocation && std::ranges::none_of(quote.balances, is_allocation))
     return fmt::format("{} has no allocation, and a job needs one.", quote.payer);
+  if (quote.dodges_limit) {
+    return fmt::format(
+        "The account '{}' is unknown. Check its spelling, or ask an administrator to add it.",
+        request.account);
+  }
   for (const Balance& balance : quote.balances) {
-    const Cost need = need_in(balance.unit, quote, currency);
+    const Need need = need_in(balance.unit, quote, currency);
     const auto available = balance.available();
-    if (!balance.limits || !available || need == Cost() || need <= *available) continue;
+    if (!balance.limits || !available) continue;
+    const bool fits =
+        need.least == Cost() ? need.is_known || *available > Cost() : need.least <= *available;
+    if (fits) continue;
     if (quote.is_balance_secret)
       return fmt::format("This job needs more {} than {} has available.", balance.unit,
                          quote.payer);
-    const std::string needs =
-        fmt::format("This job needs {} {}, but", plain_amount(need), balance.unit);
-    if (!balance.in_force)
-      return fmt::format("{} the allocation of {} ended on {}.", needs, quote.payer, balance.until);
-    return fmt::format(
-        "{} {} has {} {} available{}.", needs, quote.payer, plain_amount(*available), balance.unit,
-        balance.reserved == Cost() ? ""
-                                   : fmt::format(" beside the {} reserved by running jobs",
-                                                 plain_amount(balance.reserved)));
+    return shortage_sentence(balance, need, *available);
   }
   return std::nullopt;
 }

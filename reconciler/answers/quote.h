@@ -3,6 +3,7 @@
 // What a job would be charged, and whether it may be submitted.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "reconciler/answers/caveats.h"
 #include "reconciler/billing/balance.h"
 #include "reconciler/billing/billable_run.h"
+#include "reconciler/billing/ledger.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -18,6 +20,7 @@ namespace jobmeter {
 struct JobRequest {
   std::string user;
   std::string group;
+  std::function<std::vector<std::string>()> all_groups;  // `group` first. It is seldom asked.
   std::string account;
   std::string queue;
   std::string qos;
@@ -42,25 +45,30 @@ struct QuotedUnit {
   std::optional<Cost>
       cost;  // Money for what grants of the unit leave uncovered, if it has a price.
   std::vector<std::string> workings;
+  bool is_known = true;  // Else the quantity is missing, or lacks a part.
+  DayUse least;          // With nothing for what is unknown.
 };
 
 struct Quote {
   std::string payer;
   bool not_member = false;
+  // It names an account that nothing knows of, while one of the user's own payers is limited.
+  bool dodges_limit = false;
   std::optional<std::int64_t> rate_id;
   std::vector<QuotedUnit> units;
-  std::vector<Balance> balances;  // The payer's, without this job.
+  std::vector<Balance> balances;  // Of its payer's grants and its limits, without this job.
+  bool is_money_known = true;     // Else the units' least money lacks a part.
   Caveats caveats;
   bool is_balance_secret = false;  // A refusal then gives no figure of the balance.
 
+  // Of those in that unit, the one with the least available. Null if it is secret.
   const Balance* balance_in(std::string_view unit) const;
 };
 
-std::string payer_of_request(const Policy& policy, const JobRequest& request);
-
-// If the caller may not see the payer's balance, the quote has no balances and no cost that depends
-// on one.
-Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request);
+// If the caller may not see the payer's balance, the quote has no cost that depends on it, and has
+// balances only if it is `for_check`.
+Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request,
+                bool for_check);
 
 // One sentence for the user, if the job is to be refused.
 std::optional<std::string> refusal_of(const Quote& quote, const JobRequest& request,

@@ -13,8 +13,10 @@
 namespace jobmeter {
 
 struct Refusal {
-  RuleKind whose = RuleKind::kAccount;  // Or kUser, for that user's jobs that name no account.
-  std::string name;
+  // The jobs that name this account, if it is not empty, and else those that name none; of this
+  // user, if it is not empty.
+  std::string account;
+  std::string user;
   std::string sentence;
   // The kinds that are charged in the spent unit: "main/normal/cpu", "main/high/gpu".
   std::set<std::string> kinds_of_job;

@@ -3,77 +3,73 @@
 #include <algorithm>
 #include <map>
 
+#include "reconciler/billing/ledger.h"
+
 namespace jobmeter {
 namespace {
 
-std::string day_of_running_out(const Balance& balance, const Calendar& calendar, std::int64_t now) {
-  constexpr std::int64_t kFurthestDays = 36'600;
-  const Cost recent = balance.recently_used;
-  if (!balance.in_force) return "";
-  if (balance.remaining() <= Cost()) return calendar.day(now);
-  if (recent <= Cost()) return "";
-  const __int128 days = balance.remaining().parts * kPaceDays / recent.parts;
-  if (days > kFurthestDays) return "";
-  const std::string day = days_later(calendar, now, static_cast<std::int64_t>(days));
-  return balance.until.empty() || day <= balance.until ? day : "";
+// Of the grants that have expired, only the last counts, and only while none is in force.
+void add_terms(Balance& balance, const Grant& grant, const std::string& date) {
+  if (grant.validity.from > date) return;
+  const std::string last_day = grant.last_day(date);
+  const bool in_force = is_by(date, last_day);
+  if (in_force && balance.in_force) {
+    balance.limits = balance.limits || grant.hard;
+    if (!balance.until.empty() && !is_by(last_day, balance.until)) balance.until = last_day;
+    if (last_day.empty()) balance.until.clear();
+    if (!grant.overdraft) balance.overdraft.reset();
+  } else if (in_force || (!balance.in_force && last_day >= balance.until)) {
+    balance.limits = grant.hard || (!in_force && last_day == balance.until && balance.limits);
+    balance.until = last_day;
+    balance.in_force = in_force;
+    if (in_force && !grant.overdraft) balance.overdraft.reset();
+  }
+  balance.has_begun = true;
 }
 
 }  // namespace
 
-PayerAccount::PayerAccount(const Policy& policy, const Calendar& calendar, const std::string& payer,
-                           std::int64_t now, const std::vector<DayUse>& history)
-    : policy_(policy),
-      today_(calendar.day(now)),
-      ledger_(policy, calendar, payer,
-              history.empty() ? today_ : std::max(today_, history.back().date)) {
-  const std::string pace_after = days_later(calendar, now, -kPaceDays);
-  std::map<std::string, Cost> recent;
-  for (const DayUse& use : history) {
-    const Cost money = ledger_.draw(use);
-    if (use.date <= pace_after || use.date > today_) continue;
-    recent[policy.currency.code] += money;
-    if (use.unit != policy.currency.code) recent[use.unit] += use.amount;
+std::vector<Balance> empty_balances(const std::string& payer, const std::string& date,
+                                    const Policy& policy) {
+  std::map<std::string, Balance> by_unit;
+  for (const Grant* grant : policy.grants_open_to(payer, date))
+    add_terms(by_unit.try_emplace(grant->unit, Balance{payer, grant->unit}).first->second, *grant,
+              date);
+  const std::string_view payer_class = policy.payers.class_on(payer, date);
+  std::vector<Balance> balances;
+  for (auto& [unit, balance] : by_unit) {
+    balance.limits = balance.has_begun &&
+                     (balance.limits || !is_invoiced(unit, payer_class, month_of(date), policy));
+    balances.push_back(std::move(balance));
   }
-  for (const Allocation& allocation : ledger_.allocations()) add_to_balances(allocation);
-  std::ranges::sort(balances_, {}, &Balance::unit);
-
-  const std::string_view payer_class = policy.payers.detail(RuleKind::kClass, payer, now);
-  for (Balance& balance : balances_) {
-    balance.limits =
-        balance.limits || !is_invoiced(balance.unit, payer_class, calendar.month(now), policy);
-    balance.recently_used = recent[balance.unit];
-    balance.runs_out = day_of_running_out(balance, calendar, now);
-    balance.managers = policy.payers.managers_of(payer, now);
-  }
+  return balances;
 }
 
-// They come in the order in which they expire. Of those that have, only the last counts.
-void PayerAccount::add_to_balances(const Allocation& allocation) {
-  const Grant& grant = *allocation.grant;
-  if (allocation.from > today_) return;
-  auto balance = std::ranges::find(balances_, grant.unit, &Balance::unit);
-  if (balance == balances_.end()) balance = balances_.insert(balance, {grant.payer, grant.unit});
-  balance->limits = grant.hard || (balance->in_force && balance->limits);
-  balance->until = allocation.until;
-  if (!allocation.covers(today_)) return;
-  balance->in_force = true;
-  balance->granted += grant.amount;
-  balance->used += allocation.used;
-  balance->overdraft = balance->overdraft && grant.overdraft
-                           ? std::max(balance->overdraft, grant.overdraft)
-                           : std::nullopt;
+std::set<std::string> limited_units(const std::string& payer, const std::string& user,
+                                    const std::string& date, const Policy& policy) {
+  std::set<std::string> units;
+  for (const Balance& balance : empty_balances(payer, date, policy)) {
+    if (balance.can_refuse()) units.insert(balance.unit);
+  }
+  for (const Limit* limit : policy.limits_on(payer, date)) {
+    if (limit->user.empty() || limit->user == user) units.insert(limit->unit);
+  }
+  return units;
 }
 
-Cost PayerAccount::reserve(const std::string& unit, const std::string& payer_class, Cost amount) {
-  const Cost money = ledger_.draw({today_, unit, payer_class, amount});
-  for (Balance& balance : balances_) {
-    if (balance.unit == policy_.currency.code) {
-      balance.reserved += money;
-    } else if (balance.unit == unit) {
-      balance.reserved += amount;
-    }
-  }
-  return money;
+std::vector<GrantLeft> lapsing_soon(const Balance& balance, const std::string& today) {
+  constexpr std::int64_t kSoonDays = 30;
+  const std::string soon = date_of_day(day_number(today) + kSoonDays);
+  std::vector<GrantLeft> lapsing = balance.grants;
+  std::erase_if(lapsing, [&](const GrantLeft& one) {
+    return one.lapses.value_or(Cost()) < kNextToNothing || one.until > soon ||
+           is_by(day_after(one.until), one.grant->validity.until);
+  });
+  return lapsing;
+}
+
+std::string name_of_limit(const Limit& limit) {
+  return "the limit on " + (limit.user.empty() ? "" : limit.user + " in ") + limit.payer;
 }
 
 }  // namespace jobmeter

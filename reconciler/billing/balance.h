@@ -1,62 +1,89 @@
 #pragma once
 
-// What a payer has left of its grants on one day.
+// What a payer has left on one day, of its grants or under a limit.
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "reconciler/billing/ledger.h"
+#include "reconciler/billing/forecast.h"
+#include "reconciler/billing/policy.h"
 
 namespace jobmeter {
 
-// A payer's pace of use is averaged over this many days, up to today.
+// A pace of use is averaged over this many days at most, up to today.
 inline constexpr std::int64_t kPaceDays = 30;
+// Recurring grants and charts are followed this far ahead.
+inline constexpr std::int64_t kForecastDays = 366;
 
-// In one unit, over the grants that are in force.
+// One grant, or one period of it, in a balance.
+struct GrantLeft {
+  const Grant* grant = nullptr;
+  std::string from;
+  std::string until;      // Empty if it never expires.
+  bool in_force = false;  // Else it is yet to begin.
+  Cost granted;
+  Cost used;
+  std::optional<Cost> lapses;  // What is forecast to be unused at its end.
+};
+
+// An amount that comes, or goes, on a day.
+struct DatedAmount {
+  std::string date;
+  Cost amount;
+};
+
+// In one unit, over the grants that are in force; or else under one limit.
 struct Balance {
   std::string payer;
   std::string unit;
+  const Limit* limit = nullptr;
   Cost granted;
   Cost used;
   Cost reserved;                           // By running jobs.
   std::optional<Cost> overdraft = Cost();  // Empty if it is unlimited.
-  bool in_force = false;                   // False if all its grants have expired.
+  bool has_begun = false;                  // False if all its grants are yet to begin.
+  bool in_force = false;                   // False then too, and if all have expired.
   bool limits = false;                     // A job that needs more than is available is refused.
+  bool hides_use = false;                  // The reader may see only what is available.
   std::string until;                       // The last grant's last day; empty if it has none.
-  std::string runs_out;                    // At the last 30 days' pace; empty if it lasts.
   std::vector<std::string> managers;
-  Cost recently_used;  // In the days that set the pace.
+  std::vector<GrantLeft> grants;    // Those in force as they are drawn on, and each one's next.
+  std::optional<DatedAmount> next;  // The next grant or period to begin.
+
+  // These are at the pace of the last `pace_days` days.
+  std::int64_t pace_days = kPaceDays;
+  std::string runs_out;               // Empty if it lasts.
+  std::optional<DatedAmount> lapses;  // The next units to expire unused.
+  Forecast forecast;                  // As of today.
 
   Cost remaining() const { return granted - used; }
   std::optional<Cost> available() const {
     return overdraft ? std::optional(remaining() + *overdraft - reserved) : std::nullopt;
   }
-  bool is_spent() const { return limits && overdraft && available() <= Cost(); }
+  bool can_refuse() const { return limits && overdraft; }
+  bool is_spent() const { return can_refuse() && available() <= Cost(); }
   bool is_below(Percent share) const {
     return in_force && remaining() - reserved < share.of(granted);
   }
 };
 
-class PayerAccount {
- public:
-  // `history` is in the order of its days.
-  PayerAccount(const Policy& policy, const Calendar& calendar, const std::string& payer,
-               std::int64_t now, const std::vector<DayUse>& history);
+// A balance for each unit in which the payer has, had or will have a grant. They have only what
+// follows from the policy: the dates, whether the overdraft is unlimited, and whether they limit
+// jobs.
+std::vector<Balance> empty_balances(const std::string& payer, const std::string& date,
+                                    const Policy& policy);
 
-  // For a job that has not ended. Returns what `amount` costs in money, before any prepayment.
-  Cost reserve(const std::string& unit, const std::string& payer_class, Cost amount);
+// The units in which a grant or a limit could refuse the user's jobs for that payer on that day.
+std::set<std::string> limited_units(const std::string& payer, const std::string& user,
+                                    const std::string& date, const Policy& policy);
 
-  // One for each unit in which the payer has, or had, a grant.
-  const std::vector<Balance>& balances() const { return balances_; }
+// The grants that will expire with units unused within 30 days. A period of a recurring grant
+// counts only if it is the last.
+std::vector<GrantLeft> lapsing_soon(const Balance& balance, const std::string& today);
 
- private:
-  void add_to_balances(const Allocation& allocation);
-
-  const Policy& policy_;
-  std::string today_;
-  Ledger ledger_;
-  std::vector<Balance> balances_;
-};
+// "the limit on lark in physics"
+std::string name_of_limit(const Limit& limit);
 
 }  // namespace jobmeter

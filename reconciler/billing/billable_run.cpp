@@ -19,16 +19,19 @@ std::optional<std::string_view> BillableRun::requested_resource(std::string_view
   const RequestedResources* resources = requested ? requested() : nullptr;
   if (resources == nullptr) return std::nullopt;
   const auto found = resources->find(name);
-  return found == resources->end() ? std::string_view() : found->second;
+  if (found != resources->end()) return found->second;
+  return name == unknown_resource ? std::nullopt : std::optional(std::string_view());
 }
 
-void assume_full_use(BillableRun& run) {
+void assume_no_energy(BillableRun& run) { run.energy_j = 0; }
+
+void assume_full_use(BillableRun& run, std::int64_t walltime_s) {
   const auto over_time = [&](std::optional<std::int64_t> count) -> std::optional<std::int64_t> {
     std::int64_t total = 0;
     if (!count || __builtin_mul_overflow(*count, run.walltime_s, &total)) return std::nullopt;
     return total;
   };
-  run.walltime_s = run.requested_walltime_s.value_or(0);
+  run.walltime_s = walltime_s;
   run.end_time = run.start_time + run.walltime_s;
   run.finished = true;
   run.node_s = run.memory_kib_s = std::nullopt;

@@ -72,6 +72,8 @@ struct BillableRun {
   std::optional<std::string_view> node_class;  // Of a job that has no nodes yet.
   // Gives null if the resources are unknown. Few rates use them, so they are fetched on demand.
   std::function<const RequestedResources*()> requested;
+  std::string_view
+      unknown_resource;  // One that the scheduler will fill in, if `requested` lacks it.
 
   bool is_in_doubt() const { return suspect || unsettled; }  // Such a run is held until accepted.
   // The CPU time that counts as full use of `occupied_s` core seconds.
@@ -83,9 +85,11 @@ struct BillableRun {
   std::optional<std::string_view> requested_resource(std::string_view name) const;
 };
 
-// Fills in the use of a job that has not ended: it succeeds, and keeps its cores busy for all of
-// its requested walltime.
-void assume_full_use(BillableRun& run);
+// Fills in the use of a job that has not ended: it succeeds, and keeps its cores busy for
+// `walltime_s`.
+void assume_full_use(BillableRun& run, std::int64_t walltime_s);
+// For the least that such a job can be charged, as its energy is not known.
+void assume_no_energy(BillableRun& run);
 
 // "24.tn1" of "24.tn1/1798220280/1/default".
 inline std::string_view job_id_in(std::string_view run_key) {

@@ -3,45 +3,32 @@
 #include <algorithm>
 
 namespace jobmeter {
-namespace {
 
-constexpr std::int64_t kMostDaysEachWay = 366;
-
-Cost left_on(const std::string& date, const Ledger& ledger, const std::string& unit) {
-  Cost left;
-  for (const Allocation& one : ledger.allocations()) {
-    if (one.grant->unit == unit && one.covers(date)) left += one.remaining();
-  }
-  return left;
+std::string first_day_of_burn_down(const std::string& today) {
+  return date_of_day(day_number(today) - kForecastDays);
 }
 
-}  // namespace
-
-std::vector<DayLeft> burn_down(const Policy& policy, const Calendar& calendar,
-                               const Balance& balance, const std::vector<DayUse>& history,
-                               std::int64_t now) {
+std::vector<DayLeft> burn_down(const Balance& balance, Ledger ledger, const std::string& today) {
   if (!balance.in_force) return {};
-  const std::string today = calendar.day(now);
-  Ledger ledger(policy, calendar, balance.payer, today);
   std::string first_day = today;
-  for (const Allocation& one : ledger.allocations()) {
-    if (one.grant->unit == balance.unit && one.covers(today))
-      first_day = std::min(first_day, one.from);
+  std::string last_day = today;
+  for (const GrantLeft& one : balance.grants) {
+    if (one.in_force) first_day = std::min(first_day, one.from);
+    last_day =
+        std::max(last_day, one.until.empty() ? std::max(one.from, balance.runs_out) : one.until);
   }
   std::vector<DayLeft> days;
-  auto use = history.begin();
-  for (std::int64_t ahead = -kMostDaysEachWay; ahead <= 0; ++ahead) {
-    const std::string date = days_later(calendar, now, ahead);
-    for (; use != history.end() && use->date <= date; ++use) ledger.draw(*use);
-    if (date >= first_day) days.push_back({date, left_on(date, ledger, balance.unit)});
+  for (std::string date = std::max(first_day, first_day_of_burn_down(today)); date <= today;
+       date = day_after(date)) {
+    ledger.run_through(date);
+    days.push_back({date, ledger.left(balance.payer, balance.unit, date)});
   }
-  if (balance.remaining() <= Cost()) return days;
-  const std::string& last_day = balance.until.empty() ? balance.runs_out : balance.until;
-  for (std::int64_t ahead = 1; ahead <= kMostDaysEachWay; ++ahead) {
-    const std::string date = days_later(calendar, now, ahead);
-    if (date > last_day) break;
-    const Cost expected{balance.recently_used.parts * ahead / kPaceDays};
-    days.push_back({date, std::max(balance.remaining() - expected, Cost()), true});
+  if (balance.remaining() <= Cost() && !balance.next) return days;
+  Forecast forecast = balance.forecast;
+  const std::int64_t last = std::min(day_number(last_day), day_number(today) + kForecastDays);
+  for (std::int64_t day = day_number(today) + 1; day <= last; ++day) {
+    forecast.run_through(day);
+    days.push_back({date_of_day(day), std::max(forecast.left(), Cost()), true});
   }
   return days;
 }

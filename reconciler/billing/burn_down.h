@@ -2,11 +2,11 @@
 
 // How a balance came to be what it is, and where it is heading.
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "reconciler/billing/balance.h"
+#include "reconciler/billing/ledger.h"
 
 namespace jobmeter {
 
@@ -16,11 +16,12 @@ struct DayLeft {
   bool is_forecast = false;
 };
 
-// What was left on each day since the earliest grant in force began. Then a forecast at the
-// balance's pace, until the grants expire or, if they never expire, run out. History and forecast
-// each cover 366 days at most. A spent balance has no forecast. Empty if no grant is in force.
-std::vector<DayLeft> burn_down(const Policy& policy, const Calendar& calendar,
-                               const Balance& balance, const std::vector<DayUse>& history,
-                               std::int64_t now);
+// The first day that burn_down() can show.
+std::string first_day_of_burn_down(const std::string& today);
+
+// What was left on each day since the earliest grant in force began. Then the balance's forecast,
+// until its grants expire or, if they never expire, run out. History and forecast each cover 366
+// days at most. Empty if no grant is in force. `ledger` has not run yet.
+std::vector<DayLeft> burn_down(const Balance& balance, Ledger ledger, const std::string& today);
 
 }  // namespace jobmeter

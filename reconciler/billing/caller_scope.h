@@ -3,7 +3,6 @@
 // Who asks the service, and what they may see.
 
 #include <cstdint>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,8 +16,6 @@ struct Caller {
   std::vector<std::string> groups;  // The primary one first. None without a local account.
   bool is_administrator = false;
 };
-
-using PayerNames = std::set<std::string, std::less<>>;
 
 struct CallerScope {
   std::string user;  // The caller sees this user's runs.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reconciler/billing/usage_lines.h"
 #include "reconciler/model/run.h"
 
 namespace jobmeter {
@@ -14,6 +15,12 @@ bool had_payer_decided(std::string_view run_key, const Policy& policy) {
     return entry.second.run_key == run_key &&
            !policy.decisions.at(entry.second.decision_id).payer.empty();
   });
+}
+
+Cost covered_in(const Settlement& settlement) {
+  Cost covered;
+  for (const auto& [source, amount] : settlement.covered) covered += amount;
+  return covered;
 }
 
 }  // namespace
@@ -41,21 +48,25 @@ const char* cause_of_change(std::string_view run_key, const std::optional<Charge
   return by_nodes && counts == after->quantities.counts ? "node_list" : "late_record";
 }
 
-void add_causes_of_settlement(ClosedAccount& account, const std::vector<InvoiceLine>& closed,
-                              const Policy& policy) {
+void blame_settlement(ClosedAccount& account, const Settlement& before, const Settlement& after,
+                      const std::string& cause, const Policy& policy) {
+  const std::int64_t change = settled_minor(after, policy) - settled_minor(before, policy);
+  if (change == 0) return;
+  const auto own = account.parts.find(cause);
+  const bool is_direct = cause == "grant" || cause == "price" || own != account.parts.end();
+  const char* const knock_on = covered_in(before) != covered_in(after) ? "grant" : "price";
+  account.parts[is_direct ? cause : knock_on].settled_minor += change;
+}
+
+void blame_baseline(ClosedAccount& account, const std::vector<InvoiceLine>& lines,
+                    const Settlement& baseline, const Policy& policy) {
   Cost covered;
-  std::set<std::int64_t> prices;
-  for (const InvoiceLine& line : closed) {
+  for (const InvoiceLine& line : lines) {
     if (line.kind == LineKind::kCovered || line.kind == LineKind::kPrepaid)
       covered += line.quantity.value_or(Cost());
-    if (line.price_id) prices.insert(*line.price_id);
   }
-  for (const auto& [source, amount] : account.settlement.covered) covered -= amount;
-  const bool price_removed =
-      std::ranges::any_of(prices, [&](std::int64_t id) { return policy.price(id)->removed; });
-  // Changed runs move what is covered and priced too, and are cause enough.
-  if (account.changed_runs == 0 && covered != Cost()) account.causes.insert("grant");
-  if (price_removed || account.causes.empty()) account.causes.insert("price");
+  account.parts[covered != covered_in(baseline) ? "grant" : "price"].settled_minor +=
+      settled_minor(baseline, policy) - account.settled_minor;
 }
 
 }  // namespace jobmeter

@@ -17,9 +17,16 @@
 namespace jobmeter {
 
 // These numbers are stored. The view `charges` gives them names.
-enum class ChargeStatus : std::uint8_t { kBilled, kUnpriced, kHeld, kUnfinished, kWaived };
-inline constexpr std::array kChargeStatusNames = {"billed", "unpriced", "held", "unfinished",
-                                                  "waived"};
+enum class ChargeStatus : std::uint8_t {
+  kBilled,
+  kUnpriced,
+  kHeld,
+  kUnfinished,
+  kWaived,
+  kBeforeBilling
+};
+inline constexpr std::array kChargeStatusNames = {"billed",     "unpriced", "held",
+                                                  "unfinished", "waived",   "before_billing"};
 template <>
 inline constexpr Names kNames<ChargeStatus> = kChargeStatusNames;
 
@@ -53,6 +60,7 @@ struct Terms {
   std::string faults;       // Why formulas failed: "SU: gpus is unknown".
 
   bool has(ChargeFlag flag) const { return (flags & flag) != 0; }
+  bool is_on_invoice() const { return status != ChargeStatus::kBeforeBilling; }
   bool awaits_acceptance() const {
     return has(kCpuAwaitsAcceptance) || has(kEnergyAwaitsAcceptance);
   }

@@ -9,10 +9,8 @@
 namespace jobmeter {
 namespace {
 
-std::string shifted_month(std::string_view month, int by) {
-  const std::int64_t index = parse_integer(month.substr(0, 4)).value_or(0) * 12 +
-                             parse_integer(month.substr(5)).value_or(0) - 1 + by;
-  return fmt::format("{:04}-{:02}", index / 12, index % 12 + 1);
+int number_in(std::string_view date, std::size_t begin, std::size_t digits) {
+  return static_cast<int>(parse_integer(date.substr(begin, digits)).value_or(0));
 }
 
 }  // namespace
@@ -50,8 +48,37 @@ std::string days_later(const Calendar& calendar, std::int64_t time, std::int64_t
   return calendar.day(calendar.day_around(time).begin + days * kDayS + kDayS / 2);
 }
 
-std::string month_after(std::string_view month) { return shifted_month(month, 1); }
+std::string months_later(std::string_view month, int months) {
+  const int index = number_in(month, 0, 4) * 12 + number_in(month, 5, 2) - 1 + months;
+  return fmt::format("{:04}-{:02}", index / 12, index % 12 + 1);
+}
 
-std::string month_before(std::string_view month) { return shifted_month(month, -1); }
+std::string month_after(std::string_view month) { return months_later(month, 1); }
+
+std::string month_before(std::string_view month) { return months_later(month, -1); }
+
+std::int64_t day_number(std::string_view date) {
+  return cctz::civil_day(number_in(date, 0, 4), number_in(date, 5, 2), number_in(date, 8, 2)) -
+         cctz::civil_day();
+}
+
+std::string date_of_day(std::int64_t number) {
+  const cctz::civil_day day = cctz::civil_day() + number;
+  return fmt::format("{:04}-{:02}-{:02}", day.year(), day.month(), day.day());
+}
+
+std::string day_after(std::string_view date) { return date_of_day(day_number(date) + 1); }
+
+std::string day_before(std::string_view date) { return date_of_day(day_number(date) - 1); }
+
+std::string last_day_of_month(std::string_view month) {
+  const cctz::civil_month next =
+      cctz::civil_month(number_in(month, 0, 4), number_in(month, 5, 2)) + 1;
+  return date_of_day(cctz::civil_day(next) - 1 - cctz::civil_day());
+}
+
+std::string first_month_of_period(std::string_view month, int months, int year_starts) {
+  return months_later(month, -((number_in(month, 5, 2) - year_starts + 12) % months));
+}
 
 }  // namespace jobmeter

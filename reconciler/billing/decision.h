@@ -20,10 +20,14 @@ enum class DecisionKind : std::uint8_t {
   kClose,
   kAcceptUpgrade,
   kReassign,
-  kFee
+  kFee,
+  kAdjust,  // These three are entries on a grant.
+  kTransfer,
+  kExtend
 };
 inline constexpr std::array kDecisionKindNames = {
-    "accept", "waive", "waive_adjustment", "credit", "close", "accept_upgrade", "reassign", "fee"};
+    "accept",   "waive", "waive_adjustment", "credit",   "close", "accept_upgrade",
+    "reassign", "fee",   "adjust",           "transfer", "extend"};
 template <>
 inline constexpr Names kNames<DecisionKind> = kDecisionKindNames;
 
@@ -46,6 +50,8 @@ struct Decision {
   std::optional<Percent> percent;  // Of a waiver of only a part.
   std::string item;                // What a fee is for.
   std::string refund_month;  // Whose invoice takes back a fee that was revoked after its closing.
+
+  bool is_entry() const { return kind >= DecisionKind::kAdjust; }
 };
 
 // A run that was accepted, waived or reassigned.

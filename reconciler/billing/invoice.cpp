@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "reconciler/billing/invoice_notes.h"
@@ -28,30 +29,61 @@ const Decision* adjustment_waiver(const ClosedAccount& account, const Policy& po
   return latest;
 }
 
-std::string changed_jobs_text(const ClosedAccount& account) {
-  if (account.changed_runs == 0)
-    return account.causes.contains("grant") ? "what grants cover has changed"
-                                            : "prices have changed";
-  const auto unnamed = account.changed_runs - std::ssize(account.first_changed_jobs);
-  return fmt::format("{}{}", fmt::join(account.first_changed_jobs, ", "),
+std::string what_changed(const std::string& cause, const AdjustmentPart& part) {
+  if (part.runs == 0)
+    return cause == "grant" ? "what grants cover has changed" : "prices have changed";
+  const auto unnamed = part.runs - std::ssize(part.first_jobs);
+  return fmt::format("{}{}", fmt::join(part.first_jobs, ", "),
                      unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
+}
+
+// It gives the units too, since a change that grants cover costs nothing now, but later.
+InvoiceLine line_for_cause(const std::string& month, const std::string& cause,
+                           const AdjustmentPart& part, const Currency& currency) {
+  std::map<std::string, Cost> units;
+  for (const DayUse& use : part.use) units[use.unit] += use.amount;
+  const Cost money = units[currency.code];
+  std::erase_if(units, [&](const auto& one) {
+    return one.first == currency.code || std::max(one.second, -one.second) < kNextToNothing;
+  });
+  InvoiceLine line{
+      .kind = LineKind::kAdjustment,
+      .for_month = month,
+      .description = fmt::format("Adjustment for {}: {}", month, what_changed(cause, part)),
+      .runs = part.runs,
+      .amount_minor = checked_sum(rounded(money, currency.decimals), part.settled_minor),
+      .cause = cause,
+      .settled_minor = part.settled_minor};
+  for (const auto& [unit, quantity] : units) {
+    if (line.quantity) {
+      line.description += fmt::format("; also {} {}", format_amount(quantity, 3), unit);
+    } else {
+      line.unit = unit;
+      line.quantity = quantity;
+    }
+  }
+  return line;
+}
+
+// A line for each cause. The largest takes what rounding leaves of `total_minor`.
+Lines lines_by_cause(const ClosedAccount& account, std::int64_t total_minor, const Policy& policy) {
+  Lines lines;
+  for (const auto& [cause, part] : account.parts)
+    lines.push_back(line_for_cause(account.month, cause, part, policy.currency));
+  const auto largest = std::ranges::max_element(
+      lines, {}, [](const InvoiceLine& line) { return std::abs(*line.amount_minor); });
+  if (largest != lines.end()) *largest->amount_minor += total_minor - total_of(lines);
+  std::erase_if(lines, [](const InvoiceLine& line) {
+    return line.amount_minor == 0 && line.settled_minor == 0 && !line.quantity;
+  });
+  return lines;
 }
 
 Lines adjustment_lines(const ClosedAccount& account, const Policy& policy) {
   const Adjustment adjustment = adjustment_of(account, policy);
   Lines lines = left_out_lines(account.month, account.rebilled, policy);
   for (InvoiceLine& line : lines) line.description += fmt::format(" (of {})", account.month);
-  const std::int64_t resettled = settled_minor(account.settlement, policy) - account.settled_minor;
-  if (adjustment.amount_minor != 0 || resettled != 0) {
-    lines.push_back({.kind = LineKind::kAdjustment,
-                     .for_month = account.month,
-                     .description = fmt::format("Adjustment for {}: {}", account.month,
-                                                changed_jobs_text(account)),
-                     .runs = account.changed_runs,
-                     .amount_minor = adjustment.amount_minor,
-                     .cause = fmt::to_string(fmt::join(account.causes, ",")),
-                     .settled_minor = resettled});
-  }
+  append(lines, lines_by_cause(account, adjustment.amount_minor, policy));
   if (adjustment.waived_minor != 0) {
     const Decision* waiver = adjustment_waiver(account, policy);
     lines.push_back({.kind = LineKind::kWaivedAdjustment,
@@ -146,7 +178,11 @@ Adjustment adjustment_of(const ClosedAccount& account, const Policy& policy) {
 
 std::vector<Invoice> make_invoices(const MonthCharges& month, const Policy& policy) {
   std::map<std::string, std::vector<Charge>> charges_by_payer;
-  for (const Charge& charge : month.charges) charges_by_payer[charge.terms.payer].push_back(charge);
+  for (const Charge& charge : month.charges) {
+    if (charge.terms.is_on_invoice()) charges_by_payer[charge.terms.payer].push_back(charge);
+  }
+  // An entry can put earlier use on the bill of a month without runs.
+  for (const auto& [payer, settlement] : month.settlements) charges_by_payer.try_emplace(payer);
 
   std::map<std::string, Lines> lines_by_payer;
   for (const auto& [payer, own] : charges_by_payer) {
@@ -158,6 +194,7 @@ std::vector<Invoice> make_invoices(const MonthCharges& month, const Policy& poli
     append(lines, evidence_lines(month.month, own, policy));
     append(lines, left_out_lines(month.month, own, policy));
   }
+  for (const auto& [payer, lines] : month.earlier_adjustments) append(lines_by_payer[payer], lines);
   for (const ClosedAccount& account : month.closed) {
     append(lines_by_payer[account.payer], adjustment_lines(account, policy));
   }

@@ -4,8 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -50,8 +50,8 @@ struct InvoiceLine {
   std::optional<Cost> quantity;
   std::optional<std::int64_t> price_id;
   std::optional<std::int64_t> waiver_id;  // Of a part of these runs' charges.
-  std::string cause;                      // Of an adjustment: "rate,late_record".
-  std::int64_t settled_minor = 0;         // See settled_minor().
+  std::string cause;               // Of an adjustment. Closed ones may have several: "rate,rule".
+  std::int64_t settled_minor = 0;  // See settled_minor().
 
   bool operator==(const InvoiceLine&) const = default;
 };
@@ -63,6 +63,7 @@ struct Invoice {
   std::int64_t total_minor = 0;    // Before tax.
   std::int64_t runs_partly_unpriced = 0;
   std::optional<std::int64_t> number;  // Given when the month is closed.
+  std::string reference;               // The number, after the site's prefix.
   std::string issuer;
   std::string address;
   std::string cost_centres;  // As parse_cost_centres() takes them.
@@ -78,6 +79,14 @@ struct Invoice {
 // The tax on the invoice's total, rounded once.
 std::int64_t tax_on(const Invoice& invoice, const Currency& currency);
 
+// What one cause has changed in a closed month's bill.
+struct AdjustmentPart {
+  std::int64_t runs = 0;
+  std::vector<std::string> first_jobs;
+  std::vector<DayUse> use;         // What those runs are charged now, less what they were.
+  std::int64_t settled_minor = 0;  // See settled_minor().
+};
+
 // Where one payer stands with one closed month.
 struct ClosedAccount {
   std::string month;
@@ -87,10 +96,9 @@ struct ClosedAccount {
   std::vector<Charge> fresh;      // The month's charges as they are now.
   std::vector<Charge> rebilled;   // Those of `fresh` that differ from what was billed.
   std::int64_t changed_runs = 0;  // Rebilled runs, and runs that were only reversed.
-  std::vector<std::string> first_changed_jobs;
-  std::set<std::string> causes;
-  Settlement settlement;           // As it is now.
-  std::int64_t settled_minor = 0;  // As it was billed.
+  std::map<std::string, AdjustmentPart> parts;  // By cause.
+  Settlement settlement;                        // As it is now.
+  std::int64_t settled_minor = 0;               // As it was billed.
 };
 
 // What is to be billed for a closed month, and how much of that is waived.
@@ -106,7 +114,10 @@ struct MonthCharges {
   std::int64_t last_moment = 0;  // The payers' details are taken as they are then.
   std::vector<Charge> charges;
   std::map<std::string, Settlement> settlements;  // By payer.
-  std::vector<ClosedAccount> closed;              // Only for the first open month.
+  // These two are only for the first open month. The lines, by payer, are for the closed months
+  // before those of `closed`.
+  std::map<std::string, std::vector<InvoiceLine>> earlier_adjustments;
+  std::vector<ClosedAccount> closed;
 };
 
 // One per payer, in the order of their names.

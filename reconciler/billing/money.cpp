@@ -74,6 +74,13 @@ Cost cost_of(Cost quantity, Price price) {
   return {scaled_parts(quantity.parts, price.billionths, power_of_ten(kPriceDecimals))};
 }
 
+Cost share_of(Cost amount, Cost part, Cost whole) {
+  if (part == whole) return amount;
+  for (; whole.parts >> 62 != 0; whole.parts >>= 1) part.parts >>= 1;
+  return {scaled_parts(amount.parts, static_cast<std::int64_t>(part.parts),
+                       static_cast<std::int64_t>(whole.parts))};
+}
+
 std::optional<Cost> cost_of_run(Fraction value) {
   constexpr std::int64_t kStepsPerUnit = Cost::kPartsPerUnit / kPartsPerStep;
   const __int128 whole = value.numerator / value.denominator;
@@ -88,6 +95,12 @@ std::optional<Cost> cost_of_run(Fraction value) {
 std::optional<Cost> parse_amount(std::string_view text) {
   const auto millionths = parse_fixed(text, 6);
   return millionths >= 0 ? std::optional(cost_of_minor(*millionths, 6)) : std::nullopt;
+}
+
+std::optional<Cost> parse_signed_amount(std::string_view text) {
+  const bool is_negative = text.starts_with('-');
+  const auto size = parse_amount(text.substr(is_negative || text.starts_with('+') ? 1 : 0));
+  return size && is_negative ? -*size : size;
 }
 
 std::string format_amount(Cost amount, int decimals) {

@@ -52,6 +52,7 @@ struct Cost {
   Cost& operator-=(Cost other) { return *this += {-other.parts}; }
   friend Cost operator+(Cost one, Cost other) { return one += other; }
   friend Cost operator-(Cost one, Cost other) { return one -= other; }
+  Cost operator-() const { return {-parts}; }
   auto operator<=>(const Cost&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 
   double units() const {
@@ -62,6 +63,10 @@ struct Cost {
 Cost cost_of(Item item, std::int64_t count, Price price);
 Cost cost_of(Cost quantity, Price price);
 
+// `amount` times `part` / `whole`, to 18 digits. None may be negative, and `part` not above
+// `whole`.
+Cost share_of(Cost amount, Cost part, Cost whole);
+
 // A formula's result for one run is kept in steps of this many parts, or 12 decimals. That is exact
 // for whole seconds at any price. cost_of_run() gives nothing for a trillion units or more.
 inline constexpr std::int64_t kPartsPerStep = 1000;
@@ -69,9 +74,14 @@ std::optional<Cost> cost_of_run(Fraction value);
 
 // From 0 to below a trillion, with up to six decimals.
 std::optional<Cost> parse_amount(std::string_view text);
+std::optional<Cost> parse_signed_amount(std::string_view text);  // Such as -20 or +20.
 // With `decimals` decimals, or else with as few as are needed, nine at most.
 std::string format_amount(Cost amount, int decimals);
 std::string format_amount(Cost amount);
+
+// Days and months are rounded to a part each, so their sums may differ by a few. This is a
+// billionth.
+inline constexpr Cost kNextToNothing{Cost::kPartsPerUnit / 1'000'000'000};
 
 struct Percent {
   static constexpr std::int64_t kWhole = 100'000;

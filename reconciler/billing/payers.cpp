@@ -89,6 +89,69 @@ std::vector<std::string> Payers::ancestors_of(std::string_view payer, std::int64
   }
 }
 
+std::string_view Payers::detail_on(RuleKind kind, std::string_view payer,
+                                   std::string_view date) const {
+  const RulesByName& rules = rules_.at(static_cast<std::size_t>(kind));
+  const auto found = rules.find(payer);
+  if (found == rules.end()) return {};
+  for (const PayerRule& rule : found->second) {
+    if (rule.validity.covers_day(date)) return rule.name;
+  }
+  return {};
+}
+
+std::vector<std::string> Payers::ancestors_on(std::string_view payer, std::string_view date) const {
+  std::vector<std::string> ancestors;
+  for (std::string_view above = payer;;) {
+    above = detail_on(RuleKind::kParent, above, date);
+    if (above.empty() || above == payer || std::ranges::count(ancestors, above) > 0)
+      return ancestors;
+    ancestors.emplace_back(above);
+  }
+}
+
+bool Payers::is_at_or_below(std::string_view payer, std::string_view top,
+                            std::string_view date) const {
+  return payer == top || std::ranges::count(ancestors_on(payer, date), top) > 0;
+}
+
+PayerNames Payers::ever_above(const std::string& payer) const {
+  const RulesByName& parents = rules_.at(static_cast<std::size_t>(RuleKind::kParent));
+  PayerNames all = {payer};
+  for (std::vector<std::string_view> waiting = {payer}; !waiting.empty();) {
+    const auto found = parents.find(waiting.back());
+    waiting.pop_back();
+    if (found == parents.end()) continue;
+    for (const PayerRule& rule : found->second) {
+      if (!rule.name.empty() && all.insert(rule.name).second) waiting.push_back(rule.name);
+    }
+  }
+  return all;
+}
+
+PayerNames Payers::ever_below(const std::string& payer) const {
+  PayerNames all = {payer};
+  for (std::vector<std::string_view> waiting = {payer}; !waiting.empty();) {
+    auto [at, end] = ever_below_.equal_range(waiting.back());
+    for (waiting.pop_back(); at != end; ++at) {
+      if (all.insert(at->second).second) waiting.push_back(at->second);
+    }
+  }
+  return all;
+}
+
+bool Payers::knows(std::string_view name) const {
+  if (rules_.at(static_cast<std::size_t>(RuleKind::kAccount)).contains(name) ||
+      ever_below_.contains(name))
+    return true;
+  for (const RulesByName& of_kind : rules_) {
+    for (const auto& [key, rules] : of_kind) {
+      if (std::ranges::count(rules, name, &PayerRule::payer) > 0) return true;
+    }
+  }
+  return false;
+}
+
 std::vector<std::string_view> Payers::managed_by(std::string_view user, std::int64_t time) const {
   std::vector<std::string_view> payers;
   const auto add = [&](std::string_view payer) {
@@ -144,7 +207,6 @@ std::string_view Payers::default_payer(const BillableRun& run) const {
   return run.group.empty() || run.group == kDefaultGroup ? run.user : run.group;
 }
 
-// A payer is open to all until its first membership begins, and stays shut when the last has ended.
 bool Payers::admits(std::string_view payer, const BillableRun& run) const {
   const auto since = members_since_.find(payer);
   if (since == members_since_.end() || run.start_time < since->second) return true;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,6 +51,8 @@ struct PayerRule {
   bool operator==(const PayerRule&) const = default;
 };
 
+using PayerNames = std::set<std::string, std::less<>>;
+
 class Payers {
  public:
   struct Choice {
@@ -66,11 +69,25 @@ class Payers {
 
   // Empty if the payer has none at that time.
   std::string_view detail(RuleKind kind, std::string_view payer, std::int64_t time) const;
+  std::string_view class_on(std::string_view payer, std::string_view date) const {
+    return detail_on(RuleKind::kClass, payer, date);
+  }
   std::vector<std::string> managers_of(std::string_view payer, std::int64_t time) const;
   // The rules in force that are about the payer, or make it another's parent. It reads every rule.
   std::vector<PayerRule> rules_naming(std::string_view payer, std::int64_t time) const;
   // Its parent, that one's parent, and so on. In a loop, the payer itself comes last.
   std::vector<std::string> ancestors_of(std::string_view payer, std::int64_t time) const;
+  // The same on a day, and without the payer itself.
+  std::vector<std::string> ancestors_on(std::string_view payer, std::string_view date) const;
+  bool is_at_or_below(std::string_view payer, std::string_view top, std::string_view date) const;
+  // The payer, with all that are above it at any time; and with all that are below it.
+  PayerNames ever_above(const std::string& payer) const;
+  PayerNames ever_below(const std::string& payer) const;
+  // Whether any rule names it as an account, a payer or a parent. It reads every rule.
+  bool knows(std::string_view name) const;
+  // Whether the user's jobs may name the payer. A payer is open to all until its first membership
+  // begins, and stays shut when the last has ended.
+  bool admits(std::string_view payer, const BillableRun& run) const;
 
   // The payers that have the user as a manager, and all payers below them.
   std::vector<std::string_view> managed_by(std::string_view user, std::int64_t time) const;
@@ -84,8 +101,8 @@ class Payers {
   using RulesByName = std::map<std::string, std::vector<PayerRule>, std::less<>>;
 
   const PayerRule* mapping(RuleKind kind, std::string_view name, std::int64_t time) const;
+  std::string_view detail_on(RuleKind kind, std::string_view payer, std::string_view date) const;
   std::string_view default_payer(const BillableRun& run) const;
-  bool admits(std::string_view payer, const BillableRun& run) const;
 
   std::array<RulesByName, kRuleKindNames.size()> rules_;            // The latest first.
   std::map<std::string, std::int64_t, std::less<>> members_since_;  // By payer.

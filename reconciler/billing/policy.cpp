@@ -1,6 +1,7 @@
 #include "reconciler/billing/policy.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace jobmeter {
 namespace {
@@ -14,6 +15,39 @@ const T* with_id(const std::vector<T>& all, std::int64_t id) {
 }  // namespace
 
 const Rate* Policy::rate(std::int64_t id) const { return with_id(rates, id); }
+
+const Grant* Policy::grant(std::int64_t id) const { return with_id(grants, id); }
+
+std::vector<const Grant*> Policy::grants_of(std::string_view payer) const {
+  std::vector<const Grant*> found;
+  for (auto [at, end] = grants_by_payer.equal_range(payer); at != end; ++at) {
+    if (!grants[at->second].removed) found.push_back(&grants[at->second]);
+  }
+  return found;
+}
+
+std::vector<const Grant*> Policy::grants_open_to(std::string_view payer,
+                                                 std::string_view date) const {
+  std::vector<const Grant*> found = grants_of(payer);
+  for (const std::string& above : payers.ancestors_on(payer, date)) {
+    std::ranges::copy_if(grants_of(above), std::back_inserter(found), &Grant::shared);
+  }
+  return found;
+}
+
+std::vector<const Limit*> Policy::limits_on(std::string_view payer, std::string_view date) const {
+  std::vector<const Limit*> found;
+  if (limits.empty()) return found;
+  std::vector<std::string> line = payers.ancestors_on(payer, date);
+  line.emplace(line.begin(), payer);
+  for (const std::string& holder : line) {
+    for (auto [at, end] = limits_by_payer.equal_range(holder); at != end; ++at) {
+      const Limit& limit = limits[at->second];
+      if (!limit.removed && limit.validity.covers_day(date)) found.push_back(&limit);
+    }
+  }
+  return found;
+}
 
 const UnitPrice* Policy::price(std::int64_t id) const { return with_id(prices, id); }
 

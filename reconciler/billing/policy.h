@@ -17,7 +17,8 @@
 namespace jobmeter {
 
 struct SiteTerms {
-  int year_starts = 1;  // The month from which volume tiers count.
+  int year_starts = 1;  // The month from which volume tiers, quarters and years count.
+  Validity billing;     // The runs that end in it are billed. It has no end.
   std::string issuer;   // An address.
   std::optional<Percent> tax;
   std::string tax_name;
@@ -26,17 +27,27 @@ struct SiteTerms {
 struct Policy {
   Currency currency;
   SiteTerms site;
-  // These three have the removed ones too, in the order of their ids.
+  // These four have the removed ones too, in the order of their ids.
   std::vector<Rate> rates;
   std::vector<Grant> grants;
   std::vector<UnitPrice> prices;
+  std::vector<Limit> limits;
+  // Places in `grants` and `limits`.
+  std::multimap<std::string, std::size_t, std::less<>> grants_by_payer;
+  std::multimap<std::string, std::size_t, std::less<>> limits_by_payer;
   Payers payers;
   NodeSizes node_sizes;
   std::map<std::int64_t, Decision> decisions;                        // By id; revoked ones too.
   std::multimap<std::string, DecidedRun, std::less<>> decided_runs;  // By job number.
 
   const Rate* rate(std::int64_t id) const;
+  const Grant* grant(std::int64_t id) const;
   const UnitPrice* price(std::int64_t id) const;
+  std::vector<const Grant*> grants_of(std::string_view payer) const;  // Those that stand.
+  // The payer's own grants, and those that the payers above it share with it on that day.
+  std::vector<const Grant*> grants_open_to(std::string_view payer, std::string_view date) const;
+  // The limits in force on that day, on the payer or on one above it, those on users included.
+  std::vector<const Limit*> limits_on(std::string_view payer, std::string_view date) const;
   bool has_whole_node_rate() const;
   bool charges_in(const std::string& unit) const;  // By a rate that is not removed.
 };

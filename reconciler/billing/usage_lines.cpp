@@ -8,10 +8,6 @@
 namespace jobmeter {
 namespace {
 
-// Days and months are rounded to a part each, so their sums may differ by a few. This is a
-// billionth.
-constexpr Cost kNextToNothing{Cost::kPartsPerUnit / 1'000'000'000};
-
 std::int64_t priced_minor(std::int64_t price_id, Cost quantity, const Policy& policy) {
   return rounded(cost_of(quantity, policy.price(price_id)->price), policy.currency.decimals);
 }
@@ -54,7 +50,10 @@ class UsageLines {
         prepayments.push_back(grant_id);
         continue;
       }
-      add(LineKind::kCovered, fmt::format("Covered by grant {}", grant_id), unit, amount);
+      add(LineKind::kCovered,
+          fmt::format("{} by grant {}",
+                      amount < Cost() ? "Earlier use, no longer covered" : "Covered", grant_id),
+          unit, amount);
       left_[unit] -= amount;
     }
     for (const auto& [price_id, quantity] : settlement.priced)

@@ -6,11 +6,13 @@
 
 #include "reconciler/charging/prices.h"
 #include "reconciler/store/charges.h"
+#include "reconciler/store/grants.h"
 #include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoice_numbers.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
+#include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 
@@ -18,12 +20,15 @@ void close_through(Database& database, const std::string& month, const Signature
   database.transaction([&] {
     reprice(database, std::nullopt);
     const std::string last_closed = closed_through(database);
+    const std::int64_t billing_starts = read_policy(database).site.billing.period.begin;
     ChargeTable charges(database);
     for (const std::string& open : charged_months(database)) {
       if (open <= last_closed || open > month) continue;
-      charges.freeze(open, month_period(database.calendar(), open));
+      const Period period = month_period(database.calendar(), open);
+      charges.freeze(open, {std::max(period.begin, billing_starts), period.end});
     }
     number_invoices(database, last_closed, month);
+    note_billed_policy(database);
     forget_accepted_runs(database);
     add_decision(database, {.kind = DecisionKind::kClose, .month = month, .made = signature}, {});
     database.set_setting(kEstimatesFrozenBefore,
@@ -63,6 +68,21 @@ std::vector<std::string> reopen_from(Database& database, const std::string& mont
   thaw_from(database, month);
   database.set_setting(kEstimatesFrozenBefore, std::to_string(month_period(calendar, month).begin));
   return void_invoice_numbers(database, month);
+}
+
+void check_billing_start(const Database& database, const std::string& date) {
+  const std::string last_closed = closed_through(database);
+  if (last_closed.empty()) return;
+  const std::int64_t old_start = read_policy(database).site.billing.period.begin;
+  const std::int64_t new_start = validity_of(database.calendar(), date, "").period.begin;
+  const Period between{
+      std::min(old_start, new_start),
+      std::min(std::max(old_start, new_start), month_period(database.calendar(), last_closed).end)};
+  if (const auto end = first_end_in(database, between)) {
+    throw std::runtime_error(fmt::format("that would change {}, which is closed: a run ended on {}",
+                                         database.calendar().month(*end),
+                                         database.calendar().day(*end)));
+  }
 }
 
 }  // namespace jobmeter

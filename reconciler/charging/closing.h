@@ -17,4 +17,8 @@ void close_through(Database& database, const std::string& month, const Signature
 std::vector<std::string> reopen_from(Database& database, const std::string& month,
                                      const std::string& reason, const Signature& signature);
 
+// Throws if runs of a closed month would join the bill, or leave it, were billing to start on
+// `date`. An empty date stands for the very start.
+void check_billing_start(const Database& database, const std::string& date);
+
 }  // namespace jobmeter

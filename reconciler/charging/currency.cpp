@@ -13,7 +13,8 @@ namespace {
 bool is_standing_unit(const std::string& unit, const Policy& policy) {
   const auto stands_in_it = [&](const auto& entry) { return !entry.removed && entry.unit == unit; };
   return policy.charges_in(unit) || std::ranges::any_of(policy.grants, stands_in_it) ||
-         std::ranges::any_of(policy.prices, stands_in_it);
+         std::ranges::any_of(policy.prices, stands_in_it) ||
+         std::ranges::any_of(policy.limits, stands_in_it);
 }
 
 // Whether any price or amount is stated in the currency, which a new rate then cannot change.

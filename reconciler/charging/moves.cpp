@@ -32,25 +32,26 @@ std::string differences_text(const Differences& differences, const Currency& cur
 
 }  // namespace
 
-MonthTotals month_totals(const Database& database) {
+MonthTotals month_totals(const Database& database, const std::string& first_month) {
   const Currency currency = stored_currency(database).value_or(Currency());
-  MonthTotals totals;
-  for (const auto& [whose, minor] : amounts_by_month_of_use(database)) {
-    totals[{whose.first, whose.second}] = cost_of_minor(minor, currency.decimals);
+  MonthTotals totals{first_month};
+  for (const auto& [whose, minor] : amounts_by_month_of_use(database, first_month)) {
+    totals.amounts[{whose.first, whose.second}] = cost_of_minor(minor, currency.decimals);
   }
-  for_each_day_use(database, [&](const std::string& payer, const DayUse& use) {
-    if (use.unit != currency.code) totals[{use.date.substr(0, 7), payer, use.unit}] += use.amount;
+  for_each_day_use(database, first_month, [&](const DayUse& use) {
+    if (use.unit != currency.code)
+      totals.amounts[{month_of(use.date), use.payer, use.unit}] += use.amount;
   });
   return totals;
 }
 
 std::vector<Move> moves_since(const Database& database, const MonthTotals& before) {
-  MonthTotals after = month_totals(database);
-  for (const auto& [key, amount] : before) after.try_emplace(key);
+  auto after = month_totals(database, before.first_month).amounts;
+  for (const auto& [key, amount] : before.amounts) after.try_emplace(key);
   std::vector<Move> moves;
   for (const auto& [key, amount] : after) {
-    const auto found = before.find(key);
-    const Cost old = found == before.end() ? Cost() : found->second;
+    const auto found = before.amounts.find(key);
+    const Cost old = found == before.amounts.end() ? Cost() : found->second;
     if (old != amount) moves.push_back({key, old, amount});
   }
   return moves;

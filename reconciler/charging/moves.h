@@ -20,9 +20,12 @@ struct TotalKey {
   auto operator<=>(const TotalKey&) const =
       default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
-using MonthTotals = std::map<TotalKey, Cost>;
+struct MonthTotals {
+  std::string first_month;  // Empty for all months.
+  std::map<TotalKey, Cost> amounts;
+};
 
-MonthTotals month_totals(const Database& database);
+MonthTotals month_totals(const Database& database, const std::string& first_month = "");
 
 struct Move : TotalKey {
   Cost before;

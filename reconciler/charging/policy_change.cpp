@@ -8,18 +8,21 @@
 namespace jobmeter {
 
 ChangeSummary change_policy(Database& database, bool is_dry_run,
-                            const std::function<PolicyChange()>& change) {
+                            const std::function<PolicyChange()>& change, Reach reach) {
   ChangeSummary summary;
   database.transaction([&] {
     std::optional<DryRun> rollback;
     if (is_dry_run) rollback.emplace(database);
-    const MonthTotals before = month_totals(database);
+    MonthTotals before = reach == Reach::kAllOpenInvoices ? month_totals(database) : MonthTotals();
     const PolicyChange made = change();
-    reprice(database, made.since, made.reach);
+    if (reach == Reach::kThoseOfItsRuns)
+      before = month_totals(database, first_pending_month(database));
+    reprice(database, made.since, reach);
     if (made.after_pricing) made.after_pricing();
 
     summary.moves = moves_since(database, before);
     summary.sentences = describe_moves(database, summary.moves);
+    summary.sentences.insert(summary.sentences.begin(), made.notes.begin(), made.notes.end());
     summary.sentences.insert(summary.sentences.begin(), made.message);
     summary.currency = stored_currency(database).value_or(Currency());
     std::erase_if(summary.moves, [&](const Move& move) {

@@ -18,7 +18,7 @@ struct PolicyChange {
   std::optional<std::int64_t> since;       // Runs that ended from then on are to be priced again.
   std::optional<std::string> shown_month;  // The only month that a dry run lists.
   std::function<void()> after_pricing;
-  Reach reach = Reach::kAllOpenInvoices;
+  std::vector<std::string> notes;  // Sentences that follow the message.
 };
 
 struct ChangeSummary {
@@ -27,8 +27,9 @@ struct ChangeSummary {
   Currency currency;
 };
 
-// All in one transaction. A dry run gives the same summary, and keeps nothing.
+// All in one transaction. A dry run gives the same summary, and keeps nothing. A change that
+// reaches only the invoices of its runs must mark their days as pending.
 ChangeSummary change_policy(Database& database, bool is_dry_run,
-                            const std::function<PolicyChange()>& change);
+                            const std::function<PolicyChange()>& change, Reach reach);
 
 }  // namespace jobmeter

@@ -7,6 +7,7 @@
 
 #include "common/messages.h"
 #include "reconciler/charging/learned_node_sizes.h"
+#include "reconciler/charging/ledgers.h"
 #include "reconciler/charging/moves.h"
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/charging/settlements.h"
@@ -63,6 +64,7 @@ class Pricer {
     replace_day_use(database_, database_.calendar().day(ended.begin),
                     charges_.finish_day(month, ended.begin), policy_);
     day_runs_.replace(database_, ended);
+    replace_users_use(database_, ended, charges_, policy_);
     touch(month);
   }
 
@@ -75,22 +77,22 @@ class Pricer {
     }
   }
 
-  void write_invoices() {
-    clear_allocations(database_);
-    const Settlements settlements = settle(database_, policy_, [&](const Ledger& ledger) {
-      add_allocations(database_, ledger.allocations());
-    });
+  // Nothing has changed before `first_month`, which is empty if anything may have.
+  void write_invoices(const std::string& first_month) {
+    const Settlements settlements = settle_and_store(database_, policy_, first_month);
     // What one month draws on a grant or a tier bears on all that follow.
-    if (!settlements.empty() && !touched_.empty()) {
-      const std::string first = *touched_.begin();
+    if (!policy_.grants.empty() || !policy_.prices.empty()) {
       for (const std::string& month : invoiced_months(database_)) {
-        if (month > first) touch(month);
+        if (month >= first_month) touch(month);
+      }
+      for (const auto& [month, by_payer] : settlements) {
+        if (month >= first_month) touch(month);
       }
     }
     for (const std::string& month : touched_) {
-      replace_invoices(
-          database_, month,
-          invoices_from(database_, month, charges_.month_sums(month), settlements, policy_));
+      replace_invoices(database_, month,
+                       invoices_from(database_, month, charges_.month_sums(month), settlements,
+                                     policy_, first_month));
     }
   }
 
@@ -112,6 +114,7 @@ class Pricer {
     };
     for_each_priced_run(database_, ended, policy_,
                         [&](const BillableRun& run, const Charge& charge) {
+                          if (!charge.terms.is_on_invoice()) return;
                           if (!stands_as(standing, run.run_key, charge)) return hold(run.run_key);
                           const std::string key(run.run_key);
                           standing.erase(key);
@@ -134,7 +137,7 @@ class Pricer {
                           day_runs_.add(run.user, charge.terms.payer, run.id);
                           if (stands_as(billed, run.run_key, charge)) {
                             billed.erase(billed.find(run.run_key));
-                          } else if (!held) {
+                          } else if (!held && charge.terms.is_on_invoice()) {
                             charges_.rebill(run.id, charge, first_open_);
                           }
                         });
@@ -156,19 +159,22 @@ class Pricer {
 
 void price_pending_days(Database& database, Reach reach) {
   Pricer pricer(database);
-  for (const Period day : pending_local_days(database)) pricer.price_day(day);
-  if (reach == Reach::kAllOpenInvoices) pricer.touch_open_months();
-  pricer.write_invoices();
+  const std::vector<Period> days = pending_local_days(database);
+  for (const Period day : days) pricer.price_day(day);
+  if (reach == Reach::kAllOpenInvoices) {
+    pricer.touch_open_months();
+    pricer.write_invoices("");
+  } else if (!days.empty()) {
+    pricer.write_invoices(database.calendar().month(days.front().begin));
+  }
 }
 
 // A late log is in the ordinary course of things, but not what it does to a closed month.
 void price_new_figures(Database& database) {
   const std::string last_closed = closed_through(database);
-  const std::vector<std::int64_t> days = pending_price_days(database);
-  if (days.empty() || database.calendar().month(days.front() * kDayS) > last_closed) {
-    return price_pending_days(database, Reach::kThoseOfItsRuns);
-  }
-  const MonthTotals before = month_totals(database);
+  const std::string first_month = first_pending_month(database);
+  if (first_month > last_closed) return price_pending_days(database, Reach::kThoseOfItsRuns);
+  const MonthTotals before = month_totals(database, first_month);
   price_pending_days(database, Reach::kThoseOfItsRuns);
   std::vector<Move> moves = moves_since(database, before);
   std::erase_if(moves, [&](const Move& move) { return move.month > last_closed; });
@@ -200,6 +206,11 @@ void price_upgraded_figures(Database& database) {
 }
 
 }  // namespace
+
+std::string first_pending_month(const Database& database) {
+  const std::vector<std::int64_t> days = pending_price_days(database);
+  return days.empty() ? std::string(kLastDate) : database.calendar().month(days.front() * kDayS);
+}
 
 void refresh_prices(Database& database) {
   const bool upgrading = database.number_setting(kUpgradeSetting) != 0;

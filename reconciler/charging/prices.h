@@ -16,6 +16,9 @@ namespace jobmeter {
 // closed month's charges change. After an upgrade, such changes are held back.
 void refresh_prices(Database& database);
 
+// The month of the first day that is marked as pending. If there is none, it is after all months.
+std::string first_pending_month(const Database& database);
+
 // Which invoices a change of policy may affect.
 enum class Reach : std::uint8_t { kAllOpenInvoices, kThoseOfItsRuns };
 

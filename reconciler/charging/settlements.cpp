@@ -1,15 +1,12 @@
 #include "reconciler/charging/settlements.h"
 
 #include <algorithm>
-#include <ctime>
 #include <map>
-#include <set>
 #include <utility>
 
-#include "reconciler/billing/causes.h"
 #include "reconciler/billing/usage_lines.h"
+#include "reconciler/charging/adjustment_causes.h"
 #include "reconciler/store/charges.h"
-#include "reconciler/store/day_use.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
 
@@ -38,10 +35,6 @@ void complete_accounts(AccountsByPayer& accounts, const std::string& month,
     account.waived_minor = sums.waived_minor;
     account.settled_minor = sums.settled_minor;
     account.settlement = settled[payer];
-    if (!moved) continue;
-    const std::vector<Invoice> closed = read_invoices(database, month, payer);
-    add_causes_of_settlement(
-        account, closed.empty() ? std::vector<InvoiceLine>() : closed.front().lines, policy);
   }
   if (accounts.empty()) return;
   for (const Charge& sum : charges.month_sums(month)) {
@@ -50,69 +43,65 @@ void complete_accounts(AccountsByPayer& accounts, const std::string& month,
   }
 }
 
-}  // namespace
-
-Settlements settle(const Database& database, const Policy& policy,
-                   const std::function<void(const Ledger&)>& visit) {
-  std::set<std::string> payers;
-  for (const Grant& grant : policy.grants) {
-    if (!grant.removed) payers.insert(grant.payer);
-  }
-  if (!std::ranges::all_of(policy.prices, &UnitPrice::removed)) {
-    for (const std::string& payer : payers_with_use(database)) payers.insert(payer);
-  }
-  const std::string today = database.calendar().day(std::time(nullptr));
-  Settlements settlements;
-  for (const std::string& payer : payers) {
-    const std::vector<DayUse> history = use_of_payer(database, payer);
-    Ledger ledger(policy, database.calendar(), payer,
-                  history.empty() ? today : std::max(today, history.back().date));
-    for (const DayUse& use : history) ledger.draw(use);
-    for (const auto& [month, settlement] : ledger.settlements())
-      settlements[month][payer] = settlement;
-    if (visit) visit(ledger);
-  }
-  return settlements;
+// By payer. A fee that is refunded is for a closed month too, but is no adjustment.
+std::map<std::string, std::vector<InvoiceLine>> stored_adjustments(
+    const Database& database, const std::string& month, const std::string& before_month) {
+  std::map<std::string, std::vector<InvoiceLine>> by_payer;
+  if (before_month.empty()) return by_payer;
+  for_each_stored_invoice(database, month, std::nullopt, [&](const Invoice& invoice) {
+    for (const InvoiceLine& line : invoice.lines) {
+      if (line.for_month < std::min(month, before_month) && line.kind != LineKind::kFee)
+        by_payer[invoice.payer].push_back(line);
+    }
+  });
+  return by_payer;
 }
 
+}  // namespace
+
 std::vector<ClosedAccount> closed_accounts(const Database& database, const Settlements& settlements,
-                                           const Policy& policy) {
+                                           const Policy& policy, const std::string& first_month) {
   const std::string last_closed = closed_through(database);
-  if (last_closed.empty()) return {};
+  if (last_closed.empty() || first_month > last_closed) return {};
   const ChargeTable charges(database);
   std::map<std::string, AccountsByPayer> by_month;
   if (!policy.grants.empty() || !policy.prices.empty()) {
     for (const std::string& month : charged_months(database)) by_month.try_emplace(month);
+    // An entry can bill use in a month without runs.
+    for (const Grant& grant : policy.grants) {
+      for (const GrantEntry& entry : grant.entries) by_month.try_emplace(month_of(entry.date));
+    }
   }
   for (const auto& [id, decision] : policy.decisions) {
     if (decision.kind != DecisionKind::kWaiveAdjustment) continue;
     by_month[decision.month][decision.payer] = {.month = decision.month, .payer = decision.payer};
   }
-  for (const ClosedAccount& account : charges.changed_accounts(month_after(last_closed), policy)) {
-    by_month[account.month][account.payer] = account;
-  }
+  const auto changed = charges.changed_accounts(month_after(last_closed), policy);
+  for (const ClosedAccount& account : changed) by_month[account.month][account.payer] = account;
 
   std::vector<ClosedAccount> accounts;
   for (auto& [month, by_payer] : by_month) {
-    if (month > last_closed) break;
+    if (month < first_month || month > last_closed) continue;
     complete_accounts(by_payer, month, settlements_of(month, settlements), database, charges,
                       policy);
     for (auto& [payer, account] : by_payer) accounts.push_back(std::move(account));
   }
+  split_by_cause(accounts, changed, database, policy);
   return accounts;
 }
 
 std::vector<Invoice> invoices_from(const Database& database, const std::string& month,
                                    std::vector<Charge> sums, const Settlements& settlements,
-                                   const Policy& policy) {
-  const bool first_open = month_before(month) == closed_through(database);
-  return make_invoices({.month = month,
-                        .last_moment = month_period(database.calendar(), month).end - 1,
-                        .charges = std::move(sums),
-                        .settlements = settlements_of(month, settlements),
-                        .closed = first_open ? closed_accounts(database, settlements, policy)
-                                             : std::vector<ClosedAccount>()},
-                       policy);
+                                   const Policy& policy, const std::string& first_changed_month) {
+  MonthCharges charges{.month = month,
+                       .last_moment = month_period(database.calendar(), month).end - 1,
+                       .charges = std::move(sums),
+                       .settlements = settlements_of(month, settlements)};
+  if (month_before(month) == closed_through(database)) {
+    charges.earlier_adjustments = stored_adjustments(database, month, first_changed_month);
+    charges.closed = closed_accounts(database, settlements, policy, first_changed_month);
+  }
+  return make_invoices(charges, policy);
 }
 
 }  // namespace jobmeter

@@ -1,8 +1,7 @@
 #pragma once
 
-// Settles the stored use: draws on grants, prices the rest, and makes the invoices.
+// Makes open invoices from the settled use, with the adjustments for closed months.
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,18 +10,17 @@
 
 namespace jobmeter {
 
-// Settles all use of the payers that a grant or a price affects, and calls `visit` with each
-// payer's ledger.
-Settlements settle(const Database& database, const Policy& policy,
-                   const std::function<void(const Ledger&)>& visit = nullptr);
-
-// The closed months' accounts that have changed since they were billed, or have a waiver.
+// Of the closed months from `first_month` on, the accounts that have changed since they were
+// billed, or have a waiver.
 std::vector<ClosedAccount> closed_accounts(const Database& database, const Settlements& settlements,
-                                           const Policy& policy);
+                                           const Policy& policy,
+                                           const std::string& first_month = "");
 
-// An open month's invoices, given the sums of its charges.
+// An open month's invoices, given the sums of its charges. The adjustments for months before
+// `first_changed_month` are taken as they are stored, and `settlements` need not have those months.
 std::vector<Invoice> invoices_from(const Database& database, const std::string& month,
                                    std::vector<Charge> sums, const Settlements& settlements,
-                                   const Policy& policy);
+                                   const Policy& policy,
+                                   const std::string& first_changed_month = "");
 
 }  // namespace jobmeter

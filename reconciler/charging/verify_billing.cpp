@@ -8,6 +8,7 @@
 #include <set>
 
 #include "reconciler/billing/usage_lines.h"
+#include "reconciler/charging/ledgers.h"
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/charging/prices.h"
 #include "reconciler/charging/settlements.h"
@@ -16,6 +17,7 @@
 #include "reconciler/store/day_use.h"
 #include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
+#include "reconciler/store/ledger_tables.h"
 #include "reconciler/store/policy.h"
 
 namespace jobmeter {
@@ -61,19 +63,28 @@ class Verifier {
         policy_(read_policy(database)),
         charges_(database),
         last_closed_(closed_through(database)),
-        settlements_(settle(database, policy_)) {
-    for_each_day_use(database, [&](const std::string& payer, const DayUse& use) {
-      stored_use_[use.date.substr(0, 7)][{payer, use.unit}] += use.amount;
+        allocations_(stored_allocations(database)),
+        settlements_(
+            settle(database, policy_, [&](const Ledger& ledger) { check_allocations(ledger); })) {
+    for_each_day_use(database, "", [&](const DayUse& use) {
+      stored_use_[month_of(use.date)][{use.payer, use.unit}] += use.amount;
     });
   }
 
   std::vector<std::string> faults() {
     // While work is pending, open figures are known to be out of date.
     const bool is_current = !has_pending_prices(database_);
-    if (is_current) check_charges();
+    if (is_current) {
+      check_charges();
+      check_kept_states();
+      for (const std::int64_t id : wrong_grants_)
+        faults_.push_back(fmt::format(
+            "what is stored as drawn on grant {} differs from a fresh calculation", id));
+    }
     std::set<std::string> months;
     for (const std::string& month : invoiced_months(database_)) months.insert(month);
     for (const std::string& month : charged_months(database_)) months.insert(month);
+    for (const auto& [month, by_payer] : settlements_) months.insert(month);
     if (!last_closed_.empty()) months.insert(month_after(last_closed_));
     for (const std::string& month : months) {
       const std::vector<Invoice> invoices = read_invoices(database_, month);
@@ -99,6 +110,40 @@ class Verifier {
     faults_.push_back(
         fmt::format("the stored charge of {} differs from a fresh one; the first is {}",
                     counted(wrong, "run"), first));
+  }
+
+  // A period that has begun since the last reconcile is not stored yet.
+  void check_allocations(const Ledger& ledger) {
+    for (const Allocation& one : ledger.allocations()) {
+      const std::vector<StoredAllocation>& stored = allocations_[one.grant->id];
+      const auto same = std::ranges::find(stored, one.from, &StoredAllocation::from);
+      if (same == stored.end() ? one.drawn != Drawn() : *same != as_stored(one))
+        wrong_grants_.insert(one.grant->id);
+    }
+  }
+
+  // Balances and later reconciles go on from these.
+  void check_kept_states() {
+    std::vector<std::string> months;
+    PayerNames payers;
+    for (std::string month(kLastDate); !(month = kept_month_before(database_, month)).empty();) {
+      months.insert(months.begin(), month);
+      for (const std::string& payer : payers_with_state(database_, month)) payers.insert(payer);
+    }
+    if (months.empty()) return;
+    for (const auto& [payer, place] : policy_.grants_by_payer) payers.insert(payer);
+    for (const PayerNames& family : families_of(payers, policy_)) {
+      Ledger ledger = open_ledger(database_, policy_, family, "", last_day_of_month(months.back()));
+      const auto wrong = std::ranges::find_if(months, [&](const std::string& month) {
+        ledger.run_through(last_day_of_month(month));
+        return !std::ranges::is_permutation(ledger.state_after(month).draws,
+                                            ledger_state(database_, family, month).draws);
+      });
+      if (wrong == months.end()) continue;
+      faults_.push_back(
+          fmt::format("{}, payer {}: the stored balance differs from a fresh calculation", *wrong,
+                      *family.begin()));
+    }
   }
 
   void check_arithmetic(const Invoice& invoice) {
@@ -174,6 +219,8 @@ class Verifier {
   const Policy policy_;
   const ChargeTable charges_;
   const std::string last_closed_;
+  std::map<std::int64_t, std::vector<StoredAllocation>> allocations_;
+  std::set<std::int64_t> wrong_grants_;
   const Settlements settlements_;
   // By month, and by payer and unit.
   std::map<std::string, std::map<std::pair<std::string, std::string>, Cost>> stored_use_;

@@ -6,38 +6,18 @@
 #include <fstream>
 #include <system_error>
 
-#include "parsers/text.h"
-#include "parsers/values.h"
 #include "reconciler/answers/balances.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/remote.h"
-#include "reconciler/model/hosts.h"
-#include "reconciler/model/threads.h"
+#include "reconciler/commands/user_options.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/output/balance_tables.h"
 #include "reconciler/store/policy.h"
-#include "reconciler/web/accounts.h"
+#include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
-
-constexpr int kExitRefused = 3;
-
-// --group, or else the one that the user's jobs would run under.
-std::string group_option(const Arguments& arguments, const std::string& user) {
-  if (const auto named = arguments.get("group")) return *named;
-  return primary_group_of(user);
-}
-
-// A caller of the service stands for --user, and may name no other.
-std::string user_option(const Arguments& arguments) {
-  if (arguments.store == nullptr) return arguments.require("user");
-  const CallerScope& scope = arguments.store->scope();
-  if (!arguments.has("user")) return scope.user;
-  if (!scope.is_administrator && arguments.get("user") != scope.user)
-    throw NotFoundError("only an administrator may ask in the name of another user");
-  return arguments.require("user");
-}
 
 Cluster refusing_cluster(const Database& database, const Arguments& arguments) {
   const std::vector<Cluster> clusters = database.clusters();
@@ -54,7 +34,7 @@ Cluster refusing_cluster(const Database& database, const Arguments& arguments) {
 int write_refusals_file(const Arguments& arguments) {
   namespace fs = std::filesystem;
   constexpr std::int64_t kFreshS = 3600;
-  for (const char* other : {"payer", "user", "below"}) {
+  for (const char* other : {"payer", "user", "below", "grants"}) {
     if (arguments.has(other))
       throw UsageError(fmt::format("--refusals does not go with --{}", other));
   }
@@ -81,6 +61,24 @@ int write_refusals_file(const Arguments& arguments) {
   return kExitDone;
 }
 
+void warn_of_lapses(const std::vector<Balance>& balances, const Currency& currency,
+                    const std::string& today) {
+  constexpr std::int64_t kMostWarnings = 5;
+  std::int64_t count = 0;
+  for (const Balance& balance : balances) {
+    for (const GrantLeft& one : lapsing_soon(balance, today)) {
+      if (++count > kMostWarnings) continue;
+      warn(fmt::format(
+          "at {}'s present pace, {} {} of grant {} will lapse unused after {}", balance.payer,
+          format_amount(one.lapses.value_or(Cost()), decimals_shown(balance.unit, currency)),
+          balance.unit, one.grant->id, one.until));
+    }
+  }
+  if (count > kMostWarnings)
+    warn(fmt::format("units of {} will lapse soon too; --grants shows them",
+                     counted(count - kMostWarnings, "other grant")));
+}
+
 int run_balance(const Arguments& arguments) {
   if (arguments.has("refusals")) return write_refusals_file(arguments);
   if (arguments.has("cluster"))
@@ -93,175 +91,79 @@ int run_balance(const Arguments& arguments) {
   const Database database = open_database(arguments, Database::Access::kRead);
   const Policy& policy = policy_of(database);
   const std::int64_t now = time_option(arguments, database.calendar());
-  std::optional<std::string> payer = arguments.get("payer");
-  if (arguments.has("user")) {
-    const std::string user = user_option(arguments);
-    const std::string group = group_option(arguments, user);
-    payer = policy.payers.payer_of({.user = user, .group = group, .start_time = now}).payer;
+  std::optional<PayerNames> payers;
+  std::optional<std::string> user;
+  if (const auto payer = arguments.get("payer")) {
+    if (!sees_balance_of(database, *payer))
+      throw NotFoundError(fmt::format("'{}' is not one of your payers", *payer));
+    payers = {*payer};
+  } else if (arguments.has("user")) {
+    user = user_option(arguments);
+    payers = payers_of_user(database, policy,
+                            {*user, groups_with(job_group_option(arguments, *user), *user)}, now);
   }
-  if (payer && !sees_balance_of(database, *payer))
-    throw NotFoundError(fmt::format("'{}' is not one of your payers", *payer));
-  auto [balances, caveats] = balances_of(database, policy, payer, now);
+  auto [balances, caveats] = balances_of(database, policy, payers, now, user);
   std::ranges::for_each(caveats, warn);
   if (below) std::erase_if(balances, [&](const Balance& one) { return !one.is_below(*below); });
-  write_balances(*arguments.out, format, balances, policy.currency);
+  warn_of_lapses(balances, policy.currency, database.calendar().day(now));
+  (arguments.has("grants") ? write_grants_left : write_balances)(*arguments.out, format, balances,
+                                                                 policy.currency);
   return kExitDone;
 }
 
-// A decimal number times `scale`, to the nearest whole, or else what `parse_other` makes of the
-// text.
-std::int64_t scaled_option(const Arguments& arguments, std::string_view name, std::int64_t scale,
-                           std::optional<std::int64_t> (*parse_other)(std::string_view),
-                           std::string_view examples) {
-  constexpr std::int64_t kLargest = 1'000'000'000;
-  const std::string text = arguments.require(name);
-  std::optional<__int128> whole = parse_other(text);
-  if (const auto number = parse_fraction(text)) {
-    const auto doubled = product_of(*number, {__int128{2} * scale});
-    whole = doubled && number->numerator >= 0 ? std::optional((floor_of(*doubled) + 1) / 2)
-                                              : std::nullopt;
-  }
-  if (whole && *whole >= 0 && *whole <= __int128{kLargest} * scale)
-    return static_cast<std::int64_t>(*whole);
-  throw UsageError(fmt::format("--{} takes {}, not '{}'", name, examples, text));
-}
-
-std::int64_t job_count_option(const Arguments& arguments, std::string_view name,
-                              std::int64_t otherwise) {
-  const std::int64_t count = arguments.count(name).value_or(otherwise);
-  if (count > kMostCores) throw UsageError(fmt::format("--{} takes {} at most", name, kMostCores));
-  return count;
-}
-
-JobRequest request_option(const Arguments& arguments) {
-  const std::string user = user_option(arguments);
-  JobRequest request{.user = valid_utf8(user),
-                     .group = valid_utf8(group_option(arguments, user)),
-                     .account = valid_utf8(arguments.get("account").value_or("")),
-                     .queue = arguments.get("queue").value_or(""),
-                     .qos = arguments.get("qos").value_or(""),
-                     .gpu_type = arguments.get("gpu-type").value_or(""),
-                     .cluster = arguments.get("cluster").value_or(""),
-                     .node_class = arguments.get("node-class").value_or(""),
-                     .walltime_s = scaled_option(arguments, "hours", 3600, parse_duration,
-                                                 "hours such as 1.5 or 1:30:00"),
-                     .nodes = job_count_option(arguments, "nodes", 1),
-                     .gpus = job_count_option(arguments, "gpus", 0),
-                     .exclusive = arguments.has("exclusive"),
-                     .tasks = job_count_option(arguments, "tasks", 1)};
-  request.cores = job_count_option(arguments, "cores", request.nodes);
-  request.threads_per_core = arguments.count("threads-per-core");
-  if (request.threads_per_core == 0 || request.threads_per_core > kMostThreadsPerCore)
-    throw UsageError(
-        fmt::format("--threads-per-core takes a number from 1 to {}", kMostThreadsPerCore));
-  if (arguments.has("memory-gb"))
-    request.memory_bytes =
-        scaled_option(arguments, "memory-gb", 1 << 30, parse_size, "a size such as 1.5 or 1536mb");
-  for (const std::string& resource : arguments.all("resource")) {
-    const std::size_t sign = resource.find('=');
-    if (sign == 0 || sign == std::string::npos)
-      throw UsageError(fmt::format("--resource takes NAME=VALUE, not '{}'", resource));
-    request.resources[resource.substr(0, sign)] = resource.substr(sign + 1);
-  }
-  return request;
-}
-
-// A check has a second, so it never starts an upgrade. And whatever goes wrong, the job is
-// admitted.
-int check_job(const Arguments& arguments, JobRequest request) {
-  try {
-    const Database database = open_database(arguments, Database::Access::kReadAsItIs);
-    const Policy& policy = policy_of(database);
-    request.time = time_option(arguments, database.calendar());
-    const std::string payer = payer_of_request(policy, request);
-    const bool is_secret = !sees_balance_of(database, payer);
-    if (is_secret) arguments.store->add_balance_of(payer);
-    Quote quote = quote_for(database, policy, request);
-    quote.is_balance_secret = is_secret;
-    std::ranges::for_each(quote.caveats, warn);
-    const auto refusal =
-        refusal_of(quote, request, policy.currency, arguments.has("require-allocation"));
-    if (!refusal) return kExitDone;
-    *arguments.out << printable(*refusal) << '\n';
-    return kExitRefused;
-  } catch (const UsageError&) {
-    throw;
-  } catch (const std::exception& error) {
-    return admit_unchecked(error.what());
-  }
-}
-
-int run_quote(const Arguments& arguments) {
+int run_history(const Arguments& arguments) {
   const Format format = arguments.format();
-  JobRequest request = request_option(arguments);
-  if (arguments.has("check")) return check_job(arguments, request);
-  if (arguments.has("require-allocation"))
-    throw UsageError("--require-allocation goes only with --check");
+  const std::string payer = arguments.require("payer");
   const Database database = open_database(arguments, Database::Access::kRead);
+  if (!sees_all_of(database, payer))
+    throw NotFoundError(fmt::format("you are no manager of '{}'", payer));
   const Policy& policy = policy_of(database);
-  request.time = time_option(arguments, database.calendar());
-  const Quote quote = quote_for(database, policy, request);
-  std::ranges::for_each(quote.caveats, warn);
-  if (!quote.rate_id) warn("no rate is in force for this job, so it would be unpriced");
-  if (const auto refusal = refusal_of(quote, request, policy.currency, false)) warn(*refusal);
-  write_quote(*arguments.out, format, quote, policy.currency);
+  const std::int64_t now = time_option(arguments, database.calendar());
+  std::vector<BalanceChange> changes = history_of(database, policy, payer, now);
+  if (arguments.has("unit")) {
+    const std::string unit = unit_option(arguments, policy.currency);
+    std::erase_if(changes, [&](const BalanceChange& change) { return change.unit != unit; });
+  }
+  if (changes.empty())
+    warn(fmt::format("{} has no such grant that has begun by {}", payer,
+                     database.calendar().day(now)));
+  write_history(*arguments.out, format, payer, changes, policy.currency);
   return kExitDone;
 }
 
 }  // namespace
 
 std::vector<Command> balance_commands() {
-  const Option at = {"at", "TIME", "a date or epoch seconds that stands for now"};
-  const Option group = {"group", "NAME",
-                        "the user's group (default: their primary one on this machine)"};
   return served(std::vector<Command>{
       {.name = "balance",
-       .summary = "Show what payers have left of their grants",
+       .summary = "Show what payers have left of their grants and limits",
        .details = "Available is what remains of the grants in force, plus their largest "
-                  "overdraft, less what running jobs reserve. runs_out is the day on which "
-                  "nothing remains at the last 30 days' pace.",
-       .options =
-           {db_option(),
-            {"payer", "NAME", "only this payer's"},
-            {"user", "NAME", "only that of the payer of this user's jobs that name no account"},
-            group,
-            {"below", "PERCENT", "only those with less than this share left"},
-            {"refusals", "FILE", "instead, write who has nothing left, for Slurm's submit check"},
-            {"cluster", "NAME", "with --refusals: the cluster that reads the file"},
-            at,
-            format_option()},
-       .run = run_balance},
-      {.name = "quote",
-       .summary = "Say what a job would cost, or check that it may run",
-       .details = "Counts are the whole job's. It is taken to succeed, and to keep its cores "
-                  "busy for all its hours.\n\n"
-                  "--check prints nothing for a job that may run. For one that may not, it "
-                  "prints a sentence for the user and exits with 3. If it cannot tell, it "
-                  "warns and admits the job.",
+                  "overdraft, less what running jobs reserve. Each limit has a row of its own. "
+                  "runs_out is the day on which nothing remains, and lapses is what will expire "
+                  "unused, both at the pace of the last 30 days or since the first grant began.",
        .options = {db_option(),
-                   {"user", "NAME", "who submits it (default with a server: you)"},
-                   group,
-                   {"account", "NAME", "the account or project that it names"},
-                   {"queue", "NAME", "its queue or partition"},
-                   {"qos", "NAME", "its quality of service"},
-                   {"cluster", "NAME", "its cluster, if the database has several"},
-                   {"hours", "H", "its walltime: 1.5 or 1:30:00"},
-                   {"nodes", "N", "default: 1"},
-                   {"cores", "N", "default: one for each node"},
-                   {"gpus", "N", "default: 0"},
-                   {"gpu-type", "NAME", "such as a100"},
-                   {"memory-gb", "M", "1.5 or 1536mb (default: 0)"},
-                   {"resource", "NAME=VALUE", "anything else that it requests", true},
-                   {"exclusive", "", "it asks for whole nodes"},
-                   {"node-class", "NAME", "the class of its first node"},
-                   {"threads-per-core", "N",
-                    "of its nodes (default: as for the last run in its queue)"},
-                   {"tasks", "N", "it is an array of so many such jobs"},
-                   at,
-                   {"check", "", "only check that it may run"},
-                   {"require-allocation", "", "with --check: refuse payers that have no grant"},
+                   {"payer", "NAME", "only this payer's"},
+                   {"user", "NAME", "only those of this user's payers, and the limits on the user"},
+                   group_option(),
+                   {"below", "PERCENT", "only those with less than this share left"},
+                   {"grants", "", "instead, give a row for each grant"},
+                   {"refusals", "FILE",
+                    "instead, write who has nothing left, for Slurm's submit check"},
+                   {"cluster", "NAME", "with --refusals: the cluster that reads the file"},
+                   at_option(),
                    format_option()},
-       .run = run_quote}});
+       .run = run_balance},
+      {.name = "allocation history",
+       .summary = "Show how a payer's balance came about, like a bank statement",
+       .details =
+           "It has each grant, entry, month's use and expiry, with the balance after it. The last "
+           "balance is that of `jobmeter balance`, before what is reserved or may be overdrawn.",
+       .options = {db_option(),
+                   {"payer", "NAME", "whose"},
+                   {"unit", "NAME", "only this unit's"},
+                   at_option(),
+                   format_option()},
+       .run = run_history}});
 }
 
 }  // namespace jobmeter

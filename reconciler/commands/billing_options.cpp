@@ -13,7 +13,12 @@
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/charging/currency.h"
+#include "reconciler/charging/grant_changes.h"
+#include "reconciler/model/wording.h"
+#include "reconciler/store/grants.h"
+#include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/refusal_log.h"
 
 namespace jobmeter {
 namespace {
@@ -44,12 +49,14 @@ Signature current_signature() {
 Option dry_run_option() { return {"dry-run", "", "only show what would change"}; }
 
 int run_policy_change(Database& database, const Arguments& arguments,
-                      const std::function<PolicyChange()>& change) {
-  const ChangeSummary summary = change_policy(database, arguments.has("dry-run"), change);
+                      const std::function<PolicyChange()>& change, Reach reach) {
+  const ChangeSummary summary = change_policy(database, arguments.has("dry-run"), change, reach);
   for (const std::string& sentence : summary.sentences) std::cout << printable(sentence) << '\n';
   if (arguments.has("dry-run")) {
     list_moves(std::cout, summary.moves, summary.currency);
     std::cout << "This was a dry run: nothing was changed.\n";
+  } else if (can_refuse_jobs(database)) {
+    make_refusal_log(database.path());  // The service and users' checks cannot.
   }
   return kExitDone;
 }
@@ -172,6 +179,55 @@ std::int64_t id_operand(const std::string& text) {
 std::string reason_option(const Arguments& arguments) {
   return valid_utf8(arguments.has("dry-run") ? arguments.get("reason").value_or("")
                                              : arguments.require("reason"));
+}
+
+std::vector<Option> recurrence_options(std::string_view verb) {
+  std::vector<Option> options;
+  options.reserve(kRecurrences.size());
+  for (const RecurrenceName& name : kRecurrences)
+    options.push_back({name.option, "", fmt::format("{} in each {}", verb, name.period)});
+  return options;
+}
+
+Recurrence recurrence_option(const Arguments& arguments) {
+  Recurrence found = Recurrence::kOnce;
+  for (const RecurrenceName& name : kRecurrences) {
+    if (!arguments.has(name.option)) continue;
+    if (found != Recurrence::kOnce)
+      throw UsageError("give only one of --monthly, --quarterly and --yearly");
+    found = name.recurrence;
+  }
+  return found;
+}
+
+std::string day_option(const Arguments& arguments, const Calendar& calendar,
+                       std::string_view name) {
+  const auto text = arguments.get(name);
+  if (!text) return calendar.day(std::time(nullptr));
+  const auto period = calendar.period(*text);
+  if (period && period->begin >= 0 && period->begin < kLatestTime)
+    return calendar.day(period->begin);
+  throw UsageError(fmt::format("--{} takes a date such as 2027-04-01, from 1970 to 2099, not '{}'",
+                               name, *text));
+}
+
+Option at_option() { return {"at", "TIME", "a date or epoch seconds that stands for now"}; }
+
+void warn_of_unseen_payers(const Database& database, const Policy& policy,
+                           const PayerNames& payers) {
+  if (payers.empty()) return;
+  const PayerNames seen = invoiced_payers(database);
+  std::vector<std::string> strangers;
+  for (const std::string& payer : payers) {
+    if (!seen.contains(payer) && policy.payers.ever_below(payer).size() == 1)
+      strangers.push_back(fmt::format("'{}'", payer));
+  }
+  if (!strangers.empty()) warn("no run so far is paid by " + first_few(strangers));
+}
+
+std::vector<std::string> lifted_limits_since(const Policy& before, const Database& database) {
+  return describe_lifted_limits(before, read_policy(database),
+                                database.calendar().day(std::time(nullptr)));
 }
 
 }  // namespace jobmeter

@@ -26,7 +26,8 @@ Option dry_run_option();
 // Makes the change and prints its summary. With --dry-run the summary lists each payer, and nothing
 // is kept.
 int run_policy_change(Database& database, const Arguments& arguments,
-                      const std::function<PolicyChange()>& change);
+                      const std::function<PolicyChange()>& change,
+                      Reach reach = Reach::kAllOpenInvoices);
 
 // For a command that may be the first, and so may have to make the database.
 Database open_or_make_database(const Arguments& arguments);
@@ -50,6 +51,19 @@ std::string month_option(const Arguments& arguments, const Calendar& calendar,
                          std::string_view name = "month");
 std::int64_t id_operand(const std::string& text);
 std::string reason_option(const Arguments& arguments);  // A dry run needs none.
+
+std::vector<Option> recurrence_options(std::string_view verb);  // Such as "give the amount afresh".
+Recurrence recurrence_option(const Arguments& arguments);
+// One day, such as --on, or else today.
+std::string day_option(const Arguments& arguments, const Calendar& calendar, std::string_view name);
+Option at_option();
+
+// Warns of those that no run is paid by, as a mistyped name would otherwise do nothing unnoticed.
+void warn_of_unseen_payers(const Database& database, const Policy& policy,
+                           const PayerNames& payers);
+
+// Sentences on the payers whose jobs nothing limits any more, since the policy was `before`.
+std::vector<std::string> lifted_limits_since(const Policy& before, const Database& database);
 
 // Warns of a unit that no rate charges in, as a mistyped one would otherwise do nothing unnoticed.
 // Throws if only its case differs from that of a rate's unit.

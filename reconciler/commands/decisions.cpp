@@ -6,6 +6,8 @@
 
 #include "parsers/text.h"
 #include "reconciler/answers/caveats.h"
+#include "reconciler/charging/grant_changes.h"
+#include "reconciler/charging/ledgers.h"
 #include "reconciler/charging/settlements.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/close.h"
@@ -87,8 +89,7 @@ PolicyChange decide_on(Database& database, const Decision& decision,
   }
   const std::int64_t id = add_decision(database, decision, decided);
   return {.message = fmt::format("Decision {}: {} {}.", id, counted(std::ssize(runs), "run"),
-                                 what_was_done(decision)),
-          .reach = Reach::kThoseOfItsRuns};
+                                 what_was_done(decision))};
 }
 
 int accept_upgrade(const Arguments& arguments) {
@@ -119,7 +120,7 @@ int run_accept(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("name a job, or give --list");
   const Decision decision = new_decision(DecisionKind::kAccept, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return run_policy_change(database, arguments, [&] {
+  const auto accept = [&] {
     const std::vector<ChosenRun> runs = named_runs(database, arguments);
     for (const ChosenRun& run : runs) {
       if (run.suspect || run.unsettled || run.charge.terms.has(kMayBeTooHigh)) continue;
@@ -128,7 +129,8 @@ int run_accept(const Arguments& arguments) {
           " is not suspect, unsettled or flagged other_work, so there is nothing to accept");
     }
     return decide_on(database, decision, runs);
-  });
+  };
+  return run_policy_change(database, arguments, accept, Reach::kThoseOfItsRuns);
 }
 
 PolicyChange waive_adjustment(Database& database, Decision decision) {
@@ -192,16 +194,18 @@ int run_waive(const Arguments& arguments) {
   Decision decision = new_decision(DecisionKind::kWaive, arguments);
   decision.percent = percent;
   Database database = open_database(arguments, Database::Access::kWrite);
-  return run_policy_change(database, arguments, [&] {
-    if (arguments.has("adjustment")) {
-      decision.kind = DecisionKind::kWaiveAdjustment;
-      decision.month = month_option(arguments, database.calendar(), "adjustment");
-      return waive_adjustment(database, decision);
-    }
+  if (arguments.has("adjustment")) {
+    decision.kind = DecisionKind::kWaiveAdjustment;
+    decision.month = month_option(arguments, database.calendar(), "adjustment");
+    return run_policy_change(database, arguments,
+                             [&] { return waive_adjustment(database, decision); });
+  }
+  const auto waive = [&] {
     const std::vector<ChosenRun> runs = runs_to_waive(database, arguments);
     if (runs.empty()) throw std::runtime_error("no run matches that is not waived already");
     return decide_on(database, decision, runs);
-  });
+  };
+  return run_policy_change(database, arguments, waive, Reach::kThoseOfItsRuns);
 }
 
 // A command that is run twice, by a slip or by a script that tries again, would count twice.
@@ -265,11 +269,12 @@ int run_reassign(const Arguments& arguments) {
   arguments.require("payer");
   const Decision decision = new_decision(DecisionKind::kReassign, arguments);
   Database database = open_database(arguments, Database::Access::kWrite);
-  return run_policy_change(database, arguments, [&] {
+  const auto reassign = [&] {
     if (!has_invoice_to(database, decision.payer))
       warn(fmt::format("'{}' has had no invoice so far", decision.payer));
     return decide_on(database, decision, named_runs(database, arguments));
-  });
+  };
+  return run_policy_change(database, arguments, reassign, Reach::kThoseOfItsRuns);
 }
 
 int run_revoke(const Arguments& arguments) {
@@ -292,6 +297,10 @@ int run_revoke(const Arguments& arguments) {
     if (const std::string last_closed = closed_through(database);
         decision.kind == DecisionKind::kFee && decision.month <= last_closed) {
       refund_fee(database, id, month_after(last_closed));
+    }
+    if (decision.is_entry()) {
+      undo_entry(database, decision, reason, current_signature());
+      change.notes = lifted_limits_since(policy, database);
     }
     if (decision.kind == DecisionKind::kAcceptUpgrade) {
       hold_back_again(database, id);
@@ -421,7 +430,7 @@ std::vector<Command> decision_commands() {
                    dry_run_option()},
        .run = run_credit},
       {.name = "decisions",
-       .summary = "List every acceptance, waiver, reassignment, fee, credit and closing",
+       .summary = "List every acceptance, waiver, reassignment, fee, credit, entry and closing",
        .options = {db_option(), format_option()},
        .run = run_decisions},
       {.name = "revoke",

@@ -7,6 +7,7 @@
 
 #include "parsers/text.h"
 #include "reconciler/billing/payer_details.h"
+#include "reconciler/billing/rule_dating.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/sheet_options.h"
@@ -20,9 +21,9 @@
 namespace jobmeter {
 namespace {
 
-void widen_to(PolicyChange& change, const PayerRule& rule) {
+void widen_to(PolicyChange& change, const PayerRule& rule, std::int64_t since) {
   if (!rule.bears_on_runs()) return;
-  change.since = std::min(change.since.value_or(kAllTime.end), rule.validity.period.begin);
+  change.since = std::min(change.since.value_or(kAllTime.end), since);
 }
 
 // A mistyped name would otherwise do nothing, and nobody would be told.
@@ -67,10 +68,9 @@ void refuse_parent_loops(const Database& database) {
   }
 }
 
-// Each rule takes the place of any other of its subject.
-PolicyChange store_rules(Database& database, const std::vector<PayerRule>& rules,
-                         bool remove_others) {
-  warn_of_unseen_names(database, rules);
+// Each listed rule takes the place of any other of its subject.
+PolicyChange store_rules(Database& database, const DatedRules& rules) {
+  warn_of_unseen_names(database, rules.listed);
   std::map<std::string, Signed<PayerRule>> standing;
   for (const auto& entry : read_payer_rules(database)) {
     if (!entry.removed) standing[entry.value.subject()] = entry;
@@ -79,23 +79,34 @@ PolicyChange store_rules(Database& database, const std::vector<PayerRule>& rules
   PolicyChange change;
   std::int64_t added = 0;
   std::int64_t changed = 0;
-  for (const PayerRule& rule : rules) {
+  for (const PayerRule& rule : rules.listed) {
     const auto old = standing.extract(rule.subject());
     if (old && old.mapped().value == rule) continue;
     const std::int64_t id = add_payer_rule(database, rule, signature);
     if (old) remove_payer_rule(database, old.mapped().id, signature, id);
     ++(old ? changed : added);
-    widen_to(change, rule);
+    widen_to(change, rule, rule.validity.period.begin);
   }
-  if (!remove_others) standing.clear();
-  for (const auto& [subject, entry] : standing) {
-    remove_payer_rule(database, entry.id, signature, 0);  // What it replaced is not wanted either.
-    widen_to(change, entry.value);
+  // The 0 says that what these replaced is not to come back.
+  for (const PayerRule& rule : rules.ended) {
+    add_payer_rule(database, rule, signature);
+    remove_payer_rule(database, standing.at(rule.subject()).id, signature, 0);
+    widen_to(change, rule, rule.validity.period.end);
+  }
+  for (const PayerRule& rule : rules.removed) {
+    remove_payer_rule(database, standing.at(rule.subject()).id, signature, 0);
+    widen_to(change, rule, rule.validity.period.begin);
   }
   refuse_parent_loops(database);
-  change.message =
-      fmt::format("{} added, {} changed, {} removed, {} as before.", counted(added, "rule"),
-                  changed, standing.size(), std::ssize(rules) - added - changed);
+  change.message = fmt::format(
+      "{} added, {} changed, {} removed, {} as before.", counted(added, "rule"), changed,
+      rules.ended.size() + rules.removed.size(), std::ssize(rules.listed) - added - changed);
+  if (rules.ended.empty()) return change;
+  std::vector<std::string> subjects;
+  subjects.reserve(rules.ended.size());
+  for (const PayerRule& rule : rules.ended) subjects.push_back(rule.subject());
+  change.notes = {fmt::format("Ended after {}, with earlier runs left as they are: {}.",
+                              rules.ended.front().validity.until, first_few(subjects))};
   return change;
 }
 
@@ -127,20 +138,39 @@ int run_payer_set(const Arguments& arguments) {
   }
   if (rules.empty())
     throw UsageError("give a user, group, account or member, or a detail such as --class");
-  return run_policy_change(database, arguments,
-                           [&] { return store_rules(database, rules, false); });
+  return run_policy_change(database, arguments, [&] { return store_rules(database, {rules}); });
+}
+
+// A file says nothing of the details that it has no column for.
+std::set<RuleKind> kinds_replaced_by(const Sheet& sheet) {
+  std::set<RuleKind> kinds;
+  for (const char* name : kRuleKindNames) {
+    const auto kind = value_named<RuleKind>(name);
+    if (kind < RuleKind::kManager || sheet.columns.contains(name)) kinds.insert(kind);
+  }
+  return kinds;
 }
 
 int run_payer_import(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
+  const std::string date = day_option(arguments, database.calendar(), "on");
   std::vector<PayerRule> rules;
+  std::set<RuleKind> replaced;
   with_sheet(arguments, payer_rule_columns(), "payer",
              [&](const Sheet& sheet, const SheetStyle& style) {
                rules = payer_rules_in(sheet, database.calendar(), style);
-               if (arguments.has("replace")) refuse_empty_list(arguments, rules.size());
+               if (!arguments.has("replace")) return;
+               refuse_empty_list(arguments, rules.size());
+               replaced = kinds_replaced_by(sheet);
              });
-  return run_policy_change(database, arguments,
-                           [&] { return store_rules(database, rules, arguments.has("replace")); });
+  return run_policy_change(database, arguments, [&] {
+    if (!arguments.has("replace") && !arguments.has("on")) return store_rules(database, {rules});
+    std::vector<PayerRule> old;
+    for (const auto& entry : read_payer_rules(database)) {
+      if (!entry.removed) old.push_back(entry.value);
+    }
+    return store_rules(database, date_rules(old, rules, replaced, date, database.calendar()));
+  });
 }
 
 int run_payer_remove(const Arguments& arguments) {
@@ -201,9 +231,11 @@ int run_payer_list(const Arguments& arguments) {
 
 std::vector<Command> payer_commands() {
   std::vector<Option> import = import_options();
-  import.insert(import.end(), {midnight_day_option(),
-                               {"replace", "", "remove the rules that the file does not have"},
-                               allow_empty_option()});
+  import.insert(import.end(),
+                {midnight_day_option(),
+                 {"replace", "", "end the rules that the file does not have"},
+                 {"on", "DATE", "the day from which changes hold (default with --replace: today)"},
+                 allow_empty_option()});
   return {
       {.name = "payer set",
        .summary = "Map users, groups or accounts to a payer, or set its members and details",
@@ -233,9 +265,12 @@ std::vector<Command> payer_commands() {
        .run = run_payer_set},
       {.name = "payer import",
        .summary = "Read payer rules from a CSV file",
-       .details = "The file has the column payer, any of user, group, account, member, "
-                  "member_group, manager, class, parent, cost_centre, address and tax, and "
-                  "optionally from and to. Each name in a row makes one rule.",
+       .details =
+           "The file has the column payer, any of user, group, account, member, "
+           "member_group, manager, class, parent, cost_centre, address and tax, and "
+           "optionally from and to. Each name in a row makes one rule.\n\nWith --replace or --on, "
+           "earlier runs keep their payers: a rule for a name that has had one begins on that day, "
+           "unless its row has dates. Details that the file has no column for are left alone.",
        .operands = {"FILE", 1, 1},
        .options = import,
        .run = run_payer_import},

@@ -8,6 +8,7 @@
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/billing/payer_details.h"
+#include "reconciler/charging/closing.h"
 #include "reconciler/charging/currency.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
@@ -16,6 +17,7 @@
 #include "reconciler/loading/upgrade.h"
 #include "reconciler/store/events.h"
 #include "reconciler/store/exported_views.h"
+#include "reconciler/store/invoice_numbers.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 #include "reconciler/store/settings.h"
@@ -28,6 +30,7 @@ struct SiteSetting {
   std::string name;  // In the database.
   // How the values of its option are stored. Throws std::invalid_argument.
   std::string (*stored_form)(const std::vector<std::string>& values);
+  bool is_always_shown = true;  // Else only once `site set` has set it.
 };
 
 std::string as_typed(const std::vector<std::string>& values) { return values.front(); }
@@ -53,6 +56,36 @@ std::string as_currency_code(const std::vector<std::string>& values) {
   return currency_given(values.front()).code;
 }
 
+std::string as_day(const std::vector<std::string>& values) {
+  return validity_of(Calendar("UTC"), values.front(), "").from;
+}
+
+std::string as_prefix(const std::vector<std::string>& values) {
+  constexpr std::size_t kLongestBytes = 30;
+  const std::string& prefix = values.front();
+  if (prefix.size() <= kLongestBytes && printable(prefix) == prefix) return prefix;
+  throw std::invalid_argument(
+      fmt::format("--invoice-prefix takes up to {} bytes of printable text", kLongestBytes));
+}
+
+std::string as_invoice_number(const std::vector<std::string>& values) {
+  constexpr std::size_t kMostDigits = 15;
+  const std::string& digits = values.front();
+  if (digits.size() <= kMostDigits && digits.find_first_not_of("0123456789") == std::string::npos &&
+      parse_integer(digits) > 0)
+    return digits;
+  throw std::invalid_argument(fmt::format(
+      "--first-invoice-number takes a number such as 4711 or 00042, of up to {} digits, not '{}'",
+      kMostDigits, digits));
+}
+
+void check_first_number(const Database& database, const std::string& digits) {
+  const std::int64_t last = last_invoice_number(database);
+  if (parse_integer(digits) > last || database.setting(kFirstNumberSetting) == digits) return;
+  throw std::runtime_error(
+      fmt::format("the invoice numbers up to {} are taken, so the next must be above that", last));
+}
+
 template <RuleKind kKind>
 std::string as_detail(const std::vector<std::string>& values) {
   return detail_value(kKind, values);
@@ -74,7 +107,8 @@ std::vector<SiteSetting> site_settings() {
       {{"timezone", "ZONE", "where days and months begin, such as Europe/Oslo"},
        kZoneSetting,
        as_typed},
-      {{"year-starts", "MONTH", "from which volume tiers count (default: January)"},
+      {{"year-starts", "MONTH",
+        "from which volume tiers, quarters and years count (default: January)"},
        kYearStartsSetting,
        as_month_number},
       {{"issuer", "LINE", "the name and address on invoices; once for each line", true},
@@ -87,7 +121,20 @@ std::vector<SiteSetting> site_settings() {
        as_site_name},
       {{"currency", "CODE", "mends a wrong one, until a month is closed; nothing is converted"},
        kCurrencySetting,
-       as_currency_code}};
+       as_currency_code,
+       false},
+      {{"billing-starts", "DATE", "runs that ended earlier are on no invoice and no grant"},
+       kBillingStartsSetting,
+       as_day,
+       false},
+      {{"invoice-prefix", "TEXT", "stands before the number of each new invoice"},
+       kInvoicePrefixSetting,
+       as_prefix,
+       false},
+      {{"first-invoice-number", "N", "that of the next invoice; zeros in front set the width"},
+       kFirstNumberSetting,
+       as_invoice_number,
+       false}};
 }
 
 std::string setting_option(const Arguments& arguments, const SiteSetting& setting) {
@@ -104,7 +151,7 @@ int show_site(const Arguments& arguments) {
   Listing listing(std::cout, format, {"setting", "value", "set_by", "set_at"});
   for (const SiteSetting& setting : site_settings()) {
     const auto changed = last_setting_change(database, std::nullopt, setting.name);
-    if (setting.name == kCurrencySetting && !changed) continue;  // It came with the first rate.
+    if (!setting.is_always_shown && !changed) continue;
     listing.add({setting.option.name, text_cell(database.setting(setting.name).value_or("")),
                  changed ? Cell(changed->name) : Cell(),
                  changed ? Cell(database.calendar().date_time(changed->time)) : Cell()});
@@ -132,6 +179,12 @@ int set_site(const Arguments& arguments) {
     for (const SiteSetting& setting : settings) {
       const std::string value = setting_option(arguments, setting);
       const auto old_value = database.setting(setting.name);
+      if (setting.name == kFirstNumberSetting) check_first_number(database, value);
+      if (setting.name == kBillingStartsSetting && old_value != value) {
+        check_billing_start(database, value);
+        const std::string earlier = std::min(old_value.value_or(""), value);
+        since = validity_of(database.calendar(), earlier, "").period.begin;
+      }
       if (setting.name == kZoneSetting) {
         change_zone(database, arguments, value);
       } else if (setting.name == kCurrencySetting) {
@@ -173,7 +226,8 @@ std::vector<Command> site_commands() {
        .summary = "Change the site's settings",
        .details =
            "A new time zone leaves closed months as they are: each keeps its runs and its days. "
-           "Closed invoices also keep their issuer and tax. An empty issuer or tax clears it.",
+           "Closed invoices also keep their issuer and tax. An empty issuer, tax, prefix or start "
+           "of billing clears it.",
        .options = options,
        .run = set_site}};
 }

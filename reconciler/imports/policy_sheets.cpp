@@ -144,25 +144,55 @@ Cost amount_in_cell(const SheetRow& row, const std::string& column, DecimalMark 
       fmt::format("the {} '{}' is not a number such as 50000", column, row.cell(column)));
 }
 
-Grant grant_in(const SheetRow& row, const Calendar& calendar, const SheetStyle& style,
-               const Currency& currency) try {
+Recurrence recurrence_in(const SheetRow& row) {
+  Recurrence found = Recurrence::kOnce;
+  for (const RecurrenceName& name : kRecurrences) {
+    if (!switch_in(row, name.option)) continue;
+    if (found != Recurrence::kOnce)
+      throw std::invalid_argument("a grant is monthly, quarterly or yearly, and not two of them");
+    found = name.recurrence;
+  }
+  return found;
+}
+
+int carry_in(const SheetRow& row, DecimalMark mark) {
+  if (row.cell("carry").empty()) return 0;
+  const auto periods = parse_fixed(plain_number(row.cell("carry"), mark), 0);
+  if (periods >= 0 && periods <= kMostCarry) return static_cast<int>(*periods);
+  throw std::invalid_argument(fmt::format("carry is a number of periods up to {}, not '{}'",
+                                          kMostCarry, row.cell("carry")));
+}
+
+// In a row that `allocation list` wrote, `used` is all use so far.
+Cost opening_balance_in(const SheetRow& row, DecimalMark mark) {
+  const bool is_listed = row.cells.contains("set_by") || row.cells.contains("used_before");
+  const char* const column = is_listed ? "used_before" : "used";
+  return row.cell(column).empty() ? Cost() : amount_in_cell(row, column, mark);
+}
+
+GrantTerms grant_in(const SheetRow& row, const Calendar& calendar, const SheetStyle& style,
+                    const Currency& currency) try {
   for (const char* column : {"payer", "unit", "amount", "from"}) {
     if (row.cell(column).empty())
       throw std::invalid_argument(fmt::format("'{}' is missing", column));
   }
   refuse_mangled_name(row, "payer");
-  Grant grant{.payer = row.cell("payer"),
-              .unit = unit_named(row.cell("unit"), currency),
-              .amount = amount_in_cell(row, "amount", style.decimal_mark),
-              .validity = validity_in(row, calendar, style),
-              .monthly = switch_in(row, "monthly"),
-              .hard = switch_in(row, "hard"),
-              .note = row.cell("note")};
+  GrantTerms grant{.payer = row.cell("payer"),
+                   .unit = unit_named(row.cell("unit"), currency),
+                   .amount = amount_in_cell(row, "amount", style.decimal_mark),
+                   .validity = validity_in(row, calendar, style),
+                   .recurrence = recurrence_in(row),
+                   .carry = carry_in(row, style.decimal_mark),
+                   .shared = switch_in(row, "shared"),
+                   .hard = switch_in(row, "hard"),
+                   .used_before = opening_balance_in(row, style.decimal_mark),
+                   .note = row.cell("note")};
   if (boost::to_lower_copy(row.cell("overdraft")) == "unlimited") {
     grant.overdraft.reset();
   } else if (!row.cell("overdraft").empty()) {
     grant.overdraft = amount_in_cell(row, "overdraft", style.decimal_mark);
   }
+  check_terms(grant);
   return grant;
 } catch (const std::invalid_argument& error) {
   throw row.error(error.what());
@@ -254,16 +284,23 @@ SheetColumns grant_columns() {
           {"from", {"fromdate", "start", "startdate"}},
           {"to", {"todate", "until", "end", "enddate", "expires"}},
           {"monthly", {}},
+          {"quarterly", {}},
+          {"yearly", {}},
+          {"carry", {}},
+          {"shared", {}},
+          {"used", {}},
+          {"used_before", {}},
+          {"set_by", {}},
           {"hard", {}},
           {"overdraft", {}},
           {"note", {"notes", "comment"}},
           {"revoked_at", {}},
-          {kUnreadColumns, {"used", "remaining", "revokedby"}}};
+          {kUnreadColumns, {"remaining", "lapsed", "adjusted", "extendedto", "revokedby"}}};
 }
 
-std::vector<Grant> grants_in(const Sheet& sheet, const Calendar& calendar, const SheetStyle& style,
-                             const Currency& currency) {
-  std::vector<Grant> grants;
+std::vector<GrantTerms> grants_in(const Sheet& sheet, const Calendar& calendar,
+                                  const SheetStyle& style, const Currency& currency) {
+  std::vector<GrantTerms> grants;
   for (const SheetRow& row : sheet.rows) {
     const bool adds_up = is_total(row.cell("payer")) && row.cell("from").empty();
     if (adds_up || row.cells.contains("revoked_at")) continue;

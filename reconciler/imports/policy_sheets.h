@@ -21,7 +21,7 @@ std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar
                                     const SheetStyle& style);
 
 SheetColumns grant_columns();
-std::vector<Grant> grants_in(const Sheet& sheet, const Calendar& calendar, const SheetStyle& style,
-                             const Currency& currency);
+std::vector<GrantTerms> grants_in(const Sheet& sheet, const Calendar& calendar,
+                                  const SheetStyle& style, const Currency& currency);
 
 }  // namespace jobmeter

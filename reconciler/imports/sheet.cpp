@@ -88,6 +88,9 @@ void refuse_stand_ins(const SheetRow& row, const std::string& cell) {
 Sheet rows_below(const CsvRecord& header, std::span<const CsvRecord> records,
                  const ColumnsByPlace& names) {
   Sheet sheet;
+  for (const auto& name : names) {
+    if (name) sheet.columns.insert(*name);
+  }
   for (const CsvRecord& record : records) {
     SheetRow row{record.line};
     if (!record.quote_fault.empty()) throw row.error(record.quote_fault);

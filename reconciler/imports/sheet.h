@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -31,6 +32,7 @@ struct SheetRow {
 
 struct Sheet {
   std::vector<SheetRow> rows;
+  std::set<std::string> columns;  // Those that it has.
 };
 
 class UnknownHeadingError : public std::runtime_error {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
 #include <ostream>
 
 #include "parsers/text.h"
@@ -12,6 +14,44 @@ namespace {
 
 Cell limit_cell(std::optional<Cost> amount, int decimals) {
   return amount ? amount_cell(amount, decimals) : Cell().shown_as("unlimited");
+}
+
+void add_dated_cells(std::vector<Cell>& row, const std::optional<DatedAmount>& dated,
+                     int decimals) {
+  row.push_back(dated ? amount_cell(dated->amount, decimals) : Cell());
+  row.push_back(dated ? Cell(dated->date) : Cell());
+}
+
+std::vector<Cell> balance_cells(const Balance& balance, const Currency& currency) {
+  const int decimals = decimals_shown(balance.unit, currency);
+  const auto use_cell = [&](Cost amount) {
+    return balance.hides_use ? Cell() : amount_cell(amount, decimals);
+  };
+  const Limit* limit = balance.limit;
+  std::vector<Cell> row = {balance.payer,
+                           balance.unit,
+                           use_cell(balance.granted),
+                           use_cell(balance.used),
+                           amount_cell(balance.remaining(), decimals),
+                           amount_cell(balance.reserved, decimals),
+                           limit_cell(balance.overdraft, decimals),
+                           limit_cell(balance.available(), decimals),
+                           yes_no_cell(balance.limits),
+                           text_cell(balance.until),
+                           text_cell(balance.runs_out),
+                           text_cell(fmt::to_string(fmt::join(balance.managers, ","))),
+                           limit != nullptr ? Cell(limit->id) : Cell(),
+                           limit != nullptr ? text_cell(limit->user) : Cell()};
+  add_dated_cells(row, balance.lapses, decimals);
+  add_dated_cells(row, balance.hides_use ? std::nullopt : balance.next, decimals);
+  return row;
+}
+
+// Whether its own row leaves something to be told.
+bool needs_grants_shown(const Balance& balance) {
+  return balance.grants.size() > 1 || std::ranges::any_of(balance.grants, [](const GrantLeft& one) {
+           return !one.in_force || one.grant->shared;
+         });
 }
 
 }  // namespace
@@ -30,15 +70,80 @@ void write_balances(std::ostream& out, Format format, const std::vector<Balance>
                    "limits",
                    "expires",
                    "runs_out",
-                   "managers"});
+                   "managers",
+                   "limit_id",
+                   "user",
+                   {"lapses", ""},
+                   {"lapses_after", ""},
+                   {"next_amount", ""},
+                   "next_on"});
+  for (const Balance& balance : balances) listing.add(balance_cells(balance, currency));
+  if (std::ranges::none_of(balances, [](const Balance& one) { return one.limit != nullptr; }))
+    listing.leave_out_of_table({"limit_id", "user"});
+  if (std::ranges::none_of(balances, [](const Balance& one) { return one.next.has_value(); }))
+    listing.leave_out_of_table({"next_on"});
+  listing.finish();
+  if (format != Format::kTable) return;
+  std::vector<Balance> of_several;
+  std::ranges::copy_if(balances, std::back_inserter(of_several), needs_grants_shown);
+  if (!of_several.empty()) write_grants_left(out << '\n', format, of_several, currency);
+}
+
+void write_grants_left(std::ostream& out, Format format, const std::vector<Balance>& balances,
+                       const Currency& currency) {
+  Listing listing(out, format,
+                  {"payer",
+                   "unit",
+                   {"grant_id", "grant"},
+                   "shared_by",
+                   "from",
+                   "to",
+                   "in_force",
+                   "granted",
+                   "used",
+                   "remaining",
+                   "lapses"});
   for (const Balance& balance : balances) {
     const int decimals = decimals_shown(balance.unit, currency);
-    listing.add({balance.payer, balance.unit, amount_cell(balance.granted, decimals),
-                 amount_cell(balance.used, decimals), amount_cell(balance.remaining(), decimals),
-                 amount_cell(balance.reserved, decimals), limit_cell(balance.overdraft, decimals),
-                 limit_cell(balance.available(), decimals), yes_no_cell(balance.limits),
-                 text_cell(balance.until), text_cell(balance.runs_out),
-                 text_cell(fmt::to_string(fmt::join(balance.managers, ",")))});
+    for (const GrantLeft& one : balance.grants) {
+      listing.add({balance.payer, balance.unit, one.grant->id,
+                   one.grant->shared ? Cell(one.grant->payer) : Cell(), one.from,
+                   text_cell(one.until), yes_no_cell(one.in_force),
+                   amount_cell(one.granted, decimals), amount_cell(one.used, decimals),
+                   amount_cell(one.granted - one.used, decimals),
+                   amount_cell(one.lapses, decimals)});
+    }
+  }
+  listing.finish();
+}
+
+void write_history(std::ostream& out, Format format, const std::string& payer,
+                   const std::vector<BalanceChange>& changes, const Currency& currency) {
+  Listing listing(out, format,
+                  {{"payer", ""},
+                   "date",
+                   "kind",
+                   "amount",
+                   "balance",
+                   "unit",
+                   {"grant_id", ""},
+                   {"decision_id", "decision"},
+                   "description"});
+  for (const BalanceChange& change : changes) {
+    const int decimals = decimals_shown(change.unit, currency);
+    listing.add({payer, change.date, name_of(change.kind), amount_cell(change.amount, decimals),
+                 amount_cell(change.balance, decimals), change.unit, change.grant_id,
+                 change.decision_id, change.description});
+  }
+  listing.finish();
+}
+
+void write_refused_jobs(std::ostream& out, Format format, const std::vector<LoggedRefusal>& jobs,
+                        const Calendar& calendar) {
+  Listing listing(out, format, {"time", "user", "account", "payer", "queue", "reason"});
+  for (const LoggedRefusal& job : jobs) {
+    listing.add({Cell(job.time).shown_as(calendar.date_time(job.time)), job.user,
+                 text_cell(job.account), job.payer, text_cell(job.queue), job.reason});
   }
   listing.finish();
 }
@@ -67,8 +172,14 @@ void write_quote(std::ostream& out, Format format, const Quote& quote, const Cur
 void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals, std::int64_t expires) {
   out << "expires\t" << expires << "\t\n";
   for (const Refusal& refusal : refusals) {
-    out << name_of(refusal.whose) << '\t' << printable(refusal.name) << '\t'
-        << printable(refusal.sentence) << '\t';
+    if (refusal.user.empty()) {
+      out << "account\t" << printable(refusal.account) << '\t';
+    } else if (refusal.account.empty()) {
+      out << "user\t" << printable(refusal.user) << '\t';
+    } else {
+      out << "member\t" << printable(refusal.user) << ' ' << printable(refusal.account) << '\t';
+    }
+    out << printable(refusal.sentence) << '\t';
     for (const std::string& kind : refusal.kinds_of_job) out << printable(kind) << '\t';
     out << '\n';
   }

@@ -177,6 +177,10 @@ std::string InvoiceSetting::state() const {
   return fmt::format("Closed on {} by {}", calendar.day(closed->time), closed->name);
 }
 
+Cell number_cell(const Invoice& invoice) {
+  return invoice.number ? Cell(*invoice.number).shown_as(invoice.reference) : Cell();
+}
+
 std::vector<Column> invoice_columns() {
   return {"month",
           "payer",
@@ -194,7 +198,8 @@ std::vector<Column> invoice_columns() {
           {"tax_minor", ""},
           "due",
           {"issuer", ""},
-          {"address", ""}};
+          {"address", ""},
+          {"reference", ""}};
 }
 
 std::vector<Column> cost_centre_columns() {
@@ -229,10 +234,11 @@ std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& se
                              runs_not_billed(invoice)};
   add_signature_cells(cells, setting.closed, setting.calendar);
   const Currency& currency = setting.policy.currency;
-  cells.insert(cells.end(), {invoice.runs_partly_unpriced, invoice.number,
-                             percent_cell(invoice.tax), money_cell(invoice.tax_minor, currency),
-                             invoice.tax_minor, money_cell(invoice.due_minor(), currency),
-                             text_cell(invoice.issuer), text_cell(invoice.address)});
+  cells.insert(cells.end(),
+               {invoice.runs_partly_unpriced, number_cell(invoice), percent_cell(invoice.tax),
+                money_cell(invoice.tax_minor, currency), invoice.tax_minor,
+                money_cell(invoice.due_minor(), currency), text_cell(invoice.issuer),
+                text_cell(invoice.address), text_cell(invoice.reference)});
   return cells;
 }
 

@@ -24,6 +24,9 @@ struct InvoiceSetting {
 };
 
 // For programs.
+// A table shows it with the site's prefix.
+Cell number_cell(const Invoice& invoice);
+
 std::vector<Column> invoice_columns();
 std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting);
 // The first kOlderLineColumns come before the invoice's own in CSV, and the rest after them.

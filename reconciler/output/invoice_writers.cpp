@@ -39,7 +39,7 @@ class InvoiceWriter {
 };
 
 std::string invoice_title(const Invoice& invoice) {
-  return invoice.number ? fmt::format("Invoice {}", *invoice.number) : "Invoice";
+  return invoice.number ? "Invoice " + invoice.reference : "Invoice";
 }
 
 class TextInvoices : public InvoiceWriter {
@@ -93,9 +93,9 @@ class CsvInvoices : public InvoiceWriter {
     const std::vector<Cell> last_cells = {Cell::number(currency.format(invoice.total_minor)),
                                           currency.code, setting_.closed ? "closed" : "open"};
     for (std::size_t i = 0; i < invoice.lines.size(); ++i) {
-      add_run(
-          with_invoice_part(invoice_line_cells(invoice, i, setting_), last_cells,
-                            {invoice.number, Cell::number(currency.format(invoice.tax_minor))}));
+      add_run(with_invoice_part(invoice_line_cells(invoice, i, setting_), last_cells,
+                                {invoice.number, Cell::number(currency.format(invoice.tax_minor)),
+                                 text_cell(invoice.reference)}));
     }
   }
 
@@ -106,11 +106,11 @@ class CsvInvoices : public InvoiceWriter {
  private:
   static std::vector<Column> columns(const InvoiceSetting& setting) {
     return concatenated<Column>(
-        {"month", "payer"}, setting.with_runs
-                                ? invoiced_run_columns()
-                                : with_invoice_part<Column>(invoice_line_columns(),
-                                                            {"invoice_total", "currency", "status"},
-                                                            {"number", "invoice_tax"}));
+        {"month", "payer"},
+        setting.with_runs ? invoiced_run_columns()
+                          : with_invoice_part<Column>(invoice_line_columns(),
+                                                      {"invoice_total", "currency", "status"},
+                                                      {"number", "invoice_tax", "reference"}));
   }
 
   const InvoiceSetting& setting_;
@@ -298,7 +298,7 @@ void write_cost_centres(std::ostream& out, Format format, const InvoiceSetting& 
   const Currency& currency = setting.policy.currency;
   std::vector<Column> columns = {"month", "payer", "number"};
   for (const Column& column : cost_centre_columns()) columns.emplace_back(column.name);
-  Listing listing(out, format, concatenated<Column>(columns, {"currency"}));
+  Listing listing(out, format, concatenated<Column>(columns, {"currency", {"reference", ""}}));
   for_each([&](const Invoice& invoice) {
     auto rows = cost_centre_rows(invoice, currency);
     if (rows.empty()) {
@@ -308,8 +308,8 @@ void write_cost_centres(std::ostream& out, Format format, const InvoiceSetting& 
     }
     for (const auto& row : rows) {
       listing.add(concatenated<Cell>(
-          concatenated<Cell>({invoice.month, invoice.payer, invoice.number}, row),
-          {currency.code}));
+          concatenated<Cell>({invoice.month, invoice.payer, number_cell(invoice)}, row),
+          {currency.code, text_cell(invoice.reference)}));
     }
   });
   listing.finish();

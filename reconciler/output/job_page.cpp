@@ -43,10 +43,15 @@ void add_co2e(const CorrectedRun& corrected, std::optional<double> factor, PageS
                            meter_scope_in_words(corrected.energy->scope), *factor)});
 }
 
+std::string why_no_cost(const Terms& terms) {
+  return terms.is_on_invoice() ? fmt::format("none, as it is {}", name_of(terms.status))
+                               : "none, as it ended before billing started";
+}
+
 void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
   const Terms& terms = cost.charged.charge.terms;
   section.summary.push_back({"Cost", cost.total.empty()
-                                         ? fmt::format("none, as it is {}", name_of(terms.status))
+                                         ? why_no_cost(terms)
                                          : cost.total + (is_running ? " so far" : "")});
   section.details.push_back(
       {"Charge", fmt::format("{}, payer {}{}",

@@ -30,9 +30,8 @@ Rows statement_rows(const Statement& statement, const Currency& currency) {
   Rows rows;
   for (const Invoice& invoice : statement.invoices) {
     // A number is a name, and so takes no thousands separator.
-    const Cell number = invoice.number
-                            ? Cell(*invoice.number).shown_as(fmt::format("No. {}", *invoice.number))
-                            : Cell();
+    const Cell number =
+        invoice.number ? Cell(*invoice.number).shown_as("No. " + invoice.reference) : Cell();
     rows.push_back(with_sums({invoice.month, invoice.payer, number,
                               invoice.month <= statement.last_closed ? "closed" : "open"},
                              invoice.total_minor, invoice.tax_minor, currency));

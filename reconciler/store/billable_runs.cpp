@@ -12,7 +12,6 @@
 #include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_records.h"
 #include "reconciler/store/run_threads.h"
-#include "reconciler/store/scoped_database.h"
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
@@ -167,11 +166,12 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
 
 void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit) {
-  BillableReader reader(database, "", "r.start_time + r.requested_walltime_s > ?",
-                        fmt::format("{} AS r LEFT JOIN figure AS f ON f.run_id = 0",
-                                    sees_everything(database) ? "running_run" : "reserving_run"),
+  // A job whose end was never logged must not count for ever.
+  constexpr std::int64_t kLongestWithoutLimitS = 90 * kDayS;
+  BillableReader reader(database, "", "r.start_time + ifnull(r.requested_walltime_s, ?) > ?",
+                        "main.running_run AS r LEFT JOIN figure AS f ON f.run_id = 0",
                         kThreadsOfRunning);
-  reader.query().with(time);
+  reader.query().with(kLongestWithoutLimitS, time);
   for (BillableRun run; reader.next(run);) visit(run);
 }
 

@@ -31,7 +31,9 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
 void for_each_run_keyed(const Database& database, std::string_view prefix,
                         const std::function<void(const BillableRun&)>& visit);
 
-// Visits the running jobs whose requested walltime ends after `time`, with their facts alone.
+// Visits the running jobs whose requested walltime ends after `time`, with their facts alone. A job
+// without a time limit counts as due 90 days after its start. In the service too, they are not
+// filtered by caller.
 void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit);
 

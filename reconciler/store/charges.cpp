@@ -65,9 +65,21 @@ struct Changes {
 
   void add(std::string_view run_key, const char* cause) {
     ++account.changed_runs;
-    account.causes.insert(cause);
-    auto& jobs = account.first_changed_jobs;
-    if (jobs.size() < kJobsNamedInAdjustment) jobs.emplace_back(job_id_in(run_key));
+    AdjustmentPart& part = account.parts[cause];
+    ++part.runs;
+    if (part.first_jobs.size() < kJobsNamedInAdjustment)
+      part.first_jobs.emplace_back(job_id_in(run_key));
+  }
+
+  void add_use(const char* cause, const std::string& date, const Charge& charge, bool reversed,
+               const Policy& policy) {
+    std::vector<DayUse>& all = account.parts[cause].use;
+    for (const auto& [unit, amount] : amounts_of(charge, policy)) {
+      const DayUse use{date, charge.terms.payer, std::string(unit), charge.terms.payer_class};
+      auto same = std::ranges::lower_bound(all, use.key(), {}, &DayUse::key);
+      if (same == all.end() || same->key() != use.key()) same = all.insert(same, use);
+      same->amount += reversed ? -amount : amount;
+    }
   }
 };
 
@@ -271,7 +283,8 @@ std::vector<ClosedAccount> ChargeTable::changed_accounts(const std::string& open
                                                          const Policy& policy) const {
   Query& query = prepared(fmt::format(R"(
       SELECT run_key, month, reversed, terms_id, 1, {},
-             EXISTS (SELECT 1 FROM held_run WHERE run_key = i.run_key AND decision_id IS NOT NULL)
+             EXISTS (SELECT 1 FROM held_run WHERE run_key = i.run_key AND decision_id IS NOT NULL),
+             end_time
       FROM invoiced_run AS i WHERE invoice_month = ? AND invoice_month <> month
       ORDER BY run_key, month)",
                                       quantity_columns()))
@@ -283,19 +296,24 @@ std::vector<ClosedAccount> ChargeTable::changed_accounts(const std::string& open
     const auto run = row;
     std::optional<Charge> before;
     std::optional<Charge> after;
+    std::int64_t ended_before = 0;
+    std::int64_t ended_after = 0;
     bool upgraded = false;
     for (; more && row == run; more = query.next(row.first, row.second, reversed)) {
       (reversed ? before : after) = read_charge(query);
-      query.read(upgraded);
+      query.read(upgraded, reversed ? ended_before : ended_after);
     }
     const char* cause = upgraded ? "upgrade" : cause_of_change(run.first, before, after, policy);
     if (after) {
       Changes& changes = by_account[{run.second, after->terms.payer}];
       changes.add(run.first, cause);
+      changes.add_use(cause, database_.calendar().day(ended_after), *after, false, policy);
       changes.rebilled[after->terms] += after->quantities;
     }
-    if (before && (!after || before->terms.payer != after->terms.payer)) {
-      by_account[{run.second, before->terms.payer}].add(run.first, cause);
+    if (before) {
+      Changes& changes = by_account[{run.second, before->terms.payer}];
+      if (!after || before->terms.payer != after->terms.payer) changes.add(run.first, cause);
+      changes.add_use(cause, database_.calendar().day(ended_before), *before, true, policy);
     }
   }
   std::vector<ClosedAccount> accounts;
@@ -344,7 +362,7 @@ void ChargeTable::for_each_invoiced_run(const std::string& month, bool closed,
   for (std::string name; query.next(run.file, name, run.month, run.end_time, run.run_key,
                                     run.reversed, run.user, source_id, run.line);) {
     run.charge = read_charge(query);
-    visit(run);
+    if (run.charge.terms.is_on_invoice()) visit(run);
   }
 }
 

@@ -48,7 +48,7 @@ class ChargeTable {
   // The sums under one rate, over all months.
   std::vector<Charge> rate_sums(std::int64_t rate_id) const;
 
-  // Keeps the charges of a month that is being closed.
+  // Keeps the charges of the runs that ended in `period`, for a month that is being closed.
   void freeze(const std::string& month, Period period);
 
   // The runs that ended in `ended`, as the invoices up to that month have them.

@@ -1,12 +1,10 @@
 #pragma once
 
-// Each payer's use by day, and what that has drawn on each grant.
+// Each payer's use by day, and that of each user who has a limit.
 
-#include <cstdint>
 #include <functional>
-#include <map>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "reconciler/billing/charge.h"
@@ -15,24 +13,30 @@
 
 namespace jobmeter {
 
+class ChargeTable;
+
 // `sums` are the charges of all runs that ended on that day.
 void replace_day_use(Database& database, const std::string& date, const std::vector<Charge>& sums,
                      const Policy& policy);
 
-// In the order of the days.
-std::vector<DayUse> use_of_payer(const Database& database, std::string_view payer);
-std::vector<std::string> payers_with_use(const Database& database);
-void for_each_day_use(const Database& database,
-                      const std::function<void(const std::string& payer, const DayUse&)>& visit);
+// From `first_month` on, in the order of DayUse::key(). In the service too, it is not filtered by
+// caller: a balance rests on the use of all who share its grants.
+std::vector<DayUse> use_of_payers(const Database& database, const PayerNames& payers,
+                                  const std::string& first_month = "");
+std::vector<std::string> payers_with_use(const Database& database,
+                                         const std::string& first_month = "");
+// Of one payer, or of all. Empty if there is none.
+std::string last_day_of_use(const Database& database,
+                            const std::optional<std::string>& payer = std::nullopt);
+void for_each_day_use(const Database& database, const std::string& first_month,
+                      const std::function<void(const DayUse&)>& visit);
 
-void clear_allocations(Database& database);
-void add_allocations(Database& database, const std::vector<Allocation>& allocations);
-
-// By grant, over all its months.
-struct Drawn {
-  double used = 0;
-  double remaining = 0;
-};
-std::map<std::int64_t, Drawn> drawn_on_grants(const Database& database);
+// These two work the use out from the stored charges: of every user with a limit on one day, and of
+// one user on all days.
+void replace_users_use(Database& database, Period day, const ChargeTable& charges,
+                       const Policy& policy);
+void replace_use_of_user(Database& database, const std::string& user, const Policy& policy);
+std::vector<DayUse> use_of_user(const Database& database, const std::string& user,
+                                const std::string& first_month);
 
 }  // namespace jobmeter

@@ -17,7 +17,7 @@ constexpr const char* kLastNumberSql = R"(
     SELECT max(ifnull((SELECT max(number) FROM invoice_number), 0),
                ifnull((SELECT value + 0 FROM setting WHERE name = 'last_invoice_number'), 0)))";
 
-std::int64_t last_invoice_number(SQLite::Database& sql) {
+std::int64_t last_number_in(SQLite::Database& sql) {
   return sql.execAndGet(kLastNumberSql).getInt64();
 }
 
@@ -29,7 +29,7 @@ std::string path_of_number_note(const std::filesystem::path& database) {
 
 GivenNumbers given_numbers(SQLite::Database& sql) {
   if (!sql.tableExists("invoice_number")) return {};
-  GivenNumbers given{.last = last_invoice_number(sql)};
+  GivenNumbers given{.last = last_number_in(sql)};
   SQLite::Statement rows(
       sql, "SELECT number, month, payer, total_minor, void FROM invoice_number ORDER BY number");
   while (rows.executeStep()) {
@@ -42,28 +42,39 @@ GivenNumbers given_numbers(SQLite::Database& sql) {
 
 void keep_numbers_taken(Database& database, const GivenNumbers& given) {
   database.transaction([&] {
-    Query insert(database, "INSERT OR IGNORE INTO invoice_number VALUES (?, ?, ?, ?, 1)");
+    Query insert(database, "INSERT OR IGNORE INTO invoice_number VALUES (?, ?, ?, ?, 1, NULL)");
     for (const GivenNumber& one : given.known)
       insert.run_with(one.number, one.month, one.payer, one.total_minor);
-    if (given.last > last_invoice_number(database.sql()))
+    if (given.last > last_invoice_number(database))
       database.set_setting("last_invoice_number", std::to_string(given.last));
   });
 }
 
+std::int64_t last_invoice_number(const Database& database) {
+  return last_number_in(database.sql());
+}
+
 void number_invoices(Database& database, const std::string& after, const std::string& through) {
-  const std::int64_t last = last_invoice_number(database.sql());
+  const std::string first = database.setting(kFirstNumberSetting).value_or("");
+  const std::int64_t last =
+      std::max(last_invoice_number(database), database.number_setting(kFirstNumberSetting) - 1);
   Query insert(database, R"(
       INSERT INTO invoice_number
-      SELECT ? + row_number() OVER (ORDER BY month, payer), month, payer, total_minor, 0
-      FROM invoice WHERE month > ? AND month <= ?)");
+      SELECT number, month, payer, total_minor, 0,
+             nullif(printf('%s%0*d', ?4, ?5, number), CAST(number AS TEXT))
+      FROM (SELECT ?1 + row_number() OVER (ORDER BY month, payer) AS number, month, payer, total_minor
+            FROM invoice WHERE month > ?2 AND month <= ?3))");
+  const int count = insert.run_with(
+      last, after, through, database.setting(kInvoicePrefixSetting).value_or(""), first.size());
   // Before the commit, so that the note is never behind.
-  note_last_number(database.path(), last + insert.run_with(last, after, through));
+  if (count > 0) note_last_number(database.path(), last + count);
 }
 
 std::vector<std::string> void_invoice_numbers(Database& database, const std::string& from_month) {
   std::vector<std::string> numbers;
   Query standing(database,
-                 "SELECT number FROM invoice_number WHERE month >= ? AND NOT void ORDER BY 1");
+                 "SELECT ifnull(reference, number) FROM invoice_number WHERE month >= ? AND NOT "
+                 "void ORDER BY number");
   standing.with(from_month);
   for (std::string number; standing.next(number);) numbers.push_back(number);
   Query(database, "UPDATE invoice_number SET void = 1 WHERE month >= ?").run_with(from_month);

@@ -13,6 +13,10 @@
 
 namespace jobmeter {
 
+inline constexpr const char* kInvoicePrefixSetting = "invoice_prefix";
+// As it was typed: zeros in front set the width of all numbers.
+inline constexpr const char* kFirstNumberSetting = "first_invoice_number";
+
 struct GivenNumber {
   std::int64_t number = 0;
   std::string month;
@@ -31,6 +35,8 @@ GivenNumbers given_numbers(SQLite::Database& sql);
 
 // Stores as void the `given` numbers that the database lacks. Its next number follows them all.
 void keep_numbers_taken(Database& database, const GivenNumbers& given);
+
+std::int64_t last_invoice_number(const Database& database);  // 0 if none was given.
 
 // Gives the next numbers to the invoices of the months that are being closed.
 void number_invoices(Database& database, const std::string& after, const std::string& through);

@@ -45,7 +45,9 @@ void for_each_stored_invoice(const Database& database, const std::string& month,
   Query heads(database, R"(
       SELECT payer, total_minor, runs_partly_unpriced, issuer, address, cost_centres, tax_name,
              tax_percent, tax_minor,
-             (SELECT number FROM invoice_number WHERE month = i.month AND payer = i.payer AND NOT void)
+             (SELECT number FROM invoice_number WHERE month = i.month AND payer = i.payer AND NOT void),
+             (SELECT ifnull(reference, number) FROM invoice_number
+              WHERE month = i.month AND payer = i.payer AND NOT void)
       FROM invoice AS i WHERE month = ? AND payer = ifnull(?, payer) ORDER BY payer)");
   Query lines(database, R"(
       SELECT kind, item, price, for_month, topic, description, rate_id, runs, count, amount_minor,
@@ -57,7 +59,7 @@ void for_each_stored_invoice(const Database& database, const std::string& month,
     std::string_view tax;
     heads.read(invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced, invoice.issuer,
                invoice.address, invoice.cost_centres, invoice.tax_name, tax, invoice.tax_minor,
-               invoice.number);
+               invoice.number, invoice.reference);
     invoice.tax = parse_percent(tax);
     invoice.lines = read_lines(lines.with(month, invoice.payer));
     visit(invoice);
@@ -92,13 +94,29 @@ void replace_invoices(Database& database, const std::string& month,
 
 std::vector<std::string> invoiced_months(const Database& database) {
   std::vector<std::string> months;
-  Query query(database, "SELECT DISTINCT month FROM invoice ORDER BY month");
-  for (std::string month; query.next(month);) months.push_back(month);
+  Query next_month(database, "SELECT month FROM invoice WHERE month > ? ORDER BY month LIMIT 1");
+  std::optional<std::string> month = "";
+  while ((month = next_month.with(*month).single<std::string>())) months.push_back(*month);
   return months;
 }
 
-bool has_invoice_to(const Database& database, const std::string& payer) {
-  return Query(database, "SELECT 1 FROM invoice WHERE payer = ?").with(payer).next();
+// Month by month, as that is how the table is sorted.
+bool has_invoice_to(const Database& database, const std::string& payer,
+                    std::string_view last_month) {
+  Query next_month(database, "SELECT min(month) FROM main.invoice WHERE month > ?");
+  Query invoice(database, "SELECT 1 FROM main.invoice WHERE month = ? AND payer = ?");
+  std::optional<std::string> month = "";
+  while ((month = next_month.with(*month).single<std::string>()) && *month <= last_month) {
+    if (invoice.with(*month, payer).single<int>()) return true;
+  }
+  return false;
+}
+
+PayerNames invoiced_payers(const Database& database) {
+  PayerNames payers;
+  Query query(database, "SELECT DISTINCT payer FROM invoice");
+  for (std::string payer; query.next(payer);) payers.insert(payer);
+  return payers;
 }
 
 std::map<std::string, Billed> billed_for(const Database& database, const std::string& month) {
@@ -120,10 +138,12 @@ std::map<std::string, Billed> billed_for(const Database& database, const std::st
 }
 
 std::map<std::pair<std::string, std::string>, std::int64_t> amounts_by_month_of_use(
-    const Database& database) {
+    const Database& database, const std::string& first_month) {
   std::map<std::pair<std::string, std::string>, std::int64_t> amounts;
-  Query query(database,
-              "SELECT for_month, payer, amount_minor FROM invoice_line WHERE amount_minor");
+  Query query(database, R"(
+      SELECT for_month, payer, amount_minor FROM invoice_line
+      WHERE month >= ?1 AND +for_month >= ?1 AND amount_minor)");
+  query.with(first_month);
   std::pair<std::string, std::string> key;
   for (std::int64_t minor = 0; query.next(key.first, key.second, minor);) {
     amounts[key] = checked_sum(amounts[key], minor);

@@ -28,7 +28,10 @@ void replace_invoices(Database& database, const std::string& month,
 // The months that have invoices, in order.
 std::vector<std::string> invoiced_months(const Database& database);
 
-bool has_invoice_to(const Database& database, const std::string& payer);
+// In the service too, it is not filtered by caller.
+bool has_invoice_to(const Database& database, const std::string& payer,
+                    std::string_view last_month = kLastDate);
+PayerNames invoiced_payers(const Database& database);
 
 // What the closed invoices bill for one month.
 struct Billed {
@@ -40,8 +43,9 @@ struct Billed {
 // By payer.
 std::map<std::string, Billed> billed_for(const Database& database, const std::string& month);
 
-// All that is invoiced for each month and payer, with the adjustments on later invoices.
+// All that is invoiced for each payer and month from `first_month` on, with the adjustments on
+// later invoices.
 std::map<std::pair<std::string, std::string>, std::int64_t> amounts_by_month_of_use(
-    const Database& database);
+    const Database& database, const std::string& first_month = "");
 
 }  // namespace jobmeter

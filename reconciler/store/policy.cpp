@@ -5,54 +5,21 @@
 #include "parsers/values.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
+#include "reconciler/store/grants.h"
 #include "reconciler/store/node_sizes.h"
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 namespace {
 
-std::optional<Signature> read_signature(Query& query) {
-  std::optional<std::string> name;
-  std::int64_t time = 0;
-  query.read(name, time);
-  if (!name) return std::nullopt;
-  return Signature{*name, time};
-}
-
-// Reads from_date, to_date, set_by, set_at, removed_by and removed_at.
-template <typename T>
-void read_history(const Database& database, Query& query, Signed<T>& entry) {
-  std::string from;
-  std::string until;
-  query.read(from, until, entry.set.name, entry.set.time);
-  entry.value.validity = validity_of(database.calendar(), from, until);
-  entry.removed = read_signature(query);
-}
-
-constexpr const char* kUnlimited = "unlimited";
-
 SiteTerms read_site_terms(const Database& database) {
   return {.year_starts = static_cast<int>(
               std::max<std::int64_t>(database.number_setting(kYearStartsSetting), 1)),
+          .billing = validity_of(database.calendar(),
+                                 database.setting(kBillingStartsSetting).value_or(""), ""),
           .issuer = database.setting(kIssuerSetting).value_or(""),
           .tax = parse_percent(database.setting(kTaxSetting).value_or("")),
           .tax_name = database.setting(kTaxNameSetting).value_or("")};
-}
-
-std::optional<std::int64_t> remove_entry(Database& database, const std::string& table,
-                                         std::int64_t id, const Signature& signature,
-                                         std::optional<std::int64_t> replaced_by) {
-  Query(database,
-        "UPDATE " + table + " SET removed_by = ?, removed_at = ?, replaced_by = ? WHERE id = ?")
-      .run_with(signature.name, signature.time, replaced_by, id);
-  if (replaced_by) return std::nullopt;
-  const auto earlier = Query(database, "SELECT max(id) FROM " + table + " WHERE replaced_by = ?")
-                           .with(id)
-                           .single<std::int64_t>();
-  Query(database, "UPDATE " + table +
-                      " SET removed_by = NULL, removed_at = NULL, replaced_by = NULL WHERE id = ?")
-      .run_with(earlier);
-  return earlier;
 }
 
 }  // namespace
@@ -67,7 +34,14 @@ Policy read_policy(const Database& database) {
   Policy policy;
   policy.currency = stored_currency(database).value_or(Currency());
   for (const auto& rate : read_rates(database)) policy.rates.push_back(rate.value);
-  for (const auto& grant : read_grants(database)) policy.grants.push_back(grant.value);
+  for (auto& grant : read_grants(database)) {
+    policy.grants_by_payer.emplace(grant.value.payer, policy.grants.size());
+    policy.grants.push_back(std::move(grant.value));
+  }
+  for (const auto& limit : read_limits(database)) {
+    policy.limits_by_payer.emplace(limit.value.payer, policy.limits.size());
+    policy.limits.push_back(limit.value);
+  }
   for (const auto& price : read_unit_prices(database)) policy.prices.push_back(price.value);
   policy.site = read_site_terms(database);
 
@@ -108,7 +82,7 @@ void store_currency(Database& database, const Currency& currency) {
 }
 
 void rename_unit(Database& database, const std::string& old_name, const std::string& new_name) {
-  for (const std::string table : {"rate_formula", "unit_grant"})
+  for (const std::string table : {"rate_formula", "unit_grant", "use_limit"})
     Query(database, "UPDATE " + table + " SET unit = ?2 WHERE unit = ?1")
         .run_with(old_name, new_name);
 }
@@ -169,7 +143,7 @@ std::int64_t add_rate(Database& database, const Rate& rate, const Signature& sig
 std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
                                         const Signature& signature,
                                         std::optional<std::int64_t> replaced_by) {
-  return remove_entry(database, "rate", id, signature, replaced_by);
+  return remove_row(database, "rate", id, signature, replaced_by);
 }
 
 std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
@@ -197,45 +171,7 @@ std::int64_t add_payer_rule(Database& database, const PayerRule& rule, const Sig
 std::optional<std::int64_t> remove_payer_rule(Database& database, std::int64_t id,
                                               const Signature& signature,
                                               std::optional<std::int64_t> replaced_by) {
-  return remove_entry(database, "payer_rule", id, signature, replaced_by);
-}
-
-std::vector<Signed<Grant>> read_grants(const Database& database) {
-  std::vector<Signed<Grant>> grants;
-  Query query(database, R"(
-      SELECT id, payer, unit, amount, monthly, hard, overdraft, note,
-             from_date, to_date, set_by, set_at, removed_by, removed_at
-      FROM unit_grant ORDER BY id)");
-  Signed<Grant> entry;
-  Grant& grant = entry.value;
-  for (std::string_view amount, overdraft;
-       query.next(grant.id, grant.payer, grant.unit, amount, grant.monthly, grant.hard, overdraft,
-                  grant.note);) {
-    grant.amount = parse_amount(amount).value_or(Cost());
-    grant.overdraft = parse_amount(overdraft);
-    read_history(database, query, entry);
-    entry.id = grant.id;
-    grant.removed = entry.removed.has_value();
-    grants.push_back(entry);
-  }
-  return grants;
-}
-
-std::int64_t add_grant(Database& database, const Grant& grant, const Signature& signature) {
-  Query(database,
-        "INSERT INTO unit_grant VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
-      .with(grant.payer, grant.unit, format_amount(grant.amount), grant.monthly, grant.hard,
-            grant.overdraft ? format_amount(*grant.overdraft) : kUnlimited, grant.note,
-            grant.validity.from, grant.validity.until, signature.name, signature.time)
-      .run();
-  return database.sql().getLastInsertRowid();
-}
-
-void revoke_grant(Database& database, std::int64_t id, const std::string& reason,
-                  const Signature& signature) {
-  Query(database,
-        "UPDATE unit_grant SET removed_by = ?, removed_at = ?, removed_reason = ? WHERE id = ?")
-      .run_with(signature.name, signature.time, reason, id);
+  return remove_row(database, "payer_rule", id, signature, replaced_by);
 }
 
 std::vector<Signed<UnitPrice>> read_unit_prices(const Database& database) {
@@ -270,7 +206,7 @@ std::int64_t add_unit_price(Database& database, const UnitPrice& price,
 std::optional<std::int64_t> remove_unit_price(Database& database, std::int64_t id,
                                               const Signature& signature,
                                               std::optional<std::int64_t> replaced_by) {
-  return remove_entry(database, "unit_price", id, signature, replaced_by);
+  return remove_row(database, "unit_price", id, signature, replaced_by);
 }
 
 std::vector<DecisionHistory> read_decisions(const Database& database) {

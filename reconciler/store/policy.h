@@ -1,6 +1,6 @@
 #pragma once
 
-// Rates, payer rules, grants, prices and decisions.
+// The policy as a whole, and its rates, payer rules, prices and decisions.
 
 #include <cstdint>
 #include <optional>
@@ -9,11 +9,13 @@
 
 #include "reconciler/billing/charge.h"
 #include "reconciler/store/database.h"
+#include "reconciler/store/signed_rows.h"
 
 namespace jobmeter {
 
 // The settings that SiteTerms is read from.
 inline constexpr const char* kYearStartsSetting = "year_starts";
+inline constexpr const char* kBillingStartsSetting = "billing_starts";
 inline constexpr const char* kIssuerSetting = "issuer";
 inline constexpr const char* kTaxSetting = "tax";
 inline constexpr const char* kTaxNameSetting = "tax_name";
@@ -33,15 +35,6 @@ void store_currency(Database& database, const Currency& currency);
 void rename_unit(Database& database, const std::string& old_name, const std::string& new_name);
 void restate_decision(Database& database, std::int64_t id, std::int64_t amount_minor);
 
-// A rate, rule, grant or price with its history.
-template <typename T>
-struct Signed {
-  std::int64_t id = 0;
-  T value;
-  Signature set;
-  std::optional<Signature> removed;
-};
-
 std::vector<Signed<Rate>> read_rates(const Database& database);
 std::int64_t add_rate(Database& database, const Rate& rate, const Signature& signature);
 // Without `replaced_by`, the rate that this one had replaced is restored, and its id is returned.
@@ -54,11 +47,6 @@ std::int64_t add_payer_rule(Database& database, const PayerRule& rule, const Sig
 std::optional<std::int64_t> remove_payer_rule(
     Database& database, std::int64_t id, const Signature& signature,
     std::optional<std::int64_t> replaced_by = std::nullopt);
-
-std::vector<Signed<Grant>> read_grants(const Database& database);
-std::int64_t add_grant(Database& database, const Grant& grant, const Signature& signature);
-void revoke_grant(Database& database, std::int64_t id, const std::string& reason,
-                  const Signature& signature);
 
 std::vector<Signed<UnitPrice>> read_unit_prices(const Database& database);
 std::int64_t add_unit_price(Database& database, const UnitPrice& price, const Signature& signature);

@@ -69,7 +69,8 @@ void mark_price_days_of_job(Database& database, std::string_view job_number) {
 void forget_priced_days(Database& database) {
   database.sql().exec(R"(
       INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run;
-      DELETE FROM day_charge; DELETE FROM day_use; DELETE FROM day_runs; DELETE FROM calendar_day)");
+      DELETE FROM day_charge; DELETE FROM day_use; DELETE FROM user_use;
+      DELETE FROM ledger_month; DELETE FROM day_runs; DELETE FROM calendar_day)");
   mark_price_days_since(database, kAllTime.begin);
 }
 

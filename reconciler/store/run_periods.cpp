@@ -57,4 +57,12 @@ bool has_node_record_before(const Database& database, std::int64_t time) {
   return Query(database, "SELECT 1 FROM node_record WHERE opened_ms / 1000 < ?").with(time).next();
 }
 
+std::optional<std::int64_t> first_end_in(const Database& database, Period period) {
+  Query query(database, R"(
+      SELECT min(time) FROM (
+        SELECT min(end_time) AS time FROM run WHERE end_time >= ?1 AND end_time < ?2
+        UNION ALL SELECT min(end_time) FROM invoiced_run WHERE end_time >= ?1 AND end_time < ?2))");
+  return query.with(period.begin, period.end).single<std::int64_t>();
+}
+
 }  // namespace jobmeter

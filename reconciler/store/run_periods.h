@@ -19,6 +19,9 @@ std::optional<std::int64_t> latest_end_before(const Database& database, std::int
 // From the earliest end to just after the latest; empty if there are no runs.
 std::optional<Period> span_of_run_ends(const Database& database);
 
+// The earliest end in the period, of a run or of one that an invoice has and that is now forgotten.
+std::optional<std::int64_t> first_end_in(const Database& database, Period period);
+
 // Whether a logged run of the cluster ended in the period.
 bool has_logged_run(const Database& database, const Cluster& cluster, Period period);
 

@@ -34,8 +34,8 @@ constexpr std::array kOpenTables = {
     "running_threads",
     // The site's own, and its policy, which pricing a single run takes in full.
     "setting", "setting_change", "cluster", "earlier_zone", "calendar_day", "source", "rate",
-    "rate_formula", "payer_rule", "unit_grant", "unit_price", "decision", "decided_run",
-    "node_size", "carbon_step", "queue_threads", "export_cursor",
+    "rate_formula", "payer_rule", "unit_grant", "grant_entry", "use_limit", "unit_price",
+    "decision", "decided_run", "node_size", "carbon_step", "queue_threads", "export_cursor",
     // To tell that a reconcile is under way.
     "pending_job", "pending_day", "pending_estimates", "pending_prices"};
 
@@ -66,10 +66,6 @@ void hide_tables_behind_views(const Database& database) {
     script += fmt::format("CREATE TEMP VIEW \"{0}\" AS SELECT * FROM main.\"{0}\" AS t WHERE {1};",
                           table, condition);
   }
-  // A balance counts what all of its payer's jobs reserve.
-  script += R"(
-      CREATE TEMP VIEW reserving_run AS SELECT * FROM main.running_run
-      WHERE rowid IN (SELECT job FROM running_payer WHERE user = caller() OR sees_balance_of(payer));)";
   // The stored views are tied to the real tables.
   constexpr std::string_view kStart = "CREATE VIEW ";
   for (std::string views : view_scripts()) {

@@ -5,7 +5,8 @@
 // - Filtered (kScopedTables): runs, running jobs, invoices with their lines, numbers and runs, and
 //   `day_use`. A table that is in neither list has rows only for administrators.
 // - Not filtered (kOpenTables): figures, charges, node records and so on, and the site's settings,
-//   rates, rules, grants, prices and decisions.
+//   rates, rules, grants, limits, prices and decisions. Balances rest on other payers' use and
+//   running jobs too, so the functions that they read with go past the views, and say so.
 // So a query must reach a run's rows by way of `run`, and code must call sees_all_of() or
 // sees_balance_of() before it shows a payer's rules, grants or balance.
 
@@ -71,9 +72,6 @@ class ScopedDatabase {
 
   // Once this is true, queries fail.
   bool is_out_of_time() const { return std::chrono::steady_clock::now() > deadline_; }
-
-  // For a submit check, which must know a balance that it does not show.
-  void add_balance_of(const std::string& payer) { scope_.own_payers.insert(payer); }
 
  private:
   ServiceConnection& connection_;

@@ -22,11 +22,13 @@ struct ServedCommand {
   bool is_lengthy = false;
 };
 
-constexpr std::array<ServedCommand, 10> kServedCommands = {
+constexpr std::array<ServedCommand, 12> kServedCommands = {
     {{"jobs", "/api/v1/jobs"},
      {"job", "/api/v1/jobs/ID"},
      {"balance", "/api/v1/balances"},
+     {"allocation history", "/api/v1/history", true},
      {"quote", "/api/v1/quote"},
+     {"refusals", "/api/v1/refusals"},
      {"invoice", "/api/v1/invoices", true},
      {"report", "/api/v1/reports", true},
      {"report missed", "/api/v1/reports/missed", true},

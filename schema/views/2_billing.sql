@@ -19,17 +19,33 @@ FROM unit_price;
 
 CREATE VIEW grants AS
 SELECT
-  id AS grant_id, payer, unit, amount, from_date, nullif(to_date, '') AS to_date, monthly, hard,
-  overdraft, nullif(note, '') AS note, set_by, set_at,
-  removed_by AS revoked_by, removed_at AS revoked_at, nullif(removed_reason, '') AS revoked_reason
+  id AS grant_id, payer, unit, amount, from_date, nullif(to_date, '') AS to_date,
+  period_months = 1 AS monthly, hard, overdraft, nullif(note, '') AS note, set_by, set_at,
+  removed_by AS revoked_by, removed_at AS revoked_at, nullif(removed_reason, '') AS revoked_reason,
+  period_months = 3 AS quarterly, period_months = 12 AS yearly, carry, shared, used_before,
+  transfer_id
 FROM unit_grant;
+
+CREATE VIEW grant_entries AS
+SELECT
+  e.decision_id, d.kind, e.grant_id, e.date, e.amount, nullif(e.to_date, '') AS to_date, d.reason,
+  d.made_by, d.made_at, d.revoked_at
+FROM grant_entry AS e
+JOIN decision AS d ON d.id = e.decision_id;
 
 CREATE VIEW allocations AS
 SELECT
   g.payer, g.unit, a.from_date, nullif(a.to_date, '') AS to_date,
-  CAST(g.amount AS REAL) AS granted, a.used, a.remaining, a.grant_id
+  a.granted, a.used, a.remaining, a.grant_id
 FROM allocation AS a
 JOIN unit_grant AS g ON g.id = a.grant_id;
+
+CREATE VIEW limits AS
+SELECT
+  id AS limit_id, payer, nullif(user, '') AS user, unit, amount, from_date,
+  nullif(to_date, '') AS to_date, period_months = 1 AS monthly, period_months = 3 AS quarterly,
+  period_months = 12 AS yearly, set_by, set_at, removed_by, removed_at
+FROM use_limit;
 
 CREATE VIEW payer_rules AS
 SELECT
@@ -64,7 +80,8 @@ CREATE VIEW internal_terms AS
 SELECT
   t.id, t.payer, nullif(t.rate_id, 0) AS rate_id, nullif(t.waiver_id, 0) AS decision_id,
   CASE t.status WHEN 0 THEN 'billed' WHEN 1 THEN 'unpriced' WHEN 2 THEN 'held'
-                WHEN 3 THEN 'unfinished' WHEN 4 THEN 'waived' END AS status,
+                WHEN 3 THEN 'unfinished' WHEN 4 THEN 'waived'
+                WHEN 5 THEN 'before_billing' END AS status,
   CASE t.cput_source WHEN 1 THEN 'measured' WHEN 2 THEN 'partial' WHEN 3 THEN 'logged'
                      WHEN 4 THEN 'estimated' END AS cput_source,
   substr(
@@ -127,7 +144,8 @@ JOIN rate_formula AS u ON u.rate_id = t.rate_id
 WHERE t.status = 'billed' AND t.failed_slots & (1 << u.slot) = 0 AND u.slot IS NOT t.money_slot;
 
 CREATE VIEW invoice_numbers AS
-SELECT number, month, payer, total_minor, void FROM invoice_number;
+SELECT number, month, payer, total_minor, void, ifnull(reference, CAST(number AS TEXT)) AS reference
+FROM invoice_number;
 
 CREATE VIEW invoices AS
 SELECT

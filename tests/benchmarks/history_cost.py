@@ -1,6 +1,7 @@
 """Times small changes on a database, and on one with ten times its history.
 
-It then times one more line of a job that restarted very often, and `job` on a large array.
+It does so for many payers with prices, grants and closed months, and for many runs with node
+records. It then times one more line of a job that restarted very often, and `job` on a large array.
 """
 
 import argparse
@@ -85,6 +86,72 @@ def small_changes(small: History, large: History) -> None:
         print(f"{name:<34}{less}  {more}  {more.seconds / less.seconds:.1f} x", flush=True)
 
 
+class Bank:
+    """Half of the payers run a job each day. All months but the last two are closed.
+
+    Each payer has a monthly grant that carries over, and each ten share a yearly one.
+    """
+
+    def __init__(self, jobmeter: Path, folder: Path, months: int, payers: int) -> None:
+        folder.mkdir()
+        self.jobmeter, self.folder, self.days = jobmeter, folder, months * 30
+        self.start = (int(time.time()) // 86_400 - self.days) * 86_400
+        first = time.strftime("%Y-%m", time.gmtime(self.start))
+        self.jobs = self.days * payers // 2
+        self.reconcile("history", "".join(
+            self.record(n, n * 2 // payers, (n * 2 + n * 2 // payers) % payers)
+            for n in range(self.jobs)))
+        self.run(f"rate set --from {first} --currency EUR --charge SU=cores*hours")
+        self.run(f"price set --from {first} --unit SU --price 0.04")
+        self.run(f"price set --from {first} --unit SU --price 0.03 --above 5")
+        self.run("payer import", self.write("payers.csv", "payer,parent\n" + "".join(
+            f"p{n},d{n // 10}\n" for n in range(payers))))
+        self.run("allocation import", self.write(
+            "grants.csv", "payer,unit,amount,from,monthly,carry,yearly,shared\n"
+            + "".join(f"p{n},SU,1,{first},yes,1,,\n" for n in range(payers))
+            + "".join(f"d{n},SU,30,{first},,,yes,yes\n" for n in range(payers // 10))))
+        self.run("close --yes --month", time.strftime(
+            "%Y-%m", time.gmtime(self.start + (self.days - 65) * 86_400)))
+
+    def record(self, number: int, day: int, payer: int) -> str:
+        return end_record(f"{number}.head", "n1", self.start + day * 86_400 + number % 99).replace(
+            " jobname=", f" account=p{payer} jobname=")
+
+    def write(self, name: str, text: str) -> Path:
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def run(self, words: str, *arguments: object) -> Cost:
+        return timed(self.jobmeter, *words.split(), *arguments, "--db", self.folder / "bank.db")
+
+    def reconcile(self, name: str, text: str) -> Cost:
+        return self.run("reconcile --timezone UTC", self.write(name, text))
+
+    def add_job(self, days_ago: int) -> Cost:
+        self.jobs += 1
+        return self.reconcile(f"job{self.jobs}", self.record(self.jobs, self.days - days_ago, 7))
+
+
+def ledger_changes(jobmeter: Path, scratch: Path) -> None:
+    banks = [Bank(jobmeter, scratch / f"{months}x{payers}", months, payers)
+             for months, payers in ((4, 1000), (40, 1000), (4, 10_000))]
+    changes: dict[str, Callable[[Bank, int], Cost]] = {
+        "one more job": lambda bank, _: bank.add_job(1),
+        "a late job in a closed month": lambda bank, _: bank.add_job(65),
+        "waiving a recent job": lambda bank, n: bank.run("waive --reason x", bank.jobs - 99 - n),
+        "the submit check": lambda bank, _: bank.run(
+            "quote --check --user u --account p7 --hours 1"),
+        "every balance": lambda bank, _: bank.run("balance"),
+        "one more grant": lambda bank, n: bank.run(
+            f"allocation grant --payer p{n} --unit SU --amount 1 --from 2020")}
+    print(f"{'':<34}4 months of 1,000 payers, ten times the months, ten times the payers")
+    for name, change in changes.items():
+        rounds = [[change(bank, n) for bank in banks] for n in range(5)]
+        base, longer, wider = (median_of(list(costs)) for costs in zip(*rounds))
+        print(f"{name:<34}{base}  {longer}  {longer.seconds / base.seconds:.1f} x  "
+              f"{wider}  {wider.seconds / base.seconds:.1f} x", flush=True)
+
+
 def restarts(first: int, count: int) -> str:
     return "".join(
         f"{stamp(FIRST_DAY + 2 * n)};S;7.head;user=u group=g jobname=j queue=batch "
@@ -113,10 +180,14 @@ def main() -> None:
     parser.add_argument("--jobmeter", type=Path, default=Path("build/jobmeter"))
     parser.add_argument("--jobs", type=int, default=100_000, help="of the smaller database")
     parser.add_argument("--work", type=Path, help="keep the generated files here for next time")
+    parser.add_argument("--only-ledger", action="store_true", help="only the part with grants")
     options = parser.parse_args()
     jobmeter = options.jobmeter.resolve()
     with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as folder:
         scratch = Path(folder)
+        ledger_changes(jobmeter, scratch)
+        if options.only_ledger:
+            return
         small, large = (History(Bench(jobmeter, options.work or scratch, jobs, 5), scratch)
                         for jobs in (options.jobs, 10 * options.jobs))
         with small, large:

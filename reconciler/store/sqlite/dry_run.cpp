@@ -5,9 +5,9 @@
 namespace jobmeter {
 
 DryRun::DryRun(Database& database) : database_(database) {
-  database_.sql().exec("SAVEPOINT rollback");
+  database_.sql().exec("SAVEPOINT dry_run");
 }
 
-DryRun::~DryRun() { database_.sql().tryExec("ROLLBACK TO rollback; RELEASE rollback"); }
+DryRun::~DryRun() { database_.sql().tryExec("ROLLBACK TO dry_run; RELEASE dry_run"); }
 
 }  // namespace jobmeter

@@ -18,7 +18,6 @@ inline Query& bind_exact(Query& query, std::optional<__int128> value) {
   return narrow == *value ? query.also(narrow) : query.also(fmt::to_string(*value));
 }
 
-// The value must not be negative.
 inline std::optional<__int128> read_exact(Query& query) {
   if (!query.at_text()) {
     std::optional<std::int64_t> narrow;
@@ -27,9 +26,11 @@ inline std::optional<__int128> read_exact(Query& query) {
   }
   std::string_view digits;
   query.read(digits);
+  const bool is_negative = digits.starts_with('-');
   unsigned __int128 value = 0;
-  for (const char digit : digits) value = value * 10 + static_cast<unsigned>(digit - '0');
-  return static_cast<__int128>(value);
+  for (const char digit : digits.substr(is_negative ? 1 : 0))
+    value = value * 10 + static_cast<unsigned>(digit - '0');
+  return static_cast<__int128>(is_negative ? -value : value);
 }
 
 }  // namespace jobmeter

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "reconciler/answers/balances.h"
+#include "reconciler/answers/refused_jobs.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"
@@ -23,21 +22,39 @@ Html more_link(const std::string& url, const Html& text) {
 // Nothing at a site that grants nothing.
 Html overview_balances(const Request& request) {
   const Policy& policy = policy_of(request.database());
-  if (policy.grants.empty()) return {};
-  std::set<std::string_view> payers;
-  for (const Grant& grant : policy.grants) {
-    if (!grant.removed && request.scope().sees_balance_of(grant.payer)) payers.insert(grant.payer);
-  }
+  if (policy.grants.empty() && policy.limits.empty()) return {};
+  PayerNames payers = payers_with_balances(policy, request.database().calendar().day(request.now));
+  std::erase_if(payers,
+                [&](const std::string& payer) { return !request.scope().sees_balance_of(payer); });
   if (payers.size() > kMostPayersOnOverview) {
     return html_section("balances", "Balances",
                         more_link(page_url(request, "/payers"),
                                   fmt::format("See the balances of {} payers", payers.size())));
   }
-  const auto balances = balances_of(request.database(), policy, std::nullopt, request.now).balances;
+  // The limits on other users are on their payers' pages.
+  const auto balances =
+      balances_of(request.database(), policy, std::nullopt, request.now, request.scope().user)
+          .balances;
   return html_section("balances", "Balances",
                       balances.empty() ? empty_state("None of your payers has a grant.",
                                                      "If you expected one, ask your administrator.")
                                        : balance_cards(request, balances, true));
+}
+
+// Nothing unless the check has refused one of the caller's jobs lately.
+Html overview_refusals(const Request& request) {
+  constexpr std::int64_t kLatelyS = 7 * kDayS;
+  constexpr std::size_t kMostShown = 5;
+  const Database& database = request.database();
+  const auto jobs = refused_jobs(database, request.scope().user, std::nullopt).jobs;
+  std::vector<std::vector<Cell>> rows;
+  for (auto job = jobs.rbegin(); job != jobs.rend() && rows.size() < kMostShown; ++job) {
+    if (job->time > request.now - kLatelyS)
+      rows.push_back({database.calendar().date_time(job->time), job->reason});
+  }
+  return rows.empty()
+             ? Html()
+             : html_section("refused", "Refused lately", html_table({"Submitted", "Why"}, rows));
 }
 
 }  // namespace
@@ -71,6 +88,7 @@ Response answer_overview(const Request& request) {
   const std::string title = of_all ? "The site's jobs" : "Your jobs";
   return framed_page(request, "/", title,
                      html_header({}, title, {}) + overview_balances(request) +
+                         overview_refusals(request) +
                          html_section("running", "Running", running_part) +
                          html_section("recent", "Recently ended", ended_part));
 }

@@ -6,9 +6,9 @@
 #include "reconciler/analysis/usage.h"
 #include "reconciler/answers/balances.h"
 #include "reconciler/answers/invoices.h"
-#include "reconciler/billing/burn_down.h"
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/model/units.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/output/billing_cells.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/output/invoice_writers.h"
@@ -22,6 +22,7 @@ namespace jobmeter {
 namespace {
 
 constexpr std::size_t kMostBurnDownBars = 60;
+constexpr std::size_t kMostHistoryLines = 15;
 
 struct MemberUse {
   std::int64_t runs = 0;
@@ -32,46 +33,69 @@ struct MemberUse {
 class PayerPage {
  public:
   PayerPage(const Request& request, const std::string& payer)
-      : visit_(request),
+      : request_(request),
         database_(request.database()),
         policy_(policy_of(database_)),
         payer_(payer),
         rules_(policy_.payers.rules_naming(payer, now_)),
-        balances_(balances_of(database_, policy_, payer, now_).balances),
-        history_(request.scope().sees_all_of(payer) ? use_of_payer(database_, payer)
-                                                    : std::vector<DayUse>()) {}
+        balances_(balances_of(database_, policy_, PayerNames{payer}, now_).balances),
+        last_use_(last_day_of_use(database_, payer)) {}
 
   // An administrator's scope has every name in it.
   bool exists() const {
-    return !visit_.scope().is_administrator || !rules_.empty() || !history_.empty() ||
-           has_invoice_to(database_, payer_) ||
+    return !request_.scope().is_administrator || !rules_.empty() || !last_use_.empty() ||
+           !balances_.empty() || has_invoice_to(database_, payer_) ||
            std::ranges::count(policy_.grants, payer_, &Grant::payer) > 0;
   }
 
   Html body() const {
     const std::vector<std::string> managers = policy_.payers.managers_of(payer_, now_);
-    const bool in_full = visit_.scope().sees_all_of(payer_);
+    const bool in_full = request_.scope().sees_all_of(payer_);
     Html all =
         html_header("Payer", payer_,
                     managers.empty() ? "" : fmt::format("Managed by {}", fmt::join(managers, ", ")),
-                    html("<p>{}</p>", html_link(page_url(visit_, "/jobs", {{"payer", {payer_}}}),
+                    html("<p>{}</p>", html_link(page_url(request_, "/jobs", {{"payer", {payer_}}}),
                                                 in_full ? "Its jobs" : "Your jobs for it")));
     all += html_section(
         "balances", "Balance",
         balances_.empty()
-            ? empty_state("It has no grant that has begun.",
+            ? empty_state("It has no grant and no limit.",
                           "Your administrator can give it one, with `jobmeter allocation grant`.")
-            : balance_cards(visit_, balances_, false));
+            : balance_cards(request_, balances_, false));
     if (!in_full) return all + html_note("Its managers can also see its members and invoices.");
-    for (const Balance& balance : balances_) all += burn_down_section(balance);
-    return all + html_section("members", "Members", members()) + payers_below() +
-           html_section("invoices", "Invoices", invoices());
+    for (const Balance& balance : balances_) {
+      if (balance.limit == nullptr) all += burn_down_section(balance);
+    }
+    return all + history_section() + html_section("members", "Members", members()) +
+           payers_below() + html_section("invoices", "Invoices", invoices());
   }
 
  private:
+  Html history_section() const {
+    const std::vector<BalanceChange> changes = history_of(database_, policy_, payer_, now_);
+    std::vector<std::vector<Cell>> rows;
+    std::map<std::string, std::size_t> shown;  // By unit.
+    for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
+      if (++shown[change->unit] > kMostHistoryLines) continue;
+      const auto cell = [&](Cost amount) {
+        return Cell::number(amount_for_people(amount, change->unit, policy_.currency));
+      };
+      rows.push_back({change->date, change->description,
+                      change->amount ? cell(*change->amount) : Cell(), cell(change->balance),
+                      change->unit});
+    }
+    if (rows.empty()) return {};
+    const Html more =
+        rows.size() == changes.size()
+            ? Html()
+            : html_note(html_sentence(
+                  "These are the latest lines. `jobmeter allocation history` has them all."));
+    return html_section("history", "History",
+                        html_table({"Date", "What", "Change", "Balance", "Unit"}, rows) + more);
+  }
+
   Html burn_down_section(const Balance& balance) const {
-    const std::vector<DayLeft> days =
-        burn_down(policy_, database_.calendar(), balance, history_, now_);
+    const std::vector<DayLeft> days = burn_down_of(database_, policy_, balance, now_);
     if (days.empty()) return {};
     // Today is always among those that are drawn.
     const std::size_t stride = (days.size() + kMostBurnDownBars - 1) / kMostBurnDownBars;
@@ -87,7 +111,9 @@ class PayerPage {
     return html_section("burn-down-" + url_encoded(balance.unit),
                         fmt::format("{} left, over time", balance.unit),
                         standing_bars({{"Left at the day's end", "measured"},
-                                       {"Forecast, at the last 30 days' pace", "estimated"},
+                                       {fmt::format("Forecast, at the pace of the last {}",
+                                                    counted(balance.pace_days, "day")),
+                                        "estimated"},
                                        {"Used beyond the grants", "slow"}},
                                       bars, 5));
   }
@@ -121,7 +147,7 @@ class PayerPage {
     std::vector<std::vector<Cell>> rows;
     for (auto& [user, use] : largest_first) {
       const QueryParameters jobs = {{"payer", {payer_}}, {"user", {user}}, {"month", {month}}};
-      rows.push_back({Cell(user).linked_to(page_url(visit_, "/jobs", jobs)), use.runs,
+      rows.push_back({Cell(user).linked_to(page_url(request_, "/jobs", jobs)), use.runs,
                       use.core_s.value || use.runs == 0
                           ? Cell::decimal(use.core_s.or_zero() / kSecondsPerHour, 1)
                           : Cell()});
@@ -135,10 +161,10 @@ class PayerPage {
   Html members() const {
     const Calendar& calendar = database_.calendar();
     const std::string month =
-        month_parameter(visit_, "month")
-            .value_or(history_.empty() ? calendar.month(now_) : history_.back().date.substr(0, 7));
+        month_parameter(request_, "month")
+            .value_or(last_use_.empty() ? calendar.month(now_) : month_of(last_use_));
     const auto link = [&](const std::string& other, const char* text) {
-      return html_link(payer_url(visit_, payer_, {{"month", {other}}}) + "#members", text);
+      return html_link(payer_url(request_, payer_, {{"month", {other}}}) + "#members", text);
     };
     Html all = html("<nav class=\"pager\" aria-label=\"Months\">{}<b>{}</b>{}</nav>\n",
                     link(month_before(month), "← Earlier"), month,
@@ -161,7 +187,7 @@ class PayerPage {
     Html links;
     for (const PayerRule& rule : rules_) {
       if (rule.kind == RuleKind::kParent && rule.name == payer_)
-        links += html("<li>{}</li>", html_link(payer_url(visit_, rule.payer), rule.payer));
+        links += html("<li>{}</li>", html_link(payer_url(request_, rule.payer), rule.payer));
     }
     return links.empty() ? links
                          : html_section("below", "Payers below it", html("<ul>{}</ul>\n", links));
@@ -171,8 +197,8 @@ class PayerPage {
     std::vector<std::vector<Cell>> rows;
     for (const std::string& month : invoiced_months(database_)) {
       for_each_stored_invoice(database_, month, payer_, [&](const Invoice& invoice) {
-        rows.push_back({Cell(month).linked_to(payer_url(visit_, payer_, {{"invoice", {month}}})),
-                        invoice.number ? Cell(fmt::format("No. {}", *invoice.number)) : Cell(),
+        rows.push_back({Cell(month).linked_to(payer_url(request_, payer_, {{"invoice", {month}}})),
+                        invoice.number ? Cell("No. " + invoice.reference) : Cell(),
                         closing_of(month, policy_) ? "closed" : "open",
                         money_cell(invoice.due_minor(), policy_.currency)});
       });
@@ -184,14 +210,14 @@ class PayerPage {
         {"Month", "Invoice", "Status", fmt::format("Due ({})", policy_.currency.code)}, rows);
   }
 
-  const Request& visit_;
+  const Request& request_;
   const Database& database_;
   const Policy& policy_;
   const std::string& payer_;
-  const std::int64_t now_ = visit_.now;
+  const std::int64_t now_ = request_.now;
   const std::vector<PayerRule> rules_;
   const std::vector<Balance> balances_;
-  const std::vector<DayUse> history_;  // Only for its managers.
+  const std::string last_use_;
 };
 
 Response answer_invoice(const Request& request, const std::string& payer,

@@ -91,6 +91,20 @@ class BillingSite:
         return {(job.split(".")[0], unit): float(quantity) for job, unit, quantity
                 in self.sql("SELECT job_id, unit, quantity FROM charged_units")}
 
+    def use(self, day: str, core_hours: int, payer: str = "owls", user: str = "wren") -> None:
+        """A job of an hour, which ends on that day."""
+        self.job(f"{day} 10", hosts=f"n1/0-{core_hours - 1}", account=payer, user=user)
+
+    def available(self, at: str, payer: str = "owls") -> Any:
+        """Of the payer's grants."""
+        (row,) = [row for row in self.json("balance --payer", payer, "--at", at)
+                  if not row["limit_id"]]
+        return row["available"]
+
+    def history(self, at: str, payer: str = "owls") -> list[tuple[Any, ...]]:
+        return [(row["date"], row["kind"], row["amount"], row["balance"])
+                for row in self.json("allocation history --payer", payer, "--at", at)]
+
     def check(self, options: str) -> str:
         """The sentence with which `quote --check` refuses wren's job, or nothing."""
         result = subprocess.run(self.command("quote --check --user wren --group owls " + options),

@@ -13,6 +13,15 @@ def site(build_dir, tmp_path):
 
 
 @pytest.fixture
+def bank(site):
+    """A core hour is one SU."""
+    site.run("rate set --from 2020 --charge", "SU = cores * hours")
+    site.grant = lambda options, payer="owls", **how: site.run(
+        f"allocation grant --payer {payer} --unit SU --amount {options}", **how)
+    return site
+
+
+@pytest.fixture
 def closed(site):
     """March is closed with one run, which cost 2.00."""
     site.first_job = site.job(cput=HOUR, hosts="n1/0-3")

@@ -129,4 +129,5 @@ def test_a_late_run_that_uses_up_a_grant_adjusts_the_later_closed_month(site):
     site.job(seconds=4 * HOUR)
     site.reconcile()
     assert [(row["for_month"], row["amount"], row["cause"])
-            for row in site.lines_of("adjustment", "2024-05")] == [("2024-04", "6.00", "grant")]
+            for row in site.lines_of("adjustment", "2024-05")] == [
+        ("2024-03", "0.00", "late_record"), ("2024-04", "6.00", "grant")]

@@ -141,8 +141,9 @@ def test_payers_are_imported_and_outsiders_go_to_their_own(site):
     assert "no run so far has: user 'Tit'\n" in site.run(
         "payer set --payer physics --user tit --user Tit").stderr
     assert site.totals()["physics"] == "5.00"
-    assert site.run("payer import --replace", exported).stdout == (
+    assert site.run("payer import --replace --on 2024-03-01", exported).stdout == (
         "0 rules added, 0 changed, 2 removed, 3 as before.\n"
+        "Ended after 2024-02-29, with earlier runs left as they are: user 'Tit', user 'tit'.\n"
         "2024-03: hawks +4.00 USD, physics -4.00 USD.\n")
     site.run("payer remove", site.sql("SELECT rule_id FROM payer_rules WHERE kind = 'group'")[0][0])
     assert site.totals() == {"physics": "1.00", "owls": "2.00", "hawks": "4.00"}

@@ -51,7 +51,8 @@ def test_a_sheet_without_rows_replaces_a_list_only_if_that_is_meant(site, kind, 
     header, row = SAMPLES[kind]
     assert imported(site, kind, f"{header}\n{row}\n")
     assert "--allow-empty" in refusal(site, kind, f"{header}\nTotal\n", options)
-    assert imported(site, kind, f"{header}\n", f"{options} --allow-empty") == []
+    left = imported(site, kind, f"{header}\n", f"{options} --allow-empty")
+    assert [bool(row["to"]) for row in left] == ([True] if kind == "payer" else [])  # It has ended.
 
 
 @pytest.mark.parametrize("kind", ["node-size", "payer", "allocation"])

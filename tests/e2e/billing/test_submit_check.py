@@ -193,6 +193,7 @@ def test_an_old_torque_gets_the_filter_if_it_has_one_already_or_the_site_insists
 
 SLURMCTLD = """
 slurm = {SUCCESS = 0, ERROR = -1, log_error = function(...) error(string.format(...)) end,
+         log_info = function(...) io.open("slurmctld.log", "a"):write(string.format(...)):close() end,
          log_user = function(...) io.write(string.format(...)) end}
 dofile("job_submit.lua")
 local partitions = {free = {flag_default = 0}, main = {flag_default = 1}}
@@ -240,6 +241,24 @@ def test_slurm_refuses_only_the_jobs_that_need_what_is_spent(slurm):
     slurm.run("allocation grant --payer birds --unit SU --amount 0.1 --from 2024")
     slurm.run("balance --refusals", slurm.refusals)
     assert sbatch(slurm) == ""
+
+
+def test_slurm_holds_a_user_to_their_limit_and_logs_why(slurm):
+    slurm.run("allocation grant --payer birds --unit SU --amount 999 --from 2024")
+    slurm.run("limit set --payer birds --user lark --unit SU --amount 0 --from 2024")
+    slurm.run("balance --refusals", slurm.refusals)
+    refusal = "No SU is available under the limit on lark in birds."
+    assert sbatch(slurm) == refusal
+    assert (slurm.folder / "slurmctld.log").read_text().endswith("a job of lark: " + refusal)
+    assert sbatch(slurm, "account = 'birds', user_name = 'tit'") == ""
+    assert sbatch(slurm, "account = 'birds', partition = 'free'") == ""
+
+
+def test_slurm_refuses_a_spent_payer_whose_charge_is_unknown(slurm):
+    slurm.run("rate set --from 2024 --charge SU=kwh")
+    slurm.run("allocation grant --payer birds --unit SU --amount 1 --used 3 --from 2024")
+    slurm.run("balance --refusals", slurm.refusals)
+    assert sbatch(slurm) == SPENT
 
 
 def test_slurm_admits_all_if_the_file_is_stale_damaged_or_missing(slurm):

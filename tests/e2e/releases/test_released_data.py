@@ -92,6 +92,10 @@ def without_stepless_cpu(name, answer):
 def assert_same_answers(site, answers):
     def comparable(name, new, old):
         new = without_corrections(name, new, old)
+        # Up to 0.2.0, lapsed months counted as remaining, and a monthly grant expired each month.
+        mended = {"allocation list": "remaining", "balance --at 2024-05-20": "expires"}.get(name)
+        if mended:
+            new = [{**row, mended: was[mended]} for row, was in zip(new, old, strict=True)]
         return without_stepless_cpu(name, new), without_stepless_cpu(name, old)
     for command, given in answers["commands"].items():
         new, old = comparable(command, answer_of(site, command), given)

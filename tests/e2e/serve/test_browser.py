@@ -163,32 +163,59 @@ def test_an_array_leads_to_its_tasks(visit, campus):
     assert "user lark" in visitor.follow("77[2].oak")
 
 
-def test_a_manager_sees_the_burn_down_the_members_and_the_invoices(visit, new_site):
-    def day(ahead):
-        return time.strftime("%Y-%m-%d", time.gmtime(now + ahead * 86400))
+def days_from_now():
+    now = time.time()
+    return lambda ahead: time.strftime("%Y-%m-%d", time.gmtime(now + ahead * 86400))
 
-    site, now = new_site(), time.time()
+
+def test_a_manager_sees_the_burn_down_the_members_and_the_invoices(visit, new_site):
+    site, day = new_site(), days_from_now()
     site.job(day(-4) + " 10", hosts="n1/0-29", account="physics")
     site.job(day(-2) + " 10", hosts="n1/0-59", account="physics", user="lark")
     site.reconcile()
     site.run("rate set --from 2024 --core-hour 2 --charge SU=cores*hours")
-    site.run(f"allocation grant --payer physics --unit SU --amount 99 --from {day(-5)}")
+    site.run(f"allocation grant --payer physics --unit SU --amount 135 --from {day(-5)}")
     site.run("payer set --payer physics --manager heron --member-group owls --member tit")
     site.run("payer set --payer optics --parent physics")
     visitor = visit(site.db, "heron")
     month = day(-2)[:7]
-    assert "9 SU left" in visitor.open("payers/physics")
+    assert "45 SU left" in visitor.open("payers/physics")
     bars = visitor.all("#burn-down-SU [role=img]", "title")
     assert bars[0].startswith(day(-5))
-    assert [bar.split(": ")[-1] for bar in bars[:6]] == ["99", "69", "69", "9", "9", "9"]
-    assert [bar.split("pace: ")[-1] for bar in bars[-3:-1]] == ["6", "3"]
+    assert [bar.split(": ")[-1] for bar in bars[:6]] == ["135", "105", "105", "45", "45", "45"]
+    assert [bar.split("last 6 days: ")[-1] for bar in bars[-3:-1]] == ["30", "15"]
     members = visitor.all("#members td")
     assert members[:5] == ["lark", "1", "60.0", "60", "120.00"] and "tit" in members
     assert visitor.all("#below a") == ["optics"]
     assert f"{site.totals(month)['physics']} USD" in visitor.follow(month)
     visitor = visit(site.db, "wren")
-    assert "9 SU left" in visitor.open("payers/physics")
+    assert "45 SU left" in visitor.open("payers/physics")
     assert visitor.all("section", "id") == ["balances"]
+
+
+def test_a_balance_shows_each_grant_what_will_lapse_and_the_limits(visit, new_site):
+    site, day = new_site(), days_from_now()
+    site.job(day(-1) + " 10", hosts="n1/0-29", account="physics")
+    site.reconcile()
+    site.run("rate set --from 2024 --charge SU=cores*hours")
+    for terms in (f"1000 --from {day(-99)} --to {day(5)}", f"10 --from {day(-99)} --to {day(400)}",
+                  f"77 --from {day(1)}"):
+        site.run("allocation grant --payer physics --unit SU --amount " + terms)
+    for user in ("wren", "lark"):
+        site.run(f"limit set --payer physics --user {user} --unit SU --amount 40 --from 2024")
+    site.run("payer set --payer physics --manager heron")
+    refusal = site.check("--account physics --hours 11")
+    visitor = visit(site.db, "wren")
+    text = visitor.open("")
+    assert visitor.all(".balances li") == [
+        f"Grant 1: 970 left, until {day(5)}.", f"Grant 2: 10 left, until {day(400)}.",
+        f"Grant 3: 77 from {day(1)}, without an end."]
+    assert f"965 SU of grant 1 will lapse unused after {day(5)}" in text
+    assert visitor.all(".balances h3") == ["physics", "Limit on wren in physics"]
+    assert visitor.all("#refused td")[1] == refusal
+    visitor = visit(site.db, "heron")
+    assert "Limit on lark in physics" in visitor.open("payers/physics")
+    assert visitor.all("#history td")[1:4] == [f"Use in {day(-1)[:7]}", "-30", "980"]
 
 
 def test_markup_in_names_stays_text_and_their_links_lead_there(visit, new_site):

@@ -34,6 +34,8 @@ WALK = {
     "/api/v1/jobs/ID": [f"{job}?format={form}" for job in JOBS for form in FORMATS],
     "/api/v1/balances": ["", "?user=viper", "?group=venom&user=wren", "?below=100",
                          *(f"?payer={payer}" for payer in PAYERS)],
+    "/api/v1/history": [f"?payer={payer}" for payer in PAYERS],
+    "/api/v1/refusals": ["", "?user=viper", "?payer=venom"],
     "/api/v1/quote": ["?hours=1", "?hours=1&account=venom", "?hours=1&user=viper",
                       "?hours=9999999&account=venom", "?hours=9999999&account=venom&check",
                       "?hours=9999999&group=venom&check"],
@@ -96,7 +98,7 @@ def test_totals_hold_only_the_scope(service, caller, cores, invoiced):
     ("/api/v1/jobs/{}", "401", "999"), ("/api/v1/jobs/{}", "403", "999"),
     ("/jobs/{}", "401", "999"), ("/payers/{}", "venom", "xenon"),
     ("/payers/{}?invoice=2024-03", "venom", "xenon"),
-    ("/api/v1/balances?payer={}", "venom", "xenon"),
+    ("/api/v1/balances?payer={}", "venom", "xenon"), ("/api/v1/history?payer={}", "venom", "xenon"),
     ("/api/v1/invoices?month=2024-03&payer={}", "venom", "xenon")])
 def test_what_is_hidden_looks_like_what_is_missing(service, target, hidden, missing):
     for caller in ("wren", "heron"):
@@ -121,6 +123,43 @@ def test_a_quote_for_another_payer_has_no_balance_and_is_checked_all_the_same(se
     assert answer.headers["Jobmeter-Exit-Status"] == "3"
     for caller, status in [("wren", 404), ("root", 404), ("heron", 404), ("eagle", 200)]:
         assert service.get("/api/v1/quote?hours=1&user=lark", caller).status == status
+
+
+def test_a_shared_grant_and_a_limit_from_above_show_what_is_left_and_not_who_used_it(new_site):
+    site = new_site()
+    site.job(hosts="n1/0-9", account="optics")
+    site.job(hosts="n2/0-136", account="lasers", user="viper")
+    site.reconcile()
+    site.run("rate set --from 2024 --charge SU=cores*hours")
+    site.run("payer set --payer optics --parent physics --manager heron")
+    site.run("payer set --payer lasers --parent physics")
+    site.run("allocation grant --payer physics --unit SU --amount 1000 --from 2024 --shared")
+    site.run("limit set --payer physics --unit SU --amount 500 --from 2024")
+    site.run("limit set --payer physics --user viper --unit SU --amount 200 --from 2024")
+    with Service(site.program, site.db) as service:
+        assert [(row["payer"], row["granted"], row["used"], row["available"])
+                for row in service.get("/api/v1/balances", "wren").json()] == [
+            ("optics", 863, 10, 853), ("physics", None, None, 353)]
+        assert [(row["kind"], row["amount"], row["balance"])
+                for row in service.get("/api/v1/history?payer=optics", "heron").json()] == [
+            ("grant", 1000, 1000), ("use", -10, 990), ("shared", None, 853)]
+        for target in ("/", "/payers", "/payers/optics"):
+            text = service.get(target, "heron").text
+            assert "853" in text and not re.search(r"lasers|viper|>-?1[34]7\b", text), target
+
+
+def test_a_refusal_through_the_service_is_logged_for_its_user_and_managers(new_site):
+    site = new_site()
+    site.job(account="physics")
+    site.reconcile()
+    site.run("rate set --from 2024 --charge SU=hours")
+    site.run("allocation grant --payer physics --unit SU --amount 1 --from 2024")
+    site.run("payer set --payer physics --manager heron")
+    with Service(site.program, site.db) as service:
+        told = service.get("/api/v1/quote?hours=2&account=physics&check", "wren").text.strip()
+        for caller, reasons in (("wren", [told]), ("heron", [told]), ("lark", [])):
+            rows = service.get("/api/v1/refusals", caller).json()
+            assert [row["reason"] for row in rows] == reasons
 
 
 def test_no_option_makes_the_service_touch_a_file(campus, service, tmp_path):

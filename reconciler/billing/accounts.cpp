@@ -1,0 +1,249 @@
+#include "reconciler/billing/accounts.h"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+namespace jobmeter {
+namespace {
+
+constexpr std::int64_t kFurthestDays = 36'600;
+
+std::string first_day_of_pace(const std::string& today) {
+  return date_of_day(day_number(today) - kPaceDays + 1);
+}
+
+std::int64_t last_day_number(const std::string& until) {
+  return until.empty() ? Forecast::kNoEnd : day_number(until);
+}
+
+Cost covered_part(const Drawn& drawn) { return drawn.covered; }
+Cost overused_part(const Drawn& drawn) { return drawn.unbilled + drawn.invoiced; }
+
+// Keeps the earliest day, and adds up the amounts of that day.
+void note_earliest(std::optional<DatedAmount>& earliest, const std::string& date, Cost amount) {
+  if (!earliest || date < earliest->date) earliest = DatedAmount{date};
+  if (date == earliest->date) earliest->amount += amount;
+}
+
+}  // namespace
+
+Accounts::Accounts(const Policy& policy, Ledger ledger, std::string today,
+                   std::vector<Reservation> reservations)
+    : policy_(policy),
+      today_(std::move(today)),
+      pace_from_(first_day_of_pace(today_)),
+      ledger_(std::move(ledger)),
+      before_pace_(run_to_pace()),
+      reserved_(run_to_end()),
+      reservations_(std::move(reservations)) {
+  std::vector<DayUse> reserved;
+  reserved.reserve(reservations_.size());
+  for (const Reservation& one : reservations_) reserved.push_back(one.use);
+  reserved_.draw(reserved);
+  for (std::size_t i = 0; i < reserved.size(); ++i) reservations_[i].use = reserved[i];
+  for (const DayUse& use : ledger_.use()) use_by_payer_.emplace(use.payer, &use);
+}
+
+Ledger Accounts::run_to_pace() {
+  ledger_.open_day(pace_from_);
+  return ledger_.trial();
+}
+
+Ledger Accounts::run_to_end() {
+  ledger_.run_through(today_);
+  ledger_.keep_counting_overuse();
+  ledger_.run_through();
+  return ledger_.trial();
+}
+
+std::string Accounts::first_month_needed(const PayerNames& payers, const std::string& today,
+                                         const Policy& policy) {
+  std::string first = first_day_of_pace(today);
+  for (const std::string& payer : payers) {
+    for (auto [at, end] = policy.limits_by_payer.equal_range(payer); at != end; ++at) {
+      const Limit& limit = policy.limits[at->second];
+      if (!limit.removed && limit.validity.covers_day(today))
+        first = std::min(first,
+                         period_around(today, limit.recurrence, limit.validity, policy.site).from);
+    }
+  }
+  return month_of(first);
+}
+
+// Money includes what the other units cost.
+Cost Accounts::counted_in(const std::string& unit, const DayUse& use) const {
+  if (unit == policy_.currency.code) return use.money;
+  return unit == use.unit ? use.amount : Cost();
+}
+
+std::vector<DayUse> Accounts::use_of(const std::string& payer) const {
+  std::vector<DayUse> found;
+  for (auto [at, end] = use_by_payer_.equal_range(payer); at != end; ++at)
+    found.push_back(*at->second);
+  return found;
+}
+
+// The days before both the first grant and the first use do not count: a project that is five days
+// old has five days' pace.
+Cost Accounts::pace_of(Balance& balance, const std::vector<DayUse>& use,
+                       std::string first_day) const {
+  Cost recent;
+  for (const DayUse& one : use) {
+    const Cost amount = counted_in(balance.unit, one);
+    if (one.date < pace_from_ || one.date > today_ || amount == Cost()) continue;
+    recent += amount;
+    first_day = std::min(first_day, one.date);
+  }
+  first_day = std::min(std::max({first_day, pace_from_, policy_.site.billing.from}), today_);
+  balance.pace_days = day_number(today_) - day_number(first_day) + 1;
+  return {recent.parts / balance.pace_days};
+}
+
+// `allocation` is one of `ledger_`. `ledger` is that, or a trial of it.
+Cost Accounts::drawn_by_others(const std::string& payer, const Allocation& allocation,
+                               const Ledger& ledger, Cost (*part)(const Drawn&)) const {
+  const Allocation& same =
+      ledger.allocations()[static_cast<std::size_t>(&allocation - ledger_.allocations().data())];
+  const auto own = same.drawn_by_payer.find(payer);
+  return part(same.drawn) - (own == same.drawn_by_payer.end() ? Cost() : part(own->second));
+}
+
+std::vector<Balance> Accounts::balances_of(const std::string& payer) const {
+  std::vector<Balance> balances = empty_balances(payer, today_, policy_);
+  for (Balance& balance : balances) add_figures(balance);
+  return balances;
+}
+
+void Accounts::add_figures(Balance& balance) const {
+  const std::string& payer = balance.payer;
+  std::vector<const Allocation*> allocations =
+      ledger_.allocations_open_to(payer, balance.unit, today_);
+  for (const Allocation* one : allocations) {
+    if (!one->covers(today_)) continue;
+    const Counted counted = counted_for(payer, *one, today_);
+    balance.granted += counted.granted;
+    balance.used += counted.used;
+    if (balance.overdraft) balance.overdraft = std::max(balance.overdraft, counted.overdraft);
+    // Other payers' jobs count as far as they would take from what is shared.
+    const auto reserved_by_others = [&](Cost (*part)(const Drawn&)) {
+      return drawn_by_others(payer, *one, reserved_, part) -
+             drawn_by_others(payer, *one, ledger_, part);
+    };
+    balance.reserved +=
+        reserved_by_others(covered_part) +
+        std::min(reserved_by_others(overused_part), counted.overdraft.value_or(Cost()));
+  }
+  for (const Reservation& one : reservations_) {
+    if (one.use.payer == payer) balance.reserved += counted_in(balance.unit, one.use);
+  }
+  add_forecast(balance, allocations);
+}
+
+void Accounts::add_forecast(Balance& balance,
+                            const std::vector<const Allocation*>& allocations) const {
+  const std::string& payer = balance.payer;
+  const std::int64_t today = day_number(today_);
+  std::string first_day = balance.in_force ? today_ : "";
+  std::map<const Grant*, Cost> recent_of_others;
+  for (const Allocation* one : allocations) {
+    if (one->covers(today_)) first_day = std::min(first_day, one->grant->validity.from);
+    recent_of_others[one->grant] += drawn_by_others(payer, *one, ledger_, covered_part) -
+                                    drawn_by_others(payer, *one, before_pace_, covered_part);
+  }
+  const Cost per_day = pace_of(balance, use_of(payer), first_day);
+
+  std::int64_t horizon = today + kFurthestDays;
+  std::vector<Forecast::Lot> lots;
+  std::vector<std::size_t> lots_shown;
+  std::set<const Grant*> announced;
+  for (const Allocation* one : allocations) {
+    const bool is_to_come = one->from > today_;
+    if (!is_to_come && !one->covers(today_)) continue;
+    const Grant& grant = *one->grant;
+    if (grant.recurs() && is_by(date_of_day(today + kForecastDays), grant.validity.until))
+      horizon = today + kForecastDays;
+    const bool is_shown = !is_to_come || announced.insert(&grant).second;
+    if (!is_shown && day_number(one->from) > today + kForecastDays) continue;
+    const Counted counted = counted_for(payer, *one, today_);
+    // Overuse is not carried into the next period.
+    const bool ends_early = counted.left() < Cost() && !one->period_end.empty();
+    Forecast::Lot& lot = lots.emplace_back(
+        Forecast::Lot{day_number(one->from),
+                      last_day_number(ends_early ? one->period_end : one->until()),
+                      counted.left(),
+                      {recent_of_others[&grant].parts / balance.pace_days}});
+    for (const GrantEntry* entry : one->entries) {
+      if (entry->date > today_) lot.changes.emplace_back(day_number(entry->date), entry->amount);
+    }
+    if (!is_shown) continue;
+    balance.grants.push_back(
+        {&grant, one->from, one->until(), !is_to_come, counted.granted, counted.used});
+    lots_shown.push_back(lots.size() - 1);
+    if (is_to_come) note_earliest(balance.next, one->from, one->granted(one->from));
+  }
+
+  balance.forecast = Forecast(std::move(lots), per_day, today);
+  Forecast ahead = balance.forecast;
+  ahead.run_through(horizon);
+  if (ahead.runs_out()) balance.runs_out = date_of_day(*ahead.runs_out());
+  for (std::size_t i = 0; i < balance.grants.size(); ++i) {
+    GrantLeft& shown = balance.grants[i];
+    const Forecast::Lot& lot = ahead.lots()[lots_shown[i]];
+    if (!shown.in_force || lot.last_day > horizon) continue;
+    shown.lapses = std::max(lot.left, Cost());
+    if (lot.left >= kNextToNothing) note_earliest(balance.lapses, shown.until, lot.left);
+  }
+  std::ranges::stable_partition(balance.grants, &GrantLeft::in_force);
+}
+
+// A user's part of a day's money is in proportion to their part of its units.
+DayUse Accounts::with_share_of_money(DayUse part) const {
+  const std::vector<DayUse>& all = ledger_.use();
+  const auto whole = std::ranges::lower_bound(all, part.key(), {}, &DayUse::key);
+  if (whole != all.end() && whole->key() == part.key())
+    part.money = share_of(whole->money, std::min(part.amount, whole->amount), whole->amount);
+  return part;
+}
+
+Balance Accounts::balance_under(const Limit& limit, const std::vector<DayUse>& use_of_user) const {
+  const Validity period = period_around(today_, limit.recurrence, limit.validity, policy_.site);
+  const auto counts = [&](const DayUse& use) {
+    return policy_.payers.is_at_or_below(use.payer, limit.payer, use.date);
+  };
+  std::vector<DayUse> use;
+  if (limit.user.empty()) {
+    for (const std::string& payer : policy_.payers.ever_below(limit.payer))
+      std::ranges::copy_if(use_of(payer), std::back_inserter(use), counts);
+  }
+  for (const DayUse& one : use_of_user) {
+    if (counts(one)) use.push_back(with_share_of_money(one));
+  }
+
+  Balance balance{.payer = limit.payer,
+                  .unit = limit.unit,
+                  .limit = &limit,
+                  .granted = limit.amount,
+                  .has_begun = true,
+                  .in_force = true,
+                  .limits = true,
+                  .until = limit.validity.until};
+  for (const DayUse& one : use) {
+    if (period.covers_day(one.date)) balance.used += counted_in(limit.unit, one);
+  }
+  for (const Reservation& one : reservations_) {
+    if ((limit.user.empty() || one.user == limit.user) && counts(one.use))
+      balance.reserved += counted_in(limit.unit, one.use);
+  }
+  if (period.until != limit.validity.until) balance.next = {day_after(period.until), limit.amount};
+
+  const std::int64_t today = day_number(today_);
+  balance.forecast = Forecast({{today, last_day_number(period.until), balance.remaining()}},
+                              pace_of(balance, use, limit.validity.from), today);
+  Forecast ahead = balance.forecast;
+  ahead.run_through(today + kFurthestDays);
+  if (ahead.runs_out()) balance.runs_out = date_of_day(*ahead.runs_out());
+  return balance;
+}
+
+}  // namespace jobmeter

@@ -1,0 +1,36 @@
+#pragma once
+
+// The jobs that the submit check has refused, in a file beside the database, FILE-refusals. They
+// are not in the database because a check may not write that, and must not wait for a reconcile.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jobmeter {
+
+struct LoggedRefusal {
+  std::int64_t time = 0;
+  std::string user;
+  std::string account;
+  std::string payer;
+  std::string queue;
+  std::string reason;  // As the user was told it.
+};
+
+std::filesystem::path path_of_refusal_log(const std::filesystem::path& database);
+
+// Makes the file, if it is missing and the caller can. The database's group may write it, if that
+// may read the database.
+void make_refusal_log(const std::filesystem::path& database);
+
+// It never waits or fails: a caller who may not write the file logs nothing. At 2 MB, the older
+// half is dropped.
+void log_refusal(const std::filesystem::path& database, const LoggedRefusal& refusal);
+
+// The oldest first, without damaged lines. Nothing if the file cannot be read.
+std::optional<std::vector<LoggedRefusal>> read_refusal_log(const std::filesystem::path& database);
+
+}  // namespace jobmeter

@@ -29,7 +29,7 @@ std::multimap<std::string, Reservation> reservations_of(const PayerNames& payers
         job, job.requested_walltime_s.value_or(std::max<std::int64_t>(now - job.start_time, 0)));
     assume_no_energy(job);
     const Charge charge = charge_for(job, policy);
-    for (const auto& [unit, amount] : amounts_of(charge, policy))
+    for (const auto& [unit, amount] : amounts_due(charge, policy))
       sums[{charge.terms.payer, std::string(unit), charge.terms.payer_class,
             std::string(job.user)}] += amount;
   });

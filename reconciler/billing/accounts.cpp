@@ -18,6 +18,7 @@ std::int64_t last_day_number(const std::string& until) {
 }
 
 Cost covered_part(const Drawn& drawn) { return drawn.covered; }
+Cost all_use(const Drawn& drawn) { return drawn.counted() + drawn.invoiced_earlier; }
 Cost overused_part(const Drawn& drawn) { return drawn.unbilled + drawn.invoiced; }
 
 // Keeps the earliest day, and adds up the amounts of that day.
@@ -84,6 +85,12 @@ std::vector<DayUse> Accounts::use_of(const std::string& payer) const {
   return found;
 }
 
+std::int64_t Accounts::pace_days_since(const std::string& first_day) const {
+  const std::string first =
+      std::min(std::max({first_day, pace_from_, policy_.site.billing.from}), today_);
+  return day_number(today_) - day_number(first) + 1;
+}
+
 // The days before both the first grant and the first use do not count: a project that is five days
 // old has five days' pace.
 Cost Accounts::pace_of(Balance& balance, const std::vector<DayUse>& use,
@@ -95,8 +102,7 @@ Cost Accounts::pace_of(Balance& balance, const std::vector<DayUse>& use,
     recent += amount;
     first_day = std::min(first_day, one.date);
   }
-  first_day = std::min(std::max({first_day, pace_from_, policy_.site.billing.from}), today_);
-  balance.pace_days = day_number(today_) - day_number(first_day) + 1;
+  balance.pace_days = pace_days_since(first_day);
   return {recent.parts / balance.pace_days};
 }
 
@@ -140,17 +146,32 @@ void Accounts::add_figures(Balance& balance) const {
   add_forecast(balance, allocations);
 }
 
+// What they asked of each shared grant counts, even where it was spent.
+std::map<const Grant*, Cost> Accounts::paces_of_others(
+    const std::string& payer, const std::vector<const Allocation*>& allocations) const {
+  std::map<const Grant*, Cost> recent;
+  for (const Allocation* one : allocations) {
+    if (one->grant->shared)
+      recent[one->grant] += drawn_by_others(payer, *one, ledger_, all_use) -
+                            drawn_by_others(payer, *one, before_pace_, all_use);
+  }
+  for (auto& [grant, amount] : recent) {
+    if (grant->payer != payer && opening_day(*grant, policy_.site) > pace_from_)
+      amount -= grant->used_before;
+    amount.parts /= pace_days_since(grant->validity.from);
+  }
+  return recent;
+}
+
 void Accounts::add_forecast(Balance& balance,
                             const std::vector<const Allocation*>& allocations) const {
   const std::string& payer = balance.payer;
   const std::int64_t today = day_number(today_);
   std::string first_day = balance.in_force ? today_ : "";
-  std::map<const Grant*, Cost> recent_of_others;
   for (const Allocation* one : allocations) {
     if (one->covers(today_)) first_day = std::min(first_day, one->grant->validity.from);
-    recent_of_others[one->grant] += drawn_by_others(payer, *one, ledger_, covered_part) -
-                                    drawn_by_others(payer, *one, before_pace_, covered_part);
   }
+  std::map<const Grant*, Cost> others_per_day = paces_of_others(payer, allocations);
   const Cost per_day = pace_of(balance, use_of(payer), first_day);
 
   std::int64_t horizon = today + kFurthestDays;
@@ -168,11 +189,9 @@ void Accounts::add_forecast(Balance& balance,
     const Counted counted = counted_for(payer, *one, today_);
     // Overuse is not carried into the next period.
     const bool ends_early = counted.left() < Cost() && !one->period_end.empty();
-    Forecast::Lot& lot = lots.emplace_back(
-        Forecast::Lot{day_number(one->from),
-                      last_day_number(ends_early ? one->period_end : one->until()),
-                      counted.left(),
-                      {recent_of_others[&grant].parts / balance.pace_days}});
+    Forecast::Lot& lot = lots.emplace_back(Forecast::Lot{
+        day_number(one->from), last_day_number(ends_early ? one->period_end : one->until()),
+        counted.left(), others_per_day[&grant]});
     for (const GrantEntry* entry : one->entries) {
       if (entry->date > today_) lot.changes.emplace_back(day_number(entry->date), entry->amount);
     }
@@ -194,7 +213,7 @@ void Accounts::add_forecast(Balance& balance,
     shown.lapses = std::max(lot.left, Cost());
     if (lot.left >= kNextToNothing) note_earliest(balance.lapses, shown.until, lot.left);
   }
-  std::ranges::stable_partition(balance.grants, &GrantLeft::in_force);
+  std::ranges::stable_sort(balance.grants, std::greater(), &GrantLeft::in_force);
 }
 
 // A user's part of a day's money is in proportion to their part of its units.

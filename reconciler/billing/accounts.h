@@ -43,6 +43,9 @@ class Accounts {
   Cost pace_of(Balance& balance, const std::vector<DayUse>& use, std::string first_day) const;
   Cost drawn_by_others(const std::string& payer, const Allocation& allocation, const Ledger& ledger,
                        Cost (*part)(const Drawn&)) const;
+  std::int64_t pace_days_since(const std::string& first_day) const;
+  std::map<const Grant*, Cost> paces_of_others(
+      const std::string& payer, const std::vector<const Allocation*>& allocations) const;
   void add_figures(Balance& balance) const;
   void add_forecast(Balance& balance, const std::vector<const Allocation*>& allocations) const;
   std::vector<DayUse> use_of(const std::string& payer) const;

@@ -102,14 +102,16 @@ class UnitHistory {
     return all;
   }
 
-  static std::string name_of_period(const Allocation& one) {
-    return fmt::format("{} {}{}", one.grant->shared ? "Shared grant" : "Grant", one.grant->id,
-                       one.grant->recurs() ? ", from " + one.from + "," : "");
+  // "Grant 5 of science (the period from 2027-01-01)"
+  std::string name_of_period(const Allocation& one) const {
+    const Grant& grant = *one.grant;
+    return fmt::format("Grant {}{}{}", grant.id, grant.payer == payer_ ? "" : " of " + grant.payer,
+                       grant.recurs() ? " (the period from " + one.from + ")" : "");
   }
 
   void note_end(const Standing& old, const std::string& date) {
     const Allocation& one = *old.allocation;
-    const char* const outcome = one.covers(date)    ? "is no longer open to this payer"
+    const char* const outcome = one.covers(date)    ? "is no longer shared with this payer"
                                 : old.left > Cost() ? "expired with units unused"
                                 : old.left < Cost()
                                     ? "expired overdrawn, which no other grant bears"
@@ -122,8 +124,8 @@ class UnitHistory {
                         const std::string& date) {
     if (was_there && change == Cost()) return;
     add({date, was_there ? ChangeKind::kShared : ChangeKind::kGrant, change,
-         fmt::format("{} of {} {}", name_of_period(one), one.grant->payer,
-                     was_there ? "changed" : "is open to this payer"),
+         fmt::format("{} {}", name_of_period(one),
+                     was_there ? "changed" : "is shared with this payer"),
          one.grant->id});
   }
 

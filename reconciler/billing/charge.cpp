@@ -59,7 +59,7 @@ std::uint32_t unpaid_whole_node_flags(const BillableRun& run, const Policy& poli
 // A count that may hold another job's work is no surer than an estimate, and is billed like one.
 void withhold_other_work(Terms& terms, const BillableRun& run, const Rate& rate) {
   if (rate.bill_estimates || terms.status == ChargeStatus::kWaived ||
-      terms.status == ChargeStatus::kUnfinished || !terms.is_on_invoice())
+      terms.status == ChargeStatus::kUnfinished)
     return;
   if (rate.uses(kCpuHour) && run.cput_source == Evidence::kPartial &&
       run.cput_s > run.valid_logged_cput_s) {
@@ -163,7 +163,7 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
                           .energy_source = run.energy_source,
                           .flags = choice.not_member ? kNotMember : 0U},
                 .quantities = {.runs = 1}};
-  if (!policy.site.billing.covers(run.end_time)) charge.terms.status = ChargeStatus::kBeforeBilling;
+  if (!policy.site.billing.covers(run.end_time)) charge.terms.flags |= kBeforeBilling;
   if (run.has_other_work) charge.terms.flags |= kMayBeTooHigh;
   if (run.has_other_work && acceptance == nullptr && rate != nullptr)
     withhold_other_work(charge.terms, run, *rate);
@@ -222,6 +222,11 @@ std::map<std::string_view, Cost> amounts_of(const Charge& charge, const Policy& 
     }
   }
   return amounts;
+}
+
+std::map<std::string_view, Cost> amounts_due(const Charge& charge, const Policy& policy) {
+  return charge.terms.is_on_invoice() ? amounts_of(charge, policy)
+                                      : std::map<std::string_view, Cost>();
 }
 
 std::optional<Cost> amount_in(std::string_view unit, const Charge& charge, const Policy& policy) {

@@ -17,16 +17,9 @@
 namespace jobmeter {
 
 // These numbers are stored. The view `charges` gives them names.
-enum class ChargeStatus : std::uint8_t {
-  kBilled,
-  kUnpriced,
-  kHeld,
-  kUnfinished,
-  kWaived,
-  kBeforeBilling
-};
-inline constexpr std::array kChargeStatusNames = {"billed",     "unpriced", "held",
-                                                  "unfinished", "waived",   "before_billing"};
+enum class ChargeStatus : std::uint8_t { kBilled, kUnpriced, kHeld, kUnfinished, kWaived };
+inline constexpr std::array kChargeStatusNames = {"billed", "unpriced", "held", "unfinished",
+                                                  "waived"};
 template <>
 inline constexpr Names kNames<ChargeStatus> = kChargeStatusNames;
 
@@ -45,6 +38,8 @@ enum ChargeFlag : std::uint32_t {
   // kWholeNode and kNodeSizeUnknown, so that its day is priced again when a node's size changes.
   kUnpaidWholeNode = 524288,
   kUnpaidNodeSizeUnknown = 1048576,
+  // It ended before billing started. It is priced for reports, and is on no invoice and no grant.
+  kBeforeBilling = 2097152,
 };
 
 // All of a charge but its quantities. Runs with the same terms are added up.
@@ -60,7 +55,8 @@ struct Terms {
   std::string faults;       // Why formulas failed: "SU: gpus is unknown".
 
   bool has(ChargeFlag flag) const { return (flags & flag) != 0; }
-  bool is_on_invoice() const { return status != ChargeStatus::kBeforeBilling; }
+  bool is_on_invoice() const { return !has(kBeforeBilling); }
+  const char* status_name() const { return is_on_invoice() ? name_of(status) : "before_billing"; }
   bool awaits_acceptance() const {
     return has(kCpuAwaitsAcceptance) || has(kEnergyAwaitsAcceptance);
   }
@@ -110,6 +106,8 @@ std::optional<Cost> amount_of(const RateCharge& part, const Charge& charge, cons
 
 // By unit, money under the currency's code. Empty unless it is billed and some part is known.
 std::map<std::string_view, Cost> amounts_of(const Charge& charge, const Policy& policy);
+// The same as far as it is drawn on grants and invoiced.
+std::map<std::string_view, Cost> amounts_due(const Charge& charge, const Policy& policy);
 std::optional<Cost> amount_in(std::string_view unit, const Charge& charge, const Policy& policy);
 
 // Whether the run is billed, but a formula failed, or a quantity or a node's size is unknown.

@@ -22,14 +22,17 @@ std::vector<const Grant*> grants_like(const Grant& grant, const Policy& policy) 
   return others;
 }
 
-std::string reason_against(const Grant& grant, const Validity& next, const Validity& year,
-                           const Policy& policy) {
+bool lasts_over_a_year(const Grant& grant) {
+  return !grant.recurs() && is_by(a_year_later(grant.validity.from), grant.validity.until);
+}
+
+std::string reason_against(const Grant& grant, const Validity& next, const Policy& policy) {
   if (grant.transfer_id) return "a transfer gave it";
   const auto& [from, until, times] = grant.validity;
-  if (!grant.recurs() && a_year_later(from) <= until) return "it lasts longer than a year";
+  if (lasts_over_a_year(grant)) return "it lasts longer than a year";
   for (const Grant* other : grants_like(grant, policy)) {
     const Validity& its = other->validity;
-    if (its.from < from && until <= its.until && year.covers_day(its.until))
+    if (its.from < from && until <= its.until && !lasts_over_a_year(*other))
       return fmt::format("it is a supplement to grant {}", other->id);
     if (its.from > until && its.from <= next.until && is_by(next.from, its.until))
       return fmt::format("grant {} follows it already", other->id);
@@ -62,7 +65,7 @@ std::vector<Renewal> renewals_of(const std::vector<const Grant*>& grants,
     const auto amount = parse_amount(format_amount(cost_of(grant->amount, factor), 6));
     terms.amount = amount.value_or(Cost());
     renewals.push_back({grant, terms,
-                        amount ? reason_against(*grant, terms.validity, year, policy)
+                        amount ? reason_against(*grant, terms.validity, policy)
                                : "it would come to a trillion or more"});
   }
   return renewals;

@@ -25,6 +25,8 @@ namespace {
 
 using AmountsByPayer = std::map<std::string, std::int64_t>;
 
+using UseByUser = std::map<std::string, std::map<std::string, Cost>, std::less<>>;  // And by unit.
+
 AmountsByPayer amounts_in(const std::vector<Invoice>& invoices) {
   AmountsByPayer amounts;
   for (const Invoice& invoice : invoices) amounts[invoice.payer] = total_of(invoice.lines);
@@ -99,17 +101,37 @@ class Verifier {
   void check_charges() {
     std::int64_t wrong = 0;
     std::string first;
+    UseByUser fresh_use;
+    for (const Limit& limit : policy_.limits) {
+      if (!limit.user.empty()) fresh_use.try_emplace(limit.user);
+    }
     for_each_priced_run(database_, kAllTime, policy_,
                         [&](const BillableRun& run, const Charge& charge) {
+                          if (const auto user = fresh_use.find(run.user); user != fresh_use.end()) {
+                            for (const auto& [unit, amount] : amounts_due(charge, policy_))
+                              user->second[std::string(unit)] += amount;
+                          }
                           if (charges_.charge_of(run.id) == charge &&
                               charges_.use_of(run.id) == use_of_run(run, policy_))
                             return;
                           if (wrong++ == 0) first = run.run_key;
                         });
+    check_users_use(fresh_use);
     if (wrong == 0) return;
     faults_.push_back(
         fmt::format("the stored charge of {} differs from a fresh one; the first is {}",
                     counted(wrong, "run"), first));
+  }
+
+  void check_users_use(UseByUser& differences) {
+    for (auto& [user, by_unit] : differences) {
+      for (const DayUse& use : use_of_user(database_, user, "")) by_unit[use.unit] -= use.amount;
+      for (const auto& [unit, difference] : by_unit) {
+        if (format_amount(difference, 4) == "0.0000") continue;
+        faults_.push_back(fmt::format("user {}: the stored use of {} is {} off a fresh calculation",
+                                      user, unit, format_amount(-difference)));
+      }
+    }
   }
 
   // A period that has begun since the last reconcile is not stored yet.
@@ -189,7 +211,7 @@ class Verifier {
   void check_use(const std::string& month, const std::vector<Charge>& fresh) {
     std::map<std::pair<std::string, std::string>, Cost>& differences = stored_use_[month];
     for (const Charge& sum : fresh) {
-      for (const auto& [unit, amount] : amounts_of(sum, policy_))
+      for (const auto& [unit, amount] : amounts_due(sum, policy_))
         differences[{sum.terms.payer, std::string(unit)}] -= amount;
     }
     for (const auto& [whose, difference] : differences) {

@@ -165,13 +165,11 @@ int run_allocation_revoke(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
   return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
-    const Grant* grant = policy.grant(id);
-    if (grant == nullptr || grant->removed)
-      throw std::runtime_error(fmt::format("no grant {} stands", id));
-    check_can_revoke(*grant, policy);
+    const Grant& grant = standing_grant(policy, id);
+    check_can_revoke(grant, policy);
     revoke_grant(database, id, valid_utf8(arguments.get("reason").value_or("")),
                  current_signature());
-    return {.message = fmt::format("Revoked {}.", describe(*grant)),
+    return {.message = fmt::format("Revoked {}.", describe(grant)),
             .notes = lifted_limits_since(policy, database)};
   });
 }

@@ -176,6 +176,13 @@ std::int64_t id_operand(const std::string& text) {
   return *id;
 }
 
+const Grant& standing_grant(const Policy& policy, std::int64_t id) {
+  const Grant* grant = policy.grant(id);
+  if (grant == nullptr || grant->removed)
+    throw std::runtime_error(fmt::format("no grant {} stands", id));
+  return *grant;
+}
+
 std::string reason_option(const Arguments& arguments) {
   return valid_utf8(arguments.has("dry-run") ? arguments.get("reason").value_or("")
                                              : arguments.require("reason"));

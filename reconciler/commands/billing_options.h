@@ -50,7 +50,8 @@ Validity validity_option(const Arguments& arguments, const Calendar& calendar);
 std::string month_option(const Arguments& arguments, const Calendar& calendar,
                          std::string_view name = "month");
 std::int64_t id_operand(const std::string& text);
-std::string reason_option(const Arguments& arguments);  // A dry run needs none.
+const Grant& standing_grant(const Policy& policy, std::int64_t id);  // Throws if there is none.
+std::string reason_option(const Arguments& arguments);               // A dry run needs none.
 
 std::vector<Option> recurrence_options(std::string_view verb);  // Such as "give the amount afresh".
 Recurrence recurrence_option(const Arguments& arguments);

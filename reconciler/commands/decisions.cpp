@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <iostream>
+#include <map>
 
 #include "parsers/text.h"
 #include "reconciler/answers/caveats.h"
@@ -41,7 +42,7 @@ std::vector<Cell> chosen_run_cells(const ChosenRun& run, const Calendar& calenda
   return {run.decided.run_key,
           run.user,
           terms.payer,
-          in_part ? "billed_in_part" : name_of(terms.status),
+          in_part ? "billed_in_part" : terms.status_name(),
           Cell(run.end_time).shown_as(calendar.date_time(run.end_time)),
           terms.knows(kCoreHour) ? Cell::number(format_quantity(kCoreHour, core_s, 3)) : Cell()};
 }
@@ -313,6 +314,20 @@ int run_revoke(const Arguments& arguments) {
   });
 }
 
+// By decision: "grant 3 from 2027-04-01: -20000 SU".
+std::map<std::int64_t, std::string> entries_in_words(const Policy& policy) {
+  std::map<std::int64_t, std::string> words;
+  for (const Grant& grant : policy.grants) {
+    for (const GrantEntry& entry : grant.entries) {
+      words[entry.decision_id] =
+          fmt::format("grant {} from {}: {}", grant.id, entry.date,
+                      entry.until.empty() ? format_amount(entry.amount) + " " + grant.unit
+                                          : "until " + entry.until);
+    }
+  }
+  return words;
+}
+
 int run_decisions(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
@@ -331,7 +346,10 @@ int run_decisions(const Arguments& arguments) {
                    "revoked_at",
                    {"revoked_reason", ""},
                    "percent",
-                   "item"});
+                   "item",
+                   "entry"});
+  auto entries = entries_in_words(policy_of(database));
+  if (entries.empty()) listing.leave_out_of_table({"entry"});
   for (const auto& [decision, runs, revoked, revoked_reason] : read_decisions(database)) {
     std::vector<Cell> row = {
         decision.id,
@@ -344,7 +362,7 @@ int run_decisions(const Arguments& arguments) {
     add_signature_cells(row, decision.made, database.calendar());
     add_signature_cells(row, revoked, database.calendar());
     row.insert(row.end(), {text_cell(revoked_reason), percent_cell(decision.percent),
-                           text_cell(decision.item)});
+                           text_cell(decision.item), text_cell(entries[decision.id])});
     listing.add(row);
   }
   listing.finish();

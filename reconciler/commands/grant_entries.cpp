@@ -50,24 +50,21 @@ int run_entry(const Arguments& arguments, DecisionKind kind, Cost amount) {
   Database database = open_database(arguments, Database::Access::kWrite);
   return run_policy_change(database, arguments, [&]() -> PolicyChange {
     const Policy policy = read_policy(database);
-    const Grant* grant = policy.grant(id);
-    if (grant == nullptr || grant->removed)
-      throw std::runtime_error(fmt::format("no grant {} stands", id));
+    const Grant& grant = standing_grant(policy, id);
     GrantEntry entry{.date = day_option(arguments, database.calendar(), "on"),
                      .amount = amount,
                      .until = validity_option(arguments, database.calendar()).until};
-    if (!arguments.has("on")) entry.date = std::max(entry.date, grant->validity.from);
+    if (!arguments.has("on")) entry.date = std::max(entry.date, grant.validity.from);
     if (amount != Cost() && !arguments.has("again"))
-      refuse_repeated_entry(*grant, entry, decision, policy);
-    const MadeEntry made = make_entry(database, *grant, entry, decision, policy);
+      refuse_repeated_entry(grant, entry, decision, policy);
+    const MadeEntry made = make_entry(database, grant, entry, decision, policy);
     if (made.new_grant_id) warn_of_unseen_payers(database, policy, {decision.payer});
-    return {fmt::format("Decision {}: from {} on, {}. With all use so far, it {} {} {}{}.",
-                        made.decision_id, entry.date,
-                        what_entry_does(decision, entry, made, *grant),
-                        made.left < Cost() ? "is overdrawn by" : "has",
-                        format_amount(std::max(made.left, -made.left),
-                                      decimals_shown(grant->unit, policy.currency)),
-                        grant->unit, made.left < Cost() ? "" : " left")};
+    return {fmt::format(
+        "Decision {}: from {} on, {}. With all use so far, it {} {} {}{}.", made.decision_id,
+        entry.date, what_entry_does(decision, entry, made, grant),
+        made.left < Cost() ? "is overdrawn by" : "has",
+        format_amount(std::max(made.left, -made.left), decimals_shown(grant.unit, policy.currency)),
+        grant.unit, made.left < Cost() ? "" : " left")};
   });
 }
 

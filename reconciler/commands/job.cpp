@@ -45,7 +45,7 @@ void list_job(std::ostream& out, const Database& database, const EachRun& each_r
         {explain(corrected), joined(notes, " "),
          times ? Cell(corrected.run.walltime_s >= times->slow_from_s ? 1 : 0) : Cell(),
          cost ? Cell(cost->charged.charge.terms.payer) : Cell(),
-         cost && !corrected.is_running ? Cell(name_of(cost->charged.charge.terms.status)) : Cell(),
+         cost && !corrected.is_running ? Cell(cost->charged.charge.terms.status_name()) : Cell(),
          cost ? Cell(joined(cost->charged.workings, "; ")) : Cell(),
          cost && !cost->total.empty() ? Cell(cost->total) : Cell(), corrected.is_running ? 1 : 0,
          joined(advice, " ")});

@@ -132,6 +132,7 @@ std::vector<ChosenRun> held_runs(const Database& database) {
   std::vector<ChosenRun> runs;
   for_each_priced_run(
       database, kAllTime, policy, [&](const BillableRun& run, const Charge& charge) {
+        if (!charge.terms.is_on_invoice()) return;
         if (charge.terms.status == ChargeStatus::kHeld || charge.terms.awaits_acceptance()) {
           runs.push_back(chosen(run, policy));
         }

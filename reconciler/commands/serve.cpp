@@ -151,7 +151,7 @@ Command serve_command(std::vector<Command> commands) {
       .name = "serve",
       .summary = "Show users their own jobs and balances, on login nodes and in browsers",
       .details =
-          "It only reads the database. Users see their own runs and their payers' balances, "
+          "It never writes the database. Users see their own runs and their payers' balances, "
           "and managers all of their payers. It logs each request to standard error, and "
           "stops on SIGTERM or Ctrl-C.",
       .options =

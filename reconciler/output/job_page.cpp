@@ -43,19 +43,16 @@ void add_co2e(const CorrectedRun& corrected, std::optional<double> factor, PageS
                            meter_scope_in_words(corrected.energy->scope), *factor)});
 }
 
-std::string why_no_cost(const Terms& terms) {
-  return terms.is_on_invoice() ? fmt::format("none, as it is {}", name_of(terms.status))
-                               : "none, as it ended before billing started";
-}
-
 void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
   const Terms& terms = cost.charged.charge.terms;
+  const char* const unbilled =
+      terms.is_on_invoice() ? "" : ", not billed as it ended before billing started";
   section.summary.push_back({"Cost", cost.total.empty()
-                                         ? why_no_cost(terms)
-                                         : cost.total + (is_running ? " so far" : "")});
+                                         ? fmt::format("none, as it is {}", name_of(terms.status))
+                                         : cost.total + (is_running ? " so far" : unbilled)});
   section.details.push_back(
-      {"Charge", fmt::format("{}, payer {}{}",
-                             is_running ? "not yet billed" : name_of(terms.status), terms.payer,
+      {"Charge", fmt::format("{}, payer {}{}", is_running ? "not yet billed" : terms.status_name(),
+                             terms.payer,
                              terms.rate_id != 0 ? fmt::format(", rate {}", terms.rate_id) : "")});
   for (const std::string& working : cost.charged.workings) section.details.push_back({"", working});
   if (terms.has(kCpuAwaitsAcceptance))

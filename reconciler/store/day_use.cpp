@@ -14,7 +14,7 @@ namespace {
 using UseSums = std::map<std::tuple<std::string, std::string, std::string>, Cost>;
 
 void add_use(UseSums& sums, const Charge& charge, const Policy& policy) {
-  for (const auto& [unit, amount] : amounts_of(charge, policy))
+  for (const auto& [unit, amount] : amounts_due(charge, policy))
     sums[{charge.terms.payer, std::string(unit), charge.terms.payer_class}] += amount;
 }
 

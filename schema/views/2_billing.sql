@@ -79,9 +79,10 @@ JOIN decision AS d ON d.id = r.decision_id;
 CREATE VIEW internal_terms AS
 SELECT
   t.id, t.payer, nullif(t.rate_id, 0) AS rate_id, nullif(t.waiver_id, 0) AS decision_id,
+  CASE WHEN t.flags & 2097152 THEN 'before_billing' ELSE
   CASE t.status WHEN 0 THEN 'billed' WHEN 1 THEN 'unpriced' WHEN 2 THEN 'held'
-                WHEN 3 THEN 'unfinished' WHEN 4 THEN 'waived'
-                WHEN 5 THEN 'before_billing' END AS status,
+                WHEN 3 THEN 'unfinished' WHEN 4 THEN 'waived' END END AS status,
+  t.status = 0 AS is_priced,
   CASE t.cput_source WHEN 1 THEN 'measured' WHEN 2 THEN 'partial' WHEN 3 THEN 'logged'
                      WHEN 4 THEN 'estimated' END AS cput_source,
   substr(
@@ -141,7 +142,7 @@ JOIN figure AS f ON f.run_id = r.id
 JOIN charge AS c ON c.run_id = r.id
 JOIN internal_terms AS t ON t.id = c.terms_id
 JOIN rate_formula AS u ON u.rate_id = t.rate_id
-WHERE t.status = 'billed' AND t.failed_slots & (1 << u.slot) = 0 AND u.slot IS NOT t.money_slot;
+WHERE t.is_priced AND t.failed_slots & (1 << u.slot) = 0 AND u.slot IS NOT t.money_slot;
 
 CREATE VIEW invoice_numbers AS
 SELECT number, month, payer, total_minor, void, ifnull(reference, CAST(number AS TEXT)) AS reference

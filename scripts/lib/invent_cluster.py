@@ -198,6 +198,9 @@ def bill(program: Path, folder: Path, cluster: Cluster) -> None:
                  f"--from {first} --to {last}")
     jobmeter("payer set --payer climate --manager ingrid --member ingrid --member maya "
              "--member tomas --member noor")
+    jobmeter("allocation transfer 1 --to-payer climate --amount 5000 --reason", "For the deadline")
+    jobmeter(f"limit set --payer climate --user noor --unit SU --amount 20000 --from {first} "
+             "--monthly")
     jobmeter("payer set --payer genomics --manager priya")
     jobmeter("payer set --payer materials --manager chen")
     jobmeter(f"fee --payer climate --item Storage --amount 120 --month {day_of(cluster.now)[:7]} "

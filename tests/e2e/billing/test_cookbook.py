@@ -30,7 +30,7 @@ def quantities(site, unit):
 
 
 def test_every_recipe_has_a_test():
-    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 11
+    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 16
 
 
 def test_whole_nodes_with_a_priority(site):
@@ -92,6 +92,48 @@ def test_volume_tiers(site):
         "40.00", "72.00", "56.00"]
     assert [(row["quantity"], row["price"]) for row in site.lines_of("usage", "2024-06")] == [
         ("200", "0.05"), ("2000", "0.03"), ("200", "0.01")]
+
+
+def test_a_shared_credit_and_a_budget(site):
+    site.use("2024-03-04", 600, "optics")
+    site.use("2024-03-05", 600, "lasers")
+    cook(site, "A yearly credit", "600", "200", "100")
+    assert site.totals() == {"optics": "0.00", "lasers": "200.00"}
+    job = "--account optics --at 2024-04-01 --hours "
+    assert site.check(job + "100") == "" and "leaves 100 USD" in site.check(job + "101")
+    site.run("allocation revoke 1")
+    assert site.totals()["optics"] == "600.00"
+
+
+def test_a_cap_for_a_student(site):
+    site.use("2024-03-04", 1000, "physics")
+    site.job(seconds=99 * HOUR, hosts="n1/0-999", account="physics", user="lark")
+    cook(site, "An allowance", "1000", "200000")
+    job = "--account physics --at 2024-04-01 --hours 1"
+    assert site.check(job) == "This job needs 1 SU, but the limit on wren in physics leaves 0 SU."
+    assert site.available("2024-04-01", "physics") == 200000
+    site.run("quote --check --user lark " + job)
+
+
+def test_an_award_split_over_the_quarters(site):
+    site.job(seconds=300 * HOUR, hosts="n1/0-999", account="physics")
+    cook(site, "A year's award", "300000", "250000")
+    assert [site.json("balance --at", day)[0]["remaining"]
+            for day in ("2024-03-31", "2024-04-01", "2024-07-01")] == [-50000, 250000, 250000]
+    assert site.sql("SELECT sum(granted) FROM allocations") == [["1000000.0"]]
+    assert site.check("--account physics --at 2024-03-31 --hours 1") == ""
+
+
+def test_taking_back_what_is_unused(site):
+    site.use("2024-03-04", 100, "physics")
+    cook(site, "Taking back", "100", "900", "750")
+    assert [site.available(day, "physics") for day in ("2024-03-31", "2024-04-01")] == [900, 750]
+
+
+def test_a_monthly_share_that_carries_over(site):
+    site.use("2024-03-04", 30, "physics")
+    cook(site, "A monthly share", "30", "170", "200")
+    assert [site.available(day, "physics") for day in ("2024-04-01", "2024-05-01")] == [170, 200]
 
 
 def test_gpus_in_reservations(site):

@@ -27,6 +27,7 @@ def test_an_adjustment_holds_from_its_day_until_it_is_revoked(granted):
     assert granted.sql("SELECT granted, used, remaining FROM allocations") == [
         ["850.0", "100.0", "750.0"]]
     assert granted.sql("SELECT amount FROM grants") == [["1000"]]
+    assert granted.json("decisions")[0]["entry"] == "grant 1 from 2024-04-01: -150 SU"
     granted.run("revoke 1 --reason slip")
     assert granted.available("2024-04-01") == 900
 

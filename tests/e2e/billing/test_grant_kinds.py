@@ -84,6 +84,15 @@ def test_a_siblings_running_job_reserves_on_the_pool_alone(pool):
     assert pool.available("2024-03-04", "optics") == 25
 
 
+def test_a_pools_forecast_counts_all_that_the_others_ask_of_it(pool):
+    pool.run("allocation revoke 1")
+    pool.grant("100 --from 2024 --monthly --shared --used 50", "physics")
+    pool.use("2024-03-20", 300, "lasers")
+    pool.reconcile()
+    assert {row["payer"]: row["runs_out"] for row in pool.json("balance --at 2024-04-01")} == {
+        "lasers": "2024-04-11", "optics": "2024-04-11", "physics": "2024-04-11"}
+
+
 def test_a_payer_draws_on_a_pool_only_while_it_is_below_it(pool):
     pool.run("payer set --payer optics --from 2024-03-10 --parent", "")
     for day in ("2024-03-09", "2024-03-10"):
@@ -144,6 +153,8 @@ def test_runs_before_billing_starts_are_in_reports_and_on_no_invoice_or_grant(ye
     assert "Invoice HPC-00042 for owls" in years.run("invoice --month 2024-03").stdout
     assert [row["job_id"] for row in years.csv("invoice --month 2024-03 --detail")] == ["4.oak"]
     assert sum(row["core_hours"] for row in years.json("report --from 2022 --by month")) == 35
+    assert years.sql("SELECT status, sum(quantity) FROM charges JOIN charged_units USING (run_key) "
+                     "GROUP BY 1") == [["before_billing", "30.0"], ["billed", "5.0"]]
     years.use("2023-05-01", 10)
     years.reconcile()
     assert years.totals("2024-04") == {}

@@ -163,3 +163,24 @@ def test_a_log_that_is_no_plain_file_is_left_alone_and_the_job_is_still_refused(
         replace()
         assert used.check("--hours 1") and other.read_text() == "precious"
         assert "cannot be read" in used.run("refusals").stderr
+
+
+@pytest.mark.parametrize("damage, fault", [
+    ("DELETE FROM user_use", "user wren: the stored use of SU is -61 off"),
+    ("UPDATE ledger_month SET covered = 7", "2024-03, payer owls: the stored balance differs"),
+    ("UPDATE allocation SET used = 7", "drawn on grant 1 differs")])
+def test_verify_finds_damage_to_what_balances_start_from(used, damage, fault):
+    used.grant("1000 --from 2024")
+    used.run("limit set --payer owls --user wren --unit SU --amount 100 --from 2024")
+    used.use("2024-04-04", 1)
+    used.reconcile()
+    used.run("verify")
+    used.sql(damage, writing=True)
+    result = used.run("verify", status=1)
+    assert fault in result.stdout + result.stderr
+
+
+def test_the_databases_group_may_add_to_the_log_and_others_may_not(used):
+    used.db.chmod(0o644)
+    used.grant("1 --from 2024")
+    assert (used.folder / "jobs.db-refusals").stat().st_mode & 0o777 == 0o660

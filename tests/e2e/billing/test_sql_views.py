@@ -96,7 +96,8 @@ def test_a_reader_without_write_access_queries_before_during_and_after_a_reconci
         assert (writer.returncode, runs_and_cents()) == (0, (3001, 300100))
 
 
-@pytest.mark.parametrize("page", ["billing.md", "formulas.md", "allocations.md", "reports.md",
+@pytest.mark.parametrize("page", ["billing.md", "formulas.md", "allocations.md", "balances.md",
+                                  "reports.md",
                                   "carbon.md"])
 def test_the_commands_of_the_manual_run(full_site, build_dir, tmp_path, page):
     site = BillingSite(build_dir, tmp_path)

@@ -1,22 +1,29 @@
-// Logs, formulas, grants, prices and closings reach two real databases in different orders.
+// Logs, formulas, grants, entries, prices and closings reach real databases in any order.
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <iostream>
 #include <map>
 
+#include "common/messages.h"
+#include "reconciler/answers/balances.h"
+#include "reconciler/answers/grant_list.h"
 #include "reconciler/billing/usage_lines.h"
 #include "reconciler/charging/closing.h"
+#include "reconciler/charging/grant_changes.h"
+#include "reconciler/charging/ledgers.h"
 #include "reconciler/charging/prices.h"
 #include "reconciler/charging/verify_billing.h"
 #include "reconciler/loading/derive.h"
 #include "reconciler/loading/ingest.h"
 #include "reconciler/reading/sources.h"
 #include "reconciler/schedulers/pbs/pbs.h"
+#include "reconciler/store/grants.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/sqlite/query.h"
@@ -44,7 +51,7 @@ using SiteStep = std::function<void(GrantedSite&)>;
 std::int64_t any_below(std::int64_t end) {
   return *rc::gen::resize(100, rc::gen::inRange<std::int64_t>(0, end));
 }
-std::string any_payer() { return fmt::format("p{}", any_below(2)); }
+std::string any_payer() { return fmt::format("p{}", any_below(3)); }
 std::string any_month() { return fmt::format("2024-0{}", 1 + any_below(3)); }
 std::string any_day() { return fmt::format("{}-{:02}", any_month(), 1 + any_below(28)); }
 
@@ -53,6 +60,7 @@ struct InventedHistory {
   std::vector<SiteStep> steps;
   std::map<std::string, double> units;          // By payer.
   std::map<std::string, std::int64_t> factors;  // By queue.
+  Cost opening_balances;
 
   void add_rate_for(const std::string& queue) {
     factors[queue] = 1 + any_below(9);
@@ -89,15 +97,83 @@ struct InventedHistory {
     const std::string one = any_day();
     const std::string other = any_day();
     const bool prepaid = any_below(4) == 0;
-    const Grant grant{.payer = any_payer(),
-                      .unit = prepaid ? "USD" : "SU",
-                      .amount = cost_of_minor(any_below(prepaid ? 10 : 80), 0),
-                      .validity = validity_of(Calendar("America/Denver"), std::min(one, other),
-                                              any_below(4) == 0 ? "" : std::max(one, other)),
-                      .monthly = any_below(3) == 0};
+    const GrantTerms grant{
+        .payer = any_payer(),
+        .unit = prepaid ? "USD" : "SU",
+        .amount = cost_of_minor(any_below(prepaid ? 10 : 80), 0),
+        .validity = validity_of(Calendar("America/Denver"), std::min(one, other),
+                                any_below(4) == 0 ? "" : std::max(one, other)),
+        .recurrence = any_below(3) == 0 ? Recurrence::kMonthly : Recurrence::kOnce};
     steps.emplace_back([grant](GrantedSite& site) {
       add_grant(site.database, grant, {});
       reprice(site.database, std::nullopt);
+    });
+  }
+
+  // Of any kind. A grant that recurs begins in January and ends in March. Returns all that it
+  // gives.
+  Cost add_grant_of_any_kind() {
+    GrantTerms grant{
+        .payer = any_payer(), .unit = "SU", .amount = cost_of_minor(10 + any_below(80), 0)};
+    const Calendar calendar("America/Denver");
+    const std::string one = any_day();
+    const std::string other = any_day();
+    grant.validity =
+        validity_of(calendar, std::min(one, other), any_below(3) == 0 ? "" : std::max(one, other));
+    grant.shared = any_below(2) == 0;
+    grant.used_before = cost_of_minor(any_below(2) * any_below(10), 0);
+    opening_balances += grant.used_before;
+    if (any_below(3) == 0) {
+      grant.validity = validity_of(calendar, "2024-01-05", "2024-03-20");
+      grant.recurrence = Recurrence::kMonthly;
+      grant.carry = static_cast<int>(any_below(3));
+    }
+    steps.emplace_back([grant](GrantedSite& site) {
+      add_grant(site.database, grant, {});
+      reprice(site.database, std::nullopt);
+    });
+    return {grant.amount.parts * (grant.recurs() ? 3 : 1)};
+  }
+
+  // It acts on some grant that is there by then, unless it is refused.
+  void add_any_entry() {
+    constexpr std::array kKinds = {DecisionKind::kAdjust, DecisionKind::kTransfer,
+                                   DecisionKind::kExtend};
+    Decision decision{.kind = kKinds.at(static_cast<std::size_t>(any_below(3)))};
+    GrantEntry entry{.date = any_day(), .amount = cost_of_minor(-1 - any_below(40), 0)};
+    if (decision.kind == DecisionKind::kAdjust && any_below(2) == 0) entry.amount = -entry.amount;
+    if (decision.kind == DecisionKind::kTransfer) decision.payer = any_payer();
+    if (decision.kind == DecisionKind::kExtend) entry = {.date = entry.date, .until = any_day()};
+    steps.emplace_back([=, choice = static_cast<std::size_t>(any_below(99))](GrantedSite& site) {
+      const Policy policy = read_policy(site.database);
+      if (policy.grants.empty()) return;
+      try {
+        site.database.transaction([&] {
+          make_entry(site.database, policy.grants[choice % policy.grants.size()], entry, decision,
+                     policy);
+          reprice(site.database, std::nullopt);
+        });
+      } catch (const std::runtime_error& refusal) {
+        const std::string_view why = refusal.what();
+        RC_ASSERT(why.starts_with("grant ") || why.starts_with("that would") ||
+                  why.starts_with("the new end"));
+      }
+    });
+  }
+
+  void add_parent(const char* payer, const char* parent) {
+    const PayerRule rule{
+        RuleKind::kParent, parent, payer,
+        validity_of(Calendar("America/Denver"), any_below(2) == 0 ? "" : any_day(), "")};
+    steps.emplace_back([rule](GrantedSite& site) {
+      add_payer_rule(site.database, rule, {});
+      reprice(site.database, std::nullopt);
+    });
+  }
+
+  void add_closing() {
+    steps.emplace_back([month = any_month()](GrantedSite& site) {
+      if (month > closed_through(site.database)) close_through(site.database, month, {});
     });
   }
 
@@ -113,6 +189,8 @@ struct InventedHistory {
   }
 
   void play_shuffled(GrantedSite& site) const {
+    std::vector<std::string> notes_on_closed_months;
+    const WarningTrap quiet(notes_on_closed_months);
     site.database.sql().exec("PRAGMA synchronous = OFF");
     store_currency(site.database, Currency());
     for (std::vector<SiteStep> left = steps; !left.empty();) {
@@ -164,8 +242,7 @@ TEST(AllocationHistory, UnitsAreCoveredOrBeyondAndNeitherOrderNorClosingChangesT
     history.play_shuffled(open);
     check_units_are_covered_or_beyond(open, history.units);
 
-    history.steps.emplace_back(
-        [month = any_month()](GrantedSite& site) { close_through(site.database, month, {}); });
+    history.add_closing();
     GrantedSite closed;
     history.play_shuffled(closed);
     const std::string drawn =
@@ -174,6 +251,77 @@ TEST(AllocationHistory, UnitsAreCoveredOrBeyondAndNeitherOrderNorClosingChangesT
     RC_ASSERT(open.rows(drawn) == closed.rows(drawn));
     check_same_money(open, closed);
     RC_ASSERT(verify_billing(closed.database) == std::vector<std::string>());
+  };
+  check_few_cases(property);
+}
+
+// `granted` is without entries. Transfers must cancel out, so only adjustments are added to it.
+void check_units_are_conserved(const GrantedSite& site, const InventedHistory& history,
+                               Cost granted) {
+  const Policy policy = read_policy(site.database);
+  for (const Grant& grant : policy.grants) {
+    for (const GrantEntry& entry : grant.entries) {
+      if (policy.decisions.at(entry.decision_id).kind == DecisionKind::kAdjust)
+        granted += entry.amount;
+    }
+  }
+  Cost covered;
+  Cost priced;
+  for (const auto& [month, by_payer] : settle(site.database, policy)) {
+    for (const auto& [payer, settlement] : by_payer) {
+      for (const auto& [source, amount] : settlement.covered) covered += amount;
+      for (const auto& [price, amount] : settlement.priced) priced += amount;
+    }
+  }
+  Cost lapsed_or_left;
+  constexpr std::int64_t kEndOfMarch = 1'711'843'200;
+  for (const ListedGrant& one :
+       list_grants(site.database, policy, std::nullopt, false, kEndOfMarch))
+    lapsed_or_left += one.lapsed + std::max(one.remaining, Cost());
+  RC_ASSERT(format_amount(granted) ==
+            format_amount(history.opening_balances + covered + lapsed_or_left));
+
+  double charged = 0;
+  for (const auto& [payer, units] : history.units) charged += units;
+  RC_ASSERT(std::abs((covered + priced).units() - charged) < 1e-8);
+  // An SU costs 1, and each payer's month is rounded.
+  std::int64_t cents = 0;
+  for (const auto& [whose, minor] : amounts_by_month_of_use(site.database)) cents += minor;
+  RC_ASSERT(std::abs(cents - rounded(priced, 2)) <= 5);
+}
+
+void check_histories_end_on_balances(const GrantedSite& site, const std::string& date) {
+  const Policy policy = read_policy(site.database);
+  const std::int64_t now = validity_of(site.database.calendar(), date, "").period.begin;
+  for (const std::string payer : {"p0", "p1", "p2"}) {
+    const auto changes = history_of(site.database, policy, payer, now);
+    const auto balances = balances_of(site.database, policy, PayerNames{payer}, now).balances;
+    RC_ASSERT(format_amount(changes.empty() ? Cost() : changes.back().balance) ==
+              format_amount(balances.empty() ? Cost() : balances.front().remaining()));
+  }
+}
+
+TEST(AllocationHistory, UnitsAreConservedAndEachHistoryEndsOnItsBalance) {
+  const auto property = [] {
+    InventedHistory history;
+    for (const char* queue : {"q0", "q1"}) history.add_rate_for(queue);
+    for (int number = 0; number < 8; ++number) history.add_job(number);
+    Cost granted;
+    for (int grant = 0; grant < 3; ++grant) granted += history.add_grant_of_any_kind();
+    for (int entry = 0; entry < 12; ++entry) history.add_any_entry();
+    history.add_parent("p1", "p0");
+    history.add_parent("p2", any_below(2) == 0 ? "p0" : "p1");
+    for (int closing = 0; closing < 2; ++closing) history.add_closing();
+    GrantedSite site;
+    store_currency(site.database, Currency());
+    add_unit_price(site.database, {.from_month = "2023-01", .unit = "SU", .price = {1'000'000'000}},
+                   {});
+    history.play_shuffled(site);
+
+    check_units_are_conserved(site, history, granted);
+    for (const std::string& date : {any_day(), any_day(), std::string("2024-05-01")})
+      check_histories_end_on_balances(site, date);
+    RC_ASSERT(verify_billing(site.database) == std::vector<std::string>());
   };
   check_few_cases(property);
 }

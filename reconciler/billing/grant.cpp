@@ -10,11 +10,7 @@ namespace {
 
 // "500 SU a month"
 std::string amount_text(Cost amount, const std::string& unit, Recurrence recurrence) {
-  std::string text = fmt::format("{} {}", format_amount(amount), unit);
-  for (const RecurrenceName& name : kRecurrences) {
-    if (name.recurrence == recurrence) text += fmt::format(" a {}", name.period);
-  }
-  return text;
+  return fmt::format("{} {}{}", format_amount(amount), unit, how_often(recurrence));
 }
 
 std::string days_text(const Validity& validity) {
@@ -22,6 +18,11 @@ std::string days_text(const Validity& validity) {
 }
 
 }  // namespace
+
+std::string how_often(Recurrence recurrence) {
+  const auto* name = std::ranges::find(kRecurrences, recurrence, &RecurrenceName::recurrence);
+  return name == kRecurrences.end() ? "" : fmt::format(" a {}", name->period);
+}
 
 std::string Grant::last_day(std::string_view date) const {
   std::string last = validity.until;

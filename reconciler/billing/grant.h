@@ -28,6 +28,9 @@ inline constexpr std::array<RecurrenceName, 3> kRecurrences = {
      {Recurrence::kQuarterly, "quarterly", "quarter"},
      {Recurrence::kYearly, "yearly", "year"}}};
 
+// " a month", or nothing.
+std::string how_often(Recurrence recurrence);
+
 // What a decision does to a grant, from the start of a day.
 struct GrantEntry {
   std::int64_t decision_id = 0;

@@ -97,7 +97,7 @@ class Bank:
         self.jobmeter, self.folder, self.days = jobmeter, folder, months * 30
         self.start = (int(time.time()) // 86_400 - self.days) * 86_400
         first = time.strftime("%Y-%m", time.gmtime(self.start))
-        self.jobs = self.days * payers // 2
+        self.jobs, self.departments = self.days * payers // 2, payers // 10
         self.reconcile("history", "".join(
             self.record(n, n * 2 // payers, (n * 2 + n * 2 // payers) % payers)
             for n in range(self.jobs)))
@@ -109,7 +109,7 @@ class Bank:
         self.run("allocation import", self.write(
             "grants.csv", "payer,unit,amount,from,monthly,carry,yearly,shared\n"
             + "".join(f"p{n},SU,1,{first},yes,1,,\n" for n in range(payers))
-            + "".join(f"d{n},SU,30,{first},,,yes,yes\n" for n in range(payers // 10))))
+            + "".join(f"d{n},SU,30,{first},,,yes,yes\n" for n in range(self.departments))))
         self.run("close --yes --month", time.strftime(
             "%Y-%m", time.gmtime(self.start + (self.days - 65) * 86_400)))
 
@@ -131,6 +131,17 @@ class Bank:
         self.jobs += 1
         return self.reconcile(f"job{self.jobs}", self.record(self.jobs, self.days - days_ago, 7))
 
+    def check(self, _: int) -> Cost:
+        return self.run("quote --check --user u --account p7 --hours 1")
+
+    def check_under_site_limit(self, number: int) -> Cost:
+        if number == 0:
+            self.run("payer import", self.write("site.csv", "payer,parent\n" + "".join(
+                f"d{n},site\n" for n in range(self.departments))))
+            self.run("limit set --payer site --unit EUR --amount 999999 --from", time.strftime(
+                "%Y-%m-%d", time.gmtime(time.time() - 365 * 86_400)))
+        return self.check(number)
+
 
 def ledger_changes(jobmeter: Path, scratch: Path) -> None:
     banks = [Bank(jobmeter, scratch / f"{months}x{payers}", months, payers)
@@ -139,11 +150,11 @@ def ledger_changes(jobmeter: Path, scratch: Path) -> None:
         "one more job": lambda bank, _: bank.add_job(1),
         "a late job in a closed month": lambda bank, _: bank.add_job(65),
         "waiving a recent job": lambda bank, n: bank.run("waive --reason x", bank.jobs - 99 - n),
-        "the submit check": lambda bank, _: bank.run(
-            "quote --check --user u --account p7 --hours 1"),
+        "the submit check": Bank.check,
         "every balance": lambda bank, _: bank.run("balance"),
         "one more grant": lambda bank, n: bank.run(
-            f"allocation grant --payer p{n} --unit SU --amount 1 --from 2020")}
+            f"allocation grant --payer p{n} --unit SU --amount 1 --from 2020"),
+        "the check, under a year's limit on all": Bank.check_under_site_limit}
     print(f"{'':<34}4 months of 1,000 payers, ten times the months, ten times the payers")
     for name, change in changes.items():
         rounds = [[change(bank, n) for bank in banks] for n in range(5)]

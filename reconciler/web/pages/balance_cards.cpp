@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reconciler/billing/allocation.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/web/pages/frame.h"
@@ -18,11 +19,13 @@ Html grant_line(const GrantLeft& one, const Balance& balance, const Currency& cu
   const Cost left = one.granted - one.used;
   const std::string amount = amount_for_people(std::max(left, -left), balance.unit, currency);
   const Html state = one.in_force ? html("{} {}", amount, left < Cost() ? "over" : "left")
-                                  : html("{} from <time>{}</time>", amount, one.from);
-  return html(
-      "<li>Grant {}{}: {}, {}.</li>", std::to_string(grant.id),
-      grant.shared ? ", shared by " + grant.payer : "", state,
-      one.until.empty() ? html("without an end") : html("until <time>{}</time>", one.until));
+                                  : html("{}{} from <time>{}</time>", amount,
+                                         how_often(grant.recurrence), one.from);
+  // The next period stands for all that are to come.
+  const std::string until = !one.in_force && grant.recurs() ? grant.last_day(kLastDate) : one.until;
+  return html("<li>Grant {}{}: {}, {}.</li>", std::to_string(grant.id),
+              grant.shared ? ", shared by " + grant.payer : "", state,
+              until.empty() ? html("without an end") : html("until <time>{}</time>", until));
 }
 
 // One date would be true of only a part, if there are several grants.

@@ -41,9 +41,9 @@ time { white-space: nowrap; }
 .balances { display: grid; grid-template-columns: repeat(auto-fill, minmax(16rem, 1fr)); gap: .8rem;
   margin: .6rem 0; }
 header + .balances { margin-top: 1.2rem; }
-.balances > div { padding: .8rem 1rem; border-radius: .4rem; background: var(--panel); }
+.balances > div { align-self: start; padding: .8rem 1rem; border-radius: .4rem; background: var(--panel); }
 .balances h3 { margin: 0; overflow-wrap: anywhere; }
-.balances ul { margin: .4rem 0; padding-left: 1.1rem; font-size: .85rem; }
+.balances ul { margin: .4rem 0; padding: 0; font-size: .85rem; }
 .balances .bad { font-size: .85rem; }
 .sum { font-size: 1.5rem; font-weight: 700; }
 .sum small { color: var(--faint); font-size: .9rem; font-weight: 400; }

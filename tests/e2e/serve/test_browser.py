@@ -199,7 +199,7 @@ def test_a_balance_shows_each_grant_what_will_lapse_and_the_limits(visit, new_si
     site.reconcile()
     site.run("rate set --from 2024 --charge SU=cores*hours")
     for terms in (f"1000 --from {day(-99)} --to {day(5)}", f"10 --from {day(-99)} --to {day(400)}",
-                  f"77 --from {day(1)}"):
+                  f"77 --from {day(1)} --monthly"):
         site.run("allocation grant --payer physics --unit SU --amount " + terms)
     for user in ("wren", "lark"):
         site.run(f"limit set --payer physics --user {user} --unit SU --amount 40 --from 2024")
@@ -209,7 +209,7 @@ def test_a_balance_shows_each_grant_what_will_lapse_and_the_limits(visit, new_si
     text = visitor.open("")
     assert visitor.all(".balances li") == [
         f"Grant 1: 970 left, until {day(5)}.", f"Grant 2: 10 left, until {day(400)}.",
-        f"Grant 3: 77 from {day(1)}, without an end."]
+        f"Grant 3: 77 a month from {day(1)}, without an end."]
     assert f"965 SU of grant 1 will lapse unused after {day(5)}" in text
     assert visitor.all(".balances h3") == ["physics", "Limit on wren in physics"]
     assert visitor.all("#refused td")[1] == refusal

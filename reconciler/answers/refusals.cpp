@@ -75,6 +75,7 @@ bool needs_what_is_spent(BillableRun job, const Candidate& candidate, const Book
   const Rate* rate = policy.rate(charge.terms.rate_id);
   if (rate == nullptr || !charge.terms.is_on_invoice()) return false;
   std::vector<DayUse> use;
+  use.reserve(rate->charges.size());
   for (const RateCharge& part : rate->charges) {
     use.push_back({today, candidate.payer, part.unit(policy.currency), charge.terms.payer_class,
                    amount_of(part, charge, policy).value_or(kNextToNothing)});

@@ -51,9 +51,8 @@ Html balance_figures(const Balance& balance, const Currency& currency) {
     return html("<p class=\"sum\">Expired <small>on {}</small></p>", balance.until);
   const auto shown = [&](Cost amount) { return amount_for_people(amount, balance.unit, currency); };
   const Cost left = balance.remaining() - balance.reserved;
-  const Html sum =
-      html("<p class=\"sum\">{} <small>{} {}</small></p>", shown(std::max(left, -left)),
-           balance.unit, left < Cost() ? "over" : "left");
+  Html sum = html("<p class=\"sum\">{} <small>{} {}</small></p>", shown(std::max(left, -left)),
+                  balance.unit, left < Cost() ? "over" : "left");
   if (balance.hides_use) return sum;
   std::string text = fmt::format("{} of {} used", shown(balance.used), shown(balance.granted));
   if (balance.reserved > Cost())

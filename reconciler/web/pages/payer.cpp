@@ -72,17 +72,18 @@ class PayerPage {
 
  private:
   Html history_section() const {
-    const std::vector<BalanceChange> changes = history_of(database_, policy_, payer_, now_);
+    std::vector<BalanceChange> changes = history_of(database_, policy_, payer_, now_);
+    std::ranges::reverse(changes);
     std::vector<std::vector<Cell>> rows;
     std::map<std::string, std::size_t> shown;  // By unit.
-    for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
-      if (++shown[change->unit] > kMostHistoryLines) continue;
+    for (const BalanceChange& change : changes) {
+      if (++shown[change.unit] > kMostHistoryLines) continue;
       const auto cell = [&](Cost amount) {
-        return Cell::number(amount_for_people(amount, change->unit, policy_.currency));
+        return Cell::number(amount_for_people(amount, change.unit, policy_.currency));
       };
-      rows.push_back({change->date, change->description,
-                      change->amount ? cell(*change->amount) : Cell(), cell(change->balance),
-                      change->unit});
+      rows.push_back({change.date, change.description,
+                      change.amount ? cell(*change.amount) : Cell(), cell(change.balance),
+                      change.unit});
     }
     if (rows.empty()) return {};
     const Html more =

@@ -60,7 +60,8 @@ def test_a_transfer_gives_a_grant_like_the_first_and_is_taken_back_as_one(grante
     entry(granted, "extend 1 --to 2025-03-31 --on 2024-04-01")
     entry(granted, "transfer 1 --to-payer hawks --amount 300 --on 2024-05-01")
     assert granted.sql("SELECT payer, amount, from_date, to_date, hard, transfer_id FROM grants "
-                       "WHERE grant_id = 2") == [["hawks", "300", "2024-05-01", "2025-03-31", "1", "2"]]
+                       "WHERE grant_id = 2") == [
+        ["hawks", "300", "2024-05-01", "2025-03-31", "1", "2"]]
     assert [granted.available("2024-05-01", payer) for payer in ("owls", "hawks")] == [600, 300]
     assert granted.history("2024-05-01", "hawks") == [("2024-05-01", "transfer", 300, 300)]
     for grant in (1, 2):
@@ -143,8 +144,8 @@ def test_renewing_takes_each_grant_as_it_was_made_and_only_once(granted):
         assert reason in said
     granted.run("allocation renew --year 2024 --factor 1.1")
     assert "0 grants renewed" in granted.run("allocation renew --year 2024").stdout
-    assert granted.sql("SELECT payer, amount, from_date, to_date, monthly, carry, hard, used_before "
-                       "FROM grants WHERE grant_id > 7") == [
+    assert granted.sql("SELECT payer, amount, from_date, to_date, monthly, carry, hard, "
+                       "used_before FROM grants WHERE grant_id > 7") == [
         ["owls", "1100", "2025-01-01", "2025-12-31", "0", "0", "1", "0"],
         ["hawks", "11", "2025-01-01", "2025-12-31", "1", "1", "0", "0"],
         ["jays", "77", "2024-03-01", "2025-02-28", "0", "0", "0", "0"]]

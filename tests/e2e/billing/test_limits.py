@@ -99,7 +99,8 @@ def test_overuse_that_was_invoiced_is_not_taken_from_a_later_grant(used):
 
 
 @pytest.mark.parametrize("formula, options, fits, too_much", [
-    ("kwh", "", "--hours 999", None), ("resource.billing * hours", "", "--cores 64 --hours 9", None),
+    ("kwh", "", "--hours 999", None),
+    ("resource.billing * hours", "", "--cores 64 --hours 9", None),
     ("cores * hours + kwh", "", "--hours 10", "at least 11 SU"),
     ("resource.billing * hours", "--resource billing=1", "--hours 10", "11 SU"),
     ("resource.ncpus * hours", "", "--hours 10", "11 SU")])

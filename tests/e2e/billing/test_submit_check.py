@@ -193,7 +193,9 @@ def test_an_old_torque_gets_the_filter_if_it_has_one_already_or_the_site_insists
 
 SLURMCTLD = """
 slurm = {SUCCESS = 0, ERROR = -1, log_error = function(...) error(string.format(...)) end,
-         log_info = function(...) io.open("slurmctld.log", "a"):write(string.format(...)):close() end,
+         log_info = function(...)
+           io.open("slurmctld.log", "a"):write(string.format(...)):close()
+         end,
          log_user = function(...) io.write(string.format(...)) end}
 dofile("job_submit.lua")
 local partitions = {free = {flag_default = 0}, main = {flag_default = 1}}

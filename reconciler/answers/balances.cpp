@@ -4,43 +4,15 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
-#include "reconciler/billing/charge.h"
+#include "reconciler/answers/books.h"
 #include "reconciler/charging/ledgers.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/billable_runs.h"
 #include "reconciler/store/day_runs.h"
-#include "reconciler/store/day_use.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
-
-// By payer. Every job counts with the least that it can be charged. One without a time limit counts
-// with its time so far.
-std::multimap<std::string, Reservation> reservations_of(const PayerNames& payers,
-                                                        const Database& database,
-                                                        const Policy& policy, std::int64_t now) {
-  std::map<std::tuple<std::string, std::string, std::string, std::string>, Cost> sums;
-  for_each_job_due_after(database, now - kReservationGraceS, [&](BillableRun& job) {
-    if (!payers.contains(policy.payers.payer_of(job).payer)) return;
-    assume_full_use(
-        job, job.requested_walltime_s.value_or(std::max<std::int64_t>(now - job.start_time, 0)));
-    assume_no_energy(job);
-    const Charge charge = charge_for(job, policy);
-    for (const auto& [unit, amount] : amounts_due(charge, policy))
-      sums[{charge.terms.payer, std::string(unit), charge.terms.payer_class,
-            std::string(job.user)}] += amount;
-  });
-  const std::string today = database.calendar().day(now);
-  std::multimap<std::string, Reservation> by_payer;
-  for (const auto& [whose, amount] : sums) {
-    const auto& [payer, unit, payer_class, user] = whose;
-    by_payer.emplace(payer, Reservation{user, {today, payer, unit, payer_class, amount}});
-  }
-  return by_payer;
-}
 
 // A user's limit is for that user and for the managers of its payer.
 bool may_see(const Database& database, const Limit& limit) {
@@ -49,55 +21,6 @@ bool may_see(const Database& database, const Limit& limit) {
 }
 
 }  // namespace
-
-Books::Books(const Database& database, const Policy& policy, const PayerNames& payers,
-             std::int64_t now)
-    : database_(database), policy_(policy), now_(now), today_(database.calendar().day(now)) {
-  const std::vector<PayerNames> families = families_of(payers, policy, today_);
-  PayerNames all;
-  for (const PayerNames& family : families) all.insert(family.begin(), family.end());
-  if (all.empty()) return;
-  const auto reservations = reservations_of(all, database, policy, now);
-  const std::string horizon = date_of_day(day_number(today_) + kForecastDays);
-  for (const PayerNames& family : families) {
-    std::vector<Reservation> own;
-    for (const std::string& payer : family) {
-      for (auto [at, end] = reservations.equal_range(payer); at != end; ++at)
-        own.push_back(at->second);
-    }
-    const std::string first_month = Accounts::first_month_needed(family, today_, policy);
-    const auto accounts = std::make_shared<const Accounts>(
-        policy, open_ledger(database, policy, family, first_month, horizon), today_,
-        std::move(own));
-    for (const std::string& payer : family) accounts_[payer] = accounts;
-  }
-}
-
-const Balance& Books::balance_under(const Limit& limit) const {
-  if (const auto found = limits_.find(&limit); found != limits_.end()) return found->second;
-  const std::string first_month = Accounts::first_month_needed({limit.payer}, today_, policy_);
-  return limits_[&limit] =
-             accounts_.at(limit.payer)
-                 ->balance_under(limit, limit.user.empty()
-                                            ? std::vector<DayUse>()
-                                            : use_of_user(database_, limit.user, first_month));
-}
-
-std::vector<Balance> Books::balances_for(const std::string& payer,
-                                         const std::optional<std::string>& user) const {
-  std::vector<Balance> balances = accounts_.at(payer)->balances_of(payer);
-  for (const Limit* limit : policy_.limits_on(payer, today_)) {
-    if (limit->user.empty() || user.value_or(limit->user) == limit->user)
-      balances.push_back(balance_under(*limit));
-  }
-  for (Balance& balance : balances)
-    balance.managers = policy_.payers.managers_of(balance.payer, now_);
-  return balances;
-}
-
-void Books::price(std::span<DayUse> use) const {
-  if (!use.empty()) accounts_.at(use.front().payer)->price(use);
-}
 
 PayerNames payers_with_balances(const Policy& policy, const std::string& today) {
   PayerNames payers;

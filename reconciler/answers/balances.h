@@ -3,48 +3,18 @@
 // What payers have left, with their running jobs taken into account.
 
 #include <cstdint>
-#include <map>
-#include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "reconciler/answers/caveats.h"
-#include "reconciler/billing/accounts.h"
+#include "reconciler/billing/balance.h"
 #include "reconciler/billing/balance_history.h"
 #include "reconciler/billing/burn_down.h"
 #include "reconciler/billing/caller_scope.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
-
-// A running job reserves its charge until this long after its requested walltime.
-inline constexpr std::int64_t kReservationGraceS = 3600;
-
-// The books of some payers at one moment. It is not filtered by caller.
-class Books {
- public:
-  // `database` and `policy` must outlive it.
-  Books(const Database& database, const Policy& policy, const PayerNames& payers, std::int64_t now);
-
-  // All that can hold back the user's jobs for the payer: its grants' balances, the limits on it
-  // and above it, and those on the user. Without a user, it has the limits on every user.
-  std::vector<Balance> balances_for(const std::string& payer,
-                                    const std::optional<std::string>& user) const;
-  // Fills in the money that a new job's use comes to. That use is all one payer's.
-  void price(std::span<DayUse> use) const;
-
- private:
-  const Balance& balance_under(const Limit& limit) const;
-
-  const Database& database_;
-  const Policy& policy_;
-  std::int64_t now_;
-  std::string today_;
-  std::map<std::string, std::shared_ptr<const Accounts>, std::less<>> accounts_;  // By payer.
-  mutable std::map<const Limit*, Balance> limits_;
-};
 
 // The payers that have, had or will have a grant, their own or a shared one, or that have a limit.
 PayerNames payers_with_balances(const Policy& policy, const std::string& today);

@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include "reconciler/answers/balances.h"
+#include "reconciler/answers/books.h"
 #include "reconciler/billing/working.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"

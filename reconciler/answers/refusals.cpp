@@ -6,6 +6,7 @@
 #include <map>
 
 #include "reconciler/answers/balances.h"
+#include "reconciler/answers/books.h"
 #include "reconciler/billing/charge.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy.h"

@@ -1,21 +1,12 @@
 #include "reconciler/billing/accounts.h"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
+
+#include "reconciler/billing/pace.h"
 
 namespace jobmeter {
 namespace {
-
-constexpr std::int64_t kFurthestDays = 36'600;
-
-std::string first_day_of_pace(const std::string& today) {
-  return date_of_day(day_number(today) - kPaceDays + 1);
-}
-
-std::int64_t last_day_number(const std::string& until) {
-  return until.empty() ? Forecast::kNoEnd : day_number(until);
-}
 
 Cost covered_part(const Drawn& drawn) { return drawn.covered; }
 Cost all_use(const Drawn& drawn) { return drawn.counted() + drawn.invoiced_earlier; }
@@ -58,52 +49,11 @@ Ledger Accounts::run_to_end() {
   return ledger_.trial();
 }
 
-std::string Accounts::first_month_needed(const PayerNames& payers, const std::string& today,
-                                         const Policy& policy) {
-  std::string first = first_day_of_pace(today);
-  for (const std::string& payer : payers) {
-    for (auto [at, end] = policy.limits_by_payer.equal_range(payer); at != end; ++at) {
-      const Limit& limit = policy.limits[at->second];
-      if (!limit.removed && limit.validity.covers_day(today))
-        first = std::min(first,
-                         period_around(today, limit.recurrence, limit.validity, policy.site).from);
-    }
-  }
-  return month_of(first);
-}
-
-// Money includes what the other units cost.
-Cost Accounts::counted_in(const std::string& unit, const DayUse& use) const {
-  if (unit == policy_.currency.code) return use.money;
-  return unit == use.unit ? use.amount : Cost();
-}
-
 std::vector<DayUse> Accounts::use_of(const std::string& payer) const {
   std::vector<DayUse> found;
   for (auto [at, end] = use_by_payer_.equal_range(payer); at != end; ++at)
     found.push_back(*at->second);
   return found;
-}
-
-std::int64_t Accounts::pace_days_since(const std::string& first_day) const {
-  const std::string first =
-      std::min(std::max({first_day, pace_from_, policy_.site.billing.from}), today_);
-  return day_number(today_) - day_number(first) + 1;
-}
-
-// The days before both the first grant and the first use do not count: a project that is five days
-// old has five days' pace.
-Cost Accounts::pace_of(Balance& balance, const std::vector<DayUse>& use,
-                       std::string first_day) const {
-  Cost recent;
-  for (const DayUse& one : use) {
-    const Cost amount = counted_in(balance.unit, one);
-    if (one.date < pace_from_ || one.date > today_ || amount == Cost()) continue;
-    recent += amount;
-    first_day = std::min(first_day, one.date);
-  }
-  balance.pace_days = pace_days_since(first_day);
-  return {recent.parts / balance.pace_days};
 }
 
 // `allocation` is one of `ledger_`. `ledger` is that, or a trial of it.
@@ -141,7 +91,8 @@ void Accounts::add_figures(Balance& balance) const {
         std::min(reserved_by_others(overused_part), counted.overdraft.value_or(Cost()));
   }
   for (const Reservation& one : reservations_) {
-    if (one.use.payer == payer) balance.reserved += counted_in(balance.unit, one.use);
+    if (one.use.payer == payer)
+      balance.reserved += one.use.counted_in(balance.unit, policy_.currency);
   }
   add_forecast(balance, allocations);
 }
@@ -158,7 +109,7 @@ std::map<const Grant*, Cost> Accounts::paces_of_others(
   for (auto& [grant, amount] : recent) {
     if (grant->payer != payer && opening_day(*grant, policy_.site) > pace_from_)
       amount -= grant->used_before;
-    amount.parts /= pace_days_since(grant->validity.from);
+    amount.parts /= pace_days_since(grant->validity.from, today_, policy_.site);
   }
   return recent;
 }
@@ -172,9 +123,11 @@ void Accounts::add_forecast(Balance& balance,
     if (one->covers(today_)) first_day = std::min(first_day, one->grant->validity.from);
   }
   std::map<const Grant*, Cost> others_per_day = paces_of_others(payer, allocations);
-  const Cost per_day = pace_of(balance, use_of(payer), first_day);
+  const Pace pace = pace_of(use_of(payer), balance.unit, first_day, today_, policy_);
+  balance.pace_days = pace.days;
 
-  std::int64_t horizon = today + kFurthestDays;
+  const std::string a_year_ahead = date_of_day(today + kForecastDays);
+  std::int64_t horizon = today + Forecast::kFurthestDays;
   std::vector<Forecast::Lot> lots;
   std::vector<std::size_t> lots_shown;
   std::set<const Grant*> announced;
@@ -182,16 +135,17 @@ void Accounts::add_forecast(Balance& balance,
     const bool is_to_come = one->from > today_;
     if (!is_to_come && !one->covers(today_)) continue;
     const Grant& grant = *one->grant;
-    if (grant.recurs() && is_by(date_of_day(today + kForecastDays), grant.validity.until))
+    if (grant.recurs() && is_by(a_year_ahead, grant.validity.until))
       horizon = today + kForecastDays;
     const bool is_shown = !is_to_come || announced.insert(&grant).second;
-    if (!is_shown && day_number(one->from) > today + kForecastDays) continue;
+    if (!is_shown && one->from > a_year_ahead) continue;
     const Counted counted = counted_for(payer, *one, today_);
     // Overuse is not carried into the next period.
     const bool ends_early = counted.left() < Cost() && !one->period_end.empty();
-    Forecast::Lot& lot = lots.emplace_back(Forecast::Lot{
-        day_number(one->from), last_day_number(ends_early ? one->period_end : one->until()),
-        counted.left(), others_per_day[&grant]});
+    Forecast::Lot& lot = lots.emplace_back(
+        Forecast::Lot{day_number(one->from),
+                      Forecast::last_day_number(ends_early ? one->period_end : one->until()),
+                      counted.left(), others_per_day[&grant]});
     for (const GrantEntry* entry : one->entries) {
       if (entry->date > today_) lot.changes.emplace_back(day_number(entry->date), entry->amount);
     }
@@ -202,7 +156,7 @@ void Accounts::add_forecast(Balance& balance,
     if (is_to_come) note_earliest(balance.next, one->from, one->granted(one->from));
   }
 
-  balance.forecast = Forecast(std::move(lots), per_day, today);
+  balance.forecast = Forecast(std::move(lots), pace.per_day, today);
   Forecast ahead = balance.forecast;
   ahead.run_through(horizon);
   if (ahead.runs_out()) balance.runs_out = date_of_day(*ahead.runs_out());
@@ -216,7 +170,6 @@ void Accounts::add_forecast(Balance& balance,
   std::ranges::stable_sort(balance.grants, std::greater(), &GrantLeft::in_force);
 }
 
-// A user's part of a day's money is in proportion to their part of its units.
 DayUse Accounts::with_share_of_money(DayUse part) const {
   const std::vector<DayUse>& all = ledger_.use();
   const auto whole = std::ranges::lower_bound(all, part.key(), {}, &DayUse::key);
@@ -225,44 +178,11 @@ DayUse Accounts::with_share_of_money(DayUse part) const {
   return part;
 }
 
-Balance Accounts::balance_under(const Limit& limit, const std::vector<DayUse>& use_of_user) const {
-  const Validity period = period_around(today_, limit.recurrence, limit.validity, policy_.site);
-  const auto counts = [&](const DayUse& use) {
-    return policy_.payers.is_at_or_below(use.payer, limit.payer, use.date);
-  };
-  std::vector<DayUse> use;
-  if (limit.user.empty()) {
-    for (const std::string& payer : policy_.payers.ever_below(limit.payer))
-      std::ranges::copy_if(use_of(payer), std::back_inserter(use), counts);
-  }
-  for (const DayUse& one : use_of_user) {
-    if (counts(one)) use.push_back(with_share_of_money(one));
-  }
-
-  Balance balance{.payer = limit.payer,
-                  .unit = limit.unit,
-                  .limit = &limit,
-                  .granted = limit.amount,
-                  .has_begun = true,
-                  .in_force = true,
-                  .limits = true,
-                  .until = limit.validity.until};
-  for (const DayUse& one : use) {
-    if (period.covers_day(one.date)) balance.used += counted_in(limit.unit, one);
-  }
-  for (const Reservation& one : reservations_) {
-    if ((limit.user.empty() || one.user == limit.user) && counts(one.use))
-      balance.reserved += counted_in(limit.unit, one.use);
-  }
-  if (period.until != limit.validity.until) balance.next = {day_after(period.until), limit.amount};
-
-  const std::int64_t today = day_number(today_);
-  balance.forecast = Forecast({{today, last_day_number(period.until), balance.remaining()}},
-                              pace_of(balance, use, limit.validity.from), today);
-  Forecast ahead = balance.forecast;
-  ahead.run_through(today + kFurthestDays);
-  if (ahead.runs_out()) balance.runs_out = date_of_day(*ahead.runs_out());
-  return balance;
+Cost Accounts::money_reserved_by(const Reservation& reservation) const {
+  const auto same = std::ranges::find_if(reservations_, [&](const Reservation& one) {
+    return one.user == reservation.user && one.use.key() == reservation.use.key();
+  });
+  return same == reservations_.end() ? Cost() : same->use.money;
 }
 
 }  // namespace jobmeter

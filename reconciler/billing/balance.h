@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "reconciler/billing/forecast.h"
+#include "reconciler/billing/pace.h"
 #include "reconciler/billing/policy.h"
 
 namespace jobmeter {
 
-// A pace of use is averaged over this many days at most, up to today.
-inline constexpr std::int64_t kPaceDays = 30;
 // Recurring grants and charts are followed this far ahead.
 inline constexpr std::int64_t kForecastDays = 366;
 

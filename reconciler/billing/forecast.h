@@ -4,9 +4,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "reconciler/billing/dates.h"
 #include "reconciler/billing/money.h"
 
 namespace jobmeter {
@@ -14,6 +16,11 @@ namespace jobmeter {
 class Forecast {
  public:
   static constexpr std::int64_t kNoEnd = 10'000'000;
+  static constexpr std::int64_t kFurthestDays = 36'600;  // Nobody asks further ahead.
+
+  static std::int64_t last_day_number(const std::string& until) {
+    return until.empty() ? kNoEnd : day_number(until);
+  }
 
   // Units that can be used from one day to another.
   struct Lot {

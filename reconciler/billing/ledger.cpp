@@ -15,13 +15,10 @@ std::string site_year_of(std::string_view month, const SiteTerms& site) {
   return first_month_of_period(month, 12, site.year_starts);
 }
 
-bool ties_those_below(const std::string& payer, const Policy& policy, std::string_view limits_on) {
-  for (auto [at, end] = policy.grants_by_payer.equal_range(payer); at != end; ++at) {
-    if (policy.grants[at->second].shared) return true;
-  }
-  return !limits_on.empty() &&
-         std::ranges::any_of(policy.limits_on(payer, limits_on),
-                             [&](const Limit* limit) { return limit->payer == payer; });
+bool has_ever_shared(const std::string& payer, const Policy& policy) {
+  const auto [first, last] = policy.grants_by_payer.equal_range(payer);
+  return std::any_of(first, last,
+                     [&](const auto& one) { return policy.grants[one.second].shared; });
 }
 
 }  // namespace
@@ -171,17 +168,19 @@ void Ledger::set_overuse_aside(const Allocation& fresh, const std::string& date)
   const auto set_aside_in = [&](Allocation& one) {
     if (one.drawn.invoiced == Cost() || one.grant->unit != grant.unit) return;
     for (const auto& [payer, drawn] : one.drawn_by_payer) {
+      if (drawn.invoiced == Cost()) continue;
       if (one.grant->payer == grant.payer || payer == grant.payer ||
           (grant.shared && policy_.payers.is_at_or_below(payer, grant.payer, date)))
         book(one, payer, {.invoiced = -drawn.invoiced, .invoiced_earlier = drawn.invoiced});
     }
   };
-  if (has_shared_grant_) {
-    std::ranges::for_each(allocations_, set_aside_in);
-    return;
+  PayerNames holders =
+      has_shared_grant_ ? policy_.payers.ever_above(grant.payer) : PayerNames{grant.payer};
+  if (grant.shared) holders.merge(policy_.payers.ever_below(grant.payer));
+  for (const std::string& holder : holders) {
+    for (auto [at, end] = by_holder_.equal_range(holder); at != end; ++at)
+      set_aside_in(allocations_[at->second]);
   }
-  for (auto [at, end] = by_holder_.equal_range(grant.payer); at != end; ++at)
-    set_aside_in(allocations_[at->second]);
 }
 
 void Ledger::draw(std::span<DayUse> day) {
@@ -344,14 +343,14 @@ bool is_invoiced(std::string_view unit, std::string_view payer_class, std::strin
          });
 }
 
-PayerNames family_of(const std::string& payer, const Policy& policy, std::string_view limits_on) {
+PayerNames family_of(const std::string& payer, const Policy& policy) {
   PayerNames family = {payer};
   PayerNames tried;
   for (std::vector<std::string> waiting = {payer}; !waiting.empty();) {
     const PayerNames above = policy.payers.ever_above(waiting.back());
     waiting.pop_back();
     for (const std::string& holder : above) {
-      if (!tried.insert(holder).second || !ties_those_below(holder, policy, limits_on)) continue;
+      if (!tried.insert(holder).second || !has_ever_shared(holder, policy)) continue;
       for (const std::string& member : policy.payers.ever_below(holder)) {
         if (family.insert(member).second) waiting.push_back(member);
       }

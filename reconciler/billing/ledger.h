@@ -25,6 +25,11 @@ struct DayUse {
   Cost amount;
   Cost money;  // What it comes to before any prepayment. A ledger fills this in.
 
+  // Money includes what the other units cost.
+  Cost counted_in(const std::string& other_unit, const Currency& currency) const {
+    if (other_unit == currency.code) return money;
+    return other_unit == unit ? amount : Cost();
+  }
   // The order in which a ledger takes them.
   auto key() const { return std::tie(date, payer, unit, payer_class); }
 };
@@ -143,9 +148,7 @@ class Ledger {
 bool is_invoiced(std::string_view unit, std::string_view payer_class, std::string_view month,
                  const Policy& policy);
 
-// The payer, and all whose use bears on its own through shared grants, revoked ones included. With
-// `limits_on`, also all whose use counts towards a limit that one of them is under on that day.
-PayerNames family_of(const std::string& payer, const Policy& policy,
-                     std::string_view limits_on = "");
+// The payer, and all whose use bears on its own through shared grants, revoked ones included.
+PayerNames family_of(const std::string& payer, const Policy& policy);
 
 }  // namespace jobmeter

@@ -62,13 +62,12 @@ Ledger open_ledger(const Database& database, const Policy& policy, const PayerNa
                       last_date);
 }
 
-std::vector<PayerNames> families_of(const PayerNames& payers, const Policy& policy,
-                                    std::string_view limits_on) {
+std::vector<PayerNames> families_of(const PayerNames& payers, const Policy& policy) {
   std::vector<PayerNames> families;
   PayerNames done;
   for (const std::string& payer : payers) {
     if (done.contains(payer)) continue;
-    const PayerNames& family = families.emplace_back(family_of(payer, policy, limits_on));
+    const PayerNames& family = families.emplace_back(family_of(payer, policy));
     done.insert(family.begin(), family.end());
   }
   return families;

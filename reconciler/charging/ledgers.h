@@ -4,7 +4,6 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "reconciler/billing/ledger.h"
@@ -17,9 +16,8 @@ namespace jobmeter {
 Ledger open_ledger(const Database& database, const Policy& policy, const PayerNames& family,
                    const std::string& first_month, const std::string& last_date);
 
-// The families of `payers`, each once. `limits_on` is as for family_of().
-std::vector<PayerNames> families_of(const PayerNames& payers, const Policy& policy,
-                                    std::string_view limits_on = "");
+// The families of `payers`, each once.
+std::vector<PayerNames> families_of(const PayerNames& payers, const Policy& policy);
 
 // Settles all use that a grant or a price affects, from the very start and from nothing that an
 // earlier settlement stored. Calls `visit` with each family's ledger.

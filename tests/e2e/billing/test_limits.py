@@ -64,6 +64,21 @@ def test_a_limit_in_money_counts_what_use_comes_to_and_changes_no_invoice(used):
     assert used.check(f"{AT} --hours 5") == "" and "12 USD" in used.check(f"{AT} --hours 6")
 
 
+@pytest.mark.parametrize("money", ["price set --from 2024-01 --unit SU --price 2",
+                                   "rate set --from 2020 --core-hour 2"])
+def test_a_users_limit_in_money_reaches_their_use_and_jobs_in_each_payer_below(used, money):
+    used.use("2024-03-05", 7, "hawks")
+    used.use("2024-03-05", 500, "elsewhere")
+    used.job("2024-03-10 00", kind="S", job_id="9.oak", account="hawks",
+             extra="Resource_List.walltime=03:00:00")
+    used.reconcile()
+    used.run(money)
+    for payer in ("owls", "hawks"):
+        used.run(f"payer set --payer {payer} --parent birds")
+    used.run("limit set --payer birds --user wren --unit USD --amount 150 --from 2024")
+    assert limits(used) == [("birds", "wren", 134, 10)]
+
+
 def test_a_limit_replaces_its_like_until_it_is_removed(used):
     for amount in (100, 200):
         used.run("limit set --payer owls --unit SU --from 2024 --amount", amount)

@@ -117,7 +117,7 @@ def test_every_page_fits_and_is_legible(visit, demo, width, scheme):
 def test_a_user_finds_a_job_and_its_advice_with_the_keyboard(visit, demo, build_dir):
     visitor = visit(demo, "maya")
     text = visitor.open("")
-    [balance] = rows_of(build_dir, demo, "balance --user maya")
+    balance, _noors_limit = rows_of(build_dir, demo, "balance --payer climate")
     assert f"{float(balance['available']):,.0f} SU left" in text and "genomics" not in text
     stops = []
     for _ in range(7):

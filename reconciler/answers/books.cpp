@@ -1,0 +1,136 @@
+#include "reconciler/answers/books.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "reconciler/billing/charge.h"
+#include "reconciler/billing/limit_balance.h"
+#include "reconciler/charging/ledgers.h"
+#include "reconciler/store/billable_runs.h"
+#include "reconciler/store/day_use.h"
+
+namespace jobmeter {
+namespace {
+
+// By payer. Every job counts with the least that it can be charged. One without a time limit counts
+// with its time so far.
+std::multimap<std::string, Reservation> running_jobs_of(const PayerNames& payers,
+                                                        const Database& database,
+                                                        const Policy& policy, std::int64_t now) {
+  std::map<std::tuple<std::string, std::string, std::string, std::string>, Cost> sums;
+  for_each_job_due_after(database, now - kReservationGraceS, [&](BillableRun& job) {
+    if (!payers.contains(policy.payers.payer_of(job).payer)) return;
+    assume_full_use(
+        job, job.requested_walltime_s.value_or(std::max<std::int64_t>(now - job.start_time, 0)));
+    assume_no_energy(job);
+    const Charge charge = charge_for(job, policy);
+    for (const auto& [unit, amount] : amounts_due(charge, policy))
+      sums[{charge.terms.payer, std::string(unit), charge.terms.payer_class,
+            std::string(job.user)}] += amount;
+  });
+  const std::string today = database.calendar().day(now);
+  std::multimap<std::string, Reservation> by_payer;
+  for (const auto& [whose, amount] : sums) {
+    const auto& [payer, unit, payer_class, user] = whose;
+    by_payer.emplace(payer, Reservation{user, {today, payer, unit, payer_class, amount}});
+  }
+  return by_payer;
+}
+
+// Those whose running jobs bear on the payers' grants and limits.
+PayerNames payers_around(const PayerNames& payers, const Policy& policy, const std::string& today) {
+  PayerNames near = payers;
+  PayerNames limited;
+  for (const std::string& payer : payers) {
+    for (const Limit* limit : policy.limits_on(payer, today)) limited.insert(limit->payer);
+  }
+  for (const std::string& top : limited) near.merge(policy.payers.ever_below(top));
+  PayerNames all;
+  for (PayerNames& family : families_of(near, policy)) all.merge(family);
+  return all;
+}
+
+}  // namespace
+
+Books::Books(const Database& database, const Policy& policy, const PayerNames& payers,
+             std::int64_t now)
+    : database_(database),
+      policy_(policy),
+      now_(now),
+      today_(database.calendar().day(now)),
+      first_month_of_pace_(month_of(first_day_of_pace(today_))) {
+  if (!payers.empty())
+    reservations_ = running_jobs_of(payers_around(payers, policy, today_), database, policy, now);
+}
+
+std::vector<Reservation> Books::reservations_of(const PayerNames& payers) const {
+  std::vector<Reservation> found;
+  for (const std::string& payer : payers) {
+    for (auto [at, end] = reservations_.equal_range(payer); at != end; ++at)
+      found.push_back(at->second);
+  }
+  return found;
+}
+
+const Accounts& Books::accounts_of(const std::string& payer, const std::string& first_month) const {
+  if (!accounts_.contains({payer, first_month})) {
+    const PayerNames family = family_of(payer, policy_);
+    const std::string horizon = date_of_day(day_number(today_) + kForecastDays);
+    const auto accounts = std::make_shared<const Accounts>(
+        policy_, open_ledger(database_, policy_, family, first_month, horizon), today_,
+        reservations_of(family));
+    for (const std::string& member : family) accounts_[{member, first_month}] = accounts;
+  }
+  return *accounts_.at({payer, first_month});
+}
+
+Balance Books::work_out(const Limit& limit) const {
+  const std::string first_month = first_month_under(limit, today_, policy_.site);
+  const PayerNames below = policy_.payers.ever_below(limit.payer);
+  std::vector<Reservation> reserved = reservations_of(below);
+  std::erase_if(reserved, [&](const Reservation& one) {
+    return !limit.user.empty() && one.user != limit.user;
+  });
+  std::vector<DayUse> use = limit.user.empty() ? use_of_payers(database_, below, first_month)
+                                               : use_of_user(database_, limit.user, first_month);
+  // Only a ledger can tell what units with a price come to.
+  const std::string& currency = policy_.currency.code;
+  const bool needs_ledgers =
+      limit.unit == currency && !std::ranges::all_of(policy_.prices, &UnitPrice::removed);
+  for (DayUse& one : use) {
+    if (one.unit == currency) {
+      one.money = one.amount;
+    } else if (needs_ledgers && below.contains(one.payer)) {
+      one = accounts_of(one.payer, first_month).with_share_of_money(one);
+    }
+  }
+  for (Reservation& one : reserved) {
+    if (one.use.unit == currency) {
+      one.use.money = one.use.amount;
+    } else if (needs_ledgers) {
+      one.use.money = accounts_of(one.use.payer, first_month).money_reserved_by(one);
+    }
+  }
+  return balance_under(limit, std::move(use), reserved, today_, policy_);
+}
+
+std::vector<Balance> Books::balances_for(const std::string& payer,
+                                         const std::optional<std::string>& user) const {
+  std::vector<Balance> balances;
+  if (!policy_.grants_open_to(payer, today_).empty())
+    balances = accounts_of(payer, first_month_of_pace_).balances_of(payer);
+  for (const Limit* limit : policy_.limits_on(payer, today_)) {
+    if (!limit->user.empty() && user.value_or(limit->user) != limit->user) continue;
+    if (!limits_.contains(limit)) limits_[limit] = work_out(*limit);
+    balances.push_back(limits_[limit]);
+  }
+  for (Balance& balance : balances)
+    balance.managers = policy_.payers.managers_of(balance.payer, now_);
+  return balances;
+}
+
+void Books::price(std::span<DayUse> use) const {
+  if (!use.empty()) accounts_of(use.front().payer, first_month_of_pace_).price(use);
+}
+
+}  // namespace jobmeter

@@ -18,16 +18,16 @@ std::multimap<std::string, Reservation> running_jobs_of(const PayerNames& payers
                                                         const Database& database,
                                                         const Policy& policy, std::int64_t now) {
   std::map<std::tuple<std::string, std::string, std::string, std::string>, Cost> sums;
-  for_each_job_due_after(database, now - kReservationGraceS, [&](BillableRun& job) {
-    if (!payers.contains(policy.payers.payer_of(job).payer)) return;
-    assume_full_use(
-        job, job.requested_walltime_s.value_or(std::max<std::int64_t>(now - job.start_time, 0)));
-    assume_no_energy(job);
-    const Charge charge = charge_for(job, policy);
-    for (const auto& [unit, amount] : amounts_due(charge, policy))
-      sums[{charge.terms.payer, std::string(unit), charge.terms.payer_class,
-            std::string(job.user)}] += amount;
-  });
+  for_each_job_of_payers(
+      database, payers, policy.payers, now - kReservationGraceS, [&](BillableRun& job) {
+        assume_full_use(job, job.requested_walltime_s.value_or(
+                                 std::max<std::int64_t>(now - job.start_time, 0)));
+        assume_no_energy(job);
+        const Charge charge = charge_for(job, policy);
+        for (const auto& [unit, amount] : amounts_due(charge, policy))
+          sums[{charge.terms.payer, std::string(unit), charge.terms.payer_class,
+                std::string(job.user)}] += amount;
+      });
   const std::string today = database.calendar().day(now);
   std::multimap<std::string, Reservation> by_payer;
   for (const auto& [whose, amount] : sums) {

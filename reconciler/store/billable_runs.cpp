@@ -113,6 +113,21 @@ class BillableReader {
   std::optional<std::int64_t> request_id_;
 };
 
+namespace {
+
+// A job whose end was never logged must not count for ever.
+constexpr std::int64_t kLongestWithoutLimitS = 90 * kDayS;
+
+// Its first parameters are kLongestWithoutLimitS and the time after which the jobs are due.
+BillableReader reader_of_running(const Database& database, std::string_view table,
+                                 std::string_view condition) {
+  return {database, "",
+          fmt::format("r.start_time + ifnull(r.requested_walltime_s, ?) > ? {}", condition),
+          fmt::format("{} AS r LEFT JOIN figure AS f ON f.run_id = 0", table), kThreadsOfRunning};
+}
+
+}  // namespace
+
 RunFinder::RunFinder(const Database& database)
     : reader_(std::make_unique<BillableReader>(database, "", "r.run_key = ?")) {}
 
@@ -166,13 +181,27 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
 
 void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit) {
-  // A job whose end was never logged must not count for ever.
-  constexpr std::int64_t kLongestWithoutLimitS = 90 * kDayS;
-  BillableReader reader(database, "", "r.start_time + ifnull(r.requested_walltime_s, ?) > ?",
-                        "main.running_run AS r LEFT JOIN figure AS f ON f.run_id = 0",
-                        kThreadsOfRunning);
+  BillableReader reader = reader_of_running(database, "running_run", "");
   reader.query().with(kLongestWithoutLimitS, time);
   for (BillableRun run; reader.next(run);) visit(run);
+}
+
+void for_each_job_of_payers(const Database& database, const PayerNames& payers, const Payers& rules,
+                            std::int64_t time, const std::function<void(BillableRun&)>& visit) {
+  if (database.scoped() == nullptr) {
+    return for_each_job_due_after(database, time, [&](BillableRun& job) {
+      if (payers.contains(rules.payer_of(job).payer)) visit(job);
+    });
+  }
+  // The service knows each job's payer. With 2,000 jobs, that saves a balance two thirds of its
+  // time.
+  BillableReader reader =
+      reader_of_running(database, "main.running_run",
+                        "AND r.rowid IN (SELECT job FROM running_payer WHERE payer = ?)");
+  for (const std::string& payer : payers) {
+    reader.query().with(kLongestWithoutLimitS, time, payer);
+    for (BillableRun run; reader.next(run);) visit(run);
+  }
 }
 
 void for_each_kind_of_run(const Database& database, const Cluster& cluster,

@@ -13,6 +13,7 @@
 
 #include "reconciler/analysis/reported_run.h"
 #include "reconciler/billing/billable_run.h"
+#include "reconciler/billing/payers.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -32,10 +33,12 @@ void for_each_run_keyed(const Database& database, std::string_view prefix,
                         const std::function<void(const BillableRun&)>& visit);
 
 // Visits the running jobs whose requested walltime ends after `time`, with their facts alone. A job
-// without a time limit counts as due 90 days after its start. In the service too, they are not
-// filtered by caller.
+// without a time limit counts as due 90 days after its start.
 void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit);
+// The same for the jobs that go to `payers`. In the service too, they are not filtered by caller.
+void for_each_job_of_payers(const Database& database, const PayerNames& payers, const Payers& rules,
+                            std::int64_t time, const std::function<void(BillableRun&)>& visit);
 
 // Visits, among a cluster's latest 100,000 runs, one for each queue and QOS, with GPUs and without.
 void for_each_kind_of_run(const Database& database, const Cluster& cluster,

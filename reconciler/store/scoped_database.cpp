@@ -49,6 +49,7 @@ void note_payers_of_running_jobs(const Database& database) {
   for (BillableRun job;
        jobs.next(job.id, job.user, job.group, job.account, job.project, job.start_time);)
     insert.run_with(job.id, job.user, payers.payer_of(job).payer);
+  database.sql().exec("CREATE INDEX temp.running_by_payer ON running_payer (payer)");
 }
 
 // A name without a schema is looked for among the temporary ones first.

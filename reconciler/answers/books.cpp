@@ -88,15 +88,12 @@ Balance Books::work_out(const Limit& limit) const {
   const std::string first_month = first_month_under(limit, today_, policy_.site);
   const PayerNames below = policy_.payers.ever_below(limit.payer);
   std::vector<Reservation> reserved = reservations_of(below);
-  std::erase_if(reserved, [&](const Reservation& one) {
-    return !limit.user.empty() && one.user != limit.user;
-  });
+  std::erase_if(reserved, [&](const Reservation& one) { return !limit.applies_to(one.user); });
   std::vector<DayUse> use = limit.user.empty() ? use_of_payers(database_, below, first_month)
                                                : use_of_user(database_, limit.user, first_month);
   // Only a ledger can tell what units with a price come to.
   const std::string& currency = policy_.currency.code;
-  const bool needs_ledgers =
-      limit.unit == currency && !std::ranges::all_of(policy_.prices, &UnitPrice::removed);
+  const bool needs_ledgers = limit.unit == currency && policy_.has_price();
   for (DayUse& one : use) {
     if (one.unit == currency) {
       one.money = one.amount;
@@ -120,7 +117,7 @@ std::vector<Balance> Books::balances_for(const std::string& payer,
   if (!policy_.grants_open_to(payer, today_).empty())
     balances = accounts_of(payer, first_month_of_pace_).balances_of(payer);
   for (const Limit* limit : policy_.limits_on(payer, today_)) {
-    if (!limit->user.empty() && user.value_or(limit->user) != limit->user) continue;
+    if (user && !limit->applies_to(*user)) continue;
     if (!limits_.contains(limit)) limits_[limit] = work_out(*limit);
     balances.push_back(limits_[limit]);
   }

@@ -61,8 +61,7 @@ Cost Accounts::drawn_by_others(const std::string& payer, const Allocation& alloc
                                const Ledger& ledger, Cost (*part)(const Drawn&)) const {
   const Allocation& same =
       ledger.allocations()[static_cast<std::size_t>(&allocation - ledger_.allocations().data())];
-  const auto own = same.drawn_by_payer.find(payer);
-  return part(same.drawn) - (own == same.drawn_by_payer.end() ? Cost() : part(own->second));
+  return part(same.drawn) - part(same.drawn_by(payer));
 }
 
 std::vector<Balance> Accounts::balances_of(const std::string& payer) const {

@@ -23,6 +23,11 @@ Drawn& Drawn::operator+=(const Drawn& other) {
   return *this;
 }
 
+Drawn Allocation::drawn_by(std::string_view payer) const {
+  const auto found = drawn_by_payer.find(payer);
+  return found == drawn_by_payer.end() ? Drawn() : found->second;
+}
+
 Cost Allocation::granted(std::string_view date) const {
   Cost sum = grant->amount;
   for (const GrantEntry* entry : entries) {
@@ -101,8 +106,7 @@ Counted counted_for(std::string_view payer, const Allocation& allocation, std::s
   if (!is_by(date, allocation.period_end)) whole.used = std::min(whole.used, whole.granted);
   if (payer == allocation.grant->payer) return whole;
 
-  const auto found = allocation.drawn_by_payer.find(payer);
-  const Drawn own = found == allocation.drawn_by_payer.end() ? Drawn() : found->second;
+  const Drawn own = allocation.drawn_by(payer);
   const Cost left = std::max(whole.left(), -(own.unbilled + own.invoiced));
   Counted part{own.counted() + left, own.counted(), whole.overdraft};
   // What the others overdrew is gone from the overdraft.

@@ -39,6 +39,7 @@ struct Allocation {
   Drawn drawn;
   std::map<std::string, Drawn, std::less<>> drawn_by_payer;
 
+  Drawn drawn_by(std::string_view payer) const;
   // These two count the entries up to `date`. A last day is empty if there is none.
   Cost granted(std::string_view date = kLastDate) const;
   const std::string& until(std::string_view date = kLastDate) const;

@@ -52,7 +52,7 @@ std::set<std::string> limited_units(const std::string& payer, const std::string&
     if (balance.can_refuse()) units.insert(balance.unit);
   }
   for (const Limit* limit : policy.limits_on(payer, date)) {
-    if (limit->user.empty() || limit->user == user) units.insert(limit->unit);
+    if (limit->applies_to(user)) units.insert(limit->unit);
   }
   return units;
 }

@@ -95,9 +95,7 @@ class UnitHistory {
     Standings all;
     for (const Allocation* one : ledger_.allocations_open_to(payer_, unit_, date)) {
       if (!one->covers(date)) continue;
-      const auto own = one->drawn_by_payer.find(payer_);
-      all.push_back({one, counted_for(payer_, *one, date).left(),
-                     own == one->drawn_by_payer.end() ? Cost() : own->second.counted()});
+      all.push_back({one, counted_for(payer_, *one, date).left(), one->drawn_by(payer_).counted()});
     }
     return all;
   }

@@ -1,13 +1,9 @@
 #include "reconciler/billing/carbon.h"
 
 #include <algorithm>
-#include <map>
 
 namespace jobmeter {
 namespace {
-
-// Each value holds until the next key.
-using StepsByTime = std::map<std::int64_t, std::optional<double>>;
 
 std::optional<double> step_at(const StepsByTime& steps, std::int64_t time) {
   const auto next = steps.upper_bound(time);

@@ -3,6 +3,7 @@
 // How many grams of CO2e a kWh of the grid stands for, over time.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@
 #include "reconciler/model/calendar.h"
 
 namespace jobmeter {
+
+// Each value holds until the next key.
+using StepsByTime = std::map<std::int64_t, std::optional<double>>;
 
 struct CarbonStep {
   Period period;

@@ -43,11 +43,6 @@ Period month_period(const Calendar& calendar, std::string_view month) {
   throw std::invalid_argument(fmt::format("'{}' is not a month; write YYYY-MM", month));
 }
 
-// Counted from noon, which no change of the clocks moves to another day.
-std::string days_later(const Calendar& calendar, std::int64_t time, std::int64_t days) {
-  return calendar.day(calendar.day_around(time).begin + days * kDayS + kDayS / 2);
-}
-
 std::string months_later(std::string_view month, int months) {
   const int index = number_in(month, 0, 4) * 12 + number_in(month, 5, 2) - 1 + months;
   return fmt::format("{:04}-{:02}", index / 12, index % 12 + 1);

@@ -14,6 +14,11 @@ namespace jobmeter {
 inline constexpr Period kAllTime = {std::numeric_limits<std::int64_t>::min(),
                                     std::numeric_limits<std::int64_t>::max()};
 
+// Whether `date` is no later than `until`, which is empty if there is no end.
+inline bool is_by(std::string_view date, std::string_view until) {
+  return until.empty() || date <= until;
+}
+
 // When a rate or a rule applies. Both days count; an empty one sets no limit.
 struct Validity {
   std::string from;
@@ -21,9 +26,7 @@ struct Validity {
   Period period = kAllTime;
 
   bool covers(std::int64_t time) const { return period.begin <= time && time < period.end; }
-  bool covers_day(std::string_view date) const {
-    return from <= date && (until.empty() || date <= until);
-  }
+  bool covers_day(std::string_view date) const { return from <= date && is_by(date, until); }
   bool operator==(const Validity& other) const {
     return from == other.from && until == other.until;
   }
@@ -34,9 +37,6 @@ Validity validity_of(const Calendar& calendar, std::string_view from, std::strin
 
 // Throws std::invalid_argument unless `month` is YYYY-MM.
 Period month_period(const Calendar& calendar, std::string_view month);
-
-// The date `days` days after the day of `time`.
-std::string days_later(const Calendar& calendar, std::int64_t time, std::int64_t days);
 
 std::string months_later(std::string_view month, int months);
 std::string month_after(std::string_view month);
@@ -54,10 +54,5 @@ std::string last_day_of_month(std::string_view month);
 // The first month of the quarter, year or other period of `months` months that `month` is in.
 // Periods count from the month `year_starts`, which is 1 for January.
 std::string first_month_of_period(std::string_view month, int months, int year_starts);
-
-// Whether `date` is no later than `until`, which is empty if there is no end.
-inline bool is_by(std::string_view date, std::string_view until) {
-  return until.empty() || date <= until;
-}
 
 }  // namespace jobmeter

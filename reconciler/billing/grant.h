@@ -84,7 +84,7 @@ struct Limit {
   Recurrence recurrence = Recurrence::kOnce;
   bool removed = false;
 
-  bool operator==(const Limit&) const = default;
+  bool applies_to(std::string_view name) const { return user.empty() || user == name; }
 };
 
 // A stored price never changes, as closed invoices cite it.

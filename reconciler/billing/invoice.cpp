@@ -44,7 +44,7 @@ InvoiceLine line_for_cause(const std::string& month, const std::string& cause,
   for (const DayUse& use : part.use) units[use.unit] += use.amount;
   const Cost money = units[currency.code];
   std::erase_if(units, [&](const auto& one) {
-    return one.first == currency.code || std::max(one.second, -one.second) < kNextToNothing;
+    return one.first == currency.code || one.second.magnitude() < kNextToNothing;
   });
   InvoiceLine line{
       .kind = LineKind::kAdjustment,

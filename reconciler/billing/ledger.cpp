@@ -234,8 +234,7 @@ void Ledger::cover(std::vector<Claim>& claims, const std::string& date) {
     for (Allocation* own : in_force(payer, claim.unit, date, false))
       share_out(*own, {&alone, 1}, date);
     if (!has_shared_grant_ || claim.rest == Cost()) continue;
-    std::vector<std::string> line = policy_.payers.ancestors_on(payer, date);
-    line.insert(line.begin(), payer);
+    const std::vector<std::string> line = policy_.payers.line_on(payer, date);
     for (auto holder = line.begin(); holder != line.end(); ++holder)
       pools[{holder - line.end(), *holder, claim.unit}].push_back(&claim);
   }
@@ -310,10 +309,8 @@ Cost Ledger::put_price_on(const DayUse& use, Cost amount) {
 std::vector<const Allocation*> Ledger::allocations_open_to(std::string_view payer,
                                                            std::string_view unit,
                                                            std::string_view date) const {
-  std::vector<std::string> line = policy_.payers.ancestors_on(payer, date);
-  line.emplace(line.begin(), payer);
   std::vector<const Allocation*> found;
-  for (const std::string& holder : line) {
+  for (const std::string& holder : policy_.payers.line_on(payer, date)) {
     const auto nearer = std::ssize(found);
     for (auto [at, end] = by_holder_.equal_range(holder); at != end; ++at) {
       const Allocation& one = allocations_[at->second];

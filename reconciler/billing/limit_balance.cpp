@@ -29,8 +29,7 @@ Balance balance_under(const Limit& limit, std::vector<DayUse> use,
     if (period.covers_day(one.date)) balance.used += one.counted_in(limit.unit, policy.currency);
   }
   for (const Reservation& one : reservations) {
-    if ((limit.user.empty() || one.user == limit.user) && !is_elsewhere(one.use))
-      balance.reserved += one.use.counted_in(limit.unit, policy.currency);
+    if (!is_elsewhere(one.use)) balance.reserved += one.use.counted_in(limit.unit, policy.currency);
   }
   if (period.until != limit.validity.until) balance.next = {day_after(period.until), limit.amount};
 

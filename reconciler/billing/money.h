@@ -53,6 +53,7 @@ struct Cost {
   friend Cost operator+(Cost one, Cost other) { return one += other; }
   friend Cost operator-(Cost one, Cost other) { return one -= other; }
   Cost operator-() const { return {-parts}; }
+  Cost magnitude() const { return parts < 0 ? -*this : *this; }
   auto operator<=>(const Cost&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 
   double units() const {

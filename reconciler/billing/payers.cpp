@@ -110,6 +110,12 @@ std::vector<std::string> Payers::ancestors_on(std::string_view payer, std::strin
   }
 }
 
+std::vector<std::string> Payers::line_on(std::string_view payer, std::string_view date) const {
+  std::vector<std::string> line = ancestors_on(payer, date);
+  line.emplace(line.begin(), payer);
+  return line;
+}
+
 bool Payers::is_at_or_below(std::string_view payer, std::string_view top,
                             std::string_view date) const {
   return payer == top || std::ranges::count(ancestors_on(payer, date), top) > 0;

@@ -79,6 +79,8 @@ class Payers {
   std::vector<std::string> ancestors_of(std::string_view payer, std::int64_t time) const;
   // The same on a day, and without the payer itself.
   std::vector<std::string> ancestors_on(std::string_view payer, std::string_view date) const;
+  // The payer, and then those ancestors.
+  std::vector<std::string> line_on(std::string_view payer, std::string_view date) const;
   bool is_at_or_below(std::string_view payer, std::string_view top, std::string_view date) const;
   // The payer, with all that are above it at any time; and with all that are below it.
   PayerNames ever_above(const std::string& payer) const;

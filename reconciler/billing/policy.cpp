@@ -38,9 +38,7 @@ std::vector<const Grant*> Policy::grants_open_to(std::string_view payer,
 std::vector<const Limit*> Policy::limits_on(std::string_view payer, std::string_view date) const {
   std::vector<const Limit*> found;
   if (limits.empty()) return found;
-  std::vector<std::string> line = payers.ancestors_on(payer, date);
-  line.emplace(line.begin(), payer);
-  for (const std::string& holder : line) {
+  for (const std::string& holder : payers.line_on(payer, date)) {
     for (auto [at, end] = limits_by_payer.equal_range(holder); at != end; ++at) {
       const Limit& limit = limits[at->second];
       if (!limit.removed && limit.validity.covers_day(date)) found.push_back(&limit);
@@ -50,6 +48,8 @@ std::vector<const Limit*> Policy::limits_on(std::string_view payer, std::string_
 }
 
 const UnitPrice* Policy::price(std::int64_t id) const { return with_id(prices, id); }
+
+bool Policy::has_price() const { return !std::ranges::all_of(prices, &UnitPrice::removed); }
 
 bool Policy::has_whole_node_rate() const {
   return std::ranges::any_of(rates, [](const Rate& one) { return one.whole_node && !one.removed; });

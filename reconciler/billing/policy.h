@@ -48,6 +48,9 @@ struct Policy {
   std::vector<const Grant*> grants_open_to(std::string_view payer, std::string_view date) const;
   // The limits in force on that day, on the payer or on one above it, those on users included.
   std::vector<const Limit*> limits_on(std::string_view payer, std::string_view date) const;
+  bool has_price() const;  // One that is not removed.
+  // Removed ones count, as closed invoices may rest on them.
+  bool ever_had_grant_or_price() const { return !grants.empty() || !prices.empty(); }
   bool has_whole_node_rate() const;
   bool charges_in(const std::string& unit) const;  // By a rate that is not removed.
 };

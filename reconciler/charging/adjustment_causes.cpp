@@ -82,7 +82,7 @@ void split_in_family(const PayerNames& family, const std::vector<ClosedAccount*>
 
 void split_by_cause(std::vector<ClosedAccount>& accounts, const std::vector<ClosedAccount>& changed,
                     const Database& database, const Policy& policy) {
-  if (accounts.empty() || (policy.grants.empty() && policy.prices.empty())) return;
+  if (accounts.empty() || !policy.ever_had_grant_or_price()) return;
   Policies policies{billed_policy(database, policy), policy};
   policies.with_new_grants.prices = policies.billed.prices;
   PayerNames payers;

@@ -20,7 +20,7 @@ void close_through(Database& database, const std::string& month, const Signature
   database.transaction([&] {
     reprice(database, std::nullopt);
     const std::string last_closed = closed_through(database);
-    const std::int64_t billing_starts = read_policy(database).site.billing.period.begin;
+    const std::int64_t billing_starts = read_site_terms(database).billing.period.begin;
     ChargeTable charges(database);
     for (const std::string& open : charged_months(database)) {
       if (open <= last_closed || open > month) continue;
@@ -73,7 +73,7 @@ std::vector<std::string> reopen_from(Database& database, const std::string& mont
 void check_billing_start(const Database& database, const std::string& date) {
   const std::string last_closed = closed_through(database);
   if (last_closed.empty()) return;
-  const std::int64_t old_start = read_policy(database).site.billing.period.begin;
+  const std::int64_t old_start = read_site_terms(database).billing.period.begin;
   const std::int64_t new_start = validity_of(database.calendar(), date, "").period.begin;
   const Period between{
       std::min(old_start, new_start),

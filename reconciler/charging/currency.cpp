@@ -19,8 +19,7 @@ bool is_standing_unit(const std::string& unit, const Policy& policy) {
 
 // Whether any price or amount is stated in the currency, which a new rate then cannot change.
 bool states_money(const Policy& policy) {
-  return is_standing_unit(policy.currency.code, policy) ||
-         !std::ranges::all_of(policy.prices, &UnitPrice::removed) ||
+  return is_standing_unit(policy.currency.code, policy) || policy.has_price() ||
          std::ranges::any_of(policy.decisions, [](const auto& entry) {
            return entry.second.amount_minor != 0 || entry.second.kind == DecisionKind::kClose;
          });

@@ -31,7 +31,7 @@ PayerNames payers_to_settle(const Database& database, const Policy& policy,
   for (const Grant& grant : policy.grants) {
     if (!grant.removed) payers.insert(grant.payer);
   }
-  if (std::ranges::all_of(policy.prices, &UnitPrice::removed)) return payers;
+  if (!policy.has_price()) return payers;
   for (const auto& some : {payers_with_use(database, month_after_kept(kept_month)),
                            payers_with_state(database, kept_month)})
     payers.insert(some.begin(), some.end());
@@ -88,7 +88,7 @@ Settlements settle(const Database& database, const Policy& policy,
 
 Settlements settle_and_store(Database& database, const Policy& policy,
                              const std::string& first_month) {
-  if (policy.grants.empty() && policy.prices.empty()) return {};
+  if (!policy.ever_had_grant_or_price()) return {};
   const std::string today = database.calendar().day(std::time(nullptr));
   const std::string kept_month = kept_month_before(database, first_month);
   const std::vector<std::string> months = months_to_keep(database, kept_month, today);

@@ -81,7 +81,7 @@ class Pricer {
   void write_invoices(const std::string& first_month) {
     const Settlements settlements = settle_and_store(database_, policy_, first_month);
     // What one month draws on a grant or a tier bears on all that follow.
-    if (!policy_.grants.empty() || !policy_.prices.empty()) {
+    if (policy_.ever_had_grant_or_price()) {
       for (const std::string& month : invoiced_months(database_)) {
         if (month >= first_month) touch(month);
       }

@@ -65,7 +65,7 @@ std::vector<ClosedAccount> closed_accounts(const Database& database, const Settl
   if (last_closed.empty() || first_month > last_closed) return {};
   const ChargeTable charges(database);
   std::map<std::string, AccountsByPayer> by_month;
-  if (!policy.grants.empty() || !policy.prices.empty()) {
+  if (policy.ever_had_grant_or_price()) {
     for (const std::string& month : charged_months(database)) by_month.try_emplace(month);
     // An entry can bill use in a month without runs.
     for (const Grant& grant : policy.grants) {

@@ -32,7 +32,7 @@ std::string what_entry_does(const Decision& decision, const GrantEntry& entry,
       "{}grant {} of {}", grant.recurs() ? "the period from " + made.period_from + " of " : "",
       grant.id, grant.payer);
   const std::string amount =
-      fmt::format("{} {}", format_amount(std::max(entry.amount, -entry.amount)), grant.unit);
+      fmt::format("{} {}", format_amount(entry.amount.magnitude()), grant.unit);
   if (decision.kind == DecisionKind::kExtend)
     return fmt::format("{} lasts until {}", name, entry.until);
   if (made.new_grant_id)
@@ -63,7 +63,7 @@ int run_entry(const Arguments& arguments, DecisionKind kind, Cost amount) {
         "Decision {}: from {} on, {}. With all use so far, it {} {} {}{}.", made.decision_id,
         entry.date, what_entry_does(decision, entry, made, grant),
         made.left < Cost() ? "is overdrawn by" : "has",
-        format_amount(std::max(made.left, -made.left), decimals_shown(grant.unit, policy.currency)),
+        format_amount(made.left.magnitude(), decimals_shown(grant.unit, policy.currency)),
         grant.unit, made.left < Cost() ? "" : " left")};
   });
 }

@@ -16,10 +16,8 @@
 namespace jobmeter {
 namespace {
 
-bool takes_place_of(const Limit& limit, const Limit& old) {
-  return !old.removed && old.payer == limit.payer && old.user == limit.user &&
-         old.unit == limit.unit && old.recurrence == limit.recurrence &&
-         old.validity.from == limit.validity.from;
+bool caps_the_same(const Limit& one, const Limit& other) {
+  return one.payer == other.payer && one.user == other.user && one.unit == other.unit;
 }
 
 PolicyChange store_limit(Database& database, Limit limit, const Policy& policy) {
@@ -31,11 +29,11 @@ PolicyChange store_limit(Database& database, Limit limit, const Policy& policy) 
   limit.id = add_limit(database, limit, signature);
   PolicyChange change{fmt::format("Set {}.", describe(limit))};
   for (const Limit& old : policy.limits) {
-    if (takes_place_of(limit, old)) {
+    if (old.removed || !caps_the_same(limit, old)) continue;
+    if (old.recurrence == limit.recurrence && old.validity.from == limit.validity.from) {
       remove_limit(database, old.id, signature, limit.id);
       change.notes.push_back(fmt::format("It replaces limit {}.", old.id));
-    } else if (!old.removed && old.payer == limit.payer && old.user == limit.user &&
-               old.unit == limit.unit && is_by(limit.validity.from, old.validity.until) &&
+    } else if (is_by(limit.validity.from, old.validity.until) &&
                is_by(old.validity.from, limit.validity.until)) {
       change.notes.push_back(fmt::format("Jobs must also keep within {}.", describe(old)));
     }
@@ -113,10 +111,9 @@ std::vector<Command> limit_commands() {
   return {{.name = "limit set",
            .summary = "Cap what a payer, or one of its users, may use",
            .details = "The submit check refuses jobs beyond it. It pays for nothing, and changes "
-                      "no invoice. One in "
-                      "the currency caps what use comes to before any prepayment. It replaces a "
-                      "limit with the "
-                      "same payer, user, unit, period and first day.",
+                      "no invoice. One in the currency caps what use comes to before any "
+                      "prepayment. It replaces a limit with the same payer, user, unit, period and "
+                      "first day.",
            .options = options,
            .run = run_limit_set},
           {.name = "limit list",

@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cstdlib>
 #include <iterator>
-#include <map>
 #include <stdexcept>
 
 #include "reconciler/billing/dates.h"
@@ -15,9 +14,6 @@
 
 namespace jobmeter {
 namespace {
-
-// Each value holds until the next key.
-using StepsByTime = std::map<std::int64_t, std::optional<double>>;
 
 double number_between(std::string_view text, double least, double most, std::string_view what) {
   double number = 0;

@@ -23,10 +23,10 @@ struct InvoiceSetting {
   std::string state() const;
 };
 
-// For programs.
 // A table shows it with the site's prefix.
 Cell number_cell(const Invoice& invoice);
 
+// For programs.
 std::vector<Column> invoice_columns();
 std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& setting);
 // The first kOlderLineColumns come before the invoice's own in CSV, and the rest after them.

@@ -10,7 +10,6 @@
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
-namespace {
 
 SiteTerms read_site_terms(const Database& database) {
   return {.year_starts = static_cast<int>(
@@ -21,8 +20,6 @@ SiteTerms read_site_terms(const Database& database) {
           .tax = parse_percent(database.setting(kTaxSetting).value_or("")),
           .tax_name = database.setting(kTaxNameSetting).value_or("")};
 }
-
-}  // namespace
 
 const Policy& policy_of(const Database& database) {
   if (!database.is_snapshot_) throw std::logic_error("policy_of() needs a database opened to read");

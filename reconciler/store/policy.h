@@ -19,6 +19,7 @@ inline constexpr const char* kBillingStartsSetting = "billing_starts";
 inline constexpr const char* kIssuerSetting = "issuer";
 inline constexpr const char* kTaxSetting = "tax";
 inline constexpr const char* kTaxNameSetting = "tax_name";
+SiteTerms read_site_terms(const Database& database);
 
 Policy read_policy(const Database& database);
 // Reads the policy once, and keeps it as long as `database`. Throws std::logic_error on a database

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "reconciler/billing/allocation.h"
@@ -17,7 +16,7 @@ namespace {
 Html grant_line(const GrantLeft& one, const Balance& balance, const Currency& currency) {
   const Grant& grant = *one.grant;
   const Cost left = one.granted - one.used;
-  const std::string amount = amount_for_people(std::max(left, -left), balance.unit, currency);
+  const std::string amount = amount_for_people(left.magnitude(), balance.unit, currency);
   const Html state = one.in_force ? html("{} {}", amount, left < Cost() ? "over" : "left")
                                   : html("{}{} from <time>{}</time>", amount,
                                          how_often(grant.recurrence), one.from);
@@ -51,7 +50,7 @@ Html balance_figures(const Balance& balance, const Currency& currency) {
     return html("<p class=\"sum\">Expired <small>on {}</small></p>", balance.until);
   const auto shown = [&](Cost amount) { return amount_for_people(amount, balance.unit, currency); };
   const Cost left = balance.remaining() - balance.reserved;
-  Html sum = html("<p class=\"sum\">{} <small>{} {}</small></p>", shown(std::max(left, -left)),
+  Html sum = html("<p class=\"sum\">{} <small>{} {}</small></p>", shown(left.magnitude()),
                   balance.unit, left < Cost() ? "over" : "left");
   if (balance.hides_use) return sum;
   std::string text = fmt::format("{} of {} used", shown(balance.used), shown(balance.granted));

@@ -8,7 +8,7 @@ find_file(MUNGE_HEADER munge.h REQUIRED)  # The library itself is loaded at run 
 
 jobmeter_folder_library(reconciler)
 jobmeter_layers(reconciler model figures billing analysis imports schedulers store reading charging
-                loading answers output web commands)
+                loading answers output actions web commands)
 jobmeter_precompile(reconciler)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive ZLIB::ZLIB

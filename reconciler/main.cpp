@@ -15,13 +15,14 @@ std::vector<jobmeter::Command> all_commands() {
     }
   };
   add("Read the scheduler's accounting",
-      {{reconcile_command(), rejects_command(), forget_command(), rewrite_command()}});
+      {{reconcile_command(), rejects_command(), compare_command(), forget_command(),
+        rewrite_command()}});
   add("Look at jobs and use",
       {{job_command(), jobs_command()}, report_commands(), carbon_commands()});
   add("Set what jobs cost", {rate_commands(), price_commands(), node_size_commands()});
-  add("Say who pays", {payer_commands()});
+  add("Say who pays", {payer_commands(), {payer_sync_command()}});
   add("Say how much they may use",
-      {allocation_commands(), grant_entry_commands(), limit_commands()});
+      {allocation_commands(), grant_entry_commands(), limit_commands(), {enforce_command()}});
   add("See what is left", {balance_commands(), quote_commands()});
   add("Bill a month", {invoice_commands(), decision_commands(), closing_commands()});
   add("Check the nodes and the estimates",

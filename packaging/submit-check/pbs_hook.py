@@ -1,5 +1,5 @@
 # -*- coding: utf-8 -*-
-"""jobmeter's server hook for OpenPBS and PBS Pro, on the events queuejob and modifyjob.
+"""jobmeter's server hook for OpenPBS and PBS Pro, on the events queuejob, modifyjob and movejob.
 
 PBS refuses a job whose hook fails, so no error may leave this file. PBS embeds Pythons as old as
 2.5, which is why types are in comments and there is no `with` or `except ... as`.
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 
-QUOTE = ["/usr/bin/jobmeter", "quote", "--check"]  # `setup` fills this in.
+QUOTE = ["/usr/bin/jobmeter", "quote", "--check", "--reserve"]  # `setup` fills this in.
 PATIENCE_S = 1.0
 REFUSED = 3
 
@@ -80,28 +80,76 @@ def counts_of(resources):  # type: (dict[str, str]) -> list[str]
 
 
 def task_count(indices):  # type: (str) -> int
-    match = re.match(r"(\d+)-(\d+)(?::(\d+))?", indices)
-    if not match:
-        return 1
-    return (int(match.group(2)) - int(match.group(1))) // int(match.group(3) or 1) + 1
+    """Of a list such as 1-9:2,15."""
+    count = 0
+    for first, last, step in re.findall(r"(\d+)(?:-(\d+)(?::(\d+))?)?", indices):
+        count += (int(last or first) - int(first)) // int(step or 1) + 1
+    return max(count, 1)
 
 
-def quote_options(user, job):  # type: (str, object) -> list[str]
+def request_of(job):  # type: (object) -> dict[str, str]
+    """Its resources, and under names that no resource can have, the rest that it has set."""
+    request = resources_of(job, "Resource_List")
+    for name in ("queue", "Account_Name", "project", "group_list", "egroup",
+                 "array_indices_submitted", "array_indices_remaining"):
+        if getattr(job, name, None) is not None:
+            request["@" + name] = text_of(job, name)
+    return request
+
+
+def changed(request, change):  # type: (dict[str, str], dict[str, str]) -> dict[str, str]
+    """PBS works out a job's chunks from its totals, or its totals from its chunks."""
+    request = dict(request)
+    if "select" in change:
+        replaced = ["ncpus", "ngpus", "mem", "nodect", "nodes"]
+    elif [name for name in ("nodes", "ncpus", "ngpus", "mem") if name in change]:
+        replaced = ["select", "nodect"]
+    else:
+        replaced = []
+    for name in replaced:
+        request.pop(name, None)
+    request.update(change)
+    return request
+
+
+def quote_options(request):  # type: (dict[str, str]) -> list[str]
     server = pbs.server()
-    queue = text_of(job, "queue").split("@")[0] or text_of(server, "default_queue")
+    queue = request.get("@queue", "").split("@")[0] or text_of(server, "default_queue")
     resources = resources_of(server, "resources_default")
     if queue:
         resources.update(resources_of(server.queue(queue), "resources_default"))
-    asked = resources_of(job, "Resource_List")
+    asked = dict([pair for pair in request.items() if pair[1] and not pair[0].startswith("@")])
     if "select" not in asked and [name for name in ("nodes", "ncpus", "mem") if name in asked]:
         resources.pop("select", None)
     resources.update(asked)
-    project = text_of(job, "project").replace("_pbs_project_default", "")
-    named = [("user", user), ("queue", queue), ("account", text_of(job, "Account_Name") or project),
-             ("group", re.split("[,@]", text_of(job, "group_list"))[0]),
-             ("tasks", str(task_count(text_of(job, "array_indices_submitted"))))]
+    project = request.get("@project", "").replace("_pbs_project_default", "")
+    group = re.split("[,@]", request.get("@group_list", ""))[0] or request.get("@egroup", "")
+    indices = request.get("@array_indices_remaining") or request.get("@array_indices_submitted", "")
+    named = [("queue", queue), ("account", request.get("@Account_Name") or project),
+             ("group", group), ("tasks", str(task_count(indices)))]
     return (["--%s=%s" % pair for pair in named if pair[1]] + counts_of(resources)
             + ["--resource=%s=%s" % pair for pair in resources.items()])
+
+
+def options_of_event(event):  # type: (object) -> list[str]
+    """Empty where there is nothing to check. What an operator does to a job is not checked."""
+    user, job = text_of(event, "requestor"), getattr(event, "job")
+    request = request_of(job)
+    if getattr(event, "type") == pbs.QUEUEJOB:
+        return ["--user=" + user] + quote_options(request)
+    if getattr(event, "type") == pbs.MOVEJOB:
+        server = request.get("@queue", "").partition("@")[2].split(".")[0]
+        if server and server != text_of(pbs.server(), "name").split(".")[0]:
+            return []  # That server has a hook of its own.
+        before = changed(request, {"@queue": text_of(event, "src_queue")})
+    else:
+        job = getattr(event, "job_o")
+        before = request_of(job)
+        request = changed(before, request)
+    if request == before or text_of(job, "Job_Owner").split("@")[0] != user:
+        return []
+    return (["--user=" + user] + quote_options(request)
+            + ["--was=" + option[2:] for option in quote_options(before)])
 
 
 def refusal_by_jobmeter(options):  # type: (list[str]) -> str
@@ -125,9 +173,11 @@ def main():  # type: () -> None
     event = pbs.event()
     refusal = ""
     try:
-        refusal = forgery_in(event.job)
-        if not refusal and event.type == pbs.QUEUEJOB:
-            refusal = refusal_by_jobmeter(quote_options(str(event.requestor), event.job))
+        if event.type != pbs.MOVEJOB:
+            refusal = forgery_in(event.job)
+        options = not refusal and options_of_event(event)
+        if options:
+            refusal = refusal_by_jobmeter(options)
     except Exception:
         pbs.logmsg(pbs.LOG_WARNING, "jobmeter: admitted unchecked: %r" % (sys.exc_info()[1],))
     if refusal:

@@ -49,6 +49,8 @@ struct SlurmExit {
 };
 std::optional<SlurmExit> parse_slurm_exit(std::string_view text);
 
+inline constexpr const char* kBillingTres = "billing";
+inline constexpr const char* kGpuTres = "gres/gpu";
 inline constexpr std::size_t kMostTres = 256;
 
 // `cpu=2,gres/gpu:a100=1,mem=2G`, with kMostTres entries at most.

@@ -12,6 +12,7 @@ namespace jobmeter {
 
 // What reports need to know of a run.
 struct ReportedRun : BillableRun {
+  std::string_view job_id;
   std::string_view job_name;
   EndedBy ended_by = EndedBy::kEnd;
   std::optional<std::int64_t> wait_s;  // From when it could first have run.

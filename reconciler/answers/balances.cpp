@@ -3,16 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "reconciler/answers/books.h"
 #include "reconciler/charging/ledgers.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/day_runs.h"
+#include "reconciler/store/scheduler_accounts.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
+
+constexpr std::int64_t kStaleEnforcementS = 3600;
 
 // A user's limit is for that user and for the managers of its payer.
 bool may_see(const Database& database, const Limit& limit) {
@@ -41,6 +45,14 @@ PayerNames payers_with_balances(const Policy& policy, const std::string& today) 
   return payers;
 }
 
+PayerNames payers_under_balances(const Policy& policy, const std::string& today) {
+  PayerNames payers = payers_with_balances(policy, today);
+  for (const Limit& limit : policy.limits) {
+    if (!limit.removed) payers.merge(policy.payers.ever_below(limit.payer));
+  }
+  return payers;
+}
+
 PayerNames payers_of_user(const Database& database, const Policy& policy, const Caller& user,
                           std::int64_t now) {
   const BillableRun run{.user = user.user,
@@ -48,7 +60,7 @@ PayerNames payers_of_user(const Database& database, const Policy& policy, const 
                         .start_time = now};
   PayerNames payers = payers_billed_for(database, user.user);
   std::erase_if(payers,
-                [&](const std::string& payer) { return !policy.payers.admits(payer, run); });
+                [&](const std::string& payer) { return !policy.payers.is_open_to(payer, run); });
   for (const std::string_view payer : policy.payers.tied_to(user.user, user.groups, now))
     payers.emplace(payer);
   payers.emplace(policy.payers.payer_of(run).payer);
@@ -71,6 +83,7 @@ Balances balances_of(const Database& database, const Policy& policy,
   const Books books(database, policy, chosen, now);
   Balances answer;
   std::set<const Limit*> shown;
+  std::map<std::string, std::int64_t> stale_since;  // By cluster.
   for (const std::string& payer : chosen) {
     for (Balance& balance : books.balances_for(payer, user)) {
       if (const Limit* limit = balance.limit) {
@@ -80,8 +93,18 @@ Balances balances_of(const Database& database, const Policy& policy,
           continue;
         balance.hides_use = limit->user.empty() && !sees_balance_of(database, limit->payer);
       }
+      balance.enforced = enforcements_of(database, balance.payer, balance.unit,
+                                         balance.limit != nullptr ? balance.limit->id : 0);
+      for (const Enforcement& one : balance.enforced) {
+        if (one.time < now - kStaleEnforcementS) stale_since[one.cluster] = one.time;
+      }
       answer.balances.push_back(std::move(balance));
     }
+  }
+  for (const auto& [cluster, time] : stale_since) {
+    answer.caveats.push_back(
+        fmt::format("{} holds jobs to the balances of {}, when `jobmeter enforce` last ran",
+                    cluster, database.calendar().date_time(time)));
   }
   if (!answer.balances.empty()) return answer;
   const std::vector<std::string> names(chosen.begin(), chosen.end());

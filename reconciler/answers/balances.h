@@ -1,6 +1,6 @@
 #pragma once
 
-// What payers have left, with their running jobs taken into account.
+// What payers have left, with their running and queued jobs taken into account.
 
 #include <cstdint>
 #include <optional>
@@ -18,6 +18,8 @@ namespace jobmeter {
 
 // The payers that have, had or will have a grant, their own or a shared one, or that have a limit.
 PayerNames payers_with_balances(const Policy& policy, const std::string& today);
+// The same with those below a limit, which holds them back too.
+PayerNames payers_under_balances(const Policy& policy, const std::string& today);
 
 // The payers that the user's jobs may go to: by default, by a rule, or as earlier jobs did.
 PayerNames payers_of_user(const Database& database, const Policy& policy, const Caller& user,

@@ -8,16 +8,18 @@
 #include "reconciler/charging/ledgers.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/day_use.h"
+#include "reconciler/store/queued_jobs.h"
 
 namespace jobmeter {
 namespace {
 
-// By payer. Every job counts with the least that it can be charged. One without a time limit counts
-// with its time so far.
-std::multimap<std::string, Reservation> running_jobs_of(const PayerNames& payers,
-                                                        const Database& database,
-                                                        const Policy& policy, std::int64_t now) {
-  std::map<std::tuple<std::string, std::string, std::string, std::string>, Cost> sums;
+// By payer, unit, class and user.
+using ReservedSums = std::map<std::tuple<std::string, std::string, std::string, std::string>, Cost>;
+
+// Every job counts with the least that it can be charged. One without a time limit counts with its
+// time so far.
+void add_running_jobs(ReservedSums& sums, const PayerNames& payers, const Database& database,
+                      const Policy& policy, std::int64_t now) {
   for_each_job_of_payers(
       database, payers, policy.payers, now - kReservationGraceS, [&](BillableRun& job) {
         assume_full_use(job, job.requested_walltime_s.value_or(
@@ -28,16 +30,26 @@ std::multimap<std::string, Reservation> running_jobs_of(const PayerNames& payers
           sums[{charge.terms.payer, std::string(unit), charge.terms.payer_class,
                 std::string(job.user)}] += amount;
       });
-  const std::string today = database.calendar().day(now);
-  std::multimap<std::string, Reservation> by_payer;
-  for (const auto& [whose, amount] : sums) {
-    const auto& [payer, unit, payer_class, user] = whose;
-    by_payer.emplace(payer, Reservation{user, {today, payer, unit, payer_class, amount}});
-  }
-  return by_payer;
 }
 
-// Those whose running jobs bear on the payers' grants and limits.
+// With those that have just been admitted. False if there are none.
+bool add_queued_jobs(ReservedSums& sums, const PayerNames& payers, const Database& database,
+                     const Policy& policy, std::int64_t now) {
+  bool found = false;
+  const auto add = [&](const std::string& user, const std::vector<DayUse>& use) {
+    for (const DayUse& one : use) {
+      if (one.amount <= kNextToNothing || !payers.contains(one.payer)) continue;
+      sums[{one.payer, one.unit, one.payer_class, user}] += one.amount;
+      found = true;
+    }
+  };
+  for_each_queued_job(database, payers, policy.payers, now,
+                      [&](const JobRequest& job) { add(job.user, least_use_of(job, "", policy)); });
+  for (const Hold& hold : holds_beyond_queue(database, now)) add(hold.user, hold.use);
+  return found;
+}
+
+// Those whose jobs bear on the payers' grants and limits.
 PayerNames payers_around(const PayerNames& payers, const Policy& policy, const std::string& today) {
   PayerNames near = payers;
   PayerNames limited;
@@ -59,8 +71,15 @@ Books::Books(const Database& database, const Policy& policy, const PayerNames& p
       now_(now),
       today_(database.calendar().day(now)),
       first_month_of_pace_(month_of(first_day_of_pace(today_))) {
-  if (!payers.empty())
-    reservations_ = running_jobs_of(payers_around(payers, policy, today_), database, policy, now);
+  if (payers.empty()) return;
+  const PayerNames around = payers_around(payers, policy, today_);
+  ReservedSums sums;
+  add_running_jobs(sums, around, database, policy, now);
+  has_queued_jobs_ = add_queued_jobs(sums, around, database, policy, now);
+  for (const auto& [whose, amount] : sums) {
+    const auto& [payer, unit, payer_class, user] = whose;
+    reservations_.emplace(payer, Reservation{user, {today_, payer, unit, payer_class, amount}});
+  }
 }
 
 std::vector<Reservation> Books::reservations_of(const PayerNames& payers) const {
@@ -121,13 +140,33 @@ std::vector<Balance> Books::balances_for(const std::string& payer,
     if (!limits_.contains(limit)) limits_[limit] = work_out(*limit);
     balances.push_back(limits_[limit]);
   }
-  for (Balance& balance : balances)
+  for (Balance& balance : balances) {
     balance.managers = policy_.payers.managers_of(balance.payer, now_);
+    balance.counts_queued_jobs = has_queued_jobs_;
+  }
   return balances;
+}
+
+Cost Books::reserved_by(const std::string& payer, const std::string& unit) const {
+  Cost sum;
+  for (const Reservation& one : reservations_of({payer})) {
+    if (one.use.unit == unit) sum += one.use.amount;
+  }
+  return sum;
 }
 
 void Books::price(std::span<DayUse> use) const {
   if (!use.empty()) accounts_of(use.front().payer, first_month_of_pace_).price(use);
+}
+
+Cost Books::need_of(JobRequest job, const std::string& payer, const std::string& unit) const {
+  job.time = now_;
+  std::vector<DayUse> use = least_use_of(job, today_, policy_, payer);
+  for (DayUse& one : use) one.money = one.unit == policy_.currency.code ? one.amount : Cost();
+  if (unit == policy_.currency.code && policy_.has_price()) price(use);
+  Cost need;
+  for (const DayUse& one : use) need += one.counted_in(unit, policy_.currency);
+  return need;
 }
 
 }  // namespace jobmeter

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "reconciler/billing/accounts.h"
+#include "reconciler/billing/job_request.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -27,8 +28,12 @@ class Books {
   // and above it, and those on the user. Without a user, it has the limits on every user.
   std::vector<Balance> balances_for(const std::string& payer,
                                     const std::optional<std::string>& user) const;
+  // By the payer's own jobs, without the money that other units come to.
+  Cost reserved_by(const std::string& payer, const std::string& unit) const;
   // Fills in the money that a new job's use comes to. That use is all one payer's.
   void price(std::span<DayUse> use) const;
+  // The least that the job would take from the payer's balance in that unit, if it started now.
+  Cost need_of(JobRequest job, const std::string& payer, const std::string& unit) const;
 
  private:
   const Accounts& accounts_of(const std::string& payer, const std::string& first_month) const;
@@ -41,6 +46,7 @@ class Books {
   const std::string today_;
   const std::string first_month_of_pace_;
   std::multimap<std::string, Reservation> reservations_;  // By payer.
+  bool has_queued_jobs_ = false;
   // By payer and first month. A family shares one.
   mutable std::map<std::pair<std::string, std::string>, std::shared_ptr<const Accounts>> accounts_;
   mutable std::map<const Limit*, Balance> limits_;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <initializer_list>
 
 #include "reconciler/answers/balances.h"
 #include "reconciler/answers/books.h"
@@ -16,71 +15,42 @@
 namespace jobmeter {
 namespace {
 
-// The schedulers give every job these resources, so a formula may count with them.
-RequestedResources with_implied_resources(const JobRequest& request) {
-  RequestedResources resources = request.resources;
-  const auto imply = [&](std::initializer_list<const char*> names, std::int64_t count) {
-    for (const char* name : names) {
-      if (count > 0) resources.try_emplace(name, std::to_string(count));
-    }
-  };
-  imply({"cpu", "ncpus"}, request.cores);
-  imply({"node", "nodect"}, request.nodes);
-  imply({"gres/gpu", "ngpus"}, request.gpus);
-  imply({"mem"}, request.memory_bytes);
-  return resources;
-}
-
-// Its nodes are not chosen yet, so whole ones count as the cluster's smallest.
-BillableRun run_as_requested(const JobRequest& request, std::string_view cluster,
-                             const RequestedResources& resources, const Policy& policy) {
-  BillableRun run{.cluster = cluster,
-                  .user = request.user,
-                  .group = request.group,
-                  .account = request.account,
-                  .queue = request.queue,
-                  .qos = request.qos,
-                  .gpu_type = request.gpu_type,
-                  .start_time = request.time,
-                  .exclusive = request.exclusive,
-                  .requested_walltime_s = request.walltime_s,
-                  .node_count = request.nodes,
-                  .core_count = request.cores,
-                  .gpu_count = request.gpus,
-                  .memory_bytes = request.memory_bytes,
-                  .node_class = request.node_class,
-                  .requested = [&resources] { return &resources; },
-                  .unknown_resource = "billing"};
-  if (const auto size = policy.node_sizes.least_cores(cluster))
-    run.whole_node_cores = std::max(*size * request.nodes, request.cores);
-  assume_full_use(run, request.walltime_s);
-  return run;
-}
-
 // Unit by unit, for all of an array's tasks.
-std::vector<QuotedUnit> units_of(const BillableRun& run, const Charge& charge, const Rate& rate,
-                                 std::int64_t tasks, const std::string& today,
+std::vector<QuotedUnit> units_of(const JobRequest& request, const BillableRun& run,
+                                 const Charge& charge, const Rate& rate, const std::string& today,
                                  const Policy& policy) {
-  BillableRun least_run = run;
-  least_run.unknown_resource = {};
-  assume_no_energy(least_run);
-  const Charge least = charge_for(least_run, policy);
   std::vector<QuotedUnit> units;
+  for (DayUse& least : least_use_of(request, today, policy)) {
+    if (least.amount == kNextToNothing) least.amount = Cost();
+    units.push_back({.unit = least.unit, .least = least});
+  }
   for (const RateCharge& part : rate.charges) {
-    const std::string& name = part.unit(policy.currency);
-    auto unit = std::ranges::find(units, name, &QuotedUnit::unit);
-    if (unit == units.end()) {
-      unit = units.insert(
-          unit,
-          {.unit = name, .least = {today, charge.terms.payer, name, charge.terms.payer_class}});
-    }
-    unit->workings.push_back(working_of(part, charge, &run, policy));
+    QuotedUnit& unit = *std::ranges::find(units, part.unit(policy.currency), &QuotedUnit::unit);
+    unit.workings.push_back(working_of(part, charge, &run, policy));
     const auto amount = amount_of(part, charge, policy);
-    if (amount) unit->quantity = unit->quantity.value_or(Cost()) + Cost{amount->parts * tasks};
-    unit->is_known = unit->is_known && amount;
-    unit->least.amount.parts += amount_of(part, least, policy).value_or(Cost()).parts * tasks;
+    if (amount)
+      unit.quantity = unit.quantity.value_or(Cost()) + Cost{amount->parts * request.tasks};
+    unit.is_known = unit.is_known && amount;
   }
   return units;
+}
+
+void take_off_what_is_reserved(Quote& quote, const std::vector<DayUse>& before) {
+  for (const DayUse& use : before) {
+    if (use.payer != quote.payer) continue;
+    quote.is_change = true;
+    const auto unit = std::ranges::find(quote.units, use.unit, &QuotedUnit::unit);
+    if (unit == quote.units.end() || use.amount == Cost()) continue;
+    unit->least.amount = std::max(unit->least.amount - use.amount, Cost());
+    unit->is_known = true;
+  }
+}
+
+void fill_in_defaults(JobRequest& request, const Database& database) {
+  const std::vector<Cluster> clusters = database.clusters();
+  if (request.cluster.empty() && clusters.size() == 1) request.cluster = clusters.front().name;
+  if (!request.threads_per_core)
+    request.threads_per_core = likely_threads_per_core(database, request.cluster, request.queue);
 }
 
 void add_costs(Quote& quote, const Books& books, const Policy& policy) {
@@ -147,22 +117,24 @@ std::string plain_amount(Cost amount) {
   return format_fraction({amount.parts, Cost::kPartsPerUnit});
 }
 
-std::string shortage_sentence(const Balance& balance, const Need& need, Cost available) {
+std::string shortage_sentence(const char* subject, const Balance& balance, const Need& need,
+                              Cost available) {
   const std::string amount =
       need.least == Cost()
           ? ""
           : fmt::format("{}{} ", need.is_known ? "" : "at least ", plain_amount(need.least));
-  const std::string needs = fmt::format("This job needs {}{}, but", amount, balance.unit);
+  const std::string needs = fmt::format("{} needs {}{}, but", subject, amount, balance.unit);
   if (!balance.in_force)
     return fmt::format("{} the allocation of {} ended on {}.", needs, balance.payer, balance.until);
   const std::string left = fmt::format("{} {}", plain_amount(available), balance.unit);
-  return fmt::format(
-      "{} {}{}.", needs,
-      balance.limit != nullptr ? fmt::format("{} leaves {}", name_of_limit(*balance.limit), left)
-                               : fmt::format("{} has {} available", balance.payer, left),
-      balance.reserved == Cost()
-          ? ""
-          : fmt::format(" beside the {} reserved by running jobs", plain_amount(balance.reserved)));
+  return fmt::format("{} {}{}.", needs,
+                     balance.limit != nullptr
+                         ? fmt::format("{} leaves {}", name_of_limit(*balance.limit), left)
+                         : fmt::format("{} has {} available", balance.payer, left),
+                     balance.reserved == Cost()
+                         ? ""
+                         : fmt::format(" beside the {} reserved by {}",
+                                       plain_amount(balance.reserved), balance.reservers()));
 }
 
 }  // namespace
@@ -178,23 +150,19 @@ const Balance* Quote::balance_in(std::string_view unit) const {
   return least;
 }
 
-Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request,
-                bool for_check) {
-  const std::vector<Cluster> clusters = database.clusters();
-  const std::string& cluster =
-      request.cluster.empty() && clusters.size() == 1 ? clusters.front().name : request.cluster;
-  const RequestedResources resources = with_implied_resources(request);
-  BillableRun run = run_as_requested(request, cluster, resources, policy);
-  run.threads_per_core = request.threads_per_core
-                             ? request.threads_per_core
-                             : likely_threads_per_core(database, cluster, request.queue);
+Quote quote_for(const Database& database, const Policy& policy, JobRequest request, bool for_check,
+                std::optional<JobRequest> before) {
+  fill_in_defaults(request, database);
+  const RequestedRun job(request, policy);
+  const BillableRun& run = job.run();
   const Charge charge = charge_for(run, policy);
   const Terms& terms = charge.terms;
   Quote quote{.payer = terms.payer,
+              .cluster = request.cluster,
               .not_member = terms.has(kNotMember),
               .dodges_limit = dodges_limit(request, terms.payer, database, policy),
               .is_balance_secret = !sees_balance_of(database, terms.payer)};
-  if (cluster.empty() && std::ranges::any_of(policy.rates, [](const Rate& rate) {
+  if (request.cluster.empty() && std::ranges::any_of(policy.rates, [](const Rate& rate) {
         return !rate.removed && !rate.cluster.empty();
       })) {
     quote.caveats.emplace_back("without --cluster, only the rates for all clusters count");
@@ -213,8 +181,13 @@ Quote quote_for(const Database& database, const Policy& policy, const JobRequest
     return quote;
   }
   quote.rate_id = rate->id;
-  quote.units =
-      units_of(run, charge, *rate, request.tasks, database.calendar().day(request.time), policy);
+  const std::string today = database.calendar().day(request.time);
+  quote.units = units_of(request, run, charge, *rate, today, policy);
+  if (before) {
+    fill_in_defaults(*before, database);
+    before->time = request.time;
+    take_off_what_is_reserved(quote, least_use_of(*before, today, policy));
+  }
   add_costs(quote, books, policy);
   return quote;
 }
@@ -226,13 +199,14 @@ std::optional<std::string> refusal_of(const Quote& quote, const JobRequest& requ
   const auto is_allocation = [](const Balance& one) {
     return one.limit == nullptr && one.has_begun;
   };
-  if (require_allocation && std::ranges::none_of(quote.balances, is_allocation))
+  if (require_allocation && !quote.is_change && std::ranges::none_of(quote.balances, is_allocation))
     return fmt::format("{} has no allocation, and a job needs one.", quote.payer);
-  if (quote.dodges_limit) {
+  if (quote.dodges_limit && !quote.is_change) {
     return fmt::format(
         "The account '{}' is unknown. Check its spelling, or ask an administrator to add it.",
         request.account);
   }
+  const char* const subject = quote.is_change ? "This change" : "This job";
   for (const Balance& balance : quote.balances) {
     const Need need = need_in(balance.unit, quote, currency);
     const auto available = balance.available();
@@ -241,9 +215,9 @@ std::optional<std::string> refusal_of(const Quote& quote, const JobRequest& requ
         need.least == Cost() ? need.is_known || *available > Cost() : need.least <= *available;
     if (fits) continue;
     if (quote.is_balance_secret)
-      return fmt::format("This job needs more {} than {} has available.", balance.unit,
+      return fmt::format("{} needs more {} than {} has available.", subject, balance.unit,
                          quote.payer);
-    return shortage_sentence(balance, need, *available);
+    return shortage_sentence(subject, balance, need, *available);
   }
   return std::nullopt;
 }

@@ -3,41 +3,17 @@
 // What a job would be charged, and whether it may be submitted.
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "reconciler/answers/caveats.h"
 #include "reconciler/billing/balance.h"
-#include "reconciler/billing/billable_run.h"
+#include "reconciler/billing/job_request.h"
 #include "reconciler/billing/ledger.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
-
-// Counts are the whole job's.
-struct JobRequest {
-  std::string user;
-  std::string group;
-  std::function<std::vector<std::string>()> all_groups;  // `group` first. It is seldom asked.
-  std::string account;
-  std::string queue;
-  std::string qos;
-  std::string gpu_type;
-  std::string cluster;  // Empty for the database's only one.
-  std::string node_class;
-  std::int64_t walltime_s = 0;
-  std::int64_t nodes = 1;
-  std::int64_t cores = 1;
-  std::optional<std::int64_t> threads_per_core;  // Default: likely_threads_per_core().
-  std::int64_t gpus = 0;
-  std::int64_t memory_bytes = 0;
-  bool exclusive = false;
-  std::int64_t tasks = 1;  // Of an array.
-  RequestedResources resources;
-  std::int64_t time = 0;
-};
 
 struct QuotedUnit {
   std::string unit;
@@ -51,6 +27,8 @@ struct QuotedUnit {
 
 struct Quote {
   std::string payer;
+  std::string cluster;
+  bool is_change = false;  // Of a job that its payer has already. Only what it adds is needed.
   bool not_member = false;
   // It names an account that nothing knows of, while one of the user's own payers is limited.
   bool dodges_limit = false;
@@ -66,9 +44,10 @@ struct Quote {
 };
 
 // If the caller may not see the payer's balance, the quote has no cost that depends on it, and has
-// balances only if it is `for_check`.
-Quote quote_for(const Database& database, const Policy& policy, const JobRequest& request,
-                bool for_check);
+// balances only if it is `for_check`. `before` is what the job asked for until now, if it is
+// queued.
+Quote quote_for(const Database& database, const Policy& policy, JobRequest request, bool for_check,
+                std::optional<JobRequest> before = std::nullopt);
 
 // One sentence for the user, if the job is to be refused.
 std::optional<std::string> refusal_of(const Quote& quote, const JobRequest& request,

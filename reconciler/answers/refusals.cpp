@@ -7,7 +7,7 @@
 
 #include "reconciler/answers/balances.h"
 #include "reconciler/answers/books.h"
-#include "reconciler/billing/charge.h"
+#include "reconciler/answers/budgets.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy.h"
 
@@ -27,15 +27,6 @@ std::string spent_sentence(const Balance& balance) {
   if (balance.in_force) return fmt::format("{} has no {} available.", balance.payer, balance.unit);
   return fmt::format("The allocation of {} to {} ended on {}.", balance.unit, balance.payer,
                      balance.until);
-}
-
-// Those below a limit are held back by it too.
-PayerNames payers_to_judge(const Policy& policy, const std::string& today) {
-  PayerNames payers = payers_with_balances(policy, today);
-  for (const Limit& limit : policy.limits) {
-    if (!limit.removed) payers.merge(policy.payers.ever_below(limit.payer));
-  }
-  return payers;
 }
 
 std::vector<Candidate> candidates_among(const PayerNames& payers, const Books& books,
@@ -67,57 +58,53 @@ std::vector<Candidate> candidates_among(const PayerNames& payers, const Books& b
   return candidates;
 }
 
-// A charge that cannot be worked out yet counts as needed.
-bool needs_what_is_spent(BillableRun job, const Candidate& candidate, const Books& books,
-                         const std::string& today, const Policy& policy) {
-  job.user = candidate.refusal.user;
-  job.account = candidate.refusal.account;
-  const Charge charge = charge_for(job, policy, candidate.payer);
-  const Rate* rate = policy.rate(charge.terms.rate_id);
-  if (rate == nullptr || !charge.terms.is_on_invoice()) return false;
-  std::vector<DayUse> use;
-  use.reserve(rate->charges.size());
-  for (const RateCharge& part : rate->charges) {
-    use.push_back({today, candidate.payer, part.unit(policy.currency), charge.terms.payer_class,
-                   amount_of(part, charge, policy).value_or(kNextToNothing)});
+using FreeSizesByKind = std::map<std::string, std::vector<FreeSize>>;
+
+// Empty if no kind pays.
+FreeSizesByKind free_sizes_for(const Candidate& candidate, const std::vector<JobKind>& kinds,
+                               const Books& books) {
+  FreeSizesByKind sizes;
+  for (JobKind kind : kinds) {
+    kind.sample.user = candidate.refusal.user;
+    kind.sample.account = candidate.refusal.account;
+    sizes[kind.name()] = free_sizes_of(kind.sample, [&](const JobRequest& job) {
+      return books.need_of(job, candidate.payer, candidate.unit) > Cost();
+    });
   }
-  const bool is_money = candidate.unit == policy.currency.code;
-  if (is_money) books.price(use);
-  return std::ranges::any_of(use, [&](const DayUse& one) {
-    return is_money ? one.money > Cost() : one.unit == candidate.unit && one.amount > Cost();
-  });
+  if (std::ranges::all_of(sizes,
+                          [](const auto& one) { return one.second == std::vector{kAnySize}; }))
+    return {};
+  // slurmctld reads the whole file for each job, so what goes without saying is left out.
+  for (const JobKind& kind : kinds) {
+    const auto general = sizes.find(JobKind{kind.queue, kAnyName, kind.has_gpus}.name());
+    if (!kind.was_seen && kind.qos != kAnyName && general != sizes.end() &&
+        general->second == sizes.at(kind.name()))
+      sizes.erase(kind.name());
+  }
+  return sizes;
 }
 
 }  // namespace
 
 std::vector<Refusal> refusals_on(const Database& database, const Policy& policy,
                                  const Cluster& cluster, std::int64_t now) {
-  constexpr std::int64_t kShortestJobS = 60;
-  const std::string today = database.calendar().day(now);
-  const PayerNames payers = payers_to_judge(policy, today);
+  const PayerNames payers = payers_under_balances(policy, database.calendar().day(now));
   const Books books(database, policy, payers, now);
-  std::vector<Candidate> candidates =
+  const std::vector<Candidate> candidates =
       candidates_among(payers, books, database, policy, cluster, now);
   if (candidates.empty()) return {};
-  std::set<std::string> judged;
-  const auto judge = [&](BillableRun& job) {
-    const std::string kind =
-        fmt::format("{}/{}/{}", job.queue, job.qos, job.gpu_count > 0 ? "gpu" : "cpu");
-    if (job.cluster != cluster.name || !judged.insert(kind).second) return;
-    job.run_key = {};  // No decision on that run bears on others.
-    job.start_time = now;
-    job.requested_walltime_s = kShortestJobS;
-    assume_full_use(job, kShortestJobS);
-    for (Candidate& candidate : candidates) {
-      if (needs_what_is_spent(job, candidate, books, today, policy))
-        candidate.refusal.kinds_of_job.insert(kind);
-    }
-  };
-  for_each_kind_of_run(database, cluster, judge);
-  for_each_job_due_after(database, now, judge);
+  const std::vector<JobKind> kinds =
+      kinds_of_job(sample_jobs_on(database, policy, cluster, now), policy);
+  const bool goes_by_name = rates_use("user", policy) || rates_use("account", policy);
+  std::map<std::pair<std::string, std::string_view>, FreeSizesByKind> by_unit_and_class;
   std::vector<Refusal> refusals;
   for (const Candidate& candidate : candidates) {
-    if (!candidate.refusal.kinds_of_job.empty()) refusals.push_back(candidate.refusal);
+    const auto [sizes, is_new] = by_unit_and_class.try_emplace(
+        {candidate.unit, policy.payers.detail(RuleKind::kClass, candidate.payer, now)});
+    // What a job comes to in money depends on the payer's other grants.
+    if (is_new || goes_by_name || (candidate.unit == policy.currency.code && policy.has_price()))
+      sizes->second = free_sizes_for(candidate, kinds, books);
+    if (!sizes->second.empty()) refusals.emplace_back(candidate.refusal).free_sizes = sizes->second;
   }
   return refusals;
 }

@@ -3,10 +3,11 @@
 // Who has nothing left, worked out ahead for a scheduler that cannot ask about each job.
 
 #include <cstdint>
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "reconciler/billing/job_kinds.h"
 #include "reconciler/billing/policy.h"
 #include "reconciler/store/database.h"
 
@@ -18,12 +19,11 @@ struct Refusal {
   std::string account;
   std::string user;
   std::string sentence;
-  // The kinds that are charged in the spent unit: "main/normal/cpu", "main/high/gpu".
-  std::set<std::string> kinds_of_job;
+  // By the kind's name, the sizes that cost none of the spent unit. A kind that is not here goes by
+  // the one for any QOS, and then by those for any queue.
+  std::map<std::string, std::vector<FreeSize>> free_sizes;
 };
 
-// Each kind of job (queue, QOS, with or without GPUs) is judged by a job of that kind that the
-// cluster has run. A kind that it has never run is admitted.
 std::vector<Refusal> refusals_on(const Database& database, const Policy& policy,
                                  const Cluster& cluster, std::int64_t now);
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "reconciler/store/check_files.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
@@ -12,7 +13,7 @@ RefusedJobs refused_jobs(const Database& database, const std::optional<std::stri
   if (!logged) {
     return {.caveats = {sees_everything(database)
                             ? "nothing is logged, as " +
-                                  path_of_refusal_log(database.path()).string() +
+                                  path_of_check_file(database.path(), kRefusalLog).string() +
                                   " is missing or cannot be read"
                             : "this site keeps no log of refusals"}};
   }

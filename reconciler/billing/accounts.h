@@ -12,7 +12,7 @@
 
 namespace jobmeter {
 
-// What one user's running jobs would be charged.
+// What one user's running and queued jobs would be charged.
 struct Reservation {
   std::string user;
   DayUse use;

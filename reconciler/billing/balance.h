@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/billing/enforcement.h"
 #include "reconciler/billing/forecast.h"
 #include "reconciler/billing/pace.h"
 #include "reconciler/billing/policy.h"
@@ -40,7 +41,8 @@ struct Balance {
   const Limit* limit = nullptr;
   Cost granted;
   Cost used;
-  Cost reserved;                           // By running jobs.
+  Cost reserved;                           // By jobs that run, wait or have just been admitted.
+  bool counts_queued_jobs = false;         // Else only running ones are in `reserved`.
   std::optional<Cost> overdraft = Cost();  // Empty if it is unlimited.
   bool has_begun = false;                  // False if all its grants are yet to begin.
   bool in_force = false;                   // False then too, and if all have expired.
@@ -48,8 +50,9 @@ struct Balance {
   bool hides_use = false;                  // The reader may see only what is available.
   std::string until;                       // The last grant's last day; empty if it has none.
   std::vector<std::string> managers;
-  std::vector<GrantLeft> grants;    // Those in force as they are drawn on, and each one's next.
-  std::optional<DatedAmount> next;  // The next grant or period to begin.
+  std::vector<GrantLeft> grants;      // Those in force as they are drawn on, and each one's next.
+  std::vector<Enforcement> enforced;  // On each cluster where `enforce` has set something for it.
+  std::optional<DatedAmount> next;    // The next grant or period to begin.
 
   // These are at the pace of the last `pace_days` days.
   std::int64_t pace_days = kPaceDays;
@@ -60,6 +63,9 @@ struct Balance {
   Cost remaining() const { return granted - used; }
   std::optional<Cost> available() const {
     return overdraft ? std::optional(remaining() + *overdraft - reserved) : std::nullopt;
+  }
+  const char* reservers() const {
+    return counts_queued_jobs ? "running and queued jobs" : "running jobs";
   }
   bool can_refuse() const { return limits && overdraft; }
   bool is_spent() const { return can_refuse() && available() <= Cost(); }

@@ -7,7 +7,6 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::string_view kDefaultProject = "_pbs_project_default";
 constexpr std::string_view kDefaultGroup = "-default-";  // PBS's, where it looks up no group.
 
 }  // namespace
@@ -25,7 +24,9 @@ Payers::Payers(const std::vector<PayerRule>& rules) {
   for (const PayerRule& rule : latest_first) {
     const std::string& key = rule.kind >= RuleKind::kManager ? rule.payer : rule.name;
     rules_.at(static_cast<std::size_t>(rule.kind))[key].push_back(rule);
-    if (rule.is_membership()) members_since_[rule.payer] = rule.validity.period.begin;
+    if (rule.is_membership() && rule.synced) with_synced_members_.insert(rule.payer);
+    if (rule.is_membership() && !rule.synced)
+      members_since_[rule.payer] = rule.validity.period.begin;
     if (rule.kind == RuleKind::kManager) by_manager_.emplace(rule.name, rule);
     if (rule.kind == RuleKind::kParent) ever_below_.emplace(rule.name, rule.payer);
   }
@@ -216,12 +217,24 @@ std::string_view Payers::default_payer(const BillableRun& run) const {
 bool Payers::admits(std::string_view payer, const BillableRun& run) const {
   const auto since = members_since_.find(payer);
   if (since == members_since_.end() || run.start_time < since->second) return true;
+  // A synced membership ends with the day before its user's last jobs may have started.
+  return lists(payer, run, kDayS);
+}
+
+bool Payers::is_open_to(std::string_view payer, const BillableRun& run) const {
+  return with_synced_members_.contains(payer) ? lists(payer, run, 0) : admits(payer, run);
+}
+
+// `grace_s` is for synced memberships.
+bool Payers::lists(std::string_view payer, const BillableRun& run, std::int64_t grace_s) const {
+  const auto holds = [&](const PayerRule& rule) {
+    return rule.payer == payer && (rule.validity.covers(run.start_time) ||
+                                   (rule.synced && rule.validity.covers(run.start_time - grace_s)));
+  };
   const auto listed = [&](RuleKind kind, std::string_view name) {
     const RulesByName& rules = rules_.at(static_cast<std::size_t>(kind));
     const auto found = rules.find(name);
-    return found != rules.end() && std::ranges::any_of(found->second, [&](const PayerRule& rule) {
-             return rule.payer == payer && rule.validity.covers(run.start_time);
-           });
+    return found != rules.end() && std::ranges::any_of(found->second, holds);
   };
   return listed(RuleKind::kMember, run.user) || listed(RuleKind::kMemberGroup, run.group);
 }

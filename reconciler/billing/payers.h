@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "reconciler/billing/billable_run.h"
@@ -41,6 +42,7 @@ struct PayerRule {
   std::string name;  // Or the value of a detail, which is empty to clear it.
   std::string payer;
   Validity validity;
+  bool synced = false;  // It came from a scheduler's accounts. Equal rules may differ in this.
 
   bool is_membership() const { return kind == RuleKind::kMember || kind == RuleKind::kMemberGroup; }
   // A payer has one detail of each kind at a time.
@@ -48,8 +50,14 @@ struct PayerRule {
   bool bears_on_runs() const { return kind < RuleKind::kManager || kind == RuleKind::kClass; }
   // Two rules with the same subject cannot both be in force.
   std::string subject() const;
-  bool operator==(const PayerRule&) const = default;
+  bool operator==(const PayerRule& other) const {
+    return std::tie(kind, name, payer, validity) ==
+           std::tie(other.kind, other.name, other.payer, other.validity);
+  }
 };
+
+// PBS gives it to a job that names no project.
+inline constexpr std::string_view kDefaultProject = "_pbs_project_default";
 
 using PayerNames = std::set<std::string, std::less<>>;
 
@@ -88,8 +96,11 @@ class Payers {
   // Whether any rule names it as an account, a payer or a parent. It reads every rule.
   bool knows(std::string_view name) const;
   // Whether the user's jobs may name the payer. A payer is open to all until its first membership
-  // begins, and stays shut when the last has ended.
+  // begins, and stays shut when the last has ended. Synced members shut no payer, as the scheduler
+  // has checked who may use an account.
   bool admits(std::string_view payer, const BillableRun& run) const;
+  // The same with that check of the scheduler's.
+  bool is_open_to(std::string_view payer, const BillableRun& run) const;
 
   // The payers that have the user as a manager, and all payers below them.
   std::vector<std::string_view> managed_by(std::string_view user, std::int64_t time) const;
@@ -105,9 +116,11 @@ class Payers {
   const PayerRule* mapping(RuleKind kind, std::string_view name, std::int64_t time) const;
   std::string_view detail_on(RuleKind kind, std::string_view payer, std::string_view date) const;
   std::string_view default_payer(const BillableRun& run) const;
+  bool lists(std::string_view payer, const BillableRun& run, std::int64_t grace_s) const;
 
   std::array<RulesByName, kRuleKindNames.size()> rules_;            // The latest first.
   std::map<std::string, std::int64_t, std::less<>> members_since_;  // By payer.
+  PayerNames with_synced_members_;
   std::multimap<std::string, PayerRule, std::less<>> by_manager_;
   std::multimap<std::string, std::string, std::less<>> ever_below_;  // By parent.
 };

@@ -24,7 +24,7 @@ class Dating {
     for (const PayerRule& rule : old) {
       unlisted_.emplace(name_in(rule), &rule);
       known_.insert(name_in(rule));
-      if (!rule.is_membership()) continue;
+      if (!rule.is_membership() || rule.synced) continue;
       std::string& since = members_since_.try_emplace(rule.payer, rule.validity.from).first->second;
       since = std::min(since, rule.validity.from);
     }
@@ -69,14 +69,11 @@ class Dating {
     for (const auto& [name, old] : unlisted_) {
       const auto& [from, until, times] = old->validity;
       // The last of these was ended ahead of time, by a change that is still to come.
-      if (!kinds.contains(old->kind) || !is_by(date_, until) || subjects.contains(old->subject()) ||
+      if (old->synced || !kinds.contains(old->kind) || !is_by(date_, until) ||
+          subjects.contains(old->subject()) ||
           (!until.empty() && beginnings.contains({name, day_after(until)})))
         continue;
-      if (from >= date_) {
-        dated.removed.push_back(*old);
-      } else {
-        dated.ended.emplace_back(*old).validity = validity_of(calendar_, from, day_before(date_));
-      }
+      dated.end(*old, date_, calendar_);
     }
   }
 
@@ -96,6 +93,14 @@ class Dating {
 };
 
 }  // namespace
+
+void DatedRules::end(const PayerRule& rule, const std::string& date, const Calendar& calendar) {
+  if (rule.validity.from >= date) {
+    removed.push_back(rule);
+  } else {
+    ended.emplace_back(rule).validity = validity_of(calendar, rule.validity.from, day_before(date));
+  }
+}
 
 DatedRules date_rules(const std::vector<PayerRule>& old, std::vector<PayerRule> listed,
                       const std::set<RuleKind>& replaced_kinds, const std::string& date,

@@ -4,15 +4,19 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <set>
 #include <system_error>
 
 #include "reconciler/answers/balances.h"
+#include "reconciler/commands/account_target.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/remote.h"
 #include "reconciler/commands/user_options.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/balance_tables.h"
+#include "reconciler/store/export_cursors.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/scoped_database.h"
 
@@ -28,6 +32,29 @@ Cluster refusing_cluster(const Database& database, const Arguments& arguments) {
   if (found != clusters.end()) return *found;
   throw std::runtime_error(name ? fmt::format("there is no cluster '{}'", *name)
                                 : "no run has been read so far");
+}
+
+// A job that names no QOS gets its association's only one, which Slurm does not tell its check.
+std::map<AssociationName, std::string> sole_qos_among(const std::vector<Refusal>& refusals,
+                                                      const Database& database,
+                                                      const Cluster& cluster,
+                                                      Arguments arguments) try {
+  if (refusals.empty() || !rates_use("qos", policy_of(database)) ||
+      export_cursors(database).empty())
+    return {};
+  arguments.options["cluster"] = {cluster.name};
+  const AccountTarget target = account_target_of(arguments);
+  const auto client = target.client();
+  target.find_cluster(database, client->cluster_name());
+  auto sole = client->list_sole_qos();
+  std::set<std::string> accounts;
+  for (const Refusal& refusal : refusals) accounts.insert(refusal.account);
+  std::erase_if(sole, [&](const auto& one) { return !accounts.contains(one.first.account); });
+  return sole;
+} catch (const std::runtime_error& error) {
+  warn(fmt::format("{}. So a job that names no QOS and has no default counts as `normal`",
+                   error.what()));
+  return {};
 }
 
 // The scheduler reads the file as a user of its own, and at any moment.
@@ -46,11 +73,12 @@ int write_refusals_file(const Arguments& arguments) {
   if (std::ifstream(path) >> first_word && first_word != "expires")
     throw UsageError(path + " is another file, and would be overwritten");
   const std::int64_t now = time_option(arguments, database.calendar());
-  const auto refusals =
-      refusals_on(database, policy_of(database), refusing_cluster(database, arguments), now);
+  const Cluster cluster = refusing_cluster(database, arguments);
+  const auto refusals = refusals_on(database, policy_of(database), cluster, now);
+  const auto sole_qos = sole_qos_among(refusals, database, cluster, arguments);
   const std::string draft = fmt::format("{}.{}.new", path, getpid());
   std::ofstream file(draft);
-  write_refusals(file, refusals, now + kFreshS);
+  write_refusals(file, refusals, sole_qos, now + kFreshS);
   if (!file.flush()) {
     const int cause = errno;
     unlink(draft.c_str());
@@ -137,10 +165,11 @@ std::vector<Command> balance_commands() {
   return served(std::vector<Command>{
       {.name = "balance",
        .summary = "Show what payers have left of their grants and limits",
-       .details = "Available is what remains of the grants in force, plus their largest "
-                  "overdraft, less what running jobs reserve. Each limit has a row of its own. "
-                  "runs_out is the day on which nothing remains, and lapses is what will expire "
-                  "unused, both at the pace of the last 30 days or since the first grant began.",
+       .details =
+           "Available is what remains of the grants in force, plus their largest "
+           "overdraft, less what running and queued jobs reserve. Each limit has a row of its own. "
+           "runs_out is the day on which nothing remains, and lapses is what will expire "
+           "unused, both at the pace of the last 30 days or since the first grant began.",
        .options = {db_option(),
                    {"payer", "NAME", "only this payer's"},
                    {"user", "NAME", "only those of this user's payers, and the limits on the user"},

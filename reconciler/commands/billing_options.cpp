@@ -15,10 +15,10 @@
 #include "reconciler/charging/currency.h"
 #include "reconciler/charging/grant_changes.h"
 #include "reconciler/model/wording.h"
+#include "reconciler/store/check_files.h"
 #include "reconciler/store/grants.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
-#include "reconciler/store/refusal_log.h"
 
 namespace jobmeter {
 namespace {
@@ -51,12 +51,13 @@ Option dry_run_option() { return {"dry-run", "", "only show what would change"};
 int run_policy_change(Database& database, const Arguments& arguments,
                       const std::function<PolicyChange()>& change, Reach reach) {
   const ChangeSummary summary = change_policy(database, arguments.has("dry-run"), change, reach);
-  for (const std::string& sentence : summary.sentences) std::cout << printable(sentence) << '\n';
+  for (const std::string& sentence : summary.sentences)
+    *arguments.out << printable(sentence) << '\n';
   if (arguments.has("dry-run")) {
     list_moves(std::cout, summary.moves, summary.currency);
     std::cout << "This was a dry run: nothing was changed.\n";
   } else if (can_refuse_jobs(database)) {
-    make_refusal_log(database.path());  // The service and users' checks cannot.
+    make_check_files(database.path());  // The service and users' checks cannot.
   }
   return kExitDone;
 }
@@ -119,9 +120,10 @@ Cost amount_option(const Arguments& arguments, std::string_view name) {
       name, text));
 }
 
-std::string unit_option(const Arguments& arguments, const Currency& currency) {
+std::string unit_option(const Arguments& arguments, const Currency& currency,
+                        std::string_view name) {
   try {
-    return unit_named(valid_utf8(arguments.require("unit")), currency);
+    return unit_named(valid_utf8(arguments.require(name)), currency);
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
   }

@@ -43,7 +43,8 @@ bool apply_currency_option(Database& database, const Arguments& arguments);
 // These throw UsageError.
 Price price_option(const Arguments& arguments, std::string_view name);
 Cost amount_option(const Arguments& arguments, std::string_view name);
-std::string unit_option(const Arguments& arguments, const Currency& currency);
+std::string unit_option(const Arguments& arguments, const Currency& currency,
+                        std::string_view name = "unit");
 // --at, or else now.
 std::int64_t time_option(const Arguments& arguments, const Calendar& calendar);
 Validity validity_option(const Arguments& arguments, const Calendar& calendar);

@@ -14,6 +14,7 @@
 #include "reconciler/store/events.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/run_threads.h"
+#include "reconciler/store/scheduler_accounts.h"
 #include "reconciler/store/settings.h"
 #include "reconciler/store/sources.h"
 
@@ -49,9 +50,10 @@ int list_clusters(const Arguments& arguments) {
   const auto date = [&](std::optional<std::int64_t> time) {
     return time ? Cell(database.calendar().day(*time)) : Cell();
   };
-  Listing listing(std::cout, format,
-                  {"cluster", "scheduler", "runs", "first_date", "last_date", "trust_log",
-                   "former_names", "set_by", "set_at", "energy_resource", "threads_per_core"});
+  Listing listing(
+      std::cout, format,
+      {"cluster", "scheduler", "runs", "first_date", "last_date", "trust_log", "former_names",
+       "set_by", "set_at", "energy_resource", "threads_per_core", "when_spent"});
   for (const Cluster& cluster : database.clusters()) {
     const ClusterExtent extent = extent_of(database, cluster);
     const auto changed = last_setting_change(database, cluster.id);
@@ -60,7 +62,10 @@ int list_clusters(const Arguments& arguments) {
                  fmt::to_string(fmt::join(cluster.former_names, " ")),
                  changed ? Cell(changed->name) : Cell(),
                  changed ? Cell(database.calendar().date_time(changed->time)) : Cell(),
-                 energy_text(cluster), threads_setting(database, cluster)});
+                 energy_text(cluster), threads_setting(database, cluster),
+                 scheduler_named(arguments.schedulers, cluster.scheduler).accounts
+                     ? Cell(when_spent_on(database, cluster).text())
+                     : Cell()});
   }
   listing.finish();
   return kExitDone;
@@ -89,13 +94,36 @@ int run_cluster_rename(const Arguments& arguments) {
   });
 }
 
+std::optional<WhenSpent> when_spent_option(const Arguments& arguments) {
+  const auto text = arguments.get("when-spent");
+  auto named = WhenSpent::named(text.value_or(""));
+  if (text && !named)
+    throw UsageError(fmt::format("--when-spent takes hold, refuse or qos:NAME, not '{}'", *text));
+  return named;
+}
+
+std::string set_when_spent(Database& database, const Cluster& cluster, const WhenSpent& when_spent,
+                           const Arguments& arguments) {
+  if (!scheduler_named(arguments.schedulers, cluster.scheduler).accounts) {
+    throw std::runtime_error(fmt::format(
+        "--when-spent is for Slurm. On {}, the submit check refuses jobs", cluster.name));
+  }
+  note_setting_change(database, cluster.id, "when_spent", when_spent_on(database, cluster).text(),
+                      when_spent.text(), current_signature());
+  save_when_spent(database, cluster, when_spent);
+  return fmt::format("The cluster {} has when-spent {}, from the next `enforce` on.", cluster.name,
+                     when_spent.text());
+}
+
 int run_cluster_set(const Arguments& arguments) {
   const auto trust_log = arguments.one_of("trust-log", {"yes", "no"});
   const auto energy = arguments.get("energy-resource");
   const auto threads = arguments.get("threads-per-core");
-  if (!trust_log && !energy && !threads)
+  const auto when_spent = when_spent_option(arguments);
+  if (!trust_log && !energy && !threads && !when_spent)
     throw UsageError(
-        "name a setting to change: --trust-log, --energy-resource or --threads-per-core");
+        "name a setting to change: --trust-log, --energy-resource, --threads-per-core or "
+        "--when-spent");
   const auto threads_per_core = threads_setting_named(threads.value_or("none"));
   const auto resource = EnergyResource::named(energy.value_or(""));
   if (energy && !resource && energy != "none") {
@@ -105,6 +133,9 @@ int run_cluster_set(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
   Cluster cluster = cluster_named(database, arguments.operands[0]);
   return run_policy_change(database, arguments, [&] {
+    std::vector<std::string> said;
+    if (when_spent) said.push_back(set_when_spent(database, cluster, *when_spent, arguments));
+    if (!trust_log && !energy && !threads) return PolicyChange{said.front()};
     if (trust_log) {
       note_setting_change(database, cluster.id, "trust_log", yes_or_no(cluster.trust_log),
                           *trust_log, current_signature());
@@ -126,7 +157,6 @@ int run_cluster_set(const Arguments& arguments) {
     const std::int64_t estimated = total_tally(database).estimated_runs;
     EventTable(database, cluster.id).mark_all();
     derive_figures(database, arguments.schedulers);
-    std::vector<std::string> said;
     if (trust_log) {
       said.push_back(fmt::format("The cluster {} has trust-log {}. Estimated runs: {}, were {}.",
                                  cluster.name, *trust_log, total_tally(database).estimated_runs,
@@ -162,7 +192,7 @@ std::vector<Command> cluster_commands() {
        .options = {db_option(), dry_run_option()},
        .run = run_cluster_rename},
       {.name = "cluster set",
-       .summary = "Change how a cluster's logs are understood",
+       .summary = "Change how a cluster's logs are understood, or its budgets enforced",
        .operands = {"NAME", 1, 1},
        .options = {db_option(),
                    {"trust-log", "yes|no", "estimate only CPU time that is missing or impossible"},
@@ -171,6 +201,8 @@ std::vector<Command> cluster_commands() {
                    {"threads-per-core", "N",
                     "how many of the scheduler's CPUs make a core, on nodes of which that is not "
                     "known; or none"},
+                   {"when-spent", "hold|refuse|qos:NAME",
+                    "what `enforce` does to the jobs of a payer that has nothing left"},
                    dry_run_option()},
        .run = run_cluster_set}};
 }

@@ -16,6 +16,9 @@ Command restore_command();
 Command prune_command();
 Command forget_command();
 Command export_command();
+Command payer_sync_command();
+Command enforce_command();
+Command compare_command();
 Command serve_command(std::vector<Command> commands);  // It answers the served ones among them.
 std::vector<Command> site_commands();
 std::vector<Command> cluster_commands();

@@ -58,12 +58,13 @@ Config read_config(const std::optional<std::string>& named) {
   if (std::filesystem::is_directory(path)) throw std::runtime_error(path + " is a folder");
   std::istringstream text(tidied_config_lines(file, path));
 
-  constexpr std::array kKeys = {"db",           "logs",         "records",     "cluster",
-                                "timezone",     "chassis-map",  "sacct",       "sacct-cluster",
-                                "sacct-folder", "server",       "listen",      "reached-at",
-                                "munge-socket", "proxy-socket", "proxy-group", "prefix",
-                                "admin",        "max-rows",     "max-seconds"};
-  constexpr std::array kClusterKeys = {"logs", "records", "sacct", "sacct-cluster"};
+  constexpr std::array kKeys = {
+      "db",           "logs",          "records",      "cluster", "timezone",     "chassis-map",
+      "sacct",        "sacct-cluster", "sacct-folder", "server",  "listen",       "reached-at",
+      "munge-socket", "proxy-socket",  "proxy-group",  "prefix",  "admin",        "max-rows",
+      "max-seconds",  "sync",          "enforce",      "qstat",   "qstat-server", "qstat-folder"};
+  constexpr std::array kClusterKeys = {"logs", "records", "sacct", "sacct-cluster",
+                                       "sync", "enforce", "qstat", "qstat-server"};
   constexpr std::string_view kSection = "cluster.";
   const auto refuse = [&](std::string_view cause) {
     return std::runtime_error(

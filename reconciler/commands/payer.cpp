@@ -2,29 +2,23 @@
 
 #include <algorithm>
 #include <iostream>
-#include <map>
 #include <set>
 
 #include "parsers/text.h"
 #include "reconciler/billing/payer_details.h"
 #include "reconciler/billing/rule_dating.h"
+#include "reconciler/charging/rule_changes.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/sheet_options.h"
 #include "reconciler/imports/policy_sheets.h"
 #include "reconciler/model/names.h"
-#include "reconciler/model/wording.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/run_names.h"
 
 namespace jobmeter {
 namespace {
-
-void widen_to(PolicyChange& change, const PayerRule& rule, std::int64_t since) {
-  if (!rule.bears_on_runs()) return;
-  change.since = std::min(change.since.value_or(kAllTime.end), since);
-}
 
 // A mistyped name would otherwise do nothing, and nobody would be told.
 void warn_of_unseen_names(const Database& database, const std::vector<PayerRule>& rules) {
@@ -50,64 +44,9 @@ void warn_of_unseen_names(const Database& database, const std::vector<PayerRule>
   if (!unseen.empty()) warn(fmt::format("no run so far has: {}", fmt::join(unseen, ", ")));
 }
 
-// A loop can begin only on a day on which some parent's rule begins or has just ended.
-void refuse_parent_loops(const Database& database) {
-  std::vector<PayerRule> rules;
-  std::set<std::int64_t> times;
-  for (const auto& [id, rule, set, removed] : read_payer_rules(database)) {
-    if (removed || rule.kind != RuleKind::kParent) continue;
-    rules.push_back(rule);
-    times.insert({rule.validity.period.begin, rule.validity.period.end});
-  }
-  const Payers payers(rules);
-  for (const std::int64_t time : times) {
-    for (const PayerRule& rule : rules) {
-      if (std::ranges::count(payers.ancestors_of(rule.payer, time), rule.payer) == 0) continue;
-      throw std::runtime_error(fmt::format("'{}' would be below itself", rule.payer));
-    }
-  }
-}
-
-// Each listed rule takes the place of any other of its subject.
-PolicyChange store_rules(Database& database, const DatedRules& rules) {
+PolicyChange store_typed_rules(Database& database, const DatedRules& rules) {
   warn_of_unseen_names(database, rules.listed);
-  std::map<std::string, Signed<PayerRule>> standing;
-  for (const auto& entry : read_payer_rules(database)) {
-    if (!entry.removed) standing[entry.value.subject()] = entry;
-  }
-  const Signature signature = current_signature();
-  PolicyChange change;
-  std::int64_t added = 0;
-  std::int64_t changed = 0;
-  for (const PayerRule& rule : rules.listed) {
-    const auto old = standing.extract(rule.subject());
-    if (old && old.mapped().value == rule) continue;
-    const std::int64_t id = add_payer_rule(database, rule, signature);
-    if (old) remove_payer_rule(database, old.mapped().id, signature, id);
-    ++(old ? changed : added);
-    widen_to(change, rule, rule.validity.period.begin);
-  }
-  // The 0 says that what these replaced is not to come back.
-  for (const PayerRule& rule : rules.ended) {
-    add_payer_rule(database, rule, signature);
-    remove_payer_rule(database, standing.at(rule.subject()).id, signature, 0);
-    widen_to(change, rule, rule.validity.period.end);
-  }
-  for (const PayerRule& rule : rules.removed) {
-    remove_payer_rule(database, standing.at(rule.subject()).id, signature, 0);
-    widen_to(change, rule, rule.validity.period.begin);
-  }
-  refuse_parent_loops(database);
-  change.message = fmt::format(
-      "{} added, {} changed, {} removed, {} as before.", counted(added, "rule"), changed,
-      rules.ended.size() + rules.removed.size(), std::ssize(rules.listed) - added - changed);
-  if (rules.ended.empty()) return change;
-  std::vector<std::string> subjects;
-  subjects.reserve(rules.ended.size());
-  for (const PayerRule& rule : rules.ended) subjects.push_back(rule.subject());
-  change.notes = {fmt::format("Ended after {}, with earlier runs left as they are: {}.",
-                              rules.ended.front().validity.until, first_few(subjects))};
-  return change;
+  return store_rules(database, rules, current_signature());
 }
 
 // The values of the option for that kind of rule. A detail has one, however often it is given.
@@ -138,7 +77,8 @@ int run_payer_set(const Arguments& arguments) {
   }
   if (rules.empty())
     throw UsageError("give a user, group, account or member, or a detail such as --class");
-  return run_policy_change(database, arguments, [&] { return store_rules(database, {rules}); });
+  return run_policy_change(database, arguments,
+                           [&] { return store_typed_rules(database, {rules}); });
 }
 
 // A file says nothing of the details that it has no column for.
@@ -164,12 +104,10 @@ int run_payer_import(const Arguments& arguments) {
                replaced = kinds_replaced_by(sheet);
              });
   return run_policy_change(database, arguments, [&] {
-    if (!arguments.has("replace") && !arguments.has("on")) return store_rules(database, {rules});
-    std::vector<PayerRule> old;
-    for (const auto& entry : read_payer_rules(database)) {
-      if (!entry.removed) old.push_back(entry.value);
-    }
-    return store_rules(database, date_rules(old, rules, replaced, date, database.calendar()));
+    if (!arguments.has("replace") && !arguments.has("on"))
+      return store_typed_rules(database, {rules});
+    return store_typed_rules(
+        database, date_rules(standing_rules(database), rules, replaced, date, database.calendar()));
   });
 }
 
@@ -211,6 +149,9 @@ int run_payer_list(const Arguments& arguments) {
         rules, [&](const auto& entry) { return entry.value.kind == value_named<RuleKind>(kind); });
     columns.emplace_back(kind, used ? kind : "");
   }
+  const bool any_synced =
+      std::ranges::any_of(rules, [](const auto& entry) { return entry.value.synced; });
+  columns.emplace_back("synced", any_synced ? "synced" : "");
   Listing listing(std::cout, format, columns);
   for (const auto& [id, rule, set, removed] : rules) {
     std::vector<Cell> row = {id, rule.payer};
@@ -221,6 +162,7 @@ int run_payer_list(const Arguments& arguments) {
     const std::string value = rule.name.empty() ? kClearedDetail : rule.name;
     for (const std::string_view kind : details)
       row.push_back(kind == name_of(rule.kind) ? Cell(value) : Cell());
+    row.push_back(yes_no_cell(rule.synced));
     listing.add(row);
   }
   listing.finish();

@@ -12,7 +12,11 @@
 #include "reconciler/model/hosts.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/output/balance_tables.h"
+#include "reconciler/store/check_files.h"
+#include "reconciler/store/holds.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/scoped_database.h"
+#include "reconciler/web/accounts.h"
 
 namespace jobmeter {
 namespace {
@@ -42,6 +46,24 @@ std::int64_t job_count_option(const Arguments& arguments, std::string_view name,
   const std::int64_t count = arguments.count(name).value_or(otherwise);
   if (count > kMostCores) throw UsageError(fmt::format("--{} takes {} at most", name, kMostCores));
   return count;
+}
+
+std::vector<Option> job_options() {
+  return {group_option(),
+          {"account", "NAME", "the account or project that it names"},
+          {"queue", "NAME", "its queue or partition"},
+          {"qos", "NAME", "its quality of service"},
+          {"hours", "H", "its walltime: 1.5 or 1:30:00"},
+          {"nodes", "N", "default: 1"},
+          {"cores", "N", "default: one for each node"},
+          {"gpus", "N", "default: 0"},
+          {"gpu-type", "NAME", "such as a100"},
+          {"memory-gb", "M", "1.5 or 1536mb (default: 0)"},
+          {"resource", "NAME=VALUE", "anything else that it requests", true},
+          {"exclusive", "", "it asks for whole nodes"},
+          {"node-class", "NAME", "the class of its first node"},
+          {"threads-per-core", "N", "of its nodes (default: as for the last run in its queue)"},
+          {"tasks", "N", "it is an array of so many such jobs"}};
 }
 
 JobRequest request_option(const Arguments& arguments) {
@@ -79,17 +101,73 @@ JobRequest request_option(const Arguments& arguments) {
   return request;
 }
 
+// --was gives the options that the job had.
+std::optional<JobRequest> earlier_request_option(const Arguments& arguments) {
+  if (!arguments.has("was")) return std::nullopt;
+  Arguments earlier = arguments;
+  std::erase_if(earlier.options,
+                [](const auto& one) { return one.first != "user" && one.first != "cluster"; });
+  for (const std::string& option : arguments.all("was")) {
+    const std::size_t sign = std::min(option.find('='), option.size());
+    const std::string name = option.substr(0, sign);
+    if (std::ranges::count(job_options(), name, &Option::name) == 0)
+      throw UsageError(
+          fmt::format("--was takes an option of the job, as in hours=2, not '{}'", option));
+    earlier.options[name].push_back(option.substr(std::min(sign + 1, option.size())));
+  }
+  return request_option(earlier);
+}
+
+// Nothing unless a balance could refuse the payer's jobs, and the user could submit this one.
+std::optional<Hold> hold_for(const Quote& quote, const JobRequest& request, const Policy& policy,
+                             bool trusts_group) {
+  const BillableRun owner{.user = request.user, .group = request.group, .start_time = request.time};
+  if (std::ranges::none_of(quote.balances, &Balance::can_refuse) ||
+      !policy.payers.is_open_to(quote.payer, owner))
+    return std::nullopt;
+  if (!trusts_group && !request.group.empty() &&
+      std::ranges::count(groups_of_user(request.user), request.group) == 0)
+    return std::nullopt;
+  Hold hold{request.time, quote.cluster, request.user};
+  for (const QuotedUnit& unit : quote.units) {
+    if (unit.least.amount > Cost()) hold.use.push_back(unit.least);
+  }
+  return hold.use.empty() ? std::nullopt : std::optional(hold);
+}
+
 // A check has a second, so it never starts an upgrade. And whatever goes wrong, the job is
 // admitted.
 int check_job(const Arguments& arguments, JobRequest request) {
+  if (arguments.has("reserve") && arguments.has("at"))
+    throw UsageError("--reserve does not go with --at");
+  const auto before = earlier_request_option(arguments);
   try {
     const Database database = open_database(arguments, Database::Access::kReadAsItIs);
     const Policy& policy = policy_of(database);
     request.time = time_option(arguments, database.calendar());
-    const Quote quote = quote_for(database, policy, request, true);
+    Quote quote;
+    const auto judge = [&] {
+      quote = quote_for(database, policy, request, true, before);
+      return refusal_of(quote, request, policy.currency, arguments.has("require-allocation"));
+    };
+    const auto count_holds = [&] { return read_holds(database.path(), request.time).size(); };
+    const std::size_t holds_seen = arguments.has("reserve") ? count_holds() : 0;
+    auto refusal = judge();
     std::ranges::for_each(quote.caveats, warn);
-    const auto refusal =
-        refusal_of(quote, request, policy.currency, arguments.has("require-allocation"));
+    const bool is_served = arguments.store != nullptr;
+    const auto hold = arguments.has("reserve") && !refusal
+                          ? hold_for(quote, request, policy, sees_everything(database))
+                          : std::nullopt;
+    if (hold) {
+      HoldWriter writer(database.path());
+      // Another check may have taken the same units meanwhile.
+      if (count_holds() != holds_seen) refusal = judge();
+      if (!refusal) writer.add(*hold);
+      if (!writer.has_file() && !is_served) {
+        warn(fmt::format("nothing is reserved, as {} cannot be written",
+                         path_of_check_file(database.path(), kHoldsFile).string()));
+      }
+    }
     if (!refusal) return kExitDone;
     log_refusal(database.path(), {std::time(nullptr), request.user, request.account, quote.payer,
                                   request.queue, *refusal});
@@ -106,8 +184,9 @@ int run_quote(const Arguments& arguments) {
   const Format format = arguments.format();
   JobRequest request = request_option(arguments);
   if (arguments.has("check")) return check_job(arguments, request);
-  if (arguments.has("require-allocation"))
-    throw UsageError("--require-allocation goes only with --check");
+  for (const char* option : {"require-allocation", "reserve", "was"}) {
+    if (arguments.has(option)) throw UsageError(fmt::format("--{} goes only with --check", option));
+  }
   const Database database = open_database(arguments, Database::Access::kRead);
   const Policy& policy = policy_of(database);
   request.time = time_option(arguments, database.calendar());
@@ -137,6 +216,19 @@ int run_refusals(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Command> quote_commands() {
+  std::vector<Option> options = job_options();
+  options.insert(options.begin(),
+                 {db_option(),
+                  {"user", "NAME", "who submits it (default with a server: you)"},
+                  {"cluster", "NAME", "its cluster, if the database has several"}});
+  options.insert(options.end(),
+                 {at_option(),
+                  {"check", "", "only check that it may run"},
+                  {"reserve", "", "with --check: if it may, hold its charge for two minutes"},
+                  {"was", "OPTION=VALUE",
+                   "with --check: it is queued, and asked for this; repeat for each option", true},
+                  {"require-allocation", "", "with --check: refuse payers that have no grant"},
+                  format_option()});
   return served(std::vector<Command>{
       {.name = "quote",
        .summary = "Say what a job would cost, or check that it may run",
@@ -146,29 +238,7 @@ std::vector<Command> quote_commands() {
            "--check prints nothing for a job that may run. For one that may not, it "
            "prints a sentence for the user, logs it, and exits with 3. If it cannot tell, it "
            "warns and admits the job.",
-       .options = {db_option(),
-                   {"user", "NAME", "who submits it (default with a server: you)"},
-                   group_option(),
-                   {"account", "NAME", "the account or project that it names"},
-                   {"queue", "NAME", "its queue or partition"},
-                   {"qos", "NAME", "its quality of service"},
-                   {"cluster", "NAME", "its cluster, if the database has several"},
-                   {"hours", "H", "its walltime: 1.5 or 1:30:00"},
-                   {"nodes", "N", "default: 1"},
-                   {"cores", "N", "default: one for each node"},
-                   {"gpus", "N", "default: 0"},
-                   {"gpu-type", "NAME", "such as a100"},
-                   {"memory-gb", "M", "1.5 or 1536mb (default: 0)"},
-                   {"resource", "NAME=VALUE", "anything else that it requests", true},
-                   {"exclusive", "", "it asks for whole nodes"},
-                   {"node-class", "NAME", "the class of its first node"},
-                   {"threads-per-core", "N",
-                    "of its nodes (default: as for the last run in its queue)"},
-                   {"tasks", "N", "it is an array of so many such jobs"},
-                   at_option(),
-                   {"check", "", "only check that it may run"},
-                   {"require-allocation", "", "with --check: refuse payers that have no grant"},
-                   format_option()},
+       .options = options,
        .run = run_quote},
       {.name = "refusals",
        .summary = "List the jobs that the submit check refused, and why",

@@ -10,6 +10,7 @@
 #include "reconciler/charging/prices.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/commands/follow_up.h"
 #include "reconciler/commands/reconcile_targets.h"
 #include "reconciler/loading/derive.h"
 #include "reconciler/output/reconcile_summary.h"
@@ -54,6 +55,32 @@ ReadOptions read_options(const Arguments& arguments, const Calendar& calendar) {
     options.since = period->begin;
   }
   return options;
+}
+
+// What the config has the timer do for the clusters that were just read. False if any of it failed.
+bool follow_up(Database& database, Arguments arguments,
+               const std::vector<ReconcileTarget>& targets) {
+  read_queues(database, arguments);
+  if (arguments.format() != Format::kTable) arguments.out = &std::cerr;
+  bool went_well = true;
+  // One cluster, named for this once, is not the one that the config's keys are about.
+  if (arguments.has("sacct-cluster")) return true;
+  for (const auto& [key, act] :
+       {std::pair("sync", &sync_by_timer), {"enforce", &enforce_by_timer}}) {
+    for (const AccountTarget& target : account_targets_with(key, arguments)) {
+      const bool was_read = std::ranges::any_of(targets, [&](const ReconcileTarget& read) {
+        return target.is_section ? read.cluster == target.cluster
+                                 : !arguments.config.clusters.contains(read.cluster.value_or(""));
+      });
+      try {
+        if (was_read) act(database, target, arguments);
+      } catch (const std::runtime_error& error) {
+        report_error(fmt::format("{}: {}", key, error.what()));
+        went_well = false;
+      }
+    }
+  }
+  return went_well;
 }
 
 int reconcile(const Arguments& given) {
@@ -103,6 +130,7 @@ int reconcile(const Arguments& given) {
   for (const std::string& note : notes)
     (format == Format::kTable ? std::cout : std::cerr) << printable(note) << '\n';
   if (runs_before == 0) warn_of_another_zone(read.clock_readings, database.calendar());
+  if (!dry_run && !follow_up(database, arguments, targets)) return kExitFailed;
   const bool failed = read.some_file_failed || (arguments.has("strict") && read.lines_rejected > 0);
   return failed ? kExitFailed : kExitDone;
 }

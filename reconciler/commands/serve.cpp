@@ -75,10 +75,9 @@ std::optional<gid_t> proxy_group_option(const Arguments& arguments) {
 }
 
 Responder responder_of(const Service& service, Identify identify) {
-  return {[&service](const HttpRequest& request) { return service.is_lengthy(request); },
-          [&service, identify = std::move(identify)](const HttpRequest& request) {
-            return service.answer(request, identify);
-          }};
+  return [&service, identify = std::move(identify)](const HttpRequest& request) {
+    return service.accept(request, identify);
+  };
 }
 
 void listen_for_site(HttpServer& server, const Service& service, const Arguments& arguments) {

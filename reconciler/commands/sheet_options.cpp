@@ -54,7 +54,7 @@ void show_a_date_serial(const std::string& path, const Sheet& sheet) {
 
 std::vector<Option> import_options() {
   return {db_option(),
-          {"encoding", "NAME", "of the file, if it is not UTF-8: windows-1252, utf-16, ..."},
+          encoding_option(),
           {"date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2026"},
           {"decimal-mark", "MARK", "point or comma, for numbers such as 1.500"},
           {"ignore-column", "HEADING", "a column of your own, which is not to be read", true},
@@ -69,14 +69,22 @@ Option allow_empty_option() {
   return {"allow-empty", "", "let a file without rows replace the list, and so clear it"};
 }
 
+Option encoding_option() {
+  return {"encoding", "NAME", "of the file, if it is not UTF-8: windows-1252, utf-16, ..."};
+}
+
+std::string text_of_operand(const Arguments& arguments) {
+  return to_utf8(read_sheet_file(arguments.operands.front()),
+                 arguments.get("encoding").value_or("UTF-8"));
+}
+
 void with_sheet(const Arguments& arguments, const SheetColumns& columns,
                 const std::string& key_column,
                 const std::function<void(const Sheet&, const SheetStyle&)>& use) {
   const SheetStyle style = stated_sheet_style(arguments);
   const std::string& path = arguments.operands.front();
   try {
-    const std::string text =
-        to_utf8(read_sheet_file(path), arguments.get("encoding").value_or("UTF-8"));
+    const std::string text = text_of_operand(arguments);
     const Sheet sheet = read_sheet(text, columns, key_column, arguments.all("ignore-column"));
     use(sheet, style);
     show_a_date_serial(path, sheet);

@@ -17,6 +17,11 @@ std::vector<Option> import_options();
 Option midnight_day_option();  // For a sheet whose rows have an end.
 Option allow_empty_option();   // For a sheet that may replace a list.
 
+Option encoding_option();
+
+// The file that the operand names, in UTF-8. Throws, without the name, if it has over 8 MB.
+std::string text_of_operand(const Arguments& arguments);
+
 // Gives `use` the sheet that the operand names. Adds the file's name to errors from reading the
 // sheet or from `use`.
 void with_sheet(const Arguments& arguments, const SheetColumns& columns,

@@ -214,7 +214,8 @@ SheetColumns payer_rule_columns() {
           {"address", {}},
           {"tax", {"vat"}},
           {"from", {"fromdate", "start", "startdate"}},
-          {"to", {"todate", "until", "end", "enddate"}}};
+          {"to", {"todate", "until", "end", "enddate"}},
+          {kUnreadColumns, {"synced"}}};
 }
 
 std::vector<PayerRule> payer_rules_in(const Sheet& sheet, const Calendar& calendar,

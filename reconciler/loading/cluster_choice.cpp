@@ -78,9 +78,21 @@ Cluster choose_cluster(Database& database, const std::optional<std::string>& nam
                                  : with_scheduler(database, *found, scheduler);
 }
 
+std::optional<Cluster> find_logged_cluster(const Database& database, const std::string& name,
+                                           const Scheduler& scheduler) {
+  std::vector<Cluster> clusters = database.clusters();
+  const std::vector<std::int64_t> ids = clusters_logged_as(database, name);
+  std::erase_if(clusters, [&](const Cluster& one) {
+    return one.scheduler != scheduler.name ||
+           (ids.empty() ? !one.goes_by(name) : std::ranges::count(ids, one.id) == 0);
+  });
+  if (clusters.size() > 1) refuse_to_guess(clusters);
+  return clusters.empty() ? std::nullopt : std::optional(clusters[0]);
+}
+
 Cluster choose_logged_cluster(Database& database, const std::string& name,
                               const Scheduler& scheduler) {
-  std::vector<Cluster> clusters = database.clusters();
+  const std::vector<Cluster> clusters = database.clusters();
   if (clusters.size() == 1 && clusters[0].name == kDefaultCluster &&
       !has_logged_facts(database, clusters[0])) {
     // Its node records came first.
@@ -89,13 +101,8 @@ Cluster choose_logged_cluster(Database& database, const std::string& name,
       rename_cluster_in_billing(database, kDefaultCluster, name);
     });
   }
-  const std::vector<std::int64_t> ids = clusters_logged_as(database, name);
-  std::erase_if(clusters, [&](const Cluster& one) {
-    return one.scheduler != scheduler.name ||
-           (ids.empty() ? !one.goes_by(name) : std::ranges::count(ids, one.id) == 0);
-  });
-  if (clusters.size() > 1) refuse_to_guess(clusters);
-  return choose_cluster(database, clusters.empty() ? name : clusters[0].name, scheduler);
+  const auto found = find_logged_cluster(database, name, scheduler);
+  return choose_cluster(database, found ? found->name : name, scheduler);
 }
 
 Cluster choose_any_cluster(Database& database, const std::optional<std::string>& name,

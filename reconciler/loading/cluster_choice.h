@@ -23,7 +23,10 @@ Cluster cluster_named(const Database& database, const std::string& name);
 Cluster choose_cluster(Database& database, const std::optional<std::string>& name,
                        const Scheduler& scheduler);
 
-// For a log that calls its cluster `name`, where the user named none.
+// For a log that calls its cluster `name`, where the user named none. The second adds it if need
+// be.
+std::optional<Cluster> find_logged_cluster(const Database& database, const std::string& name,
+                                           const Scheduler& scheduler);
 Cluster choose_logged_cluster(Database& database, const std::string& name,
                               const Scheduler& scheduler);
 

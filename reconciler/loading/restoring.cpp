@@ -9,6 +9,7 @@
 #include "common/messages.h"
 #include "reconciler/loading/upgrade.h"
 #include "reconciler/store/audit.h"
+#include "reconciler/store/scheduler_accounts.h"
 #include "reconciler/store/sqlite/connection.h"
 
 namespace jobmeter {
@@ -76,6 +77,7 @@ void Restore::prepare_copy(const Schedulers& schedulers) {
     refuse_faulty_backup(audit_references(copy));
     refuse_faulty_backup(audit_runs(copy));
     carry_numbers_over(copy);
+    if (present_.state == Survey::State::kSound) take_over_own_settings(copy, request_.database);
     calendar_ = copy.calendar();
   }
   restored_ = survey_database(copy_);

@@ -4,6 +4,7 @@
 
 #include <cctz/time_zone.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -18,6 +19,11 @@ inline constexpr std::int64_t kDayS = 86'400;
 struct Period {
   std::int64_t begin = 0;
   std::int64_t end = 0;
+
+  std::int64_t length_s() const { return std::max<std::int64_t>(end - begin, 0); }
+  Period overlap_with(Period other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
 };
 
 class Calendar {

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <iterator>
 #include <ostream>
+#include <set>
+#include <utility>
 
 #include "parsers/text.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
@@ -44,6 +47,16 @@ std::vector<Cell> balance_cells(const Balance& balance, const Currency& currency
                            limit != nullptr ? text_cell(limit->user) : Cell()};
   add_dated_cells(row, balance.lapses, decimals);
   add_dated_cells(row, balance.hides_use ? std::nullopt : balance.next, decimals);
+  std::set<std::string> reasons;
+  std::vector<std::string> sentences;
+  std::optional<std::int64_t> waiting;
+  for (const Enforcement& one : balance.enforced) {
+    if (!one.waits_as.empty()) reasons.insert(one.waits_as);
+    sentences.push_back(one.sentence);
+    waiting = waiting.value_or(0) + one.waiting_jobs;
+  }
+  row.insert(row.end(), {text_cell(fmt::to_string(fmt::join(reasons, ","))), waiting,
+                         text_cell(fmt::to_string(fmt::join(sentences, " ")))});
   return row;
 }
 
@@ -54,7 +67,27 @@ bool needs_grants_shown(const Balance& balance) {
          });
 }
 
+void write_why_jobs_wait(std::ostream& out, const std::vector<Balance>& balances) {
+  const char* gap = "\n";
+  for (const Balance& balance : balances) {
+    for (const Enforcement& one : balance.enforced) {
+      if (!balance.is_spent() && one.waiting_jobs == 0) continue;
+      const std::string name =
+          balance.limit != nullptr ? name_of_limit(*balance.limit) : balance.payer;
+      out << std::exchange(gap, "")
+          << printable(fmt::format("{} of {}: {}", balance.unit, name, enforcement_in_words(one)))
+          << '\n';
+    }
+  }
+}
+
 }  // namespace
+
+std::string enforcement_in_words(const Enforcement& enforcement) {
+  if (enforcement.waiting_jobs == 0) return enforcement.sentence;
+  return fmt::format("{} That holds back {} now.", enforcement.sentence,
+                     counted(enforcement.waiting_jobs, "job"));
+}
 
 void write_balances(std::ostream& out, Format format, const std::vector<Balance>& balances,
                     const Currency& currency) {
@@ -76,14 +109,20 @@ void write_balances(std::ostream& out, Format format, const std::vector<Balance>
                    {"lapses", ""},
                    {"lapses_after", ""},
                    {"next_amount", ""},
-                   "next_on"});
+                   "next_on",
+                   "waits_as",
+                   {"waiting_jobs", ""},
+                   {"enforcement", ""}});
   for (const Balance& balance : balances) listing.add(balance_cells(balance, currency));
   if (std::ranges::none_of(balances, [](const Balance& one) { return one.limit != nullptr; }))
     listing.leave_out_of_table({"limit_id", "user"});
   if (std::ranges::none_of(balances, [](const Balance& one) { return one.next.has_value(); }))
     listing.leave_out_of_table({"next_on"});
+  if (std::ranges::all_of(balances, [](const Balance& one) { return one.enforced.empty(); }))
+    listing.leave_out_of_table({"waits_as"});
   listing.finish();
   if (format != Format::kTable) return;
+  write_why_jobs_wait(out, balances);
   std::vector<Balance> of_several;
   std::ranges::copy_if(balances, std::back_inserter(of_several), needs_grants_shown);
   if (!of_several.empty()) write_grants_left(out << '\n', format, of_several, currency);
@@ -169,8 +208,12 @@ void write_quote(std::ostream& out, Format format, const Quote& quote, const Cur
   listing.finish();
 }
 
-void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals, std::int64_t expires) {
+void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals,
+                    const std::map<AssociationName, std::string>& sole_qos, std::int64_t expires) {
   out << "expires\t" << expires << "\t\n";
+  for (const auto& [name, qos] : sole_qos)
+    out << "qos\t" << printable(fmt::format("{} {} {}", name.user, name.account, name.partition))
+        << '\t' << printable(qos) << "\t\n";
   for (const Refusal& refusal : refusals) {
     if (refusal.user.empty()) {
       out << "account\t" << printable(refusal.account) << '\t';
@@ -180,7 +223,11 @@ void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals, std
       out << "member\t" << printable(refusal.user) << ' ' << printable(refusal.account) << '\t';
     }
     out << printable(refusal.sentence) << '\t';
-    for (const std::string& kind : refusal.kinds_of_job) out << printable(kind) << '\t';
+    for (const auto& [kind, sizes] : refusal.free_sizes) {
+      out << printable(kind);
+      for (const auto& [cores, minutes] : sizes) out << ' ' << cores << 'x' << minutes;
+      out << '\t';
+    }
     out << '\n';
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@
 #include "reconciler/output/listing.h"
 
 namespace jobmeter {
+
+std::string enforcement_in_words(const Enforcement& enforcement);
 
 // A table is followed by one of the grants, if a balance is more than one plain grant.
 void write_balances(std::ostream& out, Format format, const std::vector<Balance>& balances,
@@ -29,7 +32,9 @@ void write_refused_jobs(std::ostream& out, Format format, const std::vector<Logg
 // A row for each unit that the job would be charged in.
 void write_quote(std::ostream& out, Format format, const Quote& quote, const Currency& currency);
 
-// For job_submit.lua: "expires TIME", and then a line for each refusal. Tabs end the fields.
-void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals, std::int64_t expires);
+// For job_submit.lua: "expires TIME", a line for each association in `sole_qos`, and one for each
+// refusal. Tabs end the fields. A kind of job is followed by its free sizes: "main/*/cpu 4x60".
+void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals,
+                    const std::map<AssociationName, std::string>& sole_qos, std::int64_t expires);
 
 }  // namespace jobmeter

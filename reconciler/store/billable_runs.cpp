@@ -21,8 +21,8 @@ constexpr std::string_view kEndedRuns = "run AS r JOIN figure AS f ON f.run_id =
 
 // Enough to show what is usual on a cluster, and few enough to read every few minutes.
 constexpr std::string_view kLatestRuns = R"((
-    SELECT id, user, account, queue, qos, gpu_count FROM run INDEXED BY run_by_end
-    WHERE cluster_id = ? ORDER BY end_time DESC LIMIT 100000))";
+    SELECT id, user, account, queue, qos, gpu_count, core_count, request_id
+    FROM run INDEXED BY run_by_end WHERE cluster_id = ? ORDER BY end_time DESC LIMIT 100000))";
 
 std::string runs_ending_in(const Database& database, Period ended) {
   return runs_to_search(database, ended) + " JOIN figure AS f ON f.run_id = r.id";
@@ -153,7 +153,7 @@ void for_each_billable_run(const Database& database, Period ended, bool with_rec
 
 void for_each_run_during(const Database& database, Period period, bool with_recorded_nodes,
                          const std::function<void(ReportedRun&)>& visit) {
-  BillableReader reader(database, R"(, r.job_name, r.ended_by,
+  BillableReader reader(database, R"(, r.job_id, r.job_name, r.ended_by,
                         r.start_time - coalesce(r.eligible_time, r.submit_time),
                         estimate_low_s, estimate_high_s, energy_scope, peak_memory_bytes,
                         CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND energy_j IS NOT NULL THEN
@@ -162,7 +162,7 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
                         runs_ending_in(database, {period.begin, kAllTime.end}));
   reader.query().with(period.begin, period.end);
   for (ReportedRun run; reader.next(run);) {
-    reader.query().read(run.job_name, run.ended_by, run.wait_s, run.estimate_low_s,
+    reader.query().read(run.job_id, run.job_name, run.ended_by, run.wait_s, run.estimate_low_s,
                         run.estimate_high_s, run.energy_scope, run.peak_memory_bytes, run.co2e_g);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
@@ -204,12 +204,15 @@ void for_each_job_of_payers(const Database& database, const PayerNames& payers, 
   }
 }
 
-void for_each_kind_of_run(const Database& database, const Cluster& cluster,
-                          const std::function<void(BillableRun&)>& visit) {
-  BillableReader reader(
-      database, "",
-      fmt::format("r.id IN (SELECT max(id) FROM {} GROUP BY queue, qos, gpu_count > 0)",
-                  kLatestRuns));
+void for_each_sample_run(const Database& database, const Cluster& cluster,
+                         const std::function<void(BillableRun&)>& visit) {
+  BillableReader reader(database, "",
+                        fmt::format(R"(r.id IN (
+      WITH shape AS (SELECT max(id) AS id, queue, qos, gpu_count, core_count FROM {}
+                     GROUP BY queue, qos, gpu_count, core_count, request_id)
+      SELECT id FROM (SELECT id, max(core_count) FROM shape GROUP BY queue, qos, gpu_count > 0)
+      UNION SELECT id FROM (SELECT id FROM shape ORDER BY id DESC LIMIT 100)))",
+                                    kLatestRuns));
   reader.query().with(cluster.id);
   for (BillableRun run; reader.next(run);) visit(run);
 }

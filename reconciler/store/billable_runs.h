@@ -40,9 +40,10 @@ void for_each_job_due_after(const Database& database, std::int64_t time,
 void for_each_job_of_payers(const Database& database, const PayerNames& payers, const Payers& rules,
                             std::int64_t time, const std::function<void(BillableRun&)>& visit);
 
-// Visits, among a cluster's latest 100,000 runs, one for each queue and QOS, with GPUs and without.
-void for_each_kind_of_run(const Database& database, const Cluster& cluster,
-                          const std::function<void(BillableRun&)>& visit);
+// Visits some of a cluster's latest 100,000 runs: the largest of each queue and QOS, with GPUs and
+// without, and one for each of the last 100 different requests.
+void for_each_sample_run(const Database& database, const Cluster& cluster,
+                         const std::function<void(BillableRun&)>& visit);
 // Among the same 100,000 runs: the users who named no account, each with their group.
 std::map<std::string, std::string> users_without_account(const Database& database,
                                                          const Cluster& cluster);

@@ -42,11 +42,7 @@ Policy read_policy(const Database& database) {
   for (const auto& price : read_unit_prices(database)) policy.prices.push_back(price.value);
   policy.site = read_site_terms(database);
 
-  std::vector<PayerRule> rules;
-  for (const auto& rule : read_payer_rules(database)) {
-    if (!rule.removed) rules.push_back(rule.value);
-  }
-  policy.payers = Payers(rules);
+  policy.payers = Payers(standing_rules(database));
   policy.node_sizes = NodeSizes(read_node_sizes(database));
 
   for (const DecisionHistory& entry : read_decisions(database)) {
@@ -146,10 +142,12 @@ std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
 std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
   std::vector<Signed<PayerRule>> rules;
   Query query(database, R"(
-      SELECT id, kind, name, payer, from_date, to_date, set_by, set_at, removed_by, removed_at
+      SELECT id, kind, name, payer, synced, from_date, to_date, set_by, set_at, removed_by,
+             removed_at
       FROM payer_rule ORDER BY id)");
   Signed<PayerRule> entry;
-  for (std::string_view kind; query.next(entry.id, kind, entry.value.name, entry.value.payer);) {
+  for (std::string_view kind;
+       query.next(entry.id, kind, entry.value.name, entry.value.payer, entry.value.synced);) {
     entry.value.kind = value_named<RuleKind>(kind);
     read_history(database, query, entry);
     rules.push_back(entry);
@@ -157,10 +155,18 @@ std::vector<Signed<PayerRule>> read_payer_rules(const Database& database) {
   return rules;
 }
 
+std::vector<PayerRule> standing_rules(const Database& database) {
+  std::vector<PayerRule> rules;
+  for (const auto& entry : read_payer_rules(database)) {
+    if (!entry.removed) rules.push_back(entry.value);
+  }
+  return rules;
+}
+
 std::int64_t add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature) {
-  Query(database, "INSERT INTO payer_rule VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+  Query(database, "INSERT INTO payer_rule VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?)")
       .with(name_of(rule.kind), rule.name, rule.payer, rule.validity.from, rule.validity.until,
-            signature.name, signature.time)
+            signature.name, signature.time, rule.synced)
       .run();
   return database.sql().getLastInsertRowid();
 }

@@ -44,6 +44,7 @@ std::optional<std::int64_t> remove_rate(Database& database, std::int64_t id,
                                         std::optional<std::int64_t> replaced_by = std::nullopt);
 
 std::vector<Signed<PayerRule>> read_payer_rules(const Database& database);
+std::vector<PayerRule> standing_rules(const Database& database);
 std::int64_t add_payer_rule(Database& database, const PayerRule& rule, const Signature& signature);
 std::optional<std::int64_t> remove_payer_rule(
     Database& database, std::int64_t id, const Signature& signature,

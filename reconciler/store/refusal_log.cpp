@@ -1,8 +1,6 @@
 #include "reconciler/store/refusal_log.h"
 
-#include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,7 +8,7 @@
 #include <sstream>
 
 #include "reconciler/model/run.h"
-#include "reconciler/store/sqlite/file_access.h"
+#include "reconciler/store/check_files.h"
 
 namespace jobmeter {
 namespace {
@@ -18,48 +16,10 @@ namespace {
 constexpr off_t kLargestLogBytes = 2 << 20;
 constexpr std::size_t kLongestFieldBytes = 500;
 
-// Root writes it too, so it must be a plain file and no link.
-Descriptor open_log(const std::filesystem::path& database, int flags) {
-  Descriptor file(
-      open(path_of_refusal_log(database).c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  struct stat status {};
-  const bool is_plain =
-      file && fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1;
-  return is_plain ? std::move(file) : Descriptor();
-}
-
-// The whole lines among the file's last `bytes`.
-std::string last_lines(const Descriptor& file, off_t bytes) {
-  const off_t size = std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0);
-  const off_t begin = std::max<off_t>(size - bytes, 0);
-  std::string text(static_cast<std::size_t>(size - begin), '\0');
-  text.resize(static_cast<std::size_t>(
-      std::max<ssize_t>(pread(file.get(), text.data(), text.size(), begin), 0)));
-  return begin == 0 ? text : text.substr(text.find('\n') + 1);
-}
-
 }  // namespace
 
-std::filesystem::path path_of_refusal_log(const std::filesystem::path& database) {
-  return real_path(database).string() + "-refusals";
-}
-
-void make_refusal_log(const std::filesystem::path& database) {
-  const std::filesystem::path path = path_of_refusal_log(database);
-  const Descriptor file = make_private_file(path);
-  if (!file) return;
-  struct stat status {};
-  // In another's hands, the file would be of no use to the database's owner.
-  if (!copy_access(file, database, S_IRWXU | S_IRGRP)) {
-    unlink(path.c_str());
-  } else if (fstat(file.get(), &status) == 0 && (status.st_mode & S_IRGRP) != 0) {
-    fchmod(file.get(), (status.st_mode & ACCESSPERMS) | S_IWGRP);
-  }
-}
-
 void log_refusal(const std::filesystem::path& database, const LoggedRefusal& refusal) {
-  make_refusal_log(database);
-  const Descriptor file = open_log(database, O_RDWR | O_APPEND);
+  const Descriptor file = open_check_file(database, kRefusalLog, true);
   if (!file) return;
   const auto cut = [](const std::string& text) { return text.substr(0, kLongestFieldBytes); };
   std::string text = nlohmann::ordered_json{{"time", refusal.time},
@@ -80,7 +40,7 @@ void log_refusal(const std::filesystem::path& database, const LoggedRefusal& ref
 }
 
 std::optional<std::vector<LoggedRefusal>> read_refusal_log(const std::filesystem::path& database) {
-  const Descriptor file = open_log(database, O_RDONLY);
+  const Descriptor file = open_check_file(database, kRefusalLog, false);
   if (!file) return std::nullopt;
   std::vector<LoggedRefusal> refusals;
   std::istringstream lines(last_lines(file, 2 * kLargestLogBytes));

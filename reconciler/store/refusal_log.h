@@ -1,7 +1,6 @@
 #pragma once
 
-// The jobs that the submit check has refused, in a file beside the database, FILE-refusals. They
-// are not in the database because a check may not write that, and must not wait for a reconcile.
+// The jobs that the submit check has refused, in the file FILE-refusals.
 
 #include <cstdint>
 #include <filesystem>
@@ -19,12 +18,6 @@ struct LoggedRefusal {
   std::string queue;
   std::string reason;  // As the user was told it.
 };
-
-std::filesystem::path path_of_refusal_log(const std::filesystem::path& database);
-
-// Makes the file, if it is missing and the caller can. The database's group may write it, if that
-// may read the database.
-void make_refusal_log(const std::filesystem::path& database);
 
 // It never waits or fails: a caller who may not write the file logs nothing. At 2 MB, the older
 // half is dropped.

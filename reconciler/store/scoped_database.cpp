@@ -36,6 +36,7 @@ constexpr std::array kOpenTables = {
     "setting", "setting_change", "cluster", "earlier_zone", "calendar_day", "source", "rate",
     "rate_formula", "payer_rule", "unit_grant", "grant_entry", "use_limit", "unit_price",
     "decision", "decided_run", "node_size", "carbon_step", "queue_threads", "export_cursor",
+    "enforcement",
     // To tell that a reconcile is under way.
     "pending_job", "pending_day", "pending_estimates", "pending_prices"};
 

@@ -44,7 +44,8 @@ void forget_cluster_if_unused(Database& database, const Cluster& cluster) {
       SELECT 1 FROM invoiced_run WHERE source_id IN (SELECT id FROM source WHERE cluster_id = ?1))");
   if (in_use.with(cluster.id).single<int>()) return;
   database.transaction([&] {
-    for (const char* table : {"source", "folder_note", "day_summary", "day_profiles"}) {
+    for (const char* table : {"source", "folder_note", "day_summary", "day_profiles",
+                              "queue_reading", "queued_job", "fresh_submission"}) {
       Query(database, fmt::format("DELETE FROM {} WHERE cluster_id = ?", table))
           .run_with(cluster.id);
     }

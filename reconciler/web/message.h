@@ -2,6 +2,8 @@
 
 // HTTP requests and responses as plain values. Only web/http/ knows the library behind them.
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -40,6 +42,16 @@ struct Response {
   std::string body;
   Headers headers;
   std::string user;  // For the access log.
+};
+
+// Each lane has threads of its own, so that no request waits for those of another lane.
+enum class Lane : std::uint8_t { kCheck, kQuick, kLengthy };
+
+// A request whose caller is known, and that waits for its turn.
+struct AcceptedRequest {
+  Lane lane = Lane::kQuick;
+  std::string user;                  // Whose share of the lane it takes.
+  std::function<Response()> answer;  // It must not throw.
 };
 
 // Thrown to answer with this status, and a message for the caller.

@@ -10,8 +10,6 @@
 namespace jobmeter {
 namespace {
 
-constexpr int kCredentialLifeS = 60;
-
 template <typename Function>
 Function* from_libmunge(const char* name) {
   static void* const library = dlopen("libmunge.so.2", RTLD_NOW);
@@ -28,7 +26,6 @@ class MungeContext {
     if (!context_) throw std::bad_alloc();
     auto* const set = from_libmunge<decltype(munge_ctx_set)>("munge_ctx_set");
     if (!socket.empty()) set(get(), MUNGE_OPT_SOCKET, socket.c_str());
-    set(get(), MUNGE_OPT_TTL, kCredentialLifeS);
   }
 
   munge_ctx_t get() const { return context_.get(); }
@@ -70,8 +67,12 @@ Credential check_credential(const std::string& socket, const std::string& text) 
   const Allocated owner(payload, std::free);
   if (result == EMUNGE_SOCKET || result == EMUNGE_TIMEOUT)
     throw HttpError(503, "the service cannot reach munged: " + context.error());
-  if (result != EMUNGE_SUCCESS)
-    throw HttpError(401, "MUNGE refuses the caller: " + context.error());
+  const bool is_by_clock = result == EMUNGE_CRED_EXPIRED || result == EMUNGE_CRED_REWOUND;
+  if (result != EMUNGE_SUCCESS) {
+    throw HttpError(
+        401, "MUNGE refuses the caller: " + context.error() +
+                 (is_by_clock ? ". The two hosts' clocks may differ by over five minutes" : ""));
+  }
   if (size > 0)
     credential.binding.assign(static_cast<const char*>(payload), static_cast<std::size_t>(size));
   return credential;

@@ -44,6 +44,31 @@ void add_protective_headers(Headers& headers) {
   }
 }
 
+template <typename Work>
+auto or_failure(const std::string& path, const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const HttpError& error) {
+    if (error.status >= 500) warn(error.what());
+    return failure(error.status, error.what(), path);
+  } catch (const TooMuchError& error) {
+    return failure(422, error.what(), path);
+  } catch (const UnreadableError& error) {
+    warn(error.what());
+    return failure(503, "the service cannot read its database; its log says why", path);
+  } catch (const std::exception& error) {
+    report_error(fmt::format("{}: {}", path, error.what()));
+    return failure(500, "the service has failed; its log says why", path);
+  }
+}
+
+std::optional<std::string> user_checked_by_root(const Identity& identity, const Route& route,
+                                                const QueryParameters& query) {
+  const auto user = query.find("user");
+  if (!identity.is_root || route.pattern != kQuotePath || user == query.end()) return std::nullopt;
+  return user->second.back();
+}
+
 }  // namespace
 
 std::vector<Route> all_routes() {
@@ -62,16 +87,6 @@ Service::Service(ServiceSettings settings) : settings_(std::move(settings)) {
 std::string Service::without_prefix(const std::string& target) const {
   const std::string& prefix = settings_.site.prefix;
   return target.starts_with(prefix + '/') ? target.substr(prefix.size()) : target;
-}
-
-bool Service::is_lengthy(const HttpRequest& request) const {
-  try {
-    const std::vector<std::string> path = parse_target(without_prefix(request.target)).path;
-    return std::ranges::any_of(
-        routes_, [&](const Route& route) { return route.is_lengthy && route.match(path); });
-  } catch (const HttpError&) {
-    return false;
-  }
 }
 
 Caller Service::caller_named(const std::string& user) const {
@@ -95,40 +110,48 @@ void Service::check_health(ServiceConnection& connection) const {
   }
 }
 
-Response Service::respond(const HttpRequest& request, const Identify& identify,
-                          Identity& identity) const {
+// Returns a response if no more is to be done.
+std::optional<Response> Service::look_at(const HttpRequest& request, const Identify& identify,
+                                         Asked& asked) const {
   if (request.method != "GET" && request.method != "HEAD")
     throw HttpError(405, "the service only reads, so it takes only GET and HEAD");
   const std::string& prefix = settings_.site.prefix;
   if (!prefix.empty() && path_in(request.target) == prefix) {
     // Relative links need the slash.
-    return {
+    return Response{
         302, kTextType, "", {{"location", prefix + '/' + request.target.substr(prefix.size())}}};
   }
-  const std::string own_target = without_prefix(request.target);
-  ParsedTarget target = parse_target(own_target);
+  asked.target = parse_target(without_prefix(request.target));
   const auto route = std::ranges::find_if(
-      routes_, [&](const Route& one) { return one.match(target.path).has_value(); });
-  ServiceConnection& connection = connection_of_thread(settings_.database);
-  if (route != routes_.end() && route->fixed) {
-    if (route->pattern == kHealthPath) check_health(connection);
-    return *route->fixed;
-  }
-  identity = identify(request, target.query);
+      routes_, [&](const Route& one) { return one.match(asked.target.path).has_value(); });
+  if (route == routes_.end() || !route->fixed)
+    asked.identity = identify(request, asked.target.query);
   if (route == routes_.end()) throw HttpError(404, "there is nothing at this address");
+  // Any other site's page could make a browser ask for it.
+  if (asked.target.query.contains("reserve") && request.headers.contains("sec-fetch-site"))
+    throw HttpError(403, "a browser cannot reserve units");
+  asked.route = &*route;
+  return std::nullopt;
+}
 
-  Caller caller = caller_named(identity.user);
+Response Service::respond(const Asked& asked) const {
+  const Route& route = *asked.route;
+  ServiceConnection& connection = connection_of_thread(settings_.database);
+  if (route.fixed) {
+    if (route.pattern == kHealthPath) check_health(connection);
+    return *route.fixed;
+  }
+  Caller caller = caller_named(asked.identity.user);
   // The answer to a scheduler's check goes to the user, and so has only what they may see.
-  if (const auto user = target.query.find("user"); identity.is_root && !caller.is_administrator &&
-                                                   route->pattern == kQuotePath &&
-                                                   user != target.query.end()) {
-    caller = caller_named(user->second.back());
+  if (const auto user = user_checked_by_root(asked.identity, route, asked.target.query);
+      user && !caller.is_administrator) {
+    caller = caller_named(*user);
     caller.is_administrator = false;
   }
   ScopedDatabase store(connection, caller, settings_.limits);
   try {
-    return route->answer({settings_.site, path_in(own_target), *route->match(target.path),
-                          std::move(target.query), std::time(nullptr), store, settings_.runner});
+    return route.answer({settings_.site, asked.path, route.match(asked.target.path).value(),
+                         asked.target.query, std::time(nullptr), store, settings_.runner});
   } catch (const std::exception&) {
     if (!store.is_out_of_time()) throw;
     throw HttpError(503, fmt::format("the answer takes over {:g} s; ask for a shorter period",
@@ -136,28 +159,25 @@ Response Service::respond(const HttpRequest& request, const Identify& identify,
   }
 }
 
-Response Service::answer(const HttpRequest& request, const Identify& identify) const {
-  const std::string path = path_in(without_prefix(request.target));
-  Identity identity;
-  Response response;
-  try {
-    response = respond(request, identify, identity);
-  } catch (const HttpError& error) {
-    if (error.status >= 500) warn(error.what());
-    response = failure(error.status, error.what(), path);
-  } catch (const TooMuchError& error) {
-    response = failure(422, error.what(), path);
-  } catch (const UnreadableError& error) {
-    warn(error.what());
-    response = failure(503, "the service cannot read its database; its log says why", path);
-  } catch (const std::exception& error) {
-    report_error(fmt::format("{}: {}", path, error.what()));
-    response = failure(500, "the service has failed; its log says why", path);
+AcceptedRequest Service::accept(const HttpRequest& request, const Identify& identify) const {
+  Asked asked{path_in(without_prefix(request.target))};
+  const auto early = or_failure(asked.path, [&] { return look_at(request, identify, asked); });
+  AcceptedRequest accepted{.user = asked.identity.user};
+  if (!early) {
+    const QueryParameters& query = asked.target.query;
+    if (asked.route->is_lengthy) accepted.lane = Lane::kLengthy;
+    if (asked.route->pattern == kQuotePath && query.contains("check")) accepted.lane = Lane::kCheck;
+    accepted.user =
+        user_checked_by_root(asked.identity, *asked.route, query).value_or(accepted.user);
   }
-  response.headers.merge(identity.headers);
-  add_protective_headers(response.headers);
-  response.user = identity.user;
-  return response;
+  accepted.answer = [this, asked, early] {
+    Response response = early ? *early : or_failure(asked.path, [&] { return respond(asked); });
+    response.headers.insert(asked.identity.headers.begin(), asked.identity.headers.end());
+    add_protective_headers(response.headers);
+    response.user = asked.identity.user;
+    return response;
+  };
+  return accepted;
 }
 
 }  // namespace jobmeter

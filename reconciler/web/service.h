@@ -27,15 +27,25 @@ class Service {
  public:
   explicit Service(ServiceSettings settings);
 
-  bool is_lengthy(const HttpRequest& request) const;
-  // Any thread may call it, and then keeps a connection to the database.
-  Response answer(const HttpRequest& request, const Identify& identify) const;
+  // Any thread may call it, and the answer that it returns. The latter thread then keeps a
+  // connection to the database.
+  AcceptedRequest accept(const HttpRequest& request, const Identify& identify) const;
 
  private:
+  // As far as it is known without the database.
+  struct Asked {
+    std::string path;  // Without the prefix.
+    ParsedTarget target;
+    const Route* route = nullptr;
+    Identity identity;
+  };
+
   std::string without_prefix(const std::string& target) const;
   Caller caller_named(const std::string& user) const;
   void check_health(ServiceConnection& connection) const;
-  Response respond(const HttpRequest& request, const Identify& identify, Identity& identity) const;
+  std::optional<Response> look_at(const HttpRequest& request, const Identify& identify,
+                                  Asked& asked) const;
+  Response respond(const Asked& asked) const;
 
   ServiceSettings settings_;
   std::vector<Route> routes_ = all_routes();

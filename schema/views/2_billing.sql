@@ -51,7 +51,7 @@ CREATE VIEW payer_rules AS
 SELECT
   id AS rule_id, kind, name, payer,
   nullif(from_date, '') AS from_date, nullif(to_date, '') AS to_date,
-  set_by, set_at, removed_by, removed_at
+  set_by, set_at, removed_by, removed_at, synced
 FROM payer_rule;
 
 CREATE VIEW node_sizes AS

@@ -193,6 +193,19 @@ Formula::Formula(std::string_view charge) : charge_(charge) {
   }
 }
 
+std::optional<std::set<std::string>> Formula::texts() const {
+  std::set<std::string> found;
+  for (std::vector<const Step*> waiting = {root_.get()}; !waiting.empty();) {
+    const Step& step = *waiting.back();
+    waiting.pop_back();
+    if (step.action == Step::Action::kMatches) return std::nullopt;
+    if (step.action == Step::Action::kConstant && step.type == Step::Type::kText)
+      found.insert(step.text);
+    for (const Step& operand : step.operands) waiting.push_back(&operand);
+  }
+  return found;
+}
+
 Formula::Result Formula::evaluate(const FormulaInput& input) const {
   Evaluation evaluation(input);
   const Fraction value = evaluation.number(*root_);

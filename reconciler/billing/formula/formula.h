@@ -29,6 +29,9 @@ class Formula {
   std::string_view text() const { return std::string_view(charge_).substr(formula_begin_); }
   bool uses(std::string_view variable) const { return variables_.contains(variable); }
   const std::set<std::string>& resources() const { return resources_; }
+  // Its texts in quotes. Nothing if it has a pattern, and so tells apart names that it does not
+  // spell.
+  std::optional<std::set<std::string>> texts() const;
 
   Result evaluate(const FormulaInput& input) const;
 

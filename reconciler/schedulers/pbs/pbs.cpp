@@ -6,6 +6,7 @@
 #include "reconciler/schedulers/pbs/events.h"
 #include "reconciler/schedulers/pbs/job_submitter.h"
 #include "reconciler/schedulers/pbs/log_reader.h"
+#include "reconciler/schedulers/pbs/queue.h"
 #include "reconciler/schedulers/pbs/rewrite.h"
 
 namespace jobmeter {
@@ -82,7 +83,8 @@ Scheduler pbs_scheduler() {
                 .why_no_end = "The log has no end for this run, as after `qdel -p`",
                 .why_no_cput = "The scheduler logged no CPU time for this run",
                 .logged_energy = "as PBS logged it; the log does not name the meter",
-                .how_to_ask = qsub_option_for}};
+                .how_to_ask = qsub_option_for},
+      .queue = QueueReader{"qstat", read_pbs_queue}};
 }
 
 }  // namespace jobmeter

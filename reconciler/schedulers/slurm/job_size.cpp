@@ -54,8 +54,6 @@ void read_node_list(const SlurmRow& row, Run& run) {
 // GPUs, and the shares of one that shards and MPS are, by their TRES names: gres/gpu:a100.
 using GpuCounts = std::map<std::string, std::int64_t, std::less<>>;
 
-constexpr std::string_view kGpuTres = "gres/gpu";
-
 std::string_view without_type(std::string_view name) { return name.substr(0, name.find(':')); }
 
 bool is_gpu_or_share(std::string_view name) {

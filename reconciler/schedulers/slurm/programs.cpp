@@ -11,7 +11,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "common/messages.h"
 #include "common/run_program.h"
+#include "parsers/text.h"
+#include "reconciler/model/calendar.h"
 
 namespace jobmeter {
 namespace {
@@ -42,6 +45,10 @@ std::string usual_slurm_folder() {
 
 }  // namespace
 
+std::string slurm_time(std::int64_t time) {
+  return Calendar("UTC").date_time(time).replace(10, 1, "T");
+}
+
 SlurmPrograms::SlurmPrograms(std::string folder)
     : folder_(!folder.empty() || sacct_is_on_path() ? std::move(folder) : usual_slurm_folder()) {}
 
@@ -50,11 +57,12 @@ std::string SlurmPrograms::run(std::vector<std::string> argv,
   constexpr unsigned kTimeoutMinutes = 15;
   constexpr int kNotFoundStatus = 127;
   argv[0] = std::filesystem::path(folder_) / argv[0];
-  ProgramResult result =
-      run_program(argv, {.timeout_s = kTimeoutMinutes * 60,
-                         .environment = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0",
-                                         "SLURM_CLUSTERS", "SINFO_PARTITION"},
-                         .on_output = on_output});
+  ProgramResult result = run_program(
+      argv, {.timeout_s = kTimeoutMinutes * 60,
+             .environment = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0",
+                             "SLURM_CLUSTERS", "SINFO_PARTITION", "SQUEUE_ACCOUNT", "SQUEUE_ARRAY",
+                             "SQUEUE_NAMES", "SQUEUE_PARTITION", "SQUEUE_QOS", "SQUEUE_USERS"},
+             .on_output = on_output});
   if (result.status == 0) return std::move(result.output);
   if (result.status == 128 + SIGALRM)
     throw std::runtime_error(fmt::format("it gave no answer in {} minutes", kTimeoutMinutes));
@@ -72,6 +80,34 @@ std::string SlurmPrograms::output_of(std::vector<std::string> argv) const {
   std::string printed;
   run(std::move(argv), [&](std::string_view bytes) { printed += bytes; });
   return printed;
+}
+
+void SlurmPrograms::for_each_row(const std::vector<std::string>& argv, std::size_t columns,
+                                 const std::function<void(const TableRow&)>& visit) const try {
+  constexpr std::size_t kShownBytes = 80;
+  bool has_header = false;
+  std::string rest;
+  const std::string complaints = run(argv, [&](std::string_view bytes) {
+    rest += bytes;
+    const std::size_t whole = rest.rfind('\n') + 1;
+    for (const std::string_view line : split_lines(std::string_view(rest).substr(0, whole))) {
+      const TableRow row = split(line, "|");
+      if (row.size() == columns) {
+        if (std::exchange(has_header, true)) visit(row);
+      } else if (has_header && !line.empty()) {
+        warn(fmt::format("{}: passed over '{}', as a name has a '|' or a line break in it", argv[0],
+                         line.substr(0, kShownBytes)));
+      }
+    }
+    rest.erase(0, whole);
+  });
+  if (!rest.empty()) throw std::runtime_error("its answer was cut short");
+  if (!has_header) {
+    throw std::runtime_error(complaints.empty() ? "it printed no table, not even its header"
+                                                : complaints.substr(0, complaints.find('\n')));
+  }
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error(fmt::format("{}: {}", argv[0], error.what()));
 }
 
 }  // namespace jobmeter

@@ -2,12 +2,18 @@
 
 // Finds and runs Slurm's client programs.
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace jobmeter {
+
+// A time as the programs take it.
+std::string slurm_time(std::int64_t time);
+
+using TableRow = std::vector<std::string_view>;
 
 class SlurmPrograms {
  public:
@@ -20,6 +26,11 @@ class SlurmPrograms {
                   const std::function<void(std::string_view)>& on_output) const;
 
   std::string output_of(std::vector<std::string> argv) const;
+
+  // For a table with '|' between its columns. Throws, with the program's name, unless the answer
+  // has its header and ends with a line break.
+  void for_each_row(const std::vector<std::string>& argv, std::size_t columns,
+                    const std::function<void(const TableRow&)>& visit) const;
 
  private:
   std::string folder_;

@@ -9,13 +9,13 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <random>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
 #include <vector>
 
 #include "parsers/slurm/values.h"
+#include "reconciler/schedulers/delimiter.h"
 #include "reconciler/schedulers/slurm/access_check.h"
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/node_list.h"
@@ -23,16 +23,6 @@
 
 namespace jobmeter {
 namespace {
-
-// No user can know it in advance, so no name can pose as a field or a row.
-std::string fresh_delimiter() {
-  std::random_device random;
-  return fmt::format("|{:08x}{:08x}|", random(), random());
-}
-
-std::string sacct_time(std::int64_t time) {
-  return Calendar("UTC").date_time(time).replace(10, 1, "T");
-}
 
 // Adds one answer to a file. sacct does not notice a full disk, so it is not left to write there.
 class AnswerFile {
@@ -170,7 +160,7 @@ class SacctClient : public ExportClient {
     const std::string complaints = programs_.run(
         {"sacct", "--allusers", "--duplicates", "--parsable2", "--noconvert",
          cluster_.empty() ? "--local" : "--clusters=" + cluster_, choice,
-         "--starttime=" + sacct_time(period.begin), "--endtime=" + sacct_time(period.end),
+         "--starttime=" + slurm_time(period.begin), "--endtime=" + slurm_time(period.end),
          "--delimiter=" + delimiter_, "--format=" + fields_},
         [&](std::string_view bytes) { file.add(bytes); });
     file.check_whole(complaints);

@@ -5,6 +5,8 @@
 #include <array>
 
 #include "parsers/values.h"
+#include "reconciler/schedulers/slurm/account_list.h"
+#include "reconciler/schedulers/slurm/accounts.h"
 #include "reconciler/schedulers/slurm/events.h"
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/export_reader.h"
@@ -105,7 +107,8 @@ Scheduler slurm_scheduler() {
            .avoid_nodes = "--exclude=",
            .own_status = slurms_own_status,
            .gpu_shares = kGpuShares},
-      .exporter = Exporter{"sacct", sacct_client}};
+      .exporter = Exporter{"sacct", sacct_client},
+      .accounts = AccountKeeper{slurm_account_client, accounts_in_dump}};
 }
 
 }  // namespace jobmeter

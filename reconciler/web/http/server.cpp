@@ -15,6 +15,7 @@
 
 #include "parsers/text.h"
 #include "reconciler/web/http/beast.h"
+#include "reconciler/web/http/fair_queue.h"
 #include "reconciler/web/http/unsent_bytes.h"
 
 // clang-format off
@@ -23,6 +24,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <array>
 // clang-format on
 
 namespace jobmeter {
@@ -35,6 +37,9 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostConnections = 512;
 constexpr std::uint32_t kLargestRequestBytes = 32 << 10;
 constexpr std::size_t kMostUnsentBytes = 32 << 20;  // Of all connections.
+constexpr std::size_t kMostWaitingOfUser = 64;      // In one lane.
+constexpr std::size_t kAcceptingThreads = 2;
+constexpr std::size_t kCheckThreads = 2;
 constexpr std::size_t kQuickThreads = 4;
 constexpr std::size_t kLengthyThreads = 2;
 constexpr auto kTimeToAsk = 10s;
@@ -119,14 +124,24 @@ class HttpServer::Loop {
     for (HttpListener& listener : listeners_) accept(listener);
     signals_.async_wait([this](AsioError, int) { stop(); });
     io.run();
-    quick_.join();
-    lengthy_.join();
+    accepting_.join();
+    for (LaneThreads& lane : lanes_) lane.threads.join();
   }
 
   asio::io_context io{1};
 
  private:
   using Phase = HttpConnection::Phase;
+
+  struct Waiting {
+    SharedConnection connection;
+    AcceptedRequest request;
+  };
+  struct LaneThreads {
+    explicit LaneThreads(std::size_t count) : queue(count), threads(count) {}
+    FairQueue<Waiting> queue;
+    asio::thread_pool threads;
+  };
 
   void accept(HttpListener& listener) {
     listener.acceptor.async_accept([this, &listener](AsioError error, AnyStream::socket socket) {
@@ -199,20 +214,47 @@ class HttpServer::Loop {
     connection->phase = Phase::kAnswer;
     connection->since = Clock::now();
     connection->timer.expires_at(Clock::time_point::max());
-    const bool is_lengthy = connection->listener.responder.is_lengthy(connection->request);
-    asio::post(is_lengthy ? lengthy_ : quick_,
-               [this, connection, busy = asio::make_work_guard(io)] { answer(connection); });
+    asio::post(accepting_, [this, connection, busy = asio::make_work_guard(io)] {
+      asio::post(io, [this, waiting = Waiting{
+                                connection, connection->listener.responder(connection->request)}] {
+        line_up(waiting);
+      });
+    });
+  }
+
+  void line_up(const Waiting& waiting) {
+    LaneThreads& lane = lanes_.at(static_cast<std::size_t>(waiting.request.lane));
+    if (lane.queue.waiting_of(waiting.request.user) >= kMostWaitingOfUser) {
+      Response response = refusal(503, "you have too many requests under way");
+      response.user = waiting.request.user;
+      return send(waiting.connection, std::move(response), false);
+    }
+    lane.queue.add(waiting.request.user, waiting);
+    start_answers(lane);
+  }
+
+  void start_answers(LaneThreads& lane) {
+    while (auto next = lane.queue.start_next()) {
+      asio::post(lane.threads, [this, &lane, waiting = std::move(*next),
+                                busy = asio::make_work_guard(io)] { answer(waiting, lane); });
+    }
   }
 
   // On another thread. Nothing else touches the connection meanwhile.
-  void answer(const SharedConnection& connection) {
+  void answer(const Waiting& waiting, LaneThreads& lane) {
+    const SharedConnection& connection = waiting.connection;
     Response response = stopping_ || Clock::now() - connection->since > kTimeInQueue
                             ? refusal(503, "the service is busy, or is stopping")
-                            : connection->listener.responder.answer(connection->request);
+                            : waiting.request.answer();
     connection->unsent_bytes = connection->request.method == "HEAD" ? 0 : response.body.size();
-    unsent_.add(connection->unsent_bytes, kTimeToWaitForRoom);
-    asio::post(io, [this, connection, response = std::move(response)]() mutable {
+    // A check cannot wait for others' lists to be read, and its answer is one line.
+    unsent_.add(connection->unsent_bytes,
+                waiting.request.lane == Lane::kCheck ? 0s : kTimeToWaitForRoom);
+    asio::post(io, [this, &lane, connection, user = waiting.request.user,
+                    response = std::move(response)]() mutable {
       send(connection, std::move(response), connection->parser->keep_alive() && !stopping_);
+      lane.queue.finish(user);
+      start_answers(lane);
     });
   }
 
@@ -272,8 +314,10 @@ class HttpServer::Loop {
   std::set<SharedConnection> connections_;
   UnsentBytes unsent_{kMostUnsentBytes};
   std::atomic<bool> stopping_ = false;
-  asio::thread_pool quick_{kQuickThreads};
-  asio::thread_pool lengthy_{kLengthyThreads};
+  asio::thread_pool accepting_{kAcceptingThreads};
+  // In the order of Lane.
+  std::array<LaneThreads, 3> lanes_ = {LaneThreads(kCheckThreads), LaneThreads(kQuickThreads),
+                                       LaneThreads(kLengthyThreads)};
 };
 
 HttpServer::HttpServer() : loop_(std::make_unique<Loop>()) {}

@@ -14,11 +14,8 @@
 
 namespace jobmeter {
 
-struct Responder {
-  std::function<bool(const HttpRequest&)> is_lengthy;
-  std::function<Response(const HttpRequest&)>
-      answer;  // Called on several threads. It must not throw.
-};
+// Finds out who asks, and for what. It is called on several threads, and must not throw.
+using Responder = std::function<AcceptedRequest(const HttpRequest&)>;
 
 class HttpServer {
  public:

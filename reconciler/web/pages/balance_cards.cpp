@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "reconciler/billing/allocation.h"
+#include "reconciler/output/balance_tables.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/web/pages/frame.h"
@@ -55,7 +56,7 @@ Html balance_figures(const Balance& balance, const Currency& currency) {
   if (balance.hides_use) return sum;
   std::string text = fmt::format("{} of {} used", shown(balance.used), shown(balance.granted));
   if (balance.reserved > Cost())
-    text += fmt::format(", and {} reserved by running jobs", shown(balance.reserved));
+    text += fmt::format(", and {} reserved by {}", shown(balance.reserved), balance.reservers());
   if (balance.overdraft != Cost()) {
     text += fmt::format(". It may be overdrawn {}",
                         balance.overdraft ? "by " + shown(*balance.overdraft) : "without limit");
@@ -117,9 +118,12 @@ Html balance_cards(const Request& request, const std::vector<Balance>& balances,
   Html cards;
   for (const Balance& balance : balances) {
     const Html warning = balance_warning(balance, request.scope());
-    cards += html("<div><h3>{}</h3>{}{}{}{}</div>\n", card_title(request, balance, with_payers),
+    Html enforced;
+    for (const Enforcement& one : balance.enforced)
+      enforced += html_note(enforcement_in_words(one));
+    cards += html("<div><h3>{}</h3>{}{}{}{}{}</div>\n", card_title(request, balance, with_payers),
                   balance_figures(balance, currency), balance_dates(balance, currency),
-                  warning.empty() ? Html() : html(R"(<p class="bad">{}</p>)", warning),
+                  warning.empty() ? Html() : html(R"(<p class="bad">{}</p>)", warning), enforced,
                   lapse_warnings(balance, currency, today));
   }
   return html("<div class=\"balances\">\n{}</div>\n", cards);

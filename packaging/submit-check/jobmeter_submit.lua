@@ -132,7 +132,8 @@ local function refusal_of_change(change, job, partitions, uid)
                       or cores > had_cores) then
     return nil
   end
-  return refusal_of({user = job.user_name or "", account = change.account or job.account,
+  return refusal_of({user = job.user_name or change.user_name or "",
+    account = change.account or job.account,
     partition = change.partition or job.partition, qos = change.qos or job.qos,
     gpus = wants_gpus(change) or wants_gpus(job), cores = math.max(cores, had_cores),
     minutes = given(change.time_limit) or given(job.time_limit)}, partitions)

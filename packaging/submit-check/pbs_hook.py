@@ -173,8 +173,7 @@ def main():  # type: () -> None
     event = pbs.event()
     refusal = ""
     try:
-        if event.type != pbs.MOVEJOB:
-            refusal = forgery_in(event.job)
+        refusal = forgery_in(event.job)
         options = not refusal and options_of_event(event)
         if options:
             refusal = refusal_by_jobmeter(options)

@@ -91,7 +91,8 @@ std::vector<Hold> holds_beyond_queue(const Database& database, std::int64_t now)
       if ((hold.cluster != cluster && !hold.cluster.empty()) || hold.time > read_at) return false;
       // PBS dates a job by its clock as it was before the hook ran.
       const auto job = unclaimed.lower_bound({hold.user, hold.time - 1});
-      if (job == unclaimed.end() || job->first != hold.user)
+      if (job == unclaimed.end() || job->first != hold.user ||
+          job->second > hold.time + kLongestSubmissionS)
         return hold.time < read_at - kLongestSubmissionS;
       unclaimed.erase(job);
       return true;

@@ -11,11 +11,7 @@
 namespace jobmeter {
 namespace {
 
-struct ReservedJob {
-  Period time;
-  std::int64_t cores = 0;
-};
-using JobsByReservation = std::multimap<std::string, ReservedJob, std::less<>>;
+using JobsByReservation = std::multimap<std::string, Period, std::less<>>;
 
 std::optional<std::int64_t> reported_time(std::string_view text) {
   const auto time = parse_slurm_time(text);
@@ -65,9 +61,26 @@ JobsByReservation visit_reported_jobs(const SlurmPrograms& programs, const std::
             std::clamp<std::int64_t>(parse_integer(row[5]).value_or(0), 0, INT32_MAX);
         const Period time{*start, end.value_or(now)};
         visit({std::string(row[0]), valid_utf8(row[1]), time, !end, cores * elapsed_s});
-        if (!row[6].empty()) reserved.emplace(row[6], ReservedJob{time, cores});
+        if (!row[6].empty()) reserved.emplace(row[6], time);
       });
   return reserved;
+}
+
+// Slurm goes hour by hour, and takes each job's time off the whole reservation, however small the
+// job.
+std::int64_t idle_s_of(std::string_view id, Period time, const JobsByReservation& jobs) {
+  constexpr std::int64_t kHourS = 3600;
+  std::map<std::int64_t, std::int64_t> idle_s;  // By the hour's start.
+  const auto add = [&](Period part, std::int64_t sign) {
+    for (std::int64_t hour = part.begin - part.begin % kHourS; hour < part.end; hour += kHourS)
+      idle_s[hour] += sign * part.overlap_with({hour, hour + kHourS}).length_s();
+  };
+  add(time, 1);
+  for (auto [at, end] = jobs.equal_range(id); at != end; ++at)
+    add(time.overlap_with(at->second), -1);
+  std::int64_t sum = 0;
+  for (const auto& [hour, seconds] : idle_s) sum += std::max<std::int64_t>(seconds, 0);
+  return sum;
 }
 
 // Slurm spreads what a reservation's jobs left over evenly over the associations that had access.
@@ -84,14 +97,12 @@ std::map<std::string, std::int64_t> idle_reserved_core_s(const SlurmPrograms& pr
             {reported_time(row[1]).value_or(0), reported_time(row[2]).value_or(period.end)});
         SettingValues counts;
         add_tres_settings(counts, "", row[3]);
-        std::int64_t idle =
-            std::min(parse_integer(counts[setting_for("", "cpu")]).value_or(0), kMostCores) *
-            time.length_s();
-        for (auto [at, end] = jobs.equal_range(row[0]); at != end; ++at)
-          idle -= at->second.cores * time.overlap_with(at->second.time).length_s();
+        const std::int64_t cores = std::clamp<std::int64_t>(
+            parse_integer(counts[setting_for("", "cpu")]).value_or(0), 0, kMostCores);
+        const std::int64_t idle = cores * idle_s_of(row[0], time, jobs);
         const std::vector<std::string_view> ids = split(row[4], ",", EmptyParts::kDrop);
         for (const std::string_view id : ids)
-          by_association[std::string(id)] += std::max<std::int64_t>(idle, 0) / std::ssize(ids);
+          by_association[std::string(id)] += idle / std::ssize(ids);
       });
   std::map<std::string, std::int64_t> by_account;
   if (by_association.empty()) return by_account;

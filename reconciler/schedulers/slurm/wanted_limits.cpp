@@ -87,9 +87,12 @@ class LimitChooser {
     }
     if (one.settings.contains(cap)) note_how_exact(one, slips_past_cap);
     const bool refuses = budget.is_spent() && request_.when_spent.refuses && refuse(one);
-    if (one.settings.empty()) return;
+    if (one.settings.empty()) {
+      if (!budget.is_spent()) record(one, "jobs wait once nothing is available");
+      return;
+    }
     note_free_jobs_held(one);
-    record(one, one.settings.contains(cap) ? cap : *one.settings.begin(), refuses);
+    record_waiting(one, one.settings.contains(cap) ? cap : *one.settings.begin(), refuses);
   }
 
   WantedLimits wanted;
@@ -230,10 +233,13 @@ class LimitChooser {
     const long double available = static_cast<long double>(one.budget.available.parts) /
                                   Cost::kPartsPerUnit / one.prices.least;
     const long double reserved = std::min<long double>(running, reserved_minutes_[{&top, tres}]);
+    // Slurm rounds its usage and what running jobs hold, which must not hold back a job that just
+    // fits.
+    const std::int64_t rounding = running > 0 && !one.budget.is_spent() ? 1 : 0;
+    const auto wished = static_cast<std::int64_t>(
+        std::ceil(std::clamp(available + reserved, 0.0L, kMostMinutes) - 1e-6L));
     // Never below what running jobs hold, so that they would outlive the cap even without `safe`.
-    const std::int64_t room = std::max(
-        running, static_cast<std::int64_t>(
-                     std::ceil(std::clamp(available + reserved, 0.0L, kMostMinutes) - 1e-6L)));
+    const std::int64_t room = std::max(running, wished + 2 * rounding);
     // With no room, the cap can stay as it is while Slurm's usage decays. Under 0, even jobs that
     // use no minutes would wait.
     const bool has_costless_qos = std::ranges::any_of(
@@ -243,7 +249,8 @@ class LimitChooser {
     const std::int64_t leeway = (room - running) / 100;
     const auto [at, is_new] = wanted.values.try_emplace({top.name, "", cap});
     if (is_new || minutes < parse_integer(at->second.text))
-      at->second = {std::to_string(minutes), has_job_waiting_for(cap, top) ? 0 : leeway,
+      at->second = {std::to_string(minutes),
+                    (has_job_waiting_for(cap, top) ? 0 : leeway) + rounding,
                     leeway + (room > 0 ? 1 : 0)};
     one.settings.insert(cap);
     return true;
@@ -352,6 +359,14 @@ class LimitChooser {
           "A demoted user can still name any QOS, as AccountingStorageEnforce in slurm.conf lacks "
           "`qos`.",
           one);
+    record(one, fmt::format("jobs go to the QOS {} {}", lower,
+                            one.budget.is_spent() ? "until more is available"
+                                                  : "once nothing is available"));
+    // A cap that has become a grant would hold the jobs that are to be demoted.
+    for (const Association* top : one.tops) {
+      const auto own = request_.own.find({top->name, "", setting_for(kCapSetting, kBillingTres)});
+      if (own != request_.own.end() && own->second.imported) wanted.values[own->first] = {};
+    }
     if (!one.budget.is_spent()) return;
     std::set<std::string> paid_qos;
     for (const PricedJob& priced : one.prices.jobs) {
@@ -379,14 +394,17 @@ class LimitChooser {
                kinds, one.budget.unit),
            one);
     }
-    const Budget& budget = one.budget;
-    wanted.enforcements.push_back(
-        {budget.payer, budget.unit, budget.limit_id, cluster_, "",
-         fmt::format("On {}, jobs go to the QOS {} until more is available.", cluster_, lower), 0,
-         request_.now});
   }
 
-  void record(const Case& one, const std::string& setting, bool refuses) {
+  void record(const Case& one, const std::string& what, const std::string& reason = "",
+              std::int64_t waiting = 0) {
+    const Budget& budget = one.budget;
+    wanted.enforcements.push_back({budget.payer, budget.unit, budget.limit_id, cluster_, reason,
+                                   fmt::format("On {}, {}.", cluster_, what), waiting,
+                                   request_.now});
+  }
+
+  void record_waiting(const Case& one, const std::string& setting, bool refuses) {
     const Budget& budget = one.budget;
     const std::string reason = reason_for(setting);
     std::int64_t waiting = 0;
@@ -405,10 +423,7 @@ class LimitChooser {
                              : refuses ? "sbatch refuses new jobs with AssocGrpSubmitJobsLimit "
                                          "until more is available. Queued ones wait"
                                        : "jobs wait until more is available";
-    wanted.enforcements.push_back(
-        {budget.payer, budget.unit, budget.limit_id, cluster_, reason,
-         fmt::format("On {}, {}, and squeue shows {}.", cluster_, what, reason), waiting,
-         request_.now});
+    record(one, fmt::format("{}, and squeue shows {}", what, reason), reason, waiting);
   }
 
   const LimitRequest& request_;

@@ -129,6 +129,8 @@ void replace_database(const std::filesystem::path& path, const Survey& present,
       sql->exec("PRAGMA journal_mode = DELETE");
       if (present.state == Survey::State::kSound)
         return overwrite_pages(path, present.page_bytes, *sql);
+      // Before the swap: a kill in the middle of this leaves a file that no reader can open.
+      use_wal(*sql);
     }
     swap_files(real_path(path), fresh);
   } catch (const SQLite::Exception& error) {

@@ -95,7 +95,8 @@ Balances balances_of(const Database& database, const Policy& policy,
       }
       balance.enforced = enforcements_of(database, balance.payer, balance.unit,
                                          balance.limit != nullptr ? balance.limit->id : 0);
-      for (const Enforcement& one : balance.enforced) {
+      for (Enforcement& one : balance.enforced) {
+        if (balance.hides_use) one.waiting_jobs.reset();
         if (one.time < now - kStaleEnforcementS) stale_since[one.cluster] = one.time;
       }
       answer.balances.push_back(std::move(balance));

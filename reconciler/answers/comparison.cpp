@@ -16,6 +16,7 @@ constexpr std::int64_t kReportHourS = 3600;
 struct JobSides {
   std::optional<std::int64_t> counted;
   std::optional<std::int64_t> reported;
+  bool was_resized = false;
 };
 using JobsById = std::map<std::string, JobSides, std::less<>>;
 
@@ -27,18 +28,18 @@ std::int64_t core_s_within(Period period, Period time, std::int64_t core_s) {
 }
 
 void name_jobs_that_differ(AccountComparison& account, const JobsById& jobs) {
-  std::int64_t differing = 0;
-  std::vector<std::string> differing_ids;
   for (const auto& [id, job] : jobs) {
     const std::int64_t more = job.reported.value_or(0) - job.counted.value_or(0);
     if (more == 0) continue;
-    (job.counted ? differing : account.missing_jobs) += more;
-    (job.counted ? differing_ids : account.missing_ids).push_back(id);
+    const Difference cause =
+        !job.counted ? kMissingJobs : (job.was_resized ? kResizedJobs : kDifferingJobs);
+    account.parts.at(cause).core_s += more;
+    account.parts.at(cause).job_ids.push_back(id);
   }
   // The report keeps the hours of jobs that the database has purged since.
-  if (std::abs(account.unexplained() - differing) >= std::abs(account.unexplained())) return;
-  account.differing_jobs = differing;
-  account.differing_ids = std::move(differing_ids);
+  AccountComparison::Part& differing = account.parts[kDifferingJobs];
+  if (std::abs(account.unexplained()) >= std::abs(account.unexplained() + differing.core_s))
+    differing = {};
 }
 
 }  // namespace
@@ -66,18 +67,27 @@ Comparison compare_month(const Database& database, const Cluster& cluster, Accou
         run.end_time >= whole.begin && run.end_time < whole.end ? core_s : 0;
     const std::int64_t within = core_s_within(period, {run.start_time, run.end_time}, core_s);
     accounts[name].counted += counted;
-    accounts[name].month_edges += within - counted;
+    accounts[name].parts[kMonthEdges].core_s += within - counted;
     add(jobs[name][std::string(run.job_id)].counted, within);
   });
   const ReportedUse use = client.report_use(period, [&](const ReportedJob& job) {
     const std::int64_t within = core_s_within(period, job.time, job.core_s);
-    AccountComparison& account = accounts[job.account];
-    job.is_running ? void(account.running_jobs += within)
-                   : add(jobs[job.account][job.id].reported, within);
+    auto& parts = accounts[job.account].parts;
+    if (job.was_held) {
+      parts[kHeldJobs].core_s -= within;
+      parts[kHeldJobs].job_ids.push_back(job.id);
+    }
+    if (job.is_running) {
+      parts[kRunningJobs].core_s += within;
+      return;
+    }
+    JobSides& sides = jobs[job.account][job.id];
+    add(sides.reported, within);
+    sides.was_resized = sides.was_resized || job.was_resized;
   });
   for (const auto& [name, core_s] : use.core_s) accounts[name].reported = core_s;
   for (const auto& [name, core_s] : use.idle_reserved_core_s)
-    accounts[name].idle_reservations = core_s;
+    accounts[name].parts[kIdleReservations].core_s = core_s;
 
   for (auto& [name, account] : accounts) {
     account.account = name;
@@ -90,6 +100,7 @@ Comparison compare_month(const Database& database, const Cluster& cluster, Accou
         fmt::format("{} is not over. The report goes up to {}, and later use is under month_edges",
                     month, database.calendar().date_time(period.end)));
   }
+  if (answer.accounts.empty()) answer.caveats.push_back("neither has any use in " + month);
   if (use.core_s.empty() && !answer.accounts.empty())
     answer.caveats.emplace_back(
         "the report is empty. slurmdbd may have purged that month's sums, may not have made them "

@@ -2,6 +2,7 @@
 
 // jobmeter's core hours of a month, set against those of the scheduler's own report.
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -12,24 +13,34 @@
 
 namespace jobmeter {
 
+// Why the scheduler reports more than jobmeter, or less.
+enum Difference : std::uint8_t {
+  kMonthEdges,  // It cuts a job at the month's ends, and jobmeter does not.
+  kRunningJobs,
+  kIdleReservations,
+  kHeldJobs,       // It leaves out a job that was put on hold while it ran.
+  kResizedJobs,    // It counts the time before the change twice.
+  kMissingJobs,    // Only its database has them.
+  kDifferingJobs,  // Its database has them at another size, or not at all.
+  kDifferenceCount
+};
+
 // In core seconds.
 struct AccountComparison {
+  struct Part {
+    std::int64_t core_s = 0;
+    std::vector<std::string> job_ids;  // Where there are likely to be few.
+  };
+
   std::string account;
   std::int64_t counted = 0;   // Of the runs that ended in the month.
   std::int64_t reported = 0;  // By the scheduler.
-
-  // Why the scheduler reports more, or less where it is negative.
-  std::int64_t month_edges = 0;  // It cuts a job at the month's ends, and jobmeter does not.
-  std::int64_t running_jobs = 0;
-  std::int64_t idle_reservations = 0;
-  std::int64_t missing_jobs = 0;    // Those that only the scheduler's database has.
-  std::int64_t differing_jobs = 0;  // Those that it has at another size, or not at all.
-  std::vector<std::string> missing_ids;
-  std::vector<std::string> differing_ids;
+  std::array<Part, kDifferenceCount> parts;
 
   std::int64_t unexplained() const {
-    return reported - counted - month_edges - running_jobs - idle_reservations - missing_jobs -
-           differing_jobs;
+    std::int64_t rest = reported - counted;
+    for (const Part& part : parts) rest -= part.core_s;
+    return rest;
   }
 };
 

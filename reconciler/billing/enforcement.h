@@ -45,7 +45,7 @@ struct Enforcement {
   std::string cluster;
   std::string waits_as;  // The reason that the scheduler shows for a job that it holds back.
   std::string sentence;
-  std::int64_t waiting_jobs = 0;
+  std::optional<std::int64_t> waiting_jobs;
   std::int64_t time = 0;
 };
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "parsers/text.h"
 #include "reconciler/actions/enforcing.h"
@@ -91,7 +92,12 @@ int run_enforce(const Arguments& arguments) {
 }  // namespace
 
 void enforce_by_timer(Database& database, const AccountTarget& target, const Arguments& arguments) {
-  check_jobs_are_read(database, target);
+  // The reconcile may have been of some file alone.
+  constexpr std::int64_t kJustNowS = 60;
+  const auto cursor = cursor_of(database, target);
+  cursor && cursor->tried_at < std::time(nullptr) - kJustNowS
+      ? read_latest_jobs(database, target, arguments)
+      : check_jobs_are_read(database, target);
   const auto client = target.client();
   const Cluster cluster = target.choose_cluster(database, client->cluster_name());
   const EnforceResult result = enforce(database, cluster, *client, {}, *arguments.out);

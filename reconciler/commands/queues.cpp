@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "reconciler/commands/follow_up.h"
+#include "reconciler/store/check_files.h"
 #include "reconciler/store/grants.h"
 #include "reconciler/store/holds.h"
 #include "reconciler/store/queued_jobs.h"
@@ -44,6 +45,7 @@ void read_queue_of(Database& database, const Cluster& cluster, const QueueReader
 
 void read_queues(Database& database, const Arguments& arguments) {
   if (!can_refuse_jobs(database)) return;
+  make_check_files(database.path());
   const std::vector<Cluster> clusters = database.clusters();
   for (const Cluster& cluster : clusters) {
     const auto& reader = scheduler_named(arguments.schedulers, cluster.scheduler).queue;

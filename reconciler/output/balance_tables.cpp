@@ -53,7 +53,7 @@ std::vector<Cell> balance_cells(const Balance& balance, const Currency& currency
   for (const Enforcement& one : balance.enforced) {
     if (!one.waits_as.empty()) reasons.insert(one.waits_as);
     sentences.push_back(one.sentence);
-    waiting = waiting.value_or(0) + one.waiting_jobs;
+    if (one.waiting_jobs) waiting = waiting.value_or(0) + *one.waiting_jobs;
   }
   row.insert(row.end(), {text_cell(fmt::to_string(fmt::join(reasons, ","))), waiting,
                          text_cell(fmt::to_string(fmt::join(sentences, " ")))});
@@ -71,7 +71,7 @@ void write_why_jobs_wait(std::ostream& out, const std::vector<Balance>& balances
   const char* gap = "\n";
   for (const Balance& balance : balances) {
     for (const Enforcement& one : balance.enforced) {
-      if (!balance.is_spent() && one.waiting_jobs == 0) continue;
+      if (!balance.is_spent() && one.waiting_jobs.value_or(0) == 0) continue;
       const std::string name =
           balance.limit != nullptr ? name_of_limit(*balance.limit) : balance.payer;
       out << std::exchange(gap, "")
@@ -84,9 +84,9 @@ void write_why_jobs_wait(std::ostream& out, const std::vector<Balance>& balances
 }  // namespace
 
 std::string enforcement_in_words(const Enforcement& enforcement) {
-  if (enforcement.waiting_jobs == 0) return enforcement.sentence;
-  return fmt::format("{} That holds back {} now.", enforcement.sentence,
-                     counted(enforcement.waiting_jobs, "job"));
+  const std::int64_t waiting = enforcement.waiting_jobs.value_or(0);
+  if (waiting == 0) return enforcement.sentence;
+  return fmt::format("{} That holds back {} now.", enforcement.sentence, counted(waiting, "job"));
 }
 
 void write_balances(std::ostream& out, Format format, const std::vector<Balance>& balances,

@@ -19,65 +19,70 @@ double core_hours_of(std::int64_t core_s) {
   return std::abs(core_s) < kLeastShownCoreS ? 0 : static_cast<double>(core_s) / 3600;
 }
 
-std::array<std::int64_t, 9> figures_of(const AccountComparison& one) {
-  return {one.counted,      one.reported,       one.reported - one.counted,
-          one.month_edges,  one.running_jobs,   one.idle_reservations,
-          one.missing_jobs, one.differing_jobs, one.unexplained()};
-}
+struct DifferenceWords {
+  const char* column;
+  const char* cause;
+};
+constexpr std::array<DifferenceWords, kDifferenceCount> kDifferenceWords = {
+    {{"month_edges", "of jobs that cross the month's start or end"},
+     {"running_jobs", "of jobs that Slurm has as still running"},
+     {"idle_reservations", "of reservations that stood idle"},
+     {"held_jobs", "of jobs that sreport leaves out, as they were put on hold while they ran"},
+     {"resized_jobs", "that sreport counts twice, of jobs that were resized"},
+     {"missing_jobs", "of jobs that jobmeter lacks"},
+     {"differing_jobs", "of jobs that sacct gives otherwise, or not at all"}}};
 
 std::string causes_in_words(const AccountComparison& one) {
   std::vector<std::string> causes;
-  const auto add = [&](std::int64_t core_s, const std::string& cause) {
-    if (core_hours_of(core_s) != 0)
-      causes.push_back(fmt::format("{:+.2f} h {}", core_hours_of(core_s), cause));
+  const auto add = [&](const AccountComparison::Part& part, const char* cause) {
+    if (core_hours_of(part.core_s) == 0) return;
+    causes.push_back(fmt::format("{:+.2f} h {}{}", core_hours_of(part.core_s), cause,
+                                 part.job_ids.empty() ? "" : " (" + first_few(part.job_ids) + ")"));
   };
-  add(one.month_edges, "of jobs that cross the month's start or end");
-  add(one.running_jobs, "of jobs that Slurm has as still running");
-  add(one.idle_reservations, "of reservations that stood idle");
-  add(one.missing_jobs,
-      fmt::format("of jobs that jobmeter lacks ({})", first_few(one.missing_ids)));
-  add(one.differing_jobs, fmt::format("of jobs that sacct gives otherwise, or not at all ({})",
-                                      first_few(one.differing_ids)));
-  add(one.unexplained(), "that no job or reservation explains");
+  for (std::size_t i = 0; i < kDifferenceCount; ++i)
+    add(one.parts.at(i), kDifferenceWords.at(i).cause);
+  add({one.unexplained()}, "that no job or reservation explains");
   return fmt::to_string(fmt::join(causes, "; "));
+}
+
+std::vector<Cell> comparison_cells(const AccountComparison& one) {
+  const auto hours = [](std::int64_t core_s) { return Cell::decimal(core_hours_of(core_s), 2); };
+  std::vector<Cell> row = {text_cell(one.account), hours(one.counted), hours(one.reported),
+                           hours(one.reported - one.counted)};
+  for (const AccountComparison::Part& part : one.parts) row.push_back(hours(part.core_s));
+  row.insert(row.end(), {hours(one.unexplained()), text_cell(causes_in_words(one))});
+  return row;
 }
 
 }  // namespace
 
 void write_comparison(std::ostream& out, Format format,
                       const std::vector<AccountComparison>& accounts) {
-  Listing listing(out, format,
-                  {"account",
-                   {"core_hours", "jobmeter h"},
-                   {"sreport_core_hours", "sreport h"},
-                   "difference",
-                   "month_edges",
-                   "running_jobs",
-                   "idle_reservations",
-                   "missing_jobs",
-                   "differing_jobs",
-                   "unexplained",
-                   {"causes", ""}});
-  const auto add_row = [&](Cell name, const auto& figures, const std::string& causes) {
-    std::vector<Cell> row = {std::move(name)};
-    for (const std::int64_t core_s : figures)
-      row.push_back(Cell::decimal(core_hours_of(core_s), 2));
-    row.push_back(text_cell(causes));
-    listing.add(row);
-  };
-  auto total = figures_of({});
+  AccountComparison total{"total"};
+  std::vector<Column> columns = {
+      "account", {"core_hours", "jobmeter h"}, {"sreport_core_hours", "sreport h"}, "difference"};
+  for (std::size_t i = 0; i < kDifferenceCount; ++i) {
+    bool is_shown = false;
+    for (const AccountComparison& one : accounts) {
+      total.parts.at(i).core_s += one.parts.at(i).core_s;
+      is_shown = is_shown || core_hours_of(one.parts.at(i).core_s) != 0;
+    }
+    const char* const name = kDifferenceWords.at(i).column;
+    columns.emplace_back(name, is_shown ? name : "");
+  }
+  columns.insert(columns.end(), {"unexplained", {"causes", ""}});
+  Listing listing(out, format, columns);
   std::string words;
   for (const AccountComparison& one : accounts) {
-    const auto figures = figures_of(one);
-    const std::string causes = causes_in_words(one);
-    add_row(text_cell(one.account), figures, causes);
-    for (std::size_t i = 0; i < total.size(); ++i) total.at(i) += figures.at(i);
-    if (!causes.empty())
+    listing.add(comparison_cells(one));
+    total.counted += one.counted;
+    total.reported += one.reported;
+    if (const std::string causes = causes_in_words(one); !causes.empty())
       words += printable(fmt::format("{}: {}.", one.account.empty() ? "No account" : one.account,
                                      causes)) +
                '\n';
   }
-  if (format == Format::kTable) add_row("total", total, "");
+  if (format == Format::kTable) listing.add(comparison_cells(total));
   listing.finish();
   if (format == Format::kTable && !words.empty()) out << '\n' << words;
 }

@@ -53,6 +53,8 @@ struct ReportedJob {
   Period time;  // Up to now, if it is running.
   bool is_running = false;
   std::int64_t core_s = 0;
+  bool was_held = false;  // While it ran. The report then leaves it out.
+  bool was_resized = false;
 };
 
 // What the scheduler's own report says, by account and without the accounts below.

@@ -167,8 +167,9 @@ AcceptedRequest Service::accept(const HttpRequest& request, const Identify& iden
     const QueryParameters& query = asked.target.query;
     if (asked.route->is_lengthy) accepted.lane = Lane::kLengthy;
     if (asked.route->pattern == kQuotePath && query.contains("check")) accepted.lane = Lane::kCheck;
-    accepted.user =
-        user_checked_by_root(asked.identity, *asked.route, query).value_or(accepted.user);
+    // Not the user's own share, which they could use up so as to be admitted unchecked.
+    if (const auto user = user_checked_by_root(asked.identity, *asked.route, query))
+      accepted.user += " for " + *user;
   }
   accepted.answer = [this, asked, early] {
     Response response = early ? *early : or_failure(asked.path, [&] { return respond(asked); });

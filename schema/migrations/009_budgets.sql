@@ -37,7 +37,7 @@ CREATE TABLE enforcement (
   cluster TEXT NOT NULL,
   waits_as TEXT NOT NULL,
   sentence TEXT NOT NULL,
-  waiting_jobs INTEGER NOT NULL,
+  waiting_jobs INTEGER,
   time INTEGER NOT NULL,
   PRIMARY KEY (payer, unit, limit_id, cluster)
 ) WITHOUT ROWID;

@@ -50,8 +50,9 @@ JobsByReservation visit_reported_jobs(const SlurmPrograms& programs, const std::
       {"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noconvert",
        "--clusters=" + cluster, "--state=R,S", "--starttime=" + slurm_time(period.begin),
        "--endtime=" + slurm_time(period.end),
-       "--format=JobID,Account,Start,End,AllocCPUS,ElapsedRaw,ReservationId,NodeList"},
-      8, [&](const TableRow& row) {
+       "--format=JobID,Account,Start,End,AllocCPUS,ElapsedRaw,ReservationId,NodeList,Eligible,"
+       "State"},
+      10, [&](const TableRow& row) {
         const auto start = reported_time(row[2]);
         const auto end = reported_time(row[3]);
         if (!start || row[7] == "None assigned") return;
@@ -59,9 +60,11 @@ JobsByReservation visit_reported_jobs(const SlurmPrograms& programs, const std::
             std::clamp<std::int64_t>(parse_integer(row[4]).value_or(0), 0, kMostCores);
         const std::int64_t elapsed_s =
             std::clamp<std::int64_t>(parse_integer(row[5]).value_or(0), 0, INT32_MAX);
+        const bool was_held = !reported_time(row[8]);
         const Period time{*start, end.value_or(now)};
-        visit({std::string(row[0]), valid_utf8(row[1]), time, !end, cores * elapsed_s});
-        if (!row[6].empty()) reserved.emplace(row[6], time);
+        visit({std::string(row[0]), valid_utf8(row[1]), time, !end, cores * elapsed_s, was_held,
+               row[9] == "RESIZING"});
+        if (!row[6].empty() && !was_held) reserved.emplace(row[6], time);
       });
   return reserved;
 }

@@ -397,7 +397,7 @@ class LimitChooser {
   }
 
   void record(const Case& one, const std::string& what, const std::string& reason = "",
-              std::int64_t waiting = 0) {
+              std::optional<std::int64_t> waiting = std::nullopt) {
     const Budget& budget = one.budget;
     wanted.enforcements.push_back({budget.payer, budget.unit, budget.limit_id, cluster_, reason,
                                    fmt::format("On {}, {}.", cluster_, what), waiting,

@@ -9,6 +9,7 @@ import types
 from pathlib import Path
 
 import pytest
+from slurm_accounts import Slurm
 from slurm_rows import export, job
 
 SETUP = Path(__file__).resolve().parents[3] / "packaging/submit-check/setup"
@@ -76,18 +77,19 @@ class PbsResources:
         return [name for name in self.stored if hasattr(self, name)]
 
 
-def pbs_qsub(site, event_type="queuejob", resources=None, **attributes):
+def pbs_qsub(site, event_type="queuejob", resources=None, event=None, **attributes):
     said = []
     asked = types.SimpleNamespace(Resource_List=PbsResources(resources or {}), **attributes)
     queue = types.SimpleNamespace(resources_default=PbsResources({"walltime": "02:00:00"}))
     server = types.SimpleNamespace(default_queue="main", queue=lambda name: queue,
                                    resources_default=PbsResources({"ncpus": 1}))
-    event = types.SimpleNamespace(type=event_type, job=asked, requestor="wren", reject=said.append)
+    event = types.SimpleNamespace(**{"type": event_type, "job": asked, "requestor": "wren",
+                                     "reject": said.append, **(event or {})})
     site.logged = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "pbs", types.SimpleNamespace(
             event=lambda: event, server=lambda: server, QUEUEJOB="queuejob", LOG_WARNING=1,
-            logmsg=lambda level, text: site.logged.append(text)))
+            MOVEJOB="movejob", logmsg=lambda level, text: site.logged.append(text)))
         exec((site.folder / "bin/qmgr.hook").read_text(), {})
     return "".join(said)
 
@@ -124,6 +126,44 @@ def test_pbss_hook_counts_a_job_as_the_server_does(cluster, resources, attribute
     said = pbs_qsub(cluster, resources=resources, **{"Account_Name": "physics", **attributes})
     assert said == (f"This job needs {need} SU, but physics has 100 SU available." if need else "")
     assert cluster.logged == []
+
+
+def test_of_ten_jobs_that_each_need_all_that_is_left_one_is_admitted(cluster):
+    set_up(cluster, "torque")
+    set_up(cluster, "pbs")
+    assert qsub(cluster, "-A", "physics", "-l", "walltime=30:00:00") == ""
+    said = [pbs_qsub(cluster, Account_Name="physics", resources={"walltime": "20:00:00"})
+            for _ in range(9)]
+    assert said == [""] + 8 * ["This job needs 40 SU, but physics has 0 SU available beside the 100 "
+                               "reserved by running and queued jobs."]
+
+
+@pytest.mark.parametrize("had, change, requestor, need", [
+    ({}, {"resources": {"walltime": "300:00:00"}}, "wren", "This change needs 400 SU"),
+    ({}, {"resources": {"ncpus": 3}}, "wren", "This change needs 200 SU"),
+    ({}, {"resources": {"select": "2:ncpus=2"}}, "wren", "This change needs 300 SU"),
+    ({"Account_Name": "bio"}, {"Account_Name": "physics"}, "wren", "This job needs 200 SU"),
+    ({}, {"resources": {"walltime": "150:00:00"}}, "wren", ""),
+    ({}, {"resources": {"walltime": "1:00:00"}}, "wren", ""), ({}, {"Job_Name": "x"}, "wren", ""),
+    ({}, {"resources": {"walltime": "300:00:00"}}, "root", "")])
+def test_qalter_needs_only_what_it_adds(cluster, had, change, requestor, need):
+    set_up(cluster, "pbs")
+    queued = types.SimpleNamespace(**{
+        "Account_Name": "physics", "Job_Owner": "wren@login", "queue": "main", **had,
+        "Resource_List": PbsResources({"walltime": "100:00:00", "select": "1:ncpus=1", "ncpus": 1})})
+    said = pbs_qsub(cluster, "modifyjob", event={"job_o": queued, "requestor": requestor}, **change)
+    assert (said.split(",")[0], cluster.logged) == (need, [])
+
+
+@pytest.mark.parametrize("source, queue, need", [
+    ("free", "main", "This change needs 200 SU"), ("main", "free", ""), ("main", "other", ""),
+    ("free", "main@elsewhere", "")])
+def test_qmove_is_checked_at_the_new_queues_rate(cluster, source, queue, need):
+    set_up(cluster, "pbs")
+    assert "queuejob,modifyjob,movejob" in (cluster.folder / "bin/qmgr.log").read_text()
+    said = pbs_qsub(cluster, "movejob", {"walltime": "100:00:00"}, {"src_queue": source},
+                    queue=queue, Account_Name="physics", Job_Owner="wren@login")
+    assert (said.split(",")[0], cluster.logged) == (need, [])
 
 
 @pytest.mark.parametrize("breakage", [*BREAKAGES, None])
@@ -196,9 +236,10 @@ slurm = {SUCCESS = 0, ERROR = -1, log_error = function(...) error(string.format(
          log_info = function(...)
            io.open("slurmctld.log", "a"):write(string.format(...)):close()
          end,
+         reservations = {course = {partition = "free"}},
          log_user = function(...) io.write(string.format(...)) end}
 dofile("job_submit.lua")
-local partitions = {free = {flag_default = 0}, main = {flag_default = 1}}
+local partitions = {free = {flag_default = 0}, main = {flag_default = 1, default_time = 90}}
 os.exit(%s == slurm.SUCCESS and 0 or 3)"""
 SPENT = "birds has no SU available."
 
@@ -235,14 +276,57 @@ def sbatch(site, fields="default_account = 'birds'"):
 def test_slurm_refuses_only_the_jobs_that_need_what_is_spent(slurm):
     assert sbatch(slurm) == sbatch(slurm, "account = 'Brids'") == SPENT
     assert sbatch(slurm, "tres_per_node = 'gres:gpu:1'") == "owls has no GPU_h available."
-    for fields in ("", "account = 'bird'", "account = '.*'", "account = 'birds', qos = 'spare'",
-                   "account = 'birds', partition = 'main,free'"):
+    for fields in ("", "account = 'bird'", "account = '.*'", "account = 'birds', qos = 'spare'"):
         assert sbatch(slurm, fields) == "", fields
     change = "slurm_job_modify({account = 'birds'}, {partition = 'main'}, partitions, %d)"
     assert (slurmctld(slurm, change % 9), slurmctld(slurm, change % 0)) == (SPENT, "")
     slurm.run("allocation grant --payer birds --unit SU --amount 0.1 --from 2024")
     slurm.run("balance --refusals", slurm.refusals)
     assert sbatch(slurm) == ""
+
+
+@pytest.mark.parametrize("fields, is_refused", [
+    ("partition = 'free,main'", True), ("partition = 'main,never_used'", True),
+    ("qos = 'spare,normal'", True), ("qos = 'never_used'", True), ("tres_per_job = 'gres/gpu=1'", True),
+    ("partition = 'main,free', qos = 'spare'", False), ("reservation = 'course'", False)])
+def test_slurm_refuses_a_job_that_could_start_where_it_pays(slurm, fields, is_refused):
+    assert sbatch(slurm, f"account = 'birds', {fields}").startswith(SPENT) == is_refused
+
+
+def test_slurm_judges_partitions_that_no_job_has_used_by_the_rates(slurm):
+    slurm.run("rate set --from 2024 --charge", "SU = case(queue, 'debug', 0, 1) * cores * hours")
+    slurm.run("balance --refusals", slurm.refusals)
+    assert [sbatch(slurm, f"account = 'birds', partition = '{name}'")
+            for name in ("new", "debug", "free")] == [SPENT, "", ""]
+
+
+@pytest.mark.parametrize("is_free, admitted, refused", [
+    ("cores <= 1", ["", "min_cpus = 1, num_tasks = 4294967294"],
+     ["min_cpus = 2", "min_nodes = 2", "cpus_per_task = 2", "shared = 0"]),
+    ("hours < 1", ["time_limit = 59, min_cpus = 900"], ["", "time_limit = 60"]),
+    ("cores <= 4 and hours <= 0.5", ["time_limit = 30, num_tasks = 4"],
+     ["time_limit = 31", "time_limit = 5, num_tasks = 5"]),
+    ("cores <= 1 or hours <= 0.5", ["time_limit = 999", "time_limit = 30, min_cpus = 99"],
+     ["time_limit = 31, min_cpus = 2"])])
+def test_a_free_tier_lets_in_only_the_jobs_that_fit_it(slurm, is_free, admitted, refused):
+    slurm.run("reconcile", slurm.write("more", export(job(
+        9, Account="strangers", AllocCPUS=1, AllocTRES="billing=1,cpu=1,node=1"))))
+    slurm.run("rate set --from 2024 --charge", f"SU = if({is_free}, 0, cores * hours)")
+    slurm.run("limit set --payer birds --unit SU --amount 0 --from 2024")
+    slurm.run("balance --refusals", slurm.refusals)
+    assert [fields for fields in admitted + refused
+            if sbatch(slurm, f"account = 'birds', {fields}")] == refused
+
+
+def test_a_job_gets_its_associations_only_qos(slurm):
+    stand_in = Slurm(slurm)
+    stand_in.change(assoc=[{"Account": "root", "QOS": "normal"},
+                           {"Account": "birds", "ParentName": "root"},
+                           {"Account": "birds", "User": "lark", "QOS": "spare"}])
+    slurm.sql("INSERT INTO export_cursor (path, asked_from, asked_until, swept_at) "
+              "VALUES ('sacct', 0, 0, 0)", writing=True)
+    slurm.run("balance --refusals", slurm.refusals)
+    assert (sbatch(slurm), sbatch(slurm, "account = 'birds', user_name = 'tit'")) == ("", SPENT)
 
 
 def test_slurm_holds_a_user_to_their_limit_and_logs_why(slurm):
@@ -253,6 +337,9 @@ def test_slurm_holds_a_user_to_their_limit_and_logs_why(slurm):
     assert sbatch(slurm) == refusal
     assert (slurm.folder / "slurmctld.log").read_text().endswith("a job of lark: " + refusal)
     assert sbatch(slurm, "account = 'birds', user_name = 'tit'") == ""
+    # Slurm 22.05 names the user only in the change.
+    assert slurmctld(slurm, "slurm_job_modify({account = 'birds', user_name = 'lark'}, "
+                            "{partition = 'main'}, partitions, 9)") == refusal
     assert sbatch(slurm, "account = 'birds', partition = 'free'") == ""
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from serving import Munged, Service
 
-sys.path.append(str(Path(__file__).parents[1] / "billing"))
+sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("billing", "reconcile")]
 
 MARKUP = "<script>alert(1)</script>"
 

@@ -145,7 +145,8 @@ def test_checks_refuse_for_a_user_who_cannot_read_the_database(new_site, munged,
     site.run("allocation grant --payer physics --unit SU --amount 100 --from 2024")
     site.run("payer set --payer physics --user nobody")
     site.db.chmod(0o600)
-    sentence = "This job needs 160 SU, but physics has 100 SU available.\n"
+    sentence = "This job needs 160 SU, but physics has 20 SU available beside the 80 reserved " \
+               "by running and queued jobs.\n"
     home = munged.home / "torque"  # Within that user's reach.
     home.mkdir()
     program = shutil.copy(site.program, home)

@@ -1,5 +1,7 @@
 """`payer sync`, from a dump and from a stand-in sacctmgr."""
 
+import re
+import shlex
 import time
 
 import pytest
@@ -190,3 +192,18 @@ def test_the_timer_syncs_and_then_enforces(bank):
     assert "enforce = yes" in bank.run("enforce --undo --config", config).stderr
     slurm.change(faults={"sacctmgr": "cut"})
     assert "sync: sacctmgr" in bank.run("reconcile --config", config, status=1).stderr
+
+
+def test_a_site_can_follow_the_way_from_slurm_or_gold_to_its_first_invoice(site, repo_root):
+    page = (repo_root / "docs/moving.md").read_text().replace("2027", "2024")
+    slurm = Slurm(site)
+    slurm.set("physics", GrpTRESMins="billing=600000")
+    slurm.read(job(1, Account="physics"))
+    site.write("grants.csv", re.search(r"```csv\n(.*?)```", page, re.DOTALL).group(1))
+    commands = re.findall(r"(?m)^jobmeter (?!reconcile)(.*)", page)
+    assert len(commands) > 12
+    for command in commands:
+        words = shlex.split(command.split(" > ")[0], comments=True)
+        said = site.run("", *(site.folder / w if w.endswith(".csv") else w for w in words)).stdout
+    assert "HPC-00412" in said
+    assert site.available("2024-03-31", "physics") == 10000 - 3150 + 80000 - 31500 - 2

@@ -36,6 +36,11 @@ std::string QosChoice::usual() const {
   return allowed.size() == 1 ? *allowed.begin() : "normal";
 }
 
+void Association::add_with_all_below(std::vector<const Association*>& all) const {
+  all.push_back(this);
+  for (const Association* child : children) child->add_with_all_below(all);
+}
+
 std::string Association::value_of(const std::string& setting) const {
   const auto found = settings.find(setting);
   return found == settings.end() ? "" : found->second;

@@ -51,6 +51,7 @@ struct Association {
   TresCounts running_minutes;
 
   bool is_user() const { return !name.user.empty(); }
+  void add_with_all_below(std::vector<const Association*>& all) const;
   std::string value_of(const std::string& setting) const;
   // With what it inherits, and as the site had it before `own` was set.
   QosChoice qos(const OwnSettings& own) const;

@@ -28,7 +28,8 @@ class Slurm:
                        "AccountingStorageTRES": "cpu,billing,gres/gpu",
                        "PriorityCalcPeriod": "00:05:00"},
             "partition": {"main": LIMITED},
-            "qos": [{"Name": name, "UsageFactor": "1.000000"} for name in ("normal", "slow", "high")],
+            "qos": [{"Name": name, "UsageFactor": "1.000000"}
+                    for name in ("normal", "slow", "high")],
             "assoc": [{"Account": "root", "QOS": "normal"},
                       {"Account": "science", "ParentName": "root"},
                       {"Account": "biology", "ParentName": "science", "ID": 4},
@@ -77,7 +78,8 @@ def run(number, cores, hours=1, **fields):
     """Of physics, and ended a while ago."""
     start = NOW - (hours + 1) * 3600
     return job(number, start, **{
-        "Account": "physics", "AllocCPUS": cores, "End": start + hours * 3600, "TotalCPU": "00:10:00",
+        "Account": "physics", "AllocCPUS": cores, "End": start + hours * 3600,
+        "TotalCPU": "00:10:00",
         "ElapsedRaw": hours * 3600, "AllocTRES": f"billing={cores},cpu={cores},node=1", **fields})
 
 

@@ -51,7 +51,8 @@ def answer():
     if program == "scontrol" and "config" in words:
         return "".join(f"{key} = {value}\n" for key, value in state["config"].items())
     if program == "scontrol" and "partition" in words:
-        return "".join(f"PartitionName={name} {rest}\n" for name, rest in state["partition"].items())
+        return "".join(f"PartitionName={name} {rest}\n" for name,
+                       rest in state["partition"].items())
     if program == "sshare":
         zero = "cpu=0,billing=0,gres/gpu=0"
         return table({"GrpTRESRaw": zero, "TRESRunMins": zero, **row} for row in state["assoc"])
@@ -75,4 +76,5 @@ def answer():
 
 text = answer()
 fault = state.get("faults", {}).get(program)
-print({"empty": "", "cut": text[:-3], "header": text[:text.find("\n") + 1]}.get(fault, text), end="")
+print({"empty": "", "cut": text[:-3], "header": text[:text.find("\n") + 1]}.get(fault, text),
+      end="")

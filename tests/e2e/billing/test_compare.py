@@ -44,11 +44,13 @@ def test_each_difference_has_its_cause(slurm):
             ran(6, MARCH, 1, cores=13), ran(7, MARCH, 1, NodeList="None assigned")]
     figures = compare(slurm, 100 + 20 + 20 + 13 + 2, edges + more)["physics"]
     assert figures.pop("causes") == (
-        "-20.00 h of jobs that cross the month's start or end; +20.00 h of jobs that jobmeter lacks "
-        "(4); +3.00 h of jobs that sacct gives otherwise, or not at all (6); +2.00 h that no job or "
-        "reservation explains")
+        "-20.00 h of jobs that cross the month's start or end; "
+        "+20.00 h of jobs that jobmeter lacks (4); "
+        "+3.00 h of jobs that sacct gives otherwise, or not at all (6); "
+        "+2.00 h that no job or reservation explains")
     assert figures == {"core_hours": 150, "sreport_core_hours": 155, "difference": 5,
-                       "month_edges": -20, "missing_jobs": 20, "differing_jobs": 3, "unexplained": 2}
+                       "month_edges": -20, "missing_jobs": 20, "differing_jobs": 3,
+                       "unexplained": 2}
 
 
 def test_idle_reservations_are_spread_as_slurm_does(slurm):

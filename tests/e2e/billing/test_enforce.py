@@ -47,7 +47,8 @@ def test_the_cap_is_slurms_usage_plus_what_is_left(slurm):
 
 def test_only_a_change_that_matters_is_written(slurm):
     enforce(slurm)
-    for used, waiting, cap in [(460, [], 6500), (400, [], 6400), (430, [], 6400), (430, [WAITS], 6430)]:
+    for used, waiting, cap in [(460, [], 6500), (400, [], 6400), (430, [], 6400),
+                               (430, [WAITS], 6430)]:
         slurm.set("physics", GrpTRESRaw=f"billing={used}")
         slurm.queue(*waiting)
         enforce(slurm)
@@ -55,7 +56,8 @@ def test_only_a_change_that_matters_is_written(slurm):
 
 
 @pytest.mark.parametrize("counted, unknown", [(0, 0), (200, 0), (200, 3000)])
-def test_a_running_job_is_reserved_for_once_however_far_slurm_has_counted_it(slurm, counted, unknown):
+def test_a_running_job_is_reserved_for_once_however_far_slurm_has_counted_it(slurm, counted,
+                                                                             unknown):
     slurm.read(running(2, 50, minutes_ago=5))
     slurm.set("physics", GrpTRESRaw=f"billing={500 + counted}",
               TRESRunMins=f"billing={3000 - counted + unknown}")
@@ -77,7 +79,8 @@ def test_a_user_whose_job_waits_is_told_why_in_squeues_words(slurm):
     slurm.queue({**WAITS, "UserName": "lark"}, {"Reason": "Priority", "UserName": "lark"})
     enforce(slurm)
     assert caps(slurm) == {"physics": 6500, "lark physics": 600}
-    assert [(row["user"], row["waits_as"], row["waiting_jobs"]) for row in site.json("balance")] == [
+    assert [(row["user"], row["waits_as"], row["waiting_jobs"])
+            for row in site.json("balance")] == [
         (None, "AssocGrpBillingMinutes", 0), ("lark", "AssocGrpBillingMinutes", 1)]
     assert site.run("balance --user lark").stdout.endswith(
         "\nSU of the limit on lark in physics: On elm, a job that needs more than is available "
@@ -95,7 +98,8 @@ def test_a_user_whose_job_waits_is_told_why_in_squeues_words(slurm):
      "would become the time limit"),
     (lambda slurm: slurm.site.run("rate set --from 2024 --charge SU=kwh"),
      "does not follow from")])
-def test_where_a_cap_would_do_harm_its_own_is_removed_and_only_a_spent_payer_waits(slurm, change, why):
+def test_where_a_cap_would_do_harm_its_own_is_removed_and_only_a_spent_payer_waits(slurm, change,
+                                                                                   why):
     enforce(slurm)
     change(slurm)
     assert why in enforce(slurm) and slurm.limits() == {}
@@ -235,7 +239,7 @@ def test_a_limit_in_money_goes_by_the_price_of_the_units(slurm):
 def test_an_account_is_capped_only_if_all_below_it_draws_on_the_balance(slurm):
     site = slurm.site
     site.grant("7 --from 2024", "science")
-    assert "For science: No user on elm draws" in enforce(slurm)
+    assert "For science: No job on elm would draw" in enforce(slurm)
     rows = slurm.state()["assoc"]
     slurm.change(assoc=rows + [{"Account": "science", "User": "tit"}])
     assert "Its own users are limited instead" in enforce(slurm)

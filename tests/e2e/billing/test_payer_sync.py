@@ -37,8 +37,8 @@ def sync(site, text=DUMP, *options, status=0):
 
 def rules(site):
     return {" ".join(row).strip() for row in site.sql(
-        "SELECT kind, name, payer, ifnull('from ' || from_date, '') || ifnull('to ' || to_date, '') "
-        "FROM payer_rules WHERE removed_at IS NULL")}
+        "SELECT kind, name, payer, ifnull('from ' || from_date, '') || "
+        "ifnull('to ' || to_date, '') FROM payer_rules WHERE removed_at IS NULL")}
 
 
 @pytest.mark.parametrize("text", [
@@ -87,7 +87,8 @@ def test_synced_members_move_no_run_but_decide_whose_balance_it_is(site):
     sync(site)
     assert site.sql("SELECT payer, flags FROM charges") == [["biology", ""]]
     site.run("allocation grant --payer biology --unit SU --amount 5 --from 2024")
-    assert [len(site.json("balance --user", user)) for user in ("wren", "lark", "gone")] == [1, 0, 0]
+    assert [len(site.json("balance --user", user)) for user in ("wren", "lark", "gone")] == [1, 0,
+                                                                                             0]
     # A list of the site's own shuts the payer, but not to Slurm's members.
     site.run("payer set --payer biology --member guest")
     assert site.check("--account biology --hours 1") == ""
@@ -141,10 +142,13 @@ def test_a_short_answer_of_sacctmgr_changes_nothing(site, fault, cause):
 
 
 @pytest.mark.parametrize("text, cause", [
-    ("Parent - 'root'\n", "line 1: the line `Cluster"), (DUMP + "Parent - 'x'\n", "line 15: no earl"),
+    ("Parent - 'root'\n", "line 1: the line `Cluster"),
+    (DUMP + "Parent - 'x'\n", "line 15: no earl"),
     (DUMP + DUMP, "second cluster"), (DUMP + "User - 'x\n", "quote closed"),
-    (DUMP + "Account - 'science'\n", "is below 'root' already"), (DUMP + "Group - a\n", "begins with"),
-    (DUMP + "User - 'a\x1b[2J'\n", "control character"), (DUMP + "User - " + "a" * 256, "255 bytes"),
+    (DUMP + "Account - 'science'\n", "is below 'root' already"),
+    (DUMP + "Group - a\n", "begins with"),
+    (DUMP + "User - 'a\x1b[2J'\n", "control character"),
+    (DUMP + "User - " + "a" * 256, "255 bytes"),
     (DUMP + "#" * 70000, "64 KB"), ("#" * (8 << 20) + "\n", "8 MB"), (b"Cluster - \xe9\n", "UTF-8"),
     (DUMP + "".join(f"Account - a{n}\nParent - a{n}\n" for n in range(100)), "100 deep")],
     ids=lambda value: str(value)[-16:])

@@ -28,7 +28,8 @@ def queued(number, cores=10, age_s=60, **attributes):
 def as_pbs(job):
     fields = {**job, "ctime": time.asctime(time.gmtime(job["ctime"]))}
     fields.update({f"Resource_List.{k}": v for k, v in fields.pop("Resource_List").items()})
-    return f"Job Id: {fields.pop('Job_Id')}" + "".join(f"<>{k}={v}" for k, v in fields.items()) + "\n"
+    return f"Job Id: {fields.pop('Job_Id')}" + "".join(f"<>{k}={v}" for k,
+                                                       v in fields.items()) + "\n"
 
 
 def as_xml(value):
@@ -51,7 +52,8 @@ def queue(bank, request):
         return bank.json("balance --payer physics")[0]["reserved"]
 
     bank.write("bin/qstat", QSTAT).chmod(0o755)
-    bank.write("bin/qstat.version", "pbs_version = 23" if request.param == "pbs" else "Version: 6.1")
+    bank.write("bin/qstat.version", "pbs_version = 23"
+               if request.param == "pbs" else "Version: 6.1")
     bank.environment["PATH"] = f"{bank.folder}/bin:{os.environ['PATH']}"
     bank.job()
     bank.grant("100 --from 2024", "physics")
@@ -61,8 +63,8 @@ def queue(bank, request):
 def test_queued_jobs_reserve_until_they_are_deleted(bank, queue):
     assert queue(queued(2), queued(3, job_state="H"), queued(4, Account_Name="bio"),
                  queued(5, job_state="C"), queued(6, job_state="F")) == 20
-    assert bank.check(JOB + "81") == ("This job needs 81 SU, but physics has 80 SU available beside "
-                                      "the 20 reserved by running and queued jobs.")
+    assert bank.check(JOB + "81") == ("This job needs 81 SU, but physics has 80 SU available "
+                                      "beside the 20 reserved by running and queued jobs.")
     assert bank.json("balance --at", int(time.time()) + 901)[0]["reserved"] == 0
     assert queue() == 0
 

@@ -134,8 +134,8 @@ def test_of_ten_jobs_that_each_need_all_that_is_left_one_is_admitted(cluster):
     assert qsub(cluster, "-A", "physics", "-l", "walltime=30:00:00") == ""
     said = [pbs_qsub(cluster, Account_Name="physics", resources={"walltime": "20:00:00"})
             for _ in range(9)]
-    assert said == [""] + 8 * ["This job needs 40 SU, but physics has 0 SU available beside the 100 "
-                               "reserved by running and queued jobs."]
+    assert said == [""] + 8 * ["This job needs 40 SU, but physics has 0 SU available beside the "
+                               "100 reserved by running and queued jobs."]
 
 
 @pytest.mark.parametrize("had, change, requestor, need", [
@@ -150,7 +150,8 @@ def test_qalter_needs_only_what_it_adds(cluster, had, change, requestor, need):
     set_up(cluster, "pbs")
     queued = types.SimpleNamespace(**{
         "Account_Name": "physics", "Job_Owner": "wren@login", "queue": "main", **had,
-        "Resource_List": PbsResources({"walltime": "100:00:00", "select": "1:ncpus=1", "ncpus": 1})})
+        "Resource_List": PbsResources({"walltime": "100:00:00", "select": "1:ncpus=1",
+                                       "ncpus": 1})})
     said = pbs_qsub(cluster, "modifyjob", event={"job_o": queued, "requestor": requestor}, **change)
     assert (said.split(",")[0], cluster.logged) == (need, [])
 
@@ -287,7 +288,8 @@ def test_slurm_refuses_only_the_jobs_that_need_what_is_spent(slurm):
 
 @pytest.mark.parametrize("fields, is_refused", [
     ("partition = 'free,main'", True), ("partition = 'main,never_used'", True),
-    ("qos = 'spare,normal'", True), ("qos = 'never_used'", True), ("tres_per_job = 'gres/gpu=1'", True),
+    ("qos = 'spare,normal'", True), ("qos = 'never_used'", True),
+    ("tres_per_job = 'gres/gpu=1'", True),
     ("partition = 'main,free', qos = 'spare'", False), ("reservation = 'course'", False)])
 def test_slurm_refuses_a_job_that_could_start_where_it_pays(slurm, fields, is_refused):
     assert sbatch(slurm, f"account = 'birds', {fields}").startswith(SPENT) == is_refused

@@ -81,4 +81,5 @@ def test_the_first_page_says_why_a_job_waits(site):
     site.run("enforce")
     with Service(site.program, site.db) as service:
         assert ("On elm, a job that needs more than is available waits, and squeue shows "
-                "AssocGrpBillingMinutes. That holds back 1 job now.") in service.get("/", "wren").text
+                "AssocGrpBillingMinutes. That holds back 1 job now.") in service.get("/",
+                                                                                     "wren").text

@@ -124,7 +124,7 @@ def quote_options(request):  # type: (dict[str, str]) -> list[str]
     resources.update(asked)
     project = request.get("@project", "").replace("_pbs_project_default", "")
     group = re.split("[,@]", request.get("@group_list", ""))[0] or request.get("@egroup", "")
-    indices = request.get("@array_indices_remaining") or request.get("@array_indices_submitted", "")
+    indices = request.get("@array_indices_remaining", request.get("@array_indices_submitted", ""))
     named = [("queue", queue), ("account", request.get("@Account_Name") or project),
              ("group", group), ("tasks", str(task_count(indices)))]
     return (["--%s=%s" % pair for pair in named if pair[1]] + counts_of(resources)

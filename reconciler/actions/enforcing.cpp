@@ -75,7 +75,7 @@ LimitPlan plan_for(const Database& database, const Cluster& cluster, AccountClie
 // For the day when jobmeter or its database does not work. Returns its path, unless it is empty.
 std::filesystem::path write_undo_script(const Database& database, AccountClient& client,
                                         const OwnSettings& own) {
-  const std::string path =
+  std::string path =
       fmt::format("{}-undo-{}.sh", real_path(database.path()).string(), client.cluster_name());
   const std::vector<CommandLine> commands = client.commands_to_undo(own);
   if (commands.empty()) {
@@ -113,7 +113,7 @@ EnforceResult enforce(Database& database, const Cluster& cluster, AccountClient&
   for (const LimitStep& step : plan.steps) {
     if (result.failed == kMostFailures) break;
     for (const CommandLine& command : step.commands)
-      log << printable(as_shell_line(command)) << std::endl;
+      log << printable(as_shell_line(command)) << '\n' << std::flush;
     if (!options.is_dry_run) {
       database.transaction([&] {
         for (const auto& [setting, own] : step.during)

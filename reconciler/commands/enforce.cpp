@@ -56,8 +56,8 @@ std::string summary_of(const EnforceResult& result, const Cluster& cluster,
   if (options.is_undo && result.undo_script.empty())
     return fmt::format("Made {}. Nothing that `enforce` has set is left on {}.", changes,
                        cluster.name);
-  const std::string made = fmt::format("Made {}. {} holds jobs to {}.", changes, cluster.name,
-                                       counted(result.budgets, "balance"));
+  std::string made = fmt::format("Made {}. {} holds jobs to {}.", changes, cluster.name,
+                                 counted(result.budgets, "balance"));
   if (result.undo_script.empty()) return made;
   return fmt::format(
       "{} If jobmeter stops, its settings stay as they are; `jobmeter enforce --undo` lifts them, "

@@ -63,15 +63,12 @@ QosChoice Association::qos(const OwnSettings& own) const {
 }
 
 Associations::Associations(const SlurmPrograms& programs, const std::string& cluster) {
-  const std::vector<std::string> argv = {"sacctmgr",
-                                         "--parsable2",
-                                         "show",
-                                         "assoc",
-                                         "WOPLimits",
-                                         "WithRawQOSLevel",
-                                         "cluster=" + cluster,
-                                         "format=Account,User,Partition,ParentName,QOS,DefaultQOS,"
-                                         "GrpTRESMins,GrpTRES,GrpJobs,GrpSubmitJobs,MaxWall"};
+  const std::string format =
+      "format=Account,User,Partition,ParentName,QOS,DefaultQOS,GrpTRESMins,GrpTRES,GrpJobs,"
+      "GrpSubmitJobs,MaxWall";
+  const std::vector<std::string> argv = {
+      "sacctmgr",        "--parsable2",        "show", "assoc", "WOPLimits",
+      "WithRawQOSLevel", "cluster=" + cluster, format};
   programs.for_each_row(argv, 11, [&](const TableRow& row) {
     Association one{association_named_in(row)};
     const auto parent = by_name_.find({one.is_user() ? one.name.account : valid_utf8(row[3])});

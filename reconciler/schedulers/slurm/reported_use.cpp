@@ -45,13 +45,13 @@ JobsByReservation visit_reported_jobs(const SlurmPrograms& programs, const std::
                                       Period period,
                                       const std::function<void(const ReportedJob&)>& visit) {
   JobsByReservation reserved;
+  const std::string format =
+      "--format=JobID,Account,Start,End,AllocCPUS,ElapsedRaw,ReservationId,NodeList,Eligible,State";
   const std::int64_t now = std::time(nullptr);
   programs.for_each_row(
       {"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noconvert",
        "--clusters=" + cluster, "--state=R,S", "--starttime=" + slurm_time(period.begin),
-       "--endtime=" + slurm_time(period.end),
-       "--format=JobID,Account,Start,End,AllocCPUS,ElapsedRaw,ReservationId,NodeList,Eligible,"
-       "State"},
+       "--endtime=" + slurm_time(period.end), format},
       10, [&](const TableRow& row) {
         const auto start = reported_time(row[2]);
         const auto end = reported_time(row[3]);

@@ -99,7 +99,8 @@ std::filesystem::path write_undo_script(const Database& database, AccountClient&
 
 EnforceResult enforce(Database& database, const Cluster& cluster, AccountClient& client,
                       EnforceOptions options, std::ostream& log) {
-  constexpr std::int64_t kMostFailures = 5;
+  constexpr int kMostFailuresInARow = 20;  // By then slurmdbd is down, or refuses the caller.
+  int failures_in_a_row = 0;
   const std::string name = client.cluster_name();
   const LimitPlan plan = plan_for(database, cluster, client, options.is_undo);
   EnforceResult result{.budgets = std::ssize(plan.enforcements), .notes = plan.notes};
@@ -111,7 +112,7 @@ EnforceResult enforce(Database& database, const Cluster& cluster, AccountClient&
     if (!plan.steps.empty()) write_undo_script(database, client, soon);
   }
   for (const LimitStep& step : plan.steps) {
-    if (result.failed == kMostFailures) break;
+    if (failures_in_a_row == kMostFailuresInARow) break;
     for (const CommandLine& command : step.commands)
       log << printable(as_shell_line(command)) << '\n' << std::flush;
     if (!options.is_dry_run) {
@@ -124,6 +125,7 @@ EnforceResult enforce(Database& database, const Cluster& cluster, AccountClient&
       } catch (const std::runtime_error& error) {
         report_error(error.what());
         ++result.failed;
+        ++failures_in_a_row;
         continue;
       }
       database.transaction([&] {
@@ -131,10 +133,12 @@ EnforceResult enforce(Database& database, const Cluster& cluster, AccountClient&
           save_own_setting(database, name, setting, std::nullopt);
       });
     }
-    if (!step.commands.empty()) ++result.changed;
+    if (step.commands.empty()) continue;
+    ++result.changed;
+    failures_in_a_row = 0;
   }
   if (options.is_dry_run) return result;
-  if (result.failed < kMostFailures && (result.failed == 0 || result.changed > 0))
+  if (result.failed == 0 || result.changed > 0)
     database.transaction([&] { save_enforcements(database, name, plan.enforcements); });
   if (result.failed == 0)
     result.undo_script = write_undo_script(database, client, own_settings(database, name));

@@ -10,6 +10,7 @@
 #include "reconciler/answers/budgets.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/scheduler_accounts.h"
 
 namespace jobmeter {
 namespace {
@@ -95,6 +96,8 @@ std::vector<Refusal> refusals_on(const Database& database, const Policy& policy,
   if (candidates.empty()) return {};
   const std::vector<JobKind> kinds =
       kinds_of_job(sample_jobs_on(database, policy, cluster, now), policy);
+  // A spent payer is meant to go on in this one, whatever it costs.
+  const std::string lower_qos = when_spent_on(database, cluster).qos;
   const bool goes_by_name = rates_use("user", policy) || rates_use("account", policy);
   std::map<std::pair<std::string, std::string_view>, FreeSizesByKind> by_unit_and_class;
   std::vector<Refusal> refusals;
@@ -104,7 +107,11 @@ std::vector<Refusal> refusals_on(const Database& database, const Policy& policy,
     // What a job comes to in money depends on the payer's other grants.
     if (is_new || goes_by_name || (candidate.unit == policy.currency.code && policy.has_price()))
       sizes->second = free_sizes_for(candidate, kinds, books);
-    if (!sizes->second.empty()) refusals.emplace_back(candidate.refusal).free_sizes = sizes->second;
+    if (sizes->second.empty()) continue;
+    FreeSizesByKind& admitted = refusals.emplace_back(candidate.refusal).free_sizes = sizes->second;
+    if (lower_qos.empty()) continue;
+    for (const JobKind& kind : kinds)
+      admitted[JobKind{kind.queue, lower_qos, kind.has_gpus}.name()] = {kAnySize};
   }
   return refusals;
 }

@@ -82,8 +82,11 @@ class StepMaker {
         step.during[name] = {original, qos, target};
     } else if (own != request_.own.end()) {
       const std::string& original = own->second.original;
-      if (qos == own->second.written)
-        target = choice.allowed.contains(original) ? original : choice.usual();
+      // From Slurm 24.11 on, it may have named several.
+      const bool may_go_back = std::ranges::all_of(split(original, ","), [&](std::string_view one) {
+        return choice.allowed.contains(std::string(one));
+      });
+      if (qos == own->second.written) target = may_go_back ? original : choice.usual();
       step.given_back = {name};
     } else if (came_demoted || (job.reason == "InvalidQOS" && qos == request_.when_spent.qos)) {
       target = choice.usual();

@@ -320,6 +320,12 @@ def test_a_free_tier_lets_in_only_the_jobs_that_fit_it(slurm, is_free, admitted,
             if sbatch(slurm, f"account = 'birds', {fields}")] == refused
 
 
+def test_slurm_admits_a_spent_payer_to_the_qos_that_it_is_demoted_to(slurm):
+    slurm.run("cluster set elm --when-spent qos:slow")
+    slurm.run("balance --refusals", slurm.refusals)
+    assert (sbatch(slurm), sbatch(slurm, "account = 'birds', default_qos = 'slow'")) == (SPENT, "")
+
+
 def test_a_job_gets_its_associations_only_qos(slurm):
     stand_in = Slurm(slurm)
     stand_in.change(assoc=[{"Account": "root", "QOS": "normal"},

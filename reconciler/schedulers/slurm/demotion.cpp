@@ -33,14 +33,16 @@ void demote(const BudgetCase& one) {
                           !one.request.own.contains({each->name, "", kQosSetting});
     if (inherits && std::ranges::count(one.tops, each) == 0) continue;
     std::set<std::string> kept = each->qos(one.request.own).allowed;
-    const auto [at, is_new] = one.wanted.values.try_emplace({each->name, "", kQosSetting});
+    const auto placed = one.wanted.values.try_emplace({each->name, "", kQosSetting});
+    const bool is_new = placed.second;
+    std::string& wanted = placed.first->second.text;
     // It may be demoted for another budget too.
-    const std::string earlier = "," + at->second.text.substr(0, at->second.text.find('|')) + ",";
+    const std::string earlier = "," + wanted.substr(0, wanted.find('|')) + ",";
     std::erase_if(kept, [&](const std::string& qos) {
       return paid_qos.contains(qos) || (!is_new && earlier.find("," + qos + ",") == earlier.npos);
     });
     kept.insert(lower);
-    at->second.text = fmt::format("{}|{}", fmt::join(kept, ","), lower);
+    wanted = fmt::format("{}|{}", fmt::join(kept, ","), lower);
   }
   const std::string kinds = one.free_kinds_where(
       [&](const JobRequest& job) { return job.qos != lower && paid_qos.contains(job.qos); });

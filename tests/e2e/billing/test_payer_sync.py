@@ -51,7 +51,7 @@ def test_a_dump_gives_the_same_rules_however_it_is_saved(site, text):
 
 
 def test_a_real_dump_is_read(site, repo_root):
-    site.run("payer sync", repo_root / "tests/data/trials/slurm22-trial/accounts.cfg")
+    site.run("payer sync", repo_root / "tests/data/trials/slurm22-accounts.cfg")
     assert {"account odd one odd one", "member lark biology", "manager wren science",
             "user finch chem", "parent science physics"} < rules(site)
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "parsers/text.h"
+
 namespace jobmeter {
 
 void demote(const BudgetCase& one) {
@@ -33,13 +35,11 @@ void demote(const BudgetCase& one) {
                           !one.request.own.contains({each->name, "", kQosSetting});
     if (inherits && std::ranges::count(one.tops, each) == 0) continue;
     std::set<std::string> kept = each->qos(one.request.own).allowed;
-    const auto placed = one.wanted.values.try_emplace({each->name, "", kQosSetting});
-    const bool is_new = placed.second;
-    std::string& wanted = placed.first->second.text;
+    std::string& wanted = one.wanted.values[{each->name, "", kQosSetting}].text;
     // It may be demoted for another budget too.
-    const std::string earlier = "," + wanted.substr(0, wanted.find('|')) + ",";
+    const std::vector<std::string_view> earlier = split(wanted, ",|");
     std::erase_if(kept, [&](const std::string& qos) {
-      return paid_qos.contains(qos) || (!is_new && earlier.find("," + qos + ",") == earlier.npos);
+      return paid_qos.contains(qos) || (!wanted.empty() && std::ranges::count(earlier, qos) == 0);
     });
     kept.insert(lower);
     wanted = fmt::format("{}|{}", fmt::join(kept, ","), lower);

@@ -202,6 +202,18 @@ def test_a_free_qos_stays_open_to_a_demoted_payer(slurm):
     assert "no QOS 'gone'" in slurm.site.run("enforce", status=1).stderr
 
 
+@pytest.mark.parametrize("free_of_mu, kept", [("high", "high,slow"), ("normal", "slow")])
+def test_a_payer_demoted_for_two_units_keeps_only_a_qos_free_of_both(slurm, free_of_mu, kept):
+    slurm.site.run("rate set --from 2020", "--charge", "SU = if(qos == 'high', 0, cores * hours)",
+                   "--charge", f"MU = if(qos == '{free_of_mu}', 0, cores * hours)")
+    slurm.site.run("allocation grant --payer physics --unit MU --amount 1 --from 2024")
+    slurm.set("science", QOS="+high")
+    slurm.site.run("cluster set elm --when-spent qos:slow")
+    slurm.read(run(2, 100), run(3, 100, QOS="high"))
+    enforce(slurm)
+    assert slurm.limits()["physics"] == f"QOS={kept} DefaultQOS=slow"
+
+
 @pytest.mark.parametrize("weights, note, limits", [
     ("", "Jobs in free/normal that cost no SU are held", "GrpTRESMins=billing=0 GrpSubmitJobs=0"),
     (" TRESBillingWeights=CPU=0", "are not refused", "GrpTRESMins=billing=0")])

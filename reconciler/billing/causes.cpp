@@ -39,7 +39,7 @@ const char* cause_of_change(std::string_view run_key, const std::optional<Charge
       was.awaits_acceptance() != is.awaits_acceptance())
     return "decision";
   if (was.status == is.status && was.payer_class != is.payer_class) return "rule";
-  PerItem<std::int64_t> counts = before->quantities.counts;
+  PerMeasure<std::int64_t> counts = before->quantities.counts;
   if (was.has(kWholeNode) && is.has(kWholeNode))
     counts[kCoreHour] = after->quantities.counts[kCoreHour];
   const Rate* rate = policy.rate(is.rate_id);

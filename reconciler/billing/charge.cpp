@@ -15,11 +15,11 @@ namespace {
 constexpr std::int64_t kLargestCount = 100'000'000'000'000;
 
 template <typename Number>
-void set_count(Charge& charge, Item item, std::optional<Number> count) {
+void set_count(Charge& charge, Measure measure, std::optional<Number> count) {
   if (count && *count >= 0 && *count <= kLargestCount) {
-    charge.quantities.counts[item] = static_cast<std::int64_t>(*count);
+    charge.quantities.counts[measure] = static_cast<std::int64_t>(*count);
   } else {
-    charge.terms.flags |= 1U << item;
+    charge.terms.flags |= 1U << measure;
   }
 }
 
@@ -103,7 +103,7 @@ void work_out_formulas(Charge& charge, const BillableRun& run, const Rate& rate,
   const FormulaInput input = formula_input(run, charge, policy);
   std::size_t failed = 0;
   for (const RateCharge& part : rate.charges) {
-    if (part.item) continue;
+    if (part.measure) continue;
     const auto [amount, fault] = part.formula.evaluate(input);
     charge.quantities.results.at(part.slot) = amount.value_or(Cost());
     if (amount) continue;
@@ -142,7 +142,8 @@ std::optional<std::int64_t> core_s_occupied_by(const BillableRun& run, const Pol
 
 Quantities& Quantities::operator+=(const Quantities& other) {
   runs += other.runs;
-  for (const Item item : kItems) counts[item] = checked_sum(counts[item], other.counts[item]);
+  for (const Measure measure : kMeasures)
+    counts[measure] = checked_sum(counts[measure], other.counts[measure]);
   unbilled_estimate_s = checked_sum(unbilled_estimate_s, other.unbilled_estimate_s);
   for (std::size_t slot = 0; slot < kMostFormulas; ++slot) results[slot] += other.results[slot];
   return *this;
@@ -186,8 +187,8 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
 
 FormulaInput formula_input(const BillableRun& run, const Charge& charge, const Policy& policy) {
   FormulaInput input{.run = run, .payer_class = charge.terms.payer_class};
-  for (const Item item : kItems) {
-    if (charge.terms.knows(item)) input.counts[item] = charge.quantities.counts[item];
+  for (const Measure measure : kMeasures) {
+    if (charge.terms.knows(measure)) input.counts[measure] = charge.quantities.counts[measure];
   }
   const Rate* rate = policy.rate(charge.terms.rate_id);
   if (rate != nullptr && rate->uses_node_class) {
@@ -207,8 +208,8 @@ std::optional<Percent> waived_part(const Terms& terms, const Policy& policy) {
 std::optional<Cost> amount_of(const RateCharge& part, const Charge& charge, const Policy& policy) {
   if (!charge.terms.knows(part)) return std::nullopt;
   const Quantities& sums = charge.quantities;
-  const Cost full = part.item ? cost_of(*part.item, sums.counts[*part.item], part.price)
-                              : sums.results.at(part.slot);
+  const Cost full = part.measure ? cost_of(*part.measure, sums.counts[*part.measure], part.price)
+                                 : sums.results.at(part.slot);
   const auto waived = waived_part(charge.terms, policy);
   return waived ? waived->rest().of(full) : full;
 }
@@ -246,11 +247,11 @@ bool is_partly_unpriced(const Terms& terms, const Policy& policy) {
 bool bills_alike(const Charge& one, const Charge& other, const Policy& policy) {
   if (one == other) return true;
   const auto owed = [&](const Charge& charge) {
-    std::map<std::pair<std::string_view, std::optional<Item>>, Cost> parts;
+    std::map<std::pair<std::string_view, std::optional<Measure>>, Cost> parts;
     if (const Rate* rate = billed_rate(charge.terms, policy)) {
       for (const RateCharge& part : rate->charges) {
         const Cost amount = amount_of(part, charge, policy).value_or(Cost());
-        if (amount != Cost()) parts[{part.unit(policy.currency), part.item}] = amount;
+        if (amount != Cost()) parts[{part.unit(policy.currency), part.measure}] = amount;
       }
     }
     return parts;

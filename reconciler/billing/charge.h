@@ -23,7 +23,7 @@ inline constexpr std::array kChargeStatusNames = {"billed", "unpriced", "held", 
 template <>
 inline constexpr Names kNames<ChargeStatus> = kChargeStatusNames;
 
-// These bits are stored too. Bits 0 to 3 each say that the quantity of one Item is unknown.
+// These bits are stored too. Bits 0 to 3 each say that the quantity of one Measure is unknown.
 enum ChargeFlag : std::uint32_t {
   kNotMember = 16,
   kWholeNode = 32,
@@ -63,16 +63,17 @@ struct Terms {
   bool bills_logged_cpu_only() const {
     return has(kEstimateNotBilled) || has(kCpuAwaitsAcceptance);
   }
-  bool knows(Item item) const { return (flags & (1U << item)) == 0; }
+  bool knows(Measure measure) const { return (flags & (1U << measure)) == 0; }
   bool knows(const RateCharge& charge) const {
-    return charge.item ? knows(*charge.item) : (flags & (kFirstFormulaFailed << charge.slot)) == 0;
+    return charge.measure ? knows(*charge.measure)
+                          : (flags & (kFirstFormulaFailed << charge.slot)) == 0;
   }
   auto operator<=>(const Terms&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 struct Quantities {
   std::int64_t runs = 0;
-  PerItem<std::int64_t> counts{};             // Seconds or joules; 0 where the terms say unknown.
+  PerMeasure<std::int64_t> counts{};          // Seconds or joules; 0 where the terms say unknown.
   std::int64_t unbilled_estimate_s = 0;       // Estimated or doubtful CPU time beyond the count.
   std::array<Cost, kMostFormulas> results{};  // Of the rate's formulas, before any waiver.
 

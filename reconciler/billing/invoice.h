@@ -42,11 +42,11 @@ struct InvoiceLine {
   std::string description;
   std::optional<std::int64_t> rate_id;
   std::optional<std::int64_t> runs;
-  std::optional<Item> item;
+  std::optional<Measure> measure;
   std::optional<std::int64_t> count;  // Seconds or joules.
   std::optional<Price> price;
   std::optional<std::int64_t> amount_minor;
-  std::string unit;  // With the quantity, in place of an item and its count.
+  std::string unit;  // With the quantity, in place of a measure and its count.
   std::optional<Cost> quantity;
   std::optional<std::int64_t> price_id;
   std::optional<std::int64_t> waiver_id;  // Of a part of these runs' charges.

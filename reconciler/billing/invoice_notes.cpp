@@ -14,13 +14,13 @@ class Notes {
   explicit Notes(std::string month) : month_(std::move(month)) {}
 
   void add(LineKind kind, std::string topic, std::string description, const Charge& charge,
-           Item item, std::optional<std::int64_t> count) {
-    InvoiceLine& line = lines_[{kind, item, topic, description}];
+           Measure measure, std::optional<std::int64_t> count) {
+    InvoiceLine& line = lines_[{kind, measure, topic, description}];
     line.kind = kind;
     line.for_month = month_;
     line.topic = std::move(topic);
     line.description = std::move(description);
-    line.item = item;
+    line.measure = measure;
     line.runs = line.runs.value_or(0) + charge.quantities.runs;
     if (count) line.count = checked_sum(line.count.value_or(0), *count);
   }
@@ -34,11 +34,12 @@ class Notes {
 
  private:
   std::string month_;
-  std::map<std::tuple<LineKind, Item, std::string, std::string>, InvoiceLine> lines_;
+  std::map<std::tuple<LineKind, Measure, std::string, std::string>, InvoiceLine> lines_;
 };
 
-std::optional<std::int64_t> known_count(const Charge& charge, Item item) {
-  return charge.terms.knows(item) ? std::optional(charge.quantities.counts[item]) : std::nullopt;
+std::optional<std::int64_t> known_count(const Charge& charge, Measure measure) {
+  return charge.terms.knows(measure) ? std::optional(charge.quantities.counts[measure])
+                                     : std::nullopt;
 }
 
 const char* meaning_of(Evidence evidence, const Terms& terms) {
@@ -59,9 +60,9 @@ std::string why_not_billed(const Terms& terms, const Policy& policy) {
                      policy.decisions.at(terms.waiver_id).reason);
 }
 
-bool is_withheld(Item item, const Terms& terms) {
-  return (item == kCpuHour && terms.has(kCpuAwaitsAcceptance)) ||
-         (item == kKwh && terms.has(kEnergyAwaitsAcceptance));
+bool is_withheld(Measure measure, const Terms& terms) {
+  return (measure == kCpuHour && terms.has(kCpuAwaitsAcceptance)) ||
+         (measure == kKwh && terms.has(kEnergyAwaitsAcceptance));
 }
 
 void note_other_work(Notes& notes, const Charge& charge) {
@@ -83,10 +84,11 @@ void note_gaps_in_billed(Notes& notes, const Charge& charge, const Policy& polic
     notes.add(LineKind::kLeftOut, "formula_failed", why_not_billed(terms, policy), charge,
               kCoreHour, known_count(charge, kCoreHour));
   }
-  for (const Item item : kItems) {
-    if (terms.knows(item) || !rate.price(item) || is_withheld(item, terms)) continue;
+  for (const Measure measure : kMeasures) {
+    if (terms.knows(measure) || !rate.price(measure) || is_withheld(measure, terms)) continue;
     notes.add(LineKind::kLeftOut, "unknown_quantity",
-              fmt::format("Unpriced: the {} are unknown", kItemUnits[item]), charge, item, {});
+              fmt::format("Unpriced: the {} are unknown", kMeasureUnits[measure]), charge, measure,
+              {});
   }
   if (terms.has(kEstimateNotBilled) && rate.uses(kCpuHour)) {
     notes.add(LineKind::kLeftOut, "estimate_not_billed",

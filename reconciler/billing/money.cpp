@@ -66,8 +66,8 @@ std::string format_price(Price price) {
   return text;
 }
 
-Cost cost_of(Item item, std::int64_t count, Price price) {
-  return {__int128{count} * price.billionths * (kPartsPerBillionth / kCountsPerUnit[item])};
+Cost cost_of(Measure measure, std::int64_t count, Price price) {
+  return {__int128{count} * price.billionths * (kPartsPerBillionth / kCountsPerUnit[measure])};
 }
 
 Cost cost_of(Cost quantity, Price price) {
@@ -165,9 +165,10 @@ std::optional<std::int64_t> parse_fixed(std::string_view text, int decimals) {
   return negative ? -size : size;
 }
 
-std::string format_quantity(Item item, std::int64_t count, int decimals) {
+std::string format_quantity(Measure measure, std::int64_t count, int decimals) {
   return format_fixed(
-      rounded_quotient(__int128{count} * power_of_ten(decimals), kCountsPerUnit[item]), decimals);
+      rounded_quotient(__int128{count} * power_of_ten(decimals), kCountsPerUnit[measure]),
+      decimals);
 }
 
 std::int64_t checked_sum(std::int64_t one, std::int64_t other) {

@@ -16,17 +16,19 @@
 namespace jobmeter {
 
 // What a rate can put a price on. Hours are counted in seconds, and kWh in joules.
-enum Item : std::uint8_t { kCoreHour, kCpuHour, kGpuHour, kKwh };
-inline constexpr std::array kItems = {kCoreHour, kCpuHour, kGpuHour, kKwh};
+enum Measure : std::uint8_t { kCoreHour, kCpuHour, kGpuHour, kKwh };
+inline constexpr std::array kMeasures = {kCoreHour, kCpuHour, kGpuHour, kKwh};
 
 template <typename T>
-using PerItem = std::array<T, kItems.size()>;
+using PerMeasure = std::array<T, kMeasures.size()>;
 
-inline constexpr PerItem<const char*> kItemNames = {"core_hour", "cpu_hour", "gpu_hour", "kwh"};
+inline constexpr PerMeasure<const char*> kMeasureNames = {"core_hour", "cpu_hour", "gpu_hour",
+                                                          "kwh"};
 template <>
-inline constexpr Names kNames<Item> = kItemNames;
-inline constexpr PerItem<const char*> kItemUnits = {"core hours", "CPU hours", "GPU hours", "kWh"};
-inline constexpr PerItem<std::int64_t> kCountsPerUnit = {3600, 3600, 3600, 3'600'000};
+inline constexpr Names kNames<Measure> = kMeasureNames;
+inline constexpr PerMeasure<const char*> kMeasureUnits = {"core hours", "CPU hours", "GPU hours",
+                                                          "kWh"};
+inline constexpr PerMeasure<std::int64_t> kCountsPerUnit = {3600, 3600, 3600, 3'600'000};
 
 // Per hour, kWh or unit.
 struct Price {
@@ -61,7 +63,7 @@ struct Cost {
   }
 };
 
-Cost cost_of(Item item, std::int64_t count, Price price);
+Cost cost_of(Measure measure, std::int64_t count, Price price);
 Cost cost_of(Cost quantity, Price price);
 
 // `amount` times `part` / `whole`, to 18 digits. None may be negative, and `part` not above
@@ -109,7 +111,7 @@ std::string format_fixed(std::int64_t value, int decimals);
 std::optional<std::int64_t> parse_fixed(std::string_view text, int decimals);
 
 // Hours or kWh, exact enough to check a line by hand.
-std::string format_quantity(Item item, std::int64_t count, int decimals);
+std::string format_quantity(Measure measure, std::int64_t count, int decimals);
 
 // Throws instead of overflowing.
 std::int64_t checked_sum(std::int64_t one, std::int64_t other);

@@ -12,29 +12,29 @@ std::string RateCharge::text(const Currency& currency) const {
   return fmt::format("{} = {}", unit(currency), formula.text());
 }
 
-void Rate::add_price(Item item, Price price) {
+void Rate::add_price(Measure measure, Price price) {
   charges.push_back(
-      {Formula(fmt::format("money = {} * {}", format_price(price), kItemVariables[item])), item,
-       price});
-  used_items[item] = true;
+      {Formula(fmt::format("money = {} * {}", format_price(price), kMeasureVariables[measure])),
+       measure, price});
+  used_measures[measure] = true;
 }
 
 void Rate::add_formula(Formula formula) {
   uses_threads = uses_threads || formula.uses("threads_per_core");
-  for (const Item item : kItems)
-    used_items[item] = uses(item) || formula.uses(kItemVariables[item]);
+  for (const Measure measure : kMeasures)
+    used_measures[measure] = uses(measure) || formula.uses(kMeasureVariables[measure]);
   uses_node_class = uses_node_class || formula.uses("node_class");
-  const auto earlier = std::ranges::count(charges, std::optional<Item>(), &RateCharge::item);
+  const auto earlier = std::ranges::count(charges, std::optional<Measure>(), &RateCharge::measure);
   charges.push_back({.formula = std::move(formula), .slot = static_cast<std::size_t>(earlier)});
 }
 
-std::optional<Price> Rate::price(Item item) const {
-  const auto found = std::ranges::find(charges, std::optional(item), &RateCharge::item);
+std::optional<Price> Rate::price(Measure measure) const {
+  const auto found = std::ranges::find(charges, std::optional(measure), &RateCharge::measure);
   return found == charges.end() ? std::nullopt : std::optional(found->price);
 }
 
 bool Rate::has_formula() const {
-  return std::ranges::any_of(charges, [](const RateCharge& charge) { return !charge.item; });
+  return std::ranges::any_of(charges, [](const RateCharge& charge) { return !charge.measure; });
 }
 
 bool Rate::charges_in(std::string_view unit, const Currency& currency) const {

@@ -20,14 +20,14 @@ struct RateCharge {
   Formula formula;
   // `--core-hour 0.03` is the formula `0.03 * core_hours`, in money. Being a price times a count,
   // it is worked out from the sum of many runs' counts.
-  std::optional<Item> item;
+  std::optional<Measure> measure;
   Price price;
   // Any other formula is worked out for each run, and its result kept at this index of
   // Quantities::results.
   std::size_t slot = 0;
 
   const std::string& unit(const Currency& currency) const {
-    return item ? currency.code : formula.unit();
+    return measure ? currency.code : formula.unit();
   }
   // "SU = cores * hours"
   std::string text(const Currency& currency) const;
@@ -46,15 +46,15 @@ struct Rate {
   bool bill_unfinished = false;
   bool removed = false;
   // These follow from the charges, and are asked for each run.
-  PerItem<bool> used_items{};
+  PerMeasure<bool> used_measures{};
   bool uses_node_class = false;
   bool uses_threads = false;
 
-  void add_price(Item item, Price price);
+  void add_price(Measure measure, Price price);
   void add_formula(Formula formula);  // Up to kMostFormulas.
 
-  std::optional<Price> price(Item item) const;
-  bool uses(Item item) const { return used_items[item]; }
+  std::optional<Price> price(Measure measure) const;
+  bool uses(Measure measure) const { return used_measures[measure]; }
   bool has_formula() const;
   bool charges_in(std::string_view unit, const Currency& currency) const;
 

@@ -36,7 +36,7 @@ class UsageLines {
     for (const auto& [key, sum] : sums) {
       const auto [rate_id, waiver_id, index] = key;
       const RateCharge& part = policy_.rate(rate_id)->charges[index];
-      if (part.item == kGpuHour && sum.counts[kGpuHour] == 0 && sums.size() > 1)
+      if (part.measure == kGpuHour && sum.counts[kGpuHour] == 0 && sums.size() > 1)
         continue;  // Most use none.
       add_part(part, {{.rate_id = rate_id, .waiver_id = waiver_id}, sum});
     }
@@ -87,9 +87,9 @@ class UsageLines {
     line.rate_id = sum.terms.rate_id;
     line.runs = sum.quantities.runs;
     if (is_money) line.amount_minor = rounded(amount, policy_.currency.decimals);
-    if (part.item) {
-      line.item = part.item;
-      line.count = sum.quantities.counts[*part.item];
+    if (part.measure) {
+      line.measure = part.measure;
+      line.count = sum.quantities.counts[*part.measure];
       line.price = part.price;
     } else {
       line.description += ", " + part.text(policy_.currency);
@@ -156,8 +156,8 @@ std::int64_t total_of(const std::vector<InvoiceLine>& lines) {
 
 std::int64_t quantity_times_price(const InvoiceLine& line, const Policy& policy) {
   const Price price = line.price.value_or(Price());
-  const Cost full = line.item ? cost_of(*line.item, line.count.value_or(0), price)
-                              : cost_of(line.quantity.value_or(Cost()), price);
+  const Cost full = line.measure ? cost_of(*line.measure, line.count.value_or(0), price)
+                                 : cost_of(line.quantity.value_or(Cost()), price);
   const auto waived = waived_part({.waiver_id = line.waiver_id.value_or(0)}, policy);
   return rounded(waived ? waived->rest().of(full) : full, policy.currency.decimals);
 }

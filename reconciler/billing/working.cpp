@@ -11,9 +11,10 @@ std::string working_of(const RateCharge& part, const Charge& charge, const Billa
   const Formula::Result fresh = part.formula.evaluate(input);
   const auto amount = amount_of(part, charge, policy);
   const bool still_holds =
-      part.item || (run != nullptr &&
-                    fresh.amount == (amount ? std::optional(charge.quantities.results.at(part.slot))
-                                            : std::nullopt));
+      part.measure ||
+      (run != nullptr &&
+       fresh.amount ==
+           (amount ? std::optional(charge.quantities.results.at(part.slot)) : std::nullopt));
   std::string text = still_holds ? part.formula.filled_in(input) : std::string(part.formula.text());
   const std::string& unit = part.unit(policy.currency);
   if (!amount)

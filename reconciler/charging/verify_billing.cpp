@@ -173,7 +173,7 @@ class Verifier {
       if (!line.price || line.amount_minor == quantity_times_price(line, policy_)) continue;
       faults_.push_back(fmt::format("{}, payer {}: the amount for {} is not quantity times price",
                                     invoice.month, invoice.payer,
-                                    line.item ? kItemUnits[*line.item] : line.unit));
+                                    line.measure ? kMeasureUnits[*line.measure] : line.unit));
     }
     compare(invoice.month, "the total", {{invoice.payer, invoice.total_minor}}, "its lines give",
             amounts_in({invoice}));
@@ -190,7 +190,7 @@ class Verifier {
       billed[payer] = sum.amount_minor - sum.settled_minor;
     }
     // A run is not billed anew for another rate of the same price, but is rounded in another line.
-    const auto most_lines = std::ssize(policy_.rates) * (std::ssize(kItems) + 1) +
+    const auto most_lines = std::ssize(policy_.rates) * (std::ssize(kMeasures) + 1) +
                             std::ssize(policy_.prices) + std::ssize(policy_.decisions);
     compare(month, "usage with closed adjustments", billed, "the runs kept with them give",
             usage_of(month, charges_.invoiced_sums(month, last_closed_)), most_lines);

@@ -19,7 +19,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr PerItem<const char*> kPriceOptions = {"core-hour", "cpu-hour", "gpu-hour", "kwh"};
+constexpr PerMeasure<const char*> kPriceOptions = {"core-hour", "cpu-hour", "gpu-hour", "kwh"};
 
 std::string charged_unit(const std::string& typed, const Currency& currency) {
   try {
@@ -48,9 +48,9 @@ Rate rate_option(const Arguments& arguments, const std::optional<Currency>& curr
             .whole_node = arguments.has("whole-node"),
             .bill_estimates = arguments.has("bill-estimates"),
             .bill_unfinished = arguments.has("bill-unfinished")};
-  for (const Item item : kItems) {
-    if (arguments.has(kPriceOptions[item]))
-      rate.add_price(item, price_option(arguments, kPriceOptions[item]));
+  for (const Measure measure : kMeasures) {
+    if (arguments.has(kPriceOptions[measure]))
+      rate.add_price(measure, price_option(arguments, kPriceOptions[measure]));
   }
   if (arguments.all("charge").size() > kMostFormulas)
     throw UsageError(fmt::format("a rate may have {} charges at most", kMostFormulas));
@@ -211,7 +211,7 @@ Cell switches_cell(const Rate& rate) {
 Cell formulas_cell(const Rate& rate, const Currency& currency) {
   std::vector<std::string> texts;
   for (const RateCharge& part : rate.charges) {
-    if (!part.item) texts.push_back(part.text(currency));
+    if (!part.measure) texts.push_back(part.text(currency));
   }
   return text_cell(fmt::to_string(fmt::join(texts, "; ")));
 }
@@ -242,8 +242,8 @@ int run_rate_list(const Arguments& arguments) {
     if (removed && !all) continue;
     std::vector<Cell> row = {id, rate.validity.from, text_cell(rate.validity.until),
                              text_cell(rate.cluster), text_cell(rate.queue)};
-    for (const Item item : kItems) {
-      const auto price = rate.price(item);
+    for (const Measure measure : kMeasures) {
+      const auto price = rate.price(measure);
       row.push_back(price ? Cell::number(format_price(*price)) : Cell());
     }
     row.insert(row.end(), {currency.code, switches_cell(rate)});

@@ -16,15 +16,15 @@ namespace {
 constexpr int kExactDecimals = 6;
 constexpr int kShownDecimals = 3;
 
-Cell quantity_cell(Item item, std::optional<std::int64_t> count) {
+Cell quantity_cell(Measure measure, std::optional<std::int64_t> count) {
   if (!count) return {};
-  return Cell::number(format_quantity(item, *count, kExactDecimals))
-      .shown_as(format_quantity(item, *count, kShownDecimals));
+  return Cell::number(format_quantity(measure, *count, kExactDecimals))
+      .shown_as(format_quantity(measure, *count, kShownDecimals));
 }
 
 Cell quantity_cell(const InvoiceLine& line) {
-  return line.item ? quantity_cell(*line.item, line.count)
-                   : amount_cell(line.quantity, kShownDecimals);
+  return line.measure ? quantity_cell(*line.measure, line.count)
+                      : amount_cell(line.quantity, kShownDecimals);
 }
 
 Cell price_cell(const InvoiceLine& line) {
@@ -32,7 +32,7 @@ Cell price_cell(const InvoiceLine& line) {
 }
 
 Cell unit_cell(const InvoiceLine& line) {
-  return line.item ? Cell(kItemUnits[*line.item]) : Cell(line.unit);
+  return line.measure ? Cell(kMeasureUnits[*line.measure]) : Cell(line.unit);
 }
 
 Cell blank_if_unknown(const Cell& cell) {
@@ -73,8 +73,8 @@ std::string lines_of(const InvoicedRun& run, const Invoice& invoice, const Polic
     const bool used = line.rate_id == terms.rate_id &&
                       line.waiver_id.value_or(0) == terms.waiver_id &&
                       std::ranges::any_of(parts, [&](const RateCharge& part) {
-                        return terms.knows(part) && part.item == line.item &&
-                               (part.item || part.formula.unit() == line.unit);
+                        return terms.knows(part) && part.measure == line.measure &&
+                               (part.measure || part.formula.unit() == line.unit);
                       });
     if (used || line.kind == LineKind::kAdjustment) numbers.push_back(i + 1);
   }
@@ -134,11 +134,11 @@ InvoiceSection units_section(const Invoice& invoice) {
   return section;
 }
 
-// Of all the evidence for the same item.
+// Of all the evidence for the same measure.
 Cell share_cell(const Invoice& invoice, const InvoiceLine& line) {
   double all = 0;
   for (const InvoiceLine& other : invoice.lines) {
-    if (other.kind == line.kind && other.item == line.item) {
+    if (other.kind == line.kind && other.measure == line.measure) {
       all += static_cast<double>(other.count.value_or(0));
     }
   }
@@ -153,9 +153,9 @@ InvoiceSection notes_section(const Invoice& invoice, LineKind kind, std::string 
                          {evidence ? "Source" : "Reason", "Runs", "Quantity", "Unit"}};
   if (evidence) section.columns.emplace_back("Share");
   for (const InvoiceLine& line : invoice.lines) {
-    if (line.kind != kind || !line.item) continue;
+    if (line.kind != kind || !line.measure) continue;
     section.rows.push_back(
-        {line.description, line.runs, quantity_cell(line), kItemUnits[*line.item]});
+        {line.description, line.runs, quantity_cell(line), kMeasureUnits[*line.measure]});
     if (evidence) section.rows.back().push_back(share_cell(invoice, line));
   }
   return section;
@@ -258,7 +258,7 @@ std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
           line.description,
           line.rate_id,
           line.runs,
-          line.item ? Cell(kItemNames[*line.item]) : Cell(),
+          line.measure ? Cell(kMeasureNames[*line.measure]) : Cell(),
           quantity_cell(line),
           price_cell(line),
           money_cell(line.amount_minor, setting.policy.currency),
@@ -303,9 +303,9 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
                              run.reversed ? "reversed" : name_of(terms.status),
                              text_cell(flag_names(terms)).shown_as(flags_in_words(terms)),
                              terms.rate_id != 0 ? Cell(terms.rate_id) : Cell()};
-  for (const Item item : kItems) {
-    cells.push_back(terms.knows(item)
-                        ? quantity_cell(item, sign * run.charge.quantities.counts[item])
+  for (const Measure measure : kMeasures) {
+    cells.push_back(terms.knows(measure)
+                        ? quantity_cell(measure, sign * run.charge.quantities.counts[measure])
                         : Cell());
   }
   const Evidence source = terms.bills_logged_cpu_only() ? Evidence::kLogged : terms.cput_source;

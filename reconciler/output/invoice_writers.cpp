@@ -171,11 +171,11 @@ std::vector<Column> columns_for_payers(const Policy& policy) {
     return rate.charges_in(policy.currency.code, policy.currency);
   };
   if (std::ranges::none_of(policy.rates, charges_money)) hide("cost");
-  for (const Item item : kItems) {
-    if (std::ranges::any_of(policy.rates, [&](const Rate& rate) { return rate.uses(item); }))
+  for (const Measure measure : kMeasures) {
+    if (std::ranges::any_of(policy.rates, [&](const Rate& rate) { return rate.uses(measure); }))
       continue;
-    hide(kItemVariables[item]);
-    if (item == kCpuHour) hide("cput_source");
+    hide(kMeasureVariables[measure]);
+    if (measure == kCpuHour) hide("cput_source");
   }
   return columns;
 }

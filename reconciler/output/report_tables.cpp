@@ -11,9 +11,9 @@
 namespace jobmeter {
 namespace {
 
-Cell units_cell(Item item, std::optional<double> count) {
+Cell units_cell(Measure measure, std::optional<double> count) {
   if (!count) return {};
-  const double units = *count / static_cast<double>(kCountsPerUnit[item]);
+  const double units = *count / static_cast<double>(kCountsPerUnit[measure]);
   return Cell::decimal(units, 6).shown_as(fmt::format("{:.2f}", units));
 }
 

@@ -12,10 +12,10 @@ namespace {
 
 std::vector<InvoiceLine> read_lines(Query& query) {
   std::vector<InvoiceLine> lines;
-  for (std::string_view kind, item, price; query.next(kind, item, price);) {
+  for (std::string_view kind, measure, price; query.next(kind, measure, price);) {
     InvoiceLine& line = lines.emplace_back();
     line.kind = value_named<LineKind>(kind);
-    if (!item.empty()) line.item = value_named<Item>(item);
+    if (!measure.empty()) line.measure = value_named<Measure>(measure);
     line.price = parse_price(price);
     query.read(line.for_month, line.topic, line.description, line.rate_id, line.runs, line.count,
                line.amount_minor, line.unit, line.price_id, line.waiver_id, line.cause,
@@ -30,8 +30,8 @@ void write_lines(Query& insert, const Invoice& invoice) {
   for (const InvoiceLine& line : invoice.lines) {
     insert.with(invoice.month, invoice.payer, ++number, name_of(line.kind), line.for_month,
                 line.topic, line.description, line.rate_id, line.runs,
-                line.item ? std::optional(kItemNames[*line.item]) : std::nullopt, line.count,
-                line.price ? std::optional(format_price(*line.price)) : std::nullopt,
+                line.measure ? std::optional(kMeasureNames[*line.measure]) : std::nullopt,
+                line.count, line.price ? std::optional(format_price(*line.price)) : std::nullopt,
                 line.amount_minor, line.unit);
     bind_exact(insert, line.quantity ? std::optional(line.quantity->parts) : std::nullopt);
     insert.also(line.price_id, line.waiver_id, line.cause, line.settled_minor).run();

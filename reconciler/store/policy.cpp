@@ -99,10 +99,10 @@ std::vector<Signed<Rate>> read_rates(const Database& database) {
     Rate& rate = entry.value;
     query.read(rate.id, rate.cluster, rate.queue, rate.whole_node, rate.bill_estimates,
                rate.bill_unfinished);
-    for (const Item item : kItems) {
+    for (const Measure measure : kMeasures) {
       std::string_view text;
       query.read(text);
-      if (const auto price = parse_price(text)) rate.add_price(item, *price);
+      if (const auto price = parse_price(text)) rate.add_price(measure, *price);
     }
     formulas.with(rate.id);
     for (std::string_view charge; formulas.next(charge);) rate.add_formula(Formula(charge));
@@ -118,15 +118,15 @@ std::int64_t add_rate(Database& database, const Rate& rate, const Signature& sig
       database,
       "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)");
   insert.with(rate.validity.from, rate.validity.until, rate.cluster, rate.queue);
-  for (const Item item : kItems) {
-    const auto price = rate.price(item);
+  for (const Measure measure : kMeasures) {
+    const auto price = rate.price(measure);
     insert.also(price ? std::optional(format_price(*price)) : std::nullopt);
   }
   insert.also(rate.whole_node, rate.bill_estimates, rate.bill_unfinished);
   insert.also(signature.name, signature.time).run();
   const std::int64_t id = database.sql().getLastInsertRowid();
   for (const RateCharge& part : rate.charges) {
-    if (part.item) continue;
+    if (part.measure) continue;
     Query(database, "INSERT INTO rate_formula VALUES (?, ?, ?, ?)")
         .run_with(id, part.slot, part.formula.unit(), part.formula.text());
   }

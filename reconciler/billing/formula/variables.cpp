@@ -28,9 +28,9 @@ Variable::Number memory_gb(Input in) {
   return Fraction{*in.run.memory_kib_s, __int128{in.run.walltime_s} << 20};
 }
 
-template <Item kItem>
+template <Measure kMeasure>
 Variable::Number billed_count(Input in) {
-  return divided(in.counts[kItem], kCountsPerUnit[kItem]);
+  return divided(in.counts[kMeasure], kCountsPerUnit[kMeasure]);
 }
 
 template <auto kField>
@@ -54,10 +54,10 @@ constexpr auto kVariables = std::to_array<Variable>({
     {"nodes", [](Input in) { return mean_given(in, in.run.node_count, in.run.node_s); }},
     {"gpus", [](Input in) { return mean_given(in, in.run.gpu_count, in.run.gpu_s); }},
     {"memory_gb", memory_gb},
-    {kItemVariables[kCoreHour], billed_count<kCoreHour>},
-    {kItemVariables[kCpuHour], billed_count<kCpuHour>},
-    {kItemVariables[kGpuHour], billed_count<kGpuHour>},
-    {kItemVariables[kKwh], billed_count<kKwh>},
+    {kMeasureVariables[kCoreHour], billed_count<kCoreHour>},
+    {kMeasureVariables[kCpuHour], billed_count<kCpuHour>},
+    {kMeasureVariables[kGpuHour], billed_count<kGpuHour>},
+    {kMeasureVariables[kKwh], billed_count<kKwh>},
     {"exit_status", [](Input in) { return divided(in.run.exit_status, 1); }},
     {"queue", nullptr, run_text<&BillableRun::queue>},
     {"qos", nullptr, run_text<&BillableRun::qos>},

@@ -15,7 +15,7 @@ namespace jobmeter {
 
 struct FormulaInput {
   const BillableRun& run;
-  PerItem<std::optional<std::int64_t>> counts;  // Seconds and joules, as they are billed.
+  PerMeasure<std::optional<std::int64_t>> counts;  // Seconds and joules, as they are billed.
   std::string_view payer_class;
   std::optional<std::string_view> node_class;
 };
@@ -32,9 +32,9 @@ struct Variable {
 
 std::span<const Variable> formula_variables();
 
-// The variable that stands for each item's count.
-inline constexpr PerItem<const char*> kItemVariables = {"core_hours", "cpu_hours", "gpu_hours",
-                                                        "kwh"};
+// The variable that stands for each measure's count.
+inline constexpr PerMeasure<const char*> kMeasureVariables = {"core_hours", "cpu_hours",
+                                                              "gpu_hours", "kwh"};
 
 // A requested resource as a number: sizes in bytes, durations in seconds, true as 1, empty as 0.
 std::optional<Fraction> resource_number(std::string_view value);

@@ -8,8 +8,8 @@
 namespace jobmeter {
 namespace {
 
-std::int64_t cents(Item item, std::int64_t count, std::string_view price) {
-  return rounded(cost_of(item, count, parse_price(price).value_or(Price{-1})), 2);
+std::int64_t cents(Measure measure, std::int64_t count, std::string_view price) {
+  return rounded(cost_of(measure, count, parse_price(price).value_or(Price{-1})), 2);
 }
 
 TEST(Money, HalvesAreRoundedUpWhereAFloatWouldRoundDown) {

@@ -17,6 +17,8 @@ std::vector<jobmeter::Command> all_commands() {
   add("Read the scheduler's accounting",
       {{reconcile_command(), rejects_command(), compare_command(), forget_command(),
         rewrite_command()}});
+  add("Add storage, reservations and outages",
+      {usage_commands(), {reservation_list_command()}, outage_commands()});
   add("Look at jobs and use",
       {{job_command(), jobs_command()}, report_commands(), carbon_commands()});
   add("Set what jobs cost", {rate_commands(), price_commands(), node_size_commands()});

@@ -22,6 +22,7 @@ enum class Key : std::uint8_t {
   kProject,
   kJobName,
   kQueue,
+  kReservation,
   kCreated,
   kQueued,
   kEligible,

@@ -10,20 +10,26 @@
 namespace jobmeter {
 namespace {
 
-constexpr auto kFieldNames =
-    std::to_array<std::string_view>({"JobID",          "JobIDRaw",     "Cluster",
-                                     "User",           "Group",        "Account",
-                                     "Partition",      "QOS",          "Submit",
-                                     "Eligible",       "Start",        "End",
-                                     "Elapsed",        "ElapsedRaw",   "Suspended",
-                                     "Timelimit",      "TimelimitRaw", "State",
-                                     "ExitCode",       "NNodes",       "AllocCPUS",
-                                     "AllocTRES",      "ReqTRES",      "AllocGRES",
-                                     "ReqGRES",        "ReqMem",       "NodeList",
-                                     "TotalCPU",       "UserCPU",      "SystemCPU",
-                                     "TRESUsageInTot", "MaxRSS",       "ConsumedEnergyRaw",
-                                     "JobName",        "ArrayJobId",   "ArrayTaskId",
-                                     "HetJobId",       "HetJobOffset"});
+constexpr auto kFieldNames = std::to_array<std::string_view>({"JobID",       "JobIDRaw",
+                                                              "Cluster",     "User",
+                                                              "Group",       "Account",
+                                                              "Partition",   "QOS",
+                                                              "Reservation", "Submit",
+                                                              "Eligible",    "Start",
+                                                              "End",         "Elapsed",
+                                                              "ElapsedRaw",  "Suspended",
+                                                              "Timelimit",   "TimelimitRaw",
+                                                              "State",       "ExitCode",
+                                                              "NNodes",      "AllocCPUS",
+                                                              "AllocTRES",   "ReqTRES",
+                                                              "AllocGRES",   "ReqGRES",
+                                                              "ReqMem",      "NodeList",
+                                                              "TotalCPU",    "UserCPU",
+                                                              "SystemCPU",   "TRESUsageInTot",
+                                                              "MaxRSS",      "ConsumedEnergyRaw",
+                                                              "JobName",     "ArrayJobId",
+                                                              "ArrayTaskId", "HetJobId",
+                                                              "HetJobOffset"});
 static_assert(kFieldNames.size() == static_cast<std::size_t>(Field::kOtherText));
 
 // Users write these, or they are lists whose entries may have a delimiter between them.

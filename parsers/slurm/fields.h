@@ -18,6 +18,7 @@ enum class Field : std::uint8_t {
   kAccount,
   kPartition,
   kQos,
+  kReservation,
   kSubmit,
   kEligible,
   kStart,

@@ -17,7 +17,7 @@ using Cells = std::initializer_list<std::pair<Field, std::string_view>>;
 // The rest, such as the script, can be long and are of no use.
 constexpr auto kJobMembers = std::to_array<std::string_view>(
     {"account", "allocation_nodes", "array", "association", "cluster", "exit_code", "group", "het",
-     "job_id", "name", "nodes", "partition", "qos", "state", "time", "user"});
+     "job_id", "name", "nodes", "partition", "qos", "reservation", "state", "time", "user"});
 constexpr auto kStepMembers = std::to_array<std::string_view>(
     {"exit_code/status", "state", "step/id", "step/id/step_id", "time/elapsed",
      "time/total/seconds", "time/total/microseconds", "time/user/seconds", "time/user/microseconds",
@@ -206,6 +206,7 @@ void JsonJob::fill_job_entry(const std::string& id, ExportEntry& entry) const {
                      {Field::kAccount, job_.text("account")},
                      {Field::kPartition, job_.text("partition")},
                      {Field::kQos, job_.text("qos")},
+                     {Field::kReservation, job_.text("reservation/name")},
                      {Field::kSubmit, set_number(job_, "time/submission")},
                      {Field::kEligible, set_number(job_, "time/eligible")},
                      {Field::kStart, set_number(job_, "time/start")},

@@ -29,6 +29,7 @@ constexpr auto kJobcompKeys = std::to_array<FieldAlias>({{"JobId", Field::kJobId
                                                          {"Gres", Field::kReqGres},
                                                          {"SubmitTime", Field::kSubmit},
                                                          {"EligibleTime", Field::kEligible},
+                                                         {"ReservationName", Field::kReservation},
                                                          {"PackJobId", Field::kHetJobId},
                                                          {"PackJobOffset", Field::kHetJobOffset}});
 

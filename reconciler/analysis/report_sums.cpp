@@ -13,7 +13,7 @@ constexpr std::size_t kWastefulRunsShown = 10;
 }  // namespace
 
 ReportSums::ReportSums(GroupBy by, const ReportWindow& covered, const Calendar& calendar,
-                       Utilisation empty)
+                       Utilisation of_running)
     : window(covered),
       chosen(by, window, calendar),
       days(GroupBy::kDay, window, calendar),
@@ -22,7 +22,7 @@ ReportSums::ReportSums(GroupBy by, const ReportWindow& covered, const Calendar& 
       diagnoses(GroupBy::kDiagnosis, window, calendar),
       outcomes(GroupBy::kOutcome, window, calendar),
       parents(GroupBy::kParent, window, calendar),
-      utilisation(std::move(empty)),
+      utilisation(std::move(of_running)),
       waste({}, kWastefulRunsShown) {}
 
 void ReportSums::add(const ReportedRun& run) {

@@ -11,7 +11,8 @@ namespace jobmeter {
 
 // All that the report for management shows of one period, summed up in one pass over its runs.
 struct ReportSums {
-  ReportSums(GroupBy by, const ReportWindow& covered, const Calendar& calendar, Utilisation empty);
+  ReportSums(GroupBy by, const ReportWindow& covered, const Calendar& calendar,
+             Utilisation of_running);
 
   void add(const ReportedRun& run);
 

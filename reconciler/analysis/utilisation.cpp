@@ -1,110 +1,118 @@
 #include "reconciler/analysis/utilisation.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-
-#include "common/host_names.h"
-#include "reconciler/model/hosts.h"
-#include "reconciler/model/wording.h"
+#include <utility>
 
 namespace jobmeter {
+namespace {
 
-Utilisation::Utilisation(const ClusterSize& size, Period period, const Calendar& calendar)
-    : cores_(size.cores),
-      gpus_(size.gpus),
+// A day's parts never add up to more than its capacity. What runs held was not down, though an
+// outage may be given in whole days, and reservations may overlap.
+void split_capacity(UtilisationRow& row, const CapacityOfDay& capacity, bool has_all_runs) {
+  row.capacity_core_s = capacity.all;
+  row.down_core_s = capacity.down;
+  row.reserved_core_s = capacity.reserved;
+  if (!capacity.all) return;
+  double rest = std::max(*capacity.all - row.occupied_core_s, 0.0);
+  for (std::optional<double>* part : {&row.down_core_s, &row.reserved_core_s}) {
+    if (*part) *part = std::min(**part, rest);
+    rest -= part->value_or(0);
+  }
+  if (has_all_runs && row.down_core_s && row.reserved_core_s) row.idle_core_s = rest;
+}
+
+void add_day(UtilisationRow& row, const UtilisationRow& day) {
+  if (row.first_day.empty()) {
+    row = day;
+    return;
+  }
+  row.last_day = day.last_day;
+  for (const auto part : {&UtilisationRow::capacity_core_s, &UtilisationRow::capacity_gpu_s,
+                          &UtilisationRow::down_core_s, &UtilisationRow::reserved_core_s,
+                          &UtilisationRow::idle_core_s})
+    row.*part = row.*part && day.*part ? std::optional(*(row.*part) + *(day.*part)) : std::nullopt;
+  row.occupied_core_s += day.occupied_core_s;
+  row.running_core_s += day.running_core_s;
+  row.gpu_s += day.gpu_s;
+  if (day.cpu_s) row.cpu_s = row.cpu_s.value_or(0) + *day.cpu_s;
+}
+
+// Where nothing ran, no CPU time was used.
+UtilisationRow finished_row(UtilisationRow row) {
+  if (row.occupied_core_s == 0) row.cpu_s = row.cpu_s.value_or(0);
+  return row;
+}
+
+}  // namespace
+
+std::optional<double> UtilisationRow::net_share_occupied() const {
+  constexpr double kErrorOfSumsS = 0.5;
+  if (!capacity_core_s || !down_core_s || *capacity_core_s - *down_core_s < kErrorOfSumsS)
+    return std::nullopt;
+  return occupied_core_s / (*capacity_core_s - *down_core_s);
+}
+
+Utilisation::Utilisation(CapacityFacts facts, Period period, const Calendar& calendar,
+                         bool has_all_runs)
+    : capacity_(std::move(facts)),
       period_(period),
       calendar_(calendar),
-      days_(GroupBy::kDay, {period}, calendar) {
-  for (const bool imported : {true, false}) {
-    for (const NodeSize& entry : size.nodes) {
-      if (entry.imported != imported || entry.cores == 0) continue;
-      Node* node = node_named(entry.cluster, entry.host);
-      if (node == nullptr) node = &nodes_.emplace(short_host_name(entry.host), Node{entry})->second;
-      if (node->first.imported == imported) node->cores_since[entry.since] = entry.cores;
-    }
-  }
-}
-
-Utilisation::Node* Utilisation::node_named(std::string_view cluster, std::string_view host) {
-  for (auto [entry, end] = nodes_.equal_range(short_host_name(host)); entry != end; ++entry) {
-    const NodeSize& known = entry->second.first;
-    if (same_but_for_domain(known.host, host) &&
-        (known.cluster.empty() || known.cluster == cluster))
-      return &entry->second;
-  }
-  return nullptr;
-}
+      has_all_runs_(has_all_runs),
+      ended_(GroupBy::kDay, {period}, calendar),
+      running_(GroupBy::kDay, {period}, calendar) {}
 
 void Utilisation::add(const ReportedRun& run) {
   if (run.end_time < period_.begin || run.start_time >= period_.end) return;
-  days_.add(run);
-  if (cores_ || nodes_.empty()) return;
-  for (const HostCores& host : hosts_in(run.hosts)) {
-    Node* const node = node_named(run.cluster, host.host);
-    if (node == nullptr) {
-      unsized_hosts_.emplace(host.host);
-    } else if (run.start_time < node->cores_since.begin()->first) {
-      // It was at work before its size was first noted.
-      node->cores_since.emplace(run.start_time, node->cores_since.begin()->second);
-    }
-  }
+  ended_.add(run);
+  capacity_.note_run(run.cluster, run.hosts, run.start_time);
 }
 
-std::optional<double> Utilisation::capacity_core_s(Period period) const {
-  if (cores_) return static_cast<double>(*cores_) * static_cast<double>(period.end - period.begin);
-  if (nodes_.empty() || !unsized_hosts_.empty()) return std::nullopt;
-  double core_s = 0;
-  for (const auto& entry : nodes_) {
-    std::int64_t cores_before = 0;
-    for (const auto& [since, cores] : entry.second.cores_since) {
-      const std::int64_t seconds = period.end - std::clamp(since, period.begin, period.end);
-      core_s += static_cast<double>(cores - cores_before) * static_cast<double>(seconds);
-      cores_before = cores;
-    }
-  }
-  return core_s;
+void Utilisation::add_running(const ReportedRun& job) {
+  if (job.end_time <= period_.begin || job.start_time >= period_.end) return;
+  running_.add(job);
+  capacity_.note_run(job.cluster, job.hosts, job.start_time);
 }
 
-UtilisationRow Utilisation::row_of(Period period) const {
-  if (period.begin >= period.end) return {};
-  UtilisationRow row{calendar_.day(period.begin), calendar_.day(period.end - 1),
-                     capacity_core_s(period)};
-  if (gpus_) {
-    row.capacity_gpu_s =
-        static_cast<double>(*gpus_) * static_cast<double>(period.end - period.begin);
+std::vector<UtilisationRow> Utilisation::days() const {
+  const std::vector<Period> times = calendar_.days_in(period_);
+  const std::vector<CapacityOfDay> capacities = capacity_.of_days(times);
+  std::vector<UtilisationRow> rows;
+  rows.reserve(times.size());
+  for (const Period time : times) {
+    const std::string date = calendar_.day(time.begin);
+    UtilisationRow row{date, date};
+    if (const auto gpus = capacity_.stated().gpus)
+      row.capacity_gpu_s = static_cast<double>(*gpus) * static_cast<double>(time.length_s());
+    for (const UsageTable* table : {&ended_, &running_}) {
+      const auto found = table->rows().find(date);
+      if (found == table->rows().end()) continue;
+      row.occupied_core_s += found->second.occupied_core_s;
+      row.gpu_s += found->second.gpu_s.or_zero();
+      if (table == &ended_) row.cpu_s = found->second.cpu_s.value;
+      if (table == &running_) row.running_core_s = found->second.occupied_core_s;
+    }
+    split_capacity(row, capacities[rows.size()], has_all_runs_);
+    rows.push_back(std::move(row));
   }
-  const UsageTable::Rows& days = days_.rows();
-  Sum cpu_s;
-  for (auto day = days.lower_bound(row.first_day); day != days.end() && day->first <= row.last_day;
-       ++day) {
-    row.occupied_core_s += day->second.occupied_core_s;
-    row.gpu_s += day->second.gpu_s.or_zero();
-    if (day->second.cpu_s.value) cpu_s.add(*day->second.cpu_s.value);
-  }
-  row.cpu_s = row.occupied_core_s > 0 ? cpu_s.value : cpu_s.or_zero();
-  return row;
+  return rows;
 }
 
 std::vector<UtilisationRow> Utilisation::rows(GroupBy by) const {
   std::vector<UtilisationRow> found;
-  for (std::int64_t time = period_.begin; time < period_.end;) {
-    const Period whole = by == GroupBy::kDay
-                             ? calendar_.day_around(time)
-                             : calendar_.period(calendar_.month(time)).value_or(period_);
-    found.push_back(row_of({time, std::min(whole.end, period_.end)}));
-    time = whole.end;
+  for (const UtilisationRow& day : days()) {
+    if (found.empty() || by == GroupBy::kDay ||
+        month_of(found.back().first_day) != month_of(day.first_day))
+      found.emplace_back();
+    add_day(found.back(), day);
   }
+  std::ranges::transform(found, found.begin(), finished_row);
   return found;
 }
 
-std::string Utilisation::doubt() const {
-  if (cores_ || (!nodes_.empty() && unsized_hosts_.empty())) return "";
-  const std::vector<std::string> hosts(unsized_hosts_.begin(), unsized_hosts_.end());
-  return fmt::format(
-      "The capacity is unknown, as {}. Give --cores, or list the nodes with `jobmeter node-size "
-      "import`.",
-      hosts.empty() ? "no node's size is known" : "no size is known for " + first_few(hosts));
+UtilisationRow Utilisation::total() const {
+  UtilisationRow row;
+  for (const UtilisationRow& day : days()) add_day(row, day);
+  return finished_row(row);
 }
 
 }  // namespace jobmeter

@@ -1,26 +1,15 @@
 #pragma once
 
-// What runs occupied, against what the cluster had.
+// What became of a cluster's capacity: it was used, reserved, down or idle.
 
-#include <cstdint>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "reconciler/analysis/capacity.h"
 #include "reconciler/analysis/usage.h"
-#include "reconciler/billing/node_sizes.h"
 
 namespace jobmeter {
-
-// The cluster's size, as its administrator states it or as its nodes' sizes add up.
-struct ClusterSize {
-  std::optional<std::int64_t> cores;
-  std::optional<std::int64_t> gpus;
-  std::vector<NodeSize> nodes;
-};
 
 struct UtilisationRow {
   std::string first_day;
@@ -28,45 +17,45 @@ struct UtilisationRow {
   std::optional<double> capacity_core_s;
   std::optional<double> capacity_gpu_s;
   double occupied_core_s = 0;
+  double running_core_s = 0;  // A part of that.
   double gpu_s = 0;
-  std::optional<double> cpu_s;
+  std::optional<double> cpu_s;  // Of the runs that have ended.
+  std::optional<double> down_core_s;
+  std::optional<double> reserved_core_s;  // Held for a reservation, and not used.
+  std::optional<double> idle_core_s;
 
-  std::optional<double> share_occupied() const {
-    return ratio(occupied_core_s, capacity_core_s.value_or(0));
+  std::optional<double> share_of_capacity(std::optional<double> core_s) const {
+    return core_s ? ratio(*core_s, capacity_core_s.value_or(0)) : std::nullopt;
   }
+  std::optional<double> share_occupied() const { return share_of_capacity(occupied_core_s); }
+  // Of the capacity that was up.
+  std::optional<double> net_share_occupied() const;
 };
 
 class Utilisation {
  public:
-  // `period` is the part of a report's period that the logs cover, and may be empty.
-  Utilisation(const ClusterSize& size, Period period, const Calendar& calendar);
+  // `period` is the part of a report's period that the logs cover, and may be empty. Unless all
+  // the cluster's runs are added, the rest of its capacity is not known to be idle.
+  Utilisation(CapacityFacts facts, Period period, const Calendar& calendar, bool has_all_runs);
 
   void add(const ReportedRun& run);
+  void add_running(const ReportedRun& job);  // With its use up to the period's end.
 
   // Of every day or every month, idle ones too.
   std::vector<UtilisationRow> rows(GroupBy by) const;
-  UtilisationRow total() const { return row_of(period_); }
+  UtilisationRow total() const;
 
-  // Why the capacity is unknown. Empty if it is known.
-  std::string doubt() const;
+  const Capacity& capacity() const { return capacity_; }
 
  private:
-  struct Node {
-    NodeSize first;
-    std::map<std::int64_t, std::int64_t> cores_since;
-  };
+  std::vector<UtilisationRow> days() const;
 
-  Node* node_named(std::string_view cluster, std::string_view host);
-  std::optional<double> capacity_core_s(Period period) const;
-  UtilisationRow row_of(Period period) const;
-
-  std::optional<std::int64_t> cores_;
-  std::optional<std::int64_t> gpus_;
+  Capacity capacity_;
   Period period_;
   const Calendar& calendar_;
-  UsageTable days_;
-  std::multimap<std::string, Node> nodes_;  // By short name.
-  std::set<std::string, std::less<>> unsized_hosts_;
+  bool has_all_runs_;
+  UsageTable ended_;
+  UsageTable running_;
 };
 
 }  // namespace jobmeter

@@ -78,12 +78,12 @@ Books::Books(const Database& database, const Policy& policy, const PayerNames& p
   has_queued_jobs_ = add_queued_jobs(sums, around, database, policy, now);
   for (const auto& [whose, amount] : sums) {
     const auto& [payer, unit, payer_class, user] = whose;
-    reservations_.emplace(payer, Reservation{user, {today_, payer, unit, payer_class, amount}});
+    reservations_.emplace(payer, ReservedCharge{user, {today_, payer, unit, payer_class, amount}});
   }
 }
 
-std::vector<Reservation> Books::reservations_of(const PayerNames& payers) const {
-  std::vector<Reservation> found;
+std::vector<ReservedCharge> Books::reservations_of(const PayerNames& payers) const {
+  std::vector<ReservedCharge> found;
   for (const std::string& payer : payers) {
     for (auto [at, end] = reservations_.equal_range(payer); at != end; ++at)
       found.push_back(at->second);
@@ -106,8 +106,8 @@ const Accounts& Books::accounts_of(const std::string& payer, const std::string& 
 Balance Books::work_out(const Limit& limit) const {
   const std::string first_month = first_month_under(limit, today_, policy_.site);
   const PayerNames below = policy_.payers.ever_below(limit.payer);
-  std::vector<Reservation> reserved = reservations_of(below);
-  std::erase_if(reserved, [&](const Reservation& one) { return !limit.applies_to(one.user); });
+  std::vector<ReservedCharge> reserved = reservations_of(below);
+  std::erase_if(reserved, [&](const ReservedCharge& one) { return !limit.applies_to(one.user); });
   std::vector<DayUse> use = limit.user.empty() ? use_of_payers(database_, below, first_month)
                                                : use_of_user(database_, limit.user, first_month);
   // Only a ledger can tell what units with a price come to.
@@ -120,7 +120,7 @@ Balance Books::work_out(const Limit& limit) const {
       one = accounts_of(one.payer, first_month).with_share_of_money(one);
     }
   }
-  for (Reservation& one : reserved) {
+  for (ReservedCharge& one : reserved) {
     if (one.use.unit == currency) {
       one.use.money = one.use.amount;
     } else if (needs_ledgers) {
@@ -149,7 +149,7 @@ std::vector<Balance> Books::balances_for(const std::string& payer,
 
 Cost Books::reserved_by(const std::string& payer, const std::string& unit) const {
   Cost sum;
-  for (const Reservation& one : reservations_of({payer})) {
+  for (const ReservedCharge& one : reservations_of({payer})) {
     if (one.use.unit == unit) sum += one.use.amount;
   }
   return sum;

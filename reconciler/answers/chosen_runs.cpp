@@ -9,6 +9,7 @@
 #include "reconciler/billing/charge.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/running_jobs.h"
 
 namespace jobmeter {
 namespace {
@@ -32,6 +33,23 @@ constexpr std::array<RunField, 7> kFields = {
      {"cluster", field_of<&ReportedRun::cluster>},
      {"ended-by",
       [](const ReportedRun& run) -> std::string_view { return name_of(run.ended_by); }}}};
+
+class WantedFields {
+ public:
+  explicit WantedFields(const RunChoice& choice) {
+    for (const RunField& field : kFields) {
+      if (const auto value = choice.filter(field.name)) wanted_.emplace_back(field, *value);
+    }
+  }
+
+  bool are_in(const ReportedRun& run) const {
+    return std::ranges::all_of(wanted_,
+                               [&](const auto& one) { return one.first.of(run) == one.second; });
+  }
+
+ private:
+  std::vector<std::pair<RunField, std::string>> wanted_;
+};
 
 void name_parents(ReportedRun& run, const Payers& payers) {
   constexpr int kMostLevels = 32;  // Dated rules can make a loop.
@@ -64,6 +82,11 @@ std::vector<std::string> run_filter_names() {
   return names;
 }
 
+std::optional<std::string> RunChoice::filter(const std::string& name) const {
+  const auto found = filters.find(name);
+  return found == filters.end() ? std::nullopt : std::optional(found->second);
+}
+
 ChosenRuns::ChosenRuns(const Database& database, RunChoice choice)
     : database_(database),
       choice_(std::move(choice)),
@@ -72,19 +95,13 @@ ChosenRuns::ChosenRuns(const Database& database, RunChoice choice)
 void ChosenRuns::for_each(const ReportWindow& window, bool by_node,
                           const std::function<void(const ReportedRun&)>& visit) {
   const Policy& policy = policy_of(database_);
-  std::vector<std::pair<RunField, std::string_view>> wanted;
-  for (const RunField& field : kFields) {
-    if (const auto value = choice_.filters.find(field.name); value != choice_.filters.end())
-      wanted.emplace_back(field, value->second);
-  }
+  const WantedFields wanted(choice_);
   bool any = false;
   const bool with_nodes = by_node || policy.has_whole_node_rate();
   for_each_run_during(database_, window.period, with_nodes, [&](ReportedRun& run) {
     const Charge charge = charge_for(run, policy);
     add_charge(run, charge, choice_.unit.code, policy);
-    for (const auto& [field, value] : wanted) {
-      if (field.of(run) != value) return;
-    }
+    if (!wanted.are_in(run)) return;
     any = true;
     visit(run);
   });
@@ -92,11 +109,25 @@ void ChosenRuns::for_each(const ReportWindow& window, bool by_node,
     caveats_.emplace_back("no run matches");
 }
 
+void ChosenRuns::for_each_running(std::int64_t time,
+                                  const std::function<void(const ReportedRun&)>& visit) const {
+  if (choice_.filter("ended-by")) return;
+  const Policy& policy = policy_of(database_);
+  const WantedFields wanted(choice_);
+  for_each_job_due_after(database_, time - UnendedJob::kGraceS, [&](const BillableRun& running) {
+    ReportedRun job{running};
+    assume_full_use(job, std::max<std::int64_t>(time - job.start_time, 0));
+    job.payer = policy.payers.payer_of(job).payer;
+    job.occupied_core_s = core_s_occupied_by(job, policy);
+    if (wanted.are_in(job)) visit(job);
+  });
+}
+
 std::string ChosenRuns::selection() const {
   std::string text;
   for (const RunField& field : kFields) {
-    if (const auto value = choice_.filters.find(field.name); value != choice_.filters.end())
-      text += fmt::format("Only {} {}. ", field.name, value->second);
+    if (const auto value = choice_.filter(field.name))
+      text += fmt::format("Only {} {}. ", field.name, *value);
   }
   return text;
 }

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct RunChoice {
   ReportWindow window;
   Currency unit;                               // Of the costs.
   std::map<std::string, std::string> filters;  // The value wanted, by the filter's name.
+
+  std::optional<std::string> filter(const std::string& name) const;
 };
 
 class ChosenRuns {
@@ -34,6 +37,10 @@ class ChosenRuns {
   // read.
   void for_each(const ReportWindow& window, bool by_node,
                 const std::function<void(const ReportedRun&)>& visit);
+
+  // The jobs that are still running at `time` and not overdue, each with its use up to then.
+  void for_each_running(std::int64_t time,
+                        const std::function<void(const ReportedRun&)>& visit) const;
 
   std::string selection() const;  // "Only user lark. "
   // Call after for_each(), which notices if no run matches.

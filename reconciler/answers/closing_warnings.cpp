@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reconciler/answers/items.h"
 #include "reconciler/answers/missing_input.h"
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/model/wording.h"
@@ -137,6 +138,8 @@ ClosingWarnings closing_warnings(const Database& database, const std::string& mo
   std::ranges::copy(doubtful_input_warnings(database, {period.begin, std::min(period.end, now)}),
                     std::back_inserter(warnings.others));
   warn_of_charges(database, policy, period, warnings);
+  std::ranges::copy(item_warnings(database, policy, being_closed),
+                    std::back_inserter(warnings.others));
   warn_of_months_before_rates(database, policy, month, warnings);
   return warnings;
 }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "reconciler/answers/items.h"
 #include "reconciler/answers/report_periods.h"
 #include "reconciler/answers/slow_nodes.h"
+#include "reconciler/answers/utilisation.h"
 #include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
@@ -14,13 +16,15 @@ UsageReport make_usage_report(ChosenRuns& runs, const ReportParts& parts) {
   const RunChoice& choice = runs.choice();
   const auto sums_of = [&](const ReportWindow& window) {
     ReportSums sums(parts.by, window, calendar,
-                    Utilisation(parts.size, logged_part(database, window.period), calendar));
+                    parts.of_all_users ? utilisation_of_running(runs, parts.size, window.period)
+                                       : Utilisation({}, {}, calendar, false));
     runs.for_each(window, parts.by == GroupBy::kNode,
                   [&](const ReportedRun& run) { sums.add(run); });
     return sums;
   };
   UsageReport report{.calendar = calendar,
                      .sums = sums_of(choice.window),
+                     .items = item_report(database, choice, choice.window.period, parts.by),
                      .of_all_users = parts.of_all_users,
                      .unit = choice.unit,
                      .selection = runs.selection()};
@@ -29,15 +33,13 @@ UsageReport make_usage_report(ChosenRuns& runs, const ReportParts& parts) {
   if (parts.with_slow_nodes) {
     const Period period{std::max(choice.window.period.begin, ends.begin),
                         std::min(choice.window.period.end, ends.end)};
-    const auto cluster = choice.filters.find("cluster");
-    report.slow_nodes = slow_node_report(
-        database, period,
-        cluster == choice.filters.end() ? std::nullopt : std::optional(cluster->second),
-        parts.chassis_map);
+    report.slow_nodes =
+        slow_node_report(database, period, choice.filter("cluster"), parts.chassis_map);
   }
   const std::optional<ReportWindow> before = window_before(choice.window, calendar);
   if (before && ends.begin < before->period.end) {
     report.before.emplace(sums_of(*before));
+    report.items_before = item_report(database, choice, before->period, parts.by);
     report.selection += explain_brackets(database, *before);
   }
   report.caveats = runs.caveats();

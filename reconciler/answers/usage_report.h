@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "reconciler/analysis/item_report.h"
 #include "reconciler/analysis/report_sums.h"
 #include "reconciler/analysis/slow_node_report.h"
 #include "reconciler/answers/chosen_runs.h"
@@ -24,6 +25,8 @@ struct UsageReport {
   const Calendar& calendar;
   ReportSums sums;
   std::optional<ReportSums> before;  // Of the previous period, if any run had ended by then.
+  ItemReport items;
+  std::optional<ItemReport> items_before;
   std::optional<SlowNodeReport> slow_nodes;
   bool of_all_users = true;
   Currency unit;

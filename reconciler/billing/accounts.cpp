@@ -21,7 +21,7 @@ void note_earliest(std::optional<DatedAmount>& earliest, const std::string& date
 }  // namespace
 
 Accounts::Accounts(const Policy& policy, Ledger ledger, std::string today,
-                   std::vector<Reservation> reservations)
+                   std::vector<ReservedCharge> reservations)
     : policy_(policy),
       today_(std::move(today)),
       pace_from_(first_day_of_pace(today_)),
@@ -31,7 +31,7 @@ Accounts::Accounts(const Policy& policy, Ledger ledger, std::string today,
       reservations_(std::move(reservations)) {
   std::vector<DayUse> reserved;
   reserved.reserve(reservations_.size());
-  for (const Reservation& one : reservations_) reserved.push_back(one.use);
+  for (const ReservedCharge& one : reservations_) reserved.push_back(one.use);
   reserved_.draw(reserved);
   for (std::size_t i = 0; i < reserved.size(); ++i) reservations_[i].use = reserved[i];
   for (const DayUse& use : ledger_.use()) use_by_payer_.emplace(use.payer, &use);
@@ -89,7 +89,7 @@ void Accounts::add_figures(Balance& balance) const {
         reserved_by_others(covered_part) +
         std::min(reserved_by_others(overused_part), counted.overdraft.value_or(Cost()));
   }
-  for (const Reservation& one : reservations_) {
+  for (const ReservedCharge& one : reservations_) {
     if (one.use.payer == payer)
       balance.reserved += one.use.counted_in(balance.unit, policy_.currency);
   }
@@ -177,8 +177,8 @@ DayUse Accounts::with_share_of_money(DayUse part) const {
   return part;
 }
 
-Cost Accounts::money_reserved_by(const Reservation& reservation) const {
-  const auto same = std::ranges::find_if(reservations_, [&](const Reservation& one) {
+Cost Accounts::money_reserved_by(const ReservedCharge& reservation) const {
+  const auto same = std::ranges::find_if(reservations_, [&](const ReservedCharge& one) {
     return one.user == reservation.user && one.use.key() == reservation.use.key();
   });
   return same == reservations_.end() ? Cost() : same->use.money;

@@ -13,7 +13,7 @@
 namespace jobmeter {
 
 // What one user's running and queued jobs would be charged.
-struct Reservation {
+struct ReservedCharge {
   std::string user;
   DayUse use;
 };
@@ -22,7 +22,7 @@ class Accounts {
  public:
   // `ledger` has not run yet, and begins no later than first_day_of_pace().
   Accounts(const Policy& policy, Ledger ledger, std::string today,
-           std::vector<Reservation> reservations);
+           std::vector<ReservedCharge> reservations);
 
   // One for each unit in which the payer has, had or will have a grant.
   std::vector<Balance> balances_of(const std::string& payer) const;
@@ -31,7 +31,7 @@ class Accounts {
   void price(std::span<DayUse> use) const { reserved_.trial().draw(use); }
 
   // What one of the reservations comes to.
-  Cost money_reserved_by(const Reservation& reservation) const;
+  Cost money_reserved_by(const ReservedCharge& reservation) const;
   // `part` is one user's part of a day's use. Its money is in proportion to its units.
   DayUse with_share_of_money(DayUse part) const;
 
@@ -52,7 +52,7 @@ class Accounts {
   Ledger ledger_;
   const Ledger before_pace_;
   Ledger reserved_;  // With the reservations drawn too.
-  std::vector<Reservation> reservations_;
+  std::vector<ReservedCharge> reservations_;
   std::multimap<std::string_view, const DayUse*> use_by_payer_;
 };
 

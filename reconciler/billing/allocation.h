@@ -13,7 +13,6 @@
 namespace jobmeter {
 
 // Later than any date.
-inline constexpr std::string_view kLastDate = "9999-99-99";
 
 // Use, as it stands against one allocation.
 struct Drawn {

@@ -36,6 +36,7 @@ struct BillableRun {
   std::string_view project;
   std::string_view queue;
   std::string_view qos;
+  std::string_view reservation;
   std::string_view gpu_type;
   std::string_view hosts;  // As format_hosts() writes them.
   std::int64_t start_time = 0;

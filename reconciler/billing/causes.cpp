@@ -34,6 +34,8 @@ const char* cause_of_change(std::string_view run_key, const std::optional<Charge
   if (was.payer != is.payer) return had_payer_decided(run_key, policy) ? "decision" : "rule";
   if (was.waiver_id != is.waiver_id) return "decision";
   if (was.rate_id != is.rate_id) return "rate";
+  if ((was.status == ChargeStatus::kReserved) != (is.status == ChargeStatus::kReserved))
+    return "reservation";
   if ((was.status == ChargeStatus::kHeld) != (is.status == ChargeStatus::kHeld)) return "decision";
   if (was.has(kMayBeTooHigh) && is.has(kMayBeTooHigh) &&
       was.awaits_acceptance() != is.awaits_acceptance())

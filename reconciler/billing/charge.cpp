@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reconciler/billing/items.h"
 #include "reconciler/model/hosts.h"
 #include "reconciler/model/run.h"
 
@@ -58,9 +59,7 @@ std::uint32_t unpaid_whole_node_flags(const BillableRun& run, const Policy& poli
 
 // A count that may hold another job's work is no surer than an estimate, and is billed like one.
 void withhold_other_work(Terms& terms, const BillableRun& run, const Rate& rate) {
-  if (rate.bill_estimates || terms.status == ChargeStatus::kWaived ||
-      terms.status == ChargeStatus::kUnfinished)
-    return;
+  if (rate.bill_estimates || terms.status >= ChargeStatus::kUnfinished) return;
   if (rate.uses(kCpuHour) && run.cput_source == Evidence::kPartial &&
       run.cput_s > run.valid_logged_cput_s) {
     terms.flags |= kCpuAwaitsAcceptance;
@@ -82,8 +81,23 @@ void set_cpu_count(Charge& charge, const BillableRun& run, const Rate* rate) {
       run.cput_s.value_or(0) - charge.quantities.counts[kCpuHour], 0, kLargestCount);
 }
 
-ChargeStatus status_of(const BillableRun& run, const Rate* rate, bool accepted, bool waived) {
+// A run pays nothing in a reservation that is charged whole, unless its own formula speaks of
+// reservations. A job that is only asked for may name one that has not begun, and so is not known.
+bool is_paid_by_reservation(const BillableRun& run, const Rate* rate, const Policy& policy) {
+  if (run.reservation.empty() || (rate != nullptr && rate->names("reservation"))) return false;
+  const Rate* own = rate_for_item(policy.rates, kReservationItem, run.cluster, run.start_time);
+  if (own == nullptr || own->names("idle_core_hours")) return false;
+  return run.run_key.empty() ||
+         std::ranges::any_of(policy.reservations.named(run.cluster, run.reservation,
+                                                       {run.start_time, run.end_time}),
+                             &Reservation::has_payer);
+}
+
+ChargeStatus status_of(const BillableRun& run, const Rate* rate, bool accepted, bool waived,
+                       const Policy& policy) {
   if (waived) return ChargeStatus::kWaived;
+  if ((accepted || !run.is_in_doubt()) && is_paid_by_reservation(run, rate, policy))
+    return ChargeStatus::kReserved;
   if (rate == nullptr) return ChargeStatus::kUnpriced;
   if (!run.finished && !rate->bill_unfinished) return ChargeStatus::kUnfinished;
   return run.is_in_doubt() && !accepted ? ChargeStatus::kHeld : ChargeStatus::kBilled;
@@ -96,11 +110,10 @@ Payers::Choice payer_for(const BillableRun& run, const Decision* acceptance, con
   return policy.payers.payer_of(run);
 }
 
-void work_out_formulas(Charge& charge, const BillableRun& run, const Rate& rate,
-                       const Policy& policy) {
+}  // namespace
+
+void work_out_formulas(Charge& charge, const Rate& rate, const FormulaInput& input) {
   Terms& terms = charge.terms;
-  terms.payer_class = policy.payers.detail(RuleKind::kClass, terms.payer, run.start_time);
-  const FormulaInput input = formula_input(run, charge, policy);
   std::size_t failed = 0;
   for (const RateCharge& part : rate.charges) {
     if (part.measure) continue;
@@ -112,8 +125,6 @@ void work_out_formulas(Charge& charge, const BillableRun& run, const Rate& rate,
   }
   if (failed == rate.charges.size()) terms.status = ChargeStatus::kUnpriced;
 }
-
-}  // namespace
 
 const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Policy& policy) {
   if (policy.decided_runs.empty()) return nullptr;
@@ -159,7 +170,7 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
   Charge charge{.terms = {.payer = std::string(choice.payer),
                           .rate_id = rate != nullptr ? rate->id : 0,
                           .waiver_id = waiver != nullptr ? waiver->id : 0,
-                          .status = status_of(run, rate, acceptance != nullptr, all_waived),
+                          .status = status_of(run, rate, acceptance != nullptr, all_waived, policy),
                           .cput_source = run.cput_source,
                           .energy_source = run.energy_source,
                           .flags = choice.not_member ? kNotMember : 0U},
@@ -180,7 +191,9 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
   const auto joules = charge.terms.has(kEnergyAwaitsAcceptance) ? std::nullopt : run.energy_j;
   set_count(charge, kKwh, joules ? std::optional(std::round(*joules)) : std::nullopt);
   if (charge.terms.status == ChargeStatus::kBilled && rate != nullptr && rate->has_formula()) {
-    work_out_formulas(charge, run, *rate, policy);
+    charge.terms.payer_class =
+        policy.payers.detail(RuleKind::kClass, charge.terms.payer, run.start_time);
+    work_out_formulas(charge, *rate, formula_input(run, charge, policy));
   }
   return charge;
 }

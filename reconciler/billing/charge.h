@@ -16,10 +16,18 @@
 
 namespace jobmeter {
 
-// These numbers are stored. The view `charges` gives them names.
-enum class ChargeStatus : std::uint8_t { kBilled, kUnpriced, kHeld, kUnfinished, kWaived };
-inline constexpr std::array kChargeStatusNames = {"billed", "unpriced", "held", "unfinished",
-                                                  "waived"};
+// These numbers are stored. The view `charges` gives them names. A run that is
+// kReserved ran in a reservation that is charged in its place.
+enum class ChargeStatus : std::uint8_t {
+  kBilled,
+  kUnpriced,
+  kHeld,
+  kUnfinished,
+  kWaived,
+  kReserved
+};
+inline constexpr std::array kChargeStatusNames = {"billed",     "unpriced", "held",
+                                                  "unfinished", "waived",   "reserved"};
 template <>
 inline constexpr Names kNames<ChargeStatus> = kChargeStatusNames;
 
@@ -40,6 +48,9 @@ enum ChargeFlag : std::uint32_t {
   kUnpaidNodeSizeUnknown = 1048576,
   // It ended before billing started. It is priced for reports, and is on no invoice and no grant.
   kBeforeBilling = 2097152,
+  // These two are for items.
+  kUnread = 4194304,  // There is no reading to go by.
+  kShared = 8388608,  // Other payers have the rest of the reservation.
 };
 
 // All of a charge but its quantities. Runs with the same terms are added up.
@@ -91,6 +102,9 @@ struct Charge {
 // `payer`, if given, replaces the payer that the rules and decisions would choose.
 Charge charge_for(const BillableRun& run, const Policy& policy,
                   std::optional<std::string_view> payer = std::nullopt);
+
+// Fills in the results of the rate's formulas, and what went wrong with them.
+void work_out_formulas(Charge& charge, const Rate& rate, const FormulaInput& input);
 
 // The decision of that kind that stands on a run, if any.
 const Decision* decision_on(const BillableRun& run, DecisionKind kind, const Policy& policy);

@@ -14,6 +14,8 @@ namespace jobmeter {
 inline constexpr Period kAllTime = {std::numeric_limits<std::int64_t>::min(),
                                     std::numeric_limits<std::int64_t>::max()};
 
+inline constexpr std::string_view kLastDate = "9999-99-99";
+
 // Whether `date` is no later than `until`, which is empty if there is no end.
 inline bool is_by(std::string_view date, std::string_view until) {
   return until.empty() || date <= until;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "reconciler/billing/dates.h"
 #include "reconciler/billing/money.h"
 #include "reconciler/model/names.h"
 
@@ -48,9 +49,12 @@ struct Decision {
   Signature made;
   bool revoked = false;
   std::optional<Percent> percent;  // Of a waiver of only a part.
-  std::string item;                // What a fee is for.
+  std::string item;                // What a fee is for, or whose use is waived.
   std::string refund_month;  // Whose invoice takes back a fee that was revoked after its closing.
+  Validity days;             // Those on which an item's use is waived.
+  std::string reservation;   // The only one that is waived, or empty.
 
+  bool waives_item() const { return kind == DecisionKind::kWaive && !item.empty(); }
   bool is_entry() const { return kind >= DecisionKind::kAdjust; }
 };
 

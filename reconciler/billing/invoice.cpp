@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "reconciler/billing/invoice_notes.h"
+#include "reconciler/billing/item_lines.h"
 #include "reconciler/billing/usage_lines.h"
+#include "reconciler/model/wording.h"
 
 namespace jobmeter {
 namespace {
@@ -30,11 +32,17 @@ const Decision* adjustment_waiver(const ClosedAccount& account, const Policy& po
 }
 
 std::string what_changed(const std::string& cause, const AdjustmentPart& part) {
-  if (part.runs == 0)
+  std::vector<std::string> changes;
+  if (part.runs > 0) {
+    const auto unnamed = part.runs - std::ssize(part.first_jobs);
+    changes.push_back(fmt::format("{}{}", fmt::join(part.first_jobs, ", "),
+                                  unnamed > 0 ? fmt::format(" and {} more", unnamed) : ""));
+  }
+  for (const auto& [item, days] : part.item_days)
+    changes.push_back(fmt::format("{} on {}", item, counted(days, "day")));
+  if (changes.empty())
     return cause == "grant" ? "what grants cover has changed" : "prices have changed";
-  const auto unnamed = part.runs - std::ssize(part.first_jobs);
-  return fmt::format("{}{}", fmt::join(part.first_jobs, ", "),
-                     unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
+  return fmt::to_string(fmt::join(changes, "; "));
 }
 
 // It gives the units too, since a change that grants cover costs nothing now, but later.
@@ -82,6 +90,7 @@ Lines lines_by_cause(const ClosedAccount& account, std::int64_t total_minor, con
 Lines adjustment_lines(const ClosedAccount& account, const Policy& policy) {
   const Adjustment adjustment = adjustment_of(account, policy);
   Lines lines = left_out_lines(account.month, account.rebilled, policy);
+  append(lines, left_out_item_lines(account.month, account.rebilled_items, policy));
   for (InvoiceLine& line : lines) line.description += fmt::format(" (of {})", account.month);
   append(lines, lines_by_cause(account, adjustment.amount_minor, policy));
   if (adjustment.waived_minor != 0) {
@@ -151,6 +160,16 @@ void add_details(Invoice& invoice, std::int64_t time, const Policy& policy) {
 
 }  // namespace
 
+void AdjustmentPart::add_use(const std::string& date, const Charge& charge, bool reversed,
+                             const Policy& policy) {
+  for (const auto& [unit, amount] : amounts_of(charge, policy)) {
+    const DayUse one{date, charge.terms.payer, std::string(unit), charge.terms.payer_class};
+    auto same = std::ranges::lower_bound(use, one.key(), {}, &DayUse::key);
+    if (same == use.end() || same->key() != one.key()) same = use.insert(same, one);
+    same->amount += reversed ? -amount : amount;
+  }
+}
+
 std::int64_t tax_on(const Invoice& invoice, const Currency& currency) {
   const Cost total = cost_of_minor(invoice.total_minor, currency.decimals);
   return rounded(invoice.tax.value_or(Percent()).of(total), currency.decimals);
@@ -159,8 +178,7 @@ std::int64_t tax_on(const Invoice& invoice, const Currency& currency) {
 Adjustment adjustment_of(const ClosedAccount& account, const Policy& policy) {
   Adjustment adjustment;
   // While neither has changed, a difference could only come from rounding other lines.
-  if (account.changed_runs > 0 ||
-      settled_minor(account.settlement, policy) != account.settled_minor) {
+  if (account.changes > 0 || settled_minor(account.settlement, policy) != account.settled_minor) {
     adjustment.amount_minor =
         total_of(usage_lines(account.month, account.fresh, account.settlement, policy)) -
         account.billed_minor;
@@ -181,18 +199,30 @@ std::vector<Invoice> make_invoices(const MonthCharges& month, const Policy& poli
   for (const Charge& charge : month.charges) {
     if (charge.terms.is_on_invoice()) charges_by_payer[charge.terms.payer].push_back(charge);
   }
+  std::map<std::string_view, std::vector<const ItemCharge*>> items_by_payer;
+  for (const ItemCharge& item : month.items) {
+    if (!item.charge.terms.is_on_invoice()) continue;
+    items_by_payer[item.payer()].push_back(&item);
+    charges_by_payer.try_emplace(item.payer());
+  }
   // An entry can put earlier use on the bill of a month without runs.
   for (const auto& [payer, settlement] : month.settlements) charges_by_payer.try_emplace(payer);
 
   std::map<std::string, Lines> lines_by_payer;
   for (const auto& [payer, own] : charges_by_payer) {
     const auto settled = month.settlements.find(payer);
+    std::vector<ItemCharge> items;
+    for (const ItemCharge* item : items_by_payer[payer]) items.push_back(*item);
+    std::vector<Charge> all = own;
+    append_charges(all, items);
     Lines& lines = lines_by_payer[payer];
-    append(lines, usage_lines(month.month, own,
+    append(lines, usage_lines(month.month, all,
                               settled == month.settlements.end() ? Settlement() : settled->second,
                               policy));
     append(lines, evidence_lines(month.month, own, policy));
     append(lines, left_out_lines(month.month, own, policy));
+    append(lines, item_lines(month.month, items, policy));
+    append(lines, left_out_item_lines(month.month, items, policy));
   }
   for (const auto& [payer, lines] : month.earlier_adjustments) append(lines_by_payer[payer], lines);
   for (const ClosedAccount& account : month.closed) {

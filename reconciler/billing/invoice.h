@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "reconciler/billing/charge.h"
+#include "reconciler/billing/item_charge.h"
 #include "reconciler/billing/ledger.h"
 #include "reconciler/model/names.h"
 
@@ -25,13 +26,14 @@ enum class LineKind : std::uint8_t {
   kCredit,
   kUsed,
   kCovered,
+  kItem,
   kEvidence,
   kLeftOut,
   kRemark,
 };
 inline constexpr std::array kLineKindNames = {
-    "usage",   "prepaid",  "fee",      "adjustment", "waived_adjustment", "credit", "used",
-    "covered", "evidence", "left_out", "remark"};
+    "usage", "prepaid", "fee",  "adjustment", "waived_adjustment", "credit",
+    "used",  "covered", "item", "evidence",   "left_out",          "remark"};
 template <>
 inline constexpr Names kNames<LineKind> = kLineKindNames;
 
@@ -52,6 +54,9 @@ struct InvoiceLine {
   std::optional<std::int64_t> waiver_id;  // Of a part of these runs' charges.
   std::string cause;               // Of an adjustment. Closed ones may have several: "rate,rule".
   std::int64_t settled_minor = 0;  // See settled_minor().
+  std::string item;                // Empty in a line about runs.
+  std::optional<std::int64_t> read_days;
+  std::optional<std::int64_t> carried_days;
 
   bool operator==(const InvoiceLine&) const = default;
 };
@@ -83,8 +88,11 @@ std::int64_t tax_on(const Invoice& invoice, const Currency& currency);
 struct AdjustmentPart {
   std::int64_t runs = 0;
   std::vector<std::string> first_jobs;
-  std::vector<DayUse> use;         // What those runs are charged now, less what they were.
+  std::map<std::string, std::int64_t> item_days;  // How many days of each item.
+  std::vector<DayUse> use;         // What all these are charged now, less what they were.
   std::int64_t settled_minor = 0;  // See settled_minor().
+
+  void add_use(const std::string& date, const Charge& charge, bool reversed, const Policy& policy);
 };
 
 // Where one payer stands with one closed month.
@@ -95,11 +103,15 @@ struct ClosedAccount {
   std::int64_t waived_minor = 0;  // What those invoices took off again.
   std::vector<Charge> fresh;      // The month's charges as they are now.
   std::vector<Charge> rebilled;   // Those of `fresh` that differ from what was billed.
-  std::int64_t changed_runs = 0;  // Rebilled runs, and runs that were only reversed.
+  std::vector<ItemCharge> rebilled_items;
+  std::int64_t changes = 0;  // Runs and items' days that are rebilled, or only reversed.
   std::map<std::string, AdjustmentPart> parts;  // By cause.
   Settlement settlement;                        // As it is now.
   std::int64_t settled_minor = 0;               // As it was billed.
 };
+
+// By month and payer.
+using ClosedAccounts = std::map<std::pair<std::string, std::string>, ClosedAccount>;
 
 // What is to be billed for a closed month, and how much of that is waived.
 struct Adjustment {
@@ -113,6 +125,7 @@ struct MonthCharges {
   std::string month;
   std::int64_t last_moment = 0;  // The payers' details are taken as they are then.
   std::vector<Charge> charges;
+  std::vector<ItemCharge> items;
   std::map<std::string, Settlement> settlements;  // By payer.
   // These two are only for the first open month. The lines, by payer, are for the closed months
   // before those of `closed`.

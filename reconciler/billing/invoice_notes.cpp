@@ -133,6 +133,10 @@ std::vector<InvoiceLine> left_out_lines(const std::string& month,
     const Terms& terms = charge.terms;
     if (terms.status == ChargeStatus::kBilled) {
       note_gaps_in_billed(notes, charge, policy);
+    } else if (terms.status == ChargeStatus::kReserved) {
+      notes.add(LineKind::kRemark, name_of(terms.status),
+                "Ran in a reservation, which is charged in their place", charge, kCoreHour,
+                known_count(charge, kCoreHour));
     } else {
       notes.add(LineKind::kLeftOut, name_of(terms.status), why_not_billed(terms, policy), charge,
                 kCoreHour, known_count(charge, kCoreHour));

@@ -15,7 +15,7 @@ std::vector<const Formula*> standing_formulas(const Policy& policy) {
   std::vector<const Formula*> formulas;
   for (const Rate& rate : policy.rates) {
     for (const RateCharge& part : rate.charges) {
-      if (!rate.removed) formulas.push_back(&part.formula);
+      if (!rate.removed && rate.item.empty()) formulas.push_back(&part.formula);
     }
   }
   return formulas;

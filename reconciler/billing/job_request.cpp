@@ -33,6 +33,7 @@ RequestedRun::RequestedRun(const JobRequest& request, const Policy& policy)
            .account = request.account,
            .queue = request.queue,
            .qos = request.qos,
+           .reservation = request.reservation,
            .gpu_type = request.gpu_type,
            .start_time = request.time,
            .exclusive = request.exclusive,
@@ -88,7 +89,7 @@ std::vector<DayUse> least_use_of(const JobRequest& request, const std::string& t
   const Terms& terms = charge.terms;
   const Rate* rate = terms.is_on_invoice() ? policy.rate(terms.rate_id) : nullptr;
   std::vector<DayUse> use;
-  if (rate == nullptr) return use;
+  if (rate == nullptr || terms.status == ChargeStatus::kReserved) return use;
   for (const RateCharge& part : rate->charges) {
     const std::string& unit = part.unit(policy.currency);
     auto same = std::ranges::find(use, unit, &DayUse::unit);

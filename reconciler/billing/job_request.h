@@ -21,6 +21,7 @@ struct JobRequest {
   std::string account;
   std::string queue;
   std::string qos;
+  std::string reservation;
   std::string gpu_type;
   std::string cluster;  // Empty for the database's only one.
   std::string node_class;

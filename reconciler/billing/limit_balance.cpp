@@ -10,7 +10,7 @@ std::string first_month_under(const Limit& limit, const std::string& today, cons
 }
 
 Balance balance_under(const Limit& limit, std::vector<DayUse> use,
-                      const std::vector<Reservation>& reservations, const std::string& today,
+                      const std::vector<ReservedCharge>& reservations, const std::string& today,
                       const Policy& policy) {
   const auto is_elsewhere = [&](const DayUse& one) {
     return !policy.payers.is_at_or_below(one.payer, limit.payer, one.date);
@@ -28,7 +28,7 @@ Balance balance_under(const Limit& limit, std::vector<DayUse> use,
   for (const DayUse& one : use) {
     if (period.covers_day(one.date)) balance.used += one.counted_in(limit.unit, policy.currency);
   }
-  for (const Reservation& one : reservations) {
+  for (const ReservedCharge& one : reservations) {
     if (!is_elsewhere(one.use)) balance.reserved += one.use.counted_in(limit.unit, policy.currency);
   }
   if (period.until != limit.validity.until) balance.next = {day_after(period.until), limit.amount};

@@ -15,7 +15,7 @@ std::string first_month_under(const Limit& limit, const std::string& today, cons
 // `use` is from that month on. For a limit on a user, it and `reservations` are that user's own.
 // Payers that were not under the limit on a day are passed over.
 Balance balance_under(const Limit& limit, std::vector<DayUse> use,
-                      const std::vector<Reservation>& reservations, const std::string& today,
+                      const std::vector<ReservedCharge>& reservations, const std::string& today,
                       const Policy& policy);
 
 }  // namespace jobmeter

@@ -55,6 +55,11 @@ bool Policy::has_whole_node_rate() const {
   return std::ranges::any_of(rates, [](const Rate& one) { return one.whole_node && !one.removed; });
 }
 
+bool Policy::has_rate_for(std::string_view item) const {
+  return std::ranges::any_of(rates,
+                             [&](const Rate& one) { return one.item == item && !one.removed; });
+}
+
 bool Policy::charges_in(const std::string& unit) const {
   return std::ranges::any_of(
       rates, [&](const Rate& one) { return !one.removed && one.charges_in(unit, currency); });

@@ -13,6 +13,7 @@
 #include "reconciler/billing/node_sizes.h"
 #include "reconciler/billing/payers.h"
 #include "reconciler/billing/rate.h"
+#include "reconciler/billing/reservations.h"
 
 namespace jobmeter {
 
@@ -37,7 +38,8 @@ struct Policy {
   std::multimap<std::string, std::size_t, std::less<>> limits_by_payer;
   Payers payers;
   NodeSizes node_sizes;
-  std::map<std::int64_t, Decision> decisions;                        // By id; revoked ones too.
+  Reservations reservations;                   // None unless a rate charges for them.
+  std::map<std::int64_t, Decision> decisions;  // By id; revoked ones too.
   std::multimap<std::string, DecidedRun, std::less<>> decided_runs;  // By job number.
 
   const Rate* rate(std::int64_t id) const;
@@ -52,6 +54,7 @@ struct Policy {
   // Removed ones count, as closed invoices may rest on them.
   bool ever_had_grant_or_price() const { return !grants.empty() || !prices.empty(); }
   bool has_whole_node_rate() const;
+  bool has_rate_for(std::string_view item) const;  // One that is not removed.
   bool charges_in(const std::string& unit) const;  // By a rate that is not removed.
 };
 

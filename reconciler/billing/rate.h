@@ -40,11 +40,13 @@ struct Rate {
   Validity validity;
   std::string cluster;  // Empty for all.
   std::string queue;    // Empty for all.
+  std::string item;     // Empty for runs.
   std::vector<RateCharge> charges;
   bool whole_node = false;
   bool bill_estimates = false;
   bool bill_unfinished = false;
   bool removed = false;
+  bool is_since_closing = false;  // Of an item: it was set after the last month was closed.
   // These follow from the charges, and are asked for each run.
   PerMeasure<bool> used_measures{};
   bool uses_node_class = false;
@@ -55,6 +57,8 @@ struct Rate {
 
   std::optional<Price> price(Measure measure) const;
   bool uses(Measure measure) const { return used_measures[measure]; }
+  bool names(std::string_view variable) const;  // In any of its formulas.
+  Subject subject() const;
   bool has_formula() const;
   bool charges_in(std::string_view unit, const Currency& currency) const;
 
@@ -65,6 +69,10 @@ struct Rate {
 // cluster, which beats a general one. Among equals, the one that began last.
 const Rate* rate_for(std::span<const Rate> rates, std::string_view cluster, std::string_view queue,
                      std::int64_t start_time);
+
+// The same among an item's rates. Only reservations have a cluster.
+const Rate* rate_for_item(std::span<const Rate> rates, std::string_view item,
+                          std::string_view cluster, std::int64_t time);
 
 // "rate 3: queue gpu, from 2026-01-01"
 std::string describe(const Rate& rate);

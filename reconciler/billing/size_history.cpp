@@ -6,7 +6,7 @@ namespace jobmeter {
 
 SizeHistory::SizeHistory(const std::vector<NodeSize>& known) {
   for (const NodeSize& size : known) {
-    if (size.imported) continue;
+    if (size.source != SizeSource::kRecorded) continue;
     sizes_[{size.cluster, size.host}].push_back(size);
     short_names_.insert(short_host_name(size.host));
   }
@@ -32,7 +32,7 @@ bool SizeHistory::learn(const Node& node, std::int64_t cores, std::int64_t time)
   if (moves_next) {
     next->since = time;
   } else {
-    sizes.insert(next, {node.first, node.second, cores, time, false, "", time});
+    sizes.insert(next, {node.first, node.second, cores, time, SizeSource::kRecorded, "", time});
   }
   return true;
 }

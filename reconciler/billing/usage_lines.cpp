@@ -82,10 +82,12 @@ class UsageLines {
     const Cost amount = *amount_of(part, sum, policy_);
     const bool is_money = unit == policy_.currency.code;
     left_[unit] += amount;
-    InvoiceLine& line = add(is_money ? LineKind::kUsage : LineKind::kUsed,
-                            "Usage at " + describe(*policy_.rate(sum.terms.rate_id)));
-    line.rate_id = sum.terms.rate_id;
-    line.runs = sum.quantities.runs;
+    const Rate& rate = *policy_.rate(sum.terms.rate_id);
+    InvoiceLine& line =
+        add(is_money ? LineKind::kUsage : LineKind::kUsed, "Usage at " + describe(rate));
+    line.rate_id = rate.id;
+    line.item = rate.item;
+    if (rate.item.empty()) line.runs = sum.quantities.runs;
     if (is_money) line.amount_minor = rounded(amount, policy_.currency.decimals);
     if (part.measure) {
       line.measure = part.measure;

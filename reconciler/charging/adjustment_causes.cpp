@@ -80,7 +80,7 @@ void split_in_family(const PayerNames& family, const std::vector<ClosedAccount*>
 
 }  // namespace
 
-void split_by_cause(std::vector<ClosedAccount>& accounts, const std::vector<ClosedAccount>& changed,
+void split_by_cause(std::vector<ClosedAccount>& accounts, const ClosedAccounts& changed,
                     const Database& database, const Policy& policy) {
   if (accounts.empty() || !policy.ever_had_grant_or_price()) return;
   Policies policies{billed_policy(database, policy), policy};
@@ -92,7 +92,7 @@ void split_by_cause(std::vector<ClosedAccount>& accounts, const std::vector<Clos
     accounts_by_payer.emplace(account.payer, &account);
   }
   std::multimap<std::string_view, const ClosedAccount*> changed_by_payer;
-  for (const ClosedAccount& account : changed) changed_by_payer.emplace(account.payer, &account);
+  for (const auto& [whose, account] : changed) changed_by_payer.emplace(account.payer, &account);
 
   for (const PayerNames& family : families_of(payers, policy)) {
     std::vector<ClosedAccount*> of_family;

@@ -12,8 +12,9 @@ namespace jobmeter {
 // the grants as they are now, and then the prices. So a waiver is worth what it would have been
 // without a grant that was made beside it.
 //
-// `changed` has the changed runs of all closed months, since one month's bear on the next.
-void split_by_cause(std::vector<ClosedAccount>& accounts, const std::vector<ClosedAccount>& changed,
+// `changed` has the changed runs and items of all closed months, since one month's bear on the
+// next.
+void split_by_cause(std::vector<ClosedAccount>& accounts, const ClosedAccounts& changed,
                     const Database& database, const Policy& policy);
 
 }  // namespace jobmeter

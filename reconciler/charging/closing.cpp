@@ -10,6 +10,7 @@
 #include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoice_numbers.h"
 #include "reconciler/store/invoices.h"
+#include "reconciler/store/item_charges.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 #include "reconciler/store/run_periods.h"
@@ -27,6 +28,7 @@ void close_through(Database& database, const std::string& month, const Signature
       const Period period = month_period(database.calendar(), open);
       charges.freeze(open, {std::max(period.begin, billing_starts), period.end});
     }
+    freeze_items(database, last_closed, month);
     number_invoices(database, last_closed, month);
     note_billed_policy(database);
     forget_accepted_runs(database);
@@ -82,6 +84,11 @@ void check_billing_start(const Database& database, const std::string& date) {
     throw std::runtime_error(fmt::format("that would change {}, which is closed: a run ended on {}",
                                          database.calendar().month(*end),
                                          database.calendar().day(*end)));
+  }
+  if (between.length_s() > 0 &&
+      has_item_charge(database, database.calendar().day(std::max<std::int64_t>(between.begin, 0)),
+                      database.calendar().day(between.end - 1))) {
+    throw std::runtime_error("that would change a closed month: an item was used in between");
   }
 }
 

@@ -1,11 +1,14 @@
 #include "reconciler/charging/prices.h"
 
 #include <algorithm>
+#include <ctime>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "common/messages.h"
+#include "reconciler/billing/item_changes.h"
+#include "reconciler/charging/item_days.h"
 #include "reconciler/charging/learned_node_sizes.h"
 #include "reconciler/charging/ledgers.h"
 #include "reconciler/charging/moves.h"
@@ -16,6 +19,8 @@
 #include "reconciler/store/day_use.h"
 #include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
+#include "reconciler/store/item_charges.h"
+#include "reconciler/store/pending_items.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 #include "reconciler/store/sqlite/dry_run.h"
@@ -68,6 +73,38 @@ class Pricer {
     touch(month);
   }
 
+  // Call after the days' runs are priced, as a reservation's idle part rests on those.
+  // Returns the first month that has changed, which is after all months if none has.
+  std::string price_items() {
+    const auto pending = pending_item_days(database_);
+    std::set<std::pair<std::string, std::string>> changed;  // Months and items.
+    ItemDays days(database_, policy_, pending.empty() ? "" : pending.begin()->first);
+    for (const auto& [date, items] : pending) {
+      const std::string month = month_of(date);
+      bool use_has_changed = false;
+      for (const std::string& item : items) {
+        const std::vector<ItemCharge> fresh = days.charges_on(item, date);
+        if (month <= last_closed_) {
+          const auto billed = billed_items_on(database_, item, date, last_closed_);
+          note_item_adjustment(database_, item, date, first_open_,
+                               !items_bill_alike(billed, fresh, policy_));
+        }
+        if (fresh == item_charges_on(database_, item, date)) continue;
+        replace_item_charges(database_, item, date, fresh);
+        changed.emplace(month, item);
+        use_has_changed = true;
+      }
+      if (!use_has_changed) continue;
+      const Period day = database_.calendar().period(date).value_or(Period());
+      replace_day_use(database_, date, charges_.day_sums(month, day.begin), policy_);
+    }
+    for (const auto& [month, item] : changed) {
+      sum_up_item_month(database_, item, month);
+      touch(month);
+    }
+    return changed.empty() ? std::string(kLastDate) : changed.begin()->first;
+  }
+
   void touch_open_months() {
     touch(first_open_);
     for (const std::string& month : invoiced_months(database_)) touch(month);
@@ -90,9 +127,10 @@ class Pricer {
       }
     }
     for (const std::string& month : touched_) {
-      replace_invoices(database_, month,
-                       invoices_from(database_, month, charges_.month_sums(month), settlements,
-                                     policy_, first_month));
+      replace_invoices(
+          database_, month,
+          invoices_from(database_, month, charges_.month_sums(month),
+                        item_sums_of(database_, month), settlements, policy_, first_month));
     }
   }
 
@@ -161,12 +199,17 @@ void price_pending_days(Database& database, Reach reach) {
   Pricer pricer(database);
   const std::vector<Period> days = pending_local_days(database);
   for (const Period day : days) pricer.price_day(day);
+  std::string first_month = pricer.price_items();
+  if (!days.empty())
+    first_month = std::min(first_month, database.calendar().month(days.front().begin));
   if (reach == Reach::kAllOpenInvoices) {
     pricer.touch_open_months();
     pricer.write_invoices("");
-  } else if (!days.empty()) {
-    pricer.write_invoices(database.calendar().month(days.front().begin));
+  } else if (first_month != kLastDate) {
+    pricer.write_invoices(first_month);
   }
+  clear_pending_price_days(database);
+  clear_pending_item_days(database);
 }
 
 // A late log is in the ordinary course of things, but not what it does to a closed month.
@@ -197,7 +240,6 @@ void warn_of_held_back(Database& database) {
 void price_upgraded_figures(Database& database) {
   const MonthTotals before = month_totals(database);
   price_pending_days(database, Reach::kAllOpenInvoices);
-  clear_pending_price_days(database);
   database.set_setting(kUpgradeSetting, "0");
   for (const std::string& sentence : describe_moves(database, moves_since(database, before))) {
     warn("the upgrade changes " + sentence);
@@ -209,17 +251,22 @@ void price_upgraded_figures(Database& database) {
 
 std::string first_pending_month(const Database& database) {
   const std::vector<std::int64_t> days = pending_price_days(database);
-  return days.empty() ? std::string(kLastDate) : database.calendar().month(days.front() * kDayS);
+  const std::string of_runs =
+      days.empty() ? std::string(kLastDate) : database.calendar().month(days.front() * kDayS);
+  const std::string item_day = first_pending_item_day(database);
+  return item_day.empty() ? of_runs : std::min(of_runs, month_of(item_day));
 }
 
 void refresh_prices(Database& database) {
   const bool upgrading = database.number_setting(kUpgradeSetting) != 0;
-  if (pending_price_days(database).empty() && !upgrading) return;
   database.transaction([&] {
+    price_items_until(database, std::time(nullptr));
+    mark_days_of_reserved_runs(database);
+    if (first_pending_month(database) == kLastDate && !upgrading) return;
     extend_calendar_days(database);
     learn_node_sizes(database);
+    mark_days_of_reserved_runs(database);  // Again, as a node's size may have marked more runs.
     upgrading ? price_upgraded_figures(database) : price_new_figures(database);
-    clear_pending_price_days(database);
   });
 }
 
@@ -227,9 +274,10 @@ void reprice(Database& database, std::optional<std::int64_t> since, Reach reach)
   database.transaction([&] {
     extend_calendar_days(database);
     if (since) mark_price_days_since(database, *since);
+    if (since) mark_days_of_all_items(database, {*since, kAllTime.end});
     learn_node_sizes(database);
+    mark_days_of_reserved_runs(database);
     price_pending_days(database, reach);
-    clear_pending_price_days(database);
   });
 }
 

@@ -22,8 +22,8 @@ std::string first_pending_month(const Database& database);
 // Which invoices a change of policy may affect.
 enum class Reach : std::uint8_t { kAllOpenInvoices, kThoseOfItsRuns };
 
-// As refresh_prices(), after a change of policy that may also affect any run that ended at `since`
-// or later.
+// As refresh_prices(), after a change of policy that may also affect any run that ended, and any
+// item that was used, at `since` or later.
 void reprice(Database& database, std::optional<std::int64_t> since,
              Reach reach = Reach::kAllOpenInvoices);
 

@@ -4,10 +4,12 @@
 #include <map>
 #include <utility>
 
+#include "reconciler/billing/item_changes.h"
 #include "reconciler/billing/usage_lines.h"
 #include "reconciler/charging/adjustment_causes.h"
 #include "reconciler/store/charges.h"
 #include "reconciler/store/invoices.h"
+#include "reconciler/store/item_charges.h"
 #include "reconciler/store/policy.h"
 
 namespace jobmeter {
@@ -37,9 +39,12 @@ void complete_accounts(AccountsByPayer& accounts, const std::string& month,
     account.settlement = settled[payer];
   }
   if (accounts.empty()) return;
-  for (const Charge& sum : charges.month_sums(month)) {
+  std::vector<Charge> fresh = charges.month_sums(month);
+  append_charges(fresh, item_sums_of(database, month));
+  for (const Charge& sum : fresh) {
     const auto account = accounts.find(sum.terms.payer);
-    if (account != accounts.end()) account->second.fresh.push_back(sum);
+    if (account != accounts.end() && sum.terms.is_on_invoice())
+      account->second.fresh.push_back(sum);
   }
 }
 
@@ -76,8 +81,12 @@ std::vector<ClosedAccount> closed_accounts(const Database& database, const Settl
     if (decision.kind != DecisionKind::kWaiveAdjustment) continue;
     by_month[decision.month][decision.payer] = {.month = decision.month, .payer = decision.payer};
   }
-  const auto changed = charges.changed_accounts(month_after(last_closed), policy);
-  for (const ClosedAccount& account : changed) by_month[account.month][account.payer] = account;
+  ClosedAccounts changed = charges.changed_accounts(month_after(last_closed), policy);
+  for (const auto& [item, date] : adjusted_item_days(database, month_after(last_closed))) {
+    add_item_changes(changed, billed_items_on(database, item, date, last_closed),
+                     item_charges_on(database, item, date), policy);
+  }
+  for (const auto& [whose, account] : changed) by_month[account.month][account.payer] = account;
 
   std::vector<ClosedAccount> accounts;
   for (auto& [month, by_payer] : by_month) {
@@ -91,11 +100,13 @@ std::vector<ClosedAccount> closed_accounts(const Database& database, const Settl
 }
 
 std::vector<Invoice> invoices_from(const Database& database, const std::string& month,
-                                   std::vector<Charge> sums, const Settlements& settlements,
-                                   const Policy& policy, const std::string& first_changed_month) {
+                                   std::vector<Charge> sums, std::vector<ItemCharge> items,
+                                   const Settlements& settlements, const Policy& policy,
+                                   const std::string& first_changed_month) {
   MonthCharges charges{.month = month,
                        .last_moment = month_period(database.calendar(), month).end - 1,
                        .charges = std::move(sums),
+                       .items = std::move(items),
                        .settlements = settlements_of(month, settlements)};
   if (month_before(month) == closed_through(database)) {
     charges.earlier_adjustments = stored_adjustments(database, month, first_changed_month);

@@ -16,11 +16,11 @@ std::vector<ClosedAccount> closed_accounts(const Database& database, const Settl
                                            const Policy& policy,
                                            const std::string& first_month = "");
 
-// An open month's invoices, given the sums of its charges. The adjustments for months before
+// An open month's invoices, given the sums of its runs and items. The adjustments for months before
 // `first_changed_month` are taken as they are stored, and `settlements` need not have those months.
 std::vector<Invoice> invoices_from(const Database& database, const std::string& month,
-                                   std::vector<Charge> sums, const Settlements& settlements,
-                                   const Policy& policy,
+                                   std::vector<Charge> sums, std::vector<ItemCharge> items,
+                                   const Settlements& settlements, const Policy& policy,
                                    const std::string& first_changed_month = "");
 
 }  // namespace jobmeter

@@ -7,7 +7,9 @@
 #include <map>
 #include <set>
 
+#include "reconciler/billing/item_changes.h"
 #include "reconciler/billing/usage_lines.h"
+#include "reconciler/charging/item_days.h"
 #include "reconciler/charging/ledgers.h"
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/charging/prices.h"
@@ -17,8 +19,10 @@
 #include "reconciler/store/day_use.h"
 #include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
+#include "reconciler/store/item_charges.h"
 #include "reconciler/store/ledger_tables.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/usage_facts.h"
 
 namespace jobmeter {
 namespace {
@@ -68,6 +72,13 @@ class Verifier {
         allocations_(stored_allocations(database)),
         settlements_(
             settle(database, policy_, [&](const Ledger& ledger) { check_allocations(ledger); })) {
+    for (const auto& some : {imported_items(database), charged_items(database)})
+      items_.insert(some.begin(), some.end());
+    if (policy_.has_rate_for(kReservationItem)) items_.emplace(kReservationItem);
+    if (!last_closed_.empty()) {
+      for (const auto& day : adjusted_item_days(database, month_after(last_closed_)))
+        adjusted_.insert(day);
+    }
     for_each_day_use(database, "", [&](const DayUse& use) {
       stored_use_[month_of(use.date)][{use.payer, use.unit}] += use.amount;
     });
@@ -182,8 +193,12 @@ class Verifier {
   }
 
   void check_closed(const std::string& month, const std::vector<Invoice>& invoices) {
+    const auto kept_through = [&](const std::string& last_month) {
+      return usage_of(month, charges_.invoiced_sums(month, last_month),
+                      billed_item_sums(database_, month, last_month));
+    };
     compare(month, "the closed usage", rated_amounts_in(invoices), "the runs kept with it give",
-            usage_of(month, charges_.invoiced_sums(month, month)));
+            kept_through(month));
 
     AmountsByPayer billed;
     for (const auto& [payer, sum] : billed_for(database_, month)) {
@@ -193,18 +208,44 @@ class Verifier {
     const auto most_lines = std::ssize(policy_.rates) * (std::ssize(kMeasures) + 1) +
                             std::ssize(policy_.prices) + std::ssize(policy_.decisions);
     compare(month, "usage with closed adjustments", billed, "the runs kept with them give",
-            usage_of(month, charges_.invoiced_sums(month, last_closed_)), most_lines);
+            kept_through(last_closed_), most_lines);
   }
 
   void check_current(const std::string& month, const std::vector<Invoice>& invoices) {
     if (std::ranges::count(held_back_months(database_), month) > 0) return;
     const std::vector<Charge> fresh = fresh_sums(database_, month, policy_);
-    compare(month, "the sum of the stored days", usage_of(month, charges_.month_sums(month)),
-            "a fresh calculation gives", usage_of(month, fresh));
-    check_use(month, fresh);
+    const std::vector<ItemCharge> items = check_items(month);
+    compare(month, "the sum of the stored days",
+            usage_of(month, charges_.month_sums(month), item_sums_of(database_, month)),
+            "a fresh calculation gives", usage_of(month, fresh, items));
+    std::vector<Charge> all = fresh;
+    append_charges(all, items);
+    check_use(month, all);
     if (month <= last_closed_) return;
     compare(month, "the open invoice", amounts_in(invoices), "a fresh calculation gives",
-            amounts_in(invoices_from(database_, month, fresh, settlements_, policy_)));
+            amounts_in(invoices_from(database_, month, fresh, items, settlements_, policy_)));
+  }
+
+  // Returns the month's sums, calculated from the readings, amounts and reservations.
+  std::vector<ItemCharge> check_items(const std::string& month) {
+    ItemMonth sums;
+    for (const std::string& item : items_) {
+      std::vector<std::string> wrong;
+      for (std::string date = month + "-01"; month_of(date) == month; date = day_after(date)) {
+        const std::vector<ItemCharge> fresh = item_days_.charges_on(item, date);
+        for (const ItemCharge& one : fresh) sums.add(one);
+        const bool is_adjusted_if_changed =
+            month > last_closed_ || adjusted_.contains({item, date}) ||
+            items_bill_alike(billed_items_on(database_, item, date, last_closed_), fresh, policy_);
+        if (fresh != item_charges_on(database_, item, date) || !is_adjusted_if_changed)
+          wrong.push_back(date);
+      }
+      if (wrong.empty()) continue;
+      faults_.push_back(
+          fmt::format("the stored charge of {} differs from a fresh one on {}; the first is {}",
+                      item, counted(std::ssize(wrong), "day"), wrong.front()));
+    }
+    return std::move(sums).sums();
   }
 
   // To four decimals, since a waived part is rounded day by day.
@@ -222,8 +263,10 @@ class Verifier {
     }
   }
 
-  AmountsByPayer usage_of(const std::string& month, const std::vector<Charge>& sums) const {
-    return rated_amounts_in(make_invoices({.month = month, .charges = sums}, policy_));
+  AmountsByPayer usage_of(const std::string& month, const std::vector<Charge>& sums,
+                          const std::vector<ItemCharge>& items) const {
+    return rated_amounts_in(
+        make_invoices({.month = month, .charges = sums, .items = items}, policy_));
   }
 
   void compare(const std::string& month, const char* stored_name, AmountsByPayer stored,
@@ -246,6 +289,9 @@ class Verifier {
   const Settlements settlements_;
   // By month, and by payer and unit.
   std::map<std::string, std::map<std::pair<std::string, std::string>, Cost>> stored_use_;
+  ItemDays item_days_{database_, policy_, ""};
+  std::set<std::string> items_;
+  std::set<std::pair<std::string, std::string>> adjusted_;  // Items and dates.
   std::vector<std::string> faults_;
 };
 

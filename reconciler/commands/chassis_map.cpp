@@ -37,7 +37,7 @@ ChassisMap parse_chassis_map(const std::string& text) {
   }
   const SheetColumns columns = {{"host", {"node", "hostname"}}, {"chassis", {"enclosure"}}};
   ChassisMap map;
-  for (const SheetRow& row : read_sheet(text, columns, "chassis").rows) {
+  for (const SheetRow& row : read_sheet(text, columns, {"chassis"}).rows) {
     const std::string chassis = row.cell("chassis");
     if (chassis.empty() || is_total(row.cell("host")) || is_total(chassis)) continue;
     try {

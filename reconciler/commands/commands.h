@@ -19,12 +19,15 @@ Command export_command();
 Command payer_sync_command();
 Command enforce_command();
 Command compare_command();
+Command reservation_list_command();
 Command serve_command(std::vector<Command> commands);  // It answers the served ones among them.
 std::vector<Command> site_commands();
 std::vector<Command> cluster_commands();
 std::vector<Command> rate_commands();
 std::vector<Command> payer_commands();
 std::vector<Command> node_size_commands();
+std::vector<Command> usage_commands();
+std::vector<Command> outage_commands();
 std::vector<Command> allocation_commands();
 std::vector<Command> grant_entry_commands();
 std::vector<Command> limit_commands();

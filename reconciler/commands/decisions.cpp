@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "parsers/text.h"
 #include "reconciler/answers/caveats.h"
@@ -18,6 +19,8 @@
 #include "reconciler/model/wording.h"
 #include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
+#include "reconciler/store/item_charges.h"
+#include "reconciler/store/pending_items.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 
@@ -171,13 +174,54 @@ std::optional<Percent> waived_percent_option(const Arguments& arguments) {
   return percent->thousandths < Percent::kWhole ? percent : std::nullopt;
 }
 
+// "reservation course from 2027-03-04 to 2027-03-05"
+std::string waived_use_in_words(const Decision& decision) {
+  return fmt::format("{}{}{} from {} to {}", decision.item, decision.reservation.empty() ? "" : " ",
+                     decision.reservation, decision.days.from, decision.days.until);
+}
+
+int waive_item(const Arguments& arguments, std::optional<Percent> percent) {
+  if (!arguments.operands.empty() || arguments.has("node") || arguments.has("slowed") ||
+      arguments.has("adjustment") || arguments.has("cluster"))
+    throw UsageError("--item goes only with a period, --payer, --reservation and --percent");
+  Decision decision = new_decision(DecisionKind::kWaive, arguments);
+  decision.percent = percent;
+  decision.reservation = valid_utf8(arguments.get("reservation").value_or(""));
+  decision.item = valid_utf8(arguments.get("item").value_or(std::string(kReservationItem)));
+  if (!decision.reservation.empty() && decision.item != kReservationItem)
+    throw UsageError("--reservation does not go with another item");
+  if (!arguments.has("month") && !(arguments.has("from") && arguments.has("to")))
+    throw UsageError("an item is waived for --month, or for the days --from and --to");
+  Database database = open_database(arguments, Database::Access::kWrite);
+  const Calendar& calendar = database.calendar();
+  const Period period = chosen_period(arguments, calendar).value_or(Period());
+  decision.days = validity_of(calendar, calendar.day(period.begin), calendar.day(period.end - 1));
+  const auto waive = [&]() -> PolicyChange {
+    std::set<std::string> payers;
+    for_each_item_charge(database, decision.item, decision.days.from, decision.days.until,
+                         [&](const ItemCharge& one) {
+                           if (one.charge.terms.status != ChargeStatus::kWaived &&
+                               (decision.payer.empty() || one.payer() == decision.payer) &&
+                               (decision.reservation.empty() || one.name == decision.reservation))
+                             payers.insert(one.payer());
+                         });
+    if (payers.empty()) throw std::runtime_error("no use matches that is not waived already");
+    mark_item_days(database, decision.item, decision.days.period);
+    return {fmt::format("Decision {}: {} is {} for {}.", add_decision(database, decision, {}),
+                        waived_use_in_words(decision), what_was_done(decision),
+                        decision.payer.empty() ? "all payers" : decision.payer)};
+  };
+  return run_policy_change(database, arguments, waive, Reach::kThoseOfItsRuns);
+}
+
 int run_waive(const Arguments& arguments) {
   const auto percent = waived_percent_option(arguments);
+  if (arguments.has("item") || arguments.has("reservation")) return waive_item(arguments, percent);
   const std::array ways = {!arguments.operands.empty(),
                            arguments.has("node") || arguments.has("slowed"),
                            arguments.has("adjustment")};
   if (std::ranges::count(ways, true) != 1) {
-    throw UsageError("name jobs, or give --node or --slowed, or give --adjustment");
+    throw UsageError("name jobs, or give --node or --slowed, or give --item or --adjustment");
   }
   if (arguments.has("payer") != arguments.has("adjustment")) {
     throw UsageError("--adjustment and --payer go together");
@@ -307,6 +351,7 @@ int run_revoke(const Arguments& arguments) {
       hold_back_again(database, id);
       change.since = kAllTime.begin;
     }
+    if (decision.waives_item()) mark_item_days(database, decision.item, decision.days.period);
     for (const auto& [job, run] : policy.decided_runs) {
       if (run.decision_id == id) mark_price_days_of_job(database, job);
     }
@@ -314,9 +359,12 @@ int run_revoke(const Arguments& arguments) {
   });
 }
 
-// By decision: "grant 3 from 2027-04-01: -20000 SU".
+// By decision: "grant 3 from 2027-04-01: -20000 SU", or the use that is waived.
 std::map<std::int64_t, std::string> entries_in_words(const Policy& policy) {
   std::map<std::int64_t, std::string> words;
+  for (const auto& [id, decision] : policy.decisions) {
+    if (decision.waives_item()) words[id] = waived_use_in_words(decision);
+  }
   for (const Grant& grant : policy.grants) {
     for (const GrantEntry& entry : grant.entries) {
       words[entry.decision_id] =
@@ -385,7 +433,9 @@ std::vector<Command> decision_commands() {
       {"slowed", "", "the runs that ended in the period and that a slow node slowed"},
       {"cluster", "NAME", "only this cluster's runs"},
       {"adjustment", "YYYY-MM", "the open adjustment for this closed month"},
-      {"payer", "NAME", "whose adjustment"},
+      {"item", "NAME", "this item's use in the period"},
+      {"reservation", "NAME", "this reservation, in the period"},
+      {"payer", "NAME", "whose adjustment, or whose use of the item (default there: everyone's)"},
       dry_run_option(),
       format_option()};
   std::ranges::copy(period_options(), std::back_inserter(waive_options));
@@ -409,7 +459,7 @@ std::vector<Command> decision_commands() {
                    format_option()},
        .run = run_accept},
       {.name = "waive",
-       .summary = "Leave runs, or an adjustment, off the bill",
+       .summary = "Leave runs, an item's use or an adjustment off the bill",
        .details = "JOB is a job id, with or without its server, or a run key. 35[] stands for "
                   "all the tasks of an array. The reason is shown on the invoice.",
        .operands = jobs,
@@ -427,7 +477,7 @@ std::vector<Command> decision_commands() {
                    dry_run_option()},
        .run = run_reassign},
       {.name = "fee",
-       .summary = "Put a named item, such as storage, on a payer's invoice",
+       .summary = "Put a sum of money, such as a membership fee, on a payer's invoice",
        .options = {db_option(),
                    {"payer", "NAME", "who is charged"},
                    {"item", "NAME", "what for"},

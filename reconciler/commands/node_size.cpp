@@ -48,11 +48,13 @@ int run_node_size_import(const Arguments& arguments) {
 int run_node_size_list(const Arguments& arguments) {
   const Format format = arguments.format();
   const Database database = open_database(arguments, Database::Access::kRead);
-  Listing listing(std::cout, format, {"host", "cores", "cluster", "from", "source", "class"});
+  Listing listing(std::cout, format, {"host", "cores", "cluster", "from", "source", "class", "to"});
   for (const NodeSize& size : read_node_sizes(database)) {
-    listing.add({size.host, size.cores > 0 ? Cell(size.cores) : Cell(), text_cell(size.cluster),
-                 size.since == kAllTime.begin ? Cell() : Cell(database.calendar().day(size.since)),
-                 size.imported ? "imported" : "recorded", text_cell(size.node_class)});
+    listing.add(
+        {size.host, size.cores > 0 ? Cell(size.cores) : Cell(), text_cell(size.cluster),
+         size.since == kAllTime.begin ? Cell() : Cell(database.calendar().day(size.since)),
+         name_of(size.source), text_cell(size.node_class),
+         size.until == kAllTime.end ? Cell() : Cell(database.calendar().day(size.until - 1))});
   }
   listing.finish();
   return kExitDone;
@@ -62,19 +64,20 @@ int run_node_size_list(const Arguments& arguments) {
 
 std::vector<Command> node_size_commands() {
   std::vector<Option> import = import_options();
-  import.push_back(allow_empty_option());
+  import.insert(import.end(), {midnight_day_option(), allow_empty_option()});
   return {
       {.name = "node-size import",
        .summary = "Read from a CSV file each node's cores and class",
        .details = "Runs that pay for whole nodes need their sizes, and a formula may ask for "
                   "node_class. The file has the columns host (a name, or a range such as "
-                  "n[001-128]), cores or class or both, and optionally cluster and from. It "
+                  "n[001-128]), cores or class or both, and optionally cluster, from and to: a "
+                  "node's first and last day. It "
                   "replaces the list imported before, and beats what the log and node records say.",
        .operands = {"FILE", 1, 1},
        .options = import,
        .run = run_node_size_import},
       {.name = "node-size list",
-       .summary = "List the node sizes that billing uses",
+       .summary = "List the node sizes that billing and utilisation use",
        .options = {db_option(), format_option()},
        .run = run_node_size_list}};
 }

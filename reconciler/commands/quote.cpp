@@ -10,13 +10,13 @@
 #include "reconciler/commands/remote.h"
 #include "reconciler/commands/user_options.h"
 #include "reconciler/model/hosts.h"
+#include "reconciler/model/system_accounts.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/output/balance_tables.h"
 #include "reconciler/store/check_files.h"
 #include "reconciler/store/holds.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/scoped_database.h"
-#include "reconciler/web/accounts.h"
 
 namespace jobmeter {
 namespace {
@@ -53,6 +53,7 @@ std::vector<Option> job_options() {
           {"account", "NAME", "the account or project that it names"},
           {"queue", "NAME", "its queue or partition"},
           {"qos", "NAME", "its quality of service"},
+          {"reservation", "NAME", "the reservation that it runs in"},
           {"hours", "H", "its walltime: 1.5 or 1:30:00"},
           {"nodes", "N", "default: 1"},
           {"cores", "N", "default: one for each node"},
@@ -75,6 +76,7 @@ JobRequest request_option(const Arguments& arguments) {
                      .account = valid_utf8(arguments.get("account").value_or("")),
                      .queue = arguments.get("queue").value_or(""),
                      .qos = arguments.get("qos").value_or(""),
+                     .reservation = arguments.get("reservation").value_or(""),
                      .gpu_type = arguments.get("gpu-type").value_or(""),
                      .cluster = arguments.get("cluster").value_or(""),
                      .node_class = arguments.get("node-class").value_or(""),

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 #include <iostream>
 #include <set>
@@ -9,12 +10,16 @@
 #include "parsers/text.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
+#include "reconciler/imports/usage_sheet.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/charges.h"
+#include "reconciler/store/item_charges.h"
 #include "reconciler/store/node_sizes.h"
+#include "reconciler/store/pending_items.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/run_names.h"
+#include "reconciler/store/usage_facts.h"
 
 namespace jobmeter {
 namespace {
@@ -29,14 +34,32 @@ std::string charged_unit(const std::string& typed, const Currency& currency) {
   }
 }
 
-Formula formula_option(const std::string& text) {
+Formula formula_option(const std::string& text, Subject subject) {
   try {
-    return Formula(text);
+    return Formula(text, subject);
   } catch (const FormulaError& error) {
     const std::vector<std::string> lines = error.shown_in(text);
     std::cerr << fmt::format("  {}\n  {}\n", lines[1], lines[2]);
     throw UsageError(lines[0]);
   }
+}
+
+std::string rated_item_option(const Arguments& arguments) {
+  if (!arguments.has("item")) return "";
+  std::string item = valid_utf8(arguments.require("item"));
+  const bool is_reservation = item == kReservationItem;
+  if (!is_reservation && boost::iequals(item, kReservationItem))
+    throw UsageError(fmt::format("write --item {}", kReservationItem));
+  if (const std::string fault = fault_in_item_name(item); !is_reservation && !fault.empty())
+    throw UsageError(fault);
+  for (const std::string name : {"cluster", "queue", "core-hour", "cpu-hour", "gpu-hour", "kwh",
+                                 "whole-node", "bill-estimates", "bill-unfinished"}) {
+    if (arguments.has(name) && !(is_reservation && name == "cluster"))
+      throw UsageError(fmt::format("--{} is for runs; an item's rate takes --charge", name));
+  }
+  if (!arguments.has("charge"))
+    throw UsageError("an item's rate needs a --charge, such as 'EUR = 8 * used_tb * months'");
+  return item;
 }
 
 // All but the period that its dates stand for, which depends on the database.
@@ -45,6 +68,7 @@ Rate rate_option(const Arguments& arguments, const std::optional<Currency>& curr
   Rate rate{.validity = validity_option(arguments, Calendar("UTC")),
             .cluster = arguments.get("cluster").value_or(""),
             .queue = arguments.get("queue").value_or(""),
+            .item = rated_item_option(arguments),
             .whole_node = arguments.has("whole-node"),
             .bill_estimates = arguments.has("bill-estimates"),
             .bill_unfinished = arguments.has("bill-unfinished")};
@@ -56,12 +80,13 @@ Rate rate_option(const Arguments& arguments, const std::optional<Currency>& curr
     throw UsageError(fmt::format("a rate may have {} charges at most", kMostFormulas));
   std::set<std::string> units;
   for (const std::string& text : arguments.all("charge")) {
-    const Formula typed = formula_option(valid_utf8(text));
+    const Formula typed = formula_option(valid_utf8(text), rate.subject());
     const std::string unit = currency ? charged_unit(typed.unit(), *currency) : typed.unit();
     if (!units.insert(unit).second)
       throw UsageError(fmt::format("{} is charged twice; add the two up in one formula", unit));
-    rate.add_formula(unit == typed.unit() ? typed
-                                          : Formula(fmt::format("{}={}", unit, typed.text())));
+    rate.add_formula(unit == typed.unit()
+                         ? typed
+                         : Formula(fmt::format("{}={}", unit, typed.text()), rate.subject()));
   }
   if (rate.charges.empty()) {
     throw UsageError(
@@ -79,6 +104,10 @@ void warn_of_surprises(const Database& database, const Rate& rate) {
   }
   if (!rate.queue.empty() && !names_in_runs(database).queues.contains(rate.queue)) {
     warn(fmt::format("no run has been in a queue '{}' so far", rate.queue));
+  }
+  for (const std::string& item : imported_items(database)) {
+    if (item != rate.item && boost::iequals(item, rate.item))
+      warn(fmt::format("this is not a rate for '{}', which has readings or amounts", item));
   }
   std::set<std::string> resources;
   for (const RateCharge& part : rate.charges)
@@ -139,15 +168,39 @@ void warn_of_unpriced_runs(const Database& database, std::int64_t rate_id) {
                    first_few(std::vector(reasons.begin(), reasons.end()))));
 }
 
+void warn_of_unpriced_items(const Database& database, std::int64_t rate_id) {
+  std::set<std::string> payers;
+  std::set<std::string> reasons;
+  for (const std::string& month : charged_months(database)) {
+    for (const ItemCharge& sum : item_sums_of(database, month)) {
+      if (sum.charge.terms.rate_id != rate_id || sum.charge.terms.faults.empty()) continue;
+      payers.insert(sum.payer());
+      reasons.insert(sum.charge.terms.faults);
+    }
+  }
+  if (payers.empty()) return;
+  warn(fmt::format("this leaves some use unpriced ({}): {}",
+                   first_few(std::vector(reasons.begin(), reasons.end())),
+                   first_few(std::vector(payers.begin(), payers.end()))));
+}
+
+// What is to be priced again when the rate comes or goes. Only a reservation's bears on runs too.
+PolicyChange change_of_rate(Database& database, const Rate& rate, std::string message) {
+  if (rate.subject() != Subject::kItem) return {std::move(message), rate.validity.period.begin};
+  mark_item_days(database, rate.item, {rate.validity.period.begin, kAllTime.end});
+  return {std::move(message)};
+}
+
 PolicyChange store_rate(Database& database, const Schedulers& schedulers, Rate rate) {
   const Signature signature = current_signature();
   std::optional<std::int64_t> replaced;
   for (const auto& [id, old, set, removed] : read_rates(database)) {
     if (removed || old.cluster != rate.cluster || old.queue != rate.queue ||
-        old.validity.from != rate.validity.from) {
+        old.item != rate.item || old.validity.from != rate.validity.from) {
       continue;
     }
     rate.id = id;
+    rate.is_since_closing = old.is_since_closing;
     if (rate == old) return {fmt::format("Nothing changed: that is {}.", describe(old))};
     replaced = id;
   }
@@ -155,10 +208,20 @@ PolicyChange store_rate(Database& database, const Schedulers& schedulers, Rate r
   warn_of_gpu_parts(database, schedulers, rate);
   rate.id = add_rate(database, rate, signature);
   if (replaced) remove_rate(database, *replaced, signature, rate.id);
-  return {fmt::format("Set {}.{}", describe(rate),
-                      replaced ? fmt::format(" It replaces rate {}.", *replaced) : ""),
-          rate.validity.period.begin, std::nullopt,
-          [&database, id = rate.id] { warn_of_unpriced_runs(database, id); }};
+  PolicyChange change =
+      change_of_rate(database, rate,
+                     fmt::format("Set {}.{}", describe(rate),
+                                 replaced ? fmt::format(" It replaces rate {}.", *replaced) : ""));
+  change.after_pricing = [&database, id = rate.id, is_of_runs = rate.item.empty()] {
+    is_of_runs ? warn_of_unpriced_runs(database, id) : warn_of_unpriced_items(database, id);
+  };
+  if (rate.subject() == Subject::kReservation) {
+    change.notes = {rate.names("idle_core_hours")
+                        ? "Jobs in a reservation pay as any others do."
+                        : "Jobs in a reservation pay nothing more, unless their own formula names "
+                          "`reservation`."};
+  }
+  return change;
 }
 
 int run_rate_set(const Arguments& arguments) {
@@ -192,11 +255,11 @@ int run_rate_remove(const Arguments& arguments) {
       throw std::runtime_error(fmt::format("there is no rate {}", id));
     }
     const auto restored = remove_rate(database, id, current_signature());
-    return {
+    return change_of_rate(
+        database, *rate,
         fmt::format(
             "Removed {}.{}", describe(*rate),
-            restored ? fmt::format(" Rate {}, which it replaced, holds again.", *restored) : ""),
-        rate->validity.period.begin};
+            restored ? fmt::format(" Rate {}, which it replaced, holds again.", *restored) : ""));
   });
 }
 
@@ -237,8 +300,12 @@ int run_rate_list(const Arguments& arguments) {
                    "set_at",
                    {"removed_by", all ? "removed_by" : ""},
                    {"removed_at", all ? "removed_at" : ""},
-                   "charges"});
-  for (const auto& [id, rate, set, removed] : read_rates(database)) {
+                   "charges",
+                   "item"});
+  const auto rates = read_rates(database);
+  if (std::ranges::all_of(rates, [](const auto& one) { return one.value.item.empty(); }))
+    listing.leave_out_of_table({"item"});
+  for (const auto& [id, rate, set, removed] : rates) {
     if (removed && !all) continue;
     std::vector<Cell> row = {id, rate.validity.from, text_cell(rate.validity.until),
                              text_cell(rate.cluster), text_cell(rate.queue)};
@@ -249,24 +316,32 @@ int run_rate_list(const Arguments& arguments) {
     row.insert(row.end(), {currency.code, switches_cell(rate)});
     add_signature_cells(row, set, database.calendar());
     add_signature_cells(row, removed, database.calendar());
-    row.push_back(formulas_cell(rate, currency));
+    row.insert(row.end(), {formulas_cell(rate, currency), text_cell(rate.item)});
     listing.add(row);
   }
   listing.finish();
   return kExitDone;
 }
 
-std::string formula_help() {
+std::string names_of_subject(Subject subject) {
   std::vector<std::string_view> numbers;
   std::vector<std::string_view> texts;
-  for (const Variable& variable : formula_variables())
+  for (const Variable& variable : formula_variables(subject))
     (variable.number != nullptr ? numbers : texts).push_back(variable.name);
+  return fmt::format("the numbers {}; the texts {}", fmt::join(numbers, ", "),
+                     fmt::join(texts, ", "));
+}
+
+std::string formula_help() {
   return fmt::format(
-      "A formula has the numbers {}; the texts {}; and resource.NAME for what the job requested. "
+      "A formula has {}; and resource.NAME for what the job requested. "
       "It may use + - * /, comparisons, and, or, not, "
       "min, max, ceil, floor, if(test, a, b), case(x, key, value, ..., otherwise), default(x, "
-      "if_unknown) and matches(text, \"R*\").",
-      fmt::join(numbers, ", "), fmt::join(texts, ", "));
+      "if_unknown) and matches(text, \"R*\").\n\n"
+      "With --item, it prices a payer's readings of one day, or an amount, and has {}. With --item "
+      "reservation, it prices a reservation's part of one day, and has {}.",
+      names_of_subject(Subject::kRun), names_of_subject(Subject::kItem),
+      names_of_subject(Subject::kReservation));
 }
 
 }  // namespace
@@ -274,7 +349,7 @@ std::string formula_help() {
 std::vector<Command> rate_commands() {
   return {
       {.name = "rate set",
-       .summary = "Say what runs are charged, from a date on",
+       .summary = "Say what runs or an item are charged, from a date on",
        .details =
            "A run is priced by the latest rate in force at its start. A queue's rate beats "
            "a cluster's, which beats the general one, and none inherits a price from "
@@ -289,6 +364,7 @@ std::vector<Command> rate_commands() {
                    {"to", "DATE", "the last day, for a rate that holds only for a while"},
                    {"cluster", "NAME", "only for this cluster"},
                    {"queue", "NAME", "only for this queue"},
+                   {"item", "NAME", "for storage, reservations or other use, and not for runs"},
                    {"charge", "'UNIT = FORMULA'",
                     "such as 'SU = 2 * cores * hours'; one for each unit", true},
                    {"core-hour", "PRICE", "per core held for an hour"},

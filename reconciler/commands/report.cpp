@@ -4,6 +4,7 @@
 
 #include "parsers/text.h"
 #include "reconciler/answers/report_periods.h"
+#include "reconciler/answers/utilisation.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
@@ -11,8 +12,8 @@
 #include "reconciler/commands/remote.h"
 #include "reconciler/model/names.h"
 #include "reconciler/output/html.h"
+#include "reconciler/output/item_tables.h"
 #include "reconciler/output/report_page.h"
-#include "reconciler/store/node_sizes.h"
 #include "reconciler/store/policy.h"
 
 namespace jobmeter {
@@ -43,14 +44,8 @@ UsageTable usage_by(GroupBy by, ChosenRuns& runs, const ReportWindow& window) {
   return usage;
 }
 
-ClusterSize cluster_size(const Arguments& arguments, const Database& database) {
-  ClusterSize size{arguments.count("cores"), arguments.count("gpus"), read_node_sizes(database)};
-  if (const auto cluster = arguments.get("cluster")) {
-    std::erase_if(size.nodes, [&](const NodeSize& node) {
-      return !node.cluster.empty() && node.cluster != *cluster;
-    });
-  }
-  return size;
+ClusterSize stated_size(const Arguments& arguments) {
+  return {arguments.count("cores"), arguments.count("gpus")};
 }
 
 // A table for one period, and what its reader must know.
@@ -103,7 +98,7 @@ int print_report_page(const Arguments& arguments, ChosenRuns& runs, GroupBy by) 
   const UsageReport answer =
       make_usage_report(runs, {.by = by,
                                .of_all_users = of_all_users,
-                               .size = cluster_size(arguments, runs.database()),
+                               .size = stated_size(arguments),
                                // A part of the runs would give nodes the wrong peers.
                                .with_slow_nodes = of_all_users,
                                .chassis_map = chassis_map});
@@ -123,7 +118,25 @@ int run_report(const Arguments& arguments) {
   if (arguments.page_format() == "html") return print_report_page(arguments, runs, by);
   return print_report(arguments, runs, "", [&](const ReportWindow& window) {
     const UsageTable usage = usage_by(by, runs, window);
-    return RemarkedTable{usage_report(usage, runs.choice().unit), usage.total().explain_co2e()};
+    const ItemReport items = item_report(database, runs.choice(), window.period, by);
+    const Currency& unit = runs.choice().unit;
+    return RemarkedTable{with_item_costs(usage_report(usage, unit), items, unit),
+                         explain_item_costs(items) + usage.total().explain_co2e()};
+  });
+}
+
+int run_report_items(const Arguments& arguments) {
+  check_report_options(arguments);
+  const GroupBy by =
+      value_named<GroupBy>(arguments.one_of("by", {"payer", "day", "month"}).value_or("payer"));
+  const Database database = open_database(arguments, Database::Access::kRead);
+  const ChosenRuns runs = chosen_runs(arguments, database);
+  return print_report(arguments, runs, "Storage and other items", [&](const ReportWindow& window) {
+    const ItemReport items =
+        item_report(database, runs.choice(), window.period, by, arguments.get("item"));
+    if (items.rows().empty() && window.period == runs.choice().window.period)
+      warn("no use of an item matches");
+    return RemarkedTable{items_table(items, runs.choice().unit), ""};
   });
 }
 
@@ -178,16 +191,30 @@ int run_report_utilisation(const Arguments& arguments) {
   if (const auto name = arguments.one_of("by", {"day", "month"})) by = value_named<GroupBy>(*name);
   const Database database = open_database(arguments, Database::Access::kRead);
   ChosenRuns runs = chosen_runs(arguments, database);
-  const ClusterSize size = cluster_size(arguments, runs.database());
+  const ClusterSize size = stated_size(arguments);
   return print_report(arguments, runs, "Utilisation", [&](const ReportWindow& window) {
-    Utilisation utilisation(size, logged_part(runs.database(), window.period),
-                            runs.database().calendar());
+    Utilisation utilisation = utilisation_of_running(runs, size, window.period);
     runs.for_each(window, false, [&](const ReportedRun& run) { utilisation.add(run); });
     const std::string format = arguments.page_format();
-    const std::string doubt = utilisation.doubt();
+    const std::string doubt = utilisation.capacity().doubt();
     if (!doubt.empty() && (format == "csv" || format == "json")) warn(doubt);
-    return RemarkedTable{utilisation_report(utilisation, by), doubt};
+    return RemarkedTable{utilisation_report(utilisation, by), explain_utilisation(utilisation)};
   });
+}
+
+Option cost_unit_option() {
+  return {"unit", "NAME", "give costs in this unit, such as SU, instead of money"};
+}
+
+std::vector<Option> item_report_options(const Option& compare) {
+  std::vector<Option> options = period_options();
+  options.insert(options.begin(),
+                 {db_option(), {"by", "WHAT", "payer, day or month (default: payer)"}, compare});
+  options.insert(options.end(), {{"payer", "NAME", "only this payer's use"},
+                                 {"item", "NAME", "only this item"},
+                                 cost_unit_option(),
+                                 page_format_option()});
+  return options;
 }
 
 std::vector<Option> report_options(const std::vector<Option>& own) {
@@ -199,7 +226,7 @@ std::vector<Option> report_options(const std::vector<Option>& own) {
   }
   options.back() = {"ended-by", "HOW",
                     "only runs ended by E, R or D records, or known by node alone"};
-  options.push_back({"unit", "NAME", "give costs in this unit, such as SU, instead of money"});
+  options.push_back(cost_unit_option());
   options.push_back(page_format_option());
   return options;
 }
@@ -224,14 +251,20 @@ std::vector<Command> report_commands() {
                   "counted as a run where it ended. As HTML, the report is one file with charts.",
        .options = with_page,
        .run = run_report},
+      {.name = "report items",
+       .summary = "Sum up storage, reservations and other items, with their cost",
+       .details = "There is a row for each payer and item.",
+       .options = item_report_options(compare),
+       .run = run_report_items},
       {.name = "report missed",
        .summary = "Sum up the CPU time that the scheduler's log lacks",
        .options = summing,
        .run = run_report_missed},
       {.name = "report utilisation",
-       .summary = "Set the cores that runs held against the cluster's capacity",
-       .details = "An exclusive run holds whole nodes. Days before the first logged run's end, "
-                  "and after the last one's, are left out.",
+       .summary = "Split the cluster's capacity into used, reserved, down and idle",
+       .details =
+           "An exclusive run holds whole nodes, and a running job counts up to now. Days "
+           "before the first logged run's end, and after the last news of a job, are left out.",
        .options = report_options({{"by", "WHAT", "day or month (default: one row)"},
                                   cores,
                                   {"gpus", "N", "how many GPUs the cluster has"},

@@ -10,7 +10,7 @@
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/remote.h"
-#include "reconciler/web/accounts.h"
+#include "reconciler/model/system_accounts.h"
 #include "reconciler/web/http/server.h"
 #include "reconciler/web/service.h"
 

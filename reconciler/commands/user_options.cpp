@@ -1,8 +1,8 @@
 #include "reconciler/commands/user_options.h"
 
 #include "parsers/text.h"
+#include "reconciler/model/system_accounts.h"
 #include "reconciler/store/scoped_database.h"
-#include "reconciler/web/accounts.h"
 
 namespace jobmeter {
 

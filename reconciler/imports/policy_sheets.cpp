@@ -243,7 +243,8 @@ SheetColumns node_size_columns() {
           {"class", {"nodeclass"}},
           {"cluster", {}},
           {kUnreadColumns, {"source"}},
-          {"from", {"fromdate", "start", "startdate"}}};
+          {"from", {"fromdate", "start", "startdate"}},
+          {"to", {"todate", "until", "end", "enddate", "retired"}}};
 }
 
 std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar,
@@ -252,13 +253,16 @@ std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar
   std::map<std::tuple<std::string, std::string, std::int64_t>, std::size_t> places;
   for (const SheetRow& row : sheet.rows) {
     if (is_total(row.cell("host"))) continue;
+    const Period period = validity_in(row, calendar, style).period;
     NodeSize size{.cluster = row.cell("cluster"),
                   .cores = cores_in_row(row, style.decimal_mark),
-                  .since = validity_in(row, calendar, style).period.begin,
-                  .node_class = row.cell("class")};
+                  .since = period.begin,
+                  .node_class = row.cell("class"),
+                  .until = period.end};
     const std::vector<std::string> hosts = hosts_in_row(row);
-    const bool only_class = row.cell("cores").empty() && !size.node_class.empty();
-    if (!only_class && (size.cores < 1 || size.cores > kMostCores)) {
+    const bool needs_no_size =
+        row.cell("cores").empty() && (!size.node_class.empty() || row.cells.contains("to"));
+    if (!needs_no_size && (size.cores < 1 || size.cores > kMostCores)) {
       throw row.error(fmt::format("'{}' is not a number of cores", row.cell("cores")));
     }
     for (const std::string& host : hosts) {
@@ -267,8 +271,9 @@ std::vector<NodeSize> node_sizes_in(const Sheet& sheet, const Calendar& calendar
           places.try_emplace({size.cluster, size.host, size.since}, sizes.size());
       if (is_new) sizes.push_back(size);
       const NodeSize& first = sizes[entry->second];
-      if (first.cores != size.cores || first.node_class != size.node_class) {
-        throw row.error(size.host + " has another size or class above");
+      if (first.cores != size.cores || first.node_class != size.node_class ||
+          first.until != size.until) {
+        throw row.error(size.host + " has another size, class or last day above");
       }
     }
     if (sizes.size() > kMostListedSizes) {

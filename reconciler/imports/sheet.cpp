@@ -47,10 +47,10 @@ std::optional<std::string> column_headed(const std::string& heading, const Sheet
 
 using ColumnsByPlace = std::vector<std::optional<std::string>>;
 
-std::string names_of_columns(const SheetColumns& columns, std::string_view except = "") {
+std::string names_of_columns(const SheetColumns& columns, const KeyColumns& except = {}) {
   std::vector<std::string> names;
   for (const auto& [name, aliases] : columns) {
-    if (name != kUnreadColumns && name != except) names.push_back(name);
+    if (name != kUnreadColumns && std::ranges::count(except, name) == 0) names.push_back(name);
   }
   return fmt::to_string(fmt::join(names, ", "));
 }
@@ -122,10 +122,13 @@ std::runtime_error SheetRow::error(std::string_view cause) const {
   return std::runtime_error(fmt::format("line {}: {}", line, cause));
 }
 
-Sheet read_sheet(std::string_view text, const SheetColumns& columns, const std::string& key_column,
+Sheet read_sheet(std::string_view text, const SheetColumns& columns, const KeyColumns& key_columns,
                  const std::vector<std::string>& own_headings) {
+  const auto is_key = [&](const std::optional<std::string>& name) {
+    return std::ranges::count(key_columns, name) > 0;
+  };
   const auto is_second_column = [&](const std::optional<std::string>& name) {
-    return name && name != kUnreadColumns && name != key_column;
+    return name && name != kUnreadColumns && !is_key(name);
   };
   for (const char separator : {',', ';', '\t', '|'}) {
     const std::vector<CsvRecord> records = split_csv(without_byte_order_mark(text), separator);
@@ -133,15 +136,15 @@ Sheet read_sheet(std::string_view text, const SheetColumns& columns, const std::
       ColumnsByPlace names;
       for (const std::string& cell : records[i].cells)
         names.push_back(column_headed(cell, columns, own_headings));
-      if (std::ranges::count(names, std::optional(key_column)) == 0 ||
-          std::ranges::none_of(names, is_second_column))
+      if (std::ranges::none_of(names, is_key) || std::ranges::none_of(names, is_second_column))
         continue;
       check_headings(records[i], names, columns);
       return rows_below(records[i], std::span(records).subspan(i + 1), names);
     }
   }
-  throw std::runtime_error(fmt::format("no row has the heading '{}' and one of: {}", key_column,
-                                       names_of_columns(columns, key_column)));
+  throw std::runtime_error(fmt::format("no row has the heading '{}' and one of: {}",
+                                       fmt::join(key_columns, "' or '"),
+                                       names_of_columns(columns, key_columns)));
 }
 
 bool is_total(std::string_view cell) {

@@ -18,6 +18,8 @@ namespace jobmeter {
 // The other headings that a column may have, by the name that a row's cells go by.
 using SheetColumns = std::map<std::string, std::vector<std::string>>;
 
+using KeyColumns = std::vector<std::string>;
+
 // Under this name stand the headings that are known, but not read.
 inline constexpr const char* kUnreadColumns = "";
 
@@ -39,9 +41,9 @@ class UnknownHeadingError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The header is the first row that has `key_column` and another of `columns`. `text` is UTF-8.
-// Any other heading is refused, unless it is among `own_headings` or begins with "x-".
-Sheet read_sheet(std::string_view text, const SheetColumns& columns, const std::string& key_column,
+// The header is the first row that has one of `key_columns` and another of `columns`. `text` is
+// UTF-8. Any other heading is refused, unless it is among `own_headings` or begins with "x-".
+Sheet read_sheet(std::string_view text, const SheetColumns& columns, const KeyColumns& key_columns,
                  const std::vector<std::string>& own_headings = {});
 
 // Whether a cell is the label of a row that adds up the others: "Total:", "Sum" and the like.

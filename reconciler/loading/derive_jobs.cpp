@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "parsers/values.h"
@@ -14,6 +15,7 @@
 #include "reconciler/schedulers/scheduler.h"
 #include "reconciler/store/events.h"
 #include "reconciler/store/node_records.h"
+#include "reconciler/store/reservations.h"
 #include "reconciler/store/zone_clashes.h"
 
 namespace jobmeter {
@@ -50,6 +52,8 @@ struct JobDeriver {
       runs.table().set_running(*other, nullptr);
       logged = piece_together(facts);
     }
+    if (!logged.reservations.empty() || reservation_ids.contains(job_number))
+      replace_reservation(database, cluster, job_number, std::move(logged.reservations));
     for (const std::size_t index : logged.spent) jobs.remove_event(facts.events.ids[index]);
     for (const Event& event : logged.absorbed) jobs.insert(event);
     // Which rows are shifted copies is judged by all of them, so it is judged again by those that
@@ -143,12 +147,14 @@ struct JobDeriver {
     runs.mark_day_of(match.run);  // A record bears on prices by more than its figures.
   }
 
+  Database& database;
   const Cluster cluster;
   const LogFormat& format;
   const Calendar& calendar;
   EventTable& jobs;
   RunWriter& runs;
   NodeRecordTable& records;
+  std::set<std::string> reservation_ids;  // Those that were stored before.
   SourcePairs zone_clashes;
 };
 
@@ -161,7 +167,9 @@ void derive_jobs(Database& database, const Cluster& cluster, const LogFormat& fo
   if (total == 0) return;
   RunWriter runs(database, cluster);
   NodeRecordTable records(database, cluster.id);
-  JobDeriver deriver{with_rules(cluster, format), format, database.calendar(), jobs, runs, records};
+  JobDeriver deriver{database, with_rules(cluster, format), format, database.calendar(), jobs, runs,
+                     records};
+  for (const Reservation& one : read_reservations(database)) deriver.reservation_ids.insert(one.id);
   ProgressBar progress("Matching", total);
   for (std::int64_t done = 0; done < total; done += jobs_per_transaction) {
     progress.show(done);

@@ -62,7 +62,7 @@ void report(const Batch& batch, const SourceTable& sources, Work& work, Progress
   progress.show(batch.file_bytes_read);
 }
 
-Work changed_sources(Database& database, const Cluster& cluster, Reading& reading,
+Work changed_sources(Database& database, const Cluster& cluster, ToRead& reading,
                      IngestResult& result) {
   Work changed{.opened = reading.opened};
   SourceTable table(database, cluster.id);
@@ -153,7 +153,7 @@ std::vector<CopyDifference> read_and_store(Database& database, const Cluster& st
 }  // namespace
 
 void ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-            Reading reading, IngestResult& result) {
+            ToRead reading, IngestResult& result) {
   Work work = changed_sources(database, cluster, reading, result);
   const auto differences = read_and_store(database, cluster, schedulers, work, result);
   database.transaction([&] { SourceTable(database, cluster.id).save(work.notes); });

@@ -27,7 +27,7 @@ struct IngestResult {
 };
 
 // What to read for one cluster.
-struct Reading {
+struct ToRead {
   std::vector<Source> logs;
   std::vector<NamedPath> paths;  // Of more files, or folders of them.
   Input* opened = nullptr;       // The bytes of the only log, if its path does not lead to them.
@@ -36,7 +36,7 @@ struct Reading {
 
 // Warns on stderr of what it could not use, and adds its counts to `result`.
 void ingest(Database& database, const Cluster& cluster, const Schedulers& schedulers,
-            Reading reading, IngestResult& result);
+            ToRead reading, IngestResult& result);
 
 // Reads again, from their start, those of these files that are still there.
 void ingest_again(Database& database, const Cluster& cluster, const Schedulers& schedulers,

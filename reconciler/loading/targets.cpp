@@ -56,7 +56,7 @@ class TargetReader {
   }
 
  private:
-  // Reading one may find work for another cluster. The clusters stay, as those that were fed.
+  // ToRead one may find work for another cluster. The clusters stay, as those that were fed.
   void read_files() {
     const auto has_work = [](const auto& one) {
       return !one.second.logs.empty() || !one.second.paths.empty();
@@ -196,7 +196,7 @@ class TargetReader {
     return choose_any_cluster(database_, target_.cluster, options_.schedulers.front());
   }
 
-  void read(const Cluster& cluster, Reading reading) {
+  void read(const Cluster& cluster, ToRead reading) {
     reading.rescan = options_.rescan;
     try {
       ingest(database_, cluster, options_.schedulers, std::move(reading), result_);
@@ -240,7 +240,7 @@ class TargetReader {
   const std::optional<std::string> named_;  // It overrules any name in a log.
   std::map<std::string, Cluster> chosen_;   // By scheduler, for logs that name none.
   std::map<std::int64_t, KnownCluster> known_clusters_;
-  std::map<std::string, Reading> readings_;  // By cluster.
+  std::map<std::string, ToRead> readings_;  // By cluster.
   std::vector<Source> unrecognised_;
   std::vector<Source> pipes_;
   std::set<std::pair<std::string, std::string>> seen_;  // Paths, with a cluster of theirs.

@@ -93,6 +93,13 @@ Period Calendar::day_around(std::int64_t time) const {
   return {first_moment(today), first_moment(today + 1)};
 }
 
+std::vector<Period> Calendar::days_in(Period period) const {
+  std::vector<Period> days;
+  for (std::int64_t time = period.begin; time < period.end; time = days.back().end)
+    days.push_back({time, std::min(day_around(time).end, period.end)});
+  return days;
+}
+
 std::int64_t Calendar::wall_clock_at(std::int64_t time) const {
   return cctz::convert(Moment(cctz::seconds(time)), zone_) - cctz::civil_second();
 }

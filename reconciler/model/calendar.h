@@ -20,10 +20,11 @@ struct Period {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
-  std::int64_t length_s() const { return std::max<std::int64_t>(end - begin, 0); }
+  std::int64_t length_s() const { return end > begin ? end - begin : 0; }
   Period overlap_with(Period other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
+  bool operator==(const Period&) const = default;
 };
 
 class Calendar {
@@ -46,6 +47,7 @@ class Calendar {
   // The year, month or day that YYYY, YYYY-MM or YYYY-MM-DD names.
   std::optional<Period> period(std::string_view text) const;
   Period day_around(std::int64_t time) const;
+  std::vector<Period> days_in(Period period) const;  // The first and last are cut to fit.
 
   // A wall-clock reading is counted in seconds since 1970-01-01 00:00 on that clock.
   std::int64_t wall_clock_at(std::int64_t time) const;

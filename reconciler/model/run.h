@@ -15,7 +15,7 @@ namespace jobmeter {
 
 // Raise it when the same files would give other facts. Files that are still there are then read
 // again.
-inline constexpr int kReaderVersion = 3;
+inline constexpr int kReaderVersion = 4;
 
 // These numbers are part of a run's digest.
 enum class EndedBy : std::uint8_t { kNode, kRerun, kEnd, kDeletion };
@@ -136,7 +136,8 @@ struct Run {
   std::string used;
   std::string job_id_raw;  // What its nodes call it, where that is not job_id.
   std::string qos;
-  std::string gpu_type;  // Several have commas between them.
+  std::string reservation;  // Its name in Slurm, and its id without the server in PBS.
+  std::string gpu_type;     // Several have commas between them.
   std::optional<Outcome> outcome;
   bool finished = false;  // It ended in a way that is billed without --bill-unfinished.
   // The steps that the scheduler's own launcher started, beside the script. Nothing if the record

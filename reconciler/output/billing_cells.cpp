@@ -4,6 +4,10 @@ namespace jobmeter {
 
 Cell text_cell(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
 
+Cell time_cell(std::optional<std::int64_t> time, const Calendar& calendar) {
+  return time ? Cell(*time).shown_as(calendar.date_time(*time)) : Cell();
+}
+
 void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>& signature,
                          const Calendar& calendar) {
   row.push_back(signature ? Cell(signature->name) : Cell());

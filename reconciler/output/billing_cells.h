@@ -20,6 +20,9 @@ Cell percent_cell(std::optional<Percent> percent);
 Cell yes_no_cell(bool yes);  // 1 or 0 for programs.
 int decimals_shown(std::string_view unit, const Currency& currency);
 
+// Epoch seconds for programs, and the time in the database's zone for people.
+Cell time_cell(std::optional<std::int64_t> time, const Calendar& calendar);
+
 // The name, and the time in the database's zone.
 void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>& signature,
                          const Calendar& calendar);

@@ -78,8 +78,9 @@ std::string compact_number(double number) {
 
 Html standing_bars(const std::vector<Series>& series, const std::vector<Bar>& bars,
                    std::size_t most_labels) {
-  const double step = std::max(grid_step(longest_of(bars)), 0.01);
-  const auto steps = static_cast<int>(std::ceil(longest_of(bars) / step));
+  const double top = longest_of(bars) * (1 - 1e-9);  // Shares may add up to a hair over 100.
+  const double step = std::max(grid_step(top), 0.01);
+  const auto steps = static_cast<int>(std::ceil(top / step));
   Html plot;
   for (int i = 0; i <= steps; ++i) {
     plot += html(R"(<p class="{}"><span>{}</span></p>)", length_classes(1.0 * i / steps),

@@ -122,6 +122,15 @@ InvoiceSection charges_section(const Invoice& invoice, const Currency& currency)
   return section;
 }
 
+InvoiceSection items_section(const Invoice& invoice) {
+  InvoiceSection section{"Storage and other items", {"Item", "Quantity", "Unit"}};
+  for (const InvoiceLine& line : invoice.lines) {
+    if (line.kind == LineKind::kItem)
+      section.rows.push_back({line.description, quantity_cell(line), line.unit});
+  }
+  return section;
+}
+
 InvoiceSection units_section(const Invoice& invoice) {
   InvoiceSection section{"Units used, and what grants cover",
                          {"Line", "Description", "Runs", "Quantity", "Unit"},
@@ -153,6 +162,8 @@ InvoiceSection notes_section(const Invoice& invoice, LineKind kind, std::string 
                          {evidence ? "Source" : "Reason", "Runs", "Quantity", "Unit"}};
   if (evidence) section.columns.emplace_back("Share");
   for (const InvoiceLine& line : invoice.lines) {
+    if (line.kind == kind && !line.item.empty())
+      section.rows.push_back({line.description, "", "", ""});
     if (line.kind != kind || !line.measure) continue;
     section.rows.push_back(
         {line.description, line.runs, quantity_cell(line), kMeasureUnits[*line.measure]});
@@ -248,6 +259,12 @@ std::vector<Column> invoice_line_columns() {
           "amount",  "unit", "price_id",  "cause",    "waived_percent"};
 }
 
+std::vector<Column> line_day_columns() { return {"read_days", "carried_days"}; }
+
+std::vector<Cell> line_day_cells(const InvoiceLine& line) {
+  return {line.read_days, line.carried_days};
+}
+
 std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
                                      const InvoiceSetting& setting) {
   const InvoiceLine& line = invoice.lines[index];
@@ -258,7 +275,7 @@ std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
           line.description,
           line.rate_id,
           line.runs,
-          line.measure ? Cell(kMeasureNames[*line.measure]) : Cell(),
+          line.measure ? Cell(kMeasureNames[*line.measure]) : text_cell(line.item),
           quantity_cell(line),
           price_cell(line),
           money_cell(line.amount_minor, setting.policy.currency),
@@ -329,6 +346,7 @@ std::vector<InvoiceSection> invoice_sections(const Invoice& invoice,
       charges_section(invoice, currency),
       {"Shares of the cost centres", cost_centre_columns(), cost_centre_rows(invoice, currency)},
       units_section(invoice),
+      items_section(invoice),
       notes_section(invoice, LineKind::kEvidence, evidence_title(invoice, setting.policy)),
       notes_section(invoice, LineKind::kLeftOut, "Left out"),
       notes_section(invoice, LineKind::kRemark, "Remarks")};

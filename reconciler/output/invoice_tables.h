@@ -35,6 +35,10 @@ std::vector<Column> invoice_line_columns();
 std::vector<Cell> invoice_line_cells(const Invoice& invoice, std::size_t index,
                                      const InvoiceSetting& setting);
 
+// These two come last of all, in CSV too.
+std::vector<Column> line_day_columns();
+std::vector<Cell> line_day_cells(const InvoiceLine& line);
+
 // For programs and for people.
 std::vector<Column> cost_centre_columns();
 std::vector<std::vector<Cell>> cost_centre_rows(const Invoice& invoice, const Currency& currency);

@@ -93,9 +93,11 @@ class CsvInvoices : public InvoiceWriter {
     const std::vector<Cell> last_cells = {Cell::number(currency.format(invoice.total_minor)),
                                           currency.code, setting_.closed ? "closed" : "open"};
     for (std::size_t i = 0; i < invoice.lines.size(); ++i) {
-      add_run(with_invoice_part(invoice_line_cells(invoice, i, setting_), last_cells,
-                                {invoice.number, Cell::number(currency.format(invoice.tax_minor)),
-                                 text_cell(invoice.reference)}));
+      add_run(with_invoice_part(
+          invoice_line_cells(invoice, i, setting_), last_cells,
+          concatenated<Cell>({invoice.number, Cell::number(currency.format(invoice.tax_minor)),
+                              text_cell(invoice.reference)},
+                             line_day_cells(invoice.lines[i]))));
     }
   }
 
@@ -108,9 +110,10 @@ class CsvInvoices : public InvoiceWriter {
     return concatenated<Column>(
         {"month", "payer"},
         setting.with_runs ? invoiced_run_columns()
-                          : with_invoice_part<Column>(invoice_line_columns(),
-                                                      {"invoice_total", "currency", "status"},
-                                                      {"number", "invoice_tax", "reference"}));
+                          : with_invoice_part<Column>(
+                                invoice_line_columns(), {"invoice_total", "currency", "status"},
+                                concatenated<Column>({"number", "invoice_tax", "reference"},
+                                                     line_day_columns())));
   }
 
   const InvoiceSetting& setting_;
@@ -135,7 +138,9 @@ class JsonInvoices : public InvoiceWriter {
     out_ << "],\n \"lines\": [";
     for (std::size_t i = 0; i < invoice.lines.size(); ++i) {
       out_ << (i == 0 ? "\n  " : ",\n  ")
-           << to_json_object(invoice_line_columns(), invoice_line_cells(invoice, i, setting_));
+           << to_json_object(concatenated(invoice_line_columns(), line_day_columns()),
+                             concatenated(invoice_line_cells(invoice, i, setting_),
+                                          line_day_cells(invoice.lines[i])));
     }
     if (setting_.with_runs) out_ << "],\n \"runs\": [";
     before_run_ = "\n  ";
@@ -163,17 +168,18 @@ std::vector<Column> columns_for_payers(const Policy& policy) {
     std::ranges::find(columns, name, &Column::name)->heading.clear();
   };
   hide("log_line");
-  if (std::ranges::none_of(policy.rates, &Rate::has_formula)) {
+  std::vector<Rate> rates = policy.rates;
+  std::erase_if(rates, [](const Rate& rate) { return !rate.item.empty(); });
+  if (std::ranges::none_of(rates, &Rate::has_formula)) {
     hide("formula");
     return columns;
   }
   const auto charges_money = [&](const Rate& rate) {
     return rate.charges_in(policy.currency.code, policy.currency);
   };
-  if (std::ranges::none_of(policy.rates, charges_money)) hide("cost");
+  if (std::ranges::none_of(rates, charges_money)) hide("cost");
   for (const Measure measure : kMeasures) {
-    if (std::ranges::any_of(policy.rates, [&](const Rate& rate) { return rate.uses(measure); }))
-      continue;
+    if (std::ranges::any_of(rates, [&](const Rate& rate) { return rate.uses(measure); })) continue;
     hide(kMeasureVariables[measure]);
     if (measure == kCpuHour) hide("cput_source");
   }

@@ -47,9 +47,11 @@ void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
   const Terms& terms = cost.charged.charge.terms;
   const char* const unbilled =
       terms.is_on_invoice() ? "" : ", not billed as it ended before billing started";
-  section.summary.push_back({"Cost", cost.total.empty()
-                                         ? fmt::format("none, as it is {}", name_of(terms.status))
-                                         : cost.total + (is_running ? " so far" : unbilled)});
+  const std::string none = terms.status == ChargeStatus::kReserved
+                               ? "none, as its reservation is charged in its place"
+                               : fmt::format("none, as it is {}", name_of(terms.status));
+  section.summary.push_back(
+      {"Cost", cost.total.empty() ? none : cost.total + (is_running ? " so far" : unbilled)});
   section.details.push_back(
       {"Charge", fmt::format("{}, payer {}{}", is_running ? "not yet billed" : terms.status_name(),
                              terms.payer,

@@ -112,11 +112,27 @@ std::string table_definition(const ExportedView& view, const std::vector<Exporte
   return sql;
 }
 
-// Only the first load makes them, so that other sites need not own them.
+// A load makes only the tables and columns that are missing, so that other sites need not own them.
 void write_tables(std::ostream& out, const std::vector<ExportedView>& views) {
-  out << "DO $$ BEGIN IF to_regclass(quote_ident(current_schema()) || '.runs') IS NULL THEN\n";
-  for (const ExportedView& view : views) out << table_definition(view, views);
-  out << "END IF; END $$;\n";
+  out << "DO $$ DECLARE place regclass; missing record; BEGIN\n";
+  for (const ExportedView& view : views) {
+    std::vector<std::string> columns;
+    columns.reserve(view.columns.size());
+    for (const ExportedColumn& column : view.columns) {
+      columns.push_back(fmt::format("('{}', '{}')", column.name,
+                                    kPostgresqlTypes.at(static_cast<std::size_t>(column.type))));
+    }
+    out << fmt::format(R"(place := to_regclass(quote_ident(current_schema()) || '.{}');
+IF place IS NULL THEN
+{}ELSE
+  FOR missing IN SELECT * FROM (VALUES {}) AS wanted (name, type)
+    WHERE name NOT IN (SELECT attname::text FROM pg_attribute WHERE attrelid = place)
+  LOOP EXECUTE format('ALTER TABLE %s ADD COLUMN %I %s', place, missing.name, missing.type); END LOOP;
+END IF;
+)",
+                       view.name, table_definition(view, views), fmt::join(columns, ", "));
+  }
+  out << "END $$;\n";
 }
 
 void write_copy(std::ostream& out, const ExportedRows& rows, const ExportedView& view,

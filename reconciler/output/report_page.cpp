@@ -10,6 +10,7 @@
 #include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
+#include "reconciler/output/item_tables.h"
 
 namespace jobmeter {
 namespace {
@@ -80,7 +81,7 @@ Html outcomes_chart(const UsageTable& outcomes, const UsageTable* before) {
 }
 
 Html utilisation_chart(const Utilisation& utilisation) {
-  if (!utilisation.doubt().empty()) return html_note(utilisation.doubt());
+  if (!utilisation.capacity().is_known()) return html_note(utilisation.capacity().doubt());
   std::vector<UtilisationRow> rows = utilisation.rows(GroupBy::kMonth);
   if (rows.empty()) return html_note("No run ended in this period.");
   const bool by_day = std::ssize(rows) <= kMostDaysCharted / 31;
@@ -88,13 +89,18 @@ Html utilisation_chart(const Utilisation& utilisation) {
   std::vector<Bar> bars;
   bars.reserve(rows.size());
   for (const UtilisationRow& row : rows) {
-    bars.push_back({by_day ? row.first_day : row.first_day.substr(0, row.first_day.rfind('-')),
-                    {100 * row.share_occupied().value_or(0)}});
+    Bar& bar = bars.emplace_back(Bar{by_day ? row.first_day : month_of(row.first_day)});
+    for (const auto core_s : {std::optional(row.occupied_core_s), row.reserved_core_s,
+                              row.down_core_s, row.idle_core_s})
+      bar.values.push_back(100 * row.share_of_capacity(core_s).value_or(0));
   }
-  return html_note(
-             "Per cent of the cluster's cores that runs held. An exclusive run holds whole "
-             "nodes.") +
-         standing_bars({{"Held, %", "measured"}}, bars, 5);
+  return html_note("Per cent of the cluster's cores. An exclusive run holds whole nodes. " +
+                   explain_utilisation(utilisation)) +
+         standing_bars({{"Held by runs", "measured"},
+                        {"Reserved, not used", "logged"},
+                        {"Down", "slow"},
+                        {"Idle", "rest"}},
+                       bars, 5);
 }
 
 std::string wait_text(std::optional<std::int64_t> seconds) {
@@ -211,37 +217,47 @@ struct Headline {
   bool is_known = true;
 };
 
-std::vector<Headline> headlines(const ReportSums& sums, const Currency& currency) {
+std::vector<Headline> headlines(const ReportSums& sums, const ItemReport& items,
+                                const Currency& currency) {
   const Usage& total = sums.users.total();
   const auto units = [](std::optional<double> count, double per_unit) {
     return count ? compact_number(*count / per_unit) : "–";
   };
   const WaitRow waits = sums.waits.total();
-  const std::optional<double> occupied = sums.utilisation.total().share_occupied();
-  return {{"Runs", with_thousands(std::to_string(total.runs)),
-           fmt::format("{} h mean wait", units(total.mean_wait_s(), kSecondsPerHour))},
-          {"Core hours", units(total.core_s.value, kSecondsPerHour),
-           fmt::format("{} GPU hours", units(total.gpu_s.value, kSecondsPerHour))},
-          {"Utilisation", percent_text(occupied), "of all cores", occupied.has_value()},
-          {"CPU hours", units(total.cpu_s.value, kSecondsPerHour),
-           percent_text(ratio(total.estimated_cpu_s, total.cpu_s.or_zero())) + " estimated"},
-          {"Efficiency", percent_text(total.efficiency()),
-           percent_text(ratio(total.cpu_s_in_log, total.rated_core_s)) + " by the log"},
-          {"Median wait", wait_text(waits.median_s), "90% in " + wait_text(waits.p90_s),
-           waits.runs > 0},
-          {"Energy, kWh", units(total.energy_j.value, kJoulesPerKwh),
-           percent_text(ratio(total.metered_core_s, total.core_s.or_zero())) + " metered"},
-          {"CO2e, kg", units(total.co2e_g.value, 1000), "of what is metered",
-           total.co2e_g.value.has_value()},
-          {"Cost",
-           total.cost ? compact_number(static_cast<double>(rounded(*total.cost, 2)) / 100) : "–",
-           currency.code, total.cost.has_value()}};
+  const UtilisationRow capacity = sums.utilisation.total();
+  const std::optional<double> occupied = capacity.share_occupied();
+  const auto money = [](std::optional<Cost> cost) {
+    return cost ? compact_number(static_cast<double>(rounded(*cost, 2)) / 100) : "–";
+  };
+  return {
+      {"Runs", with_thousands(std::to_string(total.runs)),
+       fmt::format("{} h mean wait", units(total.mean_wait_s(), kSecondsPerHour))},
+      {"Core hours", units(total.core_s.value, kSecondsPerHour),
+       fmt::format("{} GPU hours", units(total.gpu_s.value, kSecondsPerHour))},
+      {"Utilisation", percent_text(occupied),
+       capacity.down_core_s > 0 ? percent_text(capacity.net_share_occupied()) + " of what was up"
+                                : "of all cores",
+       occupied.has_value()},
+      {"CPU hours", units(total.cpu_s.value, kSecondsPerHour),
+       percent_text(ratio(total.estimated_cpu_s, total.cpu_s.or_zero())) + " estimated"},
+      {"Efficiency", percent_text(total.efficiency()),
+       percent_text(ratio(total.cpu_s_in_log, total.rated_core_s)) + " by the log"},
+      {"Median wait", wait_text(waits.median_s), "90% in " + wait_text(waits.p90_s),
+       waits.runs > 0},
+      {"Energy, kWh", units(total.energy_j.value, kJoulesPerKwh),
+       percent_text(ratio(total.metered_core_s, total.core_s.or_zero())) + " metered"},
+      {"CO2e, kg", units(total.co2e_g.value, 1000), "of what is metered",
+       total.co2e_g.value.has_value()},
+      {"Cost", money(total.cost), currency.code + (items.cost() ? ", of runs" : ""),
+       total.cost.has_value()},
+      {"Items", money(items.cost()), currency.code, items.cost().has_value()}};
 }
 
 Html headline_figures(const UsageReport& report) {
   const std::optional<ReportSums>& before = report.before;
-  const std::vector<Headline> now = headlines(report.sums, report.unit);
-  const std::vector<Headline> earlier = before ? headlines(*before, report.unit) : now;
+  const std::vector<Headline> now = headlines(report.sums, report.items, report.unit);
+  const std::vector<Headline> earlier =
+      before ? headlines(*before, *report.items_before, report.unit) : now;
   Html all;
   for (std::size_t i = 0; i < now.size(); ++i) {
     if (!now[i].is_known) continue;
@@ -306,14 +322,20 @@ Html slow_nodes_chart(const SlowNodeReport& report, const Calendar& calendar) {
 }
 
 Html ReportPage::body() const {
-  if (charts.empty()) return {};
+  const Html of_items =
+      items.rows.empty()
+          ? Html()
+          : html_section("items", "Storage and other items",
+                         html_table(items.columns, items.rows_and_total(), "dense totalled"));
+  if (charts.empty()) return of_items;
   return charts +
          html_section(
              "waste", "Jobs that waste what they hold",
              html_note(waste_summary) +
                  (waste.rows.empty() ? Html() : html_table(waste.columns, waste.rows, "dense"))) +
          html_section("table", "By " + usage.columns.front().name,
-                      html_table(usage.columns, usage.rows_and_total(), "dense totalled paired"));
+                      html_table(usage.columns, usage.rows_and_total(), "dense totalled paired")) +
+         of_items;
 }
 
 ReportPage report_page(const UsageReport& report) {
@@ -321,15 +343,19 @@ ReportPage report_page(const UsageReport& report) {
   const UsageTable::Rows& days = sums.days.rows();
   ReportPage page{.title = "No run lies in this period",
                   .note = report.selection + "Days in " + report.calendar.zone_name() + "."};
+  page.items = items_table(report.items, report.unit);
   if (days.empty()) return page;
 
   page.title = fmt::format("{} to {}", days.begin()->first, days.rbegin()->first);
   page.charts = headline_figures(report) + all_charts(report);
   page.waste_summary = sums.waste.summary();
   page.waste = waste_report(sums.waste, report.unit);
-  page.usage = usage_report(sums.chosen, report.unit);
+  const auto table_of = [&](const ReportSums& runs, const ItemReport& items) {
+    return with_item_costs(usage_report(runs.chosen, report.unit), items, report.unit);
+  };
+  page.usage = table_of(sums, report.items);
   if (report.before && !is_over_time(sums.chosen.by()))
-    page.usage = beside_previous(page.usage, usage_report(report.before->chosen, report.unit));
+    page.usage = beside_previous(page.usage, table_of(*report.before, *report.items_before));
   return page;
 }
 

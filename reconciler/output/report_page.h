@@ -17,6 +17,7 @@ struct ReportPage {
   std::string waste_summary;
   ReportTable waste;
   ReportTable usage;
+  ReportTable items;
 
   // All but the title and the note.
   Html body() const;

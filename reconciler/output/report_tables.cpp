@@ -6,6 +6,7 @@
 #include <cctype>
 #include <map>
 
+#include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -213,16 +214,26 @@ ReportTable waits_report(const Waits& waits, WaitsBy by) {
 
 ReportTable utilisation_report(const Utilisation& utilisation, std::optional<GroupBy> by) {
   const UtilisationRow total = utilisation.total();
-  ReportTable table{.columns = {{"from", "From"},
-                                {"to", "To"},
-                                {"capacity_core_hours", "Capacity h"},
-                                {"held_core_hours", "Held h"},
-                                {"utilisation", "Utilisation"},
-                                {"cpu_hours", "CPU h"},
-                                {"cpu_utilisation", "CPU use"},
-                                {"gpu_hours", "GPU h"},
-                                {"gpu_utilisation", total.capacity_gpu_s ? "GPUs held" : ""}},
-                    .key_count = 0};
+  // For people, a part that the whole period lacks is left out.
+  const auto if_any = [](std::optional<double> core_s, const char* heading) {
+    return core_s > 0 ? heading : "";
+  };
+  ReportTable table{
+      .columns = {{"from", "From"},
+                  {"to", "To"},
+                  {"capacity_core_hours", "Capacity h"},
+                  {"held_core_hours", "Held h"},
+                  {"utilisation", "Utilisation"},
+                  {"cpu_hours", "CPU h"},
+                  {"cpu_utilisation", "CPU use"},
+                  {"gpu_hours", "GPU h"},
+                  {"gpu_utilisation", total.capacity_gpu_s ? "GPUs held" : ""},
+                  {"reserved_core_hours", if_any(total.reserved_core_s, "Reserved h")},
+                  {"down_core_hours", total.down_core_s == 0 ? "" : "Down h"},
+                  {"idle_core_hours", if_any(total.idle_core_s, "Idle h")},
+                  {"net_utilisation", if_any(total.down_core_s, "Net utilisation")},
+                  {"running_core_hours", ""}},
+      .key_count = 0};
   if (total.first_day.empty()) return table;
   const auto cells = [](const UtilisationRow& row) -> std::vector<Cell> {
     return {row.first_day,
@@ -233,12 +244,35 @@ ReportTable utilisation_report(const Utilisation& utilisation, std::optional<Gro
             hours_cell(row.cpu_s),
             row.cpu_s ? fraction_cell(ratio(*row.cpu_s, row.capacity_core_s.value_or(0))) : Cell(),
             hours_cell(row.gpu_s),
-            fraction_cell(ratio(row.gpu_s, row.capacity_gpu_s.value_or(0)))};
+            fraction_cell(ratio(row.gpu_s, row.capacity_gpu_s.value_or(0))),
+            hours_cell(row.reserved_core_s),
+            hours_cell(row.down_core_s),
+            hours_cell(row.idle_core_s),
+            fraction_cell(row.net_share_occupied()),
+            hours_cell(row.running_core_s)};
   };
   for (const UtilisationRow& row : by ? utilisation.rows(*by) : std::vector{total})
     table.rows.push_back(cells(row));
   if (by) table.total = cells(total);
   return table;
+}
+
+std::string explain_utilisation(const Utilisation& utilisation) {
+  const UtilisationRow total = utilisation.total();
+  std::vector<std::string> sentences;
+  if (total.reserved_core_s > 0)
+    sentences.emplace_back("Reserved is what reservations held and no job used.");
+  if (total.down_core_s > 0)
+    sentences.emplace_back("Net utilisation is of the capacity that was up.");
+  if (total.running_core_s > 0) {
+    sentences.push_back(
+        fmt::format("Jobs that are still running have held {:.2f} of the core hours; their CPU "
+                    "time is not counted.",
+                    total.running_core_s / kSecondsPerHour));
+  }
+  if (std::string doubt = utilisation.capacity().doubt(); !doubt.empty())
+    sentences.push_back(std::move(doubt));
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
 ReportTable beside_previous(const ReportTable& now, const ReportTable& before) {

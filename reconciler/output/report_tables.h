@@ -33,6 +33,7 @@ ReportTable waste_report(const WasteFinder& waste, const Currency& currency);
 ReportTable waits_report(const Waits& waits, WaitsBy by);
 // One row for the whole period, unless it is by day or month.
 ReportTable utilisation_report(const Utilisation& utilisation, std::optional<GroupBy> by);
+std::string explain_utilisation(const Utilisation& utilisation);
 
 // Adds each figure of the same report for an earlier period: for programs as the column
 // previous_NAME, and for people in brackets.

@@ -11,6 +11,8 @@
 #include "reconciler/reading/listed_hosts.h"
 #include "reconciler/store/export_cursors.h"
 #include "reconciler/store/fact_places.h"
+#include "reconciler/store/outages.h"
+#include "reconciler/store/reservations.h"
 #include "reconciler/store/running_jobs.h"
 
 namespace jobmeter {
@@ -50,16 +52,22 @@ class Puller {
     const std::string path = export_path(request);
     const std::int64_t first =
         request.since.value_or(start_of_last_month(database.calendar(), now_));
-    cursor_ =
-        export_cursor_of(database, path).value_or(ExportCursor{path, {first, first}, first, now_});
+    const ExportCursor fresh{.path = path,
+                             .asked = {first, first},
+                             .heard_until = first,
+                             .swept_at = now_,
+                             .tried_at = now_,
+                             .reservations_asked = {first, first}};
+    cursor_ = export_cursor_of(database, path).value_or(fresh);
+    const bool is_first = cursor_.asked.begin == cursor_.asked.end;
     // Nodes seldom change, and it is the scheduler itself that has to answer.
-    lists_hosts_ = request.since || cursor_.trouble ||
+    lists_hosts_ = is_first || request.since || cursor_.trouble ||
                    cursor_.tried_at / kListHostsEveryS != now_ / kListHostsEveryS;
     cursor_.tried_at = now_;
     cursor_.cluster_is_unknown = false;
     // Its runs were forgotten.
     if (request.since && cursor_.asked.begin == cursor_.asked.end && !cursor_.trouble)
-      cursor_ = {path, {first, first}, first, now_, now_};
+      cursor_ = fresh;
     // The clock was set back. If Slurm's was ahead too, there is no telling since when.
     if (cursor_.heard_until > now_ + kDayS) start_over(cursor_.asked.begin);
     if (cursor_.asked.begin > now_) start_over(first);
@@ -101,6 +109,7 @@ class Puller {
       save(cursor_.asked.end < now_ - kDayS ? "it has not caught up yet" : "");
     }
     if (lists_hosts_) list_hosts();
+    list_reservations_and_outages(from);
     return true;
   }
 
@@ -121,7 +130,49 @@ class Puller {
     }
   }
 
+  // The jobs are read all the same if this fails, and `close` tells of it.
+  void list_reservations_and_outages(std::int64_t from) {
+    Period& asked = cursor_.reservations_asked;
+    const Period period{std::max(asked.begin, std::min(from, asked.end)), now_ + 1};
+    const std::vector<KnownFile> files = files_at(database_, cursor_.path);
+    for (const Cluster& cluster : database_.clusters()) {
+      const auto file = std::ranges::find(files, cluster.id, &KnownFile::cluster_id);
+      if (file == files.end()) continue;
+      const std::string name =
+          file->logged_cluster.empty() ? request_.target.cluster : file->logged_cluster;
+      if (name.empty()) return;  // No job has told it yet.
+      std::vector<Reservation> reservations;
+      std::vector<Outage> outages;
+      try {
+        reservations = client_->list_reservations(name, period);
+        outages = client_->list_outages(name, period);
+      } catch (const std::runtime_error& error) {
+        return warn(
+            fmt::format("{}. So it has not told of reservations and outages", error.what()));
+      }
+      database_.transaction([&] {
+        for (Reservation& one : reservations) store_reservation(cluster, file->source_id, one);
+        note_reported_outages(database_, cluster, file->source_id, outages);
+      });
+    }
+    if (files.empty()) return;
+    asked.end = now_;
+    save("");
+  }
+
+  void store_reservation(const Cluster& cluster, std::int64_t source_id, Reservation& one) {
+    // One that has not begun may yet be moved or deleted, which leaves no trace.
+    if (one.time.begin > now_) return;
+    // Before that, its jobs are not known, and all of it would pass for idle.
+    one.time.begin = std::max(one.time.begin, cursor_.reservations_asked.begin);
+    one.source_id = source_id;
+    replace_reservation(database_, cluster, one.id,
+                        one.time.length_s() > 0 ? std::vector{one} : std::vector<Reservation>());
+  }
+
   void start_over(std::int64_t from) {
+    Period& asked = cursor_.reservations_asked;
+    asked = {std::min(from, asked.begin), std::min(from, asked.end)};
     cursor_.asked = {std::min(from, cursor_.asked.begin), from};
     cursor_.heard_until = std::min(cursor_.heard_until, from);
   }

@@ -21,6 +21,7 @@ void mark_runs_on_changed_hosts(Database& database, const Cluster& cluster,
   for (const auto& [host, since] : changes) earliest = std::min(earliest, since);
   EventTable jobs(database, cluster.id);
   std::set<std::int64_t> days;
+  if (changes.empty()) return;
   for_each_placed_run(database, cluster, earliest, [&](const PlacedRun& run) {
     const bool is_touched = std::ranges::any_of(hosts_in(run.hosts), [&](const HostCores& node) {
       const auto change = changes.find(node.host);
@@ -38,18 +39,23 @@ void mark_runs_on_changed_hosts(Database& database, const Cluster& cluster,
 void note_listed_hosts(Database& database, const Cluster& cluster,
                        std::span<const ListedHost> hosts, std::int64_t now) {
   const auto known = with_listed_hosts(database, cluster).listed_hosts;
+  if (hosts.empty()) return;  // That is no word that all have left.
+  std::set<std::string> gone = present_hosts(database, cluster);
   HostChanges changes;
   for (const ListedHost& host : hosts) {
+    const bool was_present = gone.erase(host.name) > 0;
     const ListedHost* latest = known->at(host.name, INT64_MAX);
-    if (latest == nullptr || *latest != host)
-      changes[host.name] = latest == nullptr ? INT64_MIN : now;
+    if (!was_present || *latest != host) changes[host.name] = latest == nullptr ? INT64_MIN : now;
   }
-  if (changes.empty()) return;
+  if (changes.empty() && gone.empty()) return;
   database.transaction([&] {
     for (const ListedHost& host : hosts) {
       const auto change = changes.find(host.name);
-      if (change != changes.end()) add_listed_host(database, cluster, host, change->second);
+      if (change == changes.end()) continue;
+      add_listed_host(database, cluster, host, change->second,
+                      known->empty() ? std::nullopt : std::optional(now));
     }
+    for (const std::string& name : gone) retire_listed_host(database, cluster, name, now);
     mark_runs_on_changed_hosts(database, cluster, changes);
   });
 }

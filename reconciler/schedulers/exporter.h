@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/capacity.h"
 #include "reconciler/model/listed_hosts.h"
 
 namespace jobmeter {
@@ -57,6 +58,10 @@ class ExportClient {
 
   // The cluster's nodes, as they are now.
   virtual std::vector<ListedHost> list_hosts() = 0;
+
+  // Those that reach into the period. `cluster` is the name that the exports have.
+  virtual std::vector<Reservation> list_reservations(const std::string& cluster, Period period) = 0;
+  virtual std::vector<Outage> list_outages(const std::string& cluster, Period period) = 0;
 };
 
 struct Exporter {

@@ -17,6 +17,7 @@
 #include "reconciler/figures/versions.h"
 #include "reconciler/model/batch.h"
 #include "reconciler/model/calendar.h"
+#include "reconciler/model/capacity.h"
 #include "reconciler/model/cluster.h"
 #include "reconciler/schedulers/patcher.h"
 
@@ -71,7 +72,8 @@ struct LoggedRuns {
   std::vector<std::size_t> spent;  // Events that whole records have made needless.
   // Whole records that are part of a run with another key. They are kept, but as events.
   std::vector<Event> absorbed;
-  SourcePairs zone_clashes;  // They gave one run in different time zones.
+  SourcePairs zone_clashes;               // They gave one run in different time zones.
+  std::vector<Reservation> reservations;  // Where the number is a reservation's, and not a job's.
 };
 
 // The CPU time to put into a run's record, or nothing if that is to stay as it is.

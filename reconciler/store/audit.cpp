@@ -34,7 +34,8 @@ Faults audit_references(const Database& database) {
   return faults_from(database, R"(
       SELECT 'a reconcile is under way or was interrupted; run `jobmeter reconcile` and verify again'
         WHERE EXISTS (SELECT 1 FROM pending_job UNION ALL SELECT 1 FROM pending_day UNION ALL
-                      SELECT 1 FROM pending_estimates UNION ALL SELECT 1 FROM pending_prices)
+                      SELECT 1 FROM pending_estimates UNION ALL SELECT 1 FROM pending_prices
+                      UNION ALL SELECT 1 FROM pending_item)
       UNION ALL SELECT 'a figure belongs to no run' FROM figure
         WHERE run_id NOT IN (SELECT id FROM run)
       UNION ALL SELECT 'run ' || run_key || ' has no figures' FROM run
@@ -42,7 +43,11 @@ Faults audit_references(const Database& database) {
       UNION ALL SELECT 'a node record of a run, or its run, is gone' FROM run_record
         WHERE run_id NOT IN (SELECT id FROM run) OR record_id NOT IN (SELECT id FROM node_record)
       UNION ALL SELECT 'run ' || run_key || ' comes from no known file' FROM run
-        WHERE source_id NOT IN (SELECT id FROM source))");
+        WHERE source_id NOT IN (SELECT id FROM source)
+      UNION ALL SELECT DISTINCT 'use of ' || item || ' on ' || date || ' comes from no known file'
+        FROM (SELECT item, date, import_id FROM reading UNION ALL
+              SELECT item, date, import_id FROM amount)
+        WHERE import_id NOT IN (SELECT id FROM usage_import))");
 }
 
 Faults audit_runs(const Database& database) {

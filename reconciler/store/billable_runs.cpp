@@ -43,7 +43,8 @@ class BillableReader {
                    energy_j, energy_source, measured_node_count > 0,
                    walltime_s, r.request_id, r.requested_walltime_s, r.exit_status, r.outcome,
                    r.node_count, node_s, r.gpu_count, r.gpu_type, r.memory_bytes, memory_kib_s, r.qos,
-                   diagnosis, r.launch_failed, gpu_busy_s, needed_memory_bytes, {} {}
+                   diagnosis, r.launch_failed, gpu_busy_s, needed_memory_bytes, r.reservation,
+                   {} {}
             FROM {} WHERE {})",
                                     threads, more_columns, from, condition)),
         records_(database, fmt::format(R"(
@@ -69,7 +70,7 @@ class BillableReader {
     runs_.read(run.walltime_s, request_id_, run.requested_walltime_s, run.exit_status, run.outcome,
                run.node_count, run.node_s, run.gpu_count, run.gpu_type, run.memory_bytes,
                run.memory_kib_s, run.qos, run.diagnosis, run.launch_failed, run.gpu_busy_s,
-               run.needed_memory_bytes, run.threads_per_core);
+               run.needed_memory_bytes, run.reservation, run.threads_per_core);
     run.cluster = clusters_.at(cluster_id);
     run.suspect = (flags & kSuspect) != 0;
     run.unsettled = (flags & kUnsettled) != 0;

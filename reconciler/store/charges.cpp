@@ -64,22 +64,11 @@ struct Changes {
   std::map<Terms, Quantities> rebilled;
 
   void add(std::string_view run_key, const char* cause) {
-    ++account.changed_runs;
+    ++account.changes;
     AdjustmentPart& part = account.parts[cause];
     ++part.runs;
     if (part.first_jobs.size() < kJobsNamedInAdjustment)
       part.first_jobs.emplace_back(job_id_in(run_key));
-  }
-
-  void add_use(const char* cause, const std::string& date, const Charge& charge, bool reversed,
-               const Policy& policy) {
-    std::vector<DayUse>& all = account.parts[cause].use;
-    for (const auto& [unit, amount] : amounts_of(charge, policy)) {
-      const DayUse use{date, charge.terms.payer, std::string(unit), charge.terms.payer_class};
-      auto same = std::ranges::lower_bound(all, use.key(), {}, &DayUse::key);
-      if (same == all.end() || same->key() != use.key()) same = all.insert(same, use);
-      same->amount += reversed ? -amount : amount;
-    }
   }
 };
 
@@ -212,6 +201,14 @@ std::vector<Charge> ChargeTable::month_sums(const std::string& month) const {
                        .with(month));
 }
 
+std::vector<Charge> ChargeTable::day_sums(const std::string& month, std::int64_t begin_time) const {
+  return read_sums(
+      prepared(fmt::format(
+                   "SELECT terms_id, runs, {} FROM day_charge WHERE month = ? AND begin_time = ?",
+                   quantity_columns()))
+          .with(month, begin_time));
+}
+
 std::vector<Charge> ChargeTable::rate_sums(std::int64_t rate_id) const {
   return read_sums(prepared(fmt::format(R"(
       SELECT terms_id, runs, {} FROM day_charge
@@ -279,8 +276,8 @@ void ChargeTable::rebill(std::int64_t run_id, const Charge& charge, const std::s
   bind_quantities(prepared(kSql).with(open_month, terms_id), charge.quantities).also(run_id).run();
 }
 
-std::vector<ClosedAccount> ChargeTable::changed_accounts(const std::string& open_month,
-                                                         const Policy& policy) const {
+ClosedAccounts ChargeTable::changed_accounts(const std::string& open_month,
+                                             const Policy& policy) const {
   Query& query = prepared(fmt::format(R"(
       SELECT run_key, month, reversed, terms_id, 1, {},
              EXISTS (SELECT 1 FROM held_run WHERE run_key = i.run_key AND decision_id IS NOT NULL),
@@ -307,18 +304,20 @@ std::vector<ClosedAccount> ChargeTable::changed_accounts(const std::string& open
     if (after) {
       Changes& changes = by_account[{run.second, after->terms.payer}];
       changes.add(run.first, cause);
-      changes.add_use(cause, database_.calendar().day(ended_after), *after, false, policy);
+      changes.account.parts[cause].add_use(database_.calendar().day(ended_after), *after, false,
+                                           policy);
       changes.rebilled[after->terms] += after->quantities;
     }
     if (before) {
       Changes& changes = by_account[{run.second, before->terms.payer}];
       if (!after || before->terms.payer != after->terms.payer) changes.add(run.first, cause);
-      changes.add_use(cause, database_.calendar().day(ended_before), *before, true, policy);
+      changes.account.parts[cause].add_use(database_.calendar().day(ended_before), *before, true,
+                                           policy);
     }
   }
-  std::vector<ClosedAccount> accounts;
+  ClosedAccounts accounts;
   for (auto& [key, changes] : by_account) {
-    ClosedAccount& account = accounts.emplace_back(std::move(changes.account));
+    ClosedAccount& account = accounts[key] = std::move(changes.account);
     std::tie(account.month, account.payer) = key;
     for (const auto& [terms, sum] : changes.rebilled) account.rebilled.push_back({terms, sum});
   }

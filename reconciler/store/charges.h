@@ -43,6 +43,7 @@ class ChargeTable {
 
   std::optional<Charge> charge_of(std::int64_t run_id) const;
   RunUse use_of(std::int64_t run_id) const;
+  std::vector<Charge> day_sums(const std::string& month, std::int64_t begin_time) const;
   std::vector<Charge> month_sums(const std::string& month) const;
 
   // The sums under one rate, over all months.
@@ -59,8 +60,7 @@ class ChargeTable {
   void rebill(std::int64_t run_id, const Charge& charge, const std::string& open_month);
 
   // Fills in the runs that changed, for each payer and closed month that has any.
-  std::vector<ClosedAccount> changed_accounts(const std::string& open_month,
-                                              const Policy& policy) const;
+  ClosedAccounts changed_accounts(const std::string& open_month, const Policy& policy) const;
 
   // The sums of a month's runs, less reversals, on the invoices up to `last_invoice_month`.
   std::vector<Charge> invoiced_sums(const std::string& month,

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "reconciler/store/charges.h"
+#include "reconciler/store/item_charges.h"
 #include "reconciler/store/sqlite/exact_columns.h"
 
 namespace jobmeter {
@@ -51,6 +52,10 @@ void replace_day_use(Database& database, const std::string& date, const std::vec
                      const Policy& policy) {
   UseSums uses;
   for (const Charge& sum : sums) add_use(uses, sum, policy);
+  for (const std::string& item : charged_items(database)) {
+    for_each_item_charge(database, item, date, date,
+                         [&](const ItemCharge& one) { add_use(uses, one.charge, policy); });
+  }
   Query(database, "DELETE FROM day_use WHERE date = ?").run_with(date);
   Query insert(database, "INSERT INTO day_use VALUES (?, ?, ?, ?, ?)");
   for (const auto& [whose, amount] : uses) {

@@ -15,7 +15,8 @@ namespace jobmeter {
 
 class ChargeTable;
 
-// `sums` are the charges of all runs that ended on that day.
+// `sums` are the charges of all runs that ended on that day. Its items are added as they are
+// stored.
 void replace_day_use(Database& database, const std::string& date, const std::vector<Charge>& sums,
                      const Policy& policy);
 

@@ -10,11 +10,12 @@ std::vector<ExportCursor> export_cursors(const Database& database) {
   std::vector<ExportCursor> cursors;
   Query query(database, R"(
       SELECT path, asked_from, asked_until, swept_at, heard_until, tried_at, trouble,
-             cluster_is_unknown
+             cluster_is_unknown, reservations_from, reservations_until
       FROM export_cursor ORDER BY path)");
   for (ExportCursor one;
        query.next(one.path, one.asked.begin, one.asked.end, one.swept_at, one.heard_until,
-                  one.tried_at, one.trouble, one.cluster_is_unknown);)
+                  one.tried_at, one.trouble, one.cluster_is_unknown, one.reservations_asked.begin,
+                  one.reservations_asked.end);)
     cursors.push_back(one);
   return cursors;
 }
@@ -26,9 +27,10 @@ std::optional<ExportCursor> export_cursor_of(const Database& database, const std
 }
 
 void save_export_cursor(Database& database, const ExportCursor& cursor) {
-  Query(database, "REPLACE INTO export_cursor VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+  Query(database, "REPLACE INTO export_cursor VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
       .run_with(cursor.path, cursor.asked.begin, cursor.asked.end, cursor.swept_at,
-                cursor.heard_until, cursor.tried_at, cursor.trouble, cursor.cluster_is_unknown);
+                cursor.heard_until, cursor.tried_at, cursor.trouble, cursor.cluster_is_unknown,
+                cursor.reservations_asked.begin, cursor.reservations_asked.end);
 }
 
 void delete_export_cursor(Database& database, const std::string& path) {

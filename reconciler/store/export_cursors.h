@@ -20,6 +20,7 @@ struct ExportCursor {
   std::int64_t tried_at = 0;
   std::optional<std::string> trouble;  // Why it has not caught up.
   bool cluster_is_unknown = false;     // To the scheduler's database.
+  Period reservations_asked;           // And outages.
 };
 
 std::vector<ExportCursor> export_cursors(const Database& database);

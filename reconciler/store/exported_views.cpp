@@ -71,7 +71,7 @@ std::vector<ExportedView> exported_views() {
                json: resources_requested resources_used
                text: file
                integer: line threads_per_core usable_core_s
-               real: logged_energy_j)"),
+               real: logged_energy_j text: reservation)"),
            {"run_key"}},
           {"run_nodes",
            typed_columns(R"(
@@ -93,6 +93,9 @@ std::vector<ExportedView> exported_views() {
            typed_columns("name: run_key unit payer text: month job_id real: quantity"),
            {"run_key", "unit"},
            "runs"},
+          {"charged_usage",
+           typed_columns("text: month name: payer item unit real: quantity"),
+           {"month", "payer", "item", "unit"}},
           {"allocations",
            typed_columns(R"(
                integer: grant_id name: payer unit date: from_date to_date
@@ -108,7 +111,7 @@ std::vector<ExportedView> exported_views() {
                text: month name: payer integer: line
                text: kind for_month topic description cause item name: unit
                integer: rate_id price_id runs real: quantity decimal: price waived_percent
-               integer: amount_minor)"),
+               integer: amount_minor read_days carried_days)"),
            {"month", "payer", "line"},
            "invoices"}};
 }

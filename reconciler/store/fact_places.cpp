@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "reconciler/billing/dates.h"
+#include "reconciler/billing/items.h"
+#include "reconciler/store/pending_items.h"
+#include "reconciler/store/reservations.h"
 #include "reconciler/store/runs.h"
 
 namespace jobmeter {
@@ -45,10 +49,15 @@ ForgottenFacts delete_facts_of(Database& database, std::int64_t source_id) {
       UPDATE run SET flags = flags & ~{} WHERE id IN (
         SELECT run_id FROM conflict GROUP BY run_id HAVING max(source_id = ?) AND count(*) <= 2))",
                   std::uint32_t{kConflict}));
-  for (const char* table : {"conflict", "event"})
+  // Its runs may have been in any reservation.
+  mark_item_days(database, std::string(kReservationItem), kAllTime);
+  delete_reservations_of(database, source_id);
+  for (const char* table : {"conflict", "event", "outage"})
     run(fmt::format("DELETE FROM {} WHERE source_id = ?", table));
   // Without a cursor, sacct would be asked only from last month on.
-  run("UPDATE export_cursor SET asked_until = asked_from, heard_until = asked_from, trouble = NULL "
+  run("UPDATE export_cursor SET asked_until = asked_from, heard_until = asked_from, trouble = "
+      "NULL, "
+      "reservations_from = asked_from, reservations_until = asked_from "
       "WHERE path = (SELECT path FROM source WHERE id = ?)");
   run("DELETE FROM folder_note WHERE cluster_id = (SELECT cluster_id FROM source WHERE id = ?)");
   for (const char* table : {"overlap", "zone_clash"})
@@ -108,11 +117,11 @@ LostFacts remembered_facts_now_missing(const Database& database, std::int64_t so
 std::vector<KnownFile> files_at(const Database& database, const std::string& path) {
   std::vector<KnownFile> files;
   Query query(database,
-              "SELECT id, cluster_id, holds_node_records FROM source "
+              "SELECT id, cluster_id, holds_node_records, logged_cluster FROM source "
               "WHERE cluster_id IN (SELECT id FROM cluster) AND path = ?");
   query.with(path);
   for (KnownFile file{.path = path};
-       query.next(file.source_id, file.cluster_id, file.holds_node_records);)
+       query.next(file.source_id, file.cluster_id, file.holds_node_records, file.logged_cluster);)
     files.push_back(file);
   return files;
 }

@@ -56,6 +56,7 @@ struct KnownFile {
   std::int64_t cluster_id = 0;
   std::string path;
   bool holds_node_records = false;
+  std::string logged_cluster;  // If its records name one.
 };
 
 // An entry for each cluster that the file was read for.

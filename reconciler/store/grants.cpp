@@ -125,6 +125,7 @@ void note_billed_policy(Database& database) {
       DELETE FROM billed_with;
       INSERT INTO billed_with
       SELECT 'grant', id FROM unit_grant WHERE removed_at IS NULL
+      UNION ALL SELECT 'rate', id FROM rate WHERE item <> '' AND removed_at IS NULL
       UNION ALL SELECT 'price', id FROM unit_price WHERE removed_at IS NULL
       UNION ALL SELECT 'entry', id FROM grant_entry JOIN decision ON id = decision_id
                 WHERE revoked_at IS NULL)");

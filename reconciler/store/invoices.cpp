@@ -19,7 +19,7 @@ std::vector<InvoiceLine> read_lines(Query& query) {
     line.price = parse_price(price);
     query.read(line.for_month, line.topic, line.description, line.rate_id, line.runs, line.count,
                line.amount_minor, line.unit, line.price_id, line.waiver_id, line.cause,
-               line.settled_minor);
+               line.settled_minor, line.item, line.read_days, line.carried_days);
     if (const auto parts = read_exact(query)) line.quantity = Cost{*parts};
   }
   return lines;
@@ -34,7 +34,10 @@ void write_lines(Query& insert, const Invoice& invoice) {
                 line.count, line.price ? std::optional(format_price(*line.price)) : std::nullopt,
                 line.amount_minor, line.unit);
     bind_exact(insert, line.quantity ? std::optional(line.quantity->parts) : std::nullopt);
-    insert.also(line.price_id, line.waiver_id, line.cause, line.settled_minor).run();
+    insert
+        .also(line.price_id, line.waiver_id, line.cause, line.settled_minor, line.item,
+              line.read_days, line.carried_days)
+        .run();
   }
 }
 
@@ -51,7 +54,8 @@ void for_each_stored_invoice(const Database& database, const std::string& month,
       FROM invoice AS i WHERE month = ? AND payer = ifnull(?, payer) ORDER BY payer)");
   Query lines(database, R"(
       SELECT kind, item, price, for_month, topic, description, rate_id, runs, count, amount_minor,
-             unit, price_id, waiver_id, cause, settled_minor, quantity_parts
+             unit, price_id, waiver_id, cause, settled_minor, named_item, read_days, carried_days,
+             quantity_parts
       FROM invoice_line WHERE month = ? AND payer = ? ORDER BY line)");
   heads.with(month, payer);
   while (heads.next()) {
@@ -80,7 +84,7 @@ void replace_invoices(Database& database, const std::string& month,
   Query(database, "DELETE FROM invoice WHERE month = ?").with(month).run();
   Query(database, "DELETE FROM invoice_line WHERE month = ?").with(month).run();
   Query add_head(database, "INSERT INTO invoice VALUES " + rows_of_parameters(1, 10));
-  Query add_line(database, "INSERT INTO invoice_line VALUES " + rows_of_parameters(1, 19));
+  Query add_line(database, "INSERT INTO invoice_line VALUES " + rows_of_parameters(1, 22));
   for (const Invoice& invoice : invoices) {
     add_head
         .with(month, invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced,

@@ -21,13 +21,35 @@ Cluster with_listed_hosts(const Database& database, Cluster cluster) {
 }
 
 void add_listed_host(Database& database, const Cluster& cluster, const ListedHost& host,
-                     std::int64_t since) {
+                     std::int64_t since, std::optional<std::int64_t> listed_at) {
   // A clock that was put back must not leave an older word standing as the latest.
   Query(database, "DELETE FROM listed_host WHERE cluster_id = ? AND name = ? AND since >= ?")
       .run_with(cluster.id, host.name, since);
-  Query(database, "INSERT INTO listed_host VALUES (?, ?, ?, ?, ?, ?)")
+  Query(database, "INSERT INTO listed_host VALUES (?, ?, ?, ?, ?, ?, ?, NULL)")
       .run_with(cluster.id, host.name, since, host.cpus, host.threads_per_core,
-                host.is_oversubscribed);
+                host.is_oversubscribed, listed_at);
+}
+
+std::set<std::string> present_hosts(const Database& database, const Cluster& cluster) {
+  // Beside max(), SQLite takes `until` from the row that has the most.
+  Query query(
+      database,
+      "SELECT name, until IS NULL, max(since) FROM listed_host WHERE cluster_id = ? GROUP BY name");
+  query.with(cluster.id);
+  std::set<std::string> names;
+  bool is_present = false;
+  for (std::string name; query.next(name, is_present);) {
+    if (is_present) names.insert(name);
+  }
+  return names;
+}
+
+void retire_listed_host(Database& database, const Cluster& cluster, const std::string& name,
+                        std::int64_t time) {
+  Query(database, R"(
+      UPDATE listed_host SET until = ?3 WHERE cluster_id = ?1 AND name = ?2
+        AND since = (SELECT max(since) FROM listed_host WHERE cluster_id = ?1 AND name = ?2))")
+      .run_with(cluster.id, name, time);
 }
 
 void for_each_placed_run(const Database& database, const Cluster& cluster, std::int64_t ended_from,

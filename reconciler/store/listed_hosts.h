@@ -4,6 +4,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 
 #include "reconciler/model/listed_hosts.h"
@@ -14,8 +17,13 @@ namespace jobmeter {
 // As figures_of() needs it.
 Cluster with_listed_hosts(const Database& database, Cluster cluster);
 
+// Its make holds from `since`. It counts towards the cluster's size from `listed_at`, if given.
 void add_listed_host(Database& database, const Cluster& cluster, const ListedHost& host,
-                     std::int64_t since);
+                     std::int64_t since, std::optional<std::int64_t> listed_at);
+
+std::set<std::string> present_hosts(const Database& database, const Cluster& cluster);
+void retire_listed_host(Database& database, const Cluster& cluster, const std::string& name,
+                        std::int64_t time);
 
 // The parts of a run that matter when its hosts' listing changes.
 struct PlacedRun {

@@ -22,11 +22,17 @@ void visit_sizes(Query& records, const SizeVisitor& visit) {
 
 std::vector<NodeSize> read_node_sizes(const Database& database) {
   std::vector<NodeSize> sizes;
-  Query query(database,
-              "SELECT cluster, host, cores, since, imported, class, last_seen FROM node_size ORDER "
-              "BY host, since");
-  for (NodeSize size; query.next(size.cluster, size.host, size.cores, size.since, size.imported,
-                                 size.node_class, size.last_seen);) {
+  Query query(database, R"(
+      SELECT cluster, host, cores, since, CASE WHEN imported THEN 'imported' ELSE 'recorded' END,
+             class, last_seen, ifnull(until, ?1)
+      FROM node_size
+      UNION ALL
+      SELECT c.name, h.name, cpus, ifnull(listed_at, since), 'scheduler', '', 0, ifnull(until, ?1)
+      FROM listed_host AS h JOIN cluster AS c ON c.id = cluster_id
+      ORDER BY 2, 4)");
+  query.with(kAllTime.end);
+  for (NodeSize size; query.next(size.cluster, size.host, size.cores, size.since, size.source,
+                                 size.node_class, size.last_seen, size.until);) {
     sizes.push_back(size);
   }
   return sizes;
@@ -34,11 +40,15 @@ std::vector<NodeSize> read_node_sizes(const Database& database) {
 
 void replace_imported_node_sizes(Database& database, const std::vector<NodeSize>& sizes) {
   Query(database, "DELETE FROM node_size WHERE imported").run();
-  Query insert(database,
-               "INSERT OR IGNORE INTO node_size (cluster, host, cores, since, imported, class) "
-               "VALUES (?, ?, ?, ?, 1, ?)");
+  Query insert(
+      database,
+      "INSERT OR IGNORE INTO node_size (cluster, host, cores, since, imported, class, until) "
+      "VALUES (?, ?, ?, ?, 1, ?, nullif(?, ?))");
   for (const NodeSize& size : sizes) {
-    insert.with(size.cluster, size.host, size.cores, size.since, size.node_class).run();
+    insert
+        .with(size.cluster, size.host, size.cores, size.since, size.node_class, size.until,
+              kAllTime.end)
+        .run();
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The imported list of nodes, and the sizes that node records show.
+// The imported list of nodes, and the sizes that node records and schedulers show.
 
 #include <functional>
 #include <vector>

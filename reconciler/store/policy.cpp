@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "parsers/values.h"
+#include "reconciler/billing/items.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
 #include "reconciler/store/grants.h"
 #include "reconciler/store/node_sizes.h"
+#include "reconciler/store/reservations.h"
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
@@ -31,6 +33,8 @@ Policy read_policy(const Database& database) {
   Policy policy;
   policy.currency = stored_currency(database).value_or(Currency());
   for (const auto& rate : read_rates(database)) policy.rates.push_back(rate.value);
+  if (policy.has_rate_for(kReservationItem))
+    policy.reservations = Reservations(read_reservations(database));
   for (auto& grant : read_grants(database)) {
     policy.grants_by_payer.emplace(grant.value.payer, policy.grants.size());
     policy.grants.push_back(std::move(grant.value));
@@ -90,22 +94,24 @@ std::vector<Signed<Rate>> read_rates(const Database& database) {
       database,
       "SELECT unit || ' = ' || formula FROM rate_formula WHERE rate_id = ? ORDER BY slot");
   Query query(database, R"(
-      SELECT id, cluster, queue, whole_node, bill_estimates, bill_unfinished,
+      SELECT id, cluster, queue, item, whole_node, bill_estimates, bill_unfinished,
+             item <> '' AND id NOT IN (SELECT id FROM billed_with WHERE kind = 'rate'),
              core_hour, cpu_hour, gpu_hour, kwh,
              from_date, to_date, set_by, set_at, removed_by, removed_at
       FROM rate ORDER BY id)");
   while (query.next()) {
     Signed<Rate>& entry = rates.emplace_back();
     Rate& rate = entry.value;
-    query.read(rate.id, rate.cluster, rate.queue, rate.whole_node, rate.bill_estimates,
-               rate.bill_unfinished);
+    query.read(rate.id, rate.cluster, rate.queue, rate.item, rate.whole_node, rate.bill_estimates,
+               rate.bill_unfinished, rate.is_since_closing);
     for (const Measure measure : kMeasures) {
       std::string_view text;
       query.read(text);
       if (const auto price = parse_price(text)) rate.add_price(measure, *price);
     }
     formulas.with(rate.id);
-    for (std::string_view charge; formulas.next(charge);) rate.add_formula(Formula(charge));
+    for (std::string_view charge; formulas.next(charge);)
+      rate.add_formula(Formula(charge, rate.subject()));
     read_history(database, query, entry);
     entry.id = rate.id;
     rate.removed = entry.removed.has_value();
@@ -116,14 +122,14 @@ std::vector<Signed<Rate>> read_rates(const Database& database) {
 std::int64_t add_rate(Database& database, const Rate& rate, const Signature& signature) {
   Query insert(
       database,
-      "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)");
+      "INSERT INTO rate VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?)");
   insert.with(rate.validity.from, rate.validity.until, rate.cluster, rate.queue);
   for (const Measure measure : kMeasures) {
     const auto price = rate.price(measure);
     insert.also(price ? std::optional(format_price(*price)) : std::nullopt);
   }
   insert.also(rate.whole_node, rate.bill_estimates, rate.bill_unfinished);
-  insert.also(signature.name, signature.time).run();
+  insert.also(signature.name, signature.time, rate.item).run();
   const std::int64_t id = database.sql().getLastInsertRowid();
   for (const RateCharge& part : rate.charges) {
     if (part.measure) continue;
@@ -216,9 +222,10 @@ std::vector<DecisionHistory> read_decisions(const Database& database) {
   std::vector<DecisionHistory> decisions;
   Query query(database, R"(
       SELECT id, kind, payer, month, amount_minor, reason, made_by, made_at,
-             (SELECT count(*) FROM decided_run WHERE decision_id = id),
-             revoked_reason, percent, item, refund_month, revoked_by, revoked_at
-      FROM decision ORDER BY id)");
+             (SELECT count(*) FROM decided_run AS r WHERE r.decision_id = id),
+             revoked_reason, percent, item, refund_month, name, from_date, to_date, revoked_by,
+             revoked_at
+      FROM decision LEFT JOIN decided_item ON decision_id = id ORDER BY id)");
   while (query.next()) {
     DecisionHistory& entry = decisions.emplace_back();
     Decision& decision = entry.decision;
@@ -226,7 +233,9 @@ std::vector<DecisionHistory> read_decisions(const Database& database) {
     std::string_view percent;
     query.read(decision.id, kind, decision.payer, decision.month, decision.amount_minor,
                decision.reason, decision.made.name, decision.made.time, entry.runs,
-               entry.revoked_reason, percent, decision.item, decision.refund_month);
+               entry.revoked_reason, percent, decision.item, decision.refund_month,
+               decision.reservation);
+    decision.days = read_validity(database, query);
     decision.percent = parse_percent(percent);
     decision.kind = value_named<DecisionKind>(kind);
     entry.revoked = read_signature(query);
@@ -245,6 +254,10 @@ std::int64_t add_decision(Database& database, const Decision& decision,
             decision.item)
       .run();
   const std::int64_t id = database.sql().getLastInsertRowid();
+  if (decision.waives_item()) {
+    Query(database, "INSERT INTO decided_item VALUES (?, ?, ?, ?)")
+        .run_with(id, decision.reservation, decision.days.from, decision.days.until);
+  }
   Query insert(database, "INSERT OR IGNORE INTO decided_run VALUES (?, ?, ?, ?)");
   for (const DecidedRun& run : runs) {
     insert.with(id, run.run_key, run.cluster, run.middle_time).run();

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "reconciler/billing/charge.h"
+#include "reconciler/store/item_charges.h"
+#include "reconciler/store/pending_items.h"
 #include "reconciler/store/run_periods.h"
 #include "reconciler/store/runs.h"
 #include "reconciler/store/sqlite/query.h"
@@ -70,13 +72,17 @@ void forget_priced_days(Database& database) {
   database.sql().exec(R"(
       INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run;
       DELETE FROM day_charge; DELETE FROM day_use; DELETE FROM user_use;
-      DELETE FROM ledger_month; DELETE FROM day_runs; DELETE FROM calendar_day)");
+      DELETE FROM ledger_month; DELETE FROM day_runs; DELETE FROM calendar_day;
+      INSERT OR IGNORE INTO pending_item SELECT item, date FROM billed_item_day;
+      DELETE FROM item_charge; DELETE FROM item_month)");
+  mark_days_of_all_items(database, kAllTime);
   mark_price_days_since(database, kAllTime.begin);
 }
 
 void thaw_from(Database& database, const std::string& month) {
   Query(database, "DELETE FROM invoiced_run WHERE invoice_month >= ?").run_with(month);
   Query(database, "DELETE FROM held_run WHERE month >= ?").run_with(month);
+  thaw_items_from(database, month);
   // Runs that were billed and are gone have to be reversed again.
   Query(database, "INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run")
       .run();
@@ -88,7 +94,8 @@ void thaw_from(Database& database, const std::string& month) {
 bool has_pending_prices(const Database& database) {
   return Query(database, R"(
       SELECT 1 FROM pending_job UNION ALL SELECT 1 FROM pending_day
-      UNION ALL SELECT 1 FROM pending_estimates UNION ALL SELECT 1 FROM pending_prices)")
+      UNION ALL SELECT 1 FROM pending_estimates UNION ALL SELECT 1 FROM pending_prices
+      UNION ALL SELECT 1 FROM pending_item)")
       .next();
 }
 
@@ -115,7 +122,9 @@ void extend_calendar_days(Database& database) {
 
 std::vector<std::string> charged_months(const Database& database) {
   std::vector<std::string> months;
-  Query next_month(database, "SELECT min(month) FROM day_charge WHERE month > ?");
+  Query next_month(database, R"(
+      SELECT min(month) FROM (SELECT min(month) AS month FROM day_charge WHERE month > ?1
+                              UNION ALL SELECT min(date) FROM item_month WHERE date > ?1))");
   std::optional<std::string> month = "";
   while ((month = next_month.with(*month).single<std::string>())) months.push_back(*month);
   return months;

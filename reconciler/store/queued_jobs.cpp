@@ -18,7 +18,7 @@ constexpr std::int64_t kLongestSubmissionS = 10;
 
 auto stored_fields(auto& job) {
   return std::tie(job.user, job.group, job.account, job.queue, job.walltime_s, job.nodes, job.cores,
-                  job.gpus, job.memory_bytes, job.exclusive);
+                  job.gpus, job.memory_bytes, job.exclusive, job.reservation);
 }
 
 }  // namespace
@@ -44,7 +44,10 @@ void save_queue(Database& database, const Cluster& cluster, const std::vector<Qu
         fresh.run_with(cluster.id, job.user, job.time);
       if (job.tasks > 0 && !running.contains(id)) tasks[&job] += job.tasks;
     }
-    Query insert(database, "INSERT INTO queued_job VALUES " + rows_of_parameters(1, 13));
+    Query insert(database, R"(
+        INSERT INTO queued_job (cluster_id, user, group_name, account, queue, walltime_s, nodes,
+                                cores, gpus, memory_bytes, exclusive, reservation, resources, tasks)
+        VALUES )" + rows_of_parameters(1, 14));
     for (const auto& [job, count] : tasks) {
       insert.with(cluster.id);
       std::apply([&](const auto&... fields) { insert.also(fields...); }, stored_fields(*job));
@@ -57,7 +60,7 @@ void for_each_queued_job(const Database& database, const PayerNames& payers, con
                          std::int64_t now, const std::function<void(const JobRequest&)>& visit) {
   Query query(database, R"(
       SELECT user, group_name, account, queue, walltime_s, nodes, cores, gpus, memory_bytes,
-             exclusive, name, tasks, resources
+             exclusive, reservation, name, tasks, resources
       FROM main.queue_reading JOIN main.queued_job USING (cluster_id) JOIN cluster ON id = cluster_id
       WHERE abs(time - ?) < ?)");
   query.with(now, kQueueLapsesAfterS);

@@ -18,10 +18,9 @@ struct UnendedJob {
   std::optional<std::int64_t> due_time;  // When its time limit ran out, or will.
 
   // A scheduler takes a while to end a job, and to log that.
-  bool is_overdue(std::int64_t now) const {
-    constexpr std::int64_t kGraceS = 900;
-    return due_time && *due_time + kGraceS < now;
-  }
+  static constexpr std::int64_t kGraceS = 900;
+
+  bool is_overdue(std::int64_t now) const { return due_time && *due_time + kGraceS < now; }
 };
 
 // The earliest start first.

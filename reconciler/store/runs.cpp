@@ -10,7 +10,7 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kFactColumns = 46;
+constexpr std::size_t kFactColumns = 47;
 constexpr std::size_t kFigureColumns = 30;
 
 std::optional<std::string_view> or_null(const std::string& text) {
@@ -27,7 +27,7 @@ std::string select_runs(std::string_view condition, std::string_view first, std:
         logged_cput_s, logged_memory_bytes, logged_energy_j, r.flags, digest, reader, source_id, line,
         used, (SELECT resources FROM request WHERE id = request_id),
         memory_bytes, whole_node_cores, rank_count, thread_count, finished, outcome, job_id_raw, qos,
-        gpu_type, launched_steps, provenance,
+        gpu_type, launched_steps, provenance, reservation,
         walltime_s, core_s, gpu_s, diagnosis, f.flags, cput_s, cput_source,
         energy_j, energy_source, energy_meter, energy_scope, energy_sharing,
         measured_cput_s, ambiguous_cput_s, measured_node_count,
@@ -49,7 +49,7 @@ void read_stored_run(Query& query, StoredRun& stored) {
              run.requested, run.memory_bytes, run.whole_node_cores, run.rank_count,
              run.thread_count, run.finished, run.outcome, run.job_id_raw, run.qos, run.gpu_type);
   int provenance = 0;
-  query.read(run.launched_steps, provenance);
+  query.read(run.launched_steps, provenance, run.reservation);
   run.provenance = static_cast<Provenance>(provenance);
   RunEnergy energy;
   Estimate estimate;
@@ -181,7 +181,7 @@ void RunTable::bind_facts(Query& query, std::optional<std::int64_t> id, const Ru
              run.location.line, or_null(run.used), request_id(run.requested), run.memory_bytes,
              run.whole_node_cores, run.rank_count, run.thread_count, run.finished, run.outcome,
              or_null(run.job_id_raw), or_null(run.qos), or_null(run.gpu_type), run.launched_steps);
-  query.also(static_cast<int>(run.provenance));
+  query.also(static_cast<int>(run.provenance), or_null(run.reservation));
 }
 
 void RunTable::bind_figures(Query& query, std::int64_t id, const Run& run, const Figures& figures) {

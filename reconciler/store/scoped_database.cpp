@@ -16,7 +16,7 @@ namespace jobmeter {
 namespace {
 
 // The rows that a caller sees. A table that is in neither list has rows only for administrators.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kScopedTables = {
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kScopedTables = {
     {{"run", R"(sees_everything() OR t.user = caller() OR is_manager() AND sees_all_of((
          SELECT payer FROM main.charge JOIN main.terms ON terms.id = terms_id WHERE run_id = t.id)))"},
      {"running_run", R"(t.rowid IN (
@@ -26,6 +26,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kScopedTa
      {"invoice_line", "sees_all_of(payer)"},
      {"invoice_number", "sees_all_of(payer)"},
      {"invoiced_run", "sees_all_of((SELECT payer FROM main.terms WHERE id = terms_id))"},
+     {"item_charge", "sees_all_of(payer)"},
+     {"item_month", "sees_all_of(payer)"},
      {"day_use", "sees_balance_of(payer)"}}};
 
 constexpr std::array kOpenTables = {
@@ -36,9 +38,9 @@ constexpr std::array kOpenTables = {
     "setting", "setting_change", "cluster", "earlier_zone", "calendar_day", "source", "rate",
     "rate_formula", "payer_rule", "unit_grant", "grant_entry", "use_limit", "unit_price",
     "decision", "decided_run", "node_size", "carbon_step", "queue_threads", "export_cursor",
-    "enforcement",
+    "enforcement", "decided_item", "billed_with", "reservation", "outage", "listed_host",
     // To tell that a reconcile is under way.
-    "pending_job", "pending_day", "pending_estimates", "pending_prices"};
+    "pending_job", "pending_day", "pending_estimates", "pending_prices", "pending_item"};
 
 // A running job has no charge yet that would name its payer.
 void note_payers_of_running_jobs(const Database& database) {

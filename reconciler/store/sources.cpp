@@ -35,7 +35,7 @@ std::vector<Source> files_from(Query& query) {
 }  // namespace
 
 void forget_cluster_if_unused(Database& database, const Cluster& cluster) {
-  for (const char* table : {"run", "event", "node_record", "odd_line"}) {
+  for (const char* table : {"run", "event", "node_record", "odd_line", "reservation", "outage"}) {
     Query any(database, fmt::format("SELECT 1 FROM {} WHERE cluster_id = ?", table));
     if (any.with(cluster.id).single<int>()) return;
   }

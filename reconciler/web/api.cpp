@@ -22,7 +22,7 @@ struct ServedCommand {
   bool is_lengthy = false;
 };
 
-constexpr std::array<ServedCommand, 12> kServedCommands = {
+constexpr std::array<ServedCommand, 14> kServedCommands = {
     {{"jobs", "/api/v1/jobs"},
      {"job", "/api/v1/jobs/ID"},
      {"balance", "/api/v1/balances"},
@@ -30,7 +30,9 @@ constexpr std::array<ServedCommand, 12> kServedCommands = {
      {"quote", "/api/v1/quote"},
      {"refusals", "/api/v1/refusals"},
      {"invoice", "/api/v1/invoices", true},
+     {"usage list", "/api/v1/usage", true},
      {"report", "/api/v1/reports", true},
+     {"report items", "/api/v1/reports/items", true},
      {"report missed", "/api/v1/reports/missed", true},
      {"report utilisation", "/api/v1/reports/utilisation", true},
      {"report waits", "/api/v1/reports/waits", true},

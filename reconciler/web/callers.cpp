@@ -6,7 +6,7 @@
 #include <random>
 
 #include "parsers/text.h"
-#include "reconciler/web/accounts.h"
+#include "reconciler/model/system_accounts.h"
 #include "reconciler/web/munge.h"
 
 namespace jobmeter {

@@ -7,7 +7,7 @@
 
 #include "common/messages.h"
 #include "parsers/text.h"
-#include "reconciler/web/accounts.h"
+#include "reconciler/model/system_accounts.h"
 #include "reconciler/web/api.h"
 #include "reconciler/web/pages/pages.h"
 

@@ -85,7 +85,8 @@ SELECT
   END AS co2e_g,
   r.logged_energy_j,
   (SELECT threads FROM run_threads WHERE run_id = r.id) AS threads_per_core,
-  (SELECT usable_core_s FROM charge WHERE run_id = r.id) AS usable_core_s
+  (SELECT usable_core_s FROM charge WHERE run_id = r.id) AS usable_core_s,
+  r.reservation
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 
@@ -99,7 +100,8 @@ SELECT
   ifnull(r.job_id_raw, r.job_id) AS job_id_raw, r.qos,
   sum(n.peak_memory_bytes) AS peak_memory_bytes, sum(n.gpu_busy_usec) / 1e6 AS gpu_busy_s,
   (SELECT threads FROM running_threads WHERE cluster_id = r.cluster_id AND job_id = r.job_id)
-    AS threads_per_core
+    AS threads_per_core,
+  r.reservation
 FROM running_run AS r
 LEFT JOIN node_record AS n
   ON n.cluster_id = r.cluster_id

@@ -4,7 +4,8 @@ SELECT
   nullif(cluster, '') AS cluster, nullif(queue, '') AS queue,
   core_hour, cpu_hour, gpu_hour, kwh,
   (SELECT value FROM setting WHERE name = 'currency') AS currency,
-  whole_node, bill_estimates, bill_unfinished, set_by, set_at, removed_by, removed_at
+  whole_node, bill_estimates, bill_unfinished, set_by, set_at, removed_by, removed_at,
+  nullif(item, '') AS item
 FROM rate;
 
 CREATE VIEW rate_formulas AS
@@ -58,8 +59,14 @@ CREATE VIEW node_sizes AS
 SELECT
   nullif(cluster, '') AS cluster, host, nullif(cores, 0) AS cores,
   CASE WHEN since >= 0 THEN since END AS since,
-  CASE WHEN imported THEN 'imported' ELSE 'recorded' END AS source, nullif(class, '') AS class
-FROM node_size;
+  CASE WHEN imported THEN 'imported' ELSE 'recorded' END AS source, nullif(class, '') AS class,
+  until
+FROM node_size
+UNION ALL
+SELECT
+  (SELECT c.name FROM cluster AS c WHERE c.id = cluster_id), name, cpus,
+  CASE WHEN since >= 0 THEN since ELSE listed_at END, 'scheduler', NULL, until
+FROM listed_host;
 
 CREATE VIEW decisions AS
 SELECT
@@ -81,7 +88,7 @@ SELECT
   t.id, t.payer, nullif(t.rate_id, 0) AS rate_id, nullif(t.waiver_id, 0) AS decision_id,
   CASE WHEN t.flags & 2097152 THEN 'before_billing' ELSE
   CASE t.status WHEN 0 THEN 'billed' WHEN 1 THEN 'unpriced' WHEN 2 THEN 'held'
-                WHEN 3 THEN 'unfinished' WHEN 4 THEN 'waived' END END AS status,
+                WHEN 3 THEN 'unfinished' WHEN 4 THEN 'waived' WHEN 5 THEN 'reserved' END END AS status,
   t.status = 0 AS is_priced,
   CASE t.cput_source WHEN 1 THEN 'measured' WHEN 2 THEN 'partial' WHEN 3 THEN 'logged'
                      WHEN 4 THEN 'estimated' END AS cput_source,
@@ -165,10 +172,10 @@ LEFT JOIN decision AS d
 CREATE VIEW invoice_lines AS
 SELECT
   month, payer, line, kind, for_month, nullif(topic, '') AS topic, description, rate_id, runs,
-  item,
-  ifnull(count / CASE item WHEN 'kwh' THEN 3.6e6 ELSE 3600.0 END, quantity_parts / 3.6e15) AS quantity,
+  ifnull(item, nullif(named_item, '')) AS item,
+  ifnull(count / CASE invoice_line.item WHEN 'kwh' THEN 3.6e6 ELSE 3600.0 END, quantity_parts / 3.6e15) AS quantity,
   price, amount_minor, nullif(unit, '') AS unit, price_id, nullif(cause, '') AS cause,
-  (SELECT percent FROM decision WHERE id = waiver_id) AS waived_percent
+  (SELECT percent FROM decision WHERE id = waiver_id) AS waived_percent, read_days, carried_days
 FROM invoice_line;
 
 CREATE VIEW invoiced_runs AS

@@ -157,6 +157,18 @@ class Evaluation {
   const Step* faulty_ = nullptr;
 };
 
+// Rounds the month so far, and not the day alone. So 31 days at a 31st of 0.125 are 0.125, and not
+// a hair less, which would round to another cent.
+std::optional<Cost> cost_of_day(Fraction value, std::int64_t day_of_month) {
+  const auto cost_of_days = [&](std::int64_t days) {
+    const auto product = product_of(value, {days});
+    return product ? cost_of_run(*product) : std::nullopt;
+  };
+  const auto so_far = cost_of_days(day_of_month);
+  const auto before = cost_of_days(day_of_month - 1);
+  return so_far && before ? std::optional(*so_far - *before) : cost_of_run(value);
+}
+
 // In the order in which they are written.
 void list_names(const Step& step, std::vector<const Step*>& names) {
   if (step.action == Step::Action::kVariable || step.action == Step::Action::kResource)
@@ -174,14 +186,14 @@ std::string value_text(const Step& name, const FormulaInput& input) {
 
 }  // namespace
 
-Formula::Formula(std::string_view charge) : charge_(charge) {
+Formula::Formula(std::string_view charge, Subject subject) : charge_(charge) {
   std::ranges::replace_if(
       charge_, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
   charge_.erase(charge_.find_last_not_of(' ') + 1);
   const ChargeSyntax syntax = parse_charge(charge_);
   unit_ = syntax.unit;
   formula_begin_ = syntax.formula_begin;
-  root_ = std::make_shared<const Step>(compile_formula(syntax.formula));
+  root_ = std::make_shared<const Step>(compile_formula(syntax.formula, subject));
   std::vector<const Step*> names;
   list_names(*root_, names);
   for (const Step* name : names) {
@@ -211,7 +223,8 @@ Formula::Result Formula::evaluate(const FormulaInput& input) const {
   const Fraction value = evaluation.number(*root_);
   if (std::string fault = evaluation.fault(); !fault.empty()) return {.fault = std::move(fault)};
   if (value.numerator < 0) return {.fault = "the result is negative"};
-  const auto amount = cost_of_run(value);
+  const auto amount =
+      input.item != nullptr ? cost_of_day(value, input.item->day_of_month) : cost_of_run(value);
   return {amount, amount ? "" : "overflow"};
 }
 

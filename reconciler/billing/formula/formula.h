@@ -1,6 +1,6 @@
 #pragma once
 
-// `UNIT = FORMULA`, compiled once and then worked out for each run.
+// `UNIT = FORMULA`, compiled once and then worked out for each run or day of an item.
 
 #include <memory>
 #include <optional>
@@ -22,7 +22,7 @@ class Formula {
   };
 
   // Throws FormulaError.
-  explicit Formula(std::string_view charge);
+  explicit Formula(std::string_view charge, Subject subject = Subject::kRun);
 
   const std::string& unit() const { return unit_; }
   // What stands after the equals sign, on one line.

@@ -67,15 +67,15 @@ const Operation& operation_of(const FormulaSyntax& call) {
       call.begin);
 }
 
-const Variable& variable_of(const FormulaSyntax& name) {
+const Variable& variable_of(const FormulaSyntax& name, Subject subject) {
   std::vector<std::string_view> names;
-  for (const Variable& variable : formula_variables()) {
+  for (const Variable& variable : formula_variables(subject)) {
     if (variable.name == name.text) return variable;
     names.push_back(variable.name);
   }
   throw FormulaError(
-      fmt::format("there is no '{}'. Text needs quotes, and the names are {} and resource.NAME",
-                  name.text, fmt::join(names, ", ")),
+      fmt::format("there is no '{}'. Text needs quotes, and the names are {}{}", name.text,
+                  fmt::join(names, ", "), subject == Subject::kRun ? " and resource.NAME" : ""),
       name.begin);
 }
 
@@ -128,7 +128,7 @@ void type_call(FormulaStep& step, const Operation& operation) {
                                                   : agree(operands_of(step, true), StepType::kOpen);
 }
 
-FormulaStep compiled(const FormulaSyntax& syntax) {
+FormulaStep compiled(const FormulaSyntax& syntax, Subject subject) {
   using Kind = FormulaSyntax::Kind;
   FormulaStep step{.text = syntax.text, .begin = syntax.begin, .end = syntax.end};
   if (syntax.kind == Kind::kNumber) {
@@ -139,15 +139,17 @@ FormulaStep compiled(const FormulaSyntax& syntax) {
   } else if (syntax.kind == Kind::kText) {
     step.type = StepType::kText;
   } else if (syntax.kind == Kind::kResource) {
+    if (subject != Subject::kRun) throw FormulaError("only a job requests resources", syntax.begin);
     step.action = Action::kResource;
   } else if (syntax.kind == Kind::kName) {
     step.action = Action::kVariable;
-    step.variable = &variable_of(syntax);
+    step.variable = &variable_of(syntax, subject);
     step.type = step.variable->number != nullptr ? StepType::kNumber : StepType::kText;
   } else {
     const Operation& operation = operation_of(syntax);
     step.action = operation.action;
-    for (const FormulaSyntax& operand : syntax.operands) step.operands.push_back(compiled(operand));
+    for (const FormulaSyntax& operand : syntax.operands)
+      step.operands.push_back(compiled(operand, subject));
     type_call(step, operation);
   }
   return step;
@@ -155,8 +157,8 @@ FormulaStep compiled(const FormulaSyntax& syntax) {
 
 }  // namespace
 
-FormulaStep compile_formula(const FormulaSyntax& syntax) {
-  FormulaStep step = compiled(syntax);
+FormulaStep compile_formula(const FormulaSyntax& syntax, Subject subject) {
+  FormulaStep step = compiled(syntax, subject);
   require_type(step, StepType::kNumber);
   return step;
 }

@@ -58,6 +58,6 @@ struct FormulaStep {
 };
 
 // Throws FormulaError for a wrong name or type. The result is a number.
-FormulaStep compile_formula(const FormulaSyntax& syntax);
+FormulaStep compile_formula(const FormulaSyntax& syntax, Subject subject);
 
 }  // namespace jobmeter

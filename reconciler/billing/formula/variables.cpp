@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "parsers/values.h"
+#include "reconciler/model/units.h"
 
 namespace jobmeter {
 namespace {
@@ -46,7 +47,48 @@ Variable::Text gpu_type_text(Input in) {
   return in.run.gpu_type.empty() && in.run.gpu_count > 0 ? Variable::Text() : in.run.gpu_type;
 }
 
-constexpr auto kVariables = std::to_array<Variable>({
+Variable::Text class_text(Input in) { return in.payer_class; }
+
+template <auto kField, std::int64_t kDivisor = 1>
+Variable::Number item_number(Input in) {
+  const auto& count = in.item->*kField;
+  return count ? Variable::Number({*count, kDivisor}) : std::nullopt;
+}
+
+Variable::Number item_months(Input in) {
+  return in.item->month_days ? Variable::Number({1, *in.item->month_days}) : std::nullopt;
+}
+
+// An amount has six decimals at most.
+Variable::Number item_quantity(Input in) {
+  constexpr std::int64_t kMillion = 1'000'000;
+  if (!in.item->quantity) return std::nullopt;
+  return Fraction{in.item->quantity->parts / (Cost::kPartsPerUnit / kMillion), kMillion};
+}
+
+constexpr auto kItemVariables = std::to_array<Variable>({
+    {"used_tb", item_number<&ItemFigures::used_bytes, kBytesPerTb>},
+    {"quota_tb", item_number<&ItemFigures::quota_bytes, kBytesPerTb>},
+    {"used_tib", item_number<&ItemFigures::used_bytes, kBytesPerTib>},
+    {"quota_tib", item_number<&ItemFigures::quota_bytes, kBytesPerTib>},
+    {"files", item_number<&ItemFigures::files>},
+    {"hours", item_number<&ItemFigures::seconds, 3600>},
+    {"months", item_months},
+    {"quantity", item_quantity},
+    {"payer_class", nullptr, class_text},
+});
+
+constexpr auto kReservationVariables = std::to_array<Variable>({
+    {"nodes", item_number<&ItemFigures::nodes>},
+    {"cores", item_number<&ItemFigures::cores>},
+    {"hours", item_number<&ItemFigures::seconds, 3600>},
+    {"core_hours", item_number<&ItemFigures::core_s, 3600>},
+    {"idle_core_hours", item_number<&ItemFigures::idle_core_s, 3600>},
+    {"reservation", nullptr, [](Input in) { return Variable::Text(in.item->reservation); }},
+    {"payer_class", nullptr, class_text},
+});
+
+constexpr auto kRunVariables = std::to_array<Variable>({
     {"hours", [](Input in) { return divided(in.run.walltime_s, 3600); }},
     {"requested_hours", [](Input in) { return divided(in.run.requested_walltime_s, 3600); }},
     {"cores", [](Input in) { return mean_given(in, in.run.core_count, in.run.core_s); }},
@@ -65,13 +107,18 @@ constexpr auto kVariables = std::to_array<Variable>({
     {"account", nullptr, run_text<&BillableRun::account>},
     {"outcome", nullptr, outcome_text},
     {"gpu_type", nullptr, gpu_type_text},
-    {"payer_class", nullptr, [](Input in) { return Variable::Text(in.payer_class); }},
+    {"reservation", nullptr, run_text<&BillableRun::reservation>},
+    {"payer_class", nullptr, class_text},
     {"node_class", nullptr, [](Input in) { return in.node_class; }},
 });
 
 }  // namespace
 
-std::span<const Variable> formula_variables() { return kVariables; }
+std::span<const Variable> formula_variables(Subject subject) {
+  if (subject == Subject::kItem) return kItemVariables;
+  if (subject == Subject::kReservation) return kReservationVariables;
+  return kRunVariables;
+}
 
 std::optional<Fraction> resource_number(std::string_view value) {
   if (const auto number = parse_fraction(value)) return number;

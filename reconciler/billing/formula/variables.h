@@ -13,11 +13,31 @@
 
 namespace jobmeter {
 
+// What a rate is for. Each has its own names.
+enum class Subject : std::uint8_t { kRun, kItem, kReservation };
+
+// Of a payer's readings on a day, of an amount, or of a reservation's part of a day.
+struct ItemFigures {
+  std::optional<__int128> used_bytes;
+  std::optional<__int128> quota_bytes;
+  std::optional<__int128> files;
+  std::optional<Cost> quantity;
+  std::optional<std::int64_t> seconds;
+  std::optional<std::int64_t> month_days;
+  std::int64_t day_of_month = 1;
+  std::optional<std::int64_t> nodes;
+  std::optional<std::int64_t> cores;
+  std::optional<std::int64_t> core_s;
+  std::optional<std::int64_t> idle_core_s;
+  std::string_view reservation;
+};
+
 struct FormulaInput {
   const BillableRun& run;
   PerMeasure<std::optional<std::int64_t>> counts;  // Seconds and joules, as they are billed.
   std::string_view payer_class;
   std::optional<std::string_view> node_class;
+  const ItemFigures* item = nullptr;  // Set unless the subject is a run.
 };
 
 // Either `number` or `text` is set. The function returns nothing where the value is unknown.
@@ -30,7 +50,7 @@ struct Variable {
   Text (*text)(const FormulaInput&) = nullptr;
 };
 
-std::span<const Variable> formula_variables();
+std::span<const Variable> formula_variables(Subject subject);
 
 // The variable that stands for each measure's count.
 inline constexpr PerMeasure<const char*> kMeasureVariables = {"core_hours", "cpu_hours",

@@ -9,6 +9,7 @@
 #include "reconciler/figures/phases.h"
 #include "reconciler/figures/versions.h"
 #include "reconciler/schedulers/pbs/logged_run.h"
+#include "reconciler/schedulers/pbs/reservations.h"
 
 namespace jobmeter {
 namespace {
@@ -234,6 +235,8 @@ LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& e
                         const Calendar& calendar) {
   for (Run& run : whole_runs) run.diagnosis = diagnose(run, OtherNodes::kMayBeMissed);
   if (events.empty()) return {std::move(whole_runs)};
+  if (whole_runs.empty() && is_reservation_record(parse_record(events.front().text).value()))
+    return {.reservations = reservations_in(events, calendar)};
   SortedEvents sorted = sort_events(events);
   RunMap ended;
   for (const Run& run : whole_runs) add_or_replace(ended, run);

@@ -10,6 +10,7 @@
 #include "parsers/values.h"
 #include "reconciler/schedulers/pbs/log_check.h"
 #include "reconciler/schedulers/pbs/logged_run.h"
+#include "reconciler/schedulers/pbs/reservations.h"
 
 namespace jobmeter {
 namespace {
@@ -83,15 +84,18 @@ void PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
                 fmt::format("the record is longer than {} MiB", kLongestRecordBytes >> 20));
   }
   if (!entry.is_record) {
-    Flaw flaw = explain_non_record(entry.text);
-    return note(Verdict::kRejected, entry, source_id, flaw.offset, std::move(flaw.cause));
+    Flaw why = explain_non_record(entry.text);
+    return note(Verdict::kRejected, entry, source_id, why.offset, std::move(why.cause));
   }
   if (says_only_queued(entry.text)) return;
   const Record record = parse_record(entry.text).value();
-  const bool is_event = record.type == "R" || is_deletion(record);
+  const bool is_event = record.type == "R" || is_deletion(record) || is_reservation_record(record);
+  const std::string_view flaw = is_reservation_record(record) ? flaw_in_reservation(record) : "";
   if (entry.may_be_forged && !ends_a_run(record)) {  // Only a whole run can be held as suspect.
     if (is_event || is_phase(record) || record.type == "S")
       note(Verdict::kRejected, entry, source_id, 0, kSharedLine);
+  } else if (!flaw.empty()) {
+    note(Verdict::kRejected, entry, source_id, 0, std::string(flaw));
   } else if (record.type == "S") {
     keep_start(entry, record.id, source_id);
   } else if (ends_a_run(record) || is_phase(record)) {

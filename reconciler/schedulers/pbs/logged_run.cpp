@@ -63,6 +63,9 @@ void read_names(const JobFields& fields, Run& run) {
                                   {Key::kJobName, &run.job_name}}) {
     if (!fields[key].empty()) *name = valid_utf8(fields[key]);
   }
+  // A reservation's jobs are those in its queue.
+  if (!run.queue.empty() && job_number(fields[Key::kReservation]) == run.queue)
+    run.reservation = run.queue;
 }
 
 // At the very end of a record, "01" and "01:00" are the start of 01:00:00.

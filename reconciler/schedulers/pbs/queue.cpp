@@ -19,6 +19,7 @@
 #include "parsers/values.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/schedulers/delimiter.h"
+#include "reconciler/schedulers/pbs/reservations.h"
 
 namespace jobmeter {
 namespace {
@@ -158,6 +159,7 @@ std::optional<QueuedJob> job_with(const JobAttributes& attributes) {
                  .tasks = tasks_to_reserve_for(attributes),
                  .time = time_in_qstat(text("ctime"))};
   if (job.user.empty()) job.user = owner.substr(0, owner.find('@'));
+  if (is_reservation_id(job.queue)) job.reservation = job.queue;
   if (job.account.empty() && text("project") != kDefaultProject) job.account = text("project");
   for (const auto& [name, value] : attributes) {
     if (name.starts_with(kResource))

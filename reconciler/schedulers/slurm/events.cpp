@@ -26,6 +26,7 @@ void for_each_event_field(RunType& run, Visitor visit) {
   visit("account", run.account);
   visit("queue", run.queue);
   visit("qos", run.qos);
+  visit("reservation", run.reservation);
   visit("job_name", run.job_name);
   visit("submit_time", run.submit_time);
   visit("eligible_time", run.eligible_time);

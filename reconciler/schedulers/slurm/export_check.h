@@ -16,7 +16,7 @@ inline constexpr std::string_view kSacctFields =
     "JobID,JobIDRaw,Cluster,User,Group,Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,"
     "Suspended,Timelimit,State,ExitCode,NNodes,AllocCPUS,AllocTRES,ReqTRES,NodeList,TotalCPU,"
     "UserCPU,SystemCPU,MaxRSS,"
-    "ConsumedEnergyRaw,JobName";
+    "ConsumedEnergyRaw,Reservation,JobName";
 
 // The layout that the source's field list names, if it has one. Throws NotALog.
 std::optional<Layout> named_layout(const Source& source);

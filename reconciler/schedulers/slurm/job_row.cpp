@@ -241,6 +241,7 @@ std::optional<JobRow> read_job_row(const SlurmRow& row, const Calendar& calendar
   run.account = name_in(Field::kAccount);
   run.queue = name_in(Field::kPartition);
   run.qos = name_in(Field::kQos);
+  run.reservation = name_in(Field::kReservation);
   run.job_name = name_in(Field::kJobName);
   run.requested_walltime_s = time_limit_s(row);
   if (row.is_ambiguous) run.flags |= kSuspect;

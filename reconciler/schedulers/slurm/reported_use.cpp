@@ -6,7 +6,7 @@
 #include "parsers/hosts.h"
 #include "parsers/slurm/values.h"
 #include "parsers/text.h"
-#include "reconciler/schedulers/slurm/associations.h"
+#include "reconciler/schedulers/slurm/reservations.h"
 
 namespace jobmeter {
 namespace {
@@ -91,22 +91,12 @@ std::map<std::string, std::int64_t> idle_reserved_core_s(const SlurmPrograms& pr
                                                          const std::string& cluster, Period period,
                                                          const JobsByReservation& jobs) {
   std::map<std::string, std::int64_t, std::less<>> by_association;
-  programs.for_each_row(
-      {"sacctmgr", "--parsable2", "show", "reservation", "cluster=" + cluster,
-       "start=" + slurm_time(period.begin), "end=" + slurm_time(period.end),
-       "format=ID,Start,End,TRES,Associations"},
-      5, [&](const TableRow& row) {
-        const Period time = period.overlap_with(
-            {reported_time(row[1]).value_or(0), reported_time(row[2]).value_or(period.end)});
-        SettingValues counts;
-        add_tres_settings(counts, "", row[3]);
-        const std::int64_t cores = std::clamp<std::int64_t>(
-            parse_integer(counts[setting_for("", "cpu")]).value_or(0), 0, kMostCores);
-        const std::int64_t idle = cores * idle_s_of(row[0], time, jobs);
-        const std::vector<std::string_view> ids = split(row[4], ",", EmptyParts::kDrop);
-        for (const std::string_view id : ids)
-          by_association[std::string(id)] += idle / std::ssize(ids);
-      });
+  for (const auto& [id, stretch, associations] : slurm_reservations(programs, cluster, period)) {
+    const std::int64_t idle =
+        stretch.core_count.value_or(0) * idle_s_of(id, period.overlap_with(stretch.time), jobs);
+    for (const std::string& one : associations)
+      by_association[one] += idle / std::ssize(associations);
+  }
   std::map<std::string, std::int64_t> by_account;
   if (by_association.empty()) return by_account;
   programs.for_each_row({"sacctmgr", "--parsable2", "show", "assoc", "WithDeleted",

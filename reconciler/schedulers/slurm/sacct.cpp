@@ -20,6 +20,7 @@
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/node_list.h"
 #include "reconciler/schedulers/slurm/programs.h"
+#include "reconciler/schedulers/slurm/reservations.h"
 
 namespace jobmeter {
 namespace {
@@ -125,6 +126,14 @@ class SacctClient : public ExportClient {
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("sinfo: {}", error.what()));
     }
+  }
+
+  std::vector<Reservation> list_reservations(const std::string& cluster, Period period) override {
+    return reservations_by_sacctmgr(programs_, cluster, period);
+  }
+
+  std::vector<Outage> list_outages(const std::string& cluster, Period period) override {
+    return outages_by_sacctmgr(programs_, cluster, period);
   }
 
  private:

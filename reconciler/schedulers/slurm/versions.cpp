@@ -53,9 +53,9 @@ void add_what_it_lacks(Run& run, const Run& other) {
     ((run.*fields = std::max(run.*fields, other.*fields)), ...);
   };
   if (run.job_id_raw.empty() && !other.job_id_raw.empty()) run.job_id = other.job_id;
-  fill(&Run::job_id_raw, &Run::group, &Run::account, &Run::queue, &Run::qos, &Run::submit_time,
-       &Run::eligible_time, &Run::hosts, &Run::node_count, &Run::core_count, &Run::gpu_count,
-       &Run::gpu_type, &Run::memory_bytes, &Run::requested);
+  fill(&Run::job_id_raw, &Run::group, &Run::account, &Run::queue, &Run::qos, &Run::reservation,
+       &Run::submit_time, &Run::eligible_time, &Run::hosts, &Run::node_count, &Run::core_count,
+       &Run::gpu_count, &Run::gpu_type, &Run::memory_bytes, &Run::requested);
   if (run.start_time == other.start_time && run.end_time == other.end_time) {
     fill(&Run::logged_walltime_s);
     // Its local times were read rightly.

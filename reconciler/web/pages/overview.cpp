@@ -7,6 +7,7 @@
 #include "reconciler/web/pages/frame.h"
 #include "reconciler/web/pages/handlers.h"
 #include "reconciler/web/pages/job_rows.h"
+#include "reconciler/web/pages/storage.h"
 
 namespace jobmeter {
 namespace {
@@ -88,7 +89,7 @@ Response answer_overview(const Request& request) {
   const std::string title = of_all ? "The site's jobs" : "Your jobs";
   return framed_page(request, "/", title,
                      html_header({}, title, {}) + overview_balances(request) +
-                         overview_refusals(request) +
+                         overview_refusals(request) + own_storage_section(request) +
                          html_section("running", "Running", running_part) +
                          html_section("recent", "Recently ended", ended_part));
 }

@@ -17,6 +17,7 @@
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"
 #include "reconciler/web/pages/handlers.h"
+#include "reconciler/web/pages/storage.h"
 
 namespace jobmeter {
 namespace {
@@ -67,7 +68,8 @@ class PayerPage {
       if (balance.limit == nullptr) all += burn_down_section(balance);
     }
     return all + history_section() + html_section("members", "Members", members()) +
-           payers_below() + html_section("invoices", "Invoices", invoices());
+           payer_storage_sections(request_, payer_) + payers_below() +
+           html_section("invoices", "Invoices", invoices());
   }
 
  private:

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "reconciler/output/report_page.h"
-#include "reconciler/store/node_sizes.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/web/pages/frame.h"
 #include "reconciler/web/pages/handlers.h"
@@ -57,7 +56,6 @@ Response answer_reports(const Request& request) {
   ChosenRuns runs(database, choice);
   ReportParts parts{
       .by = by, .of_all_users = is_administrator && !user && !payer, .with_slow_nodes = false};
-  if (parts.of_all_users) parts.size.nodes = read_node_sizes(database);
   ReportPage report = report_page(make_usage_report(runs, parts));
   link_wasteful_jobs(request, report.waste);
 
@@ -68,17 +66,17 @@ Response answer_reports(const Request& request) {
   fields += text_field(values, "payer", "Payer") +
             choice_field(values, "by", "Table by", {kGroupByNames.begin(), kGroupByNames.end()});
   if (units.size() > 1) fields += choice_field(values, "unit", "Cost in", units);
+  const Html body = report.body();
   const char* const kicker = is_administrator ? "Cluster usage"
                              : sees_other_users(request)
                                  ? "Your usage, and that of the payers you manage"
                                  : "Your usage";
-  return framed_page(
-      request, "/reports", "Reports",
-      html_header(kicker, report.title, report.note) +
-          filter_form(page_url(request, "/reports"), fields) +
-          (report.charts.empty() ? empty_state("There is nothing to sum up.",
-                                               "Choose other dates, or clear a filter.")
-                                 : report.body()));
+  return framed_page(request, "/reports", "Reports",
+                     html_header(kicker, report.title, report.note) +
+                         filter_form(page_url(request, "/reports"), fields) +
+                         (body.empty() ? empty_state("There is nothing to sum up.",
+                                                     "Choose other dates, or clear a filter.")
+                                       : body));
 }
 
 }  // namespace jobmeter

@@ -10,7 +10,7 @@ namespace {
 std::string rules_from(std::string_view text, DateOrder order = DateOrder::kUnstated) {
   std::string rules;
   try {
-    const Sheet sheet = read_sheet(text, payer_rule_columns(), "payer");
+    const Sheet sheet = read_sheet(text, payer_rule_columns(), {"payer"});
     for (const PayerRule& rule : payer_rules_in(sheet, Calendar("UTC"), {order})) {
       rules += fmt::format("{}: {}\n", rule.subject(), rule.payer);
     }

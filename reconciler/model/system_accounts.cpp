@@ -1,4 +1,4 @@
-#include "reconciler/web/accounts.h"
+#include "reconciler/model/system_accounts.h"
 
 #include <grp.h>
 #include <pwd.h>

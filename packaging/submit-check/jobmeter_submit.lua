@@ -102,6 +102,7 @@ end
 -- A job that names several partitions or QOS may start in any of them, so none may need what is spent.
 local function refusal_of(job, partitions)
   local text = fresh_refusals()
+  if (job.reservation or "") ~= "" and lines_of(text, "admit\treserved")[1] then return nil end
   job.account = job.account and job.account:lower()
   local lines = lines_of(text, job.account and "account\t" .. job.account or "user\t" .. job.user)
   for _, line in ipairs(job.account and lines_of(text, "member\t" .. job.user .. " " .. job.account) or {}) do
@@ -123,18 +124,20 @@ end
 local function refusal_of_new(job, partitions)
   return refusal_of({user = job.user_name or "", account = job.account or job.default_account,
     partition = job.partition or default_partition(job, partitions), qos = job.qos or job.default_qos,
-    gpus = wants_gpus(job), cores = cores_of(job), minutes = given(job.time_limit)}, partitions)
+    reservation = job.reservation, gpus = wants_gpus(job), cores = cores_of(job),
+    minutes = given(job.time_limit)}, partitions)
 end
 
 local function refusal_of_change(change, job, partitions, uid)
   local cores, had_cores = cores_of(change), given(job.min_cpus) or 1
-  if uid == 0 or not (change.account or change.partition or change.qos or wants_gpus(change)
-                      or cores > had_cores) then
+  if uid == 0 or not (change.account or change.partition or change.qos or change.reservation
+                      or wants_gpus(change) or cores > had_cores) then
     return nil
   end
   return refusal_of({user = job.user_name or change.user_name or "",
     account = change.account or job.account,
     partition = change.partition or job.partition, qos = change.qos or job.qos,
+    reservation = change.reservation or job.resv_name,
     gpus = wants_gpus(change) or wants_gpus(job), cores = math.max(cores, had_cores),
     minutes = given(change.time_limit) or given(job.time_limit)}, partitions)
 end

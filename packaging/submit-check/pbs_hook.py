@@ -126,7 +126,8 @@ def quote_options(request):  # type: (dict[str, str]) -> list[str]
     group = re.split("[,@]", request.get("@group_list", ""))[0] or request.get("@egroup", "")
     indices = request.get("@array_indices_remaining", request.get("@array_indices_submitted", ""))
     named = [("queue", queue), ("account", request.get("@Account_Name") or project),
-             ("group", group), ("tasks", str(task_count(indices)))]
+             ("group", group), ("tasks", str(task_count(indices))),
+             ("reservation", queue if re.match(r"[RS]\d+$", queue) else "")]
     return (["--%s=%s" % pair for pair in named if pair[1]] + counts_of(resources)
             + ["--resource=%s=%s" % pair for pair in resources.items()])
 

@@ -175,6 +175,7 @@ const RecordJoiner::Progress& RecordJoiner::progress() {
   if (!progress_.needs_exit_status && entry_.continuations.size() <= 1) {
     const Record record = *parse_record(text);
     progress_.is_prose = !record.text.empty() && !leading_key(record.text);
+    progress_.is_reservation = record.type == "B";
     progress_.is_rerun = record.type == "R" && !record.text.empty();
     progress_.needs_exit_status = record.type == "E" || progress_.is_rerun;
   }
@@ -185,7 +186,8 @@ const RecordJoiner::Progress& RecordJoiner::progress() {
     progress_.account_open = !holds(text.substr(0, from + account), "jobname=");
     after_account.remove_prefix(account);
   }
-  if (holds(after_account, " jobname=")) progress_.account_open = false;
+  if (holds(after_account, progress_.is_reservation ? " ctime=" : " jobname="))
+    progress_.account_open = false;
   // PBS Pro 10 writes some R records without one.
   if (holds(fresh, progress_.is_rerun ? " end=" : "Exit_status=")) progress_.has_exit_status = true;
   if (holds(fresh, "used.walltime=")) progress_.has_walltime = true;

@@ -49,6 +49,7 @@ class RecordJoiner {
     bool account_open = false;
     bool is_prose = false;
     bool is_rerun = false;
+    bool is_reservation = false;
     bool needs_exit_status = false;
     bool has_exit_status = false;
     bool has_walltime = false;

@@ -198,6 +198,8 @@ void JsonJob::fill_job_entry(const std::string& id, ExportEntry& entry) const {
   const std::string_view state = json_state(job_.text("state/current"));
   const std::string_view user = job_.text("user");
   const std::int64_t suspended_s = json_count(job_.number("time/suspended"));
+  // Slurm 22.05 gives the name's address in memory, or 0, in place of the name.
+  const std::string_view reservation = job_.text("reservation/name");
   fill_entry(entry, {{Field::kJobId, id},
                      {Field::kJobIdRaw, job_.number("job_id")},
                      {Field::kCluster, cluster()},
@@ -206,7 +208,7 @@ void JsonJob::fill_job_entry(const std::string& id, ExportEntry& entry) const {
                      {Field::kAccount, job_.text("account")},
                      {Field::kPartition, job_.text("partition")},
                      {Field::kQos, job_.text("qos")},
-                     {Field::kReservation, job_.text("reservation/name")},
+                     {Field::kReservation, parse_integer(reservation) ? "" : reservation},
                      {Field::kSubmit, set_number(job_, "time/submission")},
                      {Field::kEligible, set_number(job_, "time/eligible")},
                      {Field::kStart, set_number(job_, "time/start")},

@@ -69,6 +69,11 @@ LimitPlan plan_for(const Database& database, const Cluster& cluster, AccountClie
                     "`enforce` can together use it more than once.",
                     first_few(others), cluster.name));
   }
+  if (!plan.enforcements.empty() && charges_reservations_whole(policy.rates, cluster.name, now)) {
+    plan.notes.emplace_back(
+        "Jobs in a reservation that is charged whole cost nothing more, but Slurm holds them back "
+        "like other jobs when too little is available.");
+  }
   return plan;
 }
 

@@ -85,8 +85,7 @@ void set_cpu_count(Charge& charge, const BillableRun& run, const Rate* rate) {
 // reservations. A job that is only asked for may name one that has not begun, and so is not known.
 bool is_paid_by_reservation(const BillableRun& run, const Rate* rate, const Policy& policy) {
   if (run.reservation.empty() || (rate != nullptr && rate->names("reservation"))) return false;
-  const Rate* own = rate_for_item(policy.rates, kReservationItem, run.cluster, run.start_time);
-  if (own == nullptr || own->names("idle_core_hours")) return false;
+  if (!charges_reservations_whole(policy.rates, run.cluster, run.start_time)) return false;
   return run.run_key.empty() ||
          std::ranges::any_of(policy.reservations.named(run.cluster, run.reservation,
                                                        {run.start_time, run.end_time}),

@@ -58,7 +58,7 @@ InvoiceLine line_for_cause(const std::string& month, const std::string& cause,
       .kind = LineKind::kAdjustment,
       .for_month = month,
       .description = fmt::format("Adjustment for {}: {}", month, what_changed(cause, part)),
-      .runs = part.runs,
+      .runs = part.runs == 0 && !part.item_days.empty() ? std::nullopt : std::optional(part.runs),
       .amount_minor = checked_sum(rounded(money, currency.decimals), part.settled_minor),
       .cause = cause,
       .settled_minor = part.settled_minor};

@@ -77,6 +77,11 @@ bool rates_use(std::string_view variable, const Policy& policy) {
                              [&](const Formula* one) { return one->uses(variable); });
 }
 
+bool may_be_free_if_reserved(const Policy& policy, std::string_view cluster, std::int64_t time) {
+  return charges_reservations_whole(policy.rates, cluster, time) ||
+         rates_use("reservation", policy);
+}
+
 std::vector<JobKind> kinds_of_job(const std::vector<JobRequest>& samples, const Policy& policy) {
   // Each queue has weights of its own, which only its own runs show.
   const bool uses_weights = std::ranges::any_of(standing_formulas(policy), [](const Formula* one) {

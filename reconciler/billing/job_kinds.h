@@ -32,6 +32,9 @@ std::vector<JobKind> kinds_of_job(const std::vector<JobRequest>& samples, const 
 // Whether the charge of a job can depend on that name in a formula.
 bool rates_use(std::string_view variable, const Policy& policy);
 
+// Whether a job that pays elsewhere may be free in a reservation.
+bool may_be_free_if_reserved(const Policy& policy, std::string_view cluster, std::int64_t time);
+
 // A job is free if it has no more cores and no more minutes than one of these.
 struct FreeSize {
   std::int64_t cores = 0;

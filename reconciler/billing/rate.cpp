@@ -83,6 +83,12 @@ const Rate* rate_for_item(std::span<const Rate> rates, std::string_view item,
   return most_specific_rate(rates, item, cluster, "", time);
 }
 
+bool charges_reservations_whole(std::span<const Rate> rates, std::string_view cluster,
+                                std::int64_t time) {
+  const Rate* rate = rate_for_item(rates, kReservationItem, cluster, time);
+  return rate != nullptr && !rate->names("idle_core_hours");
+}
+
 std::string describe(const Rate& rate) {
   std::string text = fmt::format("rate {}: ", rate.id);
   if (!rate.item.empty()) text += fmt::format("item {}, ", rate.item);

@@ -74,6 +74,10 @@ const Rate* rate_for(std::span<const Rate> rates, std::string_view cluster, std:
 const Rate* rate_for_item(std::span<const Rate> rates, std::string_view item,
                           std::string_view cluster, std::int64_t time);
 
+// Whether reservations are charged for all of their time, and not just for what is idle.
+bool charges_reservations_whole(std::span<const Rate> rates, std::string_view cluster,
+                                std::int64_t time);
+
 // "rate 3: queue gpu, from 2026-01-01"
 std::string describe(const Rate& rate);
 

@@ -78,7 +78,8 @@ int write_refusals_file(const Arguments& arguments) {
   const auto sole_qos = sole_qos_among(refusals, database, cluster, arguments);
   const std::string draft = fmt::format("{}.{}.new", path, getpid());
   std::ofstream file(draft);
-  write_refusals(file, refusals, sole_qos, now + kFreshS);
+  write_refusals(file, refusals, sole_qos,
+                 may_be_free_if_reserved(policy_of(database), cluster.name, now), now + kFreshS);
   if (!file.flush()) {
     const int cause = errno;
     unlink(draft.c_str());

@@ -209,8 +209,10 @@ void write_quote(std::ostream& out, Format format, const Quote& quote, const Cur
 }
 
 void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals,
-                    const std::map<AssociationName, std::string>& sole_qos, std::int64_t expires) {
+                    const std::map<AssociationName, std::string>& sole_qos, bool admits_reserved,
+                    std::int64_t expires) {
   out << "expires\t" << expires << "\t\n";
+  if (admits_reserved) out << "admit\treserved\t\n";
   for (const auto& [name, qos] : sole_qos)
     out << "qos\t" << printable(fmt::format("{} {} {}", name.user, name.account, name.partition))
         << '\t' << printable(qos) << "\t\n";

@@ -35,6 +35,7 @@ void write_quote(std::ostream& out, Format format, const Quote& quote, const Cur
 // For job_submit.lua: "expires TIME", a line for each association in `sole_qos`, and one for each
 // refusal. Tabs end the fields. A kind of job is followed by its free sizes: "main/*/cpu 4x60".
 void write_refusals(std::ostream& out, const std::vector<Refusal>& refusals,
-                    const std::map<AssociationName, std::string>& sole_qos, std::int64_t expires);
+                    const std::map<AssociationName, std::string>& sole_qos, bool admits_reserved,
+                    std::int64_t expires);
 
 }  // namespace jobmeter

@@ -126,7 +126,9 @@ void SourceTable::look_up(Source& source) {
   if (source.kind != Source::Kind::kLog) return;
   source.zone =
       source.cursor && !stored.zone.empty() ? stored.zone : database_.calendar().zone_name();
-  if (source.logged_cluster.empty() && source.cursor) source.logged_cluster = stored.logged_cluster;
+  // A scheduler's answer names no cluster when it has no job.
+  if (source.logged_cluster.empty() && (source.cursor || source.was_asked_for))
+    source.logged_cluster = stored.logged_cluster;
   if (source.field_list.empty() && source.cursor) source.field_list = stored.field_list;
   const auto reading = [](const Source& of) {
     return std::tie(of.zone, of.logged_cluster, of.field_list);

@@ -1,7 +1,7 @@
 """Invents a cluster's last months, up to now, and has jobmeter read and bill them.
 
 Its nodes began to measure halfway through. One chassis has lately become slow, and one node has
-stopped sending records.
+stopped sending records. In its last weeks it had a power cut, and a course in a reservation.
 """
 
 import argparse
@@ -23,6 +23,11 @@ GPU_NODES = ["g01", "g02"]
 SLOW_NODES, SLOW_DAYS = CPU_NODES[8:12], 6
 SILENT_NODE, SILENT_DAYS = "n15", 3
 NORMAL_MHZ, SLOW_MHZ = 2900, 800
+OUTAGE_DAYS_AGO, COURSE_DAYS_AGO = 20, 12
+# Each fileset's quota in TB, and the TB that its users hold by now.
+FILESETS = {"climate": (30, {"maya": 11.2, "tomas": 8.4, "ingrid": 0.9}),
+            "genomics": (20, {"priya": 6.1, "oskar": 9.7}),
+            "materials": (5, {"chen": 2.2, "maya": 0.4}), "vision": (10, {"amara": 4.8})}
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Job:
     end: int
     limit_s: int
     exit_status: int
+    reservation: str = ""
 
 
 class Cluster:
@@ -73,6 +79,7 @@ class Cluster:
         self.log: list[tuple[int, str]] = []
         self.records: dict[str, list[str]] = defaultdict(list)
         self.core_hours: Counter[str] = Counter()  # By account.
+        self.outage = (0, 0)
 
     def mhz(self, host: str, when: int) -> int:
         is_slow = host in SLOW_NODES and when > self.now - SLOW_DAYS * DAY
@@ -97,11 +104,13 @@ class Cluster:
     def run(self, job: Job) -> None:
         habit, seconds = job.habit, job.end - job.start
         busy = min(habit.busy * self.random.uniform(0.95, 1.04), 1)
+        queue = job.reservation or ("gpu" if habit.gpus else "batch")
         started = (
             f"{job.job_id};user={habit.user} group=research account={habit.account} "
-            f"jobname={habit.name} queue={'gpu' if habit.gpus else 'batch'} ctime={job.submit} "
+            f"jobname={habit.name} queue={queue} ctime={job.submit} "
             f"qtime={job.submit} etime={job.submit} start={job.start} "
             f"exec_host={'+'.join(f'{host}/0-{habit.cores - 1}' for host in job.hosts)} "
+            f"{f'resvID={queue}.head ' if job.reservation else ''}"
             f"Resource_List.nodes={habit.nodes}:ppn={habit.cores}"
             f"{f':gpus={habit.gpus}' if habit.gpus else ''} "
             f"Resource_List.mem={habit.memory_gb * habit.nodes}gb "
@@ -149,10 +158,36 @@ class Cluster:
                           * 10**6)
         return record
 
+    def set_aside(self, hosts: list[str], when: int, hours: int) -> tuple[int, int]:
+        """From when their jobs have ended."""
+        start = max(when, *(self.free_at[host] for host in hosts))
+        self.free_at.update(dict.fromkeys(hosts, start + hours * HOUR))
+        return start, start + hours * HOUR
+
+    def cut_power(self, when: int) -> None:
+        self.outage = self.set_aside(list(self.free_at), when, 40)
+
+    def hold_course(self, when: int) -> None:
+        hosts = CPU_NODES[:6]
+        start, end = self.set_aside(hosts, when, 60)
+        self.log.append((start, f"B;R900.head;owner=chen@head name=course account=materials "
+                         f"queue=R900 ctime={when - DAY} start={start} end={end} "
+                         f"nodes={'+'.join(f'({host}:ncpus={CORES})' for host in hosts)}"))
+        lesson = Habit("chen", "materials", "lesson", 1, 32, 64, 20, 6, 0.9)
+        for number in range(12):
+            begin = start + number // 6 * DAY + 600
+            self.run(Job(f"{901 + number}.head", lesson, [hosts[number % 6]], begin - 60, begin,
+                         begin + 6 * HOUR, 8 * HOUR, 0, "R900"))
+
     def live(self) -> None:
         when, number, has_swept = self.begin, 1000, False
+        span_s = self.now - self.begin
+        events = [(self.now - min(days_ago * DAY, span_s), event) for days_ago, event
+                  in [(OUTAGE_DAYS_AGO, self.cut_power), (COURSE_DAYS_AGO, self.hold_course)]]
         while (when := when + int(self.random.expovariate(42 / DAY))) < self.now:
             number += 1
+            if events and when > events[0][0]:
+                events.pop(0)[1](when)
             if when > self.now - 2 * DAY and not has_swept:
                 has_swept = True
                 sweep = Habit("maya", "climate", "sweep", 1, 8, 16, 9, 0.5, 0.95)
@@ -170,6 +205,33 @@ class Cluster:
             for when, line in sorted(self.log)))
         (folder / "nodes.csv").write_text(
             "host,cores\n" + "".join(f"{host},{CORES}\n" for host in self.free_at))
+        (folder / "storage.csv").write_text(self.earlier_storage())
+        (folder / "mmrepquota.txt").write_text(quota_report())
+
+    def earlier_storage(self) -> str:
+        """It has grown by half, and two nights' readings are missing."""
+        rows = ["date,account,used_bytes,quota_bytes\n"]
+        for when in range(self.begin, self.now, DAY):
+            grown = (2 + (when - self.begin) / (self.now - self.begin)) / 3
+            for name, (quota_tb, users) in FILESETS.items():
+                used_tb = sum(users.values()) * grown * self.random.uniform(0.98, 1)
+                if (self.now - when) // DAY not in (8, 9):
+                    rows.append(f"{day_of(when)},{name},{used_tb:.3f}TB,{quota_tb}TB\n")
+        return "".join(rows)
+
+
+def quota_report() -> str:
+    """Today's, in the form of `mmrepquota -Y`."""
+    def row(kind: str, name: str, used_tb: float, quota_tb: int, fileset: str) -> str:
+        return (f"mmrepquota::0:1:work:{kind}:{name}:{int(used_tb * 1e12 / 1024)}:"
+                f"{quota_tb * 10**12 // 1024}:0:{int(used_tb * 41_300)}:{fileset}:\n")
+
+    rows = [("mmrepquota::HEADER:version:filesystemName:quotaType:name:blockUsage:blockQuota:"
+             "blockLimit:filesUsage:filesetname:\n")]
+    for name, (quota_tb, users) in FILESETS.items():
+        rows.append(row("FILESET", name, sum(users.values()), quota_tb, ""))
+        rows += [row("USR", user, used_tb, 0, name) for user, used_tb in users.items()]
+    return "".join(rows)
 
 
 def day_of(when: int) -> str:
@@ -203,8 +265,14 @@ def bill(program: Path, folder: Path, cluster: Cluster) -> None:
              "--monthly")
     jobmeter("payer set --payer genomics --manager priya")
     jobmeter("payer set --payer materials --manager chen")
-    jobmeter(f"fee --payer climate --item Storage --amount 120 --month {day_of(cluster.now)[:7]} "
-             "--reason", "10 TB of project space")
+    jobmeter(f"rate set --from {first} --item work --charge",
+             "EUR = 8 * max(0, used_tb - 1) * months")
+    jobmeter("usage import --item work", folder / "storage.csv")
+    jobmeter("usage import --item work", folder / "mmrepquota.txt")
+    jobmeter(f"rate set --from {first} --item reservation --charge", "SU = idle_core_hours")
+    down_from, down_to = (time.strftime("%Y-%m-%d %H:%M", time.gmtime(when))
+                          for when in cluster.outage)
+    jobmeter("outage add --reason", "Power cut", "--from", down_from, "--to", down_to)
     if (closed := day_of(cluster.now - 45 * DAY)[:7]) >= first[:7]:
         jobmeter(f"close --month {closed}")
 

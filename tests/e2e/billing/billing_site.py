@@ -5,8 +5,10 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import time
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -38,11 +40,37 @@ class BillingSite:
                 f"{stamp};{kind};{job_id};user={user} group={group} "
                 f"{f'account={account} ' if account else ''}jobname={name} queue={queue} "
                 f"qtime={begin - HOUR // 2} start={begin} exec_host={hosts} {extra} "
+                f"{f'resvID={queue}.oak ' if re.fullmatch('[RSM][0-9]+', queue) else ''}"
                 f"end={begin + seconds} Exit_status={exit_status} "
                 f"resources_used.cput={seconds if cput is None else cput} "
                 f"resources_used.walltime={seconds}\n")
         return {"job_id": job_id, "user": user, "opened_ms": begin * 1000,
                 "closed_ms": (begin + seconds) * 1000}
+
+    def reservation(self, name: str = "R7", start: str = "2024-03-04 08", hours: int = 10,
+                    nodes: str = "(n1:ncpus=8)", account: str = "physics", owner: str = "wren") -> None:
+        """As PBS logs its beginning. A job is in it if its queue has that name."""
+        begin = calendar.timegm(time.strptime(start, "%Y-%m-%d %H"))
+        self.lines.append(
+            f"{time.strftime('%m/%d/%Y %H:%M:%S', time.gmtime(begin))};B;{name}.oak;"
+            f"owner={owner}@oak name=NULL {f'account={account} ' if account else ''}queue={name} "
+            f"ctime={begin - HOUR} start={begin} end={begin + hours * HOUR} "
+            f"duration={hours * HOUR} nodes={nodes}\n")
+
+    def hold(self, item: str, first: str, days: int = 1, **sizes: str) -> str:
+        """Imports daily readings of those groups. A size is "USED" or "USED,QUOTA"."""
+        dates = (date.fromisoformat(first) + timedelta(day) for day in range(days))
+        rows = "".join(f"{day},{item},{group},{size}{'' if ',' in size else ','}\n"
+                       for day in dates for group, size in sizes.items())
+        sheet = self.write(f"usage/{item}-{first}.csv",
+                           "date,item,group,used_bytes,quota_bytes\n" + rows)
+        return self.run("usage import", sheet).stdout
+
+    def charged(self, month: str = "2024-03") -> dict[tuple[str, str, str], float]:
+        """By payer, item and unit."""
+        return {(payer, item, unit): round(float(quantity), 6) for payer, item, unit, quantity
+                in self.sql("SELECT payer, item, unit, quantity FROM charged_usage "
+                            f"WHERE month = '{month}'")}
 
     def record(self, job: dict[str, Any], cpu_s: int, host: str = "n1", **fields: Any) -> None:
         self.records.append(json.dumps({"v": 1, "host": host, "closed_by": "epilogue",
@@ -136,6 +164,7 @@ def fill_with_everything(site: BillingSite) -> None:
     site.job(seconds=9 * HOUR, hosts="n5/0-7+n6/0-7", cput=2, user="lark", account="physics")
     site.job(seconds=9 * HOUR, hosts="n7/0-15", user="tit", group="hawks", account="physics")
     site.job(account="x user=lark")
+    site.reservation(start="2024-03-09 08")
     site.job("2023-12-31 23", 2 * HOUR)
     site.job("2024-04-02 10", queue="gpu", extra="Resource_List.ngpus=2")
     site.job("2024-04-02 11", kind="S", job_id="900.oak")
@@ -146,6 +175,12 @@ def fill_with_everything(site: BillingSite) -> None:
     site.run("price set --from 2024-01 --unit SU --price 0.5")
     site.run("limit set --payer physics --user lark --unit EUR --amount 99 --from 2024")
     site.run("payer set --payer physics --member-group owls")
+    site.hold("work", "2024-03-20", 3, physics="2TB,5TB")
+    site.run("usage import", site.write("help.csv", "date,item,payer,quantity\n"
+                                                    "2024-03-05,help,physics,2\n"))
+    site.run("rate set --from 2024-02 --item work --charge", "TB_h = used_tb * hours")
+    site.run("rate set --from 2024-02 --item reservation --charge", "RU = idle_core_hours")
+    site.run("outage add --from 2024-03-10 --to 2024-03-10 --hosts n1")
     site.run("waive --slowed --month 2024-03 --reason", "n4 ran at 500 MHz")
     site.run("credit --payer physics --amount 5 --month 2024-03 --reason", "Outage on 6 March")
     site.run("close --month 2024-03")

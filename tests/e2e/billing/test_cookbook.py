@@ -30,7 +30,7 @@ def quantities(site, unit):
 
 
 def test_every_recipe_has_a_test():
-    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 16
+    assert len(RECIPES) == Path(__file__).read_text().count("\n    cook(site, ") == 25
 
 
 def test_whole_nodes_with_a_priority(site):
@@ -165,3 +165,89 @@ def test_whole_cores_where_cpus_are_threads(site):
     site.run("reconcile", site.write("sacct", export(job(1, AllocCPUS=64))))
     cook(site, "Whole cores", "64", "32")
     assert site.units() == {("1", "SU"): 32}
+
+
+def test_terabyte_hours(site):
+    site.use("2024-03-04", 1, "physics")
+    site.reconcile()
+    for item in ("disk", "flash", "objects"):
+        site.hold(item, "2024-03-04", 4, physics="1.2TB")
+        site.hold(item, "2024-03-08", physics="0")
+    cook(site, "Storage against", "1152", "3675.2")
+    assert site.charged()["physics", "flash", "TB_h"] == 1152
+    assert float(site.available("2024-04-01", "physics")) == 3675.2
+
+
+def test_quotas_and_jobs_from_one_credit(site):
+    site.use("2024-03-04", 500, "optics")
+    site.use("2024-03-05", 500, "lasers")
+    site.reconcile()
+    site.hold("project", "2024-03-01", 61, optics="1TB,5TB", lasers="0,5TB")
+    cook(site, "Quotas and jobs", "100", "500", "200")
+    assert sum(map(float, site.totals().values())) == approx(200)
+    assert site.totals("2024-04") == {"optics": "100.00", "lasers": "100.00"}
+
+
+def test_the_mean_size_by_tier(site):
+    site.run("site set --timezone UTC")
+    for item in ("active", "standby"):
+        site.hold(item, "2024-04-01", 15, physics="10T")
+        site.hold(item, "2024-04-16", 15, physics="20T")
+    cook(site, "The mean size", "15", "90.00", "30.00")
+    assert [(row["item"], row["quantity"], row["unit"])
+            for row in site.lines_of("item", "2024-04")] == [
+                ("active", "15", "TiB"), ("standby", "15", "TiB")]
+    assert site.charged("2024-04") == {("physics", "active", "USD"): 90,
+                                       ("physics", "standby", "USD"): 30}
+    assert site.totals("2024-04") == {"physics": "120.00"}
+
+
+def test_a_prorated_quota(site):
+    site.run("site set --timezone UTC")
+    site.hold("lab", "2024-04-01", 10, physics="1TB,2TB")
+    site.hold("lab", "2024-04-11", 20, physics="1TB,5TB")
+    cook(site, "The quota, prorated", "36.00")
+    assert site.totals("2024-04") == {"physics": "36.00"}
+
+
+def test_storage_above_a_free_amount(site):
+    site.run("site set --timezone UTC")
+    site.run("payer set --payer birds --group owls --group terns")
+    site.hold("work", "2024-03-01", 31, physics="25TB", optics="8TB", owls="8TB", terns="8TB")
+    cook(site, "Storage above", "96.00", "38.40")
+    assert site.totals() == {"physics": "96.00", "optics": "0.00", "birds": "38.40"}
+
+
+def test_storage_in_steps(site):
+    site.run("site set --timezone UTC")
+    site.hold("project", "2024-03-01", 31, physics="1TB,17TB", optics="1TB,10TB")
+    cook(site, "Storage in steps", "40.00")
+    assert site.totals() == {"physics": "40.00", "optics": "0.00"}
+
+
+def test_a_reservation_that_is_charged_whole(site):
+    site.reservation(nodes="+".join(f"(n{node}:ncpus=128)" for node in range(4)))
+    for queue in ("R7", "main"):
+        site.job(seconds=3 * HOUR, hosts="n1/0-127+n2/0-127", queue=queue, account="physics")
+    cook(site, "A reservation that", "60", "6")
+    assert site.charged() == {("physics", "reservation", "CU"): 60}
+    assert site.units() == {("2", "CU"): 6}
+
+
+def book_128_cores_and_use_64(site):
+    site.reservation(nodes="(n1:ncpus=64)+(n2:ncpus=64)")
+    site.job(seconds=4 * HOUR, hosts="n1/0-63", queue="R7")
+
+
+def test_the_idle_part_of_a_reservation(site):
+    book_128_cores_and_use_64(site)
+    cook(site, "The idle part", "256", "1024")
+    assert site.charged() == {("physics", "reservation", "SU"): 1024}
+    assert site.units() == {("1", "SU"): 256}
+
+
+def test_a_reservation_and_its_jobs(site):
+    book_128_cores_and_use_64(site)
+    cook(site, "A reservation, and", "1280", "128")
+    assert site.charged() == {("physics", "reservation", "SU"): 1280}
+    assert site.units() == {("1", "SU"): 128}

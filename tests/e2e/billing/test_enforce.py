@@ -225,6 +225,22 @@ def test_a_free_partition_stays_open_or_it_says_why_not(slurm, weights, note, li
     assert note in enforce(slurm) and slurm.limits() == {"physics": limits}
 
 
+def test_it_says_that_caps_hold_jobs_in_a_reservation_that_is_paid_for(slurm):
+    assert "reservation" not in enforce(slurm)
+    slurm.site.run("rate set --from 2024 --item reservation --charge", "SU = core_hours")
+    assert "in a reservation that is charged whole" in enforce(slurm)
+
+
+def test_a_unit_that_only_storage_is_charged_in_holds_no_job(slurm):
+    site = slurm.site
+    site.run("rate set --from 2024 --item work --charge", "TB_h = used_tb * hours")
+    site.run("allocation grant --payer physics --unit TB_h --amount 1 --from 2024")
+    site.run("usage import", site.write("use.csv", "date,item,payer,used_bytes\n"
+                                                   "2024-03-01,work,physics,1TB\n"))
+    enforce(slurm)
+    assert caps(slurm) == {"physics": 6500}
+
+
 def test_gpu_hours_cap_only_gpus(slurm):
     slurm.change(partition={"main": LIMITED + " TRES=cpu=64,gres/gpu=4"})
     slurm.site.run("rate set --from 2020 --charge SU=cores*hours --charge GPU_h=gpus*hours")

@@ -18,7 +18,7 @@ def test_a_row_has_runs_hours_efficiency_wait_energy_and_cost(site):
         "user": "wren", "runs": 2, "core_hours": 8, "cpu_hours": 4, "measured_cpu_hours": 3,
         "logged_cpu_hours": 1, "estimated_cpu_hours": 0, "estimated_share": 0, "efficiency": 0.5,
         "gpu_hours": 2, "mean_wait_hours": 0.5, "energy_kwh": 0.5, "metered_share": 0.5, "cost": 4,
-        "unbilled_runs": 0, "co2e_kg": None, "co2e_covers": None}]
+        "unbilled_runs": 0, "co2e_kg": None, "co2e_covers": None, "item_cost": None}]
 
 
 def test_nearly_all_and_next_to_none_are_not_shown_as_all_and_none(site):

@@ -128,6 +128,15 @@ def test_pbss_hook_counts_a_job_as_the_server_does(cluster, resources, attribute
     assert cluster.logged == []
 
 
+def test_pbss_hook_admits_a_job_to_a_reservation_that_is_paid_for(cluster):
+    set_up(cluster, "pbs")
+    large = {"resources": {"ncpus": 99}, "Account_Name": "physics"}
+    assert "needs 200 SU" in pbs_qsub(cluster, queue="R62", **large)
+    cluster.run("rate set --from 2024 --item reservation --charge", "SU = core_hours")
+    assert pbs_qsub(cluster, queue="R62", **large) == ""
+    assert "needs 200 SU" in pbs_qsub(cluster, queue="R62b", **large)
+
+
 def test_of_ten_jobs_that_each_need_all_that_is_left_one_is_admitted(cluster):
     set_up(cluster, "torque")
     set_up(cluster, "pbs")
@@ -293,6 +302,28 @@ def test_slurm_refuses_only_the_jobs_that_need_what_is_spent(slurm):
     ("partition = 'main,free', qos = 'spare'", False), ("reservation = 'course'", False)])
 def test_slurm_refuses_a_job_that_could_start_where_it_pays(slurm, fields, is_refused):
     assert sbatch(slurm, f"account = 'birds', {fields}").startswith(SPENT) == is_refused
+
+
+@pytest.mark.parametrize("charge, told", [("core_hours", ""), ("idle_core_hours", SPENT)])
+def test_slurm_admits_a_spent_payer_to_a_reservation_that_is_paid_for(slurm, charge, told):
+    slurm.run("rate set --from 2024 --item reservation --charge", f"SU = {charge}")
+    slurm.run("balance --refusals", slurm.refusals)
+    assert sbatch(slurm, "account = 'birds', reservation = 'paper'") == told
+    assert sbatch(slurm) == SPENT
+    change = ("slurm_job_modify({%s}, {account = 'birds', partition = 'main', "
+              "resv_name = 'paper'}, partitions, 9)")
+    assert slurmctld(slurm, change % "qos = 'normal'") == told
+    assert slurmctld(slurm, change % "reservation = ''") == SPENT
+
+
+def test_slurm_refuses_no_job_for_a_unit_that_only_storage_is_charged_in(slurm):
+    slurm.run("rate set --from 2024 --item work --charge", "TB_h = used_tb * hours")
+    slurm.run("allocation grant --payer terns --unit TB_h --amount 1 --from 2024")
+    slurm.run("usage import", slurm.write("use.csv", "date,item,payer,used_bytes\n"
+                                                     "2024-03-01,work,terns,1TB\n"))
+    slurm.run("balance --refusals", slurm.refusals)
+    assert slurm.available("2024-04-01", "terns") < 0
+    assert sbatch(slurm, "account = 'terns'") == slurm.check("--account terns --hours 1") == ""
 
 
 def test_slurm_judges_partitions_that_no_job_has_used_by_the_rates(slurm):

@@ -7,6 +7,9 @@ from pathlib import Path
 
 DAY_S = 86400
 NOW = int(time.time())
+HEADERS = {"reservation": "ID|Start|End|TRES|Assocs|Name|Node Names|Flags",
+           "event": "NodeName|TimeStart|TimeEnd|State|TRES",
+           "assoc": "ID|Account|User", "OnlyDefaults": "User|Account"}
 
 
 def date(days_ago):
@@ -18,13 +21,20 @@ class Sacct:
         self.site = site
         script = Path(__file__).with_name("stand_in_sacct.py")
         self.program("sacct", f'exec {sys.executable} -S {script} "$@"')
-        self.program("sacctmgr", f'exec /bin/cat "{site.folder}/sacctmgr-$4"')
+        self.program("sacctmgr", 'while [ "$1" != show ]; do shift; done\n'
+                                 '[ "$3" != OnlyDefaults ] || shift\n'
+                                 f'exec /bin/cat "{site.folder}/sacctmgr-$2"')
+        for table in HEADERS:
+            self.lists(table)
         self.program("sinfo", "echo 'n1|64|2|16|2|NO'")
         site.environment.update(PATH=str(site.folder / "bin") + ":/usr/bin:/bin",
                                 STAND_IN_FOLDER=str(site.folder))
 
     def program(self, name, script):
         self.site.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+    def lists(self, table, *rows):
+        self.site.write(f"sacctmgr-{table}", "".join(f"{row}\n" for row in (HEADERS[table], *rows)))
 
     def has(self, *jobs, down_from=None, fault=None, federated=False, private_data="none",
             admin_level="None"):

@@ -22,7 +22,7 @@ def campus(new_site):
     """For tests that only read. Each user's jobs have names, queues and nodes that no other's have.
 
     Wren and lark charge physics, and finch charges optics, which lies below it. Heron manages
-    physics. Viper charges venom, and so does the user who runs the tests.
+    physics. Viper charges venom, and so does the user who runs the tests. Each payer has a fileset.
     """
     site = new_site()
     site.me = getpass.getuser()
@@ -43,6 +43,14 @@ def campus(new_site):
     site.run("rate set --from 2024 --currency EUR --core-hour 1 --charge SU=cores*hours")
     for payer, amount in [("physics", 1000), ("optics", 2000), ("venom", 987654)]:
         site.run(f"allocation grant --payer {payer} --unit SU --amount {amount} --from 2024")
+    row = "mmrepquota::0:1:::{}:{}:{}:0:0:{}:\n"
+    report = site.write("quota.txt", "".join([
+        "mmrepquota::HEADER:version:reserved:reserved:quotaType:name:blockUsage:blockQuota:"
+        "blockLimit:filesetname:\n",
+        *(row.format("USR", user, cores << 30, payer) for user, payer, cores in people[:4]),
+        *(row.format("FILESET", payer, 8 << 30, "") for payer in ("physics", "optics", "venom"))]))
+    site.run("usage import --item work --on 2024-04-02", report)
+    site.run("rate set --from 2024 --item work --charge TB_h=used_tb*hours")
     site.run("payer set --payer physics --manager heron")
     site.run("payer set --payer optics --parent physics")
     site.run("payer set --payer venom --manager cobra --address", "Cobra Lane")

@@ -43,6 +43,9 @@ WALK = {
         "detail", "summary", "cost-centres", "payer=venom", "detail&format=html",
         "detail&format=csv")],
     "/api/v1/reports": [*REPORTS, *(f"?by={by}" for by in ("payer", "node", "queue", "group"))],
+    "/api/v1/reports/items": ["", "?payer=venom", "?by=day&format=csv", "?format=html&compare"
+                              "&month=2024-04"],
+    "/api/v1/usage": ["", "?users", "?payer=venom&users", "?month=2024-04&users&format=csv"],
     "/api/v1/reports/missed": REPORTS,
     "/api/v1/reports/utilisation": ["?cores=100", "?cores=100&by=month"],
     "/api/v1/reports/waits": REPORTS,
@@ -105,6 +108,18 @@ def test_what_is_hidden_looks_like_what_is_missing(service, target, hidden, miss
         one, other = (service.get(target.format(name), caller) for name in (hidden, missing))
         assert (one.status, other.status) == (404, 404)
         assert one.text.replace(hidden, missing) == other.text
+
+
+@pytest.mark.parametrize("caller, holders, payers", [
+    ("nobody-known", [], []), ("wren", ["wren"], []),
+    ("heron", ["finch", "lark", "optics", "physics", "wren"], ["optics", "physics"])])
+def test_storage_is_seen_by_its_user_and_by_its_payers_managers(service, caller, holders, payers):
+    rows = service.get("/api/v1/usage?users", caller).json()
+    assert sorted(row["owner"] for row in rows) == holders
+    rows = service.get("/api/v1/reports/items", caller).json()
+    assert sorted(row["payer"] for row in rows) == payers
+    assert ("Your storage" in service.get("/", caller).text) == (caller == "wren")
+    assert ("Who fills it" in service.get("/payers/physics", caller).text) == (caller == "heron")
 
 
 def test_a_balance_counts_the_jobs_of_those_who_are_not_seen(campus, service):

@@ -33,7 +33,7 @@ TEST(SizeHistory, GivesTheSameInAnyOrderOrElseSaysThatItCannot) {
 }
 
 TEST(SizeHistory, SaysWhichRunsMayHaveAnotherSize) {
-  const std::vector<NodeSize> known = {{"oak", "n1", 16, 100, false, "", 200}};
+  const std::vector<NodeSize> known = {{"oak", "n1", 16, 100, SizeSource::kRecorded, "", 200}};
   const auto after = [&](const std::string& host, std::int64_t cores, std::int64_t time) {
     SizeHistory history(known);
     EXPECT_TRUE(history.learn({"oak", host}, cores, time));

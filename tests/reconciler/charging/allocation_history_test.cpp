@@ -1,4 +1,4 @@
-// Logs, formulas, grants, entries, prices and closings reach real databases in any order.
+// Logs, readings, formulas, grants, entries, prices and closings reach real databases in any order.
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cmath>
+#include <ctime>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -25,8 +26,10 @@
 #include "reconciler/schedulers/pbs/pbs.h"
 #include "reconciler/store/grants.h"
 #include "reconciler/store/invoices.h"
+#include "reconciler/store/pending_items.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/sqlite/query.h"
+#include "reconciler/store/usage_facts.h"
 #include "support/few_cases.h"
 #include "support/temp_dir.h"
 
@@ -84,6 +87,53 @@ struct InventedHistory {
         "exec_host=n1/0-{} end={} Exit_status=0 "
         "resources_used.cput=1 resources_used.walltime={}\n",
         number, payer, queue, start, cores - 1, start + seconds, seconds);
+    add_log(number, line);
+  }
+
+  void add_item_rate(const std::string& item, const std::string& charge) {
+    steps.emplace_back([=](GrantedSite& site) {
+      Rate rate{.validity = validity_of(site.database.calendar(), "2023", "")};
+      rate.item = item;
+      rate.add_formula(Formula(charge, rate.subject()));
+      add_rate(site.database, rate, {});
+      reprice(site.database, kAllTime.begin);
+    });
+  }
+
+  // Two readings, each of which stands for eight days, an amount, and a reservation of some days.
+  void add_items() {
+    add_item_rate("work", "SU = used_tb * hours / 70");
+    add_item_rate("help", "SU = quantity / 7");
+    add_item_rate("reservation", "SU = idle_core_hours / 7");
+    for (const char* date : {"2024-01-28", "2024-02-25"}) {
+      const std::string payer = any_payer();
+      const std::int64_t tb = 1 + any_below(9);
+      units[payer] += static_cast<double>(8 * tb * 24) / 70;
+      add_usage({.readings = {{"work", date, {OwnerKind::kGroup, payer}, tb * 1'000'000'000'000}}});
+    }
+    const Amount help{
+        "help", any_day(), {OwnerKind::kPayer, any_payer()}, cost_of_minor(any_below(90), 0)};
+    units[help.owner.name] += help.quantity.units() / 7;
+    add_usage({.amounts = {help}});
+
+    const std::string payer = any_payer();
+    const std::int64_t start = 1'704'153'600 + any_below(80 * kDayS);
+    const std::int64_t seconds = 61 + any_below(4 * kDayS);
+    units[payer] += static_cast<double>(2 * seconds) / 7 / 3600;
+    add_log(99, fmt::format("01/01/2024 00:00:00;B;R99.oak;owner=u@oak name=NULL account={} "
+                            "queue=R99 ctime=1 start={} end={} nodes=(n1:ncpus=2)\n",
+                            payer, start, start + seconds));
+  }
+
+  void add_usage(const UsageRows& rows) {
+    steps.emplace_back([rows](GrantedSite& site) {
+      store_usage(site.database, {"-"}, rows, {});
+      price_items_until(site.database, std::time(nullptr));
+      reprice(site.database, std::nullopt);
+    });
+  }
+
+  void add_log(int number, const std::string& line) {
     steps.emplace_back([=](GrantedSite& site) {
       const std::string log = site.folder.write(fmt::format("log{}", number), line);
       IngestResult result;
@@ -235,6 +285,7 @@ TEST(AllocationHistory, UnitsAreCoveredOrBeyondAndNeitherOrderNorClosingChangesT
     InventedHistory history;
     for (const char* queue : {"q0", "q1"}) history.add_rate_for(queue);
     for (int number = 0; number < 5; ++number) history.add_job(number);
+    if (any_below(3) > 0) history.add_items();
     for (int grant = 0; grant < 3; ++grant) history.add_any_grant();
     for (const std::int64_t above : {std::int64_t{0}, 1 + any_below(60)})
       history.add_price_above(above);
@@ -306,6 +357,7 @@ TEST(AllocationHistory, UnitsAreConservedAndEachHistoryEndsOnItsBalance) {
     InventedHistory history;
     for (const char* queue : {"q0", "q1"}) history.add_rate_for(queue);
     for (int number = 0; number < 8; ++number) history.add_job(number);
+    if (any_below(3) > 0) history.add_items();
     Cost granted;
     for (int grant = 0; grant < 3; ++grant) granted += history.add_grant_of_any_kind();
     for (int entry = 0; entry < 12; ++entry) history.add_any_entry();

@@ -78,14 +78,14 @@ Books::Books(const Database& database, const Policy& policy, const PayerNames& p
   has_queued_jobs_ = add_queued_jobs(sums, around, database, policy, now);
   for (const auto& [whose, amount] : sums) {
     const auto& [payer, unit, payer_class, user] = whose;
-    reservations_.emplace(payer, ReservedCharge{user, {today_, payer, unit, payer_class, amount}});
+    reserved_.emplace(payer, ReservedCharge{user, {today_, payer, unit, payer_class, amount}});
   }
 }
 
-std::vector<ReservedCharge> Books::reservations_of(const PayerNames& payers) const {
+std::vector<ReservedCharge> Books::reserved_charges_of(const PayerNames& payers) const {
   std::vector<ReservedCharge> found;
   for (const std::string& payer : payers) {
-    for (auto [at, end] = reservations_.equal_range(payer); at != end; ++at)
+    for (auto [at, end] = reserved_.equal_range(payer); at != end; ++at)
       found.push_back(at->second);
   }
   return found;
@@ -97,7 +97,7 @@ const Accounts& Books::accounts_of(const std::string& payer, const std::string& 
     const std::string horizon = date_of_day(day_number(today_) + kForecastDays);
     const auto accounts = std::make_shared<const Accounts>(
         policy_, open_ledger(database_, policy_, family, first_month, horizon), today_,
-        reservations_of(family));
+        reserved_charges_of(family));
     for (const std::string& member : family) accounts_[{member, first_month}] = accounts;
   }
   return *accounts_.at({payer, first_month});
@@ -106,7 +106,7 @@ const Accounts& Books::accounts_of(const std::string& payer, const std::string& 
 Balance Books::work_out(const Limit& limit) const {
   const std::string first_month = first_month_under(limit, today_, policy_.site);
   const PayerNames below = policy_.payers.ever_below(limit.payer);
-  std::vector<ReservedCharge> reserved = reservations_of(below);
+  std::vector<ReservedCharge> reserved = reserved_charges_of(below);
   std::erase_if(reserved, [&](const ReservedCharge& one) { return !limit.applies_to(one.user); });
   std::vector<DayUse> use = limit.user.empty() ? use_of_payers(database_, below, first_month)
                                                : use_of_user(database_, limit.user, first_month);
@@ -149,7 +149,7 @@ std::vector<Balance> Books::balances_for(const std::string& payer,
 
 Cost Books::reserved_by(const std::string& payer, const std::string& unit) const {
   Cost sum;
-  for (const ReservedCharge& one : reservations_of({payer})) {
+  for (const ReservedCharge& one : reserved_charges_of({payer})) {
     if (one.use.unit == unit) sum += one.use.amount;
   }
   return sum;

@@ -37,7 +37,7 @@ class Books {
 
  private:
   const Accounts& accounts_of(const std::string& payer, const std::string& first_month) const;
-  std::vector<ReservedCharge> reservations_of(const PayerNames& payers) const;
+  std::vector<ReservedCharge> reserved_charges_of(const PayerNames& payers) const;
   Balance work_out(const Limit& limit) const;
 
   const Database& database_;
@@ -45,7 +45,7 @@ class Books {
   const std::int64_t now_;
   const std::string today_;
   const std::string first_month_of_pace_;
-  std::multimap<std::string, ReservedCharge> reservations_;  // By payer.
+  std::multimap<std::string, ReservedCharge> reserved_;  // By payer.
   bool has_queued_jobs_ = false;
   // By payer and first month. A family shares one.
   mutable std::map<std::pair<std::string, std::string>, std::shared_ptr<const Accounts>> accounts_;

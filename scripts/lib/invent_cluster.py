@@ -216,7 +216,7 @@ class Cluster:
             for name, (quota_tb, users) in FILESETS.items():
                 used_tb = sum(users.values()) * grown * self.random.uniform(0.98, 1)
                 if (self.now - when) // DAY not in (8, 9):
-                    rows.append(f"{day_of(when)},{name},{used_tb:.3f}TB,{quota_tb}TB\n")
+                    rows.append(f"{day_of(when)},{name},{used_tb:.2f}TB,{quota_tb}TB\n")
         return "".join(rows)
 
 

@@ -48,12 +48,13 @@ class Cost:
         return f"{self.seconds:7.3f} s {self.megabytes:5.0f} MB"
 
 
-def timed(*command: object) -> Cost:
+def timed(*command: object, is_quiet: bool = False) -> Cost:
     # GNU time, because a child of this process would be charged for this process's memory.
     with tempfile.NamedTemporaryFile("r") as peak:
         began = time.monotonic()
         subprocess.run(["/usr/bin/time", "-o", peak.name, "-f", "%M", *map(str, command)],
-                       check=True, stdout=subprocess.DEVNULL)
+                       check=True, stdout=subprocess.DEVNULL,
+                       stderr=subprocess.DEVNULL if is_quiet else None)
         return Cost(time.monotonic() - began, int(peak.read()) * 1024 / 1e6)
 
 

@@ -1,4 +1,8 @@
-"""Times `usage import` of a day's readings, as the history of them grows."""
+"""Times `usage import` of a day's readings, as the history of them grows.
+
+The days lie ahead, so that each import is the latest, as it is at night. One for a day long past also
+prices the days to which it is carried.
+"""
 
 import argparse
 import random
@@ -22,7 +26,7 @@ def report(owners: int, chance: random.Random) -> str:
 
 def measure(jobmeter: Path, work: Path, options: argparse.Namespace) -> None:
     def step(name: str, words: str, *more: str | Path) -> None:
-        cost = timed(jobmeter, *words.split(), *more, "--db", work / "bench.db")
+        cost = timed(jobmeter, *words.split(), *more, "--db", work / "bench.db", is_quiet=True)
         if name:
             print(f"{name:<44}{cost}", flush=True)
 
@@ -34,18 +38,17 @@ def measure(jobmeter: Path, work: Path, options: argparse.Namespace) -> None:
             f"p{number % options.payers},g{number}\n" for number in range(options.owners)))
         step("", "payer import", work / "payers.csv")
     chance = random.Random(1)
+    first = (date.today() + timedelta(31)).replace(day=1)
     for number in range(1, options.days + 1):
-        day = date.today() - timedelta(options.days - number)
+        day = first + timedelta(number - 1)
         (work / "report").write_text(report(options.owners, chance))
-        is_shown = number in (1, 10, options.days) or number % 30 == 0
+        is_shown = number == 1 or (day + timedelta(1)).day == 1
         step(f"day {number}" if is_shown else "", f"usage import --item work --on {day}",
              work / "report")
-    month = f"{day.replace(day=1) - timedelta(1):%Y-%m}"
+    month = f"{first:%Y-%m}"
     step("a month's invoices", f"invoice --summary --month {month}")
     step("a month's report", f"report items --month {month}")
-    step("close all until then", f"close --month {month} --yes")
-    (work / "report").write_text(report(options.owners, chance))
-    step("today's again, with other sizes", "usage import --item work", work / "report")
+    step("closing it", f"close --month {month} --yes")
     print(f"The database has {(work / 'bench.db').stat().st_size / 1e6:.0f} MB.")
 
 
@@ -54,7 +57,7 @@ def main() -> None:
     parser.add_argument("--jobmeter", type=Path, default=Path("build/jobmeter"))
     parser.add_argument("--owners", type=int, default=50_000)
     parser.add_argument("--payers", type=int, default=2_000)
-    parser.add_argument("--days", type=int, default=120)
+    parser.add_argument("--days", type=int, default=365)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="jobmeter-bench-") as work:
         measure(options.jobmeter.resolve(), Path(work), options)

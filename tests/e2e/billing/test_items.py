@@ -47,6 +47,16 @@ def test_after_seven_days_it_is_unpriced_and_closing_warns(site):
     assert days_of(site) == (22, 9, 0) and site.lines_of("left_out") == []
 
 
+@pytest.mark.parametrize("retire", [
+    lambda site: site.hold("work", "2024-04-01", owls="0"),
+    lambda site: site.run("rate set --from 2024 --to 2024-03 --item work --charge EUR=used_tb")])
+def test_a_file_system_can_be_retired(site, retire):
+    site.hold("work", "2024-03-01", 31, owls="1TB", terns="1TB")
+    retire(site)
+    assert site.totals("2024-04") == site.totals("2024-05") == {}
+    assert "work" not in site.run("close --month 2024-05 --dry-run").stderr
+
+
 def test_today_is_not_carried_as_its_reading_may_still_come(site):
     site.hold("work", time.strftime("%Y-%m-%d", time.gmtime(time.time() - 3 * 86400)), owls="1TB")
     (row,) = site.json("report items")

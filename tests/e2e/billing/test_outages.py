@@ -63,6 +63,15 @@ def test_a_node_can_leave(april):
     assert split(april)[3] == 240
 
 
+def test_so_can_one_that_only_its_records_tell_of(site):
+    site.record(site.job("2024-04-01 00"), 60, node_slots=10)
+    site.record(site.job("2024-04-30 22", hosts="n2/0"), 60, "n2", node_slots=10)
+    site.reconcile()
+    assert split(site)[0] == 10 * (720 + 2)
+    site.run("node-size import", site.write("nodes.csv", "host,to\nn1,2024-04-10\n"))
+    assert split(site)[0] == 10 * (240 + 2)
+
+
 def test_a_running_job_counts_up_to_now(site):
     site.job(time.strftime("%Y-%m-%d %H", time.gmtime(NOW - 3 * DAY_S)))
     site.job(date(2) + " 00", hosts="n1/0-7", kind="S", job_id="9.oak",

@@ -97,18 +97,19 @@ def test_a_reader_without_write_access_queries_before_during_and_after_a_reconci
 
 
 @pytest.mark.parametrize("page", ["billing.md", "formulas.md", "allocations.md", "balances.md",
-                                  "reports.md",
-                                  "carbon.md"])
+                                  "reports.md", "carbon.md", "items.md"])
 def test_the_commands_of_the_manual_run(full_site, build_dir, tmp_path, page):
     site = BillingSite(build_dir, tmp_path)
     site.run("reconcile --records", full_site.folder / "records", full_site.folder / "logs")
     manual = (DOCS / page).read_text()
-    for name in ("payers.csv", "grants.csv", "grid.csv"):
+    for name in ("payers.csv", "grants.csv", "grid.csv", "use.csv"):
         site.write(name, "".join(re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)[:1]))
+    shutil.copy(DOCS.parent / "tests/data/usage/gpfs.txt", tmp_path / "mmrepquota.txt")
     site.write("nodes.csv", "host,cores\nn1,8\n")
     commands = re.findall(r"^jobmeter (.*)", "".join(
         re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)), re.MULTILINE)
     assert len(commands) > 4
     for command in commands:
         words = shlex.split(command.split(" > ")[0], comments=True)
-        site.run("", *(tmp_path / word if word.endswith(".csv") else word for word in words))
+        site.run("", *(tmp_path / word if word.endswith((".csv", ".txt")) else word
+                       for word in words))

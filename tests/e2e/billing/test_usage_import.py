@@ -1,5 +1,6 @@
 """`usage import`: each kind of file, as it is written and as it goes wrong."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -50,6 +51,34 @@ def test_a_file_that_went_through_windows_gives_the_same(site, name):
     path.write_bytes(sample(name).replace("\n", "\r\n").encode("utf-8-sig") + b"\r\n")
     site.run(WORK, path)
     assert held(site) == HELD
+
+
+CRON_LINES = re.findall(r"(?m)^0 2 \* \* \* root (.*)", (SAMPLES.parents[2] / "docs/items.md").read_text())
+STAND_INS = {
+    "mmrepquota": "cat gpfs.txt", "beegfs-ctl": "cat beegfs-7.txt", "beegfs": "cat beegfs-8.txt",
+    "lfs": "case $3 in -g) cat lustre-all.txt ;; physics) head -4 lustre-each.txt ;; "
+           "*) tail -n +5 lustre-each.txt ;; esac",
+    "getent": "echo physics:x:4012:; echo biology:x:4013:",
+    "getfattr": f"[ $4 = physics ] && printf {3 * TIB} || printf {TIB // 2}"}
+
+
+@pytest.mark.parametrize("number", range(6))
+@pytest.mark.parametrize("fails", [False, True])
+def test_each_cron_line_of_the_manual_imports_unless_its_tool_fails(site, number, fails):
+    for name, script in STAND_INS.items():
+        text = "exit 1" if fails and name != "getent" else f"cd {SAMPLES}; {script}"
+        site.write(f"bin/{name}", f"#!/bin/sh\n{text}\n").chmod(0o755)
+    site.write("bin/jobmeter", f'#!/bin/sh\nexec {site.program} "$@" --db {site.db}\n').chmod(0o755)
+    for name in HELD:
+        (site.folder / "ceph/projects" / name).mkdir(parents=True)
+    line = re.sub("/run/|/ceph/", rf"{site.folder}\g<0>", CRON_LINES[number])
+    (site.folder / "run").mkdir()
+    result = subprocess.run(line, shell=True, capture_output=True, text=True, env={
+        **site.environment, "PATH": f"{site.folder}/bin:/usr/bin:/bin"})
+    assert len(CRON_LINES) == 6 and (result.returncode != 0) == fails
+    assert fails or result.stdout + result.stderr == ""
+    assert {owner: figures[0] for owner, figures in held(site).items()} == (
+        {} if fails else {owner: figures[0] for owner, figures in HELD.items()})
 
 
 def test_a_piped_report_is_for_today(site):

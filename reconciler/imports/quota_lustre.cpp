@@ -90,6 +90,12 @@ class LustreReader {
       return;
     }
     if (!first_column_.empty()) words.insert(words.begin(), std::exchange(first_column_, {}));
+    // A name may have spaces, as "domain users" has.
+    if (words.size() > header_.size() && header_.size() > 1 && header_[1] == "quota_id") {
+      const auto end = words.end() - std::ssize(header_) + 2;
+      words[1] = {words[1].data(), (end - 1)->data() + (end - 1)->size()};
+      words.erase(words.begin() + 2, end);
+    }
     if (words.size() != header_.size()) throw unknown_line_error(number, line, kLustreTool);
     unanswered_line_ = 0;
     const bool is_of_a_target =

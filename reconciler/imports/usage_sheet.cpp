@@ -64,7 +64,10 @@ Reading reading_in_row(const SheetRow& row, Reading reading, DecimalMark mark) {
   if (quota != "unlimited" && quota != "none")
     reading.quota_bytes = quota_of(0, size_in_cell(row, "quota_bytes", mark).value_or(0));
   const std::string files = row.cell("files");
-  reading.files = parse_file_count(plain_number(files, mark));
+  const auto count = parse_fraction(plain_number(files, mark));
+  if (count && count->numerator % count->denominator == 0 && floor_of(*count) >= 0 &&
+      floor_of(*count) < kMostBytes)
+    reading.files = static_cast<std::int64_t>(floor_of(*count));
   if (!files.empty() && !reading.files)
     throw row.error(fmt::format("'{}' is not a number of files", files));
   return reading;

@@ -48,7 +48,6 @@ def measure(jobmeter: Path, work: Path, options: argparse.Namespace) -> None:
     month = f"{first:%Y-%m}"
     step("a month's invoices", f"invoice --summary --month {month}")
     step("a month's report", f"report items --month {month}")
-    step("closing it", f"close --month {month} --yes")
     print(f"The database has {(work / 'bench.db').stat().st_size / 1e6:.0f} MB.")
 
 

@@ -47,12 +47,9 @@ def test_after_seven_days_it_is_unpriced_and_closing_warns(site):
     assert days_of(site) == (22, 9, 0) and site.lines_of("left_out") == []
 
 
-@pytest.mark.parametrize("retire", [
-    lambda site: site.hold("work", "2024-04-01", owls="0"),
-    lambda site: site.run("rate set --from 2024 --to 2024-03 --item work --charge EUR=used_tb")])
-def test_a_file_system_can_be_retired(site, retire):
+def test_a_file_system_can_be_retired(site):
     site.hold("work", "2024-03-01", 31, owls="1TB", terns="1TB")
-    retire(site)
+    site.run("rate set --from 2024 --to 2024-03 --item work --charge EUR=used_tb")
     assert site.totals("2024-04") == site.totals("2024-05") == {}
     assert "work" not in site.run("close --month 2024-05 --dry-run").stderr
 

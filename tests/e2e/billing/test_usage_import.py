@@ -154,6 +154,17 @@ def test_sizes_as_people_type_them(site, typed, size):
     assert held(site) == {"owls": (size, None, None)}
 
 
+def test_a_count_may_have_a_point_as_pandas_writes_it(site):
+    site.run(WORK, site.write("use.csv", sample("readings.csv").replace("91000", "91000.0")))
+    assert held(site) == HELD
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_name_may_have_a_space(site, name):
+    site.run(WORK, site.write("report", sample(name).replace("biology", "domain users")))
+    assert held(site) == {"physics": HELD["physics"], "domain users": HELD["biology"]}
+
+
 def test_a_sheet_as_a_german_spreadsheet_saves_it(site):
     site.run("usage import", site.write(
         "use.csv", "Storage in March;;;\nDate;Item;Group;Used bytes\n04.03.2024;work;owls;1,5 T\n"

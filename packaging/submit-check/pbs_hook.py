@@ -72,8 +72,11 @@ def counts_of(resources):  # type: (dict[str, str]) -> list[str]
     place = resources.get("place", "").split(":")
     if "scatter" not in place and "select" in resources:
         chunks = 1  # They may all fit on one node.
+    walltime = resources.get("walltime", "1").split(".")[0]
+    if ":" not in walltime:
+        walltime = "0:0:" + walltime  # To PBS a plain number is seconds, and to `quote` hours.
     options = ["--nodes=%d" % chunks, "--cores=%d" % cores, "--gpus=%d" % gpus,
-               "--memory-gb=%db" % memory, "--hours=" + resources.get("walltime", "0:0:1")]
+               "--memory-gb=%db" % memory, "--hours=" + walltime]
     if "excl" in place or "exclhost" in place:
         options.append("--exclusive")
     return options

@@ -1,6 +1,6 @@
 // Any bytes, as a quota report of BeeGFS.
 
-#include "tests/fuzz/quota_checks.h"
+#include "support/quota_checks.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   jobmeter::check_quota_reader(jobmeter::beegfs_rows, data, size);

@@ -2,7 +2,7 @@
 
 #include "parsers/text.h"
 #include "reconciler/imports/usage_sheet.h"
-#include "tests/fuzz/quota_checks.h"
+#include "support/quota_checks.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jobmeter;

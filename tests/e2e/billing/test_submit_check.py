@@ -118,6 +118,7 @@ def test_torques_filter_counts_a_job_as_qsub_does(cluster, arguments, script, ne
     ({"walltime": "51:00:00"}, {"Account_Name": None, "project": "physics"}, 102),
     ({"ncpus": 99}, {"queue": "free"}, 0),
     ({"ncpus": 99, "rush": 1}, {}, 400),
+    ({"walltime": "3600"}, {}, 0), ({"walltime": "183600.4"}, {}, 102),
     ({"select": "4:ncpus=8:ngpus=1+mem=8gb", "place": "scatter:excl"}, {}, 160),
     ({"select": "60:ncpus=1"}, {}, 122),
     ({}, {"array_indices_submitted": "0-50:2"}, 104)])

@@ -147,9 +147,10 @@ TEST_F(ChargeTest, WholeNodesComeFromTheListThenTheRunsRecordThenOtherRecords) {
   EXPECT_EQ(cores(), 4);
   EXPECT_TRUE(charge().terms.has(kNodeSizeUnknown));
 
-  std::vector<NodeSize> sizes = {{"oak", "N1.example.org", 8, kMarch4 + kDayS, SizeSource::kRecorded},
-                                 {"oak", "n2", 8, 0, SizeSource::kRecorded},
-                                 {"elm", "n2", 64}};
+  std::vector<NodeSize> sizes = {
+      {"oak", "N1.example.org", 8, kMarch4 + kDayS, SizeSource::kRecorded},
+      {"oak", "n2", 8, 0, SizeSource::kRecorded},
+      {"elm", "n2", 64}};
   policy.node_sizes = NodeSizes(sizes);
   EXPECT_EQ(cores(), 16);
   EXPECT_FALSE(charge().terms.has(kNodeSizeUnknown));

@@ -95,7 +95,7 @@ TEST_F(ListedCluster, WritesNothingWhenNothingHasChanged) {
   list(kAnswer);
   const int changes = database_.sql().getTotalChanges();
   list(kAnswer, kNoon + 2000);
-  list("b|4|1|4|2|NO\n", kNoon + 3000);
+  list("", kNoon + 3000);
   EXPECT_EQ(database_.sql().getTotalChanges(), changes);
 }
 

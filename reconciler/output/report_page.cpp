@@ -322,7 +322,7 @@ Html slow_nodes_chart(const SlowNodeReport& report, const Calendar& calendar) {
 }
 
 Html ReportPage::body() const {
-  const Html of_items =
+  Html of_items =
       items.rows.empty()
           ? Html()
           : html_section("items", "Storage and other items",

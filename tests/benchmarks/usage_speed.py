@@ -1,7 +1,7 @@
 """Times `usage import` of a day's readings, as the history of them grows.
 
-The days lie ahead, so that each import is the latest, as it is at night. One for a day long past also
-prices the days to which it is carried.
+The days lie ahead, so that each import is the latest, as it is at night. One for a day long past
+also prices the days to which it is carried.
 """
 
 import argparse

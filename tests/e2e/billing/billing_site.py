@@ -48,7 +48,8 @@ class BillingSite:
                 "closed_ms": (begin + seconds) * 1000}
 
     def reservation(self, name: str = "R7", start: str = "2024-03-04 08", hours: int = 10,
-                    nodes: str = "(n1:ncpus=8)", account: str = "physics", owner: str = "wren") -> None:
+                    nodes: str = "(n1:ncpus=8)", account: str = "physics",
+                    owner: str = "wren") -> None:
         """As PBS logs its beginning. A job is in it if its queue has that name."""
         begin = calendar.timegm(time.strptime(start, "%Y-%m-%d %H"))
         self.lines.append(

@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 from billing_site import HOUR, BillingSite, fill_with_everything
 
-TABLES = ["runs", "run_nodes", "charged_units", "allocations", "invoices", "invoice_lines"]
+TABLES = ["runs", "run_nodes", "charged_units", "allocations", "invoices", "invoice_lines",
+          "charged_usage"]
 
 
 class Warehouse:
@@ -150,6 +151,14 @@ def test_two_sites_repeat_their_exports_and_leave_each_other_alone(warehouse, no
                           (north, ["--month", "1999-01"])]:
         warehouse.load(site, *options)
         assert warehouse.contents() == first
+
+
+def test_a_warehouse_of_an_earlier_release_gains_what_it_lacks(warehouse, north):
+    warehouse.load(north)
+    whole = warehouse.contents()
+    warehouse.psql("DROP TABLE charged_usage; ALTER TABLE runs DROP COLUMN reservation")
+    warehouse.load(north)
+    assert warehouse.contents() == whole
 
 
 def test_the_months_one_by_one_give_the_whole(warehouse, north):

@@ -130,7 +130,8 @@ def test_grants_tiers_and_limits_take_items_like_jobs(site):
      {"birds": "4.00", "owls": "-4.00"}),
     (lambda site: site.run("waive --item work --month 2024-03 --percent 25 --reason slow"),
      "decision", {"owls": "-1.00"}),
-    (lambda site: site.run("forget --item work --on 2024-03"), "removed_record", {"owls": "-4.00"})])
+    (lambda site: site.run("forget --item work --on 2024-03"), "removed_record",
+     {"owls": "-4.00"})])
 def test_a_closed_month_stays_and_a_change_is_an_adjustment(site, change, cause, amounts):
     site.hold("work", "2024-03-30", 2, owls="2TB")
     site.hold("work", "2024-04-01", owls="0")

@@ -95,7 +95,8 @@ def test_slurm_tells_of_its_nodes_and_their_outages(site):
     slurm = Sacct(site)
     slurm.has(job(1, midnight + HOUR), job(2, midnight + DAY_S))
     slurm.program("sinfo", "echo 'n1|64|2|16|2|NO'; echo 'n2|32|2|16|1|NO'")
-    slurm.lists("event", f"|{midnight}|Unknown||cpu=96", f"n2|{midnight + 20 * HOUR}|Unknown|DOWN|cpu=32")
+    slurm.lists("event", f"|{midnight}|Unknown||cpu=96",
+                f"n2|{midnight + 20 * HOUR}|Unknown|DOWN|cpu=32")
     site.run("reconcile --sacct --since", date(3))
     day = f"--from {date(2)} --to {date(2)}"
     assert split(site, day) == [96 * 24, 2, 0, 32 * 4, 96 * 24 - 2 - 32 * 4]

@@ -53,7 +53,8 @@ def test_a_file_that_went_through_windows_gives_the_same(site, name):
     assert held(site) == HELD
 
 
-CRON_LINES = re.findall(r"(?m)^0 2 \* \* \* root (.*)", (SAMPLES.parents[2] / "docs/items.md").read_text())
+CRON_LINES = re.findall(r"(?m)^0 2 \* \* \* root (.*)",
+                        (SAMPLES.parents[2] / "docs/items.md").read_text())
 STAND_INS = {
     "mmrepquota": "cat gpfs.txt", "beegfs-ctl": "cat beegfs-7.txt", "beegfs": "cat beegfs-8.txt",
     "lfs": "case $3 in -g) cat lustre-all.txt ;; physics) head -4 lustre-each.txt ;; "
@@ -100,7 +101,7 @@ def test_one_kind_of_owner_is_billed_and_it_says_which(site, options, kind, size
 
 def test_the_same_bytes_are_not_taken_again_under_another_kind(site):
     site.run(WORK, SAMPLES / "gpfs.txt")
-    assert "count the same bytes again" in refusal(site, sample("gpfs.txt"), WORK + " --owners user")
+    assert "same bytes again" in refusal(site, sample("gpfs.txt"), WORK + " --owners user")
     site.run("forget --item work --on 2024-03-04")
     site.run(WORK + " --owners account", SAMPLES / "gpfs.txt")
     assert [(row["owner"], row["used_bytes"]) for row in site.json("usage list --users")
@@ -175,7 +176,7 @@ def test_a_sheet_as_a_german_spreadsheet_saves_it(site):
 @pytest.mark.parametrize("text, told", [
     ("", "empty"),
     (HEADER, "no rows"),
-    (HEADER + "2024-03-04,work,owls,1T\n2024-03-04,work,terns,1.5\n", "line 3: '1.5' is not a size"),
+    (HEADER + "2024-03-04,work,owls,1T\n2024-03-04,work,terns,1.5\n", "line 3: '1.5' is not a"),
     (HEADER + "2024-03-04,work,owls,-1T\n", "not a size"),
     (HEADER + "2024-03-04,work,owls,2E\n", "below an exbibyte"),
     (HEADER + "2024-03-04,work,owls,\n", "neither used_bytes nor a quantity"),

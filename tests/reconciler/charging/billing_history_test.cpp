@@ -106,13 +106,14 @@ class InventedSite {
       cents_off[payer_of(job.user)] -= cents_for(job);
       if (job.logged) tolerance[payer_of(job.user)] += 2 * 0.5;  // It is in two lines at most.
     }
-    for (const auto& [payer, cents] : cents_for_items()) cents_off[payer] -= cents;
+    for (const auto& [payer, cents] : cents_for_items()) {
+      cents_off[payer] -= cents;
+      for (const auto& [item, prices] : item_prices_)  // Each has a line in two months at most.
+        tolerance[payer] += 2 * 0.5 * static_cast<double>(prices.size());
+    }
     for (const std::string& month : invoiced_months(database_)) {
       for (const Invoice& invoice : read_invoices(database_, month)) {
         cents_off[invoice.payer] += static_cast<double>(invoice.total_minor);
-        if (item_prices_.empty()) continue;
-        for (const InvoiceLine& line : invoice.lines)
-          tolerance[invoice.payer] += line.amount_minor ? 0.5 : 0;
       }
     }
     for (const auto& entry : cents_off) {

@@ -167,7 +167,7 @@ def test_detail_traces_each_line_to_runs_and_each_run_to_its_log_line(full_site,
             runs = [run for run in invoice["runs"]
                     if str(line["line"]) in (run["invoice_lines"] or "").split()]
             if line["rate_id"]:
-                assert len(runs) == line["runs"]
+                assert len(runs) == (line["runs"] or 0)  # An item has none.
             if line["kind"] == "usage" and line["item"]:
                 column = line["item"].replace("hour", "hours")
                 assert abs(sum(run[column] for run in runs) - line["quantity"]) < Decimal("0.0001")

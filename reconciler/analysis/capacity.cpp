@@ -55,24 +55,18 @@ class Capacity::Downtimes {
 
   // `unknown` gets the times at which a host of unknown size was down.
   void add_to(CoreSteps& down, TimeSet& unknown) const {
-    const std::optional<std::int64_t> stated = capacity_.facts_.stated.cores;
     const auto add_beyond_whole = [&](Period time, double cores) {
       if (time.end <= time.begin) return;
       down.add(time, cores);
       for (const Period part : of_all_.parts_in(time)) down.add(part, -cores);
     };
-    for (const Period time : of_all_.parts_in(period_)) {
-      if (stated) down.add(time, static_cast<double>(*stated));
-      if (stated) continue;
-      for (const auto& [name, node] : capacity_.nodes_)
-        for_each_size(node, time, [&](Period part, double cores) { down.add(part, cores); });
-    }
+    for (const Period time : of_all_.parts_in(period_)) capacity_.add_all_cores(down, time);
     for (const auto& [node, times] : of_nodes_) {
       for (const Period time : times.parts_in(period_))
         for_each_size(*node, time, add_beyond_whole);
     }
     // Where the nodes' sizes make the capacity, other hosts are no part of it.
-    if (!stated && capacity_.is_known()) return;
+    if (!capacity_.stated().cores && capacity_.is_known()) return;
     for (const auto& [name, other] : of_others_) {
       for (const Period time : other.times.parts_in(period_))
         other.cores ? add_beyond_whole(time, *other.cores) : unknown.add(time);
@@ -169,17 +163,18 @@ void Capacity::note_run(std::string_view cluster, std::string_view hosts, std::i
   }
 }
 
+void Capacity::add_all_cores(CoreSteps& steps, Period time) const {
+  if (facts_.stated.cores) return steps.add(time, static_cast<double>(*facts_.stated.cores));
+  for (const auto& [name, node] : nodes_)
+    Downtimes::for_each_size(node, time,
+                             [&](Period part, double cores) { steps.add(part, cores); });
+}
+
 std::vector<CapacityOfDay> Capacity::of_days(const std::vector<Period>& days) const {
   if (days.empty()) return {};
   const Period period{days.front().begin, days.back().end};
   CoreSteps all;
-  if (facts_.stated.cores) {
-    all.add(period, static_cast<double>(*facts_.stated.cores));
-  } else {
-    for (const auto& [name, node] : nodes_)
-      Downtimes::for_each_size(node, period,
-                               [&](Period time, double cores) { all.add(time, cores); });
-  }
+  add_all_cores(all, period);
   const Downtimes downtimes(*this, period);
   CoreSteps down;
   TimeSet unknown;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reconciler/analysis/time_sets.h"
 #include "reconciler/billing/node_sizes.h"
 #include "reconciler/billing/reservations.h"
 
@@ -67,6 +68,8 @@ class Capacity {
 
   template <typename Nodes>
   static auto* node_named(Nodes& nodes, std::string_view cluster, std::string_view host);
+
+  void add_all_cores(CoreSteps& steps, Period time) const;
 
   CapacityFacts facts_;
   std::multimap<std::string, Node> nodes_;  // By short name.

@@ -12,8 +12,6 @@
 
 namespace jobmeter {
 
-// Later than any date.
-
 // Use, as it stands against one allocation.
 struct Drawn {
   Cost covered;

@@ -14,6 +14,7 @@ namespace jobmeter {
 inline constexpr Period kAllTime = {std::numeric_limits<std::int64_t>::min(),
                                     std::numeric_limits<std::int64_t>::max()};
 
+// Later than any date.
 inline constexpr std::string_view kLastDate = "9999-99-99";
 
 // Whether `date` is no later than `until`, which is empty if there is no end.

@@ -4,7 +4,6 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <iostream>
 #include <map>
-#include <set>
 
 #include "parsers/text.h"
 #include "reconciler/answers/caveats.h"
@@ -46,7 +45,7 @@ std::vector<Cell> chosen_run_cells(const ChosenRun& run, const Calendar& calenda
           run.user,
           terms.payer,
           in_part ? "billed_in_part" : terms.status_name(),
-          Cell(run.end_time).shown_as(calendar.date_time(run.end_time)),
+          time_cell(run.end_time, calendar),
           terms.knows(kCoreHour) ? Cell::number(format_quantity(kCoreHour, core_s, 3)) : Cell()};
 }
 
@@ -197,15 +196,15 @@ int waive_item(const Arguments& arguments, std::optional<Percent> percent) {
   const Period period = chosen_period(arguments, calendar).value_or(Period());
   decision.days = validity_of(calendar, calendar.day(period.begin), calendar.day(period.end - 1));
   const auto waive = [&]() -> PolicyChange {
-    std::set<std::string> payers;
+    bool has_match = false;
     for_each_item_charge(database, decision.item, decision.days.from, decision.days.until,
                          [&](const ItemCharge& one) {
                            if (one.charge.terms.status != ChargeStatus::kWaived &&
                                (decision.payer.empty() || one.payer() == decision.payer) &&
                                (decision.reservation.empty() || one.name == decision.reservation))
-                             payers.insert(one.payer());
+                             has_match = true;
                          });
-    if (payers.empty()) throw std::runtime_error("no use matches that is not waived already");
+    if (!has_match) throw std::runtime_error("no use matches that is not waived already");
     mark_item_days(database, decision.item, decision.days.period);
     return {fmt::format("Decision {}: {} is {} for {}.", add_decision(database, decision, {}),
                         waived_use_in_words(decision), what_was_done(decision),

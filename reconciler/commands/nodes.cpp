@@ -9,6 +9,7 @@
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/recent_period.h"
+#include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
 namespace {
@@ -23,9 +24,7 @@ struct NodesView {
   bool only_slow;
 
   Column cluster_column() const { return {"cluster", several_clusters ? "cluster" : ""}; }
-  Cell time(std::optional<std::int64_t> seconds) const {
-    return seconds ? Cell(*seconds).shown_as(calendar.date_time(*seconds)) : Cell();
-  }
+  Cell time(std::optional<std::int64_t> seconds) const { return time_cell(seconds, calendar); }
 };
 
 Cell percent_of(std::optional<std::int64_t> part, std::optional<std::int64_t> whole) {

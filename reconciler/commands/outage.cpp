@@ -11,6 +11,7 @@
 #include "reconciler/commands/period.h"
 #include "reconciler/imports/sheet_dates.h"
 #include "reconciler/imports/sheet_hosts.h"
+#include "reconciler/loading/cluster_choice.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/store/node_sizes.h"
 #include "reconciler/store/outages.h"
@@ -78,9 +79,7 @@ int run_outage_add(const Arguments& arguments) {
                       .begin_time = time.begin,
                       .end_time = time.end,
                       .reason = valid_utf8(arguments.get("reason").value_or(""))};
-  const std::vector<Cluster> clusters = database.clusters();
-  if (!outage.cluster.empty() && std::ranges::count(clusters, outage.cluster, &Cluster::name) == 0)
-    throw std::runtime_error(fmt::format("there is no cluster named {}", outage.cluster));
+  if (!outage.cluster.empty()) cluster_named(database, outage.cluster);
   for (const StoredOutage& old : read_outages(database, time)) {
     if (old.cluster != outage.cluster || old.hosts != outage.hosts || old.time() != time) continue;
     std::cout << fmt::format("Nothing changed: that is outage {}.\n", old.id);

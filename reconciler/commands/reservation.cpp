@@ -9,15 +9,12 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/period.h"
 #include "reconciler/output/billing_cells.h"
+#include "reconciler/output/item_tables.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/reservations.h"
 
 namespace jobmeter {
 namespace {
-
-Cell core_hours_cell(std::optional<std::int64_t> core_s) {
-  return core_s ? amount_cell(cost_of_run({*core_s, kCountsPerUnit[kCoreHour]}), 2) : Cell();
-}
 
 int run_reservation_list(const Arguments& arguments) {
   const Format format = arguments.format();

@@ -38,10 +38,6 @@ std::optional<std::int64_t> bytes_of_suffix(const std::string& suffix) {
 
 }  // namespace
 
-std::runtime_error line_error(std::size_t line, std::string_view cause) {
-  return std::runtime_error(fmt::format("line {}: {}", line, cause));
-}
-
 std::runtime_error unknown_line_error(std::size_t line, std::string_view text,
                                       std::string_view tool) {
   return line_error(line, fmt::format("'{}' is cut short, or no part of a report by {}",

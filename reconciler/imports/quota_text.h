@@ -9,9 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include "reconciler/imports/sheet.h"
+
 namespace jobmeter {
 
-std::runtime_error line_error(std::size_t line, std::string_view cause);
 // For a line that fits nothing in that tool's report.
 std::runtime_error unknown_line_error(std::size_t line, std::string_view text,
                                       std::string_view tool);

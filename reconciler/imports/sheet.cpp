@@ -118,7 +118,7 @@ std::string SheetRow::cell(const std::string& column) const {
   return found == cells.end() ? "" : found->second;
 }
 
-std::runtime_error SheetRow::error(std::string_view cause) const {
+std::runtime_error line_error(std::size_t line, std::string_view cause) {
   return std::runtime_error(fmt::format("line {}: {}", line, cause));
 }
 

@@ -23,13 +23,15 @@ using KeyColumns = std::vector<std::string>;
 // Under this name stand the headings that are known, but not read.
 inline constexpr const char* kUnreadColumns = "";
 
+// Says "line N: ...".
+std::runtime_error line_error(std::size_t line, std::string_view cause);
+
 struct SheetRow {
   std::size_t line = 0;
   std::map<std::string, std::string> cells;  // Trimmed; empty ones are absent.
 
   std::string cell(const std::string& column) const;
-  // Says "line N: ...".
-  std::runtime_error error(std::string_view cause) const;
+  std::runtime_error error(std::string_view cause) const { return line_error(line, cause); }
 };
 
 struct Sheet {

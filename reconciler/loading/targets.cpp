@@ -56,7 +56,7 @@ class TargetReader {
   }
 
  private:
-  // ToRead one may find work for another cluster. The clusters stay, as those that were fed.
+  // Reading one may find work for another cluster. The clusters stay, as those that were fed.
   void read_files() {
     const auto has_work = [](const auto& one) {
       return !one.second.logs.empty() || !one.second.paths.empty();

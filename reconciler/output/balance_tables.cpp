@@ -181,8 +181,8 @@ void write_refused_jobs(std::ostream& out, Format format, const std::vector<Logg
                         const Calendar& calendar) {
   Listing listing(out, format, {"time", "user", "account", "payer", "queue", "reason"});
   for (const LoggedRefusal& job : jobs) {
-    listing.add({Cell(job.time).shown_as(calendar.date_time(job.time)), job.user,
-                 text_cell(job.account), job.payer, text_cell(job.queue), job.reason});
+    listing.add({time_cell(job.time, calendar), job.user, text_cell(job.account), job.payer,
+                 text_cell(job.queue), job.reason});
   }
   listing.finish();
 }

@@ -11,8 +11,7 @@ Cell time_cell(std::optional<std::int64_t> time, const Calendar& calendar) {
 void add_signature_cells(std::vector<Cell>& row, const std::optional<Signature>& signature,
                          const Calendar& calendar) {
   row.push_back(signature ? Cell(signature->name) : Cell());
-  row.push_back(signature ? Cell(signature->time).shown_as(calendar.date_time(signature->time))
-                          : Cell());
+  row.push_back(signature ? time_cell(signature->time, calendar) : Cell());
 }
 
 Cell amount_cell(std::optional<Cost> amount, int shown_decimals) {

@@ -316,7 +316,7 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
                              run.run_key,
                              run.user,
                              run.month,
-                             Cell(run.end_time).shown_as(setting.calendar.date_time(run.end_time)),
+                             time_cell(run.end_time, setting.calendar),
                              run.reversed ? "reversed" : name_of(terms.status),
                              text_cell(flag_names(terms)).shown_as(flags_in_words(terms)),
                              terms.rate_id != 0 ? Cell(terms.rate_id) : Cell()};

@@ -22,8 +22,7 @@ std::vector<Cell> item_use_cells(const ItemUse& use, const Currency& unit) {
   const ItemSums& sums = use.sums;
   const bool has_days = sums.sized_days() + sums.unread_days > 0;
   const auto hours = [&](std::int64_t core_s) {
-    return if_any(sums.core_s > 0,
-                  amount_cell(cost_of_run({core_s, kCountsPerUnit[kCoreHour]}), 2));
+    return if_any(sums.core_s > 0, core_hours_cell(core_s));
   };
   std::vector<std::string> others;
   for (const auto& [name, amount] : use.amounts) {
@@ -46,6 +45,10 @@ std::vector<Cell> item_use_cells(const ItemUse& use, const Currency& unit) {
 }
 
 }  // namespace
+
+Cell core_hours_cell(std::optional<std::int64_t> core_s) {
+  return core_s ? amount_cell(cost_of_run({*core_s, kCountsPerUnit[kCoreHour]}), 2) : Cell();
+}
 
 Cell storage_cell(std::optional<std::int64_t> bytes) {
   if (!bytes) return {};

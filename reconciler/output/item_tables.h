@@ -9,6 +9,8 @@
 
 namespace jobmeter {
 
+Cell core_hours_cell(std::optional<std::int64_t> core_s);
+
 // Bytes for programs, and "3.3 TB" for people.
 Cell storage_cell(std::optional<std::int64_t> bytes);
 

@@ -72,10 +72,10 @@ void replace_reservation(Database& database, const Cluster& cluster, const std::
   }
 }
 
-std::int64_t delete_reservations_of(Database& database, std::int64_t source_id) {
+void delete_reservations_of(Database& database, std::int64_t source_id) {
   for (const Reservation& one : reservations_where(database, "source_id = ?", source_id))
     mark_reservation(database, one);
-  return Query(database, "DELETE FROM reservation WHERE source_id = ?").run_with(source_id);
+  Query(database, "DELETE FROM reservation WHERE source_id = ?").run_with(source_id);
 }
 
 // A run counts with the cores that it pays for, so that the rest of a whole node is not idle too.

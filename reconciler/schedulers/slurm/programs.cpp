@@ -13,7 +13,9 @@
 
 #include "common/messages.h"
 #include "common/run_program.h"
+#include "parsers/slurm/values.h"
 #include "parsers/text.h"
+#include "parsers/values.h"
 #include "reconciler/model/calendar.h"
 
 namespace jobmeter {
@@ -44,6 +46,12 @@ std::string usual_slurm_folder() {
 }
 
 }  // namespace
+
+std::optional<std::int64_t> listed_time(std::string_view text) {
+  const auto time = parse_slurm_time(text);
+  return time && time->seconds > 0 ? std::optional(std::min(time->seconds, kLatestTime))
+                                   : std::nullopt;
+}
 
 std::string slurm_time(std::int64_t time) {
   return Calendar("UTC").date_time(time).replace(10, 1, "T");

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,5 +36,8 @@ class SlurmPrograms {
  private:
   std::string folder_;
 };
+
+// A time in a program's answer. Nothing for "Unknown".
+std::optional<std::int64_t> listed_time(std::string_view text);
 
 }  // namespace jobmeter

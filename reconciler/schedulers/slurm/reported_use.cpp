@@ -13,11 +13,6 @@ namespace {
 
 using JobsByReservation = std::multimap<std::string, Period, std::less<>>;
 
-std::optional<std::int64_t> reported_time(std::string_view text) {
-  const auto time = parse_slurm_time(text);
-  return time && time->seconds > 0 ? std::optional(time->seconds) : std::nullopt;
-}
-
 // An account's row includes the accounts below it, which follow it indented.
 std::map<std::string, std::int64_t> core_s_by_account(const SlurmPrograms& programs,
                                                       const std::string& cluster, Period period) {
@@ -53,14 +48,14 @@ JobsByReservation visit_reported_jobs(const SlurmPrograms& programs, const std::
        "--clusters=" + cluster, "--state=R,S", "--starttime=" + slurm_time(period.begin),
        "--endtime=" + slurm_time(period.end), format},
       10, [&](const TableRow& row) {
-        const auto start = reported_time(row[2]);
-        const auto end = reported_time(row[3]);
+        const auto start = listed_time(row[2]);
+        const auto end = listed_time(row[3]);
         if (!start || row[7] == "None assigned") return;
         const std::int64_t cores =
             std::clamp<std::int64_t>(parse_integer(row[4]).value_or(0), 0, kMostCores);
         const std::int64_t elapsed_s =
             std::clamp<std::int64_t>(parse_integer(row[5]).value_or(0), 0, INT32_MAX);
-        const bool was_held = !reported_time(row[8]);
+        const bool was_held = !listed_time(row[8]);
         const Period time{*start, end.value_or(now)};
         visit({std::string(row[0]), valid_utf8(row[1]), time, !end, cores * elapsed_s, was_held,
                row[9] == "RESIZING"});

@@ -15,13 +15,6 @@
 namespace jobmeter {
 namespace {
 
-// Nothing for "Unknown".
-std::optional<std::int64_t> listed_time(std::string_view text) {
-  const auto time = parse_slurm_time(text);
-  return time && time->seconds > 0 ? std::optional(std::min(time->seconds, kLatestTime))
-                                   : std::nullopt;
-}
-
 Period listed_period(std::string_view start, std::string_view end) {
   const auto begin = listed_time(start);
   if (!begin) throw std::runtime_error(fmt::format("it gave '{}' as a start", printable(start)));

@@ -180,7 +180,8 @@ std::vector<CapacityOfDay> Capacity::of_days(const std::vector<Period>& days) co
   TimeSet unknown;
   downtimes.add_to(down, unknown);
   for (const Outage& outage : facts_.outages) {
-    if (outage.hosts.empty() && !is_known()) unknown.add(outage.time());
+    if ((outage.hosts.empty() && !is_known()) || is_of_unsized_cluster(outage))
+      unknown.add(outage.time());
   }
   const std::vector<double> all_core_s = all.core_s_of(days);
   const std::vector<double> down_core_s = down.core_s_of(days);
@@ -205,6 +206,12 @@ std::vector<CapacityOfDay> Capacity::of_days(const std::vector<Period>& days) co
   return found;
 }
 
+bool Capacity::is_of_unsized_cluster(const Outage& outage) const {
+  return outage.hosts.empty() && !outage.cluster.empty() &&
+         std::ranges::none_of(
+             nodes_, [&](const auto& one) { return one.second.first.cluster == outage.cluster; });
+}
+
 bool Capacity::is_known() const {
   return facts_.stated.cores || (!nodes_.empty() && unsized_hosts_.empty());
 }
@@ -219,6 +226,7 @@ std::string Capacity::doubt() const {
   }
   std::set<std::string> unsized;
   for (const Outage& outage : facts_.outages) {
+    if (is_of_unsized_cluster(outage)) unsized.insert("the nodes of " + outage.cluster);
     if (!facts_.stated.cores || outage.core_count) continue;
     for (const std::string& host : hosts_or_none(outage.hosts)) {
       if (node_named(nodes_, outage.cluster, host) == nullptr) unsized.insert(host);

@@ -70,6 +70,8 @@ class Capacity {
   static auto* node_named(Nodes& nodes, std::string_view cluster, std::string_view host);
 
   void add_all_cores(CoreSteps& steps, Period time) const;
+  // It is of one whole cluster among several, and no node is known to be in that one.
+  bool is_of_unsized_cluster(const Outage& outage) const;
 
   CapacityFacts facts_;
   std::multimap<std::string, Node> nodes_;  // By short name.

@@ -5,7 +5,7 @@ import time
 import pytest
 from billing_site import HOUR
 from sacct_rig import DAY_S, NOW, Sacct, date
-from slurm_rows import job
+from slurm_rows import export, job
 
 PARTS = [name + "_core_hours" for name in ("capacity", "held", "reserved", "down", "idle")]
 
@@ -53,6 +53,17 @@ def test_an_outage_of_unknown_size_is_not_zero(site):
     site.run("outage add --from 2024-04-01 --to 2024-04-01 --hosts n7")
     assert split(site, "--month 2024-04 --cores 10")[3:] == [None, None]
     assert "no size is known for n7" in site.run("report utilisation --cores 10").stdout
+
+
+def test_nor_is_that_of_one_cluster_among_several_whose_nodes_are_unknown(site):
+    site.job("2024-04-01 00")
+    site.reconcile("--cluster", "oak")
+    site.run("reconcile", site.write("sacct", export(job(1, 1711929600))))
+    site.run("outage add --from 2024-04-01 --to 2024-04-01 --cluster oak")
+    assert split(site, "--month 2024-04 --cores 10")[3:] == [None, None]
+    assert "known for the nodes of oak" in site.run("report utilisation --cores 10").stdout
+    site.run("node-size import", site.write("nodes.csv", "host,cores,cluster\nn1,4,oak\n"))
+    assert split(site, "--month 2024-04 --cores 10")[3] == 4 * 24
 
 
 def test_a_node_can_leave(april):

@@ -124,7 +124,8 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands = {
       {"install", with_installers<run_install>, "set this node up for measuring"},
       {"uninstall", with_installers<run_uninstall>, "put back what was there before"},
-      {"doctor", with_installers<run_doctor>, "check the installation, and say how to mend it"},
+      {"doctor", with_installers<run_doctor>,
+       "check the installation, or with --meters the hardware"},
       {"status", run_status, "show open jobs and their usage [--format table|csv|json]"},
       {"check", run_health_check, "tell a monitoring system whether this node is slow"},
       {"serve", run_serve, "run the service"},

@@ -26,7 +26,20 @@ inline bool scope_excludes_gpus(std::string_view scope) {
 // Entries of `energy_gaps` that begin with this concern `gpu_energy_uj` alone.
 inline constexpr std::string_view kGpuGapPrefix = "gpu_";
 
-// Each field is an optional int64 (never negative), an optional string or a list of strings.
+// A GPU or a node that is no busier than this does next to nothing.
+inline constexpr std::int64_t kIdleGpuPercent = 1;
+inline constexpr std::int64_t kIdleNodePercentOfCpu = 2;
+
+// A run's use of one of its GPUs. A figure is absent unless it is known to be the run's own.
+struct OneGpu {
+  std::string gpu;  // As in `gpus`.
+  std::optional<std::int64_t> busy_usec;
+  std::optional<std::int64_t> peak_memory_bytes;
+
+  bool operator==(const OneGpu&) const = default;
+};
+
+// Each field is an optional int64 (never negative), an optional string or a list.
 struct NodeHardware {
   std::optional<std::int64_t> node_slots;  // Cores that the scheduler can hand out here.
   // Of the hardware, or 1 where `node_slots` was set to no more than its cores.
@@ -58,7 +71,7 @@ struct NodeHardware {
   std::optional<std::int64_t> cores_allowed;
   std::optional<std::string> cpus_used;
   std::optional<std::string> cpus_used_source;
-  std::optional<std::string> gpus;  // Indices or UUIDs, separated by commas.
+  std::optional<std::string> gpus;  // Device numbers or UUIDs, separated by commas.
   std::optional<std::int64_t> peak_memory_bytes;
   std::optional<std::string> peak_memory_source;
 
@@ -66,6 +79,12 @@ struct NodeHardware {
   std::optional<std::int64_t> gpu_busy_usec;
   std::optional<std::int64_t> peak_gpu_memory_bytes;
   std::optional<std::string> gpu_model;
+  std::vector<OneGpu> each_gpu;  // Those of which something is known.
+
+  // Only in a running total: for how long, up to that sample, the run's processes or its idlest GPU
+  // have done next to nothing.
+  std::optional<std::int64_t> cpu_idle_s;
+  std::optional<std::int64_t> gpu_idle_s;
 
   bool operator==(const NodeHardware&) const = default;
 };
@@ -102,6 +121,9 @@ void for_each_hardware_field(Hardware& hardware, Visitor&& visit) {
   visit("gpu_model", hardware.gpu_model);
   visit("threads_per_core", hardware.threads_per_core);
   visit("cores_allowed", hardware.cores_allowed);
+  visit("each_gpu", hardware.each_gpu);
+  visit("cpu_idle_s", hardware.cpu_idle_s);
+  visit("gpu_idle_s", hardware.gpu_idle_s);
 }
 
 }  // namespace jobmeter

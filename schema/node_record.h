@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "schema/node_hardware.h"
+#include "schema/programs.h"
 #include "schema/timeline.h"
 
 namespace jobmeter {
@@ -33,6 +34,7 @@ struct NodeRecord {
   std::vector<std::string> gaps;               // Why cpu_usec may be too low.
   NodeHardware hardware;
   std::optional<TimelineText> timeline;
+  ProgramTimes programs;  // The most CPU time first. They add up to cpu_usec at most.
 
   bool operator==(const NodeRecord&) const = default;
 };
@@ -59,6 +61,7 @@ void for_each_optional_field(Record& record, Visitor&& visit) {
   visit("gaps", record.gaps);
   for_each_hardware_field(record.hardware, visit);
   visit("timeline", record.timeline);
+  visit("programs", record.programs);
 }
 
 class BadNodeRecord : public std::runtime_error {
@@ -73,5 +76,11 @@ NodeRecord parse_node_record(std::string_view line);
 
 TimelineText to_text(const NodeTimeline& timeline);
 std::optional<NodeTimeline> parse_timeline(const TimelineText& text);  // Nothing if it is none.
+
+// These lists are stored as the JSON that a record has for them.
+std::string to_json_text(const ProgramTimes& programs);
+std::string to_json_text(const std::vector<OneGpu>& gpus);
+void parse_json_text(std::string_view text, ProgramTimes& programs);
+void parse_json_text(std::string_view text, std::vector<OneGpu>& gpus);
 
 }  // namespace jobmeter

@@ -67,6 +67,47 @@ bool read_json(const Json& value, std::vector<std::string>& field) {
   return !value.is_null();
 }
 
+template <typename T>
+bool read_member(const Json& object, const char* name, T& field) {
+  return object.contains(name) && read_json(object[name], field);
+}
+
+bool read_item(const Json& value, ProgramTime& program) {
+  return read_member(value, "path", program.path) &&
+         read_member(value, "cpu_usec", program.cpu_usec);
+}
+
+bool read_item(const Json& value, OneGpu& gpu) {
+  read_member(value, "busy_usec", gpu.busy_usec);
+  read_member(value, "peak_memory_bytes", gpu.peak_memory_bytes);
+  return read_member(value, "gpu", gpu.gpu);
+}
+
+// An item that cannot be understood is left out.
+template <typename T>
+bool read_json(const Json& value, std::vector<T>& field) {
+  if (!value.is_array()) return false;
+  for (const Json& item : value) {
+    if (!read_item(item, field.emplace_back())) field.pop_back();
+  }
+  return true;
+}
+
+// Holds them to what the format promises. A list that claims more than the count says nothing true.
+void check_programs(NodeRecord& record) {
+  ProgramTimes& programs = record.programs;
+  std::erase_if(programs, [](const ProgramTime& program) {
+    return program.cpu_usec == 0 || program.path.empty() ||
+           program.path.size() > kLongestProgramPath ||
+           program.path.find('\0') != std::string::npos;
+  });
+  sort_programs(programs);
+  programs.resize(std::min(programs.size(), kMostPrograms));
+  std::int64_t sum_usec = 0;
+  for (const ProgramTime& program : programs) sum_usec += program.cpu_usec;
+  if (sum_usec > record.cpu_usec) programs.clear();
+}
+
 Json object_in(std::string_view line) {
   const auto invalid_at = [](std::size_t byte) {
     return BadNodeRecord(fmt::format("not valid JSON at byte {}", byte));
@@ -123,7 +164,16 @@ NodeRecord parse_node_record(std::string_view line) {
   if (std::max(record.opened_ms, record.closed_ms) > kLastMillisecond) {
     throw BadNodeRecord("a time lies beyond the year 2099");
   }
+  check_programs(record);
   return record;
+}
+
+void parse_json_text(std::string_view text, ProgramTimes& programs) {
+  read_json(Json::parse(text, nullptr, false), programs);
+}
+
+void parse_json_text(std::string_view text, std::vector<OneGpu>& gpus) {
+  read_json(Json::parse(text, nullptr, false), gpus);
 }
 
 std::optional<NodeTimeline> parse_timeline(const TimelineText& text) {

@@ -50,10 +50,28 @@ bool take_value(std::string_view& text, std::string& field) {
   return take(text, "\"");
 }
 
-bool take_value(std::string_view& text, std::vector<std::string>& field) {
+bool take_item(std::string_view& text, std::string& name) {
+  return take_value(text, name) && !name.empty();
+}
+
+bool take_item(std::string_view& text, ProgramTime& program) {
+  return take(text, "{\"path\":") && take_value(text, program.path) && take_key(text, "cpu_usec") &&
+         take_value(text, program.cpu_usec) && take(text, "}");
+}
+
+bool take_item(std::string_view& text, OneGpu& gpu) {
+  return take(text, "{\"gpu\":") && take_value(text, gpu.gpu) &&
+         (!take_key(text, "busy_usec") || take_value(text, gpu.busy_usec.emplace())) &&
+         (!take_key(text, "peak_memory_bytes") ||
+          take_value(text, gpu.peak_memory_bytes.emplace())) &&
+         take(text, "}");
+}
+
+template <typename T>
+bool take_value(std::string_view& text, std::vector<T>& field) {
   if (!take(text, "[")) return false;
   do {
-    if (!take_value(text, field.emplace_back()) || field.back().empty()) return false;
+    if (!take_item(text, field.emplace_back())) return false;
   } while (take(text, ","));
   return take(text, "]");
 }

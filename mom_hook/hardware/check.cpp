@@ -1,12 +1,11 @@
 #include "mom_hook/hardware/check.h"
 
 #include <fmt/format.h>
-#include <sched.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
 
+#include "mom_hook/hardware/cpu_load.h"
 #include "mom_hook/hardware/health.h"
 #include "mom_hook/hardware/monitor.h"
 #include "parsers/text.h"
@@ -26,13 +25,8 @@ Says whether this node's CPUs are slow. Exit status: 0 no, 1 slow, 2 below their
 
 // Keeps `cpu` busy long enough for its governor to answer, and reads it a few times meanwhile.
 std::vector<std::int64_t> probe_cpu(const HardwareConfig& config, int cpu) {
-  constexpr int kLowestPriority = 19;  // Jobs keep their precedence.
   constexpr std::int64_t kSpinUsec = 100'000;
-  std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> mask{};
-  CPU_SET_S(cpu, sizeof mask, mask.data());
-  if (read_frequencies(config, {cpu}).mhz.empty()) return {};
-  if (sched_setaffinity(0, sizeof mask, mask.data()) != 0) return {};
-  setpriority(PRIO_PROCESS, 0, kLowestPriority);
+  if (read_frequencies(config, {cpu}).mhz.empty() || !yield_on(cpu)) return {};
   std::vector<std::int64_t> mhz;
   for (std::size_t i = 0; i < kWindowsToWarn; ++i) {
     const std::int64_t until = uptime_usec() + kSpinUsec;

@@ -4,12 +4,13 @@
 
 #include "mom_hook/hardware/sharing.h"
 #include "mom_hook/hardware/state.h"
+#include "mom_hook/meters/gpu_names.h"
+#include "mom_hook/meters/nvml.h"
 
 namespace jobmeter::node {
 namespace {
 
 constexpr std::string_view kMeterChanged = "meter_changed";
-constexpr std::string_view kMeterStuck = "meter_stuck";
 constexpr std::string_view kMeterAveraged = "meter_averaged";
 constexpr std::int64_t kLongestStandstillUsec = 60 * kMicro;
 constexpr std::int64_t kShortestPowerUsec = 5 * kMicro;
@@ -29,12 +30,12 @@ bool discredits_reading(std::string_view gap) {
   return gap == kMeterReset || gap == kMeterNonsense;
 }
 
-void book_gpu(HardwareState& state, const std::string& gpu, MeterReading now) {
+void book_gpu(HardwareState& state, const std::string& gpu, const MeterReading& all) {
+  MeterReading now = reading_of_gpu(all, gpu);
   MeterReading& baseline = state.node.gpu_baselines[gpu];
   if (now.began_usec < baseline.ended_usec) return;
-  std::erase_if(now.channels, [&](const Channel& channel) { return channel.name != gpu; });
-  if (now.channels.empty()) {
-    baseline.failure = now.failure.empty() ? kMeterUnreadable : now.failure;
+  if (!now.failure.empty()) {
+    baseline.failure = now.failure;
     return;
   }
   const bool has_baseline = !baseline.channels.empty();
@@ -228,7 +229,9 @@ std::set<std::string> open_gaps(const NodeHistory& node, const RunHistory& run) 
 
 void book_energy(HardwareState& state, const HardwareConfig& config, const HardwareReading& reading,
                  const CpuTimes& cpu_times) {
-  for (const std::string& gpu : reading.gpus_asked) book_gpu(state, gpu, reading.gpus);
+  for (const std::string& gpu : reading.gpus_asked) {
+    if (has_own_meter(gpu)) book_gpu(state, gpu, reading.gpus);
+  }
   if (!reading.gpus_asked.empty() && !reading.gpus_were_spared) {
     const bool hung = reading.gpus.failure == kMeterHung;
     state.node.gpus_hung_at = hung ? std::optional(reading.gpus.ended_usec) : std::nullopt;
@@ -259,7 +262,8 @@ void open_energy_account(const NodeHistory& node, RunHistory& run) {
   }
 }
 
-void describe_energy(const NodeHistory& node, const RunHistory& run, NodeHardware& figures) {
+void describe_energy(const HardwareConfig& config, const NodeHistory& node, const RunHistory& run,
+                     NodeHardware& figures) {
   const EnergyAccount& account = run.energy;
   // No working meter counts nothing, so a total of zero is not a measurement.
   if (account.node_uj > 0) {
@@ -273,6 +277,10 @@ void describe_energy(const NodeHistory& node, const RunHistory& run, NodeHardwar
   if (account.gpu_uj > 0) figures.gpu_energy_uj = account.gpu_uj;
   std::set<std::string> gaps = account.gaps;
   gaps.merge(open_gaps(node, run));
+  if (config.nvml_library != "none") {
+    if (std::ranges::any_of(run.gpus, is_unidentified_gpu)) gaps.insert(gpu_gap("unidentified"));
+    if (std::ranges::any_of(run.gpus, is_gpu_slice)) gaps.insert(gpu_gap("slice"));
+  }
   figures.energy_gaps.assign(gaps.begin(), gaps.end());
 }
 

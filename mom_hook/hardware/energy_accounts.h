@@ -27,6 +27,7 @@ void book_energy(HardwareState& state, const HardwareConfig& config, const Hardw
 // Lets a run that opens now take part in the next interval.
 void open_energy_account(const NodeHistory& node, RunHistory& run);
 
-void describe_energy(const NodeHistory& node, const RunHistory& run, NodeHardware& figures);
+void describe_energy(const HardwareConfig& config, const NodeHistory& node, const RunHistory& run,
+                     NodeHardware& figures);
 
 }  // namespace jobmeter::node

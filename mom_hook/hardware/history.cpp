@@ -7,6 +7,7 @@
 
 #include "mom_hook/hardware/health.h"
 #include "mom_hook/hardware/usage.h"
+#include "mom_hook/meters/gpu_names.h"
 
 namespace jobmeter::node {
 namespace {
@@ -133,7 +134,10 @@ void describe_placement(const RunHistory& run, NodeHardware& figures) {
   figures.cpus_allowed = first_known(run.cpus_allowed, run.cpus_inherited);
   figures.cpus_used = first_known(run.cpus_counted, run.cpus_seen);
   if (figures.cpus_used) figures.cpus_used_source = run.cpus_counted.empty() ? "sampled" : "cgroup";
-  if (!run.gpus.empty()) figures.gpus = fmt::to_string(fmt::join(run.gpus, ","));
+  if (!run.gpus.empty()) {
+    figures.gpus = fmt::to_string(fmt::join(run.gpus, ","));
+    std::erase(*figures.gpus, kUnidentifiedMark);  // An energy gap says so.
+  }
   // A sample can be the higher where ssh sessions lie outside the cgroup that counts memory.
   const auto peak = std::max(run.counted_peak_bytes, run.sampled_peak_bytes);
   if (peak > 0) {
@@ -182,6 +186,7 @@ void record_sample(HardwareState& state, const HardwareConfig& config,
   for (const auto& [key, cpu_usec] : cpu) {
     const Placement* placement = find_placement(reading, key);
     if (placement == nullptr || !reading.is_sample) continue;
+    book_programs(state.runs.at(key).programs, placement->busy, cpu_usec);
     sample_usage(state, key, reading, cpu_usec,
                  mean_mhz_of(placement->running, reading.frequencies));
   }
@@ -230,11 +235,13 @@ RunFigures describe_run(const HardwareConfig& config, const NodeHistory& node,
     figures.cpu_mhz_source = run.frequency_source;
     figures.cpu_mhz_busy_usec = run.frequency.msec * 1000;
   }
-  describe_energy(node, run, figures);
+  describe_energy(config, node, run, figures);
   describe_placement(run, figures);
   describe_threads(node.facts, figures);
   describe_gpu_use(run, figures);
-  return {.hardware = std::move(figures), .timeline = describe_timeline(run.usage.timeline)};
+  return {.hardware = std::move(figures),
+          .timeline = describe_timeline(run.usage.timeline),
+          .programs = booked_programs(run.programs)};
 }
 
 }  // namespace jobmeter::node

@@ -4,12 +4,14 @@
 
 #include "mom_hook/hardware/history.h"
 #include "mom_hook/hardware/prometheus.h"
+#include "mom_hook/hardware/usage.h"
 #include "mom_hook/system/files.h"
 
 namespace jobmeter::node {
 
 void put_in_record(const RunFigures& figures, NodeRecord& record) {
   record.hardware = figures.hardware;
+  record.programs = programs_for_record(figures.programs, record.cpu_usec);
   record.timeline.reset();
   if (!figures.timeline) return;
   NodeTimeline timeline = *figures.timeline;
@@ -49,6 +51,7 @@ HardwareFigures HardwareMonitor::sample(const HardwareReading& reading,
   for (const auto& [key, run] : state.runs) {
     figures[key] = describe_run(config_, state.node, run);
     NodeHardware& total = figures[key].hardware;
+    describe_idle_times(run, total);
     // These become the run's record if the node goes down, or if closing it fails.
     if (total.node_energy_uj || total.gpu_energy_uj) total.energy_gaps.emplace_back("unfinished");
   }

@@ -172,15 +172,17 @@ CpuSet read_package_leaders(const HardwareConfig& config) {
   return has_topology ? group_leaders(config, "core_siblings_list") : CpuSet{0};
 }
 
-Frequencies read_frequencies(const HardwareConfig& config, const CpuSet& cpus) {
+Frequencies read_frequencies(const HardwareConfig& config, const CpuSet& cpus,
+                             std::span<const char* const> sources) {
   // A CPU without a tick measures nothing, and the kernel then shows the driver's guess, which is
   // often the minimum. Only cpuinfo_cur_freq asks the hardware.
   CpuSet ticking = cpus;
   const auto tickless = sysfs::read_text(config.sysfs_root / "devices/system/cpu/nohz_full");
   for (const int cpu : parse_cpu_list(tickless.value_or(""))) ticking.erase(cpu);
   if (cpus.empty()) return {};
-  for (const char* source : {"cpuinfo_avg_freq", "scaling_cur_freq", "cpuinfo_cur_freq"}) {
+  for (const char* source : sources) {
     Frequencies found{.source = source};
+    if (found.source == "cpuinfo" && !ticking.empty()) return cpuinfo_frequencies(config, ticking);
     if (!sysfs::present(cpu_directory(config, *cpus.begin()) / "cpufreq" / source)) continue;
     for (const int cpu : found.source == "cpuinfo_cur_freq" ? cpus : ticking) {
       const auto mhz = read_khz_as_mhz(cpu_directory(config, cpu) / "cpufreq" / source);
@@ -188,7 +190,7 @@ Frequencies read_frequencies(const HardwareConfig& config, const CpuSet& cpus) {
     }
     if (!found.mhz.empty()) return found;
   }
-  return ticking.empty() ? Frequencies() : cpuinfo_frequencies(config, ticking);
+  return {};
 }
 
 }  // namespace jobmeter::node

@@ -2,9 +2,11 @@
 
 // What the node says of itself and of its CPUs.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "mom_hook/hardware/cpu_list.h"
@@ -44,7 +46,12 @@ struct Frequencies {
   std::string source;
 };
 
-// Only for CPUs that are busy at this moment: an idle one shows a stale or a minimal figure.
-Frequencies read_frequencies(const HardwareConfig& config, const CpuSet& cpus);
+inline constexpr std::array kFrequencySources = {"cpuinfo_avg_freq", "scaling_cur_freq",
+                                                 "cpuinfo_cur_freq", "cpuinfo"};
+
+// Only for CPUs that are busy at this moment: an idle one shows a stale or a minimal figure. They
+// come from the first of `sources` that has any.
+Frequencies read_frequencies(const HardwareConfig& config, const CpuSet& cpus,
+                             std::span<const char* const> sources = kFrequencySources);
 
 }  // namespace jobmeter::node

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mom_hook/hardware/state.h"
+#include "mom_hook/meters/gpu_names.h"
 #include "mom_hook/meters/nvml.h"
 
 namespace jobmeter::node {
@@ -11,30 +12,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kHookDeadline = 400ms;
-// Without persistence mode NVML takes seconds to start. The hook does not make the job wait so
-// long.
-constexpr auto kGpuDeadline = 10s;
-constexpr auto kSampleDeadline = 3000ms;
 constexpr std::int64_t kLookAgainUsec = 600 * kMicro;
 constexpr std::int64_t kPowerHoldsUsec = 60 * kMicro;
 
 bool is_recent(std::optional<std::int64_t> moment, const HardwareReading& reading) {
   return moment && reading.taken_at - *moment < kLookAgainUsec;
-}
-
-std::vector<Meter> permitted_meters(const HardwareConfig& config) {
-  constexpr std::string_view kHwmon = "hwmon:";
-  std::vector<Meter> meters;
-  if (config.meter.starts_with(kHwmon)) {
-    const auto meter = find_hwmon_meter(config.sysfs_root, config.meter.substr(kHwmon.size()));
-    if (meter) meters.push_back(*meter);
-  } else {
-    meters = find_meters(config.sysfs_root, config.ipmi_device);
-  }
-  if (config.meter == "auto") return meters;
-  std::erase_if(meters, [&](const Meter& meter) { return meter.name != config.meter; });
-  for (Meter& meter : meters) meter.scope = config.meter_scope.value_or(meter.scope);
-  return meters;
 }
 
 MeterReading failed_reading(const std::string& meter, std::string_view why) {
@@ -106,7 +88,8 @@ std::int64_t usec_since_gpus_were_read(const NodeHistory& known, const HardwareR
     if (!baseline.failure.empty()) return 0;
     read_at = std::max(read_at, baseline.ended_usec);
   }
-  const bool all_were_read = known.gpu_baselines.size() == reading.gpus_asked.size();
+  const bool all_were_read =
+      std::ssize(known.gpu_baselines) == std::ranges::count_if(reading.gpus_asked, has_own_meter);
   return all_were_read ? std::max<std::int64_t>(reading.taken_at - read_at, 0) : 0;
 }
 
@@ -118,6 +101,9 @@ void observe_gpus(const HardwareConfig& config, const NodeHistory& known,
   for (const auto& [key, placement] : reading.placements) {
     reading.gpus_asked.insert(placement.gpus.begin(), placement.gpus.end());
   }
+  std::erase_if(reading.gpus_asked, [&](const std::string& gpu) {
+    return reading.is_sample ? is_unidentified_gpu(gpu) : !has_own_meter(gpu);
+  });
   if (reading.gpus_asked.empty()) return;
   std::optional<std::int64_t> use_usec;
   if (reading.is_sample) use_usec = usec_since_gpus_were_read(known, reading);
@@ -143,6 +129,21 @@ HardwareReading observe_node(const HardwareConfig& config, const NodeHistory& re
 }
 
 }  // namespace
+
+std::vector<Meter> permitted_meters(const HardwareConfig& config) {
+  constexpr std::string_view kHwmon = "hwmon:";
+  std::vector<Meter> meters;
+  if (config.meter.starts_with(kHwmon)) {
+    const auto meter = find_hwmon_meter(config.sysfs_root, config.meter.substr(kHwmon.size()));
+    if (meter) meters.push_back(*meter);
+  } else {
+    meters = find_meters(config.sysfs_root, config.ipmi_device);
+  }
+  if (config.meter == "auto") return meters;
+  std::erase_if(meters, [&](const Meter& meter) { return meter.name != config.meter; });
+  for (Meter& meter : meters) meter.scope = config.meter_scope.value_or(meter.scope);
+  return meters;
+}
 
 HardwareReading observe_for_hook(const HardwareConfig& config, const NodeHistory& known,
                                  const WatchedRun& own) {

@@ -2,6 +2,7 @@
 
 // The slow half of a sample: everything that is read from the hardware, outside any lock.
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -16,6 +17,10 @@
 namespace jobmeter::node {
 
 struct NodeHistory;
+
+inline constexpr std::chrono::milliseconds kSampleDeadline(3000);
+// Without persistence mode NVML takes seconds to start. A hook does not make the job wait so long.
+inline constexpr std::chrono::milliseconds kGpuDeadline(10'000);
 
 struct HardwareReading {
   bool is_sample = false;  // Taken for all open runs, rather than by one run's hook.
@@ -35,6 +40,9 @@ struct HardwareReading {
   MeterReading gpus;
   bool gpus_were_spared = false;
 };
+
+// The node's meters that the config allows, the widest first.
+std::vector<Meter> permitted_meters(const HardwareConfig& config);
 
 // `known` says which meter is in use. A hook skips a meter that has hung in the last ten minutes,
 // and a BMC that was read in the last minute.

@@ -17,6 +17,7 @@ namespace {
 
 // Bounds the time that one job can make a sample take.
 constexpr std::size_t kMostThreadsSeen = 2048;
+constexpr std::size_t kMostProcessesSeen = 16'384;
 constexpr std::size_t kMostCgroupsSeen = 256;
 
 // Under cgroup v1 a scheduler gives the job the same path in each controller's hierarchy.
@@ -31,9 +32,10 @@ std::filesystem::path in_hierarchy(const std::filesystem::path& cgroup, const ch
 }
 
 std::optional<std::string> read_first_of(const std::filesystem::path& directory,
-                                         std::initializer_list<const char*> names) {
+                                         std::initializer_list<const char*> names,
+                                         std::size_t limit = sysfs::kLargestFile) {
   for (const char* name : names) {
-    if (auto text = sysfs::read_text(directory / name)) return text;
+    if (auto text = sysfs::read_text(directory / name, limit)) return text;
   }
   return std::nullopt;
 }
@@ -102,13 +104,17 @@ std::vector<std::filesystem::path> with_descendants(std::vector<std::filesystem:
 }
 
 std::set<pid_t> members(const std::vector<std::filesystem::path>& cgroups,
-                        std::initializer_list<const char*> files) {
+                        std::initializer_list<const char*> files, std::size_t most) {
+  constexpr std::size_t kLongestLineBytes = 8;
   std::set<pid_t> ids;
   for (const auto& cgroup : cgroups) {
-    const std::string text = read_first_of(cgroup, files).value_or("");
+    if (ids.size() == most) break;
+    // One line more, as the last that is read may be cut.
+    const std::size_t limit = (most - ids.size() + 1) * kLongestLineBytes;
+    const std::string text = read_first_of(cgroup, files, limit).value_or("");
     for (const std::string_view word : split_words(text)) {
       const auto id = static_cast<pid_t>(sysfs::parse_number(word).value_or(0));
-      if (id > 0 && ids.size() < kMostThreadsSeen) ids.insert(id);
+      if (id > 0 && ids.size() < most) ids.insert(id);
     }
   }
   return ids;
@@ -188,10 +194,12 @@ Placement read_cgroup_placement(const WatchedRun& run) {
 
 Placement read_full_placement(const HardwareConfig& config, const WatchedRun& run) {
   Placement placement = read_cgroup_placement(run);
+  placement.busy.listed_ticks = uptime_ticks();
   const auto cgroups = with_descendants(run.cgroups);
-  placement.processes = members(cgroups, {"cgroup.procs"});
+  placement.processes = members(cgroups, {"cgroup.procs"}, kMostProcessesSeen);
+  placement.busy.processes = read_busy_processes(placement.processes);
   Affinity affinity;
-  for (const pid_t thread : members(cgroups, {"cgroup.threads", "tasks"})) {
+  for (const pid_t thread : members(cgroups, {"cgroup.threads", "tasks"}, kMostThreadsSeen)) {
     const auto state = read_thread(config, thread);
     if (!state) continue;
     const bool is_own = is_owners(run, thread);

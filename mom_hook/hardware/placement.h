@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "mom_hook/hardware/busy_processes.h"
 #include "mom_hook/hardware/cpu_list.h"
 #include "mom_hook/hardware/hardware_config.h"
 
@@ -35,6 +36,7 @@ struct Placement {
   std::optional<std::int64_t> bytes_now;
   std::optional<std::int64_t> process_peak_bytes;  // The highest peak of any one living process.
   std::set<pid_t> processes;
+  BusyProcesses busy;
 };
 
 // Empty if the process has gone.
@@ -43,7 +45,7 @@ CpuSet affinity_of(pid_t pid);
 // Reads a handful of files, however large the job is.
 Placement read_cgroup_placement(const WatchedRun& run);
 
-// Also looks at each thread.
+// Also looks at each process and thread.
 Placement read_full_placement(const HardwareConfig& config, const WatchedRun& run);
 
 }  // namespace jobmeter::node

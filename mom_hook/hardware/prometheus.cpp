@@ -92,6 +92,10 @@ void add_job_metrics(Metrics& metrics, const NodeRecord& run) {
               hardware.cpu_mhz, kMillions);
   metrics.add("job_peak_memory_bytes", "The most memory that the job has held.", job,
               hardware.peak_memory_bytes);
+  metrics.add("job_cpu_idle_seconds", "For how long the job has used next to no CPU here.", job,
+              hardware.cpu_idle_s);
+  metrics.add("job_gpu_idle_seconds", "For how long its idlest GPU here has done next to nothing.",
+              job, hardware.gpu_idle_s);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "schema/node_hardware.h"
+#include "schema/programs.h"
 #include "schema/timeline.h"
 
 namespace jobmeter::node {
@@ -12,6 +13,7 @@ namespace jobmeter::node {
 struct RunFigures {
   NodeHardware hardware;
   std::optional<NodeTimeline> timeline;
+  ProgramTimes programs;
 };
 
 }  // namespace jobmeter::node

@@ -68,12 +68,14 @@ JOBMETER_STORED(SeriesSums, msec, amount)
 JOBMETER_STORED(TimelineSums, step_s, length_msec, cpu_percent, memory_mib, gpu_percent, power_w,
                 cpu_mhz)
 JOBMETER_STORED(SampledTime, samples, msec)
+JOBMETER_STORED(GpuHistory, busy_usec, busy_seen, peak_bytes, memory_seen, idle_msec)
+JOBMETER_STORED(ProgramAccounts, usec_by_path, listed_ticks, pids, start_ticks, cpu_usec)
 JOBMETER_STORED(UsageHistory, opened_at, timeline, cpu_usec, node_uj, metered_usec, gpu_busy_usec,
-                gpu_busy_seen, peak_gpu_bytes, gpu_memory_seen, gpu_models)
+                gpu_busy_seen, peak_gpu_bytes, gpu_memory_seen, gpu_models, each_gpu, cpu_idle_msec)
 JOBMETER_STORED(RunHistory, limit_mhz, power_limit_w, energy, was_sampled, sampled_at,
                 sampled_cpu_usec, frequency, frequency_source, throttle_events, cpus_allowed,
                 cpus_inherited, cpus_seen, cpus_counted, gpus, counted_peak_bytes,
-                sampled_peak_bytes, usage)
+                sampled_peak_bytes, usage, programs)
 
 namespace {
 

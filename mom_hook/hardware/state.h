@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "mom_hook/hardware/node_facts.h"
+#include "mom_hook/hardware/program_accounts.h"
 #include "mom_hook/hardware/timeline.h"
 #include "mom_hook/meters/reading.h"
 
@@ -97,6 +98,15 @@ struct SampledTime {
   }
 };
 
+// A run's use of one GPU.
+struct GpuHistory {
+  std::int64_t busy_usec = 0;  // Within busy_seen.
+  SampledTime busy_seen;
+  std::int64_t peak_bytes = 0;
+  SampledTime memory_seen;
+  std::optional<std::int64_t> idle_msec;  // Up to the last sample, if that knew its use.
+};
+
 struct UsageHistory {
   std::optional<std::int64_t> opened_at;
   TimelineSums timeline;
@@ -108,6 +118,8 @@ struct UsageHistory {
   std::int64_t peak_gpu_bytes = 0;
   SampledTime gpu_memory_seen;
   std::set<std::string> gpu_models;
+  std::map<std::string, GpuHistory> each_gpu;
+  std::optional<std::int64_t> cpu_idle_msec;  // Up to the last sample.
 };
 
 struct RunHistory {
@@ -128,6 +140,7 @@ struct RunHistory {
   std::optional<std::int64_t> counted_peak_bytes;
   std::optional<std::int64_t> sampled_peak_bytes;
   UsageHistory usage;
+  ProgramAccounts programs;
 };
 
 struct HardwareState {

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a run used from one sample to the next: its timeline, and its part of its GPUs. No I/O.
+// What a run used from one sample to the next: its timeline, idle times and part of its GPUs. No
+// I/O.
 
 #include <cstdint>
 #include <optional>
@@ -22,5 +23,6 @@ void close_usage(RunHistory& run, const HardwareReading& reading,
                  std::optional<std::int64_t> cpu_usec);
 
 void describe_gpu_use(const RunHistory& run, NodeHardware& figures);
+void describe_idle_times(const RunHistory& run, NodeHardware& figures);
 
 }  // namespace jobmeter::node

@@ -8,6 +8,7 @@
 #include <map>
 #include <vector>
 
+#include "mom_hook/meters/gpu_names.h"
 #include "mom_hook/meters/sysfs.h"
 
 namespace jobmeter::node {
@@ -183,20 +184,38 @@ std::optional<std::map<pid_t, std::int64_t>> read_bytes_by_process(void* library
   return bytes;
 }
 
+std::string read_gpu_model(void* library, void* device) {
+  constexpr unsigned int kLongestName = 96;
+  std::array<char, kLongestName + 1> name{};
+  return call_nvml(library, "nvmlDeviceGetName", device, name.data(), kLongestName) ? name.data()
+                                                                                    : "";
+}
+
+// Jobs get the slices of such a card, so its own figures are no one job's.
+bool is_split(void* library, void* device) {
+  unsigned int current = 0;
+  unsigned int pending = 0;
+  return call_nvml(library, "nvmlDeviceGetMigMode", device, &current, &pending) && current != 0;
+}
+
+GpuUse read_slice_use(void* library, void* device) {
+  GpuUse use{.model = read_gpu_model(library, device),
+             .bytes = {.by_process = read_bytes_by_process(library, device)}};
+  // A slice such as "1c.3g.20gb" is one of several that have those 20 GB together.
+  const bool shares_memory = use.model.find("c.", use.model.find("MIG ")) != std::string::npos;
+  if (!shares_memory) use.bytes.whole = read_gpu_bytes(library, device);
+  return use;
+}
+
 GpuUse read_gpu_use(void* library, void* device, std::int64_t usec) {
   const auto now = std::chrono::duration_cast<std::chrono::microseconds>(
       std::chrono::system_clock::now().time_since_epoch());
   const auto since_usec = static_cast<unsigned long long>(now.count() - usec);
-  GpuUse use{.percent = {.whole = read_gpu_percent(library, device, since_usec),
-                         .by_process = read_percent_by_process(library, device, since_usec)},
-             .bytes = {.whole = read_gpu_bytes(library, device),
-                       .by_process = read_bytes_by_process(library, device)}};
-  constexpr unsigned int kLongestName = 96;
-  std::array<char, kLongestName + 1> name{};
-  if (call_nvml(library, "nvmlDeviceGetName", device, name.data(), kLongestName)) {
-    use.model = name.data();
-  }
-  return use;
+  return {.model = read_gpu_model(library, device),
+          .percent = {.whole = read_gpu_percent(library, device, since_usec),
+                      .by_process = read_percent_by_process(library, device, since_usec)},
+          .bytes = {.whole = read_gpu_bytes(library, device),
+                    .by_process = read_bytes_by_process(library, device)}};
 }
 
 }  // namespace
@@ -208,16 +227,25 @@ MeterReading read_gpus(const std::string& library, const std::set<std::string>& 
     void* nvml = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (nvml == nullptr || !call_nvml(nvml, "nvmlInit_v2")) return channels;
     for (const std::string& gpu : gpus) {
-      // A MIG instance has no meter of its own, and its GPU's would count the neighbours' work.
-      void* device = gpu.starts_with("MIG-") ? nullptr : find_device(nvml, gpu);
+      void* device = find_device(nvml, gpu);
       if (device == nullptr) continue;
-      if (const auto channel = read_gpu_energy(nvml, device, gpu)) channels.push_back(*channel);
-      if (use_usec) use[gpu] = read_gpu_use(nvml, device, *use_usec);
+      if (is_gpu_slice(gpu)) {
+        if (use_usec) use[gpu] = read_slice_use(nvml, device);
+      } else if (!is_split(nvml, device)) {
+        if (const auto channel = read_gpu_energy(nvml, device, gpu)) channels.push_back(*channel);
+        if (use_usec) use[gpu] = read_gpu_use(nvml, device, *use_usec);
+      }
     }
     call_nvml(nvml, "nvmlShutdown");
     return channels;
   };
   return read_meter(kNvmlMeter, "gpu", read, deadline);
+}
+
+MeterReading reading_of_gpu(MeterReading all, const std::string& gpu) {
+  std::erase_if(all.channels, [&](const Channel& channel) { return channel.name != gpu; });
+  if (all.channels.empty() && all.failure.empty()) all.failure = kMeterUnreadable;
+  return all;
 }
 
 }  // namespace jobmeter::node

@@ -18,6 +18,7 @@ inline constexpr std::string_view kMeterHung = "meter_hung";
 inline constexpr std::string_view kMeterUnreadable = "meter_unreadable";
 inline constexpr std::string_view kMeterNonsense = "meter_nonsense";
 inline constexpr std::string_view kMeterReset = "meter_reset";
+inline constexpr std::string_view kMeterStuck = "meter_stuck";
 inline constexpr std::string_view kMeterUnsampled = "meter_unsampled";
 
 // Microseconds since the node booted. No setting of the clock moves it.

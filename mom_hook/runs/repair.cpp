@@ -32,7 +32,8 @@ void repair(const Node& node, const std::string& key) {
   const auto totals = node.store.saved_totals();
   const bool is_open = std::ranges::count(node.store.open_keys(), key) > 0;
   std::optional<Run> run;
-  if (is_open && totals.contains(key)) run = rebuilt_run(node, totals.at(key));
+  if (is_open && totals.contains(key) && totals.at(key).cpu_usec > 0)
+    run = rebuilt_run(node, totals.at(key));
 
   const FileLock guard = node.store.lock(Lock::kRuns);
   if (std::ranges::count(node.store.damaged_keys(), key) == 0) return;

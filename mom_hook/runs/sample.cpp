@@ -26,7 +26,7 @@ void recover_after_reboot(const Config& config, const RunStore& earlier) {
   // A run's own file is not synced and may be empty by now. Its name is enough.
   auto totals = earlier.saved_totals();
   for (const std::string& key : earlier.open_keys()) {
-    if (const auto total = totals.find(key); total != totals.end()) {
+    if (const auto total = totals.find(key); total != totals.end() && total->second.cpu_usec > 0) {
       NodeRecord& record = total->second;
       record.closed_by = "reboot";
       ++record.closed_ms;  // So that it supersedes the running total in the shared folder.
@@ -34,7 +34,8 @@ void recover_after_reboot(const Config& config, const RunStore& earlier) {
       add_record_gap(record, gap::kReboot);
       spool(config, to_json_line(record));
     } else {
-      log_warning(fmt::format("run {} gets no record: the node went down before a sample", key));
+      log_warning(
+          fmt::format("run {} gets no record: the node went down before a sample found work", key));
     }
     earlier.erase_open(key);
   }
@@ -132,6 +133,19 @@ void tidy(const Node& node) {
   attempt([&] { cap_spool(node.config); });
 }
 
+// Work that the count misses may be going on.
+void doubt_idle_cores(NodeRecord& total) {
+  const bool has_gap = std::ranges::any_of(
+      total.gaps, [](const std::string& name) { return name != gap::kStillRunning; });
+  if (has_gap && total.hardware.cpu_idle_s > 0) total.hardware.cpu_idle_s.reset();
+}
+
+// A first node that has counted nothing does not have the job in its cgroup yet, or never will.
+// Another node may really be unused.
+bool says_something(const Run& run, const NodeRecord& total) {
+  return total.cpu_usec > 0 || (!run.on_first_node && total.hardware.cpu_idle_s > 0);
+}
+
 std::vector<NodeRecord> totals_of(const Node& node, const std::vector<Run>& runs) {
   const auto saved = node.store.saved_totals();
   std::vector<NodeRecord> totals;
@@ -142,7 +156,8 @@ std::vector<NodeRecord> totals_of(const Node& node, const std::vector<Run>& runs
     add_record_gap(record, gap::kStillRunning);
     if (last) {
       const auto timeline = last->timeline ? parse_timeline(*last->timeline) : std::nullopt;
-      put_in_record({.hardware = last->hardware, .timeline = timeline}, record);
+      put_in_record({.hardware = last->hardware, .timeline = timeline, .programs = last->programs},
+                    record);
     }
     totals.push_back(std::move(record));
   }
@@ -164,13 +179,14 @@ void take_sample(const Node& node) {
   const std::vector<std::string> still_open = node.store.open_keys();
   const HardwareFigures figures = meter_sample(node, runs);
   std::string lines;
-  for (NodeRecord& record : totals) {
-    const std::string key = run_key(record.job_id, record.opened_ms);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    NodeRecord& record = totals[i];
+    const std::string key = runs[i].key();
     if (const auto found = figures.find(key); found != figures.end()) {
       put_in_record(found->second, record);
     }
-    // A lower bound of zero says nothing, and must not stand in for a run that gets no record.
-    if (record.cpu_usec > 0 && std::ranges::count(still_open, key) > 0) {
+    doubt_idle_cores(record);
+    if (says_something(runs[i], record) && std::ranges::count(still_open, key) > 0) {
       lines += to_json_line(record) + '\n';
     }
   }

@@ -124,6 +124,17 @@ void require_scheduler(const Target& target, const Installers& installers) {
       fmt::join(names, " nor "), target.file(target.installer->landmark(target.config)).string()));
 }
 
+int run_meter_trial(const po::variables_map& given, std::optional<fs::path> config_file) {
+  constexpr std::int64_t kLongestTrialS = 600;
+  const auto seconds =
+      to_integer(given.count("seconds") > 0 ? given["seconds"].as<std::string>() : "10");
+  if (!seconds || *seconds < 1 || *seconds > kLongestTrialS)
+    throw UsageError(fmt::format("--seconds takes a whole number from 1 to {}", kLongestTrialS));
+  if (given.count("config") > 0) config_file = tidy_path(given["config"].as<std::string>());
+  const Config config = load_config(config_file, OldKeys::kRefuse);
+  return examine_meters(config, std::chrono::seconds(*seconds), std::cout) ? 0 : 1;
+}
+
 }  // namespace
 }  // namespace jobmeter::node::setup
 
@@ -183,10 +194,17 @@ int run_doctor(const setup::Installers& installers,
                const std::optional<std::filesystem::path>& config_file,
                const std::vector<std::string>& args) {
   using namespace setup;
+  po::options_description options("Options", kHelpWidth);
+  options.add_options()("meters",
+                        "instead, load the CPUs and try the meters, frequencies and GPUs");
+  options.add_options()("seconds", text_value("N"), "how long --meters reads them (default: 10)");
   const auto given = parse_options(
-      "doctor", "Checks this node's installation, and says how to mend what it finds.",
-      po::options_description("Options", kHelpWidth), args);
-  return !given || examine_node(request_from(*given, config_file, installers), std::cout) ? 0 : 1;
+      "doctor", "Checks this node's installation, and says how to mend what it finds.", options,
+      args);
+  if (!given) return 0;
+  if (given->count("meters") > 0) return run_meter_trial(*given, config_file);
+  if (given->count("seconds") > 0) throw UsageError("--seconds goes with --meters");
+  return examine_node(request_from(*given, config_file, installers), std::cout) ? 0 : 1;
 }
 
 }  // namespace jobmeter::node

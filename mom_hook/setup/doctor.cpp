@@ -1,10 +1,16 @@
 #include "mom_hook/setup/doctor.h"
 
 #include <fmt/format.h>
+#include <sys/utsname.h>
 
+#include <algorithm>
 #include <array>
 
+#include "mom_hook/hardware/node_facts.h"
+#include "mom_hook/meters/sysfs.h"
+#include "mom_hook/runs/store.h"
 #include "mom_hook/setup/installer.h"
+#include "mom_hook/setup/meter_checks.h"
 #include "mom_hook/setup/parts.h"
 #include "parsers/text.h"
 
@@ -58,7 +64,41 @@ void print_finding(std::ostream& out, const std::string& topic, const Finding& f
   out.flush();
 }
 
+// Returns false if any is a problem.
+bool print_findings(std::ostream& out, const std::string& topic, const Findings& findings) {
+  for (const Finding& finding : findings) print_finding(out, topic, finding);
+  return std::ranges::count(findings, Severity::kProblem, &Finding::severity) == 0;
+}
+
+// Nothing here names the node or its site.
+std::string describe_hardware(const HardwareConfig& config, const MeterTrial& trial) {
+  utsname system{};
+  uname(&system);
+  const NodeFacts facts = read_node_facts(config);
+  const auto product = sysfs::read_text(config.sysfs_root / "class/dmi/id/product_name");
+  return fmt::format("jobmeter-node {}, Linux {} {}{}{}, {} CPUs of {}{}{}", JOBMETER_VERSION,
+                     system.release, system.machine, product ? ", " : "", product.value_or(""),
+                     facts.cpu_count, facts.cpu_model.value_or("an unknown model"),
+                     trial.gpu_driver.empty() ? "" : ", NVIDIA's driver ", trial.gpu_driver);
+}
+
 }  // namespace
+
+bool examine_meters(const Config& config, std::chrono::seconds length, std::ostream& out) {
+  const bool has_jobs = !RunStore(config.state_dir).open_keys().empty();
+  const MeterTrial trial = try_meters(config.hardware, length, has_jobs);
+  out << printable(describe_hardware(config.hardware, trial)) << '\n'
+      << (trial.was_loaded
+              ? fmt::format("Read for {} s with the CPUs loaded.\n\n", length.count())
+              : fmt::format("Read for {} s. The node is in use, so it was not loaded.\n\n",
+                            length.count()));
+  bool healthy = print_findings(out, "energy", judge_energy_meters(trial));
+  healthy &= print_findings(out, "frequency", judge_frequencies(trial));
+  healthy &= print_findings(out, "GPU", judge_gpus(trial));
+  out << "\nPlease send all of this to jobmeter's maintainers, whatever it says, and with it the\n"
+         "watts that the BMC or the PDU showed meanwhile. It has no host name or serial number.\n";
+  return healthy;
+}
 
 bool examine_node(const TargetRequest& request, std::ostream& out) {
   Target target;
@@ -78,11 +118,8 @@ bool examine_node(const TargetRequest& request, std::ostream& out) {
     } catch (const std::exception& error) {
       findings = {{Severity::kProblem, error.what()}};
     }
-    for (const Finding& finding : findings) {
-      print_finding(out, check.topic != nullptr ? check.topic : target.installer->daemon_title(),
-                    finding);
-      healthy = healthy && finding.severity != Severity::kProblem;
-    }
+    healthy &= print_findings(
+        out, check.topic != nullptr ? check.topic : target.installer->daemon_title(), findings);
   }
   return healthy;
 }

@@ -1,5 +1,8 @@
 #include "mom_hook/schedulers/slurm/daemons.h"
 
+#include <fmt/format.h>
+
+#include "common/run_program.h"
 #include "mom_hook/system/words.h"
 
 namespace jobmeter::node {
@@ -20,6 +23,16 @@ std::optional<Process> find_slurmd() {
     }
   }
   return oldest;
+}
+
+std::optional<std::int64_t> slurmds_release_year() {
+  const auto slurmd = find_slurmd();
+  if (!slurmd) return std::nullopt;
+  const ProgramResult said =
+      run_program({fmt::format("/proc/{}/exe", slurmd->id.pid), "-V"}, {.timeout_s = 5});
+  const auto words = split_words(said.output);  // "slurm 26.05.3", or "slurm-wlm 22.05.8".
+  if (said.status != 0 || words.empty()) return std::nullopt;
+  return to_integer(words.back().substr(0, words.back().find('.')));
 }
 
 std::optional<std::string> job_in_title(std::string_view title) {

@@ -14,6 +14,9 @@ namespace jobmeter::node {
 
 std::optional<Process> find_slurmd();
 
+// 26 for Slurm 26.05. It runs the running slurmd's program to ask.
+std::optional<std::int64_t> slurmds_release_year();
+
 // "7" of a slurmstepd's title, such as "slurmstepd: [7.batch]".
 std::optional<std::string> job_in_title(std::string_view title);
 std::optional<std::string> job_of_stepd(pid_t pid);

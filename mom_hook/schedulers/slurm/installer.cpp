@@ -89,7 +89,7 @@ void add_instructions(Plan& plan, bool with_task_prolog) {
   const Target& target = plan.target;
   const SlurmConf conf = slurm_conf_of(target);
   std::vector<Instruction> all;
-  if (!runs_prolog_at_start(conf)) all.push_back(how_to_set_flag(conf));
+  if (!runs_prolog_at_start(conf, target.is_live())) all.push_back(how_to_set_flag(conf));
   std::vector<HookScript> scripts = {kProlog, kEpilog};
   if (with_task_prolog && needs_task_prolog(target, conf)) scripts.push_back(kTaskProlog);
   for (const HookScript& script : scripts) {
@@ -262,7 +262,7 @@ class SlurmInstaller : public Installer {
     for (const HookScript& script : {kProlog, kEpilog}) {
       if (!is_called(target, conf, script)) findings.push_back(not_called(target, conf, script));
     }
-    if (!runs_prolog_at_start(conf)) {
+    if (!runs_prolog_at_start(conf, target.is_live())) {
       findings.push_back({Severity::kProblem,
                           "the Prolog skips nodes that a job reaches by ssh alone",
                           how_to_set_flag(conf).in_a_sentence()});

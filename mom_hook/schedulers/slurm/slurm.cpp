@@ -6,6 +6,7 @@
 
 #include "common/run_program.h"
 #include "mom_hook/schedulers/slurm/daemons.h"
+#include "mom_hook/schedulers/slurm/gpus.h"
 #include "mom_hook/schedulers/slurm/hook_scripts.h"
 #include "mom_hook/schedulers/slurm/job_cgroups.h"
 #include "mom_hook/system/log.h"
@@ -171,15 +172,16 @@ void on_slurm_prolog(const Node& node, Hook& hook, const Arguments&) {
   if (restarts) run.run_count = *restarts + 1;
   if (was_just_opened(node, run)) return;
 
-  const std::string gpus = variable("SLURM_JOB_GPUS").value_or("");
-  for (const std::string_view gpu : split(gpus, ",", EmptyParts::kDropLast)) run.gpus.emplace(gpu);
   const std::vector<std::string> nodes = nodes_of(run);
   run.has_one_node = nodes.size() == 1;
   // The batch script runs there, so a count of nothing shows that the cgroup was foreseen wrongly.
   run.on_first_node = nodes.empty() || nodes[0] == job.node;
   const SlurmConf conf(conf_file(node.config));
+  run.gpus = identify_gpus(
+      {conf, node.config.scheduler_home, job.node, node.config.hardware.proc_root},
+      variable("SLURM_JOB_GPUS").value_or(""), variable("CUDA_VISIBLE_DEVICES").value_or(""));
   // Otherwise this hook waits for the node's first step, and ssh may have come before that.
-  if (!runs_prolog_at_start(conf)) run.has_ssh_route = false;
+  if (!runs_prolog_at_start(conf, true)) run.has_ssh_route = false;
 
   if (const auto own = job_cgroup_of_hook(node, job.id)) {
     run.counters = {{*own, CounterKind::kScheduler}};

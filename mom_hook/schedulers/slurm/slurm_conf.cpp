@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "mom_hook/schedulers/slurm/daemons.h"
 #include "mom_hook/system/descriptor.h"
 #include "mom_hook/system/log.h"
 #include "mom_hook/system/words.h"
@@ -56,6 +57,10 @@ std::map<std::string, std::string> settings_in(std::string_view line) {
     line.remove_prefix(std::min(value.size() + 1, line.size()));
   }
   return settings;
+}
+
+bool names_node(const SlurmConf::Line& line, const std::string& node) {
+  return std::ranges::count(expand_hosts(line.at("nodename")), node) > 0;
 }
 
 }  // namespace
@@ -130,12 +135,33 @@ std::set<std::string> SlurmConf::with_other_names(std::set<std::string> nodes) c
   return nodes;
 }
 
-bool runs_prolog_at_start(const SlurmConf& conf) {
+std::vector<SlurmConf::Line> SlurmConf::lines_for(const std::string& node) const {
+  std::vector<Line> lines;
+  std::ranges::copy_if(lines_, std::back_inserter(lines), [&](const Line& line) {
+    return !line.contains("nodename") || names_node(line, node);
+  });
+  return lines;
+}
+
+std::string SlurmConf::node_setting(const std::string& node, const std::string& key) const {
+  std::string by_default;
+  for (const Line& line : lines_) {
+    if (!line.contains("nodename")) continue;
+    if (names_node(line, node)) return line.contains(key) ? line.at(key) : by_default;
+    if (boost::iequals(line.at("nodename"), "default") && line.contains(key))
+      by_default = line.at(key);
+  }
+  return "";
+}
+
+bool runs_prolog_at_start(const SlurmConf& conf, bool is_live) {
+  const auto is_set = [&](const char* flag) { return conf.lists("prologflags", flag); };
   // The others imply the first.
-  constexpr std::array kFlags = {"alloc",    "contain",    "x11",
-                                 "runinjob", "deferbatch", "forcerequeueonfail"};
-  return std::ranges::any_of(kFlags,
-                             [&](const char* flag) { return conf.lists("prologflags", flag); });
+  constexpr std::array kFlags = {"alloc", "contain", "x11", "runinjob", "forcerequeueonfail"};
+  constexpr std::int64_t kYearFromWhichDeferBatchDoes = 26;
+  return std::ranges::any_of(kFlags, is_set) ||
+         (is_set("deferbatch") && is_live &&
+          slurmds_release_year() >= kYearFromWhichDeferBatchDoes);
 }
 
 std::vector<fs::path> files_matching(const fs::path& pattern) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// slurm.conf and cgroup.conf, read as Slurm reads them.
+// slurm.conf, cgroup.conf and gres.conf, read as Slurm reads them.
 
 #include <filesystem>
 #include <functional>
@@ -14,6 +14,7 @@ namespace jobmeter::node {
 
 class SlurmConf {
  public:
+  using Line = std::map<std::string, std::string>;
   // The text of each file that a path or a pattern names.
   using Reader = std::function<std::vector<std::string>(const std::filesystem::path&)>;
 
@@ -36,9 +37,13 @@ class SlurmConf {
   // `nodes`, with the NodeHostname and NodeAddr of each that has one.
   std::set<std::string> with_other_names(std::set<std::string> nodes) const;
 
- private:
-  using Line = std::map<std::string, std::string>;
+  // The lines whose NodeName includes `node`, and those without one.
+  std::vector<Line> lines_for(const std::string& node) const;
 
+  // From the node's line, or from a line for DEFAULT above it. Empty if there is none.
+  std::string node_setting(const std::string& node, const std::string& key) const;
+
+ private:
   void add_file(const std::filesystem::path& file, const Reader& read, int depth);
 
   std::filesystem::path folder_;
@@ -47,7 +52,8 @@ class SlurmConf {
 };
 
 // Whether the Prolog runs on every node of a job as it starts, and not only before a step.
-bool runs_prolog_at_start(const SlurmConf& conf);
+// That can depend on Slurm's release, which only a live node can tell.
+bool runs_prolog_at_start(const SlurmConf& conf, bool is_live);
 
 // The files that a pattern names, sorted.
 std::vector<std::filesystem::path> files_matching(const std::filesystem::path& pattern);

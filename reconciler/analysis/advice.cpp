@@ -19,7 +19,7 @@ constexpr std::size_t kMostSentences = 3;
 constexpr std::int64_t kShortestJudgedS = 60;
 // Polls and samples need time to see what a job does.
 constexpr std::int64_t kShortestPolledS = 600;
-constexpr double kIdleNodeCpus = 0.02;
+constexpr double kIdleNodeCpus = kIdleNodePercentOfCpu / 100.0;
 constexpr std::int64_t kGib = std::int64_t{1} << 30;
 
 using Sentence = std::optional<std::string>;
@@ -68,7 +68,7 @@ class Adviser {
   }
 
   Sentence idle_gpus() const {
-    if (!has_idle_gpus()) return std::nullopt;
+    if (!has_idle_gpus()) return some_idle_gpus();
     return fmt::format(
         "The job held {} for {} but samples saw {} busy for {} in all; check that the program "
         "finds {}, or {}.",
@@ -206,9 +206,18 @@ class Adviser {
         ask({Wish::Kind::kCoresPerNode, enough}));
   }
 
+  Sentence some_idle_gpus() const {
+    const GpuCounts gpus = count_gpus(figures_);
+    if (gpus.idle == 0 || seconds_ < kShortestJudgedS) return std::nullopt;
+    return fmt::format(
+        "The job held {} but samples saw next to no work on {} of them; check that the program "
+        "uses all that it is given, or ask for fewer.",
+        counted(gpus.held, "GPU"), gpus.idle);
+  }
+
   bool has_idle_gpus() const {
     return run_.gpu_count > 0 && figures_.gpu_busy_s && seconds_ >= kShortestJudgedS &&
-           *figures_.gpu_busy_s <= seconds_ / 100;
+           *figures_.gpu_busy_s <= seconds_ * kIdleGpuPercent / 100;
   }
 
   // On several nodes, the scheduler may have missed whole ranks and still have a plausible figure.

@@ -30,6 +30,8 @@ std::string_view key_of(const ReportedRun& run, GroupBy by) {
       return name_of(run.diagnosis);
     case GroupBy::kOutcome:
       return run.outcome ? name_of(*run.outcome) : "";
+    case GroupBy::kApplication:
+      return run.application;
     case GroupBy::kParent:
       return run.parent_payer;
     case GroupBy::kTopPayer:

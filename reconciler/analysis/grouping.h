@@ -28,12 +28,13 @@ enum class GroupBy : std::uint8_t {
   kMonth,
   kDiagnosis,
   kOutcome,
+  kApplication,
   kParent,
   kTopPayer,
 };
-inline constexpr std::array kGroupByNames = {"user",    "group",  "account",  "payer", "queue",
-                                             "cluster", "node",   "day",      "month", "diagnosis",
-                                             "outcome", "parent", "top_payer"};
+inline constexpr std::array kGroupByNames = {
+    "user", "group", "account",   "payer",   "queue",       "cluster", "node",
+    "day",  "month", "diagnosis", "outcome", "application", "parent",  "top_payer"};
 template <>
 inline constexpr Names kNames<GroupBy> = kGroupByNames;
 inline bool is_over_time(GroupBy by) { return by == GroupBy::kDay || by == GroupBy::kMonth; }

@@ -1,6 +1,7 @@
 #include "reconciler/analysis/node_use.h"
 
 #include <algorithm>
+#include <map>
 
 #include "reconciler/figures/matching.h"
 #include "reconciler/model/hosts.h"
@@ -15,6 +16,28 @@ std::int64_t covered_s(const CorrectedRun& corrected) {
   return longest_ms / 1000;
 }
 
+GpuCounts count_gpus(const CorrectedRun& corrected) {
+  // A node that opened the run twice has a record for each part.
+  std::map<std::pair<std::string_view, std::string_view>, bool> is_idle;
+  for (const NodeRecord& record : corrected.records) {
+    for (const OneGpu& gpu : record.hardware.each_gpu) {
+      const auto share = busy_share(gpu, record);
+      if (!share) continue;
+      is_idle.try_emplace({record.host, gpu.gpu}, true).first->second &=
+          100 * *share <= kIdleGpuPercent;
+    }
+  }
+  return {.held = std::max(corrected.run.gpu_count.value_or(0), std::ssize(is_idle)),
+          .watched = std::ssize(is_idle),
+          .idle = std::ranges::count_if(is_idle, [](const auto& gpu) { return gpu.second; })};
+}
+
+std::optional<double> busy_share(const OneGpu& gpu, const NodeRecord& record) {
+  const std::int64_t open_ms = record.closed_ms - record.opened_ms;
+  if (!gpu.busy_usec || open_ms <= 0) return std::nullopt;
+  return std::min(static_cast<double>(*gpu.busy_usec) / 1000 / static_cast<double>(open_ms), 1.0);
+}
+
 std::vector<NodeUse> node_uses(const CorrectedRun& corrected) {
   const HostList hosts(corrected.run.hosts);
   std::vector<NodeUse> nodes;
@@ -25,8 +48,8 @@ std::vector<NodeUse> node_uses(const CorrectedRun& corrected) {
     if (!place && (nodes.size() == hosts.all().size() || nodes.back().host != record.host))
       nodes.push_back({record.host});
     NodeUse& node = place ? nodes[*place] : nodes.back();
-    const bool is_whole =
-        record.gaps.empty() && (corrected.is_running || !is_running_total(record));
+    const bool is_whole = corrected.is_running ? !has_gaps_so_far(record)
+                                               : record.gaps.empty() && !is_running_total(record);
     node.is_complete = is_whole && (node.is_complete || node.records.empty());
     node.records.push_back(&record);
     const std::int64_t seconds = corrected.is_running ? (record.closed_ms - record.opened_ms) / 1000

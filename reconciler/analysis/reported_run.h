@@ -21,6 +21,7 @@ struct ReportedRun : BillableRun {
   std::optional<std::int64_t> occupied_core_s;  // Of whole nodes, if it was exclusive.
   std::optional<std::int64_t> peak_memory_bytes;
   std::string_view energy_scope;
+  std::string_view application;
   std::optional<double> co2e_g;
   std::string_view payer;
   // For a payer without a parent, both are the payer itself.

@@ -128,12 +128,42 @@ std::string describe_gpus(const CorrectedRun& corrected) {
   const std::string given =
       counted(*run.gpu_count, "GPU") + (type.empty() ? "" : fmt::format(" ({})", type));
   const auto seconds = static_cast<double>(covered_s(corrected));
-  if (!corrected.gpu_busy_s || seconds == 0) return given + " held; use unknown";
+  const auto bytes = corrected.peak_gpu_memory_bytes;
+  const std::string peak = bytes ? ", peak of " + format_bytes(*bytes) : "";
+  if (!corrected.gpu_busy_s || seconds == 0)
+    return fmt::format("{} held{}; {} unknown", given, peak, bytes ? "busy time" : "use");
   const double busy = static_cast<double>(*corrected.gpu_busy_s) / seconds;
-  const auto peak = corrected.peak_gpu_memory_bytes;
   return fmt::format("{:.1f} of {} busy on average{}{}, measured in samples", busy, given,
-                     percent_of(busy, static_cast<double>(*run.gpu_count)),
-                     peak ? ", peak of " + format_bytes(*peak) : "");
+                     percent_of(busy, static_cast<double>(*run.gpu_count)), peak);
+}
+
+std::string describe_idle_gpus(const CorrectedRun& corrected) {
+  const GpuCounts gpus = count_gpus(corrected);
+  if (gpus.idle == 0 || gpus.held == 1) return "";
+  return fmt::format("{} of {} GPUs idle {}{}", gpus.idle, gpus.held,
+                     corrected.is_running ? "so far" : "throughout",
+                     gpus.watched < gpus.held
+                         ? fmt::format("; the use of {} is unknown", gpus.held - gpus.watched)
+                         : "");
+}
+
+std::string describe_idle_times(const CorrectedRun& corrected) {
+  std::vector<std::string> parts;
+  if (corrected.cpu_idle_s > 0)
+    parts.push_back("its cores for " + format_duration(*corrected.cpu_idle_s));
+  if (corrected.gpu_idle_s > 0) {
+    parts.push_back(fmt::format("its {}GPU for {}", corrected.run.gpu_count == 1 ? "" : "idlest ",
+                                format_duration(*corrected.gpu_idle_s)));
+  }
+  return parts.empty() ? "" : fmt::format("{}, up to the last sample", fmt::join(parts, " and "));
+}
+
+// A running job's energy always has the gap that it is unfinished.
+bool has_energy_gaps_so_far(const CorrectedRun& corrected) {
+  return std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
+    const std::vector<std::string>& gaps = record.hardware.energy_gaps;
+    return std::ranges::count(gaps, "unfinished") < std::ssize(gaps);
+  });
 }
 
 std::string describe_energy(const CorrectedRun& corrected) {
@@ -148,12 +178,15 @@ std::string describe_energy(const CorrectedRun& corrected) {
           : "";
   if (!corrected.energy) return log_is_not_its_own ? "unknown" + of_nodes : "";
   const RunEnergy& energy = *corrected.energy;
+  const bool is_only_a_bound = corrected.is_running && !corrected.may_hold_other_work() &&
+                               (energy.sharing == "shared" || has_energy_gaps_so_far(corrected));
   return fmt::format(
       "{}{}, {}{}", format_joules(energy.joules),
       energy.source == Evidence::kLogged ? "" : " for " + meter_scope_in_words(energy.scope),
       energy.sharing == "shared" && energy.source == Evidence::kMeasured
           ? "an estimated share of what was measured"
-          : evidence_in_words(energy.source, corrected),
+      : is_only_a_bound ? "a lower bound"
+                        : evidence_in_words(energy.source, corrected),
       of_nodes);
 }
 
@@ -193,9 +226,12 @@ std::vector<SummaryLine> summarise(const CorrectedRun& corrected) {
       {"Waited", ready ? format_duration(std::max<std::int64_t>(run.start_time - *ready, 0)) : ""},
       {"Time", describe_time(run)},
       {"Held", describe_size(corrected)},
+      {"Application", corrected.application.value_or("")},
       {"CPU", describe_cpu(corrected)},
       {"Memory", describe_memory(corrected)},
       {"GPU", describe_gpus(corrected)},
+      {"Idle GPUs", describe_idle_gpus(corrected)},
+      {"Idle now", describe_idle_times(corrected)},
       {"Energy", describe_energy(corrected)}};
   std::erase_if(lines, [](const SummaryLine& line) { return line.text.empty(); });
   return lines;

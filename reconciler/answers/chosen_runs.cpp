@@ -24,13 +24,14 @@ std::string_view field_of(const ReportedRun& run) {
   return run.*Field;
 }
 
-constexpr std::array<RunField, 7> kFields = {
+constexpr std::array<RunField, 8> kFields = {
     {{"user", field_of<&ReportedRun::user>},
      {"group", field_of<&ReportedRun::group>},
      {"account", field_of<&ReportedRun::account>},
      {"payer", field_of<&ReportedRun::payer>},
      {"queue", field_of<&ReportedRun::queue>},
      {"cluster", field_of<&ReportedRun::cluster>},
+     {"application", field_of<&ReportedRun::application>},
      {"ended-by",
       [](const ReportedRun& run) -> std::string_view { return name_of(run.ended_by); }}}};
 

@@ -7,6 +7,7 @@
 #include "reconciler/billing/working.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/store/applications.h"
 #include "reconciler/store/carbon_factors.h"
 #include "reconciler/store/policy.h"
 
@@ -34,12 +35,14 @@ void for_each_run_of_job(const Database& database, const Schedulers& schedulers,
                          const std::string& id, const std::optional<std::string>& cluster,
                          std::int64_t now, const RunVisitor& visit) {
   const std::vector<Cluster> clusters = database.clusters();
+  const ApplicationRules rules = read_application_rules(database);
   const auto complete = [&](CorrectedRun& run) {
     const Cluster& own = *std::ranges::find(clusters, run.cluster, &Cluster::name);
     const Scheduler& scheduler = scheduler_named(schedulers, own.scheduler);
     run.words = scheduler.words;
     run.rules = scheduler.log->traits().rules;
     if (run.is_running) derive_up_to(now, own, run);
+    if (run.program) run.application = name_program(rules, *run.program).application;
     visit(run);
   };
   find_job(database, id, cluster, complete);

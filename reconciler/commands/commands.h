@@ -39,6 +39,7 @@ std::vector<Command> decision_commands();
 std::vector<Command> closing_commands();
 std::vector<Command> report_commands();
 std::vector<Command> carbon_commands();
+std::vector<Command> application_commands();
 std::vector<Command> hardware_commands();
 std::vector<Command> coverage_commands();
 std::vector<Command> selftest_commands();

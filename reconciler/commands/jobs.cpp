@@ -32,6 +32,7 @@ std::vector<Choice> run_choices() {
           {"queue", "queue"},
           {"cluster", "cluster"},
           {"payer", "payer"},
+          {"application", "application"},
           {"outcome", "outcome", {kOutcomeNames.begin(), kOutcomeNames.end()}},
           {"diagnosis", "diagnosis", {kDiagnosisNames.begin(), kDiagnosisNames.end()}},
           {"source", "cput_source", {kEvidenceNames.begin() + 1, kEvidenceNames.end()}}};
@@ -59,7 +60,9 @@ std::vector<Column> running_columns(const std::vector<std::string>& all) {
                                  {"node_count", "nodes"},
                                  {"core_count", "cores"},
                                  {"requested_walltime_s", "asked for"},
-                                 {"measured_cput_s", "CPU so far"}};
+                                 {"measured_cput_s", "CPU so far"},
+                                 {"cpu_idle_s", "CPU idle"},
+                                 {"gpu_idle_s", "GPU idle"}};
   for (const std::string& name : all) {
     if (std::ranges::count(columns, name, &Column::name) == 0) columns.emplace_back(name, "");
   }
@@ -90,7 +93,8 @@ std::vector<Column> chosen_columns(const Arguments& arguments, const Database& d
 
 // A running job has no charge yet, so its payer is worked out here.
 void choose_running(const Arguments& arguments, const Database& database, RunFilter& filter) {
-  for (const char* option : {"outcome", "diagnosis", "source", "flag", "from", "to", "month"}) {
+  for (const char* option :
+       {"application", "outcome", "diagnosis", "source", "flag", "from", "to", "month"}) {
     if (arguments.has(option))
       throw UsageError(
           fmt::format("--{} is for runs that have ended, and does not go with --running", option));

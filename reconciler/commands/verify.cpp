@@ -6,6 +6,7 @@
 #include "reconciler/commands/commands.h"
 #include "reconciler/loading/derive.h"
 #include "reconciler/reading/scratch_folder.h"
+#include "reconciler/store/applications.h"
 #include "reconciler/store/audit.h"
 
 namespace jobmeter {
@@ -15,7 +16,10 @@ Faults derive_again_in_a_copy(const Database& database, const Schedulers& schedu
   const ScratchFolder scratch;
   database.back_up_to(scratch / "copy.db");
   Database copy(scratch / "copy.db", Database::Access::kWrite);
-  return audit_derived(copy, [&] { derive_figures(copy, schedulers); });
+  return audit_derived(copy, [&] {
+    name_programs_again(copy);
+    derive_figures(copy, schedulers);
+  });
 }
 
 int verify(const Arguments& arguments) {

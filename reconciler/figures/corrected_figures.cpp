@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "reconciler/figures/applications.h"
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/figures/history.h"
 #include "reconciler/figures/memory_and_gpus.h"
@@ -38,6 +39,15 @@ std::vector<RunNode> nodes_of_run(const Run& run, const Match& match) {
     nodes.resize(std::max(nodes.size(), count));
   }
   return nodes;
+}
+
+std::optional<std::string> main_program(const Match& match) {
+  std::vector<const NodeRecord*> records;
+  for (const SpooledRecord* spooled : match.records) {
+    if (!spooled->record.programs.empty()) records.push_back(&spooled->record);
+  }
+  if (records.empty()) return std::nullopt;
+  return std::move(programs_in(records).front().path);
 }
 
 bool much_higher(std::int64_t logged_s, std::int64_t measured_s) {
@@ -125,6 +135,7 @@ Figures figures_of(const Run& run, const Cluster& cluster, const Match& match) {
     nodes = nodes_of_run(run, match);
     measure(run, cluster.rules, nodes, figures);
     add_gpu_use(nodes, figures);
+    figures.program = main_program(match);
   } else if (is_to_be_estimated(run, cluster)) {
     figures.cput_s.reset();
     figures.cput_source = Evidence::kEstimated;

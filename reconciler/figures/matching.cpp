@@ -227,9 +227,19 @@ bool end_by_records(MatchedRun& match) {
   return closed;
 }
 
+// It shows that a running job leaves a node idle. Of a run that has ended it says nothing.
+bool is_empty_total(const SpooledRecord* spooled) {
+  return is_running_total(spooled->record) && spooled->record.cpu_usec == 0;
+}
+
 }  // namespace
 
 bool is_running_total(const NodeRecord& record) { return record.closed_by == "running"; }
+
+bool has_gaps_so_far(const NodeRecord& record) {
+  return std::ranges::any_of(record.gaps,
+                             [](const std::string& gap) { return gap != "still_running"; });
+}
 
 std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> unended,
                                       const std::vector<SpooledRecord>& records) {
@@ -237,7 +247,9 @@ std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> u
   Records unclaimed = records.empty() ? Records() : assign(records, candidates);
   std::vector<MatchedRun> runs;
   runs.reserve(candidates.size());
+  std::erase_if(unclaimed, is_empty_total);
   for (Candidate& candidate : candidates) {
+    std::erase_if(candidate.match.records, is_empty_total);
     const Run logged = candidate.ended ? Run() : candidate.match.run;
     if (candidate.ended || end_by_records(candidate.match)) {
       runs.push_back(std::move(candidate.match));
@@ -265,8 +277,8 @@ std::optional<Match> plain_match(const Run& run, std::vector<const SpooledRecord
   std::set<std::string> names;
   for (const SpooledRecord* spooled : records) {
     const NodeRecord& record = spooled->record;
-    if (!same_but_for_domain(record.job_id, id_on_nodes(run)) || !hosts.find(record.host) ||
-        !overlaps(record, run.start_time * 1000, end_ms_of(run)) ||
+    if (is_empty_total(spooled) || !same_but_for_domain(record.job_id, id_on_nodes(run)) ||
+        !hosts.find(record.host) || !overlaps(record, run.start_time * 1000, end_ms_of(run)) ||
         (records.size() > 1 && !names.insert(short_host_name(record.host)).second))
       return std::nullopt;
   }

@@ -5,6 +5,7 @@
 #include "common/messages.h"
 #include "reconciler/loading/derive.h"
 #include "reconciler/loading/ingest.h"
+#include "reconciler/store/applications.h"
 #include "reconciler/store/events.h"
 #include "reconciler/store/sources.h"
 
@@ -27,6 +28,7 @@ void upgrade(Database& database, const Schedulers& schedulers) {
     database.transaction([&] {
       for (const Cluster& cluster : database.clusters())
         EventTable(database, cluster.id).mark_all();
+      name_programs_again(database);
       database.set_setting(kDerivationSetting, std::to_string(kDerivationVersion));
       database.set_setting(kUpgradeSetting, "1");
     });

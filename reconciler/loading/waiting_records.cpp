@@ -12,9 +12,13 @@ std::size_t text_bytes_of(std::int64_t /*number*/) { return 0; }
 std::size_t text_bytes_of(const std::string& text) { return text.capacity(); }
 std::size_t text_bytes_of(const TimelineText& timeline) { return timeline.json.capacity(); }
 
-std::size_t text_bytes_of(const std::vector<std::string>& names) {
+std::size_t text_bytes_of(const ProgramTime& program) { return program.path.capacity(); }
+std::size_t text_bytes_of(const OneGpu& gpu) { return gpu.gpu.capacity(); }
+
+template <typename T>
+std::size_t text_bytes_of(const std::vector<T>& items) {
   std::size_t bytes = 0;
-  for (const std::string& name : names) bytes += sizeof(std::string) + name.size();
+  for (const T& item : items) bytes += sizeof(T) + text_bytes_of(item);
   return bytes;
 }
 

@@ -77,7 +77,8 @@ struct Figures {
   std::optional<std::int64_t> gpu_busy_s;
   std::optional<std::int64_t> peak_gpu_memory_bytes;
   std::optional<std::string> gpu_model;
-  std::int64_t spread_s = 0;  // See spread_s_of().
+  std::optional<std::string> program;  // The path of the one that used most.
+  std::int64_t spread_s = 0;           // See spread_s_of().
 
   bool operator==(const Figures&) const = default;
 };
@@ -101,6 +102,9 @@ struct CorrectedRun : Figures {
   bool is_running = false;  // Then its end is now, and its figures are the latest totals.
   std::optional<std::int64_t> threads_per_core;
   LogRules rules;
+  std::optional<std::string> application;
+  std::optional<std::int64_t> cpu_idle_s;  // These two as in the view `running`.
+  std::optional<std::int64_t> gpu_idle_s;
 };
 
 }  // namespace jobmeter

@@ -10,11 +10,11 @@
 
 namespace jobmeter {
 
-inline constexpr std::array<std::string_view, 16> kDetailFields = {
-    "timeline",      "user_usec",    "system_usec",    "cpu_model",
-    "chassis",       "cpu_mhz",      "cpu_mhz_source", "cpu_mhz_busy_usec",
-    "min_mhz",       "base_mhz",     "limit_mhz",      "throttle_events",
-    "power_limit_w", "cpus_allowed", "cpus_used",      "cpus_used_source"};
+inline constexpr std::array<std::string_view, 17> kDetailFields = {
+    "timeline",         "user_usec",       "system_usec",       "cpu_model",    "chassis",
+    "cpu_mhz",          "cpu_mhz_source",  "cpu_mhz_busy_usec", "min_mhz",      "base_mhz",
+    "limit_mhz",        "throttle_events", "power_limit_w",     "cpus_allowed", "cpus_used",
+    "cpus_used_source", "each_gpu"};
 
 inline NodeRecord without_details(NodeRecord record) {
   for_each_optional_field(record, [](std::string_view name, auto& field) {

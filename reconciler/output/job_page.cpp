@@ -10,6 +10,7 @@
 #include "reconciler/analysis/run_notes.h"
 #include "reconciler/model/units.h"
 #include "reconciler/output/node_tables.h"
+#include "reconciler/output/program_table.h"
 
 namespace jobmeter {
 namespace {
@@ -70,6 +71,7 @@ PageSection section_of(const CorrectedRun& corrected, const RunCosts& costs) {
                       .advice = advise(corrected),
                       .timeline = timeline_of(corrected),
                       .node_count = run.node_count.value_or(0),
+                      .programs = program_table(corrected),
                       .tables = node_tables(corrected)};
   if (!corrected.is_running) {
     section.details = {{fmt::format("Logged {}", corrected.words.cput), describe_logged(run)},

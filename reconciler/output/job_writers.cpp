@@ -95,6 +95,7 @@ void print_section(std::ostream& out, const PageSection& section) {
     out << fmt::format("  {:<12}{}  {}\n", series.name, sparkline(series),
                        range_of(series, section.node_count));
   }
+  if (section.programs) print_page_table(paragraph(), *section.programs, "  ");
   for (const PageTable& table : section.tables)
     print_page_table(paragraph(), table, section.heading.empty() ? "" : "  ");
   if (!section.details.empty()) print_lines(paragraph(), section.details);
@@ -140,6 +141,11 @@ Html html_of_section(const PageSection& section) {
                "Time since its start, as {}, in steps of {}.",
                section.timeline.step_s % 60 == 0 ? "hours:minutes" : "hours:minutes:seconds",
                format_duration(section.timeline.step_s)));
+  }
+  if (const auto& programs = section.programs) {
+    all += html("<h3>Programs</h3>\n") +
+           html_table(programs->columns, programs->rows, "spaced") +
+           html_note(programs->footnote);
   }
   if (!section.heading.empty() && !section.tables.empty()) all += html("<h3>On its nodes</h3>\n");
   for (const PageTable& table : section.tables)

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "parsers/text.h"
 #include "reconciler/analysis/node_use.h"
 #include "reconciler/analysis/run_notes.h"
 #include "reconciler/figures/run_energy.h"
@@ -37,6 +38,41 @@ Cell energy_on_node(const NodeRecord& record, std::int64_t cores, const Correcte
                      energy->sharing);
 }
 
+// The first group of a UUID's digits is enough to tell a node's cards apart.
+std::string short_gpu_name(std::string_view gpu) {
+  constexpr std::size_t kUuidSize =
+      std::string_view("GPU-12345678-1234-1234-1234-123456789012").size();
+  return std::string(gpu.size() == kUuidSize ? gpu.substr(0, gpu.find('-', 4)) : gpu);
+}
+
+Cell gpus_cell(const std::optional<std::string>& gpus) {
+  if (!gpus) return {};
+  std::string names;
+  for (const std::string_view gpu : split(*gpus, ","))
+    names += (names.empty() ? "" : ",") + short_gpu_name(gpu);
+  return names;
+}
+
+std::optional<std::string> bytes_if_known(std::optional<std::int64_t> count) {
+  return count ? std::optional(format_bytes(*count)) : std::nullopt;
+}
+
+PageTable gpu_table(const std::vector<NodeUse>& nodes) {
+  PageTable table{.columns = {"node", "GPU", "busy", "peak memory"}};
+  for (const NodeUse& use : nodes) {
+    for (const NodeRecord* record : use.records) {
+      for (const OneGpu& gpu : record->hardware.each_gpu) {
+        const auto share = busy_share(gpu, *record);
+        table.rows.push_back(
+            {record->host, short_gpu_name(gpu.gpu),
+             share ? Cell::decimal(share, 4).shown_as(format_share(*share)) : Cell(),
+             bytes_if_known(gpu.peak_memory_bytes)});
+      }
+    }
+  }
+  return table;
+}
+
 bool has_hardware_to_show(const NodeRecord& record) {
   const NodeHardware& node = record.hardware;
   return node.cpu_mhz || node.cpus_allowed || node.cpus_used || node.gpus ||
@@ -64,20 +100,18 @@ PageTable hardware_table(const std::vector<NodeUse>& nodes, const CorrectedRun& 
     return record.hardware.gpu_busy_usec.has_value();
   });
   if (has_gpu_use) table.columns.insert(table.columns.end(), {"GPU busy s", "GPU memory"});
-  const auto bytes = [](std::optional<std::int64_t> count) {
-    return count ? std::optional(format_bytes(*count)) : std::nullopt;
-  };
   for (const NodeUse& use : nodes) {
     for (const NodeRecord* record : use.records) {
       const NodeHardware& node = record->hardware;
       table.rows.push_back(
           {record->host, node.cpu_mhz, node.cpus_allowed,
-           marked_if_sampled(node.cpus_used, node.cpus_used_source), node.gpus,
-           marked_if_sampled(bytes(node.peak_memory_bytes), node.peak_memory_source),
+           marked_if_sampled(node.cpus_used, node.cpus_used_source), gpus_cell(node.gpus),
+           marked_if_sampled(bytes_if_known(node.peak_memory_bytes), node.peak_memory_source),
            energy_on_node(*record, use.cores.value_or(0), corrected)});
       if (has_gpu_use)
-        table.rows.back().insert(table.rows.back().end(), {in_seconds(node.gpu_busy_usec),
-                                                           bytes(node.peak_gpu_memory_bytes)});
+        table.rows.back().insert(
+            table.rows.back().end(),
+            {in_seconds(node.gpu_busy_usec), bytes_if_known(node.peak_gpu_memory_bytes)});
       if (node.cpus_used_source == "sampled" || node.peak_memory_source == "sampled")
         table.footnote = "~ as seen in samples";
     }
@@ -159,6 +193,7 @@ std::vector<PageTable> node_tables(const CorrectedRun& corrected) {
   tables.push_back(cpu_table(nodes));
   if (std::ranges::any_of(corrected.records, has_hardware_to_show))
     tables.push_back(hardware_table(nodes, corrected));
+  tables.push_back(gpu_table(nodes));
   std::erase_if(tables, [](const PageTable& table) { return table.rows.empty(); });
   return tables;
 }

@@ -2,6 +2,7 @@
 
 // What a job's page is made of, before it becomes text or HTML.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct PageSection {
   std::vector<std::string> advice;
   RunTimeline timeline;
   std::int64_t node_count = 0;
+  std::optional<PageTable> programs;
   std::vector<PageTable> tables;
   std::vector<SummaryLine> details;
   std::vector<std::string> notes;

@@ -37,8 +37,10 @@ Column key_column(GroupBy by) {
   return {name_of(by), heading};
 }
 
-Cell key_cell(const std::string& key) {
-  return key.empty() ? Cell().shown_as("(none)") : Cell(key);
+// Every run has an application, but not every run's was seen.
+Cell key_cell(const std::string& key, std::optional<GroupBy> by = std::nullopt) {
+  if (!key.empty()) return key;
+  return Cell().shown_as(by == GroupBy::kApplication ? "(unknown)" : "(none)");
 }
 
 std::vector<Cell> usage_cells(Cell key, const Usage& usage, const Currency& currency) {
@@ -129,7 +131,7 @@ ReportTable usage_report(const UsageTable& usage, const Currency& currency) {
                      {"co2e_kg", usage.total().co2e_g.value ? "CO2e kg" : ""},
                      {"co2e_covers", ""}}};
   for (const UsageRow row : ordered_rows(usage)) {
-    table.rows.push_back(usage_cells(key_cell(row->first), row->second, currency));
+    table.rows.push_back(usage_cells(key_cell(row->first, usage.by()), row->second, currency));
   }
   table.total = usage_cells("Total", usage.total(), currency);
   return table;
@@ -152,7 +154,7 @@ ReportTable missed_report(const UsageTable& usage) {
   }
   for (const UsageRow row : rows) {
     if (row->second.missed.all_s() == 0) continue;
-    table.rows.push_back(missed_cells(key_cell(row->first), row->second));
+    table.rows.push_back(missed_cells(key_cell(row->first, usage.by()), row->second));
   }
   table.total = missed_cells("All runs", usage.total());
   return table;

@@ -47,7 +47,9 @@ std::vector<Column> listed_run_columns() {
                            "peak_gpu_memory_bytes",
                            "co2e_g",
                            "logged_energy_j",
-                           "threads_per_core"}) {
+                           "threads_per_core",
+                           "application",
+                           "program"}) {
     columns.emplace_back(name, "");
   }
   return columns;

@@ -72,7 +72,7 @@ Faults audit_derived(Database& copy, const std::function<void()>& derive) {
   constexpr std::string_view kFigures =
       "run_key, end_time, ended_by, walltime_s, core_s, gpu_s, diagnosis, cput_s, cput_source, "
       "measured_cput_s, estimate_low_s, estimate_high_s, energy_j, flags, peak_memory_bytes, "
-      "gpu_busy_s, threads_per_core, "
+      "gpu_busy_s, threads_per_core, program, application, "
       "(SELECT printf('%s %s', needed_memory_bytes, spread_s) FROM figure JOIN run ON id = run_id "
       "WHERE run.run_key = runs.run_key)";
   copy.sql().exec(fmt::format(R"(

@@ -157,6 +157,8 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
   BillableReader reader(database, R"(, r.job_id, r.job_name, r.ended_by,
                         r.start_time - coalesce(r.eligible_time, r.submit_time),
                         estimate_low_s, estimate_high_s, energy_scope, peak_memory_bytes,
+                        CASE WHEN program_id IS NOT NULL THEN
+                          (SELECT application FROM program WHERE id = program_id) END,
                         CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND energy_j IS NOT NULL THEN
                           (SELECT co2e_g FROM runs WHERE run_key = r.run_key) END)",
                         "r.end_time >= ? AND min(r.start_time, r.end_time) < ?",
@@ -164,7 +166,8 @@ void for_each_run_during(const Database& database, Period period, bool with_reco
   reader.query().with(period.begin, period.end);
   for (ReportedRun run; reader.next(run);) {
     reader.query().read(run.job_id, run.job_name, run.ended_by, run.wait_s, run.estimate_low_s,
-                        run.estimate_high_s, run.energy_scope, run.peak_memory_bytes, run.co2e_g);
+                        run.estimate_high_s, run.energy_scope, run.peak_memory_bytes,
+                        run.application, run.co2e_g);
     if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
     visit(run);
   }

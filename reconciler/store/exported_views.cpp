@@ -71,7 +71,7 @@ std::vector<ExportedView> exported_views() {
                json: resources_requested resources_used
                text: file
                integer: line threads_per_core usable_core_s
-               real: logged_energy_j text: reservation)"),
+               real: logged_energy_j text: reservation application program)"),
            {"run_key"}},
           {"run_nodes",
            typed_columns(R"(
@@ -86,7 +86,8 @@ std::vector<ExportedView> exported_views() {
                  cpus_used_source gpus gpu_model peak_memory_source
                json: timeline
                text: file
-               integer: line threads_per_core cores_allowed)"),
+               integer: line threads_per_core cores_allowed
+               json: programs each_gpu)"),
            {"run_key", "host", "opened_ms"},
            "runs"},
           {"charged_units",

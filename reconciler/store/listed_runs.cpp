@@ -166,6 +166,7 @@ std::vector<CorrectedRun> find_running_job(const Database& database, std::string
                                     "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
   query.with(number, cluster);
   RunningTotalLookup lookup(database);
+  Query idle_times(database, "SELECT cpu_idle_s, gpu_idle_s FROM running WHERE run_key = ?");
   std::vector<CorrectedRun> runs;
   StoredRun stored;
   std::optional<std::int64_t> threads;
@@ -173,7 +174,9 @@ std::vector<CorrectedRun> find_running_job(const Database& database, std::string
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
     auto totals = lookup.find(name, id_on_nodes(stored.run), stored.run.start_time);
-    runs.push_back({{}, stored.run, key, name, file, std::move(totals), {}, true, threads});
+    CorrectedRun& run = runs.emplace_back(
+        CorrectedRun{{}, stored.run, key, name, file, std::move(totals), {}, true, threads});
+    idle_times.with(key).next(run.cpu_idle_s, run.gpu_idle_s);
   }
   return runs;
 }

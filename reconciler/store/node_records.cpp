@@ -40,6 +40,19 @@ void bind_field(Query& query, const std::optional<TimelineText>& timeline) {
   timeline ? query.also(timeline->json) : query.also(std::nullopt);
 }
 
+template <typename T>
+void bind_field(Query& query, const std::vector<T>& items) {
+  items.empty() ? query.also(std::nullopt) : query.also(to_json_text(items));
+}
+
+template <typename T>
+void read_field(Query& query, std::vector<T>& items) {
+  std::string_view text;
+  query.read(text);
+  items.clear();
+  if (!text.empty()) parse_json_text(text, items);
+}
+
 void read_field(Query& query, std::optional<TimelineText>& timeline) {
   query.read(timeline.emplace().json);
   if (timeline->json.empty()) timeline.reset();

@@ -11,7 +11,7 @@ namespace jobmeter {
 namespace {
 
 constexpr std::size_t kFactColumns = 47;
-constexpr std::size_t kFigureColumns = 30;
+constexpr std::size_t kFigureColumns = 31;
 
 std::optional<std::string_view> or_null(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
@@ -33,7 +33,7 @@ std::string select_runs(std::string_view condition, std::string_view first, std:
         measured_cput_s, ambiguous_cput_s, measured_node_count,
         estimate_basis, estimate_basis_runs, estimate_low_s, estimate_high_s, node_s, memory_kib_s,
         peak_memory_bytes, peak_memory_source, gpu_busy_s, peak_gpu_memory_bytes, gpu_model,
-        needed_memory_bytes, spread_s
+        needed_memory_bytes, spread_s, (SELECT path FROM program WHERE id = program_id)
       FROM {} WHERE {})",
                      first, from, condition);
 }
@@ -59,7 +59,7 @@ void read_stored_run(Query& query, StoredRun& stored) {
              figures.measured_node_count, estimate.basis, estimate.basis_runs, estimate.low_s,
              estimate.high_s, run.node_s, run.memory_kib_s, figures.peak_memory_bytes,
              figures.peak_memory_source, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
-             figures.gpu_model, figures.needed_memory_bytes, figures.spread_s);
+             figures.gpu_model, figures.needed_memory_bytes, figures.spread_s, figures.program);
   run.flags |= figures.flags & kUsageFlags;
   figures.flags &= ~kUsageFlags;
   estimate.cput_s = figures.cput_s.value_or(0);
@@ -102,7 +102,8 @@ RunTable::RunTable(const Database& database, Cluster cluster)
                  "SELECT c.name FROM run AS r JOIN cluster AS c ON c.id = r.cluster_id "
                  "WHERE run_key > ?1 AND run_key < ?1 || '~' AND c.id <> ? AND user = ?"),
       insert_request_(database, "INSERT OR IGNORE INTO request VALUES (NULL, ?)"),
-      find_request_(database, "SELECT id FROM request WHERE resources = ?") {}
+      find_request_(database, "SELECT id FROM request WHERE resources = ?"),
+      programs_(database) {}
 
 std::vector<std::int64_t> RunTable::insert(std::span<const Run> runs,
                                            std::span<const Figures> figures) {
@@ -204,7 +205,8 @@ void RunTable::bind_figures(Query& query, std::int64_t id, const Run& run, const
     query.also(std::nullopt, std::nullopt, std::nullopt, std::nullopt);
   }
   query.also(run.node_s, run.memory_kib_s, figures.gpu_busy_s, figures.peak_gpu_memory_bytes,
-             figures.gpu_model, figures.needed_memory_bytes, figures.spread_s);
+             figures.gpu_model, figures.needed_memory_bytes, figures.spread_s,
+             figures.program ? std::optional(programs_.id_of(*figures.program)) : std::nullopt);
 }
 
 std::optional<std::int64_t> RunTable::request_id(const std::string& resources) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "reconciler/model/figures.h"
+#include "reconciler/store/applications.h"
 #include "reconciler/store/sqlite/query.h"
 #include "reconciler/store/sqlite/row_inserter.h"
 
@@ -82,6 +83,7 @@ class RunTable {
   Query insert_request_;
   Query find_request_;
   std::unordered_map<std::string, std::int64_t> request_ids_;
+  ProgramTable programs_;
 
   // Neighbours in a log nearly always end on the same day.
   Period cached_day_;

@@ -33,12 +33,13 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kScopedTa
 constexpr std::array kOpenTables = {
     // Queries come to these only by way of a run.
     "figure", "charge", "terms", "request", "run_record", "node_record", "day_runs", "run_threads",
-    "running_threads",
+    "running_threads", "program",
     // The site's own, and its policy, which pricing a single run takes in full.
     "setting", "setting_change", "cluster", "earlier_zone", "calendar_day", "source", "rate",
     "rate_formula", "payer_rule", "unit_grant", "grant_entry", "use_limit", "unit_price",
     "decision", "decided_run", "node_size", "carbon_step", "queue_threads", "export_cursor",
     "enforcement", "decided_item", "billed_with", "reservation", "outage", "listed_host",
+    "application_rule",
     // To tell that a reconcile is under way.
     "pending_job", "pending_day", "pending_estimates", "pending_prices", "pending_item"};
 

@@ -86,7 +86,9 @@ SELECT
   r.logged_energy_j,
   (SELECT threads FROM run_threads WHERE run_id = r.id) AS threads_per_core,
   (SELECT usable_core_s FROM charge WHERE run_id = r.id) AS usable_core_s,
-  r.reservation
+  r.reservation,
+  (SELECT application FROM program WHERE id = f.program_id) AS application,
+  (SELECT path FROM program WHERE id = f.program_id) AS program
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id;
 
@@ -101,7 +103,17 @@ SELECT
   sum(n.peak_memory_bytes) AS peak_memory_bytes, sum(n.gpu_busy_usec) / 1e6 AS gpu_busy_s,
   (SELECT threads FROM running_threads WHERE cluster_id = r.cluster_id AND job_id = r.job_id)
     AS threads_per_core,
-  r.reservation
+  r.reservation,
+  -- One busy node shows that the job is not idle, and one idle GPU that a GPU is. The opposite
+  -- takes word of them all.
+  CASE WHEN min(n.cpu_idle_s) = 0
+         OR count(DISTINCT CASE WHEN n.cpu_idle_s IS NOT NULL THEN n.host END) >= r.node_count
+       THEN min(n.cpu_idle_s) END AS cpu_idle_s,
+  CASE WHEN max(n.gpu_idle_s) > 0
+         OR sum(CASE WHEN n.gpu_idle_s IS NOT NULL
+                     THEN length(n.gpus) - length(replace(n.gpus, ',', '')) + 1 END)
+            >= ifnull(r.gpu_count, 0)
+       THEN max(n.gpu_idle_s) END AS gpu_idle_s
 FROM running_run AS r
 LEFT JOIN node_record AS n
   ON n.cluster_id = r.cluster_id
@@ -126,7 +138,7 @@ SELECT
   (SELECT path FROM source WHERE id = n.source_id) AS file,
   n.line,
   n.gpu_busy_usec, n.peak_gpu_memory_bytes, n.gpu_model, n.timeline,
-  n.threads_per_core, n.cores_allowed
+  n.threads_per_core, n.cores_allowed, n.programs, n.each_gpu
 FROM run AS r
 JOIN run_record AS l ON l.run_id = r.id
 JOIN node_record AS n ON n.id = l.record_id;

@@ -8,6 +8,7 @@
 #include "parsers/values.h"
 #include "reconciler/answers/job_lookup.h"
 #include "reconciler/figures/corrected_figures.h"
+#include "reconciler/figures/matching.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
@@ -39,8 +40,9 @@ std::vector<std::string> listed_columns(bool running) {
                                     "user",       "queue",     "core_count",
                                     "node_count", "gpu_count", "threads_per_core"};
   if (running) {
-    names.insert(names.end(), {"start_time", "requested_walltime_s", "measured_cput_s",
-                               "measured_node_count", "measured_time", "job_id_raw"});
+    names.insert(names.end(),
+                 {"start_time", "requested_walltime_s", "measured_cput_s", "measured_node_count",
+                  "measured_time", "job_id_raw", "cpu_idle_s", "gpu_idle_s"});
   } else {
     names.insert(names.end(), {"run_key", "end_time", "outcome", "walltime_s", "usable_core_s",
                                "cput_s", "cput_source", "flags"});
@@ -85,6 +87,26 @@ std::string to_the_minute(const Calendar& calendar, std::int64_t time) {
   return text.substr(0, text.rfind(':'));
 }
 
+Html idle_cell(const ListedJob& job) {
+  std::vector<std::string> idle;
+  std::vector<std::string> unknown;
+  const auto add = [&](const char* what, std::string_view column) {
+    if (!job.number(column)) unknown.emplace_back(what);
+    if (job.whole(column) > 0)
+      idle.push_back(fmt::format("{} {}", what, format_duration(job.whole(column))));
+  };
+  add("cores", "cpu_idle_s");
+  if (job.whole("gpu_count") > 0 || job.number("gpu_idle_s")) add("GPU", "gpu_idle_s");
+  Html lines;
+  for (const std::string& line : idle) lines += html(R"(<div class="bad">{}</div>)", line);
+  return labelled_cell(
+      "Idle for",
+      !idle.empty()     ? lines
+      : unknown.empty() ? "not idle"
+                        : "–",
+      unknown.empty() ? "" : fmt::format("{} not known", fmt::join(unknown, " and ")));
+}
+
 Html running_cells(const ListedJob& job, const Request& request, RunningTotalLookup& lookup) {
   const Calendar& calendar = request.database().calendar();
   const std::int64_t start = job.whole("start_time");
@@ -92,9 +114,8 @@ Html running_cells(const ListedJob& job, const Request& request, RunningTotalLoo
   const std::int64_t limit_s = job.whole("requested_walltime_s");
   const std::vector<NodeRecord> totals =
       lookup.find(job.text("cluster"), job.text("job_id_raw"), start);
-  const bool all_measured =
-      job.whole("measured_node_count") == job.whole("node_count") &&
-      std::ranges::all_of(totals, [](const NodeRecord& total) { return total.gaps.empty(); });
+  const bool all_measured = job.whole("measured_node_count") == job.whole("node_count") &&
+                            std::ranges::none_of(totals, has_gaps_so_far);
   const std::int64_t measured_s = job.whole("measured_time") - start;
   const std::int64_t usable_s =
       usable_core_s(job.whole("core_count") * measured_s, job.threads_per_core(), measured_s,
@@ -104,7 +125,8 @@ Html running_cells(const ListedJob& job, const Request& request, RunningTotalLoo
                        limit_s > 0 ? "of " + format_duration(limit_s) : "") +
          busy_cell(job.number("measured_cput_s"), static_cast<double>(usable_s),
                    all_measured ? Evidence::kMeasured : Evidence::kPartial,
-                   std::ranges::any_of(totals, tells_of_other_work));
+                   std::ranges::any_of(totals, tells_of_other_work)) +
+         idle_cell(job);
 }
 
 Html ended_cells(const ListedJob& job, const Calendar& calendar) {
@@ -170,7 +192,10 @@ JobRows job_rows(const Request& request, RunFilter filter, std::size_t skip, std
 {}</tbody></table>
 )",
                with_users ? html("<th>User</th>") : Html(), running ? "Started" : "Ended",
-               finder ? html("<th>Cost</th>") : Html(), rows),
+               running  ? html("<th>Idle for</th>")
+               : finder ? html("<th>Cost</th>")
+                        : Html(),
+               rows),
           found.size() > skip + count};
 }
 

@@ -32,6 +32,8 @@ class Installer {
   virtual std::optional<fs::path> where_it_counts(const Target& /*target*/) const {
     return std::nullopt;
   }
+  // Whether jobmeter makes cgroups in that folder, as pins are.
+  virtual bool writes_where_it_counts() const { return false; }
 
   virtual bool has_job_route(const Target& target) const = 0;
   // False where the task route is not installed apart from the job route, as under PBS.

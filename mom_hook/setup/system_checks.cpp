@@ -72,7 +72,8 @@ Findings check_cgroups(const Target& target) {
     const int version = choose_hierarchy(theirs).version;
     fs::path parent = *theirs;
     while (!fs::exists(parent)) parent = parent.parent_path();
-    Finding finding = try_cgroup_below(parent, version);
+    Finding finding =
+        target.installer->writes_where_it_counts() ? try_cgroup_below(parent, version) : Finding();
     if (finding.severity == Severity::kOk) {
       finding.text = fmt::format("v{}; {}'s own cgroups in {} are read", version,
                                  target.installer->name(), theirs->string());

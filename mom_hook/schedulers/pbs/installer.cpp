@@ -116,6 +116,15 @@ class PbsInstaller : public MomInstaller {
     return !is_pbs_server(target) || pbs_setting(target, "PBS_START_MOM") != "0";
   }
 
+  // pbs_cgroups makes its folder for the first job. On a hybrid host, jobs are counted in v2.
+  std::optional<fs::path> where_it_counts(const Target& target) const override {
+    if (!is_enabled_hook(target.read(mom_priv(target.config) / "hooks/pbs_cgroups.HK")))
+      return std::nullopt;
+    const fs::path folder =
+        choose_hierarchy(target.config.cgroup_parent).mount_point / "pbs_jobs.service";
+    return target.has(folder) ? std::optional(folder) : std::nullopt;
+  }
+
   bool has_job_route(const Target& target) const override { return has_pbs_hook(target); }
   void add_routes(Plan& plan, const Wishes&) const override { add_pbs_hook(plan); }
   void remove_routes(Plan& plan) const override { remove_pbs_hook(plan); }

@@ -219,6 +219,8 @@ class SlurmInstaller : public Installer {
     return counting_folder(target, slurm_conf_of(target));
   }
 
+  bool writes_where_it_counts() const override { return true; }
+
   bool has_job_route(const Target& target) const override { return is_active(target, kProlog); }
 
   bool has_task_route(const Target& target) const override {

@@ -15,6 +15,14 @@ class TorqueInstaller : public MomInstaller {
   bool has_job_route(const Target& target) const override { return has_torque_scripts(target); }
   bool has_task_route(const Target& target) const override { return has_starter(target); }
 
+  // A MOM that was built with cgroups makes this folder as it starts.
+  std::optional<fs::path> where_it_counts(const Target& target) const override {
+    for (const Hierarchy& hierarchy : mounted_hierarchies()) {
+      if (target.has(hierarchy.mount_point / "torque")) return hierarchy.mount_point / "torque";
+    }
+    return std::nullopt;
+  }
+
   bool names_config_file(const Target& target) const override {
     const std::string prologue = target.read(mom_priv(target.config) / "prologue").value_or("");
     return prologue.find("/jobmeter-node' '--config'") != std::string::npos;

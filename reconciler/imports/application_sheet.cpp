@@ -36,7 +36,7 @@ SheetColumns application_columns() {
   return {{"pattern", {"path", "program", "executable"}},
           {"application", {"name", "app", "software"}},
           // So that what `application list` wrote can be edited and read back.
-          {kUnreadColumns, {"source", "runs", "users", "core_hours"}}};
+          {kUnreadColumns, {"source", "runs", "users", "corehours"}}};
 }
 
 ApplicationRules application_rules_in(const Sheet& sheet) {

@@ -57,6 +57,11 @@ HABITS = [
     Habit("chen", "materials", "dft_relax", 1, 32, 64, 39, 6, 0.96),
     Habit("amara", "vision", "train_net", 1, 8, 48, 30, 5, 0.45, gpus=2)]
 
+# By the job's name.
+PROGRAMS = {"ocean_model": "/opt/apps/nemo/4.2/bin/nemo", "ensemble": "/opt/apps/wrf/4.6/wrf.exe",
+            "ice_lattice": "/opt/apps/lammps/bin/lmp_mpi", "align_reads": "/opt/apps/bwa/bin/bwa",
+            "assemble": "/home/oskar/build/assembler", "dft_relax": "/opt/apps/vasp/bin/vasp_std"}
+
 
 @dataclass
 class Job:
@@ -136,6 +141,7 @@ class Cluster:
         cores = [busy * habit.cores * part for part in load]
         memory_mib = [int(habit.used_gb * 1024 * min(1, 0.4 + step / 20)) for step in steps]
         watts = [int(110 + 9 * each * mhz / NORMAL_MHZ) for each in cores]
+        cpu_usec = int(sum(cores) / len(steps) * seconds * 10**6)
         energy_uj = sum(watts) * seconds * 10**6 // len(steps)
         timeline = {"step_s": step_s, "cpu_percent": [int(100 * each) for each in cores],
                     "memory_mib": memory_mib, "power_w": watts, "cpu_mhz": [mhz] * len(steps)}
@@ -143,7 +149,7 @@ class Cluster:
             "v": 1, "job_id": job.job_id, "host": host, "user": habit.user,
             "opened_ms": job.start * 1000, "closed_ms": closed * 1000,
             "closed_by": "epilogue" if job.end < self.now else "running",
-            "cpu_usec": int(sum(cores) / len(steps) * seconds * 10**6), "node_slots": CORES,
+            "cpu_usec": cpu_usec, "node_slots": CORES,
             "cpu_model": "Example 32C", "cpu_mhz": mhz, "base_mhz": 2600, "min_mhz": 800,
             "chassis": "G" if habit.gpus else f"C{CPU_NODES.index(host) // 4 + 1}",
             "meter": "ipmi", "meter_scope": "node", "node_energy_uj": energy_uj,
@@ -151,11 +157,23 @@ class Cluster:
             "active_energy_uj": energy_uj - 110 * seconds * 10**6,
             "peak_memory_bytes": max(memory_mib) << 20, "peak_memory_source": "cgroup",
             "timeline": timeline}
+        record["programs"] = [
+            {"path": PROGRAMS.get(habit.name, "/usr/bin/python3.11"),
+             "cpu_usec": cpu_usec * 94 // 100},
+            {"path": "/usr/bin/gzip", "cpu_usec": cpu_usec * 4 // 100}]
+        if job.end >= self.now:
+            record.update(gaps=["still_running"], cpu_idle_s=0)
         if habit.gpus:
-            timeline["gpu_percent"] = [int(90 * habit.gpus * part) for part in load]
-            record.update(gpus="0,1", gpu_model="Example 80GB",
-                          gpu_busy_usec=int(0.9 * habit.gpus * sum(load) / len(steps) * seconds)
-                          * 10**6)
+            # Every third job never finds its second GPU.
+            working = 1 if job.start % 3 == 0 else habit.gpus
+            busy_usec = int(0.9 * sum(load) / len(steps) * seconds) * 10**6
+            timeline["gpu_percent"] = [int(90 * working * part) for part in load]
+            record.update(gpus="0,1", gpu_model="Example 80GB", gpu_busy_usec=working * busy_usec,
+                          each_gpu=[{"gpu": str(gpu), "busy_usec": busy_usec * (gpu < working),
+                                     "peak_memory_bytes": (61 << 30) * (gpu < working)}
+                                    for gpu in range(habit.gpus)])
+            if job.end >= self.now:
+                record["gpu_idle_s"] = 0 if working == habit.gpus else seconds
         return record
 
     def set_aside(self, hosts: list[str], when: int, hours: int) -> tuple[int, int]:

@@ -193,7 +193,8 @@ def node_record(job: Job, host: str) -> tuple[str, str]:
         f'"cpu_mhz_busy_usec":{usec},"min_mhz":1200,"base_mhz":2600,"limit_mhz":3400,'
         f'"throttle_events":0,"power_limit_w":300,"cpus_allowed":"0-15","cpus_used":"{cpus}",'
         f'"cpus_used_source":"sampled","peak_memory_bytes":{peak},"peak_memory_source":"cgroup",'
-        f'"timeline":{steps}}}',
+        f'"timeline":{steps},"programs":[{{"path":"/opt/apps/{job.habit.stem}/bin/solver",'
+        f'"cpu_usec":{usec * 9 // 10}}}]}}',
         f"{job.job_id},{host},{job.habit.user},{opened_ms},{closed_ms},epilogue,{usec},"
         f"{usec - system_usec},{system_usec},{CORES_PER_NODE},{CPU_MODEL},{chassis},rapl,"
         f"cpu_memory,{node_uj},{idle_uj},{active_uj},{mhz},cpuinfo_avg_freq,2600,3400,0-15,{cpus},"

@@ -48,6 +48,8 @@ NodeRecord full_record() {
     if constexpr (std::is_same_v<T, std::vector<std::string>>) field = {"a", name};
   });
   record.timeline = {R"({"step_s":30,"cpu_percent":[100,null,0],"power_w":[250]})"};
+  record.programs = {{"/bin/b", 30}, {"/bin/a", 2}};
+  record.hardware.each_gpu = {{"0", 5, 6}, {"MIG-1", std::nullopt, 7}};
   return record;
 }
 
@@ -66,6 +68,8 @@ std::optional<NodeRecord> outcome_of(const std::string& line) {
 TEST(NodeRecord, ReadingInOnePassGivesWhatParsingGives) {
   NodeRecord record = parse_node_record(kRequired + R"(,"gaps":["a","b"],"meter":"rapl"})");
   record.timeline = full_record().timeline;
+  record.programs = full_record().programs;
+  record.hardware.each_gpu = full_record().hardware.each_gpu;
   const std::string line = to_json_line(record);
   std::string steps;
   for (std::size_t i = 1; i < kMostTimelineSteps - 2; ++i) steps += "1,";
@@ -102,6 +106,17 @@ TEST(NodeRecord, AnyGapCountsWhateverItsForm) {
   for (const char* gaps : {R"(["new_kind"])", R"([{"why":1}])", R"("reboot")", R"([""])"}) {
     EXPECT_EQ(parse_node_record(kRequired + R"(,"gaps":)" + gaps + "}").gaps.size(), 1U) << gaps;
   }
+}
+
+TEST(NodeRecord, ProgramsAreHeldToWhatTheFormatPromises) {
+  const auto programs = [](const std::string& list) {
+    return parse_node_record(kRequired + R"(,"programs":)" + list + "}").programs;
+  };
+  EXPECT_EQ(programs(R"([{"path":"/a","cpu_usec":1},7,{"path":"/c"},{"cpu_usec":9,"path":"/b"}])"),
+            (ProgramTimes{{"/b", 9}, {"/a", 1}}));
+  EXPECT_EQ(programs(R"([{"path":"","cpu_usec":1},{"path":"/a\u0000b","cpu_usec":1}])"), ProgramTimes());
+  EXPECT_EQ(programs(R"([{"path":"/a","cpu_usec":4480000},{"path":"/b","cpu_usec":1}])"), ProgramTimes());
+  EXPECT_EQ(programs(R"("/a")"), ProgramTimes());
 }
 
 TEST(NodeRecord, IsRefusedAtEveryShorterLength) {

@@ -194,6 +194,33 @@ def test_a_gpu_is_found_by_its_minor_number_though_nvml_is_slow_and_sees_only_so
     assert (record["gpu_energy_uj"], record.get("energy_gaps")) == (50 * JOULE, None)
 
 
+def test_a_card_that_mig_has_split_gives_its_figures_to_no_job(rig, gpus):
+    write(rig, "mom/aux/1.oakgpu", "n1-gpu0")
+    write(rig, "gpus/0/mig", 1)
+    write(rig, "gpus/0/millijoules", 1000)
+    rig.sister("1.oak")
+    write(rig, "gpus/0/millijoules", 701_000)
+    record = rig.end("1.oak")
+    assert (record.get("gpu_energy_uj"), record["energy_gaps"]) == (None, ["gpu_meter_unreadable"])
+
+
+@pytest.mark.parametrize("name, peak", [("A100 MIG 1g.10gb", 512), ("A100 MIG 1c.3g.40gb", None)])
+def test_a_slice_has_its_own_memory_and_nothing_else(rig, gpus, name, peak):
+    write(rig, "mom/aux/1.oak.env", "CUDA_VISIBLE_DEVICES=MIG-a")
+    for file, value in [("name", name), ("bytes", 512), ("percent", 90), ("millijoules", 1000)]:
+        write(rig, f"gpus/MIG-a/{file}", value)
+    (rig.mom_priv / "hooks/tmp").mkdir(parents=True)  # So that samples take the node for PBS's.
+    rig.idle_job("1.oak")
+    write(rig, "gpus/MIG-a/millijoules", 701_000)
+    for _ in range(3):
+        rig.sample()
+    total = rig.open_jobs()["1.oak"]
+    assert total.get("peak_gpu_memory_bytes") == peak
+    record = rig.end("1.oak")
+    assert (record["gpu_model"], record["energy_gaps"]) == (name, ["gpu_slice"])
+    assert not {"gpu_energy_uj", "gpu_busy_usec", "gpu_idle_s"} & {*record, *total}
+
+
 def test_a_count_that_does_not_persist_is_not_believed(rig, gpus):
     write(rig, "mom/aux/1.oakgpu", "n1-gpu0")
     for name, value in [("persistent", 0), ("millijoules", 1000), ("milliwatts", 250_000)]:
@@ -279,7 +306,9 @@ def test_the_service_measures_each_jobs_own_use_of_its_gpus(rig, gpus):
         assert (record["peak_gpu_memory_bytes"], record["gpu_model"]) == (peak, "Fake H100")
         assert record["timeline"]["gpu_percent"][0] == percent
         assert record["timeline"]["memory_mib"][0] > 0
-    assert not {"gpu_busy_usec", "peak_gpu_memory_bytes"} & set(records["x"])
+    assert [(gpu["gpu"], gpu["peak_memory_bytes"]) for gpu in records["whole"]["each_gpu"]] == [
+        ("0", gib), ("1", 2 * gib)]
+    assert not {"gpu_busy_usec", "peak_gpu_memory_bytes", "each_gpu"} & set(records["x"])
     assert "gpu_percent" not in records["x"]["timeline"]
 
 

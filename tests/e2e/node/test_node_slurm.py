@@ -1,13 +1,14 @@
 """Slurm's hooks on real cgroups, under stand-ins for slurmd and slurmstepd."""
 
 import pwd
+import shutil
 import subprocess
 
 import pytest
 
 from node_rig import ALICE, wait_until
 from slurm_rig import CONF, SCRIPTS, TASK_PROLOG, SlurmNode
-from test_node_hardware import CPUS, JOULE, set_mhz, set_rapl
+from test_node_hardware import CPUS, JOULE, set_mhz, set_rapl, write
 
 WHERE = "cat /proc/self/cgroup"
 
@@ -44,6 +45,36 @@ def test_slurms_cgroup_is_read_across_steps_and_nothing_is_moved(slurm, rig, sco
     assert (record["host"], record["gpus"], record["run_count"]) == ("c1", "0,2", 2)
     assert "gaps" not in record
     wait_until(lambda: not folders_in(scope), "the job's cgroup has gone")
+
+
+@pytest.mark.parametrize("gres, visible, expected", [
+    ("Name=gpu File=/dev/nvidia[1-2]", "0", ("1", 200 * JOULE, None)),
+    ("AutoDetect=nvml", "GPU-c", ("GPU-c", 50 * JOULE, None)),
+    ("AutoDetect=nvml", "MIG-d", ("MIG-d", None, ["gpu_slice"])),
+    ("AutoDetect=nvml", "0", ("0", None, ["gpu_unidentified"])),
+])
+def test_a_job_never_gets_the_energy_of_the_card_that_has_its_places_number(
+        slurm, rig, scope, fake, gres, visible, expected):
+    joules = {"0": 700, "1": 200, "GPU-c": 50}
+    for gpu in joules:
+        write(rig, f"gpus/{gpu}/millijoules", 1000)
+    rig.configure(nvml_library=shutil.copy(fake("nvml"), rig.dir / "gpus"))
+    write(rig, "slurm/gres.conf", gres)
+    slurm.hook("prolog", "7", SLURM_JOB_GPUS="0", CUDA_VISIBLE_DEVICES=visible)
+    slurm.step("7", rig.burn(0.05), scope / "job_7")
+    for gpu, used in joules.items():
+        write(rig, f"gpus/{gpu}/millijoules", 1000 + used * 1000)
+    record = slurm.end("7")
+    assert (record["gpus"], record.get("gpu_energy_uj"), record.get("energy_gaps")) == expected
+
+
+def test_deferbatch_alone_does_not_reach_nodes_that_have_no_step(slurm, rig, scope):
+    slurm.configure(CONF.replace("Alloc", "DeferBatch") + "ProctrackType=proctrack/cgroup\n",
+                    rig.cgroup)
+    assert "`PrologFlags=DeferBatch,Alloc`" in slurm.node("doctor", status=1)
+    slurm.hook("prolog", "7")
+    slurm.step("7", rig.burn(0.05), scope / "job_7")
+    assert slurm.end("7")["gaps"] == ["no_ssh_route"]
 
 
 def test_a_pinned_run_has_energy_frequency_and_cpus(slurm, rig, scope):

@@ -8,6 +8,7 @@
 
 #include "mom_hook/hardware/monitor.h"
 #include "mom_hook/hardware/timeline.h"
+#include "mom_hook/hardware/usage.h"
 #include "simulated_node.h"
 
 namespace jobmeter::node {
@@ -31,8 +32,50 @@ class RunUsage : public testing::Test {
     node_.open("b");
   }
 
+  NodeHardware idle_times(const std::string& key) const {
+    NodeHardware figures;
+    describe_idle_times(node_.state.runs.at(key), figures);
+    return figures;
+  }
+
   SimulatedNode node_;
 };
+
+TEST_F(RunUsage, EachGpuHasItsOwnFiguresEvenBesideASilentOne) {
+  node_.gpus_of["a"] = {"0", "1", "2", "MIG-3"};
+  node_.gpu_use = {{"0", {"H100", {100}, {700}}}, {"1", {"H100", {0}, {0}}}, {"MIG-3", {"H100", {}, {9}}}};
+  node_.open("a");
+  pass(4);
+  EXPECT_THAT(node_.close("a").each_gpu,
+              testing::ElementsAre(OneGpu{"0", 120 * kMicro, 700}, OneGpu{"1", 0, 0},
+                                   OneGpu{"MIG-3", std::nullopt, 9}));
+}
+
+TEST_F(RunUsage, IdleTimesRunFromTheLastWork) {
+  node_.gpus_of["a"] = {"0", "1"};
+  node_.open("a");
+  EXPECT_EQ(idle_times("a"), NodeHardware());
+  node_.gpu_use = {{"0", {"H100", {100}}}, {"1", {"H100", {1}}}};
+  pass(2, {{"a", 1}});
+  EXPECT_EQ(idle_times("a"), (NodeHardware{.cpu_idle_s = 0, .gpu_idle_s = 60}));
+  node_.gpu_use = {{"0", {"H100", {0}}}, {"1", {"H100", {2}}}};
+  pass(3);
+  EXPECT_EQ(idle_times("a"), (NodeHardware{.cpu_idle_s = 90, .gpu_idle_s = 90}));
+  EXPECT_EQ(node_.close("a").cpu_idle_s, std::nullopt);
+}
+
+TEST_F(RunUsage, AGpuThatWasNotSeenIsNeitherIdleNorBusy) {
+  node_.gpus_of["a"] = {"0", "1"};
+  node_.open("a");
+  node_.gpu_use = {{"0", {"H100", {100}}}, {"1", {"H100", {0}}}};
+  pass(2);
+  node_.gpu_use.erase("1");
+  pass(1);
+  EXPECT_EQ(idle_times("a").gpu_idle_s, std::nullopt);
+  node_.gpu_use["1"] = {"H100", {0}};
+  pass(1);
+  EXPECT_EQ(idle_times("a").gpu_idle_s, 30);
+}
 
 TEST_F(RunUsage, GpusAddUpAndTheirMeanStandsForTheEnd) {
   node_.gpus_of["a"] = {"0", "1"};

@@ -25,7 +25,7 @@ TEST(SlurmConf, ReadsKeysAsPeopleWriteThem) {
   EXPECT_TRUE(conf.lists("prologflags", "serial"));
   EXPECT_TRUE(conf.lists("jobacctgathertype", "cgroup"));
   EXPECT_FALSE(conf.lists("proctracktype", "cgroup"));
-  EXPECT_TRUE(runs_prolog_at_start(conf));
+  EXPECT_TRUE(runs_prolog_at_start(conf, false));
 }
 
 TEST(SlurmConf, FollowsIncludesButNotForEver) {
@@ -34,7 +34,7 @@ TEST(SlurmConf, FollowsIncludesButNotForEver) {
   dir.write("more/1.conf", "PrologFlags=Serial\nInclude 1.conf\n");
   const SlurmConf conf(dir.write("slurm.conf", "ClusterName=Alpha\nInclude %c.conf\n"));
   EXPECT_EQ(conf.last("prologflags"), "Serial");
-  EXPECT_FALSE(runs_prolog_at_start(conf));
+  EXPECT_FALSE(runs_prolog_at_start(conf, false));
   EXPECT_FALSE(SlurmConf(dir.path() / "absent.conf").was_found());
 }
 

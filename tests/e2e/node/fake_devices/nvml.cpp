@@ -1,7 +1,8 @@
 // Stands in for libnvidia-ml. Each GPU is a folder beside the library, named by its minor number or
 // UUID, with a file `millijoules` or `milliwatts`. The file `start_ms` makes the library slow.
 // Its use is in `percent` (now), `samples` (the driver's recent percents), `bytes`, `name`, and
-// `processes`, which has a line "PID PERCENT BYTES" for each. Without its file, a call is refused.
+// `processes`, which has a line "PID PERCENT BYTES" for each. `mig` has 1 for a split card.
+// Without its file, a call is refused.
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -92,6 +93,9 @@ int nvmlDeviceGetMinorNumber(void* device, unsigned int* minor) {
 }
 int nvmlDeviceGetPersistenceMode(void* device, int* mode) {
   return read_figure(device, "persistent", mode);
+}
+int nvmlDeviceGetMigMode(void* device, unsigned int* current, unsigned int* /*pending*/) {
+  return read_figure(device, "mig", current);
 }
 int nvmlDeviceGetTotalEnergyConsumption(void* device, unsigned long long* millijoules) {
   return read_figure(device, "millijoules", millijoules);

@@ -142,6 +142,17 @@ std::optional<std::int64_t> memory_given(const SlurmRow& row, const TresList& tr
   return size->bytes * times;
 }
 
+// Slurm 26.05 logs what the parts of a heterogeneous job are given without `billing`, which a rate
+// would take for 0.
+void add_billing_asked_for(const SlurmRow& row, TresList& tres) {
+  if (row[Field::kJobId].find('+') == std::string_view::npos ||
+      !tres_value(tres, "billing").empty())
+    return;
+  const TresList asked = parse_tres(row[Field::kReqTres]).value_or(TresList());
+  if (const std::string_view billing = tres_value(asked, "billing"); !billing.empty())
+    tres.push_back({"billing", billing});
+}
+
 }  // namespace
 
 void read_slurm_job_size(const SlurmRow& row, Run& run) {
@@ -150,6 +161,7 @@ void read_slurm_job_size(const SlurmRow& row, Run& run) {
   if (!tres)
     throw BadRow(row[field],
                  fmt::format("{} is not a list of up to {} name=value", name_of(field), kMostTres));
+  add_billing_asked_for(row, *tres);
   const auto count = [&](Field column, std::string_view tres_name) {
     const std::string_view text = row[column];
     // 1.10K has lost digits.

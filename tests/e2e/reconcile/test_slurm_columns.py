@@ -55,3 +55,11 @@ def test_only_a_time_without_an_offset_depends_on_the_zone(site, end, provenance
     text = export(job(End=end), columns="JobID User End ElapsedRaw AllocCPUS".split())
     site.run("reconcile", "--strict", "--timezone", "America/Denver", site.write("log", text))
     assert site.query("SELECT start_time, provenance FROM run") == [(START, provenance)]
+
+
+def test_a_heterogeneous_job_that_is_logged_without_billing_has_what_it_asked_for(site):
+    tres = {"AllocTRES": "cpu=2,node=1", "ReqTRES": "billing=5,cpu=2,node=1"}
+    text = export(job(1, JobID="1+0", **tres), job(2, **tres), columns=[*COLUMNS, "ReqTRES"])
+    site.run("reconcile", site.write("sacct.txt", text))
+    assert site.query("SELECT job_id, json_extract(resources_requested, '$.billing') FROM runs "
+                      "ORDER BY 1") == [("1+0", "5"), ("2", None)]

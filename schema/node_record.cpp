@@ -19,7 +19,10 @@ void write_json(OrderedJson& object, const char* name, const std::optional<Timel
 OrderedJson json_of(const std::string& name) { return name; }
 
 OrderedJson json_of(const ProgramTime& program) {
-  return {{"path", program.path}, {"cpu_usec", program.cpu_usec}};
+  OrderedJson object;
+  object["path"] = program.path;
+  object["cpu_usec"] = program.cpu_usec;
+  return object;
 }
 
 OrderedJson json_of(const OneGpu& gpu) {

@@ -76,7 +76,8 @@ def open_jobs(node: list[str], folder: Path, parent: Path, jobs: int, processes:
         subprocess.run([*node, "prologue.parallel", f"{number}.bench", "daemon"], check=True)
         (cgroup,) = set(parent.glob("jobmeter-job-*")) - before
         work = "nice -n 19 sh -c 'while :; do :; done'" if number == 0 else "sleep 3600"
-        start_in(cgroup, "sleep 3600 & " * (processes - 1) + f"exec {work}")
+        script = f"for i in $(seq {processes - 1}); do sleep 3600 & done; exec {work}"
+        start_in(cgroup, f"exec setpriv --reuid=daemon sh -c {shlex.quote(script)}")
 
 
 def shorten_steps(state_file: Path) -> None:
@@ -108,6 +109,8 @@ def measure(args: argparse.Namespace, folder: Path, cgroup: Path) -> None:
     write_meter(folder / "sys")
     node = [str(args.program), "--config", str(folder / "node.conf")]
     open_jobs(node, folder, cgroup, args.jobs, args.processes)
+    while len(pids_below(cgroup)) < args.jobs * args.processes:
+        time.sleep(0.1)
     shorten_steps(folder / "state/hardware.json")
     service = cgroup / "service"
     service.mkdir()

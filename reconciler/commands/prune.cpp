@@ -32,8 +32,8 @@ Command prune_command() {
   return {
       "prune",
       "Save room by dropping the details of old node records",
-      "The details are timelines, frequencies, CPU ids and the node's model and chassis. Every\n"
-      "figure and charge stays as it is. Only a backup brings the details back.",
+      "The details are timelines, frequencies, CPU ids, each GPU's use and the node's model and\n"
+      "chassis. Every figure, application and charge stays. Only a backup brings the details back.",
       {},
       {db_option(),
        {"before", "DATE", "of records that closed before this day, month or year"},

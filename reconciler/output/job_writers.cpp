@@ -143,8 +143,7 @@ Html html_of_section(const PageSection& section) {
                format_duration(section.timeline.step_s)));
   }
   if (const auto& programs = section.programs) {
-    all += html("<h3>Programs</h3>\n") +
-           html_table(programs->columns, programs->rows, "spaced") +
+    all += html("<h3>Programs</h3>\n") + html_table(programs->columns, programs->rows, "spaced") +
            html_note(programs->footnote);
   }
   if (!section.heading.empty() && !section.tables.empty()) all += html("<h3>On its nodes</h3>\n");

@@ -114,8 +114,10 @@ TEST(NodeRecord, ProgramsAreHeldToWhatTheFormatPromises) {
   };
   EXPECT_EQ(programs(R"([{"path":"/a","cpu_usec":1},7,{"path":"/c"},{"cpu_usec":9,"path":"/b"}])"),
             (ProgramTimes{{"/b", 9}, {"/a", 1}}));
-  EXPECT_EQ(programs(R"([{"path":"","cpu_usec":1},{"path":"/a\u0000b","cpu_usec":1}])"), ProgramTimes());
-  EXPECT_EQ(programs(R"([{"path":"/a","cpu_usec":4480000},{"path":"/b","cpu_usec":1}])"), ProgramTimes());
+  EXPECT_EQ(programs(R"([{"path":"","cpu_usec":1},{"path":"/a\u0000b","cpu_usec":1}])"),
+            ProgramTimes());
+  EXPECT_EQ(programs(R"([{"path":"/a","cpu_usec":4480000},{"path":"/b","cpu_usec":1}])"),
+            ProgramTimes());
   EXPECT_EQ(programs(R"("/a")"), ProgramTimes());
 }
 

@@ -25,7 +25,8 @@ def ran(*hours_by_path, **fields):
 @pytest.fixture
 def site(cluster):
     """In the first job, the program that used most over both nodes led on neither."""
-    metered = {"meter": "cray", "meter_scope": "node", "node_slots": 8, "node_energy_uj": 18 * 10**11}
+    metered = {"meter": "cray", "meter_scope": "node", "node_slots": 8,
+               "node_energy_uj": 18 * 10**11}
     add(cluster, nodes={"n1": ran(("/opt/mesh", 4), ("/opt/bin/gmx_mpi", 3), **metered),
                         "n2": ran(("/opt/post", 4), ("/opt/bin/gmx_mpi", 3), **metered)})
     add(cluster, nodes={"n1": ran(("/home/wren/a.out", 4), cpu_usec=4 * USEC)})
@@ -61,7 +62,8 @@ def test_a_path_stays_text(site):
     for command in (["job", "3"], ["report", "--by", "application"]):
         assert "<b>\"x" not in site.text(*command, "--format", "html")
     assert site.json("job", "3")[0]["program"] == HOSTILE
-    rows = csv.DictReader(io.StringIO(site.text("report", "--by", "application", "--format", "csv")))
+    report = site.text("report", "--by", "application", "--format", "csv")
+    rows = csv.DictReader(io.StringIO(report))
     assert not [row for row in rows if row["application"].startswith("=")]
 
 
@@ -141,8 +143,8 @@ def test_a_job_says_how_many_of_its_gpus_were_idle(cluster):
 
 
 def total(cpu_idle_s=None, gpu_idle_s=None, **fields):
-    return {"closed_by": "running", "gaps": ["still_running"], "gpus": "0", "cpu_idle_s": cpu_idle_s,
-            "gpu_idle_s": gpu_idle_s, **fields}
+    return {"closed_by": "running", "gaps": ["still_running"], "gpus": "0",
+            "cpu_idle_s": cpu_idle_s, "gpu_idle_s": gpu_idle_s, **fields}
 
 
 def add_running(cluster, first, second):
@@ -157,7 +159,8 @@ def test_a_running_job_is_idle_only_as_far_as_all_its_nodes_say(cluster):
     for first, second in nodes:
         add_running(cluster, first, second)
     cluster.reconcile()
-    assert [(job["cpu_idle_s"], job["gpu_idle_s"]) for job in cluster.json("jobs", "--running")] == [
+    running = cluster.json("jobs", "--running")
+    assert [(job["cpu_idle_s"], job["gpu_idle_s"]) for job in running] == [
         (600, 3000), (None, None), (0, 90), (0, 0), (None, None)]
     assert "00:10:00  00:50:00" in cluster.text("jobs", "--running")
     assert "Idle now its cores for 00:10:00 and its idlest GPU for 00:50:00" in page(cluster)

@@ -55,7 +55,8 @@ def test_a_task_in_a_container_is_named_by_its_path_there(rig):
     rig.start_service()
     rig.sister("1.oak")
     inside = f"mount -t tmpfs tmpfs /mnt && cp /bin/bash /mnt/app && {burning('/mnt/app', 30)}"
-    container = ["unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
+    container = ["unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork",
+                 "--mount-proc"]
     if subprocess.run([*as_user(ALICE), *container, "true"]).returncode != 0:
         pytest.skip("users may not make namespaces here")
     rig.task("1.oak", shlex.join([*container, "sh", "-c", inside])).wait_for_output("burnt")
@@ -94,6 +95,7 @@ def test_running_totals_say_for_how_long_the_cores_have_been_idle(rig):
 
     wait_until(lambda: (now := idle_times()).get("unused", 0) >= 2 and now["idle"] >= 1
                and now["busy"] == 0 and now["unsure"] is None, "each job's idle time is right")
-    assert f'jobmeter_job_cpu_idle_seconds{{job_id="busy",user="{ALICE}"}} 0\n' in metrics.read_text()
-    assert 'idle_seconds{job_id="unsure"' not in metrics.read_text()
+    text = metrics.read_text()
+    assert f'jobmeter_job_cpu_idle_seconds{{job_id="busy",user="{ALICE}"}} 0\n' in text
+    assert 'idle_seconds{job_id="unsure"' not in text
     assert "cpu_idle_s" not in rig.end("idle")

@@ -17,7 +17,8 @@ TEST(Programs, EachGetsWhatItsProcessesUsedBetweenSamples) {
   book_programs(accounts, {100, {{10, 50, 30, "/a"}, {11, 60, 20, "/a"}, {12, 70, 5, "/sh"}}}, 60);
   // 11 has ended and its pid is used again. 12 has become /b.
   book_programs(accounts, {200, {{10, 50, 90, "/a"}, {11, 150, 7, "/c"}, {12, 70, 45, "/b"}}}, 200);
-  EXPECT_EQ(booked_programs(accounts), (ProgramTimes{{"/a", 110}, {"/b", 40}, {"/c", 7}, {"/sh", 5}}));
+  EXPECT_EQ(booked_programs(accounts),
+            (ProgramTimes{{"/a", 110}, {"/b", 40}, {"/c", 7}, {"/sh", 5}}));
 }
 
 TEST(Programs, AProcessThatASampleMissedIsNotBookedTwice) {
@@ -49,7 +50,8 @@ TEST(Programs, ARecordHasTheLargestEightAndNeverMoreThanItsCount) {
     for (std::int64_t ticks = 0; ticks < 10; ++ticks) {
       BusyProcesses now{ticks};
       for (pid_t pid = 0; pid < 20; ++pid)
-        now.processes.push_back({pid, ticks / 3, static_cast<std::int64_t>(random() % 1000), std::to_string(random() % 50)});
+        now.processes.push_back({pid, ticks / 3, static_cast<std::int64_t>(random() % 1000),
+                                 std::to_string(random() % 50)});
       book_programs(accounts, now, run_usec += static_cast<std::int64_t>(random() % 5000));
     }
     const std::int64_t count_usec = run_usec - round;

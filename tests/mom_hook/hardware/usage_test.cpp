@@ -1,3 +1,5 @@
+#include "mom_hook/hardware/usage.h"
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -8,7 +10,6 @@
 
 #include "mom_hook/hardware/monitor.h"
 #include "mom_hook/hardware/timeline.h"
-#include "mom_hook/hardware/usage.h"
 #include "simulated_node.h"
 
 namespace jobmeter::node {
@@ -43,7 +44,8 @@ class RunUsage : public testing::Test {
 
 TEST_F(RunUsage, EachGpuHasItsOwnFiguresEvenBesideASilentOne) {
   node_.gpus_of["a"] = {"0", "1", "2", "MIG-3"};
-  node_.gpu_use = {{"0", {"H100", {100}, {700}}}, {"1", {"H100", {0}, {0}}}, {"MIG-3", {"H100", {}, {9}}}};
+  node_.gpu_use = {
+      {"0", {"H100", {100}, {700}}}, {"1", {"H100", {0}, {0}}}, {"MIG-3", {"H100", {}, {9}}}};
   node_.open("a");
   pass(4);
   EXPECT_THAT(node_.close("a").each_gpu,

@@ -104,7 +104,7 @@ Html idle_cell(const ListedJob& job) {
       !idle.empty()     ? lines
       : unknown.empty() ? "not idle"
                         : "–",
-      unknown.empty() ? "" : fmt::format("{} not known", fmt::join(unknown, " and ")));
+      unknown.empty() ? "" : fmt::format("not known for the {}", fmt::join(unknown, " and ")));
 }
 
 Html running_cells(const ListedJob& job, const Request& request, RunningTotalLookup& lookup) {

@@ -257,3 +257,17 @@ def test_a_running_job_is_listed_as_measured_only_if_nothing_is_missing(
     with Service(site.program, site.db) as service:
         page = service.get("/jobs?running", "wren").text
     assert re.findall(r">([^>]*%, \w+)<", page) == [words]
+
+
+@pytest.mark.parametrize("idle_s, cell", [
+    (600, '<div class="bad">cores 00:10:00</div><small>'), (0, "not idle<small>"),
+    (None, "–<small>not known for the cores")])
+def test_a_running_job_is_listed_with_its_idle_time(new_site, idle_s, cell):
+    site = new_site()
+    lately = time.strftime("%Y-%m-%d %H", time.gmtime(time.time() - 3600))
+    job = site.job(lately, kind="S", job_id="1.oak")
+    site.record(job, 1800, closed_by="running", gaps=["still_running"], cpu_idle_s=idle_s)
+    site.reconcile()
+    with Service(site.program, site.db) as service:
+        page = service.get("/jobs?running", "wren").text
+    assert f'<td data-label="Idle for">{cell}</small></td>' in page

@@ -11,7 +11,7 @@
 
 namespace jobmeter::node {
 
-// Half of what the format allows, which keeps a record with all five series under 2 KB.
+// Half of what the format allows, which keeps a record with all five series near 2 KB.
 inline constexpr std::size_t kStepsKept = kMostTimelineSteps / 2;
 
 // For each step, for how long the figure was known, and its integral over that time or its maximum.

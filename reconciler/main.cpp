@@ -19,10 +19,9 @@ std::vector<jobmeter::Command> all_commands() {
         rewrite_command()}});
   add("Add storage, reservations and outages",
       {usage_commands(), {reservation_list_command()}, outage_commands()});
-  add("Look at jobs and use", {{job_command(), jobs_command()},
-                               report_commands(),
-                               application_commands(),
-                               carbon_commands()});
+  add("Look at jobs and use",
+      {{job_command(), jobs_command()}, report_commands(), application_commands()});
+  add("Say what a kWh emits", {carbon_commands()});
   add("Set what jobs cost", {rate_commands(), price_commands(), node_size_commands()});
   add("Say who pays", {payer_commands(), {payer_sync_command()}});
   add("Say how much they may use",

@@ -43,7 +43,7 @@ TEST(Programs, ALateProgramCatchesUpWithManyEarlierOnes) {
 }
 
 TEST(Programs, ARecordHasTheLargestEightAndNeverMoreThanItsCount) {
-  std::mt19937 random(27);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   for (int round = 0; round < 200; ++round) {
     ProgramAccounts accounts;
     std::int64_t run_usec = 0;

@@ -26,6 +26,9 @@ inline bool scope_excludes_gpus(std::string_view scope) {
 // Entries of `energy_gaps` that begin with this concern `gpu_energy_uj` alone.
 inline constexpr std::string_view kGpuGapPrefix = "gpu_";
 
+// The entry of `energy_gaps` that every running total with energy has.
+inline constexpr std::string_view kUnfinishedGap = "unfinished";
+
 // A GPU or a node that is no busier than this does next to nothing.
 inline constexpr std::int64_t kIdleGpuPercent = 1;
 inline constexpr std::int64_t kIdleNodePercentOfCpu = 2;

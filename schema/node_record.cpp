@@ -1,5 +1,6 @@
 #include "schema/node_record.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace jobmeter {
@@ -49,6 +50,11 @@ std::string text_of(const OrderedJson& value) {
 }
 
 }  // namespace
+
+bool has_gaps_so_far(const NodeRecord& record) {
+  return std::ranges::any_of(record.gaps,
+                             [](const std::string& gap) { return gap != kStillRunningGap; });
+}
 
 std::string to_json_line(const NodeRecord& record) {
   OrderedJson object = {{"v", kNodeRecordFormat}};

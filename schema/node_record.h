@@ -64,6 +64,12 @@ void for_each_optional_field(Record& record, Visitor&& visit) {
   visit("programs", record.programs);
 }
 
+// The gap that every running total has.
+inline constexpr const char* kStillRunningGap = "still_running";
+
+// Whether it has another.
+bool has_gaps_so_far(const NodeRecord& record);
+
 class BadNodeRecord : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };

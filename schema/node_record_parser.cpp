@@ -101,8 +101,7 @@ void check_programs(NodeRecord& record) {
            program.path.size() > kLongestProgramPath ||
            program.path.find('\0') != std::string::npos;
   });
-  sort_programs(programs);
-  programs.resize(std::min(programs.size(), kMostPrograms));
+  keep_largest_programs(programs);
   std::int64_t sum_usec = 0;
   for (const ProgramTime& program : programs) sum_usec += program.cpu_usec;
   if (sum_usec > record.cpu_usec) programs.clear();

@@ -11,6 +11,11 @@ void sort_programs(ProgramTimes& programs) {
   });
 }
 
+void keep_largest_programs(ProgramTimes& programs) {
+  sort_programs(programs);
+  programs.resize(std::min(programs.size(), kMostPrograms));
+}
+
 void scale_programs_down(ProgramTimes& programs, std::int64_t most_usec) {
   __int128 sum_usec = 0;
   for (const ProgramTime& program : programs) sum_usec += program.cpu_usec;

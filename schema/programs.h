@@ -24,6 +24,18 @@ using ProgramTimes = std::vector<ProgramTime>;
 // Puts the most CPU time first, and equals in the order of their paths.
 void sort_programs(ProgramTimes& programs);
 
+// Sorts them, and drops all but the first kMostPrograms.
+void keep_largest_programs(ProgramTimes& programs);
+
+// Of a map from paths to microseconds, sorted.
+template <typename UsecByPath>
+ProgramTimes largest_first(const UsecByPath& usec_by_path) {
+  ProgramTimes programs;
+  for (const auto& [path, usec] : usec_by_path) programs.push_back({std::string(path), usec});
+  sort_programs(programs);
+  return programs;
+}
+
 // Lowers the times in proportion, if they add up to more than `most_usec`.
 void scale_programs_down(ProgramTimes& programs, std::int64_t most_usec);
 

@@ -18,10 +18,7 @@ namespace {
 // This opens no file, and so takes a tenth of the time that reading /proc/PID/stat does.
 std::optional<std::int64_t> own_cpu_usec(pid_t pid) {
   clockid_t clock = 0;
-  timespec used{};
-  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-    return std::nullopt;
-  return used.tv_sec * kMicro + used.tv_nsec / 1000;
+  return clock_getcpuclockid(pid, &clock) == 0 ? clock_usec(clock) : std::nullopt;
 }
 
 // The kernel answers both from memory, so a hung file server cannot stall this.

@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "mom_hook/hardware/placement.h"
+#include "mom_hook/meters/reading.h"
 
 namespace jobmeter::node {
 namespace {
@@ -41,11 +42,8 @@ CpuLoad::CpuLoad() : cpus_(affinity_of(0)), work_(cpus_.size()) {
       yield_on(cpu);
       std::int64_t cycles = 0;
       while (!stop.stop_requested()) cycles += add_in_a_chain();
-      timespec used{};
-      clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-      work = {
-          .cycles = static_cast<double>(cycles),
-          .usec = static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3};
+      work = {.cycles = static_cast<double>(cycles),
+              .usec = static_cast<double>(clock_usec(CLOCK_THREAD_CPUTIME_ID).value_or(0))};
     });
   }
 }

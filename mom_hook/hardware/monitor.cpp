@@ -53,7 +53,7 @@ HardwareFigures HardwareMonitor::sample(const HardwareReading& reading,
     NodeHardware& total = figures[key].hardware;
     describe_idle_times(run, total);
     // These become the run's record if the node goes down, or if closing it fails.
-    if (total.node_energy_uj || total.gpu_energy_uj) total.energy_gaps.emplace_back("unfinished");
+    if (total.node_energy_uj || total.gpu_energy_uj) total.energy_gaps.emplace_back(kUnfinishedGap);
   }
   return figures;
 }

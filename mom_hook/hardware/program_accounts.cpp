@@ -8,13 +8,6 @@ namespace {
 
 using UsecByPath = std::map<std::string, std::int64_t>;
 
-ProgramTimes largest_first(const UsecByPath& usec_by_path) {
-  ProgramTimes programs;
-  for (const auto& [path, usec] : usec_by_path) programs.push_back({path, usec});
-  sort_programs(programs);
-  return programs;
-}
-
 ProgramTimes used_since_last_sample(const ProgramAccounts& last, const BusyProcesses& now) {
   std::map<std::pair<pid_t, std::int64_t>, std::int64_t> usec_then;
   const std::size_t count =
@@ -74,8 +67,7 @@ ProgramTimes programs_for_record(ProgramTimes programs, std::int64_t run_cpu_use
   // Else a job whose work no sample met would be named after its shell.
   std::erase_if(programs,
                 [&](const ProgramTime& program) { return program.cpu_usec <= run_cpu_usec / 100; });
-  sort_programs(programs);
-  programs.resize(std::min(programs.size(), kMostPrograms));
+  keep_largest_programs(programs);
   return programs;
 }
 

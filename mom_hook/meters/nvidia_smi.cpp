@@ -17,9 +17,8 @@ std::vector<SmiCard> ask_nvidia_smi() {
   for (const std::string_view line : split_lines(said.output)) {
     const auto cells = split(line, ",");
     if (cells.size() != 5 || !is_gpu_uuid(cells[0])) continue;
-    const auto number = [&](std::size_t i) {
-      return parse_decimal(trimmed(cells[i]));
-    };  // Or [N/A].
+    // A figure that it does not have is [N/A].
+    const auto number = [&](std::size_t i) { return parse_decimal(trimmed(cells[i])); };
     cards.push_back({std::string(cells[0]),
                      std::string(trimmed(cells[1])),
                      {.watts = number(2), .percent = number(3), .mebibytes = number(4)}});

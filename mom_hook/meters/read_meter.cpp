@@ -156,11 +156,13 @@ bool is_impossible_power(const Channel& channel) {
 
 }  // namespace
 
-std::int64_t uptime_usec() {
+std::optional<std::int64_t> clock_usec(clockid_t clock) {
   timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
+  if (clock_gettime(clock, &now) != 0) return std::nullopt;
   return now.tv_sec * kMicro + now.tv_nsec / 1000;
 }
+
+std::int64_t uptime_usec() { return clock_usec(CLOCK_BOOTTIME).value_or(0); }
 
 MeterReading read_meter(const Meter& meter, std::chrono::milliseconds deadline) {
   const auto read = [&](GpuUseByName&) { return meter.read(); };

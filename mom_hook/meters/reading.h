@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,9 @@ inline constexpr std::string_view kMeterNonsense = "meter_nonsense";
 inline constexpr std::string_view kMeterReset = "meter_reset";
 inline constexpr std::string_view kMeterStuck = "meter_stuck";
 inline constexpr std::string_view kMeterUnsampled = "meter_unsampled";
+
+// Nothing if there is no such clock, as that of a process that has gone.
+std::optional<std::int64_t> clock_usec(clockid_t clock);
 
 // Microseconds since the node booted. No setting of the clock moves it.
 std::int64_t uptime_usec();

@@ -13,6 +13,7 @@
 
 #include "mom_hook/cgroups/cgroup.h"
 #include "mom_hook/system/processes.h"
+#include "schema/node_record.h"
 
 namespace jobmeter::node {
 
@@ -34,7 +35,7 @@ inline constexpr const char* kSshMissed = "ssh_missed";
 inline constexpr const char* kSshToOtherHost = "ssh_to_other_host";
 inline constexpr const char* kStateDamaged = "state_damaged";
 inline constexpr const char* kStateUnwritable = "state_unwritable";
-inline constexpr const char* kStillRunning = "still_running";
+inline constexpr const char* kStillRunning = kStillRunningGap;
 inline constexpr const char* kTaskMissed = "task_missed";
 inline constexpr const char* kWorkInFinishedJob = "work_in_finished_job";
 inline constexpr const char* kWorkOutsideJob = "work_outside_job";

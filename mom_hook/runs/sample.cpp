@@ -135,9 +135,7 @@ void tidy(const Node& node) {
 
 // Work that the count misses may be going on.
 void doubt_idle_cores(NodeRecord& total) {
-  const bool has_gap = std::ranges::any_of(
-      total.gaps, [](const std::string& name) { return name != gap::kStillRunning; });
-  if (has_gap && total.hardware.cpu_idle_s > 0) total.hardware.cpu_idle_s.reset();
+  if (has_gaps_so_far(total) && total.hardware.cpu_idle_s > 0) total.hardware.cpu_idle_s.reset();
 }
 
 // A first node that has counted nothing does not have the job in its cgroup yet, or never will.

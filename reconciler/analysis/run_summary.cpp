@@ -162,7 +162,7 @@ std::string describe_idle_times(const CorrectedRun& corrected) {
 bool has_energy_gaps_so_far(const CorrectedRun& corrected) {
   return std::ranges::any_of(corrected.records, [](const NodeRecord& record) {
     const std::vector<std::string>& gaps = record.hardware.energy_gaps;
-    return std::ranges::count(gaps, "unfinished") < std::ssize(gaps);
+    return std::ranges::count(gaps, kUnfinishedGap) < std::ssize(gaps);
   });
 }
 

@@ -23,10 +23,7 @@ ProgramTimes programs_in(std::span<const NodeRecord* const> records) {
       sum = std::min(sum, INT64_MAX - usec) + usec;
     }
   }
-  ProgramTimes programs;
-  for (const auto& [path, usec] : usec_by_path) programs.push_back({std::string(path), usec});
-  sort_programs(programs);
-  return programs;
+  return largest_first(usec_by_path);
 }
 
 bool ApplicationRule::fits(const std::string& path) const {

@@ -236,11 +236,6 @@ bool is_empty_total(const SpooledRecord* spooled) {
 
 bool is_running_total(const NodeRecord& record) { return record.closed_by == "running"; }
 
-bool has_gaps_so_far(const NodeRecord& record) {
-  return std::ranges::any_of(record.gaps,
-                             [](const std::string& gap) { return gap != "still_running"; });
-}
-
 std::vector<MatchedRun> match_records(std::vector<Run> ended, std::vector<Run> unended,
                                       const std::vector<SpooledRecord>& records) {
   std::vector<Candidate> candidates = list_candidates(std::move(ended), std::move(unended));

@@ -44,7 +44,5 @@ const Run* still_running(const std::vector<Run>& unended, const std::vector<Matc
 
 // A running total, saved in case the node never closes the run.
 bool is_running_total(const NodeRecord& record);
-// Beside the one that every running total has.
-bool has_gaps_so_far(const NodeRecord& record);
 
 }  // namespace jobmeter

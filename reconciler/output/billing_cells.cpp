@@ -1,5 +1,7 @@
 #include "reconciler/output/billing_cells.h"
 
+#include "reconciler/model/wording.h"
+
 namespace jobmeter {
 
 Cell text_cell(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
@@ -29,6 +31,11 @@ int decimals_shown(std::string_view unit, const Currency& currency) {
 
 Cell percent_cell(std::optional<Percent> percent) {
   return percent ? Cell::number(format_percent(*percent)) : Cell();
+}
+
+Cell fraction_cell(std::optional<double> fraction) {
+  if (!fraction) return {};
+  return Cell::decimal(fraction, 4).shown_as(format_share(*fraction));
 }
 
 Cell yes_no_cell(bool yes) { return Cell(yes ? 1 : 0).shown_as(yes ? "yes" : "no"); }

@@ -17,7 +17,8 @@ Cell text_cell(const std::string& text);
 Cell amount_cell(std::optional<Cost> amount, int shown_decimals);
 Cell money_cell(std::optional<std::int64_t> minor, const Currency& currency);
 Cell percent_cell(std::optional<Percent> percent);
-Cell yes_no_cell(bool yes);  // 1 or 0 for programs.
+Cell fraction_cell(std::optional<double> fraction);  // People see a percentage.
+Cell yes_no_cell(bool yes);                          // 1 or 0 for programs.
 int decimals_shown(std::string_view unit, const Currency& currency);
 
 // Epoch seconds for programs, and the time in the database's zone for people.

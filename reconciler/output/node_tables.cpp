@@ -12,6 +12,7 @@
 #include "reconciler/analysis/run_notes.h"
 #include "reconciler/figures/run_energy.h"
 #include "reconciler/model/wording.h"
+#include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
 namespace {
@@ -62,11 +63,9 @@ PageTable gpu_table(const std::vector<NodeUse>& nodes) {
   for (const NodeUse& use : nodes) {
     for (const NodeRecord* record : use.records) {
       for (const OneGpu& gpu : record->hardware.each_gpu) {
-        const auto share = busy_share(gpu, *record);
-        table.rows.push_back(
-            {record->host, short_gpu_name(gpu.gpu),
-             share ? Cell::decimal(share, 4).shown_as(format_share(*share)) : Cell(),
-             bytes_if_known(gpu.peak_memory_bytes)});
+        table.rows.push_back({record->host, short_gpu_name(gpu.gpu),
+                              fraction_cell(busy_share(gpu, *record)),
+                              bytes_if_known(gpu.peak_memory_bytes)});
       }
     }
   }

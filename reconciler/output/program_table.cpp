@@ -1,11 +1,10 @@
 #include "reconciler/output/program_table.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "reconciler/analysis/run_notes.h"
 #include "reconciler/figures/applications.h"
-#include "reconciler/model/wording.h"
+#include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
 
@@ -18,7 +17,7 @@ std::optional<PageTable> program_table(const CorrectedRun& corrected) {
   }
   ProgramTimes programs = programs_in(records);
   if (programs.empty()) return std::nullopt;
-  programs.resize(std::min(programs.size(), kMostPrograms));
+  keep_largest_programs(programs);
 
   PageTable table{
       .columns = {"program", "CPU time", "share"},
@@ -29,8 +28,7 @@ std::optional<PageTable> program_table(const CorrectedRun& corrected) {
   }
   const auto add_row = [&](const std::string& name, double usec) {
     const double share = usec / all_usec;
-    table.rows.push_back({name, Cell::duration(std::llround(usec / 1e6)),
-                          Cell::decimal(share, 4).shown_as(format_share(share))});
+    table.rows.push_back({name, Cell::duration(std::llround(usec / 1e6)), fraction_cell(share)});
     if (corrected.energy)
       table.rows.back().emplace_back("~" + format_joules(share * corrected.energy->joules));
   };

@@ -8,6 +8,7 @@
 
 #include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
+#include "reconciler/output/billing_cells.h"
 
 namespace jobmeter {
 namespace {
@@ -19,12 +20,6 @@ Cell units_cell(Measure measure, std::optional<double> count) {
 }
 
 Cell hours_cell(std::optional<double> seconds) { return units_cell(kCoreHour, seconds); }
-
-// A fraction for programs, a percentage for people.
-Cell fraction_cell(std::optional<double> fraction) {
-  if (!fraction) return {};
-  return Cell::decimal(fraction, 4).shown_as(format_share(*fraction));
-}
 
 Cell cost_cell(std::optional<Cost> cost, const Currency& currency) {
   return cost ? Cell::number(currency.format(rounded(*cost, currency.decimals))) : Cell();

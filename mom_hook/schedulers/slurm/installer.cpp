@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "common/run_program.h"
+#include "mom_hook/meters/reading.h"
 #include "mom_hook/runs/pins.h"
 #include "mom_hook/runs/store.h"
 #include "mom_hook/schedulers/slurm/daemons.h"
@@ -124,10 +125,8 @@ void add_task_script(Plan& plan) { write_script(plan, kTaskProlog); }
 bool may_have_older_conf(const Target& target) {
   const auto slurmd = running_slurmd(target);
   if (!slurmd) return false;
-  timespec uptime{};
-  clock_gettime(CLOCK_BOOTTIME, &uptime);
   const std::int64_t started_s =
-      now_ms() / 1000 - uptime.tv_sec + slurmd->id.start_ticks / sysconf(_SC_CLK_TCK);
+      now_ms() / 1000 - uptime_usec() / kMicro + slurmd->id.start_ticks / sysconf(_SC_CLK_TCK);
   bool has_changed = false;
   const SlurmConf conf(target.config.scheduler_home / "slurm.conf", [&](const fs::path& pattern) {
     std::vector<std::string> texts;

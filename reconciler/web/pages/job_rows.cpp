@@ -8,7 +8,6 @@
 #include "parsers/values.h"
 #include "reconciler/answers/job_lookup.h"
 #include "reconciler/figures/corrected_figures.h"
-#include "reconciler/figures/matching.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"

@@ -31,7 +31,7 @@ std::vector<jobmeter::Command> all_commands() {
   add("Check the nodes and the estimates",
       {selftest_commands(), coverage_commands(), hardware_commands(), {backtest_command()}});
   add("Look after the database",
-      {{verify_command(), backup_command(), restore_command(), prune_command()},
+      {{verify_command(), backup_command(), restore_command(), prune_command(), erase_command()},
        site_commands(),
        cluster_commands()});
   add("Share the figures", {{serve_command(commands), export_command()}});

@@ -11,10 +11,12 @@
 
 namespace jobmeter {
 
-// At most three sentences, the most pressing first. None for a healthy run.
+// At most three findings, the most pressing first, and then one request that follows them all. None
+// for a healthy run.
 std::vector<std::string> advise(const CorrectedRun& corrected);
 
-// Why a run that kept about half of its cores busy gets no advice on cores. Nothing for other runs.
-std::optional<std::string> doubt_about_threads(const CorrectedRun& corrected);
+// What a run without advice may have wasted, though its figures cannot show it. It is an empty
+// sentence where that is not worth saying, and nothing where all was judged.
+std::optional<std::string> what_is_unjudged(const CorrectedRun& corrected);
 
 }  // namespace jobmeter

@@ -7,6 +7,8 @@
 #include <tuple>
 
 #include "parsers/values.h"
+#include "reconciler/analysis/run_summary.h"
+#include "reconciler/model/hosts.h"
 #include "reconciler/model/wording.h"
 
 namespace jobmeter {
@@ -23,6 +25,34 @@ std::int64_t median_of_tasks(std::vector<std::int64_t> values) {
 }
 
 }  // namespace
+
+// The tasks of an array are compared by their slowest node.
+ArrayTask task_of(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  const std::string first_host = run.hosts.substr(0, run.hosts.find('*'));
+  const std::string ending = describe_ending(corrected);
+  ArrayTask task{.job_id = run.job_id,
+                 .host = first_host,
+                 .walltime_s = run.walltime_s,
+                 .succeeded = run.outcome == Outcome::kCompleted,
+                 .went_wrong = run.outcome && went_wrong(*run.outcome),
+                 .state = run.outcome ? in_words(name_of(*run.outcome)) : ending,
+                 .ending = ending,
+                 .first_host = first_host,
+                 .start_time = run.start_time,
+                 .core_s = run.core_s,
+                 .logged_cput_s = run.logged_cput_s,
+                 .cput_s = corrected.cput_s,
+                 .cput_source = corrected.cput_source};
+  const HostList hosts(run.hosts);
+  for (const NodeRecord& record : corrected.records) {
+    const auto mhz = record.hardware.cpu_mhz;
+    if (!mhz || (task.mhz && task.mhz <= mhz)) continue;
+    task.mhz = mhz;
+    if (const auto place = hosts.find(record.host)) task.host = hosts.all()[*place].host;
+  }
+  return task;
+}
 
 std::optional<ArrayTimes> compare_tasks(const std::vector<ArrayTask>& tasks) {
   std::vector<std::int64_t> walltimes;
@@ -84,8 +114,8 @@ std::string explain(const ArrayTimes& times) {
     return task.mhz && times.median_mhz && *task.mhz < *times.median_mhz / 4 * 3;
   };
   if (const auto count = std::count_if(times.slow.begin(), times.slow.end(), ran_slowly)) {
-    text += fmt::format(" {} ran far below the other tasks' {} MHz; see `jobmeter nodes`.", count,
-                        *times.median_mhz);
+    text += fmt::format(" {} ran far below the other tasks' {} MHz; tell your administrator.",
+                        count, *times.median_mhz);
   }
   return text;
 }

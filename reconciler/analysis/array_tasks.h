@@ -7,15 +7,29 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/model/figures.h"
+
 namespace jobmeter {
 
+// One run of a task. An array may have too many to keep all that is known of them.
 struct ArrayTask {
   std::string job_id;
   std::string host;  // Of several, the one known to be slowest, or else the first.
   std::int64_t walltime_s = 0;
   bool succeeded = true;
   std::optional<std::int64_t> mhz;
+  bool went_wrong = false;
+  std::string state;   // Such as "timeout" or "running".
+  std::string ending;  // With the exit status.
+  std::string first_host;
+  std::int64_t start_time = 0;
+  std::optional<std::int64_t> core_s;
+  std::optional<std::int64_t> logged_cput_s;
+  std::optional<std::int64_t> cput_s;
+  Evidence cput_source = Evidence::kUnknown;
 };
+
+ArrayTask task_of(const CorrectedRun& corrected);
 
 struct HostOfSlowTasks {
   std::string host;

@@ -150,16 +150,15 @@ Capacity::Capacity(CapacityFacts facts) : facts_(std::move(facts)) {
   facts_.nodes = {};
 }
 
-void Capacity::note_run(std::string_view cluster, std::string_view hosts, std::int64_t start_time) {
+void Capacity::note_run_on(std::string_view cluster, std::string_view host,
+                           std::int64_t start_time) {
   if (facts_.stated.cores || nodes_.empty()) return;
-  for (const HostCores& host : hosts_in(hosts)) {
-    Node* const node = node_named(nodes_, cluster, host.host);
-    if (node == nullptr) {
-      unsized_hosts_.emplace(host.host);
-    } else if (start_time < node->cores_since.begin()->first) {
-      // It was at work before its size was first noted.
-      node->cores_since.emplace(start_time, node->cores_since.begin()->second);
-    }
+  Node* const node = node_named(nodes_, cluster, host);
+  if (node == nullptr) {
+    unsized_hosts_.emplace(host);
+  } else if (start_time < node->cores_since.begin()->first) {
+    // It was at work before its size was first noted.
+    node->cores_since.emplace(start_time, node->cores_since.begin()->second);
   }
 }
 
@@ -220,8 +219,8 @@ std::string Capacity::doubt() const {
   if (!is_known()) {
     const std::vector<std::string> hosts(unsized_hosts_.begin(), unsized_hosts_.end());
     return fmt::format(
-        "The capacity is unknown, as {}. Give --cores, or list the nodes with `jobmeter node-size "
-        "import`.",
+        "The capacity is unknown, as {}. List the nodes with `jobmeter node-size import`, or give "
+        "`jobmeter report` the option --cores.",
         hosts.empty() ? "no node's size is known" : "no size is known for " + first_few(hosts));
   }
   std::set<std::string> unsized;

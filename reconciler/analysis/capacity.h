@@ -48,8 +48,8 @@ class Capacity {
 
   const ClusterSize& stated() const { return facts_.stated; }
 
-  // A run shows that its nodes were there.
-  void note_run(std::string_view cluster, std::string_view hosts, std::int64_t start_time);
+  // A run shows that its node was there.
+  void note_run_on(std::string_view cluster, std::string_view host, std::int64_t start_time);
 
   // `days` are in order, with no gaps between them.
   std::vector<CapacityOfDay> of_days(const std::vector<Period>& days) const;

@@ -26,12 +26,12 @@ std::int64_t measured_node_count(const CorrectedRun& corrected) {
 // The all-clear would contradict any advice, and mislead the owner of a job that went wrong.
 std::string concluded(std::string_view finding, std::string_view all_clear,
                       const CorrectedRun& corrected) {
-  const auto outcome = corrected.run.outcome;
-  const bool went_wrong = outcome == Outcome::kFailed || outcome == Outcome::kTimeout ||
-                          outcome == Outcome::kOutOfMemory;
-  if (const auto doubt = doubt_about_threads(corrected))
-    return fmt::format("{}. {}", finding, *doubt);
-  return fmt::format("{}{}.", finding, !went_wrong && advise(corrected).empty() ? all_clear : "");
+  const Run& run = corrected.run;
+  if (const auto doubt = what_is_unjudged(corrected))
+    return fmt::format("{}.{}{}", finding, doubt->empty() ? "" : " ", *doubt);
+  const bool is_well = !went_wrong(run.outcome.value_or(Outcome::kCompleted)) &&
+                       ((run.flags | corrected.flags) & kSuspect) == 0 && advise(corrected).empty();
+  return fmt::format("{}{}.", finding, is_well ? all_clear : "");
 }
 
 std::string explain_absent_figure(const Run& run, const SchedulerWords& words) {
@@ -148,10 +148,17 @@ std::string describe_basis(const Estimate& estimate) {
 }  // namespace
 
 std::string explain(const CorrectedRun& corrected) {
+  if (corrected.is_overdue) {
+    return "No end of this run has been read, and its time limit has run out. Either the "
+           "scheduler's record was lost, or the job was suspended or given more time without one. "
+           "It is not billed.";
+  }
   if (corrected.is_running) {
+    const char* const state =
+        corrected.run.suspension.after_running_s ? "suspended" : "still running";
     return corrected.records.empty()
-               ? "The job is still running, and no node has sent its totals yet."
-               : fmt::format("The job is still running; its figures cover the first {}.",
+               ? fmt::format("The job is {}, and no node has sent its totals yet.", state)
+               : fmt::format("The job is {}; its figures cover the first {}.", state,
                              format_duration(covered_s(corrected)));
   }
   if (valid_logged_cput_s(corrected.run)) {

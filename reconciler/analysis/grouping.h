@@ -1,6 +1,5 @@
+// Divides use among the rows of a report.
 #pragma once
-
-// Divides a run among the rows of a report.
 
 #include <array>
 #include <cstdint>
@@ -9,35 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "reconciler/analysis/reported_run.h"
+#include "reconciler/analysis/report_keys.h"
+#include "reconciler/analysis/use_part.h"
 #include "reconciler/model/calendar.h"
 #include "reconciler/model/hosts.h"
-#include "reconciler/model/names.h"
 
 namespace jobmeter {
-
-enum class GroupBy : std::uint8_t {
-  kUser,
-  kGroup,
-  kAccount,
-  kPayer,
-  kQueue,
-  kCluster,
-  kNode,
-  kDay,
-  kMonth,
-  kDiagnosis,
-  kOutcome,
-  kApplication,
-  kParent,
-  kTopPayer,
-};
-inline constexpr std::array kGroupByNames = {
-    "user", "group", "account",   "payer",   "queue",       "cluster", "node",
-    "day",  "month", "diagnosis", "outcome", "application", "parent",  "top_payer"};
-template <>
-inline constexpr Names kNames<GroupBy> = kGroupByNames;
-inline bool is_over_time(GroupBy by) { return by == GroupBy::kDay || by == GroupBy::kMonth; }
 
 // What a report covers.
 struct ReportWindow {
@@ -48,27 +24,28 @@ struct ReportWindow {
 // The period of equal length just before: in months if `period` is whole months, else in days.
 Period period_before(Period period, const Calendar& calendar);
 
-// The part of a run that falls to one row.
-struct Portion {
-  std::string_view key;  // Empty where the run has none.
-  double share = 1;
-  double cpu_share = 1;  // Differs where nodes measured unequal work.
-  bool ends = true;      // A run is counted where it ends.
-};
+// How many months `period` has. Nothing unless it is whole months.
+std::optional<int> whole_months_in(Period period, const Calendar& calendar);
 
-// The part of a run that lies in the window.
-Portion portion_in(const ReportWindow& window, const ReportedRun& run);
+// The share of a part that lies in the window.
+Share share_in(const ReportWindow& window, const UsePart& part);
+
+// The share of a part that falls to one row.
+struct Portion : Share {
+  std::array<std::string_view, kMostKeys> keys;  // Empty where the part has none.
+};
 
 class Grouping {
  public:
-  Grouping(GroupBy by, const ReportWindow& window, const Calendar& calendar)
-      : by_(by), window_(window), calendar_(calendar) {}
+  Grouping(ReportKeys keys, const ReportWindow& window, const Calendar& calendar,
+           const Payers& payers);
 
   // The portions are valid until the next call.
-  const std::vector<Portion>& portions_of(const ReportedRun& run);
+  const std::vector<Portion>& portions_of(const UsePart& part);
 
-  // Rows that the last portions_of() gave a longer key, as when n1.rackb turns up beside n1.racka.
-  const std::map<std::string, std::string>& new_keys() const { return new_keys_; }
+  // Nodes that the last portions_of() gave a longer name, as when n1.rackb turns up beside
+  // n1.racka.
+  const std::map<std::string, std::string>& new_names() const { return new_names_; }
 
  private:
   struct Day {
@@ -76,18 +53,20 @@ class Grouping {
     std::string date;
   };
 
-  void divide_by_time(const ReportedRun& run);
-  void divide_by_node(const ReportedRun& run, const Portion& whole);
+  std::string_view value_of(const ReportKey& key, const UsePart& part) const;
+  void divide_by_time(const UsePart& part, const Portion& whole);
+  void divide_by_node(const ReportedRun& run, std::size_t place);
   void meet_host(std::string_view host);
   const Day& day_around(std::int64_t time);
 
-  GroupBy by_;
+  ReportKeys keys_;
   ReportWindow window_;
   const Calendar& calendar_;
+  const Payers& payers_;
   std::map<std::int64_t, Day> days_;  // By their end.
   NodeNames node_names_;
-  std::map<std::string, std::string, std::less<>> keys_by_host_;
-  std::map<std::string, std::string> new_keys_;
+  std::map<std::string, std::string, std::less<>> names_by_host_;
+  std::map<std::string, std::string> new_names_;
   std::vector<Portion> portions_;
 };
 

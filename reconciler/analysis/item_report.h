@@ -16,36 +16,35 @@ namespace jobmeter {
 struct ItemUse {
   ItemSums sums;
   std::map<std::string, Cost> amounts;  // By unit.
+  std::optional<Cost> cost;             // As value_in() gives it.
   bool is_partly_unpriced = false;
 };
 
 class ItemReport {
  public:
-  // A key, a payer and an item. The key is empty unless the report is by day or month.
+  // A time, a payer and an item. The time is empty unless the report is by day, month or year.
   using Rows = std::map<std::tuple<std::string, std::string, std::string>, ItemUse>;
 
   // `unit` is that of the costs.
-  ItemReport(GroupBy by, std::string unit) : by_(by), unit_(std::move(unit)) {}
+  ItemReport(ReportKeys keys, std::string unit) : keys_(std::move(keys)), unit_(std::move(unit)) {}
 
-  // Whether items have such a key. They have no user, queue or node.
+  // Whether items have such keys. They have no user, queue or node.
   bool has_keys() const;
   // Else a month's sums will do.
-  bool needs_days() const { return by_ == GroupBy::kDay || by_ >= GroupBy::kParent; }
+  bool needs_days() const;
+  // `time` lies in the charge's day.
+  void add(const ItemCharge& charge, std::int64_t time, const Policy& policy);
 
-  void add(const ItemCharge& charge, const Policy& policy);
-
-  GroupBy by() const { return by_; }
+  const ReportKey* time_key() const;  // Null if it has none.
   const Rows& rows() const { return rows_; }
-  const std::map<std::string, Cost>& costs_by_key() const { return costs_; }
+  const std::map<RowName, Cost>& costs_by_key() const { return costs_; }
   std::optional<Cost> cost() const { return cost_; }
 
  private:
-  std::string key_of(const ItemCharge& charge, const Payers& payers) const;
-
-  GroupBy by_;
+  ReportKeys keys_;
   std::string unit_;
   Rows rows_;
-  std::map<std::string, Cost> costs_;
+  std::map<RowName, Cost> costs_;
   std::optional<Cost> cost_;
 };
 

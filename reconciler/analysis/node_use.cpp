@@ -8,12 +8,21 @@
 
 namespace jobmeter {
 
+namespace {
+
+// A node's totals go on while the job is suspended.
+std::int64_t running_s_in(const Run& run, std::int64_t open_s) {
+  return std::min(open_s, run.suspension.running_s_at(open_s, 0));
+}
+
+}  // namespace
+
 std::int64_t covered_s(const CorrectedRun& corrected) {
   if (!corrected.is_running || corrected.records.empty()) return corrected.run.walltime_s;
   std::int64_t longest_ms = 0;
   for (const NodeRecord& record : corrected.records)
     longest_ms = std::max(longest_ms, record.closed_ms - record.opened_ms);
-  return longest_ms / 1000;
+  return running_s_in(corrected.run, longest_ms / 1000);
 }
 
 GpuCounts count_gpus(const CorrectedRun& corrected) {
@@ -52,8 +61,10 @@ std::vector<NodeUse> node_uses(const CorrectedRun& corrected) {
                                                : record.gaps.empty() && !is_running_total(record);
     node.is_complete = is_whole && (node.is_complete || node.records.empty());
     node.records.push_back(&record);
-    const std::int64_t seconds = corrected.is_running ? (record.closed_ms - record.opened_ms) / 1000
-                                                      : corrected.run.walltime_s;
+    const std::int64_t seconds =
+        corrected.is_running
+            ? running_s_in(corrected.run, (record.closed_ms - record.opened_ms) / 1000)
+            : corrected.run.walltime_s;
     if (seconds > 0)
       node.busy_cpus = node.busy_cpus.value_or(0) +
                        static_cast<double>(record.cpu_usec) / 1e6 / static_cast<double>(seconds);

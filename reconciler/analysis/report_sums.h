@@ -2,34 +2,32 @@
 
 #include <array>
 
-#include "reconciler/analysis/usage.h"
+#include "reconciler/analysis/usage_table.h"
 #include "reconciler/analysis/utilisation.h"
 #include "reconciler/analysis/waits.h"
-#include "reconciler/analysis/waste.h"
+#include "reconciler/analysis/waste_finder.h"
 
 namespace jobmeter {
 
-// All that the report for management shows of one period, summed up in one pass over its runs.
+// All that the report for management shows of one period, summed up in one pass.
 struct ReportSums {
-  ReportSums(GroupBy by, const ReportWindow& covered, const Calendar& calendar,
-             Utilisation of_running);
+  ReportSums(const ReportKeys& keys, const ReportWindow& covered, const Calendar& calendar,
+             const Payers& payers, std::optional<Utilisation> of_running);
 
-  void add(const ReportedRun& run);
+  void add(const UsePart& part);
 
   ReportWindow window;
-  UsageTable chosen;  // By `by`.
+  UsageTable chosen;  // By `keys`.
   UsageTable days;
-  UsageTable months;
   UsageTable users;
   UsageTable diagnoses;
   UsageTable outcomes;
   UsageTable parents;
-  bool has_parents = false;
-  Utilisation utilisation;
+  std::optional<Utilisation> utilisation;
   Waits waits;
   WasteFinder waste;
   // Core hours by tenth of efficiency, and by whether CPU time is measured, logged or estimated.
-  std::array<std::array<double, 3>, 10> efficiencies{};
+  std::array<std::array<double, kCpuSources>, kEfficiencySteps> efficiencies{};
 };
 
 }  // namespace jobmeter

@@ -61,6 +61,19 @@ std::string describe_time(const Run& run) {
                                 static_cast<double>(*run.requested_walltime_s)));
 }
 
+std::string describe_unended(const CorrectedRun& corrected) {
+  if (corrected.is_overdue) return "unknown: no end was read, and its time limit has run out";
+  return corrected.run.suspension.after_running_s ? "suspended" : "still running";
+}
+
+std::string describe_suspension(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  if (!corrected.is_running || run.suspension == Suspension()) return "";
+  return fmt::format(
+      "{} so far, which counts neither as time nor as cost",
+      format_duration(std::max<std::int64_t>(run.end_time - run.start_time - run.walltime_s, 0)));
+}
+
 // Such as "measured". A running job's totals are partial only because it has not ended.
 std::string_view evidence_in_words(Evidence source, const CorrectedRun& corrected) {
   if (source == Evidence::kLogged) return "as logged";
@@ -148,6 +161,7 @@ std::string describe_idle_gpus(const CorrectedRun& corrected) {
 }
 
 std::string describe_idle_times(const CorrectedRun& corrected) {
+  if (corrected.is_overdue || corrected.run.suspension.after_running_s) return "";
   std::vector<std::string> parts;
   if (corrected.cpu_idle_s > 0)
     parts.push_back("its cores for " + format_duration(*corrected.cpu_idle_s));
@@ -193,6 +207,9 @@ std::string describe_energy(const CorrectedRun& corrected) {
 }  // namespace
 
 std::string describe_outcome(const Run& run, const SchedulerWords& words) {
+  if (const Exceeded limit = words.limit_exceeded(run); limit != Exceeded::kNone)
+    return limit == Exceeded::kCores ? "stopped for using more cores than it asked for"
+                                     : "stopped at its limit on CPU time";
   if (!run.outcome)
     return run.exit_status.value_or(0) != 0 ? describe_status(*run.exit_status, words)
                                             : "unknown, as the log does not say";
@@ -218,13 +235,28 @@ std::string describe_outcome(const Run& run, const SchedulerWords& words) {
   }
 }
 
+std::string describe_ending(const CorrectedRun& corrected) {
+  const Run& run = corrected.run;
+  if (corrected.is_overdue) return "no end read";
+  if (corrected.is_running) return run.suspension.after_running_s ? "suspended" : "running";
+  if (run.ended_by == EndedBy::kRerun) return "requeued";
+  if (run.ended_by == EndedBy::kDeletion) return "deleted";
+  if (run.ended_by == EndedBy::kNode) return "ended on its nodes";
+  std::string status = run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
+  if (run.outcome.value_or(Outcome::kCompleted) <= Outcome::kFailed) return status;
+  const std::string outcome = in_words(name_of(*run.outcome));
+  return run.exit_status.value_or(0) == 0 ? outcome : fmt::format("{} ({})", status, outcome);
+}
+
 std::vector<SummaryLine> summarise(const CorrectedRun& corrected) {
   const Run& run = corrected.run;
   const auto ready = run.eligible_time ? run.eligible_time : run.submit_time;
   std::vector<SummaryLine> lines = {
-      {"Outcome", corrected.is_running ? "still running" : describe_outcome(run, corrected.words)},
+      {"Outcome",
+       corrected.is_running ? describe_unended(corrected) : describe_outcome(run, corrected.words)},
       {"Waited", ready ? format_duration(std::max<std::int64_t>(run.start_time - *ready, 0)) : ""},
       {"Time", describe_time(run)},
+      {"Suspended", describe_suspension(corrected)},
       {"Held", describe_size(corrected)},
       {"Application", corrected.application.value_or("")},
       {"CPU", describe_cpu(corrected)},

@@ -17,6 +17,9 @@ struct SummaryLine {
 // Such as "failed with exit status 127: a command was not found".
 std::string describe_outcome(const Run& run, const SchedulerWords& words);
 
+// In a few words, such as "exit status 0".
+std::string describe_ending(const CorrectedRun& corrected);
+
 // A line is left out where nothing is known and the run was given nothing.
 std::vector<SummaryLine> summarise(const CorrectedRun& corrected);
 

@@ -35,17 +35,19 @@ std::string finding_of(const ChassisGroup& group, const Calendar& calendar) {
   const NodeRank& first = *group.slow.front();
   std::vector<std::string> hosts;
   std::int64_t since = *first.slow_since;
+  bool may_be_longer = false;
   std::int64_t lowest = *first.mhz;
   std::int64_t highest = *first.mhz;
   for (const NodeRank* node : group.slow) {
     hosts.push_back(node->host);
     since = std::min(since, *node->slow_since);
+    may_be_longer = may_be_longer || node->may_be_slow_longer;
     lowest = std::min(lowest, *node->mhz);
     highest = std::max(highest, *node->mhz);
   }
   std::sort(hosts.begin(), hosts.end());
   const std::string how = fmt::format(
-      "since {}, at {} MHz: {}.{}", calendar.date_time(since),
+      "since {}{}, at {} MHz: {}.{}", calendar.date_time(since), may_be_longer ? " or earlier" : "",
       lowest == highest ? std::to_string(lowest) : fmt::format("{} to {}", lowest, highest),
       first.reason, slow_node_evidence(group.slow));
   if (hosts.size() == 1) return fmt::format("Node {} is slow {}", first.host, how);

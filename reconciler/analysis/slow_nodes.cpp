@@ -133,6 +133,7 @@ NodeRank rank_node(const NodeSpeeds& node, const PeerNorms& peers) {
     shown = std::find_if_not(judged.rbegin(), judged.rend(), is_slow).base();
     rank.status = NodeStatus::kSlow;
     rank.slow_since = shown->sample->opened_s;
+    rank.may_be_slow_longer = shown == judged.begin();
     rank.past_mhz = shown->past_mhz;
   }
   MeanMhz mean;

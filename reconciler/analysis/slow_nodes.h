@@ -86,6 +86,7 @@ struct NodeRank {
   std::optional<std::int64_t> power_limit_w;
   std::optional<std::int64_t> peer_power_limit_w;
   std::optional<std::int64_t> slow_since;
+  bool may_be_slow_longer = false;  // It was slow in the period's first run that can be judged.
   std::int64_t runs = 0;
   std::vector<SlowSample> slowed;
 };

@@ -12,67 +12,96 @@
 namespace jobmeter {
 namespace {
 
-double part_of(std::optional<std::int64_t> seconds, double share) {
-  return static_cast<double>(seconds.value_or(0)) * share;
+double as_real(std::optional<std::int64_t> seconds) {
+  return static_cast<double>(seconds.value_or(0));
 }
 
-void add_cpu_time(Usage& usage, const ReportedRun& run, const Portion& portion) {
-  const double cpu_s = part_of(run.cput_s, portion.cpu_share);
-  const double in_log_s = part_of(run.valid_logged_cput_s, portion.cpu_share);
-  const auto beyond_log = [&](std::optional<std::int64_t> seconds) {
-    return std::max(part_of(seconds, portion.cpu_share) - in_log_s, 0.0);
-  };
+void set_cpu_time(Usage& usage, const ReportedRun& run) {
+  const double cpu_s = as_real(run.cput_s);
   usage.cpu_s.add(cpu_s);
-  usage.cpu_s_in_log += in_log_s;
+  usage.cpu_s_in_log = as_real(run.valid_logged_cput_s);
+  const auto beyond_log = [&](std::optional<std::int64_t> seconds) {
+    return std::max(as_real(seconds) - usage.cpu_s_in_log, 0.0);
+  };
   if (run.cput_source == Evidence::kLogged) {
-    usage.logged_cpu_s += cpu_s;
+    usage.logged_cpu_s = cpu_s;
   } else if (run.cput_source == Evidence::kEstimated) {
-    usage.estimated_cpu_s += cpu_s;
-    usage.missed.estimated_s += beyond_log(run.cput_s);
-    usage.missed.estimated_low_s += beyond_log(run.estimate_low_s);
-    usage.missed.estimated_high_s += beyond_log(run.estimate_high_s);
+    usage.estimated_cpu_s = cpu_s;
+    usage.missed.estimated_s = beyond_log(run.cput_s);
+    usage.missed.estimated_low_s = beyond_log(run.estimate_low_s);
+    usage.missed.estimated_high_s = beyond_log(run.estimate_high_s);
   } else {
-    usage.measured_cpu_s += cpu_s;
-    usage.missed.measured_s += beyond_log(run.cput_s);
+    usage.measured_cpu_s = cpu_s;
+    usage.missed.measured_s = beyond_log(run.cput_s);
   }
-  if (portion.ends && run.cput_s > run.valid_logged_cput_s.value_or(0)) ++usage.missed.runs;
+  usage.missed.runs = cpu_s > usage.cpu_s_in_log ? 1 : 0;
   if (run.core_s) {
-    usage.rated_core_s += part_of(run.usable_s(*run.core_s), portion.share);
-    usage.rated_cpu_s += cpu_s;
+    usage.rated_core_s = as_real(run.usable_s(*run.core_s));
+    usage.rated_cpu_s = cpu_s;
   }
 }
 
-// A whole run's cost stays exact.
+void add_figure(double& sum, double more, double share) { sum += more * share; }
+
+void add_figure(std::int64_t& sum, std::int64_t more, double share) { sum += share > 0 ? more : 0; }
+
+void add_figure(Sum& sum, const Sum& more, double share) {
+  if (more.value) sum.add(*more.value * share);
+}
+
+}  // namespace
+
+Usage usage_of(const ReportedRun& run) {
+  Usage usage{.runs = 1, .core_s = {run.core_s}, .gpu_s = {run.gpu_s}};
+  if (run.wait_s >= 0) {
+    usage.wait_s = as_real(run.wait_s);
+    usage.waits = 1;
+  }
+  if (run.cput_s) {
+    set_cpu_time(usage, run);
+  } else {
+    usage.unknown_cpu_core_s = as_real(run.core_s);
+  }
+  if (run.energy_j) {
+    usage.energy_j.add(*run.energy_j);
+    if (run.energy_source == Evidence::kLogged) usage.logged_energy_j = *run.energy_j;
+    usage.metered_core_s = as_real(run.core_s);
+  }
+  if (run.co2e_g) {
+    usage.co2e_g.add(*run.co2e_g);
+    usage.co2e_energy_j.emplace(run.energy_scope, run.energy_j.value_or(0));
+  }
+  return usage;
+}
+
 Cost part_of(Cost cost, double share) {
   if (share == 1) return cost;
   return {static_cast<__int128>(static_cast<long double>(cost.parts) * share)};
 }
 
-}  // namespace
+void Usage::add(const Usage& other, const Share& share) {
+  const double at_end = share.ends ? 1 : 0;
+  for_each_figure(
+      [&](Divided how, auto& sum, const auto& more) {
+        add_figure(sum, more,
+                   how == Divided::kByTime  ? share.of_time
+                   : how == Divided::kByCpu ? share.of_cpu
+                                            : at_end);
+      },
+      *this, other);
+  for (const auto& [scope, joules] : other.co2e_energy_j)
+    co2e_energy_j[scope] += joules * share.of_time;
+  if (other.cost) cost = cost.value_or(Cost()) + part_of(*other.cost, share.of_time);
+  if (other.waste.idle_cost && share.ends)
+    waste.idle_cost = waste.idle_cost.value_or(Cost()) + *other.waste.idle_cost;
+}
 
-void Usage::add(const ReportedRun& run, const Portion& portion) {
-  if (portion.ends) {
-    ++runs;
-    if (!run.billed) ++unbilled_runs;
-    if (run.wait_s && *run.wait_s >= 0) {
-      wait_s += static_cast<double>(*run.wait_s);
-      ++waits;
-    }
-  }
-  if (run.core_s) core_s.add(part_of(run.core_s, portion.share));
-  occupied_core_s += part_of(run.occupied_core_s, portion.share);
-  if (run.gpu_s) gpu_s.add(part_of(run.gpu_s, portion.share));
-  if (run.cput_s) add_cpu_time(*this, run, portion);
-  if (run.energy_j) {
-    energy_j.add(*run.energy_j * portion.share);
-    if (run.energy_source == Evidence::kLogged) logged_energy_j += *run.energy_j * portion.share;
-    metered_core_s += part_of(run.core_s, portion.share);
-  }
-  if (run.co2e_g) {
-    co2e_g.add(*run.co2e_g * portion.share);
-    co2e_energy_j[std::string(run.energy_scope)] += run.energy_j.value_or(0) * portion.share;
-  }
-  if (run.cost) cost = cost.value_or(Cost()) += part_of(*run.cost, portion.share);
+std::optional<double> Usage::estimated_share() const {
+  return ratio(estimated_cpu_s, cpu_s.or_zero());
+}
+
+std::optional<double> Usage::metered_share() const {
+  return ratio(metered_core_s, core_s.or_zero());
 }
 
 std::optional<double> Usage::efficiency() const { return ratio(rated_cpu_s, rated_core_s); }
@@ -92,27 +121,10 @@ std::string Usage::explain_co2e() const {
     without_factor_j -= joules;
   }
   std::string text = fmt::format("CO2e is of {}. Runs with {} of the core hours were metered.",
-                                 fmt::join(parts, "; "),
-                                 format_share(ratio(metered_core_s, core_s.or_zero()).value_or(0)));
+                                 fmt::join(parts, "; "), format_share(metered_share().value_or(0)));
   if (without_factor_j / kJoulesPerKwh >= 0.005)
     text += fmt::format(" Another {:.2f} kWh have no factor.", without_factor_j / kJoulesPerKwh);
   return text;
-}
-
-void UsageTable::add(const ReportedRun& run) {
-  const std::vector<Portion>& portions = grouping_.portions_of(run);
-  for (const auto& [before, key] : grouping_.new_keys()) {
-    auto row = rows_.extract(before);
-    if (!row) continue;
-    row.key() = key;
-    rows_.insert(std::move(row));
-  }
-  for (const Portion& portion : portions) {
-    auto row = rows_.find(portion.key);
-    if (row == rows_.end()) row = rows_.emplace(portion.key, Usage()).first;
-    row->second.add(run, portion);
-  }
-  if (!portions.empty()) total_.add(run, portion_in(window_, run));
 }
 
 std::optional<double> ratio(double part, double whole) {

@@ -52,26 +52,17 @@ std::optional<double> UtilisationRow::net_share_occupied() const {
   return occupied_core_s / (*capacity_core_s - *down_core_s);
 }
 
+// The period may end at this very moment. The sums of runs are of whole days.
 Utilisation::Utilisation(CapacityFacts facts, Period period, const Calendar& calendar,
-                         bool has_all_runs)
+                         const Payers& payers, bool has_all_runs)
     : capacity_(std::move(facts)),
       period_(period),
       calendar_(calendar),
       has_all_runs_(has_all_runs),
-      ended_(GroupBy::kDay, {period}, calendar),
-      running_(GroupBy::kDay, {period}, calendar) {}
-
-void Utilisation::add(const ReportedRun& run) {
-  if (run.end_time < period_.begin || run.start_time >= period_.end) return;
-  ended_.add(run);
-  capacity_.note_run(run.cluster, run.hosts, run.start_time);
-}
-
-void Utilisation::add_running(const ReportedRun& job) {
-  if (job.end_time <= period_.begin || job.start_time >= period_.end) return;
-  running_.add(job);
-  capacity_.note_run(job.cluster, job.hosts, job.start_time);
-}
+      ended_({{GroupBy::kDay}},
+             {{period.begin, period.length_s() > 0 ? calendar.day_around(period.end - 1).end : 0}},
+             calendar, payers),
+      running_({{GroupBy::kDay}}, {period}, calendar, payers) {}
 
 std::vector<UtilisationRow> Utilisation::days() const {
   const std::vector<Period> times = calendar_.days_in(period_);
@@ -84,12 +75,12 @@ std::vector<UtilisationRow> Utilisation::days() const {
     if (const auto gpus = capacity_.stated().gpus)
       row.capacity_gpu_s = static_cast<double>(*gpus) * static_cast<double>(time.length_s());
     for (const UsageTable* table : {&ended_, &running_}) {
-      const auto found = table->rows().find(date);
-      if (found == table->rows().end()) continue;
-      row.occupied_core_s += found->second.occupied_core_s;
-      row.gpu_s += found->second.gpu_s.or_zero();
-      if (table == &ended_) row.cpu_s = found->second.cpu_s.value;
-      if (table == &running_) row.running_core_s = found->second.occupied_core_s;
+      const Usage* found = table->row(date);
+      if (found == nullptr) continue;
+      row.occupied_core_s += found->occupied_core_s;
+      row.gpu_s += found->gpu_s.or_zero();
+      if (table == &ended_) row.cpu_s = found->cpu_s.value;
+      if (table == &running_) row.running_core_s = found->occupied_core_s;
     }
     split_capacity(row, capacities[rows.size()], has_all_runs_);
     rows.push_back(std::move(row));
@@ -97,11 +88,10 @@ std::vector<UtilisationRow> Utilisation::days() const {
   return rows;
 }
 
-std::vector<UtilisationRow> Utilisation::rows(GroupBy by) const {
+std::vector<UtilisationRow> Utilisation::rows(const ReportKey& by) const {
   std::vector<UtilisationRow> found;
   for (const UtilisationRow& day : days()) {
-    if (found.empty() || by == GroupBy::kDay ||
-        month_of(found.back().first_day) != month_of(day.first_day))
+    if (found.empty() || by.of_date(found.back().first_day) != by.of_date(day.first_day))
       found.emplace_back();
     add_day(found.back(), day);
   }

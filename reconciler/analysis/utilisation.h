@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "reconciler/analysis/capacity.h"
-#include "reconciler/analysis/usage.h"
+#include "reconciler/analysis/usage_table.h"
 
 namespace jobmeter {
 
@@ -36,13 +36,18 @@ class Utilisation {
  public:
   // `period` is the part of a report's period that the logs cover, and may be empty. Unless all
   // the cluster's runs are added, the rest of its capacity is not known to be idle.
-  Utilisation(CapacityFacts facts, Period period, const Calendar& calendar, bool has_all_runs);
+  Utilisation(CapacityFacts facts, Period period, const Calendar& calendar, const Payers& payers,
+              bool has_all_runs);
 
-  void add(const ReportedRun& run);
-  void add_running(const ReportedRun& job);  // With its use up to the period's end.
+  void add(const UsePart& part) { ended_.add(part); }
+  void add_running(const UsePart& job) { running_.add(job); }  // With its use up to now.
+  // A run shows that its node was there.
+  void note_run_on(std::string_view cluster, std::string_view host, std::int64_t start_time) {
+    capacity_.note_run_on(cluster, host, start_time);
+  }
 
-  // Of every day or every month, idle ones too.
-  std::vector<UtilisationRow> rows(GroupBy by) const;
+  // Of every day, month or year, idle ones too.
+  std::vector<UtilisationRow> rows(const ReportKey& by) const;
   UtilisationRow total() const;
 
   const Capacity& capacity() const { return capacity_; }

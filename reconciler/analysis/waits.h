@@ -2,6 +2,7 @@
 
 // How long runs waited to start, by queue and by size.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,9 +10,13 @@
 #include <utility>
 #include <vector>
 
-#include "reconciler/analysis/reported_run.h"
+#include "reconciler/analysis/use_part.h"
 
 namespace jobmeter {
+
+// The last is for runs whose cores are unknown.
+inline constexpr std::array kSizeNames = {"1", "2-8", "9-64", "65-512", "513 or more", ""};
+std::size_t size_class_of(std::optional<std::int64_t> core_count);
 
 enum class WaitsBy : std::uint8_t { kQueue, kSize, kBoth };
 
@@ -26,18 +31,21 @@ struct WaitRow {
 
 class Waits {
  public:
-  // A run whose wait is unknown is left out.
-  void add(const ReportedRun& run);
+  // Runs whose wait is unknown are left out.
+  void add(const UsePart& part);
 
   // By the queue's name, then the smallest first.
   std::vector<WaitRow> rows(WaitsBy by) const;
   WaitRow total() const;
 
  private:
-  // By queue and class of size.
-  using Groups = std::map<std::pair<std::string, std::size_t>, std::vector<std::int64_t>>;
+  using Lists = std::array<std::vector<std::uint32_t>, kSizeNames.size()>;
 
-  Groups waits_s_;
+  void sort() const;
+
+  // By queue and class of size. They are sorted when first asked for.
+  mutable std::map<std::string, Lists, std::less<>> waits_s_;
+  mutable bool are_sorted_ = true;
 };
 
 }  // namespace jobmeter

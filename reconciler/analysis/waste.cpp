@@ -17,17 +17,6 @@ double or_zero(std::optional<std::int64_t> seconds) {
   return static_cast<double>(seconds.value_or(0));
 }
 
-// Only for the order of the list: a GPU weighs as 16 cores, and 4 GB as one.
-double weight_of_waste(const WastefulRun& run) {
-  return or_zero(run.waste.idle_core_s) + 16 * or_zero(run.waste.idle_gpu_s) +
-         run.idle_memory_gb_s().value_or(0) / 4;
-}
-
-bool wastes_more(const WastefulRun& one, const WastefulRun& other) {
-  const double lead = weight_of_waste(one) - weight_of_waste(other);
-  return lead != 0 ? lead > 0 : one.run_key < other.run_key;
-}
-
 // A failed launch is not the user's doing.
 bool is_to_be_judged(const BillableRun& run) {
   return run.walltime_s >= kShortestWastefulS && !run.launch_failed;
@@ -83,72 +72,65 @@ RunUse use_of_run(const BillableRun& run, const Policy& policy) {
           waste_of(run, core_s_occupied_by(run, policy))};
 }
 
-std::optional<double> WastefulRun::idle_memory_gb_s() const {
+std::optional<double> idle_memory_gb_s(const Waste& waste, std::int64_t walltime_s) {
   if (!waste.idle_memory_bytes) return std::nullopt;
   return static_cast<double>(*waste.idle_memory_bytes) / (1 << 30) *
          static_cast<double>(walltime_s);
 }
 
-std::string WastefulRun::wasted() const {
-  std::vector<std::string> kinds;
-  if (waste.idle_core_s) kinds.emplace_back(name_of(Wasted::kCores));
-  if (waste.idle_gpu_s) kinds.emplace_back(name_of(Wasted::kGpus));
-  if (waste.idle_memory_bytes) kinds.emplace_back(name_of(Wasted::kMemory));
-  return fmt::to_string(fmt::join(kinds, ","));
+double weight_of_waste(double idle_core_s, double idle_gpu_s, double idle_memory_gb_s) {
+  return idle_core_s + 16 * idle_gpu_s + idle_memory_gb_s / 4;
 }
 
-void WasteFinder::add(const ReportedRun& run) {
-  if (!is_to_be_judged(run)) return;
-  if (rule_.looks_at(Wasted::kCores) && (run.is_in_doubt() || !has_sure_cput(run))) ++unjudged_;
-  if (rule_.looks_at(Wasted::kGpus) && run.gpu_s > 0 && !run.gpu_busy_s) ++unwatched_gpus_;
-  if (rule_.looks_at(Wasted::kMemory) && may_waste_memory_unseen(run, rule_)) ++unjudged_memory_;
-  const auto waste = waste_of(run, run.occupied_core_s, rule_);
-  if (!waste) return;
-
-  heap_.push_back({std::string(run.run_key), std::string(run.user), std::string(run.job_name),
-                   run.core_count, run.walltime_s, run.cput_s, run.cput_source, run.cost, *waste});
-  ++found_;
-  idle_core_s_ += or_zero(waste->idle_core_s);
-  idle_gpu_s_ += or_zero(waste->idle_gpu_s);
-  idle_memory_gb_s_ += heap_.back().idle_memory_gb_s().value_or(0);
-  std::ranges::push_heap(heap_, wastes_more);
-  if (heap_.size() <= limit_) return;
-  std::ranges::pop_heap(heap_, wastes_more);
-  heap_.pop_back();
+double weight_of_waste(const Waste& waste, std::int64_t walltime_s) {
+  return weight_of_waste(or_zero(waste.idle_core_s), or_zero(waste.idle_gpu_s),
+                         idle_memory_gb_s(waste, walltime_s).value_or(0));
 }
 
-std::vector<WastefulRun> WasteFinder::worst() const {
-  std::vector<WastefulRun> runs = heap_;
-  std::ranges::sort(runs, wastes_more);
-  return runs;
+WasteSums waste_sums_of(const ReportedRun& run, const std::optional<Waste>& waste,
+                        const WasteRule& rule) {
+  WasteSums sums;
+  if (!is_to_be_judged(run)) return sums;
+  if (rule.looks_at(Wasted::kCores) && (run.is_in_doubt() || !has_sure_cput(run)))
+    sums.unjudged_cores = 1;
+  if (rule.looks_at(Wasted::kGpus) && run.gpu_s > 0 && !run.gpu_busy_s) sums.unjudged_gpus = 1;
+  if (rule.looks_at(Wasted::kMemory) && may_waste_memory_unseen(run, rule))
+    sums.unjudged_memory = 1;
+  if (!waste) return sums;
+  sums.runs = 1;
+  sums.idle_core_s = or_zero(waste->idle_core_s);
+  sums.idle_gpu_s = or_zero(waste->idle_gpu_s);
+  sums.idle_memory_gb_s = idle_memory_gb_s(*waste, run.walltime_s).value_or(0);
+  return sums;
 }
 
-std::string WasteFinder::summary() const {
+std::string explain_waste(const WasteSums& sums, const WasteRule& rule, const std::string& cost) {
   std::vector<std::string> idle;
   for (const auto& [seconds, unit] :
-       {std::pair{idle_core_s_, "core"}, std::pair{idle_gpu_s_, "GPU"},
-        std::pair{idle_memory_gb_s_, "GB"}}) {
+       {std::pair{sums.idle_core_s, "core"}, std::pair{sums.idle_gpu_s, "GPU"},
+        std::pair{sums.idle_memory_gb_s, "GB"}}) {
     if (seconds > 0)
       idle.push_back(fmt::format("{:.1f} {} hours", seconds / kSecondsPerHour, unit));
   }
   std::string text =
       fmt::format("{} of ten minutes or more used under {}% of the {} held.",
-                  found_ == 0 ? "No run" : counted(found_, "run"), rule_.below_percent,
-                  rule_.only == Wasted::kGpus ? "GPUs"
-                  : rule_.only                ? name_of(*rule_.only)
-                                              : "cores, GPUs or memory");
+                  sums.runs == 0 ? "No run" : counted(sums.runs, "run"), rule.below_percent,
+                  rule.only == Wasted::kGpus ? "GPUs"
+                  : rule.only                ? name_of(*rule.only)
+                                             : "cores, GPUs or memory");
   if (!idle.empty()) text += fmt::format(" Left idle: {}.", fmt::join(idle, ", "));
-  if (unjudged_ > 0) {
-    text += fmt::format(" Cores not judged, as the CPU time is estimated or in doubt: {}.",
-                        counted(unjudged_, "run"));
+  if (!cost.empty()) text += fmt::format(" That part was charged {}.", cost);
+  if (sums.unjudged_cores > 0) {
+    text += fmt::format(" Cores not judged, as the CPU time is unknown, estimated or in doubt: {}.",
+                        counted(sums.unjudged_cores, "run"));
   }
-  if (unwatched_gpus_ > 0) {
+  if (sums.unjudged_gpus > 0) {
     text += fmt::format(" GPUs not judged, as their use was not measured: {}.",
-                        counted(unwatched_gpus_, "run"));
+                        counted(sums.unjudged_gpus, "run"));
   }
-  if (unjudged_memory_ > 0) {
+  if (sums.unjudged_memory > 0) {
     text += fmt::format(" Memory not judged, as what the whole job needed is not known: {}.",
-                        counted(unjudged_memory_, "run"));
+                        counted(sums.unjudged_memory, "run"));
   }
   return text;
 }

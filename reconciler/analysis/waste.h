@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "reconciler/analysis/reported_run.h"
+#include "reconciler/analysis/usage.h"
 #include "reconciler/billing/policy.h"
 #include "reconciler/model/names.h"
 
@@ -25,6 +25,7 @@ struct WasteRule {
   std::int64_t below_percent = kWastefulBelowPercent;
   std::optional<Wasted> only;
 
+  bool is_usual() const { return below_percent == kWastefulBelowPercent && !only; }
   bool looks_at(Wasted kind) const { return only.value_or(kind) == kind; }
   bool is_little(std::int64_t used, std::int64_t given) const {
     return __int128{used} * 100 < __int128{given} * below_percent;
@@ -60,45 +61,17 @@ struct RunUse {
 };
 RunUse use_of_run(const BillableRun& run, const Policy& policy);
 
-struct WastefulRun {
-  std::string run_key;
-  std::string user;
-  std::string job_name;
-  std::optional<std::int64_t> core_count;
-  std::int64_t walltime_s = 0;
-  std::optional<std::int64_t> cput_s;
-  Evidence cput_source = Evidence::kUnknown;
-  std::optional<Cost> cost;
-  Waste waste;
+std::optional<double> idle_memory_gb_s(const Waste& waste, std::int64_t walltime_s);
 
-  std::optional<double> idle_memory_gb_s() const;
-  std::string wasted() const;  // Such as "cores,memory".
-};
+// Only for the order of lists: a GPU weighs as 16 cores, and 4 GB as one.
+double weight_of_waste(double idle_core_s, double idle_gpu_s, double idle_memory_gb_s);
+double weight_of_waste(const Waste& waste, std::int64_t walltime_s);
 
-// Keeps the `limit` most wasteful of the runs that are added, and counts them all.
-class WasteFinder {
- public:
-  WasteFinder(WasteRule rule, std::size_t limit) : rule_(rule), limit_(limit) {}
+// Of one run, without the cost. `waste` is what waste_of() gives for the same rule.
+WasteSums waste_sums_of(const ReportedRun& run, const std::optional<Waste>& waste,
+                        const WasteRule& rule);
 
-  void add(const ReportedRun& run);
-
-  // The largest waste first.
-  std::vector<WastefulRun> worst() const;
-
-  // How many there are in all, and how many could not be judged.
-  std::string summary() const;
-
- private:
-  WasteRule rule_;
-  std::size_t limit_;
-  std::vector<WastefulRun> heap_;  // The least waste on top.
-  std::int64_t found_ = 0;
-  double idle_core_s_ = 0;
-  double idle_gpu_s_ = 0;
-  double idle_memory_gb_s_ = 0;
-  std::int64_t unjudged_ = 0;
-  std::int64_t unwatched_gpus_ = 0;
-  std::int64_t unjudged_memory_ = 0;
-};
+// How many runs wasted how much, and how many could not be judged. `cost` is such as "12.30 EUR".
+std::string explain_waste(const WasteSums& sums, const WasteRule& rule, const std::string& cost);
 
 }  // namespace jobmeter

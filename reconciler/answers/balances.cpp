@@ -9,7 +9,7 @@
 #include "reconciler/answers/books.h"
 #include "reconciler/charging/ledgers.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/day_runs.h"
+#include "reconciler/store/runs_by_day.h"
 #include "reconciler/store/scheduler_accounts.h"
 #include "reconciler/store/scoped_database.h"
 

@@ -9,6 +9,7 @@
 #include "reconciler/store/billable_runs.h"
 #include "reconciler/store/day_use.h"
 #include "reconciler/store/queued_jobs.h"
+#include "reconciler/store/stored_sums.h"
 
 namespace jobmeter {
 namespace {
@@ -22,8 +23,7 @@ void add_running_jobs(ReservedSums& sums, const PayerNames& payers, const Databa
                       const Policy& policy, std::int64_t now) {
   for_each_job_of_payers(
       database, payers, policy.payers, now - kReservationGraceS, [&](BillableRun& job) {
-        assume_full_use(job, job.requested_walltime_s.value_or(
-                                 std::max<std::int64_t>(now - job.start_time, 0)));
+        assume_full_use(job, job.requested_walltime_s.value_or(job.running_s_at(now)));
         assume_no_energy(job);
         const Charge charge = charge_for(job, policy);
         for (const auto& [unit, amount] : amounts_due(charge, policy))
@@ -108,8 +108,9 @@ Balance Books::work_out(const Limit& limit) const {
   const PayerNames below = policy_.payers.ever_below(limit.payer);
   std::vector<ReservedCharge> reserved = reserved_charges_of(below);
   std::erase_if(reserved, [&](const ReservedCharge& one) { return !limit.applies_to(one.user); });
-  std::vector<DayUse> use = limit.user.empty() ? use_of_payers(database_, below, first_month)
-                                               : use_of_user(database_, limit.user, first_month);
+  std::vector<DayUse> use = limit.user.empty()
+                                ? use_of_payers(database_, below, first_month)
+                                : use_of_user(database_, limit.user, first_month, policy_.site);
   // Only a ledger can tell what units with a price come to.
   const std::string& currency = policy_.currency.code;
   const bool needs_ledgers = limit.unit == currency && policy_.has_price();

@@ -68,7 +68,7 @@ Comparison compare_month(const Database& database, const Cluster& cluster, Accou
     const std::int64_t within = core_s_within(period, {run.start_time, run.end_time}, core_s);
     accounts[name].counted += counted;
     accounts[name].parts[kMonthEdges].core_s += within - counted;
-    add(jobs[name][std::string(run.job_id)].counted, within);
+    add(jobs[name][std::string(job_id_in(run.run_key))].counted, within);
   });
   const ReportedUse use = client.report_use(period, [&](const ReportedJob& job) {
     const std::int64_t within = core_s_within(period, job.time, job.core_s);

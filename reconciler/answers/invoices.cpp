@@ -80,12 +80,4 @@ Statement statement_of(const Database& database, const Policy& policy,
   return statement;
 }
 
-std::optional<RunCharge> charge_of_run(RunFinder& finder, const Policy& policy,
-                                       std::string_view run_key) {
-  const BillableRun* run = policy.rates.empty() ? nullptr : finder.find(run_key);
-  if (run == nullptr) return std::nullopt;
-  const Charge charge = charge_for(*run, policy);
-  return RunCharge{charge, workings_of(charge, run, policy)};
-}
-
 }  // namespace jobmeter

@@ -58,7 +58,4 @@ struct RunCharge {
   Charge charge;
   std::vector<std::string> workings;
 };
-std::optional<RunCharge> charge_of_run(RunFinder& finder, const Policy& policy,
-                                       std::string_view run_key);
-
 }  // namespace jobmeter

@@ -130,15 +130,20 @@ void warn_of_unasked_reservations(const Database& database, Period period,
 
 }  // namespace
 
-ItemReport item_report(const Database& database, const RunChoice& choice, Period period, GroupBy by,
-                       const std::optional<std::string>& only_item) {
-  ItemReport report(by, choice.unit.code);
+ItemReport item_report(const Database& database, const RunChoice& choice, Period period,
+                       const ReportKeys& keys, const std::optional<std::string>& only_item) {
+  ItemReport report(keys, choice.unit.code);
   const auto payer = choice.filter("payer");
-  if (choice.filters.size() > (payer ? 1 : 0)) return report;
+  const auto top = choice.filter("under");
+  if (choice.filters.size() > (payer ? 1U : 0U) + (top ? 1U : 0U)) return report;
   const Policy& policy = policy_of(database);
-  for_each_item_sum(database, period, report.needs_days(), [&](const ItemCharge& one) {
-    if (one.payer() == payer.value_or(one.payer()) && one.item == only_item.value_or(one.item))
-      report.add(one, policy);
+  std::map<std::string, std::int64_t> starts;  // By date.
+  for_each_item_sum(database, period, report.needs_days() || top, [&](const ItemCharge& one) {
+    const auto [start, is_new] = starts.try_emplace(one.date);
+    if (is_new) start->second = database.calendar().period(one.date).value_or(Period()).begin;
+    if (one.payer() == payer.value_or(one.payer()) && one.item == only_item.value_or(one.item) &&
+        (!top || policy.payers.is_at_or_below(one.payer(), *top, start->second)))
+      report.add(one, start->second, policy);
   });
   return report;
 }

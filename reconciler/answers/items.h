@@ -13,7 +13,8 @@
 namespace jobmeter {
 
 // Empty if the choice has a filter that only runs can meet, such as a queue.
-ItemReport item_report(const Database& database, const RunChoice& choice, Period period, GroupBy by,
+ItemReport item_report(const Database& database, const RunChoice& choice, Period period,
+                       const ReportKeys& keys,
                        const std::optional<std::string>& only_item = std::nullopt);
 
 // A reading or an amount, or a user's part of a fileset's reading.

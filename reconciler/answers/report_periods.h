@@ -17,6 +17,11 @@ Period logged_part(const Database& database, Period period);
 std::optional<ReportWindow> window_before(const ReportWindow& window, const Calendar& calendar);
 
 // "In brackets: 2024-02-01 to 2024-02-29. "
-std::string explain_brackets(const Database& database, const ReportWindow& before);
+std::string explain_brackets(const Database& database, const ReportWindow& before,
+                             const std::optional<std::string>& cluster);
+
+// Whether each row has one in the period before to stand beside. A month or a year has, if the
+// period is whole months or years.
+bool can_compare(const ReportKeys& keys, Period period, const Calendar& calendar);
 
 }  // namespace jobmeter

@@ -6,6 +6,7 @@
 
 #include "reconciler/model/hosts.h"
 #include "reconciler/store/node_speeds.h"
+#include "reconciler/store/run_periods.h"
 
 namespace jobmeter {
 
@@ -13,7 +14,9 @@ SlowNodeReport slow_node_report(const Database& database, Period period,
                                 const std::optional<std::string>& cluster,
                                 const ChassisMap& chassis_map) {
   constexpr std::int64_t kPastS = 90 * kDayS;
-  const Period with_past{period.begin - kPastS, period.end};
+  const Period with_past{
+      latest_days_of(database, {period.begin - kPastS, period.begin}, kMostRunsOfNodes / 2).begin,
+      period.end};
   std::map<std::string, NodeNames> names;
   for_each_recorded_host(
       database, with_past,

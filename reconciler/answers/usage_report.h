@@ -13,11 +13,12 @@
 namespace jobmeter {
 
 struct ReportParts {
-  GroupBy by = GroupBy::kUser;
+  ReportKeys keys;
   bool of_all_users = true;  // If not, utilisation is left out, and `size` is not needed.
   ClusterSize size;
   bool with_slow_nodes = true;
-  ChassisMap chassis_map;  // For the slow nodes.
+  ChassisMap chassis_map;       // For the slow nodes.
+  PartVisitor before_choosing;  // As in Detail, and not for the previous period.
 };
 
 // It refers to the database's calendar, and must not outlive the database.
@@ -28,7 +29,12 @@ struct UsageReport {
   ItemReport items;
   std::optional<ItemReport> items_before;
   std::optional<SlowNodeReport> slow_nodes;
-  bool of_all_users = true;
+  std::string slow_nodes_since;   // Empty if they are judged by the whole period.
+  int months_between = 0;         // From `before` to this period, if both are whole months.
+  bool can_compare_rows = false;  // Of the table by the chosen keys.
+  bool values_units = false;      // Costs are in money, and some unit has a price.
+  bool has_parents = false;       // Some payer of the site has one.
+  bool has_clusters = false;      // The site has several.
   Currency unit;
   std::string selection;  // Which runs these are, and which days `before` has, in sentences.
   Caveats caveats;

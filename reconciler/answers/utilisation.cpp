@@ -6,9 +6,11 @@
 #include "reconciler/answers/report_periods.h"
 #include "reconciler/store/node_sizes.h"
 #include "reconciler/store/outages.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/reservations.h"
 #include "reconciler/store/running_jobs.h"
 #include "reconciler/store/scoped_database.h"
+#include "reconciler/store/stored_sums.h"
 
 namespace jobmeter {
 namespace {
@@ -77,8 +79,19 @@ Utilisation utilisation_of_running(const ChosenRuns& runs, ClusterSize stated, P
   const bool has_all_runs =
       sees_everything(database) && runs.choice().filters.size() == (cluster ? 1 : 0);
   Utilisation utilisation(capacity_facts(database, stated, cluster, period), period,
-                          database.calendar(), has_all_runs);
-  runs.for_each_running(logged.end, [&](const ReportedRun& job) { utilisation.add_running(job); });
+                          database.calendar(), policy_of(database).payers, has_all_runs);
+  if (period.length_s() == 0) return utilisation;
+  runs.for_each_running(logged.end, logged.end - UnendedJob::kGraceS, {}, [&](const UsePart& job) {
+    if (job.spread.overlap_with(period).length_s() == 0) return;
+    utilisation.add_running(job);
+    for (const HostCores& node : hosts_in(job.run->hosts))
+      utilisation.note_run_on(job.cluster, node.host, job.start_time);
+  });
+  FirstStarts starts = first_starts_in(database, period);
+  for (const Cluster& one : database.clusters()) {
+    if (one.name != cluster.value_or(one.name)) continue;
+    for (const auto& [host, time] : starts[one.id]) utilisation.note_run_on(one.name, host, time);
+  }
   return utilisation;
 }
 

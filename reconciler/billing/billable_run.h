@@ -76,6 +76,13 @@ struct BillableRun {
   std::string_view
       unknown_resource;  // One that the scheduler will fill in, if `requested` lacks it.
 
+  std::optional<std::string> kept_payer;  // Of an erased run: the one that the rules had chosen.
+  bool was_not_member = false;
+  Suspension suspension;  // Of a job that has not ended.
+
+  std::int64_t running_s_at(std::int64_t now) const {
+    return suspension.running_s_at(now, start_time);
+  }
   bool is_in_doubt() const { return suspect || unsettled; }  // Such a run is held until accepted.
   // The CPU time that counts as full use of `occupied_s` core seconds.
   std::int64_t usable_s(std::int64_t occupied_s) const {

@@ -198,7 +198,8 @@ Charge charge_for(const BillableRun& run, const Policy& policy,
 }
 
 FormulaInput formula_input(const BillableRun& run, const Charge& charge, const Policy& policy) {
-  FormulaInput input{.run = run, .payer_class = charge.terms.payer_class};
+  FormulaInput input{
+      .run = run, .payer_class = charge.terms.payer_class, .pseudonyms = &policy.payers};
   for (const Measure measure : kMeasures) {
     if (charge.terms.knows(measure)) input.counts[measure] = charge.quantities.counts[measure];
   }

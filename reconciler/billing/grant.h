@@ -97,6 +97,10 @@ struct UnitPrice {
   Price price;
   bool removed = false;
 
+  bool applies(std::string_view of_unit, std::string_view of_class, std::string_view month) const {
+    return !removed && unit == of_unit && from_month <= month &&
+           (payer_class.empty() || payer_class == of_class);
+  }
   bool operator==(const UnitPrice&) const = default;
 };
 

@@ -167,7 +167,7 @@ ItemSums& ItemSums::operator+=(const ItemSums& other) {
 }
 
 std::string_view payer_of(const Owner& owner, std::int64_t time, const Payers& payers) {
-  if (owner.kind == OwnerKind::kPayer) return owner.name;
+  if (owner.kind == OwnerKind::kPayer) return payers.name_behind(owner.name);
   if (owner.kind == OwnerKind::kAccount) return payers.payer_of_account(owner.name, time);
   if (owner.kind == OwnerKind::kGroup)
     return payers.payer_of({.group = owner.name, .start_time = time}).payer;

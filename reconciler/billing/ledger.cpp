@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "reconciler/billing/list_price.h"
+
 namespace jobmeter {
 namespace {
-
-bool applies(const UnitPrice& price, std::string_view unit, std::string_view payer_class,
-             std::string_view month) {
-  return !price.removed && price.unit == unit && price.from_month <= month &&
-         (price.payer_class.empty() || price.payer_class == payer_class);
-}
 
 std::string site_year_of(std::string_view month, const SiteTerms& site) {
   return first_month_of_period(month, 12, site.year_starts);
@@ -280,21 +276,14 @@ void Ledger::book(Allocation& allocation, const std::string& payer, const Drawn&
 
 Cost Ledger::put_price_on(const DayUse& use, Cost amount) {
   if (amount == Cost() || !is_invoiced(use.unit, use.payer_class, month_, policy_)) return {};
-  const auto rank = [](const UnitPrice& price) {
-    return std::tuple(!price.payer_class.empty(), price.above, std::string_view(price.from_month));
-  };
   Cost& so_far = towards_tiers_[{use.payer, site_year_of(month_, policy_.site), use.unit}];
   Cost money;
   while (amount > Cost()) {
-    const UnitPrice* tier = nullptr;
+    const UnitPrice* tier = price_at(so_far, use.unit, use.payer_class, month_, policy_);
     Cost step = amount;
     for (const UnitPrice& price : policy_.prices) {
-      if (!applies(price, use.unit, use.payer_class, month_)) continue;
-      if (price.above > so_far) {
+      if (price.applies(use.unit, use.payer_class, month_) && price.above > so_far)
         step = std::min(step, price.above - so_far);
-      } else if (tier == nullptr || rank(price) > rank(*tier)) {
-        tier = &price;
-      }
     }
     if (tier != nullptr) {
       settlements_[month_][use.payer].priced[tier->id] += step;
@@ -336,7 +325,7 @@ bool is_invoiced(std::string_view unit, std::string_view payer_class, std::strin
                  const Policy& policy) {
   return unit == policy.currency.code ||
          std::ranges::any_of(policy.prices, [&](const UnitPrice& price) {
-           return applies(price, unit, payer_class, month);
+           return price.applies(unit, payer_class, month);
          });
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
+#include <cctype>
 #include <cstdlib>
+#include <set>
 #include <stdexcept>
 
 #include "parsers/text.h"
@@ -52,6 +54,24 @@ std::string detail_value(RuleKind kind, const std::vector<std::string>& values) 
   if (kind != RuleKind::kTax || text.empty()) return text;
   if (const auto percent = parse_percent(text)) return format_percent(*percent);
   throw std::invalid_argument(fmt::format("'{}' is no percentage of tax, such as 19 or 7.7", text));
+}
+
+std::vector<std::string> label_values(const std::vector<std::string>& values) {
+  std::vector<std::string> labels;
+  std::set<std::string> names;
+  for (const std::string& text : trimmed_parts(fmt::to_string(fmt::join(values, "\n")), ";\n")) {
+    const std::size_t sign = text.find('=');
+    const std::string name = boost::trim_copy(text.substr(0, sign));
+    const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+    if (sign == std::string::npos || name.empty() || !std::ranges::all_of(name, fits)) {
+      throw std::invalid_argument(fmt::format(
+          "'{}' is no label; write NAME=VALUE, with letters, digits, - and _ in the name", text));
+    }
+    if (!names.insert(name).second)
+      throw std::invalid_argument(fmt::format("the label '{}' is given twice", name));
+    labels.push_back(name + '=' + boost::trim_copy(text.substr(sign + 1)));
+  }
+  return labels;
 }
 
 std::vector<std::string> address_lines(std::string_view address) {

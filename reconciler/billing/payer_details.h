@@ -1,6 +1,7 @@
 #pragma once
 
-// The details of a payer that have a form of their own: cost centres, an address and a tax rate.
+// The details of a payer that have a form of their own: cost centres, an address, a tax rate and
+// labels.
 
 #include <cstdint>
 #include <string>
@@ -18,6 +19,9 @@ inline constexpr const char* kClearedDetail = "(none)";
 // How a detail is stored, given the values of its option or its one cell. Throws
 // std::invalid_argument.
 std::string detail_value(RuleKind kind, const std::vector<std::string>& values);
+
+// The same for labels, of which there may be several: "field=physics; funder=nsf".
+std::vector<std::string> label_values(const std::vector<std::string>& values);
 
 // An address is stored as "Physics | 1 Moon Road". A line break also separates lines.
 std::vector<std::string> address_lines(std::string_view address);

@@ -12,7 +12,10 @@ constexpr std::string_view kDefaultGroup = "-default-";  // PBS's, where it look
 }  // namespace
 
 std::string PayerRule::subject() const {
-  return fmt::format("{}{}{}{}", name_of(kind), is_detail() ? "" : fmt::format(" '{}'", name),
+  return fmt::format("{}{}{}{}", name_of(kind),
+                     kind == RuleKind::kLabel ? fmt::format(" '{}'", label_name())
+                     : is_detail()            ? ""
+                                              : fmt::format(" '{}'", name),
                      kind >= RuleKind::kMember ? fmt::format(" of '{}'", payer) : "",
                      validity.from.empty() ? "" : " from " + validity.from);
 }
@@ -33,6 +36,7 @@ Payers::Payers(const std::vector<PayerRule>& rules) {
 }
 
 Payers::Choice Payers::payer_of(const BillableRun& run) const {
+  if (run.kept_payer) return {*run.kept_payer, run.was_not_member};
   std::string_view named = run.account;
   if (named.empty() && run.project != kDefaultProject) named = run.project;
   if (named.empty()) return {default_payer(run)};
@@ -45,12 +49,32 @@ Payers::Choice Payers::payer_of(const BillableRun& run) const {
 
 std::string_view Payers::payer_of_account(std::string_view account, std::int64_t time) const {
   const PayerRule* rule = mapping(RuleKind::kAccount, account, time);
-  return rule != nullptr ? rule->payer : account;
+  return rule != nullptr ? rule->payer : name_behind(account);
 }
 
 std::string_view Payers::detail(RuleKind kind, std::string_view payer, std::int64_t time) const {
   const PayerRule* rule = mapping(kind, payer, time);
   return rule != nullptr ? rule->name : std::string_view();
+}
+
+std::string_view Payers::label(std::string_view name, std::string_view payer,
+                               std::int64_t time) const {
+  const RulesByName& labels = rules_.at(static_cast<std::size_t>(RuleKind::kLabel));
+  const auto found = labels.find(payer);
+  if (found == labels.end()) return {};
+  for (const PayerRule& rule : found->second) {
+    if (rule.label_name() == name && rule.validity.covers(time))
+      return std::string_view(rule.name).substr(name.size() + 1);
+  }
+  return {};
+}
+
+std::set<std::string> Payers::label_names() const {
+  std::set<std::string> names;
+  for (const auto& [payer, rules] : rules_.at(static_cast<std::size_t>(RuleKind::kLabel))) {
+    for (const PayerRule& rule : rules) names.emplace(rule.label_name());
+  }
+  return names;
 }
 
 std::vector<std::string> Payers::managers_of(std::string_view payer, std::int64_t time) const {
@@ -66,13 +90,39 @@ std::vector<std::string> Payers::managers_of(std::string_view payer, std::int64_
 }
 
 std::vector<PayerRule> Payers::rules_naming(std::string_view payer, std::int64_t time) const {
+  return rules_in_force(time, [&](const PayerRule& rule) {
+    return rule.payer == payer || (rule.kind == RuleKind::kParent && rule.name == payer);
+  });
+}
+
+std::vector<PayerRule> Payers::rules_under(std::string_view top, std::int64_t time) const {
+  const PayerNames ever = ever_below(std::string(top));
+  return rules_in_force(time, [&](const PayerRule& rule) {
+    return ever.contains(rule.payer) && is_at_or_below(rule.payer, top, time);
+  });
+}
+
+PayerNames Payers::all_named() const {
+  PayerNames names;
+  for (const RulesByName& of_kind : rules_) {
+    for (const auto& [key, rules] : of_kind) {
+      for (const PayerRule& rule : rules) {
+        names.insert(rule.payer);
+        if (rule.kind == RuleKind::kParent && !rule.name.empty()) names.insert(rule.name);
+      }
+    }
+  }
+  return names;
+}
+
+std::vector<PayerRule> Payers::rules_in_force(
+    std::int64_t time, const std::function<bool(const PayerRule&)>& wanted) const {
   std::vector<PayerRule> found;
   for (const RulesByName& of_kind : rules_) {
     for (const auto& [key, rules] : of_kind) {
       for (const PayerRule& rule : rules) {
         if (!rule.validity.covers(time)) continue;
-        if (rule.payer == payer || (rule.kind == RuleKind::kParent && rule.name == payer))
-          found.push_back(rule);
+        if (wanted(rule)) found.push_back(rule);
         // Except for members and managers, the latest rule overrides the earlier ones.
         if (!rule.is_membership() && rule.kind != RuleKind::kManager) break;
       }
@@ -147,6 +197,31 @@ PayerNames Payers::ever_below(const std::string& payer) const {
   return all;
 }
 
+bool Payers::is_at_or_below(std::string_view payer, std::string_view top, std::int64_t time) const {
+  return payer == top || std::ranges::count(ancestors_of(payer, time), top) > 0;
+}
+
+std::vector<std::pair<std::string, Period>> Payers::times_below(const std::string& top) const {
+  const RulesByName& parents = rules_.at(static_cast<std::size_t>(RuleKind::kParent));
+  std::vector<std::pair<std::string, Period>> found;
+  for (const std::string& payer : ever_below(top)) {
+    std::set<std::int64_t> changes = {kAllTime.begin, kAllTime.end};
+    for (const std::string& above : ever_above(payer)) {
+      if (!parents.contains(above)) continue;
+      for (const PayerRule& rule : parents.at(above))
+        changes.insert({rule.validity.period.begin, rule.validity.period.end});
+    }
+    for (auto begin = changes.begin(), end = std::next(begin); end != changes.end();
+         begin = end++) {
+      if (!is_at_or_below(payer, top, *begin)) continue;
+      if (found.empty() || found.back().first != payer || found.back().second.end != *begin)
+        found.emplace_back(payer, Period{*begin});
+      found.back().second.end = *end;
+    }
+  }
+  return found;
+}
+
 bool Payers::knows(std::string_view name) const {
   if (rules_.at(static_cast<std::size_t>(RuleKind::kAccount)).contains(name) ||
       ever_below_.contains(name))
@@ -197,11 +272,20 @@ std::vector<std::string_view> Payers::tied_to(std::string_view user,
   return payers;
 }
 
-const PayerRule* Payers::mapping(RuleKind kind, std::string_view name, std::int64_t time) const {
+std::string_view Payers::name_behind(std::string_view name) const {
+  const auto found = names_.find(name);
+  return found == names_.end() ? name : found->second;
+}
+
+std::span<const PayerRule> Payers::rules_for(RuleKind kind, std::string_view name) const {
   const RulesByName& rules = rules_.at(static_cast<std::size_t>(kind));
-  const auto found = rules.find(name);
-  if (found == rules.end()) return nullptr;
-  for (const PayerRule& rule : found->second) {
+  auto found = rules.find(name);
+  if (found == rules.end() && !names_.empty()) found = rules.find(name_behind(name));
+  return found == rules.end() ? std::span<const PayerRule>() : found->second;
+}
+
+const PayerRule* Payers::mapping(RuleKind kind, std::string_view name, std::int64_t time) const {
+  for (const PayerRule& rule : rules_for(kind, name)) {
     if (rule.validity.covers(time)) return &rule;
   }
   return nullptr;
@@ -211,7 +295,7 @@ std::string_view Payers::default_payer(const BillableRun& run) const {
   const PayerRule* rule = mapping(RuleKind::kUser, run.user, run.start_time);
   if (rule == nullptr) rule = mapping(RuleKind::kGroup, run.group, run.start_time);
   if (rule != nullptr) return rule->payer;
-  return run.group.empty() || run.group == kDefaultGroup ? run.user : run.group;
+  return name_behind(run.group.empty() || run.group == kDefaultGroup ? run.user : run.group);
 }
 
 bool Payers::admits(std::string_view payer, const BillableRun& run) const {
@@ -231,12 +315,8 @@ bool Payers::lists(std::string_view payer, const BillableRun& run, std::int64_t 
     return rule.payer == payer && (rule.validity.covers(run.start_time) ||
                                    (rule.synced && rule.validity.covers(run.start_time - grace_s)));
   };
-  const auto listed = [&](RuleKind kind, std::string_view name) {
-    const RulesByName& rules = rules_.at(static_cast<std::size_t>(kind));
-    const auto found = rules.find(name);
-    return found != rules.end() && std::ranges::any_of(found->second, holds);
-  };
-  return listed(RuleKind::kMember, run.user) || listed(RuleKind::kMemberGroup, run.group);
+  return std::ranges::any_of(rules_for(RuleKind::kMember, run.user), holds) ||
+         std::ranges::any_of(rules_for(RuleKind::kMemberGroup, run.group), holds);
 }
 
 }  // namespace jobmeter

@@ -4,8 +4,10 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -29,11 +31,12 @@ enum class RuleKind : std::uint8_t {
   kParent,
   kCostCentre,
   kAddress,
-  kTax
+  kTax,
+  kLabel
 };
 inline constexpr std::array kRuleKindNames = {"user",         "group",   "account", "member",
                                               "member_group", "manager", "class",   "parent",
-                                              "cost_centre",  "address", "tax"};
+                                              "cost_centre",  "address", "tax",     "label"};
 template <>
 inline constexpr Names kNames<RuleKind> = kRuleKindNames;
 
@@ -45,8 +48,12 @@ struct PayerRule {
   bool synced = false;  // It came from a scheduler's accounts. Equal rules may differ in this.
 
   bool is_membership() const { return kind == RuleKind::kMember || kind == RuleKind::kMemberGroup; }
-  // A payer has one detail of each kind at a time.
+  // A payer has one detail of each kind at a time, and one label of each name.
   bool is_detail() const { return kind >= RuleKind::kClass; }
+  // "field" of the label "field=physics". Empty for other kinds.
+  std::string_view label_name() const {
+    return kind == RuleKind::kLabel ? std::string_view(name).substr(0, name.find('=')) : "";
+  }
   bool bears_on_runs() const { return kind < RuleKind::kManager || kind == RuleKind::kClass; }
   // Two rules with the same subject cannot both be in force.
   std::string subject() const;
@@ -71,6 +78,13 @@ class Payers {
   Payers() = default;
   explicit Payers(const std::vector<PayerRule>& rules);
 
+  // So that a pseudonym has the rules and the payer of the name that it stands for, where those are
+  // left.
+  void know_pseudonyms(std::map<std::string, std::string, std::less<>> names) {
+    names_ = std::move(names);
+  }
+  std::string_view name_behind(std::string_view name) const;
+
   Choice payer_of(const BillableRun& run) const;
   // The payer of a job that names `account`, provided that its user may name that payer.
   std::string_view payer_of_account(std::string_view account, std::int64_t time) const;
@@ -80,9 +94,16 @@ class Payers {
   std::string_view class_on(std::string_view payer, std::string_view date) const {
     return detail_on(RuleKind::kClass, payer, date);
   }
+  // The same for the payer's own label of that name.
+  std::string_view label(std::string_view name, std::string_view payer, std::int64_t time) const;
+  std::set<std::string> label_names() const;
   std::vector<std::string> managers_of(std::string_view payer, std::int64_t time) const;
   // The rules in force that are about the payer, or make it another's parent. It reads every rule.
   std::vector<PayerRule> rules_naming(std::string_view payer, std::int64_t time) const;
+  // The same for the payer and for all below it.
+  std::vector<PayerRule> rules_under(std::string_view top, std::int64_t time) const;
+  // Every payer and parent that a rule has.
+  PayerNames all_named() const;
   // Its parent, that one's parent, and so on. In a loop, the payer itself comes last.
   std::vector<std::string> ancestors_of(std::string_view payer, std::int64_t time) const;
   // The same on a day, and without the payer itself.
@@ -93,6 +114,10 @@ class Payers {
   // The payer, with all that are above it at any time; and with all that are below it.
   PayerNames ever_above(const std::string& payer) const;
   PayerNames ever_below(const std::string& payer) const;
+  bool has_parents() const { return !ever_below_.empty(); }
+  bool is_at_or_below(std::string_view payer, std::string_view top, std::int64_t time) const;
+  // When each of ever_below() is at or below that payer.
+  std::vector<std::pair<std::string, Period>> times_below(const std::string& top) const;
   // Whether any rule names it as an account, a payer or a parent. It reads every rule.
   bool knows(std::string_view name) const;
   // Whether the user's jobs may name the payer. A payer is open to all until its first membership
@@ -113,13 +138,17 @@ class Payers {
  private:
   using RulesByName = std::map<std::string, std::vector<PayerRule>, std::less<>>;
 
+  std::span<const PayerRule> rules_for(RuleKind kind, std::string_view name) const;
   const PayerRule* mapping(RuleKind kind, std::string_view name, std::int64_t time) const;
   std::string_view detail_on(RuleKind kind, std::string_view payer, std::string_view date) const;
+  std::vector<PayerRule> rules_in_force(std::int64_t time,
+                                        const std::function<bool(const PayerRule&)>& wanted) const;
   std::string_view default_payer(const BillableRun& run) const;
   bool lists(std::string_view payer, const BillableRun& run, std::int64_t grace_s) const;
 
   std::array<RulesByName, kRuleKindNames.size()> rules_;            // The latest first.
   std::map<std::string, std::int64_t, std::less<>> members_since_;  // By payer.
+  std::map<std::string, std::string, std::less<>> names_;           // By pseudonym.
   PayerNames with_synced_members_;
   std::multimap<std::string, PayerRule, std::less<>> by_manager_;
   std::multimap<std::string, std::string, std::less<>> ever_below_;  // By parent.

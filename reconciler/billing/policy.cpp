@@ -65,4 +65,16 @@ bool Policy::charges_in(const std::string& unit) const {
       rates, [&](const Rate& one) { return !one.removed && one.charges_in(unit, currency); });
 }
 
+std::vector<std::string> Policy::charged_units() const {
+  std::vector<std::string> units;
+  if (has_price() || charges_in(currency.code)) units.push_back(currency.code);
+  for (const Rate& rate : rates) {
+    for (const RateCharge& charge : rate.charges) {
+      if (!rate.removed && std::ranges::count(units, charge.unit(currency)) == 0)
+        units.push_back(charge.unit(currency));
+    }
+  }
+  return units;
+}
+
 }  // namespace jobmeter

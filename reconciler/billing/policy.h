@@ -55,6 +55,9 @@ struct Policy {
   bool ever_had_grant_or_price() const { return !grants.empty() || !prices.empty(); }
   bool has_whole_node_rate() const;
   bool has_rate_for(std::string_view item) const;  // One that is not removed.
+  // By the rates that are not removed. The currency comes first, if a rate charges it or a unit has
+  // a price.
+  std::vector<std::string> charged_units() const;
   bool charges_in(const std::string& unit) const;  // By a rate that is not removed.
 };
 

@@ -12,7 +12,7 @@ using Name = std::pair<RuleKind, std::string>;
 
 // Whom a rule is about. A user's or a group's memberships count with their other rules.
 Name name_in(const PayerRule& rule) {
-  if (rule.is_detail()) return {rule.kind, rule.payer};
+  if (rule.is_detail()) return {rule.kind, std::string(rule.label_name()) + '=' + rule.payer};
   if (rule.kind == RuleKind::kMember) return {RuleKind::kUser, rule.name};
   return {rule.kind == RuleKind::kMemberGroup ? RuleKind::kGroup : rule.kind, rule.name};
 }

@@ -3,9 +3,9 @@
 namespace jobmeter {
 
 void for_each_priced_run(const Database& database, Period ended, const Policy& policy,
-                         const std::function<void(const BillableRun&, const Charge&)>& visit) {
+                         const std::function<void(const ReportedRun&, const Charge&)>& visit) {
   for_each_billable_run(database, ended, policy.has_whole_node_rate(),
-                        [&](const BillableRun& run) { visit(run, charge_for(run, policy)); });
+                        [&](const ReportedRun& run) { visit(run, charge_for(run, policy)); });
 }
 
 }  // namespace jobmeter

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "reconciler/analysis/reported_run.h"
 #include "reconciler/billing/charge.h"
 #include "reconciler/store/billable_runs.h"
 
@@ -11,6 +12,6 @@ namespace jobmeter {
 
 // Visits the runs that ended in a period.
 void for_each_priced_run(const Database& database, Period ended, const Policy& policy,
-                         const std::function<void(const BillableRun&, const Charge&)>& visit);
+                         const std::function<void(const ReportedRun&, const Charge&)>& visit);
 
 }  // namespace jobmeter

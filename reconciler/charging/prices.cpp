@@ -15,7 +15,6 @@
 #include "reconciler/charging/priced_runs.h"
 #include "reconciler/charging/settlements.h"
 #include "reconciler/store/charges.h"
-#include "reconciler/store/day_runs.h"
 #include "reconciler/store/day_use.h"
 #include "reconciler/store/held_back_runs.h"
 #include "reconciler/store/invoices.h"
@@ -24,6 +23,7 @@
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 #include "reconciler/store/sqlite/dry_run.h"
+#include "reconciler/store/stored_sums.h"
 
 namespace jobmeter {
 namespace {
@@ -53,23 +53,23 @@ class Pricer {
 
   void price_day(Period ended) {
     const std::string month = database_.calendar().month(ended.begin);
+    DaySums sums(ended, database_.calendar(), policy_);
     if (month <= last_closed_) {
       // By the hour, as what was billed is held in memory.
       constexpr std::int64_t kHourS = 3600;
       for (std::int64_t begin = ended.begin; begin < ended.end; begin += kHourS) {
-        price_and_adjust(month, {begin, std::min(begin + kHourS, ended.end)});
+        price_and_adjust(month, {begin, std::min(begin + kHourS, ended.end)}, sums);
       }
     } else {
       for_each_priced_run(database_, ended, policy_,
-                          [&](const BillableRun& run, const Charge& charge) {
+                          [&](const ReportedRun& run, const Charge& charge) {
                             charges_.put(run.id, charge, use_of_run(run, policy_));
-                            day_runs_.add(run.user, charge.terms.payer, run.id);
+                            sums.add(run, charge);
                           });
     }
     replace_day_use(database_, database_.calendar().day(ended.begin),
                     charges_.finish_day(month, ended.begin), policy_);
-    day_runs_.replace(database_, ended);
-    replace_users_use(database_, ended, charges_, policy_);
+    replace_day_sums(database_, sums);
     touch(month);
   }
 
@@ -164,15 +164,15 @@ class Pricer {
     }
   }
 
-  void price_and_adjust(const std::string& month, Period ended) {
+  void price_and_adjust(const std::string& month, Period ended, DaySums& sums) {
     if (upgrading_ || !held_back_.empty()) hold_back_changes(month, ended);
     charges_.drop_open_adjustments(ended, last_closed_);
     BilledRuns billed = charges_.billed_runs(ended, last_closed_);
     for_each_priced_run(database_, ended, policy_,
-                        [&](const BillableRun& run, const Charge& charge) {
+                        [&](const ReportedRun& run, const Charge& charge) {
                           const bool held = held_back_.contains(run.run_key);
                           charges_.put(run.id, charge, use_of_run(run, policy_), !held);
-                          day_runs_.add(run.user, charge.terms.payer, run.id);
+                          sums.add(run, charge);
                           if (stands_as(billed, run.run_key, charge)) {
                             billed.erase(billed.find(run.run_key));
                           } else if (!held && charge.terms.is_on_invoice()) {
@@ -192,7 +192,6 @@ class Pricer {
   const bool upgrading_;
   std::set<std::string, std::less<>> held_back_;
   std::set<std::string> touched_;
-  DayRuns day_runs_;
 };
 
 void price_pending_days(Database& database, Reach reach) {
@@ -203,6 +202,7 @@ void price_pending_days(Database& database, Reach reach) {
   if (!days.empty())
     first_month = std::min(first_month, database.calendar().month(days.front().begin));
   if (reach == Reach::kAllOpenInvoices) {
+    store_list_prices(database, read_policy(database));
     pricer.touch_open_months();
     pricer.write_invoices("");
   } else if (first_month != kLastDate) {

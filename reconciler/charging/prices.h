@@ -1,6 +1,7 @@
 #pragma once
 
-// Keeps the stored charges and open invoices in step with the runs, rates, rules and decisions.
+// Keeps the stored charges, sums and open invoices in step with the runs, rates, rules and
+// decisions.
 
 #include <cstdint>
 #include <optional>

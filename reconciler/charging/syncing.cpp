@@ -9,7 +9,6 @@
 #include "common/messages.h"
 #include "reconciler/charging/rule_changes.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/store/day_use.h"
 #include "reconciler/store/grants.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/scheduler_accounts.h"
@@ -128,7 +127,6 @@ void AccountSync::store_caps(Database& database, const CapImport& terms,
       ++grants;
     } else {
       add_limit(database, *one.limit, request_.signature);
-      if (!one.limit->user.empty()) replace_use_of_user(database, one.limit->user, policy);
       ++limits;
     }
     const std::string minutes = std::to_string(one.cap.minutes);

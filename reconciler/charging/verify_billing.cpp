@@ -22,14 +22,13 @@
 #include "reconciler/store/item_charges.h"
 #include "reconciler/store/ledger_tables.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/stored_sums.h"
 #include "reconciler/store/usage_facts.h"
 
 namespace jobmeter {
 namespace {
 
 using AmountsByPayer = std::map<std::string, std::int64_t>;
-
-using UseByUser = std::map<std::string, std::map<std::string, Cost>, std::less<>>;  // And by unit.
 
 AmountsByPayer amounts_in(const std::vector<Invoice>& invoices) {
   AmountsByPayer amounts;
@@ -112,36 +111,27 @@ class Verifier {
   void check_charges() {
     std::int64_t wrong = 0;
     std::string first;
-    UseByUser fresh_use;
-    for (const Limit& limit : policy_.limits) {
-      if (!limit.user.empty()) fresh_use.try_emplace(limit.user);
+    std::vector<std::string> wrong_days;
+    for (const Period day : days_with_sums_or_runs(database_)) {
+      DaySums sums(day, database_.calendar(), policy_);
+      for_each_priced_run(database_, day, policy_,
+                          [&](const ReportedRun& run, const Charge& charge) {
+                            sums.add(run, charge);
+                            if (charges_.charge_of(run.id) == charge &&
+                                charges_.use_of(run.id) == use_of_run(run, policy_))
+                              return;
+                            if (wrong++ == 0) first = run.run_key;
+                          });
+      if (!are_stored(database_, sums)) wrong_days.push_back(database_.calendar().day(day.begin));
     }
-    for_each_priced_run(database_, kAllTime, policy_,
-                        [&](const BillableRun& run, const Charge& charge) {
-                          if (const auto user = fresh_use.find(run.user); user != fresh_use.end()) {
-                            for (const auto& [unit, amount] : amounts_due(charge, policy_))
-                              user->second[std::string(unit)] += amount;
-                          }
-                          if (charges_.charge_of(run.id) == charge &&
-                              charges_.use_of(run.id) == use_of_run(run, policy_))
-                            return;
-                          if (wrong++ == 0) first = run.run_key;
-                        });
-    check_users_use(fresh_use);
-    if (wrong == 0) return;
-    faults_.push_back(
-        fmt::format("the stored charge of {} differs from a fresh one; the first is {}",
-                    counted(wrong, "run"), first));
-  }
-
-  void check_users_use(UseByUser& differences) {
-    for (auto& [user, by_unit] : differences) {
-      for (const DayUse& use : use_of_user(database_, user, "")) by_unit[use.unit] -= use.amount;
-      for (const auto& [unit, difference] : by_unit) {
-        if (format_amount(difference, 4) == "0.0000") continue;
-        faults_.push_back(fmt::format("user {}: the stored use of {} is {} off a fresh calculation",
-                                      user, unit, format_amount(-difference)));
-      }
+    if (wrong > 0) {
+      faults_.push_back(
+          fmt::format("the stored charge of {} differs from a fresh one; the first is {}",
+                      counted(wrong, "run"), first));
+    }
+    if (!wrong_days.empty()) {
+      faults_.push_back("the sums that reports read differ from the runs that ended on " +
+                        first_few(wrong_days));
     }
   }
 

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "reconciler/answers/balances.h"
+#include "reconciler/answers/caveats.h"
 #include "reconciler/commands/account_target.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
@@ -132,6 +133,7 @@ int run_balance(const Arguments& arguments) {
                             {*user, groups_with(job_group_option(arguments, *user), *user)}, now);
   }
   auto [balances, caveats] = balances_of(database, policy, payers, now, user);
+  std::ranges::for_each(caveats_on_recent_runs(database, now), warn);
   std::ranges::for_each(caveats, warn);
   if (below) std::erase_if(balances, [&](const Balance& one) { return !one.is_below(*below); });
   warn_of_lapses(balances, policy.currency, database.calendar().day(now));

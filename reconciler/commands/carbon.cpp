@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "parsers/text.h"
+#include "reconciler/charging/prices.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/commands/sheet_options.h"
@@ -49,6 +50,7 @@ int change_carbon(Database& database, const Arguments& arguments,
     std::optional<DryRun> rollback;
     if (arguments.has("dry-run")) rollback.emplace(database);
     message = change();
+    refresh_prices(database);
     coverage = carbon_coverage(database);
   });
   std::cout << fmt::format("{}\nCO2e is known for {} of the {} with a figure for energy.\n",

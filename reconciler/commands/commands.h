@@ -15,6 +15,7 @@ Command backup_command();
 Command restore_command();
 Command prune_command();
 Command forget_command();
+Command erase_command();
 Command export_command();
 Command payer_sync_command();
 Command enforce_command();

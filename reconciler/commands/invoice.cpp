@@ -37,6 +37,10 @@ int run_invoice(const Arguments& arguments) {
     throw UsageError(fmt::format("--{} goes with neither --detail nor --format html",
                                  summary ? "summary" : "cost-centres"));
   }
+  const bool adds_up = arguments.has("add-up");
+  if (adds_up && (format != "csv" || summary || cost_centres))
+    throw UsageError(
+        "--add-up needs --format csv, and goes with neither --summary nor --cost-centres");
   const Database database = open_database(arguments, Database::Access::kRead);
   const Policy& policy = policy_of(database);
   const std::string name = month_option(arguments, database.calendar());
@@ -52,8 +56,9 @@ int run_invoice(const Arguments& arguments) {
                     month.month));
   }
 
-  const InvoiceSetting setting{policy, database.calendar(), month.month, month.closed,
-                               arguments.has("detail")};
+  const InvoiceSetting setting{
+      policy, database.calendar(), month.month, month.closed, arguments.has("detail") || adds_up,
+      adds_up};
   bool any = !month.invoices.empty();
   const Invoices for_each = [&](const auto& visit) {
     for_each_stored_invoice(database, name, month.payer, [&](const Invoice& invoice) {
@@ -101,13 +106,16 @@ std::vector<Command> invoice_commands() {
           .summary = "Print a month's invoices",
           .details = "Each shows quantities and prices, how the usage is known, and what was left "
                      "out and why. As HTML, each begins a new printed page.",
-          .options = {db_option(),
-                      {"month", "YYYY-MM", "the month in which the runs ended"},
-                      {"payer", "NAME", "only this payer's"},
-                      {"detail", "", "with each run, and its charge worked out"},
-                      {"summary", "", "only each payer's total"},
-                      {"cost-centres", "", "only each cost centre's share"},
-                      page_format_option()},
+          .options =
+              {db_option(),
+               {"month", "YYYY-MM", "the month in which the runs ended"},
+               {"payer", "NAME", "only this payer's"},
+               {"detail", "", "with each run, and its charge worked out"},
+               {"add-up", "",
+                "as CSV: each run and each other charge, with amounts that add up to the total"},
+               {"summary", "", "only each payer's total"},
+               {"cost-centres", "", "only each cost centre's share"},
+               page_format_option()},
           .run = run_invoice}),
       {.name = "statement",
        .summary = "List and add up the invoices of several months",

@@ -8,10 +8,9 @@
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/commands.h"
 #include "reconciler/output/grant_tables.h"
-#include "reconciler/store/day_runs.h"
-#include "reconciler/store/day_use.h"
 #include "reconciler/store/grants.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/runs_by_day.h"
 
 namespace jobmeter {
 namespace {
@@ -38,7 +37,6 @@ PolicyChange store_limit(Database& database, Limit limit, const Policy& policy) 
       change.notes.push_back(fmt::format("Jobs must also keep within {}.", describe(old)));
     }
   }
-  if (!limit.user.empty()) replace_use_of_user(database, limit.user, policy);
   return change;
 }
 

@@ -55,6 +55,7 @@ std::vector<std::string> names_option(const Arguments& arguments, const PayerRul
   std::ranges::replace(option, '_', '-');
   std::vector<std::string> names = arguments.all(option);
   try {
+    if (rule.kind == RuleKind::kLabel) return label_values(names);
     if (rule.is_detail() && !names.empty()) return {detail_value(rule.kind, names)};
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
@@ -185,31 +186,31 @@ std::vector<Command> payer_commands() {
            "A run is paid by the account or project that it names, else by its user's payer, "
            "else by its group's, else by its group. Once a payer has members, the runs of "
            "others that name it are treated as if they named none, and flagged.\n\nAn empty class, "
-           "parent, cost centre, address or tax clears it.",
-       .options = {db_option(),
-                   {"payer", "NAME", "who pays"},
-                   {"user", "NAME", "for this user's runs that name no account", true},
-                   {"group", "NAME", "for this group's runs that name no account", true},
-                   {"account", "NAME", "for runs that name this account or project", true},
-                   {"member", "USER", "a user who may name the payer", true},
-                   {"member-group", "GROUP", "a group whose runs may name the payer", true},
-                   {"manager", "USER", "a user who is responsible for the payer", true},
-                   {"class", "NAME",
-                    "such as industry, for prices and for payer_class in formulas"},
-                   {"parent", "PAYER", "the payer above it, whose statement includes it"},
-                   {"cost-centre", "NAME=PERCENT", "who bears which share of its invoices", true},
-                   {"address", "LINE", "for its invoices; once for each line", true},
-                   {"tax", "PERCENT", "on its invoices, instead of the site's"},
-                   {"from", "DATE",
-                    "for runs that start on this day or later (default: from the start)"},
-                   {"to", "DATE", "for runs that start on this day or earlier"},
-                   dry_run_option()},
+           "parent, cost centre, address, tax or value of a label clears it.",
+       .options =
+           {db_option(),
+            {"payer", "NAME", "who pays"},
+            {"user", "NAME", "for this user's runs that name no account", true},
+            {"group", "NAME", "for this group's runs that name no account", true},
+            {"account", "NAME", "for runs that name this account or project", true},
+            {"member", "USER", "a user who may name the payer", true},
+            {"member-group", "GROUP", "a group whose runs may name the payer", true},
+            {"manager", "USER", "a user who is responsible for the payer", true},
+            {"class", "NAME", "such as industry, for prices and for payer_class in formulas"},
+            {"parent", "PAYER", "the payer above it, whose statement includes it"},
+            {"cost-centre", "NAME=PERCENT", "who bears which share of its invoices", true},
+            {"address", "LINE", "for its invoices; once for each line", true},
+            {"tax", "PERCENT", "on its invoices, instead of the site's"},
+            {"label", "NAME=VALUE", "such as field=physics, for `report --by label:field`", true},
+            {"from", "DATE", "for runs that start on this day or later (default: from the start)"},
+            {"to", "DATE", "for runs that start on this day or earlier"},
+            dry_run_option()},
        .run = run_payer_set},
       {.name = "payer import",
        .summary = "Read payer rules from a CSV file",
        .details =
            "The file has the column payer, any of user, group, account, member, "
-           "member_group, manager, class, parent, cost_centre, address and tax, and "
+           "member_group, manager, class, parent, cost_centre, address, tax and label, and "
            "optionally from and to. Each name in a row makes one rule.\n\nWith --replace or --on, "
            "earlier runs keep their payers: a rule for a name that has had one begins on that day, "
            "unless its row has dates. Details that the file has no column for are left alone.",

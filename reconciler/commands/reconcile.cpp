@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <iostream>
 #include <map>
 
@@ -109,8 +110,10 @@ int reconcile(const Arguments& given) {
   if (dry_run) rollback.emplace(database);
   const MonthTotals totals_before = dry_run ? month_totals(database) : MonthTotals();
   const std::int64_t runs_before = count_runs(database);
+  const std::int64_t began = std::time(nullptr);
   read_targets(database, targets, read_options(arguments, database.calendar()), read);
   bring_up_to_date(database, arguments.schedulers);
+  database.set_setting(kReconciledSetting, std::to_string(began));
   // A run known from node records may give way to one from the log.
   const std::int64_t runs_added = std::max<std::int64_t>(count_runs(database) - runs_before, 0);
   print_reconcile_summary(format, read, runs_added, total_tally(database));

@@ -1,10 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
+#include <ctime>
 
 #include "parsers/text.h"
+#include "reconciler/analysis/comparability.h"
 #include "reconciler/answers/report_periods.h"
 #include "reconciler/answers/utilisation.h"
+#include "reconciler/billing/list_price.h"
 #include "reconciler/commands/billing_options.h"
 #include "reconciler/commands/chassis_map.h"
 #include "reconciler/commands/commands.h"
@@ -14,6 +18,7 @@
 #include "reconciler/output/html.h"
 #include "reconciler/output/item_tables.h"
 #include "reconciler/output/report_page.h"
+#include "reconciler/output/waste_tables.h"
 #include "reconciler/store/policy.h"
 
 namespace jobmeter {
@@ -26,6 +31,7 @@ ChosenRuns chosen_runs(const Arguments& arguments, const Database& database) {
                    .unit = arguments.has("unit") ? Currency{unit_option(arguments, policy.currency)}
                                                  : policy.currency};
   arguments.one_of("ended-by", {kEndedByNames.begin(), kEndedByNames.end()});
+  arguments.one_of("outcome", outcome_choices());
   check_unit_is_charged(policy, choice.unit.code);
   for (const std::string& name : run_filter_names()) {
     if (const auto value = arguments.get(name)) choice.filters[name] = *value;
@@ -33,15 +39,24 @@ ChosenRuns chosen_runs(const Arguments& arguments, const Database& database) {
   return {database, choice};
 }
 
-GroupBy group_by_option(const Arguments& arguments) {
-  const auto name = arguments.one_of("by", {kGroupByNames.begin(), kGroupByNames.end()});
-  return value_named<GroupBy>(name.value_or("user"));
+ReportKeys keys_option(const Arguments& arguments) try {
+  return parse_report_keys(arguments.get("by").value_or("user"));
+} catch (const std::invalid_argument& error) {
+  throw UsageError(fmt::format("--by takes {}", error.what()));
 }
 
-UsageTable usage_by(GroupBy by, ChosenRuns& runs, const ReportWindow& window) {
-  UsageTable usage(by, window, runs.database().calendar());
-  runs.for_each(window, by == GroupBy::kNode, [&](const ReportedRun& run) { usage.add(run); });
-  return usage;
+// For the reports that take only a few keys.
+ReportKeys key_among(const Arguments& arguments, const std::vector<std::string_view>& names) {
+  const auto name = arguments.one_of("by", names);
+  return name ? parse_report_keys(*name) : ReportKeys();
+}
+
+void warn_of_unknown_labels(const ReportKeys& keys, const Database& database) {
+  for (const ReportKey& key : keys) {
+    if (key.by == GroupBy::kLabel && !policy_of(database).payers.label_names().contains(key.label))
+      warn(fmt::format("no payer has the label '{}'; `jobmeter payer set --label` gives one",
+                       key.label));
+  }
 }
 
 ClusterSize stated_size(const Arguments& arguments) {
@@ -52,153 +67,204 @@ ClusterSize stated_size(const Arguments& arguments) {
 struct RemarkedTable {
   ReportTable table;
   std::string remark;
+  Usage total;  // If the table has CPU time or energy in it.
 };
 
-int print_report(const Arguments& arguments, const ChosenRuns& runs, const std::string& title,
+int print_report(const Arguments& arguments, const ChosenRuns& runs, const ReportKeys& keys,
+                 const std::string& title,
                  const std::function<RemarkedTable(const ReportWindow&)>& make) {
-  const std::optional<ReportWindow> before =
-      arguments.has("compare") ? window_before(runs.choice().window, runs.database().calendar())
-                               : std::nullopt;
+  const ReportWindow& window = runs.choice().window;
+  const Calendar& calendar = runs.database().calendar();
+  const auto before = arguments.has("compare") ? window_before(window, calendar) : std::nullopt;
   if (arguments.has("compare") && !before)
     throw UsageError("--compare needs --month, or both --from and --to");
-  auto [table, remark] = make(runs.choice().window);
+  if (before && !can_compare(keys, window.period, calendar))
+    throw UsageError(
+        "--compare does not go with --by day. With month it needs whole months, and with year "
+        "whole years");
+  auto [table, remark, total] = make(window);
+  const std::string format = arguments.page_format();
   if (before) {
-    table = beside_previous(table, make(*before).table);
-    remark = explain_brackets(runs.database(), *before) + remark;
+    const RemarkedTable earlier = make(*before);
+    table =
+        beside_previous(table, earlier.table, whole_months_in(window.period, calendar).value_or(0));
+    const std::string unlike = Comparability(total, earlier.total).remarks;
+    if (!unlike.empty() && (format == "csv" || format == "json")) warn(boost::trim_copy(unlike));
+    remark = explain_brackets(runs.database(), *before, runs.choice().filter("cluster")) + unlike +
+             remark;
   }
   std::ranges::for_each(runs.caveats(), warn);
-  while (remark.ends_with(' ')) remark.pop_back();
-  const std::string format = arguments.page_format();
+  boost::trim(remark);
   if (format == "html") {
-    *arguments.out << html_page_start(title) << html_header({}, title, runs.selection() + remark)
+    *arguments.out << html_page_start(title)
+                   << html_header({}, title, html_sentence(runs.selection() + remark))
+                   << html_caveats(runs.caveats())
                    << html_table(table.columns, table.rows_and_total(),
                                  table.total ? "dense totalled" : "dense")
                    << html_page_end();
     return kExitDone;
   }
-  Listing listing(*arguments.out, arguments.format(), table.columns);
-  for (const auto& row : format == "table" ? table.rows_and_total() : table.rows) listing.add(row);
-  listing.finish();
+  table.write(*arguments.out, arguments.format());
   if (format == "table" && !remark.empty()) *arguments.out << '\n' << printable(remark) << '\n';
   return kExitDone;
 }
 
-// Before the database is opened, so that a slip in the options is told first.
-void check_report_options(const Arguments& arguments) {
-  arguments.page_format();
-  const std::string by = arguments.get("by").value_or("");
-  if (arguments.has("compare") && (by == "day" || by == "month"))
-    throw UsageError("--compare does not go with --by " + by);
+std::string explain_costs(const ChosenRuns& runs, std::optional<Cost> cost) {
+  return cost && values_units(runs.choice().unit.code, policy_of(runs.database()))
+             ? fmt::format("{} ", kUnitsValuedNote)
+             : "";
 }
 
-int print_report_page(const Arguments& arguments, ChosenRuns& runs, GroupBy by) {
+int print_report_page(const Arguments& arguments, ChosenRuns& runs, const ReportKeys& keys) {
   ChassisMap chassis_map = arguments.site != nullptr ? arguments.site->chassis_map : ChassisMap();
   if (const auto file = arguments.get("chassis-map")) chassis_map = read_chassis_map(*file);
   const bool of_all_users = sees_everything(runs.database());
   const UsageReport answer =
-      make_usage_report(runs, {.by = by,
+      make_usage_report(runs, {.keys = keys,
                                .of_all_users = of_all_users,
                                .size = stated_size(arguments),
                                // A part of the runs would give nodes the wrong peers.
                                .with_slow_nodes = of_all_users,
                                .chassis_map = chassis_map});
   std::ranges::for_each(answer.caveats, warn);
-  const ReportPage report = report_page(answer);
-  *arguments.out << html_page_start("Cluster usage: " + report.title)
-                 << html_header("Cluster usage", report.title, report.note) << report.body()
-                 << html_page_end();
+  print_report_file(*arguments.out, report_page(answer));
   return kExitDone;
 }
 
+// Each report reads its options before it opens the database, so that a slip in them is told first.
 int run_report(const Arguments& arguments) {
-  check_report_options(arguments);
-  const GroupBy by = group_by_option(arguments);
+  const std::string format = arguments.page_format();
+  const ReportKeys keys = keys_option(arguments);
   const Database database = open_database(arguments, Database::Access::kRead);
+  warn_of_unknown_labels(keys, database);
   ChosenRuns runs = chosen_runs(arguments, database);
-  if (arguments.page_format() == "html") return print_report_page(arguments, runs, by);
-  return print_report(arguments, runs, "", [&](const ReportWindow& window) {
-    const UsageTable usage = usage_by(by, runs, window);
-    const ItemReport items = item_report(database, runs.choice(), window.period, by);
-    const Currency& unit = runs.choice().unit;
-    return RemarkedTable{with_item_costs(usage_report(usage, unit), items, unit),
-                         explain_item_costs(items) + usage.total().explain_co2e()};
+  if (format == "html") return print_report_page(arguments, runs, keys);
+  return print_report(arguments, runs, keys, "", [&](const ReportWindow& window) {
+    const UsageTable usage = runs.usage_by(keys, window);
+    const ItemReport items = item_report(database, runs.choice(), window.period, keys);
+    const Usage total = usage.total();
+    return RemarkedTable{usage_report(usage, items, runs.choice().unit),
+                         explain_unknown_cpu_time(total) + explain_costs(runs, total.cost) +
+                             explain_item_costs(items) + total.explain_co2e(),
+                         total};
   });
 }
 
 int run_report_items(const Arguments& arguments) {
-  check_report_options(arguments);
-  const GroupBy by =
-      value_named<GroupBy>(arguments.one_of("by", {"payer", "day", "month"}).value_or("payer"));
+  arguments.page_format();
+  const ReportKeys keys = key_among(arguments, {"payer", "day", "month", "year"});
   const Database database = open_database(arguments, Database::Access::kRead);
   const ChosenRuns runs = chosen_runs(arguments, database);
-  return print_report(arguments, runs, "Storage and other items", [&](const ReportWindow& window) {
-    const ItemReport items =
-        item_report(database, runs.choice(), window.period, by, arguments.get("item"));
-    if (items.rows().empty() && window.period == runs.choice().window.period)
-      warn("no use of an item matches");
-    return RemarkedTable{items_table(items, runs.choice().unit), ""};
-  });
+  return print_report(
+      arguments, runs, keys, "Storage and other items", [&](const ReportWindow& window) {
+        const ItemReport items =
+            item_report(database, runs.choice(), window.period, keys, arguments.get("item"));
+        if (items.rows().empty() && window.period == runs.choice().window.period)
+          warn("no use of an item matches");
+        return RemarkedTable{items_table(items, runs.choice().unit),
+                             explain_costs(runs, items.cost())};
+      });
 }
 
 int run_report_missed(const Arguments& arguments) {
-  check_report_options(arguments);
-  const GroupBy by = group_by_option(arguments);
+  arguments.page_format();
+  const ReportKeys keys = keys_option(arguments);
   const Database database = open_database(arguments, Database::Access::kRead);
+  warn_of_unknown_labels(keys, database);
   ChosenRuns runs = chosen_runs(arguments, database);
-  return print_report(arguments, runs, "CPU hours that the scheduler missed",
-                      [&](const ReportWindow& window) {
-                        return RemarkedTable{missed_report(usage_by(by, runs, window)), ""};
-                      });
+  return print_report(
+      arguments, runs, keys, "CPU hours that the scheduler missed",
+      [&](const ReportWindow& window) {
+        const UsageTable usage = runs.usage_by(keys, window);
+        return RemarkedTable{missed_report(usage), explain_unknown_cpu_time(usage.total())};
+      });
 }
 
-int run_report_waste(const Arguments& arguments) {
-  check_report_options(arguments);
+WasteRule waste_rule_option(const Arguments& arguments) {
   const std::int64_t below = arguments.count("below").value_or(kWastefulBelowPercent);
   if (below > 100) throw UsageError("--below takes a percentage up to 100");
   const auto only = arguments.one_of("of", {kWastedNames.begin(), kWastedNames.end()});
-  WasteFinder waste({below, only ? std::optional(value_named<Wasted>(*only)) : std::nullopt},
-                    static_cast<std::size_t>(arguments.count("limit").value_or(20)));
+  return {below, only ? std::optional(value_named<Wasted>(*only)) : std::nullopt};
+}
+
+int run_report_waste(const Arguments& arguments) {
+  constexpr std::int64_t kUsualLimit = 20;
+  arguments.page_format();
+  const WasteRule rule = waste_rule_option(arguments);
+  const ReportKeys keys = key_among(arguments, {"user", "payer"});
+  const std::optional<std::int64_t> limit = arguments.count("limit");
+  const bool of_running = arguments.has("running");
+  if (arguments.has("compare") && keys.empty()) throw UsageError("--compare needs --by");
+  for (const char* option :
+       {"from", "to", "month", "compare", "application", "outcome", "ended-by"}) {
+    if (of_running && arguments.has(option))
+      throw UsageError(
+          fmt::format("--{} is for runs that have ended, and does not go with --running", option));
+  }
   const Database database = open_database(arguments, Database::Access::kRead);
   ChosenRuns runs = chosen_runs(arguments, database);
+  const Currency& unit = runs.choice().unit;
   return print_report(
-      arguments, runs, "Jobs that waste what they hold", [&](const ReportWindow& window) {
-        runs.for_each(window, false, [&](const ReportedRun& run) {
-          if (portion_in(window, run).ends) waste.add(run);
-        });
-        return RemarkedTable{waste_report(waste, runs.choice().unit), waste.summary()};
+      arguments, runs, keys, "Jobs that waste what they hold", [&](ReportWindow window) {
+        window.at_end = true;
+        WasteFinder worst(static_cast<std::size_t>(limit.value_or(kUsualLimit)));
+        UsageTable sums(keys, window, database.calendar(), policy_of(database).payers);
+        const PartVisitor add = [&](const UsePart& part) {
+          sums.add(part);
+          if (keys.empty() && share_in(window, part).ends) worst.add(part);
+        };
+        of_running ? runs.for_each_running_as_measured(std::time(nullptr), rule, add)
+                   : runs.for_each(window, {.waste_rule = rule}, add);
+        runs.add_worst_runs(worst);
+        ReportTable table = keys.empty()
+                                ? wasteful_runs_report(worst, unit, database.clusters().size() > 1)
+                                : waste_sums_report(sums, unit);
+        if (limit && *limit < std::ssize(table.rows))
+          table.rows.resize(static_cast<std::size_t>(*limit));
+        const WasteSums total = sums.total().waste;
+        return RemarkedTable{table,
+                             fmt::format("{} {}{}", waste_in_words(total, rule, unit),
+                                         explain_costs(runs, total.idle_cost),
+                                         of_running ? "These jobs still run, and their figures go "
+                                                      "up to their nodes' latest totals. " +
+                                                          explain_freshness(database)
+                                                    : "")};
       });
 }
 
 int run_report_waits(const Arguments& arguments) {
-  check_report_options(arguments);
+  arguments.page_format();
   WaitsBy by = WaitsBy::kBoth;
   if (const auto name = arguments.one_of("by", {"queue", "size"}))
     by = *name == "queue" ? WaitsBy::kQueue : WaitsBy::kSize;
   const Database database = open_database(arguments, Database::Access::kRead);
   ChosenRuns runs = chosen_runs(arguments, database);
-  return print_report(arguments, runs, "How long runs waited", [&](const ReportWindow& window) {
+  return print_report(arguments, runs, {}, "How long runs waited", [&](const ReportWindow& window) {
     Waits waits;
-    runs.for_each(window, false, [&](const ReportedRun& run) {
-      if (portion_in(window, run).ends) waits.add(run);
+    runs.for_each(window, {}, [&](const UsePart& part) {
+      if (share_in(window, part).ends) waits.add(part);
     });
     return RemarkedTable{waits_report(waits, by), ""};
   });
 }
 
 int run_report_utilisation(const Arguments& arguments) {
-  check_report_options(arguments);
-  std::optional<GroupBy> by;
-  if (const auto name = arguments.one_of("by", {"day", "month"})) by = value_named<GroupBy>(*name);
+  const std::string format = arguments.page_format();
+  const ReportKeys keys = key_among(arguments, {"day", "month", "year"});
+  if (arguments.has("compare") && !keys.empty())
+    throw UsageError("--compare does not go with --by " + keys.front().name());
   const Database database = open_database(arguments, Database::Access::kRead);
   ChosenRuns runs = chosen_runs(arguments, database);
   const ClusterSize size = stated_size(arguments);
-  return print_report(arguments, runs, "Utilisation", [&](const ReportWindow& window) {
+  return print_report(arguments, runs, keys, "Utilisation", [&](const ReportWindow& window) {
     Utilisation utilisation = utilisation_of_running(runs, size, window.period);
-    runs.for_each(window, false, [&](const ReportedRun& run) { utilisation.add(run); });
-    const std::string format = arguments.page_format();
+    runs.for_each(window, {}, [&](const UsePart& part) { utilisation.add(part); });
     const std::string doubt = utilisation.capacity().doubt();
     if (!doubt.empty() && (format == "csv" || format == "json")) warn(doubt);
-    return RemarkedTable{utilisation_report(utilisation, by), explain_utilisation(utilisation)};
+    return RemarkedTable{
+        utilisation_report(utilisation,
+                           keys.empty() ? std::nullopt : std::optional(keys.front().by)),
+        explain_utilisation(utilisation)};
   });
 }
 
@@ -208,9 +274,11 @@ Option cost_unit_option() {
 
 std::vector<Option> item_report_options(const Option& compare) {
   std::vector<Option> options = period_options();
-  options.insert(options.begin(),
-                 {db_option(), {"by", "WHAT", "payer, day or month (default: payer)"}, compare});
+  options.insert(
+      options.begin(),
+      {db_option(), {"by", "WHAT", "payer, day, month or year (default: payer)"}, compare});
   options.insert(options.end(), {{"payer", "NAME", "only this payer's use"},
+                                 {"under", "PAYER", "only that of this payer and those below it"},
                                  {"item", "NAME", "only this item"},
                                  cost_unit_option(),
                                  page_format_option()});
@@ -222,7 +290,10 @@ std::vector<Option> report_options(const std::vector<Option>& own) {
   options.insert(options.begin(), own.begin(), own.end());
   options.insert(options.begin(), db_option());
   for (const std::string& filter : run_filter_names()) {
-    options.push_back({filter, "NAME", fmt::format("only the runs of this {}", filter)});
+    options.push_back(
+        filter == "under"
+            ? Option{filter, "PAYER", "only the runs of this payer and those below it"}
+            : Option{filter, "NAME", fmt::format("only the runs of this {}", filter)});
   }
   options.back() = {"ended-by", "HOW",
                     "only runs ended by E, R or D records, or known by node alone"};
@@ -237,7 +308,9 @@ std::vector<Command> report_commands() {
   const Option compare{"compare", "", "give each figure of the previous period too"};
   const Option cores{"cores", "N", "the cluster's capacity (default: the sum of its nodes' sizes)"};
   const std::vector<Option> summing = report_options(
-      {{"by", "WHAT", fmt::format("{} (default: user)", fmt::join(kGroupByNames, ", "))},
+      {{"by", "WHAT",
+        fmt::format("one key or two, as in parent,month: {} or label:NAME (default: user)",
+                    fmt::join(kGroupByNames, ", "))},
        {"at-end", "", "count each run wholly when it ended, as invoices do"},
        compare});
   std::vector<Option> with_page = summing;
@@ -265,7 +338,7 @@ std::vector<Command> report_commands() {
        .details =
            "An exclusive run holds whole nodes, and a running job counts up to now. Days "
            "before the first logged run's end, and after the last news of a job, are left out.",
-       .options = report_options({{"by", "WHAT", "day or month (default: one row)"},
+       .options = report_options({{"by", "WHAT", "day, month or year (default: one row)"},
                                   cores,
                                   {"gpus", "N", "how many GPUs the cluster has"},
                                   compare}),
@@ -275,11 +348,15 @@ std::vector<Command> report_commands() {
        .options = report_options({{"by", "WHAT", "queue or size (default: both)"}, compare}),
        .run = run_report_waits},
       {.name = "report waste",
-       .summary = "List the runs that left the most cores, GPUs or memory idle",
+       .summary = "List the runs that left most cores, GPUs or memory idle, and what that cost",
        .details = "Only a figure that was measured, or logged and not in doubt, is judged.",
-       .options = report_options({{"below", "PERCENT", "the efficiency to be under (default: 25)"},
-                                  {"of", "WHAT", "only cores, gpus or memory"},
-                                  {"limit", "N", "how many to list (default: 20)"}}),
+       .options = report_options(
+           {{"below", "PERCENT", "the efficiency to be under (default: 25)"},
+            {"of", "WHAT", "only cores, gpus or memory"},
+            {"by", "WHAT", "user or payer: sum their runs up"},
+            {"running", "", "the jobs that are running now"},
+            {"limit", "N", "how many to list (default: 20 runs, or every user or payer)"},
+            compare}),
        .run = run_report_waste}});
 }
 

@@ -69,6 +69,11 @@ void print_restore_plan(const Restore& restore) {
                           restored.closings->back().month)
             : "The backup has no closed month, so any closing is undone.");
   }
+  for (std::size_t i = restored.erasures.size(); i < present.erasures.size(); ++i) {
+    say(fmt::format(
+        "Undone: the erasure by {} on {}. Its names come back, until you erase them again.",
+        present.erasures[i].name, restore.calendar().date_time(present.erasures[i].time)));
+  }
   if (const auto numbers = numbers_only_in(present, restored); !numbers.empty())
     say(fmt::format("These invoice numbers become void: {}.", first_few(numbers)));
   if (const auto numbers = numbers_only_in(restored, present); !numbers.empty())
@@ -113,19 +118,20 @@ int run_restore(const Arguments& arguments) {
 }  // namespace
 
 Command restore_command() {
-  return {.name = "restore",
-          .summary = "Put a backup in the place of the database",
-          .details =
-              "It checks the backup, lists the closings that it would undo, and asks. The "
-              "present database is kept\nbeside the new one. The service and the timer may "
-              "go on running. No invoice number is given twice.",
-          .operands = {"BACKUP", 1, 1},
-          .options = {db_option(),
-                      {"dry-run", "", "only check the backup, and show what it would undo"},
-                      {"yes", "", "do not ask"},
-                      {"last-invoice-number", "N",
-                       "the highest number given so far, if the database's folder was lost"}},
-          .run = run_restore};
+  return {
+      .name = "restore",
+      .summary = "Put a backup in the place of the database",
+      .details =
+          "It checks the backup, lists the closings and erasures that it would undo, and asks. The "
+          "present database is kept\nbeside the new one. The service and the timer may "
+          "go on running. No invoice number is given twice.",
+      .operands = {"BACKUP", 1, 1},
+      .options = {db_option(),
+                  {"dry-run", "", "only check the backup, and show what it would undo"},
+                  {"yes", "", "do not ask"},
+                  {"last-invoice-number", "N",
+                   "the highest number given so far, if the database's folder was lost"}},
+      .run = run_restore};
 }
 
 }  // namespace jobmeter

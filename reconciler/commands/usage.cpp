@@ -19,6 +19,7 @@
 #include "reconciler/model/system_accounts.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/item_tables.h"
+#include "reconciler/store/erasures.h"
 #include "reconciler/store/pending_items.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/usage_facts.h"
@@ -173,6 +174,19 @@ std::string counts_in_words(const StoredCounts& counts, const char* noun) {
                      counts.as_before);
 }
 
+// A day that is imported again must replace what it gave before, and bring no name back.
+void erase_owners(const Database& database, UsageRows& rows) {
+  const Erasures erasures = read_erasures(database);
+  if (erasures.empty()) return;
+  const auto erase = [&](const std::string& date, std::string& first, std::string& second) {
+    const std::int64_t time = database.calendar().period(date).value_or(Period()).begin;
+    for (std::string* name : {&first, &second}) *name = erasures.erased_if_due(*name, time);
+  };
+  for (Reading& one : rows.readings) erase(one.date, one.owner.name, one.owner.group);
+  for (Amount& one : rows.amounts) erase(one.date, one.owner.name, one.owner.group);
+  for (UserShare& one : rows.shares) erase(one.date, one.user, one.account);
+}
+
 PolicyChange store_usage_file(Database& database, const UsageFile& file) {
   const UsageRows& rows = file.rows;
   const StoredUsage stored = store_usage(database, file.import, rows, current_signature());
@@ -214,6 +228,7 @@ int run_usage_import(const Arguments& arguments) {
   importing_operand(arguments, [&] { file = read_usage_file(arguments, today); });
   look_up_groups(file.rows);
   Database database = open_database(arguments, Database::Access::kWrite);
+  erase_owners(database, file.rows);
   importing_operand(arguments, [&] {
     if (file.import.is_report) refuse_second_kind(database, file.rows.readings.front());
     if (file.import.is_report && !arguments.has("yes"))

@@ -223,6 +223,7 @@ bool end_by_records(MatchedRun& match) {
     run.end_time = std::max({run.end_time, run.start_time, spooled->record.closed_ms / 1000});
     closed = closed || !is_running_total(spooled->record);
   }
+  end_suspension(run);
   derive_usage(run);
   return closed;
 }
@@ -288,6 +289,17 @@ const Run* still_running(const std::vector<Run>& unended, const std::vector<Matc
     return start_of(one.run) >= start_of(last);
   };
   return std::ranges::any_of(ended, is_as_late) ? nullptr : &last;
+}
+
+std::optional<std::int64_t> due_time_of(const Run& running,
+                                        std::span<const SpooledRecord> records) {
+  if (!running.requested_walltime_s || running.suspension.after_running_s) return std::nullopt;
+  std::int64_t due = running.start_time + running.suspension.past_s + *running.requested_walltime_s;
+  for (const SpooledRecord& one : records) {
+    if (is_running_total(one.record) && one.record.opened_ms >= records_from_ms(running.start_time))
+      due = std::max(due, one.record.closed_ms / 1000);
+  }
+  return due;
 }
 
 }  // namespace jobmeter

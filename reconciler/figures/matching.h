@@ -45,4 +45,8 @@ const Run* still_running(const std::vector<Run>& unended, const std::vector<Matc
 // A running total, saved in case the node never closes the run.
 bool is_running_total(const NodeRecord& record);
 
+// When a job that has not ended should: at its time limit, or at its nodes' latest totals if those
+// are later, as Torque logs no extension and no suspension. Nothing if there is no such time.
+std::optional<std::int64_t> due_time_of(const Run& running, std::span<const SpooledRecord> records);
+
 }  // namespace jobmeter

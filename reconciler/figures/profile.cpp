@@ -24,6 +24,7 @@ std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id, const 
   const auto role = role_of(run, figures);
   if (!role) return std::nullopt;
   const std::int64_t logged_s = valid_logged_cput_s(run).value_or(0);
+  const NameMarks marks = run.erased_marks ? *run.erased_marks : marks_of(run.user, run.job_name);
   return RunProfile{
       .run_id = run_id,
       .end_time = run.end_time,
@@ -32,14 +33,18 @@ std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id, const 
       .logged_cput_s = logged_s,
       .identity =
           short_digest(run.job_id, run.start_time ^ (run.run_count.value_or(0) & 0xFFFF) << 40),
-      .user = short_digest(run.user),
-      .stem = short_digest(job_name_stem(run.job_name)),
+      .user = marks.user,
+      .stem = marks.stem,
       .queue = short_digest(run.queue),
       .walltime_s = static_cast<std::uint32_t>(run.walltime_s),
       .core_count = static_cast<std::uint32_t>(run.core_count.value_or(0)),
       .first_node_cores = static_cast<std::uint32_t>(first_node_cores(run).value_or(0)),
       .role = *role,
       .remedy = remedy_for(run)};
+}
+
+NameMarks marks_of(std::string_view user, std::string_view job_name) {
+  return {short_digest(user), short_digest(job_name_stem(job_name))};
 }
 
 std::string job_name_stem(std::string_view name) {

@@ -43,6 +43,8 @@ struct RunProfile {
 // Nothing for a run that is neither trusted nor to be estimated.
 std::optional<RunProfile> profile_of(const Run& run, std::int64_t run_id, const Figures& figures);
 
+NameMarks marks_of(std::string_view user, std::string_view job_name);
+
 // A job name without what tells one job of a series from the next: "mesh_012b" gives "mesh_b".
 std::string job_name_stem(std::string_view name);
 

@@ -50,10 +50,12 @@ std::string tax_in_cell(std::string cell) {
       fmt::format("the tax '{}' could be a fraction or a percentage; write it with %", cell));
 }
 
-std::string detail_in(const SheetRow& row, RuleKind kind) {
+std::vector<std::string> details_in(const SheetRow& row, RuleKind kind) {
   const std::string cell = row.cell(name_of(kind));
+  if (cell.empty()) return {};
   try {
-    return detail_value(kind, {kind == RuleKind::kTax ? tax_in_cell(cell) : cell});
+    if (kind == RuleKind::kLabel) return label_values({cell});
+    return {detail_value(kind, {kind == RuleKind::kTax ? tax_in_cell(cell) : cell})};
   } catch (const std::invalid_argument& error) {
     throw row.error(error.what());
   }
@@ -93,11 +95,8 @@ std::vector<PayerRule> rules_in(const SheetRow& row, const Calendar& calendar,
   std::vector<PayerRule> rules;
   for (const char* column : kRuleKindNames) {
     const auto kind = value_named<RuleKind>(column);
-    if (kind >= RuleKind::kClass) {
-      if (!row.cell(column).empty()) rules.push_back({kind, detail_in(row, kind), payer, validity});
-      continue;
-    }
-    for (const std::string& name : names_in(row.cell(column), kind)) {
+    for (const std::string& name :
+         kind >= RuleKind::kClass ? details_in(row, kind) : names_in(row.cell(column), kind)) {
       rules.push_back({kind, name, payer, validity});
     }
   }
@@ -213,6 +212,7 @@ SheetColumns payer_rule_columns() {
           {"cost_centre", {"costcentres", "costcenter", "costcenters"}},
           {"address", {}},
           {"tax", {"vat"}},
+          {"label", {"labels"}},
           {"from", {"fromdate", "start", "startdate"}},
           {"to", {"todate", "until", "end", "enddate"}},
           {kUnreadColumns, {"synced"}}};

@@ -9,6 +9,7 @@
 #include "parsers/values.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/figures/diagnosis.h"
+#include "reconciler/loading/fact_eraser.h"
 #include "reconciler/loading/progress.h"
 #include "reconciler/loading/run_writer.h"
 #include "reconciler/model/work_sizes.h"
@@ -52,6 +53,9 @@ struct JobDeriver {
       runs.table().set_running(*other, nullptr);
       logged = piece_together(facts);
     }
+    const std::vector<SpooledRecord> spooled = records.of_job(job_number);
+    if (!eraser.erasures().empty() && erase_names(facts, logged, spooled))
+      return derive(job_number);
     if (!logged.reservations.empty() || reservation_ids.contains(job_number))
       replace_reservation(database, cluster, job_number, std::move(logged.reservations));
     for (const std::size_t index : logged.spent) jobs.remove_event(facts.events.ids[index]);
@@ -65,10 +69,11 @@ struct JobDeriver {
     for (StoredRun& one : facts.whole_runs) unclaimed.emplace(identity_of(one.run), std::move(one));
     facts.events = {};
 
-    const std::vector<SpooledRecord> spooled = records.of_job(job_number);
     const std::vector<MatchedRun> matches =
         match_records(std::move(logged.ended), logged.unended, spooled);
-    runs.table().set_running(job_number, still_running(logged.unended, matches));
+    const Run* running = still_running(logged.unended, matches);
+    runs.table().set_running(job_number, running,
+                             running != nullptr ? due_time_of(*running, spooled) : std::nullopt);
     const std::vector<std::int64_t> unchanged_ids =
         compare_pieced_runs(facts.numbers, matches, unclaimed);
     for (std::size_t i = 0; i < matches.size(); ++i) {
@@ -81,6 +86,33 @@ struct JobDeriver {
     }
     for (const auto& [identity, stored] : unclaimed) runs.remove(stored);
     if (goes_round_again) derive(job_number);
+  }
+
+  // False if its facts have none that are erased.
+  bool erase_names(const LoggedFacts& facts, const LoggedRuns& logged,
+                   const std::vector<SpooledRecord>& spooled) {
+    const std::vector<MatchedRun> matches = match_records(logged.ended, logged.unended, spooled);
+    const JobErasure job = eraser.of_job(matches, logged.unended);
+    bool has_erased = false;
+    for (const StoredRun& one : facts.whole_runs) {
+      if (is_pseudonym(one.run.user) || !job.covers(one.run.user, one.run.start_time)) continue;
+      Run run = one.run;
+      job.erasures.erase(run);
+      runs.replace(one, run, one.figures);
+      has_erased = true;
+    }
+    for (std::size_t i = 0; i < facts.events.ids.size(); ++i) {
+      const Event& event = facts.events.events[i];
+      std::string text = format.erased_event(event.text, job);
+      if (text == event.text) continue;
+      jobs.replace_text(facts.events.ids[i], text);
+      has_erased = true;
+    }
+    for (const SpooledRecord& record : eraser.erased_records(spooled, matches, job)) {
+      records.replace_rival(record);
+      has_erased = true;
+    }
+    return has_erased;
   }
 
   // For each match, the id of the pieced run that it leaves as it is, or 0. The other pieced runs
@@ -154,6 +186,7 @@ struct JobDeriver {
   EventTable& jobs;
   RunWriter& runs;
   NodeRecordTable& records;
+  const FactEraser eraser{database};
   std::set<std::string> reservation_ids;  // Those that were stored before.
   SourcePairs zone_clashes;
 };

@@ -66,6 +66,10 @@ std::vector<std::int64_t> FactWriter::write_runs(const Batch& batch) {
                       run.job_id, *other));
     }
     if (jobs_with_more_.may_include(job_number(id_on_nodes(run)))) jobs_.mark(id_on_nodes(run));
+    if (is_pseudonym(run.user)) {  // Its records still have names, and its day needs its marks.
+      jobs_.mark(id_on_nodes(run));
+      runs_.mark_day_of(run);
+    }
     const bool is_matched = match != batch.matches.end() && match->run == figures.size();
     figures.push_back(is_matched ? match++->figures : figures_of(run, cluster_));
   }
@@ -150,6 +154,10 @@ bool FactWriter::replace_if_better(const SpooledRecord& spooled) {
   const auto& [record, location, id] = spooled;
   SpooledRecord rival = node_records_.rival_of(record);
   if (record.closed_ms < pruned_before_ms_ && without_details(record) == rival.record)
+    rival.record = record;
+  if (is_pseudonym(rival.record.user) &&
+      std::tie(record.cpu_usec, record.closed_ms, record.closed_by) ==
+          std::tie(rival.record.cpu_usec, rival.record.closed_ms, rival.record.closed_by))
     rival.record = record;
   if (!is_running_total(record) && !is_running_total(rival.record)) {
     copies_.repeated(FactKind::kNodeRecord, location, {rival.id, rival.location});

@@ -8,6 +8,7 @@
 #include "common/messages.h"
 #include "reconciler/loading/derive_jobs.h"
 #include "reconciler/loading/early_matching.h"
+#include "reconciler/loading/fact_eraser.h"
 #include "reconciler/loading/fact_writer.h"
 #include "reconciler/loading/forgetting.h"
 #include "reconciler/loading/progress.h"
@@ -118,6 +119,7 @@ std::vector<CopyDifference> read_and_store(Database& database, const Cluster& st
   SourceTable sources(database, cluster.id);
   const std::int64_t warned_of = std::max(result.lines_rejected, kMostLineWarnings);
   CopyCheck copies(database, cluster.id, format.traits().only_grows);
+  const FactEraser eraser(database);
   FactWriter writer(database, cluster, format, copies);
   Channel<Batch> batches(kBatchesAhead,
                          [&](const HandOn& send) { read_all(work, cluster, format, send); });
@@ -126,6 +128,7 @@ std::vector<CopyDifference> read_and_store(Database& database, const Cluster& st
       std::optional<Batch> batch = batches.receive();
       more = batch.has_value();
       if (!more) break;
+      eraser.erase_in(*batch);
       writer.write(*batch);
       report(*batch, sources, work, progress, result);
       items += batch->size();

@@ -99,6 +99,7 @@ struct OddLine {
   // The job whose end the line should have given, and the time of that end, give or take a day.
   std::optional<std::string> job_id;
   std::optional<std::int64_t> about_time;
+  bool is_erased = false;  // Its text and its reason are not to be stored.
 };
 
 struct Notice {

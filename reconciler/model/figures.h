@@ -17,7 +17,7 @@
 namespace jobmeter {
 
 // Raise it when the same facts would give other figures. Stored runs are then derived again.
-inline constexpr int kDerivationVersion = 4;
+inline constexpr int kDerivationVersion = 5;
 
 // Where a figure came from. These numbers are stored.
 enum class Evidence : std::uint8_t { kUnknown, kMeasured, kPartial, kLogged, kEstimated };
@@ -105,6 +105,8 @@ struct CorrectedRun : Figures {
   std::optional<std::string> application;
   std::optional<std::int64_t> cpu_idle_s;  // These two as in the view `running`.
   std::optional<std::int64_t> gpu_idle_s;
+  std::optional<std::int64_t> due_time;  // Of a running job, likewise.
+  bool is_overdue = false;  // Its end was probably lost. Its figures then go up to `due_time`.
 };
 
 }  // namespace jobmeter

@@ -56,4 +56,35 @@ std::int64_t content_digest(const Run& run) {
   return digest;
 }
 
+std::string_view submission_number(std::string_view job_id) {
+  return job_id.substr(0, job_id.find_first_of(".[-_+", 1));
+}
+
+bool is_task(std::string_view job_id) {
+  const std::string_view rest = job_id.substr(submission_number(job_id).size());
+  return !rest.empty() && rest.front() != '.' && rest.front() != '+';
+}
+
+void end_suspension(Run& run) {
+  if (run.suspension != Suspension())
+    run.logged_walltime_s = run.suspension.running_s_at(run.end_time, run.start_time);
+  run.suspension = {};
+}
+
+std::vector<std::string> outcomes_meant_by(const std::vector<std::string>& names) {
+  std::vector<std::string> outcomes;
+  for (const char* name : kOutcomeNames) {
+    if (std::ranges::count(names, name) > 0 ||
+        (went_wrong(value_named<Outcome>(name)) && std::ranges::count(names, kWentWrong) > 0))
+      outcomes.emplace_back(name);
+  }
+  return outcomes;
+}
+
+std::vector<std::string_view> outcome_choices() {
+  std::vector<std::string_view> names(kOutcomeNames.begin(), kOutcomeNames.end());
+  names.emplace_back(kWentWrong);
+  return names;
+}
+
 }  // namespace jobmeter

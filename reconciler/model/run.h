@@ -2,12 +2,14 @@
 
 // One run of a job: from one start to the E or R record, or the epilogues, that ended it.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "reconciler/model/names.h"
 
@@ -42,6 +44,15 @@ inline constexpr std::array kOutcomeNames = {"completed", "failed",        "canc
                                              "preempted", "launch_failed", "node_failure"};
 template <>
 inline constexpr Names kNames<Outcome> = kOutcomeNames;
+
+// Its user or the scheduler may have had good reason to cancel or requeue it.
+inline bool went_wrong(Outcome outcome) {
+  return outcome != Outcome::kCompleted && outcome != Outcome::kCancelled &&
+         outcome != Outcome::kRequeued;
+}
+inline constexpr const char* kWentWrong = "went_wrong";  // Stands for those outcomes in a filter.
+std::vector<std::string_view> outcome_choices();
+std::vector<std::string> outcomes_meant_by(const std::vector<std::string>& names);
 
 // What is wrong with the logged cput.
 enum class Diagnosis : std::uint8_t {
@@ -100,6 +111,25 @@ struct Location {
 // No clock that is right shows a later time: the start of the year 2100.
 inline constexpr std::int64_t kLatestTime = 4'102'444'800;
 
+// Time in which a job that has not ended was suspended. It counts towards no limit and no charge.
+struct Suspension {
+  std::int64_t past_s = 0;
+  std::optional<std::int64_t> after_running_s;  // Set while it is suspended.
+
+  std::int64_t running_s_at(std::int64_t now, std::int64_t start_time) const {
+    return after_running_s.value_or(std::max<std::int64_t>(now - start_time - past_s, 0));
+  }
+  bool operator==(const Suspension&) const = default;
+};
+
+// Digests of a run's user, and of the stem of its job's name. Estimates tell like runs by them.
+struct NameMarks {
+  std::uint32_t user = 0;
+  std::uint32_t stem = 0;
+
+  bool operator==(const NameMarks&) const = default;
+};
+
 // An empty string is a field that the log does not have.
 struct Run {
   std::string job_id;
@@ -145,6 +175,9 @@ struct Run {
   std::optional<std::int64_t> launched_steps;
   Provenance provenance = Provenance::kFile;
 
+  Suspension suspension;                  // Only while it has not ended.
+  std::optional<NameMarks> erased_marks;  // Those of its names before they were erased.
+
   // These are derived from the facts above, by derive_usage().
   std::int64_t walltime_s = 0;
   std::optional<std::int64_t> core_s;
@@ -175,6 +208,14 @@ inline RunIdentity identity_of(const Run& run) {
 
 // "35[1]" of "35[1].tn1".
 std::string_view job_number(std::string_view job_id);
+
+// "35" of a task such as "35[1].tn1", "35-1" or "35_1", of a heterogeneous job's part "35+1", and
+// of "35.tn1".
+std::string_view submission_number(std::string_view job_id);
+bool is_task(std::string_view job_id);
+
+// For a run that is given an end although the log has none.
+void end_suspension(Run& run);
 
 // The job id in the run's node records. Events and pending marks go by this id's job_number().
 inline const std::string& id_on_nodes(const Run& run) {

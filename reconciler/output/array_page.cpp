@@ -3,28 +3,39 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <map>
 
-#include "reconciler/model/hosts.h"
+#include "parsers/values.h"
+#include "reconciler/billing/list_price.h"
+#include "reconciler/model/units.h"
+#include "reconciler/model/wording.h"
 #include "reconciler/output/job_page.h"
 
 namespace jobmeter {
 namespace {
 
-constexpr std::size_t kSlowRowsShown = 20;
+constexpr std::size_t kRowsShown = 20;
 
 template <typename Row>
 std::span<const Row> first_rows(const std::vector<Row>& rows) {
-  return std::span(rows).first(std::min(rows.size(), kSlowRowsShown));
+  return std::span(rows).first(std::min(rows.size(), kRowsShown));
 }
 
-void add_slow_task_tables(const ArrayTimes& times, std::vector<PageTable>& tables) {
+void add_row_of_task(PageTable& table, const ArrayTask& task, const FoundJob& array,
+                     std::vector<Cell> row) {
+  table.jobs.push_back({task.job_id, array.first().cluster, task.start_time});
+  row.insert(row.begin(), task.job_id);
+  table.rows.push_back(std::move(row));
+}
+
+void add_slow_task_tables(const ArrayTimes& times, const FoundJob& array,
+                          std::vector<PageTable>& tables) {
   PageTable tasks{{"slowest task", "node", "walltime", "x usual", "MHz"}};
   for (const ArrayTask& task : first_rows(times.slow)) {
     const auto usual_s = static_cast<double>(std::max<std::int64_t>(times.median_s, 1));
-    tasks.rows.push_back({task.job_id, task.host, Cell::duration(task.walltime_s),
-                          Cell::decimal(static_cast<double>(task.walltime_s) / usual_s, 1),
-                          task.mhz});
+    add_row_of_task(tasks, task, array,
+                    {task.host, Cell::duration(task.walltime_s),
+                     Cell::decimal(static_cast<double>(task.walltime_s) / usual_s, 1), task.mhz});
   }
   PageTable hosts{{"node", "slow tasks", "quick tasks"}};
   for (const HostOfSlowTasks& host : first_rows(times.hosts))
@@ -32,66 +43,88 @@ void add_slow_task_tables(const ArrayTimes& times, std::vector<PageTable>& table
   tables.insert(tables.end(), {tasks, hosts});
 }
 
+// A task that was requeued counts as its last run went.
+std::vector<ArrayTask> last_runs_of(const std::vector<ArrayTask>& runs) {
+  std::map<std::string_view, const ArrayTask*> last;
+  for (const ArrayTask& run : runs) last[run.job_id] = &run;
+  std::vector<ArrayTask> tasks;
+  std::ranges::copy_if(runs, std::back_inserter(tasks),
+                       [&](const ArrayTask& run) { return last[run.job_id] == &run; });
+  return tasks;
+}
+
+std::string describe_tasks(const std::vector<ArrayTask>& tasks, std::size_t run_count) {
+  std::map<std::string_view, std::int64_t> by_state;
+  for (const ArrayTask& task : tasks) ++by_state[task.state];
+  std::vector<std::pair<std::string_view, std::int64_t>> counts(by_state.begin(), by_state.end());
+  std::ranges::stable_sort(counts, std::greater(), [](const auto& one) { return one.second; });
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
+  return fmt::format("{} that started{}: {}", tasks.size(),
+                     run_count > tasks.size() ? fmt::format(", in {} runs", run_count) : "",
+                     fmt::join(parts, ", "));
+}
+
+std::string describe_core_time(const std::vector<ArrayTask>& runs) {
+  double core_s = 0;
+  for (const ArrayTask& run : runs) core_s += static_cast<double>(run.core_s.value_or(0));
+  const auto unknown =
+      std::ranges::count_if(runs, [](const ArrayTask& run) { return !run.core_s; });
+  if (unknown == std::ssize(runs)) return "";
+  return fmt::format("{}{:.2f} core hours", unknown > 0 ? "at least " : "",
+                     core_s / kSecondsPerHour);
+}
+
+void add_failures(const std::vector<ArrayTask>& tasks, const FoundJob& array,
+                  std::vector<PageTable>& tables) {
+  std::vector<ArrayTask> failed;
+  std::ranges::copy_if(tasks, std::back_inserter(failed), &ArrayTask::went_wrong);
+  if (failed.empty()) return;
+  PageTable& table =
+      tables.emplace_back(PageTable{{"task that went wrong", "node", "ending", "walltime"}});
+  for (const ArrayTask& task : first_rows(failed))
+    add_row_of_task(table, task, array,
+                    {task.first_host, task.ending, Cell::duration(task.walltime_s)});
+  if (failed.size() > kRowsShown)
+    table.footnote = fmt::format("These are the first {} of {}.", kRowsShown, failed.size());
+}
+
 }  // namespace
 
-bool is_task_of(const std::string& id, const Run& run) {
-  return job_number(run.job_id) != job_number(id) && run.job_id_raw != id;
-}
-
-// The tasks of an array are compared by their slowest node.
-ArrayTask task_of(const CorrectedRun& corrected) {
-  const Run& run = corrected.run;
-  ArrayTask task{
-      .job_id = run.job_id,
-      .host = run.hosts.substr(0, run.hosts.find('*')),
-      .walltime_s = run.walltime_s,
-      .succeeded = !corrected.is_running && run.ended_by == EndedBy::kEnd && run.exit_status == 0};
-  const HostList hosts(run.hosts);
-  for (const NodeRecord& record : corrected.records) {
-    const auto mhz = record.hardware.cpu_mhz;
-    if (!mhz || (task.mhz && task.mhz <= mhz)) continue;
-    task.mhz = mhz;
-    if (const auto place = hosts.find(record.host)) task.host = hosts.all()[*place].host;
-  }
-  return task;
-}
-
-std::vector<Column> task_columns() {
-  return {"task", "first node", "ending", "walltime", "logged", "corrected", "source"};
-}
-
-std::vector<Cell> task_row(const CorrectedRun& corrected) {
-  const Run& run = corrected.run;
-  return {run.job_id,
-          run.hosts.substr(0, run.hosts.find('*')),
-          describe_ending(corrected),
-          Cell::duration(run.walltime_s),
-          Cell::duration(run.logged_cput_s),
-          Cell::duration(corrected.cput_s),
-          corrected.cput_s ? Cell(corrected.cput_source) : Cell("")};
-}
-
-PageSection array_findings(const std::vector<ArrayTask>& tasks) {
+PageSection array_section(const FoundJob& array, const JobAnswer& answer,
+                          const Calendar& calendar) {
+  const CorrectedRun& first = array.first();
+  const std::vector<ArrayTask> tasks = last_runs_of(array.tasks);
   PageSection section;
-  if (const auto times = compare_tasks(tasks)) {
-    if (!times->slow.empty()) add_slow_task_tables(*times, section.tables);
+  add_job_heading(fmt::format("Array {}", submission_number(first.run.job_id)), first, answer,
+                  section);
+  section.summary = {
+      {"Tasks", describe_tasks(tasks, array.tasks.size())},
+      {"Ran", fmt::format("{} to {}", calendar.date_time(array.time.begin),
+                          array.is_running ? "now" : calendar.date_time(array.time.end))},
+      {"Held", describe_core_time(array.tasks)},
+      {"Cost", array.cost + (array.is_running && !array.cost.empty() ? ", so far" : "")}};
+  add_failures(tasks, array, section.tables);
+  if (const auto times = compare_tasks(array.tasks)) {
+    if (!times->slow.empty()) add_slow_task_tables(*times, array, section.tables);
     section.notes.push_back(explain(*times));
   }
-  section.notes.push_back(fmt::format("To have one task explained, name it: jobmeter job '{}'",
-                                      job_number(tasks.front().job_id)));
+  std::erase_if(section.summary, [](const SummaryLine& line) { return line.text.empty(); });
+  if (array.is_running && !answer.freshness.empty()) section.notes.push_back(answer.freshness);
+  if (answer.values_units && !array.cost.empty()) section.notes.emplace_back(kUnitsValuedNote);
   return section;
 }
 
-JobPage array_page(const std::vector<CorrectedRun>& runs) {
-  std::vector<ArrayTask> tasks;
-  PageTable table{task_columns()};
-  for (const CorrectedRun& corrected : runs) {
-    tasks.push_back(task_of(corrected));
-    table.rows.push_back(task_row(corrected));
+PageTable task_table(std::span<const ArrayTask> tasks, const FoundJob& array) {
+  PageTable table{{"task", "first node", "ending", "walltime", "logged", "corrected", "source"}};
+  for (const ArrayTask& task : tasks) {
+    add_row_of_task(table, task, array,
+                    {task.first_host, task.ending, Cell::duration(task.walltime_s),
+                     Cell::duration(task.logged_cput_s), Cell::duration(task.cput_s),
+                     task.cput_s ? Cell(task.cput_source) : Cell("")});
   }
-  JobPage page{array_findings(tasks)};
-  page.front().tables.insert(page.front().tables.begin(), std::move(table));
-  return page;
+  return table;
 }
 
 }  // namespace jobmeter

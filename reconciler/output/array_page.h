@@ -1,27 +1,17 @@
+// An array: how its tasks ended, which of them were slow, and what it cost.
 #pragma once
 
-// The tasks of an array, and which of them were slow.
+#include <span>
 
-#include <optional>
-#include <vector>
-
-#include "reconciler/analysis/array_tasks.h"
+#include "reconciler/answers/job_lookup.h"
 #include "reconciler/output/page_parts.h"
 
 namespace jobmeter {
 
-// Whether a run that was found for `id` is a task of it, and not a run of that one job.
-bool is_task_of(const std::string& id, const Run& run);
+// Without the list of all its runs.
+PageSection array_section(const FoundJob& array, const JobAnswer& answer, const Calendar& calendar);
 
-ArrayTask task_of(const CorrectedRun& corrected);
-
-std::vector<Column> task_columns();
-std::vector<Cell> task_row(const CorrectedRun& corrected);
-
-// What stands out. There must be a task.
-PageSection array_findings(const std::vector<ArrayTask>& tasks);
-
-// A table with a row for each run, and then the findings.
-JobPage array_page(const std::vector<CorrectedRun>& runs);
+// A row for each run. In these tables, the first cell of a row leads to the task.
+PageTable task_table(std::span<const ArrayTask> tasks, const FoundJob& array);
 
 }  // namespace jobmeter

@@ -49,6 +49,32 @@ std::string with_thousands(std::string number) {
   return number;
 }
 
+std::string url_encoded(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' || c == '~') {
+      encoded += c;
+    } else {
+      encoded += fmt::format("%{:02X}", byte);
+    }
+  }
+  return encoded;
+}
+
+std::string as_sentence(std::string message) {
+  if (!message.ends_with('.')) message += '.';
+  if (message[0] >= 'a' && message[0] <= 'z') message[0] += 'A' - 'a';
+  return message;
+}
+
+Html html_caveats(const std::vector<std::string>& caveats) {
+  Html all;
+  for (const std::string& caveat : caveats)
+    all += html("<p class=\"caveat\" role=\"note\">{}</p>\n", html_sentence(as_sentence(caveat)));
+  return all;
+}
+
 Html html_note(const Html& text) {
   return text.empty() ? Html() : html("<p class=\"note\">{}</p>\n", text);
 }
@@ -133,10 +159,11 @@ Html HtmlTable::row(const std::vector<Cell>& cells) const {
     std::string text = cell.shown.value_or(cell.kind == Cell::Kind::kUnknown ? "–" : cell.value);
     if (cell.kind == Cell::Kind::kNumber) text = with_thousands(text);
     const Html content = cell.link.empty() ? Html(text) : html_link(cell.link, text);
+    const Html label = labels_cells ? html(R"( data-label="{}")", columns[i].heading) : Html();
     if (numeric[i] || text.size() > kLongestUnbroken) {
-      all += html(R"(<td class="{}">{}</td>)", numeric[i] ? "number" : "long", content);
+      all += html(R"(<td class="{}"{}>{}</td>)", numeric[i] ? "number" : "long", label, content);
     } else {
-      all += html("<td>{}</td>", content);
+      all += html("<td{}>{}</td>", label, content);
     }
   }
   return html("<tr>{}</tr>\n", all);
@@ -146,7 +173,7 @@ Html HtmlTable::end() { return html("</tbody></table></div>\n"); }
 
 Html html_table(const std::vector<Column>& columns, const std::vector<std::vector<Cell>>& rows,
                 std::string_view style) {
-  HtmlTable table{columns};
+  HtmlTable table{columns, {}, style.ends_with("stacked")};
   for (std::size_t i = 0; i < columns.size(); ++i) {
     table.numeric.push_back(std::ranges::any_of(
         rows, [&](const auto& row) { return row.at(i).kind == Cell::Kind::kNumber; }));

@@ -71,7 +71,15 @@ std::ostream& operator<<(std::ostream& out, const Html& html);
 // "1,234,567.80" of "1234567.80".
 std::string with_thousands(std::string number);
 
+// For one part of a path, or a name or value of a query.
+std::string url_encoded(std::string_view text);
+
+// With a capital and a full stop, as messages have neither.
+std::string as_sentence(std::string message);
+
 Html html_note(const Html& text);
+// What the reader must know before trusting the figures below.
+Html html_caveats(const std::vector<std::string>& caveats);
 Html html_link(std::string_view url, const Html& text);
 // Text between backticks is shown as code.
 Html html_sentence(const std::string& sentence);
@@ -89,6 +97,7 @@ Html html_page_end();
 struct HtmlTable {
   std::vector<Column> columns;
   std::vector<bool> numeric;
+  bool labels_cells = false;  // For the style "stacked", in which a narrow window has no columns.
 
   Html start(std::string_view style) const;
   Html row(const std::vector<Cell>& cells) const;

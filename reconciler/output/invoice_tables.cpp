@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <span>
 
+#include "reconciler/billing/list_price.h"
 #include "reconciler/billing/payer_details.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/billing_cells.h"
@@ -304,7 +305,14 @@ std::vector<Column> invoiced_run_columns() {
           {"file", ""},
           {"line", ""},
           {"log_line", "Log line"},
-          {"formula", "Worked out"}};
+          {"formula", "Worked out"},
+          {"ended", ""},
+          {"cost_before_grants", ""}};
+}
+
+std::optional<Cost> value_of(const InvoicedRun& run, const Policy& policy) {
+  const auto value = value_in(policy.currency.code, run.charge, run.month, policy);
+  return value && run.reversed ? -*value : value;
 }
 
 std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invoice,
@@ -334,8 +342,11 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
   cells.push_back(cost ? Cell::number(digits(kExactDecimals))
                              .shown_as(digits(setting.policy.currency.decimals + 2))
                        : Cell());
-  cells.insert(cells.end(), {run.file, run.line, fmt::format("{}:{}", run.file, run.line),
-                             text_cell(fmt::to_string(fmt::join(run.workings, "; ")))});
+  cells.insert(cells.end(), {text_cell(run.file), run.line,
+                             run.file.empty() ? Cell() : fmt::format("{}:{}", run.file, run.line),
+                             text_cell(fmt::to_string(fmt::join(run.workings, "; "))),
+                             setting.calendar.date_time(run.end_time),
+                             amount_cell(value_of(run, setting.policy), 2)});
   return cells;
 }
 

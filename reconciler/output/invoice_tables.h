@@ -18,6 +18,7 @@ struct InvoiceSetting {
   std::string month;
   std::optional<Signature> closed;
   bool with_runs = false;
+  bool adds_up = false;  // In CSV, the runs are followed by rows for the rest of the total.
 
   // "Closed on 2026-02-03 by carol", or that it may still change.
   std::string state() const;
@@ -45,6 +46,9 @@ std::vector<std::vector<Cell>> cost_centre_rows(const Invoice& invoice, const Cu
 std::vector<Column> invoiced_run_columns();
 std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invoice,
                                      const InvoiceSetting& setting);
+
+// A run's charge in money before grants, which is negative if it is reversed.
+std::optional<Cost> value_of(const InvoicedRun& run, const Policy& policy);
 
 // For people: the charges with their total, and then the notes.
 struct InvoiceSection {

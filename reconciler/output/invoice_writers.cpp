@@ -33,7 +33,11 @@ class InvoiceWriter {
   virtual ~InvoiceWriter() = default;
 
   virtual void begin(const Invoice& invoice) = 0;
-  virtual void add_run(const std::vector<Cell>& run) = 0;
+  virtual void add_invoiced_run(const InvoicedRun& run, const Invoice& invoice,
+                                const InvoiceSetting& setting) {
+    add_run(invoiced_run_cells(run, invoice, setting));
+  }
+  virtual void add_run(const std::vector<Cell>& /*run*/) {}
   virtual void end() {}
   virtual void finish() {}
 };
@@ -119,6 +123,63 @@ class CsvInvoices : public InvoiceWriter {
   const InvoiceSetting& setting_;
   Listing listing_;
   std::vector<Cell> first_cells_;
+};
+
+// Its column `amount` adds up to each invoice's total.
+class AddingInvoices : public InvoiceWriter {
+ public:
+  AddingInvoices(std::ostream& out, const InvoiceSetting& setting)
+      : setting_(setting),
+        listing_(out, Format::kCsv,
+                 concatenated<Column>({"month", "payer", "description", "amount", "currency"},
+                                      run_columns_)) {}
+
+  void begin(const Invoice& invoice) override {
+    invoice_ = &invoice;
+    rest_minor_ = invoice.total_minor;
+    runs_ = {};
+  }
+
+  // Each run is rounded so that the sum so far is, and the cents do not drift.
+  void add_invoiced_run(const InvoicedRun& run, const Invoice& invoice,
+                        const InvoiceSetting& setting) override {
+    const auto value = value_of(run, setting.policy);
+    const int decimals = setting.policy.currency.decimals;
+    const std::int64_t before_minor = rounded(runs_, decimals);
+    runs_ += value.value_or(Cost());
+    add_row(run.reversed ? "Run, taken back" : "Run",
+            value ? std::optional(rounded(runs_, decimals) - before_minor) : std::nullopt,
+            invoiced_run_cells(run, invoice, setting));
+  }
+
+  void end() override {
+    for (const InvoiceLine& line : invoice_->lines) {
+      const bool is_of_runs = (line.kind == LineKind::kUsage && line.item.empty()) ||
+                              line.kind == LineKind::kAdjustment;
+      if (line.amount_minor && !is_of_runs) add_row(line.description, line.amount_minor);
+    }
+    if (rest_minor_ != 0)
+      add_row("The rest: grants, volume tiers, rounding, and items' units and adjustments",
+              rest_minor_);
+  }
+
+ private:
+  void add_row(const std::string& description, std::optional<std::int64_t> minor,
+               std::vector<Cell> run = {}) {
+    const Currency& currency = setting_.policy.currency;
+    rest_minor_ -= minor.value_or(0);
+    run.resize(run_columns_.size());
+    listing_.add(concatenated<Cell>(
+        {invoice_->month, invoice_->payer, description, money_cell(minor, currency), currency.code},
+        run));
+  }
+
+  const InvoiceSetting& setting_;
+  const std::vector<Column> run_columns_ = invoiced_run_columns();
+  Listing listing_;
+  const Invoice* invoice_ = nullptr;
+  std::int64_t rest_minor_ = 0;
+  Cost runs_;
 };
 
 class JsonInvoices : public InvoiceWriter {
@@ -233,6 +294,7 @@ class HtmlInvoices : public InvoiceWriter {
 
 std::unique_ptr<InvoiceWriter> invoice_writer(std::string_view format, std::ostream& out,
                                               const InvoiceSetting& setting) {
+  if (setting.adds_up) return std::make_unique<AddingInvoices>(out, setting);
   if (format == "csv") return std::make_unique<CsvInvoices>(out, setting);
   if (format == "json") return std::make_unique<JsonInvoices>(out, setting);
   if (format == "html") return std::make_unique<HtmlInvoices>(out, setting);
@@ -253,7 +315,7 @@ Html html_invoice(const Invoice& invoice, const InvoiceSetting& setting) {
                       setting.policy.currency);
   for (const InvoiceSection& section : invoice_sections(invoice, setting)) {
     all += html("<h2>{}</h2>\n{}", section.title,
-                html_table(section.columns, section.rows, section.style));
+                html_table(section.columns, section.rows, section.style + " stacked"));
   }
   return all + html_note(fmt::format("A run belongs to the month in which it ended ({}), and is "
                                      "priced by the rate in force at "
@@ -277,7 +339,7 @@ void write_invoices(std::ostream& out, std::string_view format, const InvoiceSet
     for_each_run([&](const InvoicedRun& run) {
       begin_up_to(run.charge.terms.payer);
       if (begun == 0 || invoices[begun - 1].payer != run.charge.terms.payer) return;
-      writer->add_run(invoiced_run_cells(run, invoices[begun - 1], setting));
+      writer->add_invoiced_run(run, invoices[begun - 1], setting);
     });
   }
   if (!invoices.empty()) {

@@ -14,10 +14,6 @@ namespace {
 
 Cell if_any(bool is_there, Cell cell) { return is_there ? std::move(cell) : Cell(); }
 
-Cell item_cost_cell(std::optional<Cost> cost, const Currency& unit) {
-  return cost ? money_cell(rounded(*cost, unit.decimals), unit) : Cell();
-}
-
 std::vector<Cell> item_use_cells(const ItemUse& use, const Currency& unit) {
   const ItemSums& sums = use.sums;
   const bool has_days = sums.sized_days() + sums.unread_days > 0;
@@ -28,7 +24,6 @@ std::vector<Cell> item_use_cells(const ItemUse& use, const Currency& unit) {
   for (const auto& [name, amount] : use.amounts) {
     if (name != unit.code) others.push_back(fmt::format("{} {}", format_amount(amount, 2), name));
   }
-  const auto cost = use.amounts.find(unit.code);
   return {if_any(has_days, sums.read_days),
           if_any(has_days, sums.carried_days),
           if_any(has_days, sums.unread_days),
@@ -39,7 +34,7 @@ std::vector<Cell> item_use_cells(const ItemUse& use, const Currency& unit) {
           if_any(sums.uses > 0, Cell::number(format_amount(sums.quantity))),
           hours(sums.core_s),
           hours(sums.idle_core_s),
-          cost == use.amounts.end() ? Cell() : item_cost_cell(cost->second, unit),
+          cost_cell(use.cost, unit),
           text_cell(fmt::to_string(fmt::join(others, "; "))),
           yes_no_cell(use.is_partly_unpriced)};
 }
@@ -102,10 +97,9 @@ ReportTable items_table(const ItemReport& items, const Currency& unit) {
                                 {"other_units", "Other units"},
                                 {"partly_unpriced", "Partly unpriced"}},
                     .key_count = 2};
-  const bool has_time = is_over_time(items.by());
+  const bool has_time = items.time_key() != nullptr;
   if (has_time) {
-    table.columns.emplace(table.columns.begin(), name_of(items.by()),
-                          items.by() == GroupBy::kDay ? "Day" : "Month");
+    table.columns.insert(table.columns.begin(), key_column(*items.time_key()));
     ++table.key_count;
   }
   for (const auto& [key, use] : items.rows()) {
@@ -116,7 +110,7 @@ ReportTable items_table(const ItemReport& items, const Currency& unit) {
   }
   table.total.emplace(table.columns.size(), Cell(""));
   for (std::size_t i = table.key_count; i < table.columns.size(); ++i) {
-    if (table.columns[i].name == "cost") (*table.total)[i] = item_cost_cell(items.cost(), unit);
+    if (table.columns[i].name == "cost") (*table.total)[i] = cost_cell(items.cost(), unit);
     const auto says_nothing = [&](const std::vector<Cell>& row) {
       return row[i].kind == Cell::Kind::kUnknown || row[i].value == "0";
     };
@@ -124,24 +118,6 @@ ReportTable items_table(const ItemReport& items, const Currency& unit) {
   }
   table.total->front() = "Total";
   return table;
-}
-
-ReportTable with_item_costs(ReportTable usage, const ItemReport& items, const Currency& unit) {
-  std::map<std::string, Cost> costs = items.costs_by_key();
-  for (std::vector<Cell>& row : usage.rows) {
-    const auto found = costs.extract(row.front().value);
-    row.push_back(found ? item_cost_cell(found.mapped(), unit) : Cell());
-  }
-  for (const auto& [key, cost] : costs) {
-    std::vector<Cell>& row = usage.rows.emplace_back(std::vector<Cell>{key, 0});
-    row.resize(usage.columns.size());
-    row.push_back(item_cost_cell(cost, unit));
-  }
-  if (is_over_time(items.by()))
-    std::ranges::stable_sort(usage.rows, {}, [](const auto& row) { return row.front().value; });
-  usage.columns.emplace_back("item_cost", items.cost() ? "Items " + unit.code : "");
-  if (usage.total) usage.total->push_back(item_cost_cell(items.cost(), unit));
-  return usage;
 }
 
 std::string explain_item_costs(const ItemReport& items) {

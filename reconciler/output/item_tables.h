@@ -19,9 +19,6 @@ std::vector<Cell> listed_use_cells(const ListedUse& use);
 
 ReportTable items_table(const ItemReport& items, const Currency& unit);
 
-// Adds the column item_cost to a usage_report(), and a row for each key that has only items.
-ReportTable with_item_costs(ReportTable usage, const ItemReport& items, const Currency& unit);
-
 // What that column does not tell. Empty if there is nothing.
 std::string explain_item_costs(const ItemReport& items);
 

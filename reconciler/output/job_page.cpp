@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
+#include <map>
 
 #include "parsers/values.h"
 #include "reconciler/analysis/advice.h"
 #include "reconciler/analysis/explanation.h"
 #include "reconciler/analysis/run_notes.h"
+#include "reconciler/billing/list_price.h"
 #include "reconciler/model/units.h"
 #include "reconciler/output/node_tables.h"
 #include "reconciler/output/program_table.h"
@@ -21,16 +24,6 @@ std::string describe_logged(const Run& run) {
   std::string figure = format_duration(*run.logged_cput_s);
   if (run.diagnosis == Diagnosis::kOk) return figure;
   return fmt::format("{}  diagnosis: {}", figure, name_of(run.diagnosis));
-}
-
-void add_job_heading(const CorrectedRun& corrected, PageSection& section) {
-  const Run& run = corrected.run;
-  section.job_heading = "Job " + run.job_id;
-  if (!run.job_name.empty()) section.job_heading += fmt::format(" ({})", run.job_name);
-  std::string& owner = section.job_owner = "user " + run.user;
-  if (!run.account.empty()) owner += ", account " + run.account;
-  if (!run.queue.empty()) owner += fmt::format(", {} {}", corrected.words.queue, run.queue);
-  if (!run.qos.empty()) owner += ", QOS " + run.qos;
 }
 
 void add_co2e(const CorrectedRun& corrected, std::optional<double> factor, PageSection& section) {
@@ -52,7 +45,11 @@ void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
                                ? "none, as its reservation is charged in its place"
                                : fmt::format("none, as it is {}", name_of(terms.status));
   section.summary.push_back(
-      {"Cost", cost.total.empty() ? none : cost.total + (is_running ? " so far" : unbilled)});
+      {"Cost",
+       cost.total.empty()
+           ? none
+           : cost.total + (is_running ? (cost.total.ends_with("grants") ? ", so far" : " so far")
+                                      : unbilled)});
   section.details.push_back(
       {"Charge", fmt::format("{}, payer {}{}", is_running ? "not yet billed" : terms.status_name(),
                              terms.payer,
@@ -65,7 +62,8 @@ void add_cost(const RunCost& cost, bool is_running, PageSection& section) {
     section.details.push_back({"", "the energy is not billed, until the run is accepted"});
 }
 
-PageSection section_of(const CorrectedRun& corrected, const RunCosts& costs) {
+PageSection section_of(const ExplainedRun& explained) {
+  const auto& [corrected, cost, grams_per_kwh] = explained;
   const Run& run = corrected.run;
   PageSection section{.summary = summarise(corrected),
                       .advice = advise(corrected),
@@ -79,10 +77,11 @@ PageSection section_of(const CorrectedRun& corrected, const RunCosts& costs) {
                         (corrected.cput_s ? format_duration(*corrected.cput_s) + "  " : "") +
                             describe_source(corrected)}};
   }
-  add_co2e(corrected, costs.grams_per_kwh, section);
-  if (costs.cost) add_cost(*costs.cost, corrected.is_running, section);
-  section.details.push_back(
-      {kSourceLabel, fmt::format("{}:{}", corrected.file, run.location.line)});
+  add_co2e(corrected, grams_per_kwh, section);
+  if (cost) add_cost(*cost, corrected.is_running, section);
+  if (!corrected.file.empty())
+    section.details.push_back(
+        {"Read from", fmt::format("{}:{}", corrected.file, run.location.line)});
   section.notes = hardware_notes(corrected);
   section.notes.insert(section.notes.begin(), explain(corrected));
   for (const std::string& note : describe_flags(corrected))
@@ -90,29 +89,30 @@ PageSection section_of(const CorrectedRun& corrected, const RunCosts& costs) {
   return section;
 }
 
-// Ids wrap, and clusters count alike. A requeued job may count as submitted when it was requeued.
-bool is_another_job(const CorrectedRun& one, const CorrectedRun& next) {
-  constexpr std::int64_t kLongestRequeueS = 3600;
-  const bool was_requeued = next.run.submit_time >= one.run.start_time &&
-                            next.run.submit_time <= one.run.end_time + kLongestRequeueS;
-  return std::tie(one.cluster, one.run.job_id, one.run.user) !=
-             std::tie(next.cluster, next.run.job_id, next.run.user) ||
-         (one.run.submit_time != next.run.submit_time && !was_requeued);
+// Since when a running job's figures have not been brought up to date.
+std::string describe_freshness(const CorrectedRun& running, const JobAnswer& answer,
+                               const Calendar& calendar) {
+  std::int64_t latest_ms = 0;
+  for (const NodeRecord& record : running.records)
+    latest_ms = std::max(latest_ms, record.closed_ms);
+  const std::string of_nodes = latest_ms == 0 ? ""
+                                              : fmt::format("Its nodes' latest totals are of {}. ",
+                                                            calendar.date_time(latest_ms / 1000));
+  return boost::trim_copy(of_nodes + answer.freshness);
 }
 
 }  // namespace
 
-std::string describe_ending(const CorrectedRun& corrected) {
+void add_job_heading(const std::string& title, const CorrectedRun& corrected,
+                     const JobAnswer& answer, PageSection& section) {
   const Run& run = corrected.run;
-  if (corrected.is_running) return "running";
-  if (run.ended_by == EndedBy::kRerun) return "requeued";
-  if (run.ended_by == EndedBy::kDeletion) return "deleted";
-  if (run.ended_by == EndedBy::kNode) return "ended on its nodes";
-  std::string status = run.exit_status ? fmt::format("exit status {}", *run.exit_status) : "ended";
-  if (run.outcome.value_or(Outcome::kCompleted) <= Outcome::kFailed) return status;
-  std::string outcome(name_of(*run.outcome));
-  std::ranges::replace(outcome, '_', ' ');
-  return run.exit_status.value_or(0) == 0 ? outcome : fmt::format("{} ({})", status, outcome);
+  section.job_heading = title;
+  if (!run.job_name.empty()) section.job_heading += fmt::format(" ({})", run.job_name);
+  std::string& owner = section.job_owner = "user " + run.user;
+  if (!run.account.empty()) owner += ", account " + run.account;
+  if (!run.queue.empty()) owner += fmt::format(", {} {}", corrected.words.queue, run.queue);
+  if (!run.qos.empty()) owner += ", QOS " + run.qos;
+  if (answer.names_clusters) owner += ", cluster " + corrected.cluster;
 }
 
 std::vector<std::string> hardware_notes(const CorrectedRun& corrected) {
@@ -124,23 +124,31 @@ std::vector<std::string> hardware_notes(const CorrectedRun& corrected) {
   return notes;
 }
 
-JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,
-                 const std::vector<RunCosts>& costs) {
+JobPage job_page(const FoundJob& job, const JobAnswer& answer, const Calendar& calendar) {
+  // A heterogeneous job has several parts, each with its own runs.
+  std::map<std::pair<std::size_t, std::string>, std::vector<const ExplainedRun*>> parts;
+  for (const ExplainedRun& one : job.runs) {
+    const std::string& id = one.corrected.run.job_id;
+    parts[{id.size(), id}].push_back(&one);
+  }
   JobPage page;
-  for (auto first = runs.begin(); first != runs.end();) {
-    auto last = std::adjacent_find(first, runs.end(), is_another_job);
-    if (last != runs.end()) ++last;
-    for (auto each = first; each != last; ++each) {
-      PageSection& section = page.emplace_back(
-          section_of(*each, costs.at(static_cast<std::size_t>(each - runs.begin()))));
-      if (each == first) add_job_heading(*each, section);
+  for (const auto& [key, runs] : parts) {
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const CorrectedRun& one = runs[i]->corrected;
+      PageSection& section = page.emplace_back(section_of(*runs[i]));
+      if (i == 0) add_job_heading("Job " + key.second, one, answer, section);
+      const std::string end = !one.is_running  ? " to " + calendar.date_time(one.run.end_time)
+                              : one.is_overdue ? ""
+                                               : " to now";
       section.heading =
-          fmt::format("Run {} of {}: {} to {}, {}", each - first + 1, last - first,
-                      calendar.date_time(each->run.start_time),
-                      each->is_running ? "now" : calendar.date_time(each->run.end_time),
-                      describe_ending(*each));
+          fmt::format("Run {} of {}: {}{}, {}", i + 1, runs.size(),
+                      calendar.date_time(one.run.start_time), end, describe_ending(one));
+      if (const std::string text = describe_freshness(one, answer, calendar);
+          one.is_running && !text.empty())
+        section.summary.push_back({"Freshness", text});
+      if (answer.values_units && runs[i]->cost && !runs[i]->cost->total.empty())
+        section.notes.emplace_back(kUnitsValuedNote);
     }
-    first = last;
   }
   return page;
 }

@@ -11,14 +11,12 @@
 
 namespace jobmeter {
 
-// The label of the detail that names a run's file and line.
-inline constexpr const char* kSourceLabel = "Read from";
+// A section for each run.
+JobPage job_page(const FoundJob& job, const JobAnswer& answer, const Calendar& calendar);
 
-JobPage job_page(const std::vector<CorrectedRun>& runs, const Calendar& calendar,
-                 const std::vector<RunCosts>& costs);
-
-// In a few words, such as "exit status 0".
-std::string describe_ending(const CorrectedRun& corrected);
+// `title` is such as "Job 232".
+void add_job_heading(const std::string& title, const CorrectedRun& corrected,
+                     const JobAnswer& answer, PageSection& section);
 
 // On its energy and frequency.
 std::vector<std::string> hardware_notes(const CorrectedRun& corrected);

@@ -78,7 +78,7 @@ void print_page_table(std::ostream& out, const PageTable& table, std::string_vie
 }
 
 void print_section(std::ostream& out, const PageSection& section) {
-  bool is_first = section.heading.empty();
+  bool is_first = section.heading.empty() && section.summary.empty();
   const auto paragraph = [&]() -> std::ostream& {
     return std::exchange(is_first, false) ? out : out << '\n';
   };
@@ -128,7 +128,8 @@ Html timeline_chart(const RunSeries& series, const PageSection& section) {
 
 Html html_of_section(const PageSection& section) {
   Html all;
-  if (!section.job_heading.empty()) all += html_header({}, section.job_heading, section.job_owner);
+  if (!section.job_heading.empty())
+    all += html_header({}, section.job_heading, section.job_owner, section.job_links);
   if (!section.heading.empty()) all += html("<h2>{}</h2>\n", section.heading);
   all += html_lines(section.summary);
   for (const std::string& sentence : section.advice)

@@ -100,6 +100,9 @@ h3 { margin: 1.2rem 0 0; font-size: .95rem; }
 .facts dt { color: var(--faint); }
 .facts dd { margin: 0; overflow-wrap: anywhere; }
 .advice { padding: .4rem .8rem; border-left: 4px solid #e69f00; background: var(--tint); }
+.advice code { display: inline-block; max-width: 100%; overflow-x: auto; vertical-align: bottom;
+  white-space: nowrap; user-select: all; }
+.caveat { margin: .8rem 0; padding: .4rem .8rem; border-left: 4px solid var(--alarm); background: var(--panel); }
 .advice + .advice { margin-top: .5rem; }
 .spaced { margin-top: 1rem; }
 
@@ -111,7 +114,12 @@ h3 { margin: 1.2rem 0 0; font-size: .95rem; }
   .figures { grid-template-columns: repeat(3, 1fr); }
   .parties { display: flex; }
   .scroll table { font-size: .8rem; }
-  .invoice .totalled tr > :last-child { position: sticky; right: 0; background: var(--panel); }
+  .stacked thead, .stacked td:empty { display: none; }
+  .stacked tr { display: flex; flex-wrap: wrap; gap: 0 .9rem; padding: .35rem 0; border-bottom: 1px solid var(--rule); }
+  table.stacked tbody tr td { width: auto; padding: 0 !important; border: 0 !important; text-align: left; }
+  .stacked td.long { flex: 1 0 80%; }
+  .stacked .number::before { content: attr(data-label) " "; color: var(--faint); font-weight: 400; }
+  .stacked.totalled td:last-child { margin-left: auto; }
   .charts { display: block; }
   .plot { height: 8rem; margin-right: .8rem; }
   .plot .spare { display: none; }
@@ -125,6 +133,7 @@ h3 { margin: 1.2rem 0 0; font-size: .95rem; }
   .scroll { overflow: visible; background: none; }
   .invoice + .invoice { margin-top: 0; }
   .runs { page: runs; }
+  .download { display: none; }
   .dense { font-size: .7rem; }
   .dense td { white-space: normal; }
 }

@@ -3,360 +3,114 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <utility>
+#include <sstream>
 
-#include "reconciler/billing/dates.h"
-#include "reconciler/model/units.h"
+#include "reconciler/analysis/comparability.h"
+#include "reconciler/billing/list_price.h"
 #include "reconciler/model/wording.h"
-#include "reconciler/output/charts.h"
 #include "reconciler/output/item_tables.h"
+#include "reconciler/output/report_charts.h"
+#include "reconciler/output/report_tables.h"
+#include "reconciler/output/waste_tables.h"
 
 namespace jobmeter {
 namespace {
 
-using Timeline = std::vector<std::pair<std::string, Usage>>;
-
-constexpr std::size_t kMostBars = 10;
-constexpr std::int64_t kMostDaysCharted = 125;
-constexpr std::int64_t kMostYearsCharted = 20;
-
-std::vector<Series> usage_series() {
-  return {{"CPU time measured", "measured"},
-          {"CPU time logged", "logged"},
-          {"CPU time estimated", "estimated"},
-          {"Rest of the cores held", "rest"}};
+std::string title_of(const ReportKeys& keys) {
+  std::vector<std::string> names;
+  for (const ReportKey& key : keys)
+    names.push_back(key.by == GroupBy::kLabel ? key.label : key.name());
+  return fmt::format("By {}", fmt::join(names, " and "));
 }
 
-Bar usage_bar(const std::string& label, const Usage& usage) {
-  const double rest_s = std::max(usage.core_s.or_zero() - usage.cpu_s.or_zero(), 0.0);
-  return {label,
-          {usage.measured_cpu_s / kSecondsPerHour, usage.logged_cpu_s / kSecondsPerHour,
-           usage.estimated_cpu_s / kSecondsPerHour, rest_s / kSecondsPerHour},
-          compact_number(usage.core_s.or_zero() / kSecondsPerHour)};
-}
-
-std::string percent_text(std::optional<double> fraction) {
-  return fraction ? format_share(*fraction) : "–";
-}
-
-Html usage_chart(const Timeline& timeline, bool at_end) {
-  std::vector<Bar> bars;
-  for (const auto& [date, usage] : timeline) bars.push_back(usage_bar(date, usage));
-  return html_note(at_end ? "Hours, each run counted when it ended."
-                          : "Hours, each run spread over the time that it lasted.") +
-         standing_bars(usage_series(), bars, 5);
-}
-
-// With the previous period's core hours in brackets.
-std::vector<Bar> largest_bars(const UsageTable& usage, const UsageTable* before) {
-  std::vector<Bar> bars;
-  for (const UsageRow row : ordered_rows(usage)) {
-    if (bars.size() == kMostBars) break;
-    Bar& bar =
-        bars.emplace_back(usage_bar(row->first.empty() ? "(none)" : row->first, row->second));
-    if (before == nullptr) continue;
-    const auto earlier = before->rows().find(row->first);
-    bar.figure += fmt::format(
-        " ({})", earlier == before->rows().end() ? "–" : usage_bar("", earlier->second).figure);
-  }
-  return bars;
-}
-
-Html largest_chart(const UsageTable& usage, const UsageTable* before) {
-  const std::vector<Bar> bars = largest_bars(usage, before);
-  return html_note(
-             fmt::format("Core hours of the largest {} of {}.", bars.size(), usage.rows().size())) +
-         lying_bars(usage_series(), bars);
-}
-
-Html outcomes_chart(const UsageTable& outcomes, const UsageTable* before) {
-  std::vector<Bar> bars = largest_bars(outcomes, before);
-  const std::vector<UsageRow> rows = ordered_rows(outcomes);
-  for (std::size_t i = 0; i < bars.size(); ++i) {
-    std::ranges::replace(bars[i].label, '_', ' ');
-    bars[i].figure += ", " + counted(rows[i]->second.runs, "run");
-  }
-  return html_note("Core hours, by how the run ended.") + lying_bars(usage_series(), bars);
-}
-
-Html utilisation_chart(const Utilisation& utilisation) {
-  if (!utilisation.capacity().is_known()) return html_note(utilisation.capacity().doubt());
-  std::vector<UtilisationRow> rows = utilisation.rows(GroupBy::kMonth);
-  if (rows.empty()) return html_note("No run ended in this period.");
-  const bool by_day = std::ssize(rows) <= kMostDaysCharted / 31;
-  if (by_day) rows = utilisation.rows(GroupBy::kDay);
-  std::vector<Bar> bars;
-  bars.reserve(rows.size());
-  for (const UtilisationRow& row : rows) {
-    Bar& bar = bars.emplace_back(Bar{by_day ? row.first_day : month_of(row.first_day)});
-    for (const auto core_s : {std::optional(row.occupied_core_s), row.reserved_core_s,
-                              row.down_core_s, row.idle_core_s})
-      bar.values.push_back(100 * row.share_of_capacity(core_s).value_or(0));
-  }
-  return html_note("Per cent of the cluster's cores. An exclusive run holds whole nodes. " +
-                   explain_utilisation(utilisation)) +
-         standing_bars({{"Held by runs", "measured"},
-                        {"Reserved, not used", "logged"},
-                        {"Down", "slow"},
-                        {"Idle", "rest"}},
-                       bars, 5);
-}
-
-std::string wait_text(std::optional<std::int64_t> seconds) {
-  if (!seconds) return "–";
-  if (*seconds < 60) return fmt::format("{} s", *seconds);
-  if (*seconds < 3600) return fmt::format("{} min", (*seconds + 30) / 60);
-  return compact_number(static_cast<double>(*seconds) / kSecondsPerHour) + " h";
-}
-
-Html waits_chart(const Waits& waits, const Waits* before, WaitsBy by) {
-  std::vector<WaitRow> rows = waits.rows(by);
-  if (rows.empty()) return html_note("No run's wait is known.");
-  if (by == WaitsBy::kQueue) std::ranges::stable_sort(rows, std::greater(), &WaitRow::runs);
-  rows.resize(std::min(rows.size(), kMostBars));
-  const std::vector<WaitRow> earlier =
-      before != nullptr ? before->rows(by) : std::vector<WaitRow>();
-  const auto both = [](const WaitRow& row) {
-    return wait_text(row.median_s) + " / " + wait_text(row.p90_s);
-  };
-  std::vector<Bar> bars;
-  bars.reserve(rows.size());
-  for (const WaitRow& row : rows) {
-    const std::string& name = by == WaitsBy::kQueue ? row.queue : row.cores;
-    const double median_h = static_cast<double>(row.median_s.value_or(0)) / kSecondsPerHour;
-    const double p90_h = static_cast<double>(row.p90_s.value_or(0)) / kSecondsPerHour;
-    bars.push_back({name.empty() ? "(none)" : name, {median_h, p90_h - median_h}, both(row)});
-    for (const WaitRow& old : earlier) {
-      if (old.queue == row.queue && old.cores == row.cores)
-        bars.back().figure += " (" + both(old) + ")";
+void add_tables_of_runs(const UsageReport& report, ReportPage& page) {
+  const ReportSums& sums = report.sums;
+  const Currency& unit = report.unit;
+  ReportTable by_user = waste_sums_report(sums.users, unit);
+  ReportTable usage = usage_report(sums.chosen, report.items, unit);
+  if (const auto& before = report.before) {
+    by_user = beside_previous(by_user, waste_sums_report(before->users, unit), 0);
+    if (report.can_compare_rows) {
+      usage = beside_previous(usage, usage_report(before->chosen, *report.items_before, unit),
+                              report.months_between);
     }
   }
-  return html_note(by == WaitsBy::kQueue
-                       ? "Median / 90th percentile, in the queues with the most runs."
-                       : "Median / 90th percentile, by the number of cores.") +
-         lying_bars({{"Median", "measured"}, {"On to the 90th percentile", "rest"}}, bars);
-}
-
-Html co2e_chart(const Timeline& timeline, const Usage& total) {
-  if (!total.co2e_g.value)
-    return html_note("No run has both a figure for energy and a carbon factor.");
-  std::vector<Bar> bars;
-  bars.reserve(timeline.size());
-  for (const auto& [date, usage] : timeline)
-    bars.push_back({date, {usage.co2e_g.or_zero() / 1000}});
-  return html_note(total.explain_co2e()) + standing_bars({{"kg CO2e", "measured"}}, bars, 3);
-}
-
-Html correction_chart(const UsageTable& diagnoses) {
-  const auto bar = [](const std::string& label, const Usage& usage) {
-    const Missed& missed = usage.missed;
-    return Bar{label,
-               {usage.cpu_s_in_log / kSecondsPerHour, missed.measured_s / kSecondsPerHour,
-                missed.estimated_s / kSecondsPerHour},
-               fmt::format("{} → {}", compact_number(usage.cpu_s_in_log / kSecondsPerHour),
-                           compact_number(usage.cpu_s.or_zero() / kSecondsPerHour))};
-  };
-  std::vector<Bar> bars = {bar("all runs", diagnoses.total())};
-  for (const UsageRow row : ordered_rows(diagnoses)) bars.push_back(bar(row->first, row->second));
-  return html_note("CPU hours, by what was wrong with the scheduler's figure.") +
-         lying_bars({{"In the log", "logged"},
-                     {"Missed, measured", "measured"},
-                     {"Missed, estimated", "estimated"}},
-                    bars);
-}
-
-Html efficiency_chart(const std::array<std::array<double, 3>, 10>& core_hours) {
-  std::vector<Bar> bars;
-  bars.reserve(core_hours.size());
-  for (const auto& tenth : core_hours) {
-    bars.push_back({fmt::format("{}%+", 10 * bars.size()), {tenth.begin(), tenth.end()}});
-  }
-  std::vector<Series> series = usage_series();
-  series.pop_back();
-  return html_note("Core hours, by the share of its cores that a run kept busy.") +
-         standing_bars(series, bars, 5);
-}
-
-Html energy_chart(const Timeline& timeline, const Usage& total) {
-  if (!total.energy_j.value) return html_note("No run has a figure for its energy.");
-  std::vector<Bar> bars;
-  for (const auto& [date, usage] : timeline) {
-    bars.push_back({date,
-                    {(usage.energy_j.or_zero() - usage.logged_energy_j) / kJoulesPerKwh,
-                     usage.logged_energy_j / kJoulesPerKwh}});
-  }
-  return html_note(fmt::format("kWh of the runs that were metered: {} of the core hours.",
-                               percent_text(ratio(total.metered_core_s, total.core_s.or_zero())))) +
-         standing_bars({{"Measured", "measured"}, {"Logged", "logged"}}, bars, 3);
-}
-
-// Every day from the first with usage to the last, or every month if those are many.
-Timeline timeline_of_sums(const ReportSums& sums, const Calendar& calendar) {
-  const auto period_of = [&](const std::string& date) {
-    return calendar.period(date).value_or(kAllTime);
-  };
-  const std::int64_t begin = period_of(sums.days.rows().begin()->first).begin;
-  const std::int64_t last = period_of(sums.days.rows().rbegin()->first).begin;
-  const bool by_day = last < begin + kMostDaysCharted * kDayS;
-  const UsageTable::Rows& rows = (by_day ? sums.days : sums.months).rows();
-  // A wrong clock may have put one run centuries from the rest.
-  if (last > begin + kMostYearsCharted * 366 * kDayS) return {rows.begin(), rows.end()};
-  Timeline timeline;
-  for (std::int64_t time = begin; time <= last; time = period_of(timeline.back().first).end) {
-    const std::string date = by_day ? calendar.day(time) : calendar.month(time);
-    timeline.emplace_back(date, rows.contains(date) ? rows.at(date) : Usage());
-  }
-  return timeline;
-}
-
-struct Headline {
-  std::string name;
-  std::string value;
-  std::string remark;
-  bool is_known = true;
-};
-
-std::vector<Headline> headlines(const ReportSums& sums, const ItemReport& items,
-                                const Currency& currency) {
-  const Usage& total = sums.users.total();
-  const auto units = [](std::optional<double> count, double per_unit) {
-    return count ? compact_number(*count / per_unit) : "–";
-  };
-  const WaitRow waits = sums.waits.total();
-  const UtilisationRow capacity = sums.utilisation.total();
-  const std::optional<double> occupied = capacity.share_occupied();
-  const auto money = [](std::optional<Cost> cost) {
-    return cost ? compact_number(static_cast<double>(rounded(*cost, 2)) / 100) : "–";
-  };
-  return {
-      {"Runs", with_thousands(std::to_string(total.runs)),
-       fmt::format("{} h mean wait", units(total.mean_wait_s(), kSecondsPerHour))},
-      {"Core hours", units(total.core_s.value, kSecondsPerHour),
-       fmt::format("{} GPU hours", units(total.gpu_s.value, kSecondsPerHour))},
-      {"Utilisation", percent_text(occupied),
-       capacity.down_core_s > 0 ? percent_text(capacity.net_share_occupied()) + " of what was up"
-                                : "of all cores",
-       occupied.has_value()},
-      {"CPU hours", units(total.cpu_s.value, kSecondsPerHour),
-       percent_text(ratio(total.estimated_cpu_s, total.cpu_s.or_zero())) + " estimated"},
-      {"Efficiency", percent_text(total.efficiency()),
-       percent_text(ratio(total.cpu_s_in_log, total.rated_core_s)) + " by the log"},
-      {"Median wait", wait_text(waits.median_s), "90% in " + wait_text(waits.p90_s),
-       waits.runs > 0},
-      {"Energy, kWh", units(total.energy_j.value, kJoulesPerKwh),
-       percent_text(ratio(total.metered_core_s, total.core_s.or_zero())) + " metered"},
-      {"CO2e, kg", units(total.co2e_g.value, 1000), "of what is metered",
-       total.co2e_g.value.has_value()},
-      {"Cost", money(total.cost), currency.code + (items.cost() ? ", of runs" : ""),
-       total.cost.has_value()},
-      {"Items", money(items.cost()), currency.code, items.cost().has_value()}};
-}
-
-Html headline_figures(const UsageReport& report) {
-  const std::optional<ReportSums>& before = report.before;
-  const std::vector<Headline> now = headlines(report.sums, report.items, report.unit);
-  const std::vector<Headline> earlier =
-      before ? headlines(*before, *report.items_before, report.unit) : now;
-  Html all;
-  for (std::size_t i = 0; i < now.size(); ++i) {
-    if (!now[i].is_known) continue;
-    all += html("<div><dt>{}</dt><dd>{}{}<small>{}</small></dd></div>\n", now[i].name, now[i].value,
-                before ? html("<small>({})</small>", earlier[i].value) : Html(), now[i].remark);
-  }
-  return html("<dl class=\"figures\">\n{}</dl>\n", all);
-}
-
-Html all_charts(const UsageReport& report) {
-  const ReportSums& sums = report.sums;
-  const Timeline over_time = timeline_of_sums(sums, report.calendar);
-  const auto earlier = [&](auto part) { return report.before ? &(*report.before.*part) : nullptr; };
-  Html all =
-      html_section("usage", "Usage over time", usage_chart(over_time, sums.window.at_end), "wide");
-  if (report.of_all_users)
-    all += html_section("utilisation", "Utilisation", utilisation_chart(sums.utilisation), "wide");
-  if (report.of_all_users || sums.users.rows().size() > 1)
-    all += html_section("users", "Largest users",
-                        largest_chart(sums.users, earlier(&ReportSums::users)));
-  all += html_section("parents", sums.has_parents ? "Largest parent payers" : "Largest payers",
-                      largest_chart(sums.parents, earlier(&ReportSums::parents)));
-  all += html_section("queue-waits", "Wait by queue",
-                      waits_chart(sums.waits, earlier(&ReportSums::waits), WaitsBy::kQueue));
-  all += html_section("size-waits", "Wait by job size",
-                      waits_chart(sums.waits, earlier(&ReportSums::waits), WaitsBy::kSize));
-  all += html_section("outcomes", "Outcomes",
-                      outcomes_chart(sums.outcomes, earlier(&ReportSums::outcomes)));
-  all += html_section("correction", "Logged against corrected", correction_chart(sums.diagnoses));
-  all += html_section("energy", "Energy", energy_chart(over_time, sums.users.total()));
-  all += html_section("co2e", "CO2e", co2e_chart(over_time, sums.users.total()));
-  all += html_section("efficiency", "Efficiency", efficiency_chart(sums.efficiencies));
-  if (report.slow_nodes)
-    all += html_section("slow-nodes", "Slow nodes",
-                        slow_nodes_chart(*report.slow_nodes, report.calendar));
-  return html("<div class=\"charts\">\n{}</div>\n", all);
+  page.tables = {
+      {"waste", "Jobs that waste what they hold",
+       waste_in_words(sums.users.total().waste, {}, unit),
+       wasteful_runs_report(sums.waste, unit, report.has_clusters)},
+      {"usage", title_of(sums.chosen.keys()),
+       report.before && report.can_compare_rows && report.months_between > 0 &&
+               std::ranges::any_of(sums.chosen.keys(), &ReportKey::is_time)
+           ? fmt::format("In brackets: {} earlier.", counted(report.months_between, "month"))
+           : "",
+       std::move(usage)}};
+  if (!by_user.rows.empty())
+    page.tables.insert(page.tables.begin() + 1, {"waste-by-user", "Waste by user", "", by_user});
 }
 
 }  // namespace
 
-Html slow_nodes_chart(const SlowNodeReport& report, const Calendar& calendar) {
-  std::vector<Bar> bars;
-  for (const NodeRank& node : report.nodes) {
-    if (!node.mhz || bars.size() == kMostBars) continue;
-    const auto mhz = static_cast<double>(*node.mhz);
-    const bool slow = node.status == NodeStatus::kSlow;
-    const std::int64_t normal_mhz = node.peer_mhz.value_or(node.past_mhz.value_or(0));
-    bars.push_back(
-        {node.host,
-         {slow ? mhz : 0, slow ? 0 : mhz, std::max(static_cast<double>(normal_mhz) - mhz, 0.0)},
-         fmt::format("{} MHz", *node.mhz)});
-  }
-  if (bars.empty()) return html_note("No node has recorded its frequency.");
-  Html findings;
-  for (const std::string& finding : slow_node_findings(report, calendar))
-    findings += html("<p class=\"advice\">{}</p>\n", html_sentence(finding));
-  if (findings.empty())
-    findings = html_note("No node is slow. These are the furthest behind their peers.");
-  return findings +
-         lying_bars({{"Slow", "slow"}, {"Not slow", "measured"}, {"Short of normal", "rest"}},
-                    bars);
+std::string ReportPage::title() const {
+  return first_day.empty() ? "No run lies in this period"
+                           : fmt::format("{} to {}", first_day, last_day);
 }
 
-Html ReportPage::body() const {
-  Html of_items =
-      items.rows.empty()
-          ? Html()
-          : html_section("items", "Storage and other items",
-                         html_table(items.columns, items.rows_and_total(), "dense totalled"));
-  if (charts.empty()) return of_items;
-  return charts +
-         html_section(
-             "waste", "Jobs that waste what they hold",
-             html_note(waste_summary) +
-                 (waste.rows.empty() ? Html() : html_table(waste.columns, waste.rows, "dense"))) +
-         html_section("table", "By " + usage.columns.front().name,
-                      html_table(usage.columns, usage.rows_and_total(), "dense totalled paired")) +
-         of_items;
+std::string ReportPage::file_name_of(const TitledTable& table) const {
+  return first_day.empty() ? table.name
+                           : fmt::format("{}-{}-to-{}", table.name, first_day, last_day);
+}
+
+Html ReportPage::body(const std::function<std::string(const TitledTable&)>& download_url) const {
+  Html all = charts;
+  for (const TitledTable& one : tables) {
+    const ReportTable& table = one.table;
+    Html part = html_note(one.note);
+    if (!table.rows.empty()) {
+      part += html_table(table.columns, table.rows_and_total(),
+                         table.total ? "dense totalled paired" : "dense") +
+              html(
+                  "<p class=\"note download\"><a href=\"{}\" download=\"{}.csv\">Download as "
+                  "CSV</a></p>\n",
+                  download_url(one), file_name_of(one));
+    }
+    all += html_section(one.name == "usage" ? "table" : one.name, one.title, part);
+  }
+  return all;
 }
 
 ReportPage report_page(const UsageReport& report) {
-  const ReportSums& sums = report.sums;
-  const UsageTable::Rows& days = sums.days.rows();
-  ReportPage page{.title = "No run lies in this period",
-                  .note = report.selection + "Days in " + report.calendar.zone_name() + "."};
-  page.items = items_table(report.items, report.unit);
-  if (days.empty()) return page;
-
-  page.title = fmt::format("{} to {}", days.begin()->first, days.rbegin()->first);
-  page.charts = headline_figures(report) + all_charts(report);
-  page.waste_summary = sums.waste.summary();
-  page.waste = waste_report(sums.waste, report.unit);
-  const auto table_of = [&](const ReportSums& runs, const ItemReport& items) {
-    return with_item_costs(usage_report(runs.chosen, report.unit), items, report.unit);
-  };
-  page.usage = table_of(sums, report.items);
-  if (report.before && !is_over_time(sums.chosen.by()))
-    page.usage = beside_previous(page.usage, table_of(*report.before, *report.items_before));
+  ReportPage page{.note = report.selection, .caveats = report.caveats};
+  std::erase(page.caveats, kNoRunMatches);
+  if (const UsageTable::Rows& days = report.sums.days.rows(); !days.empty()) {
+    page.first_day = std::get<0>(days.begin()->first);
+    page.last_day = std::get<0>(days.rbegin()->first);
+    const Usage total = report.sums.users.total();
+    if (report.before) page.note += Comparability(total, report.before->users.total()).remarks;
+    page.note += explain_unknown_cpu_time(total);
+    if (report.values_units && total.cost) page.note += fmt::format("{} ", kUnitsValuedNote);
+    page.charts = report_charts(report);
+    add_tables_of_runs(report, page);
+  }
+  page.note += fmt::format("Days in {}.", report.calendar.zone_name());
+  ReportTable items = items_table(report.items, report.unit);
+  if (items.rows.empty()) return page;
+  if (report.items_before && (report.can_compare_rows || report.items.time_key() == nullptr))
+    items = beside_previous(items, items_table(*report.items_before, report.unit),
+                            report.months_between);
+  page.tables.push_back({"items", "Storage and other items", "", std::move(items)});
   return page;
+}
+
+void print_report_file(std::ostream& out, const ReportPage& page) {
+  const auto as_data = [](const TitledTable& one) {
+    std::ostringstream csv;
+    one.table.write(csv, Format::kCsv);
+    return "data:text/csv;charset=utf-8," + url_encoded(csv.str());
+  };
+  out << html_page_start("Cluster usage: " + page.title())
+      << html_header("Cluster usage", page.title(), html_sentence(page.note))
+      << html_caveats(page.caveats) << page.body(as_data) << html_page_end();
 }
 
 }  // namespace jobmeter

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <map>
 
 #include "reconciler/model/units.h"
@@ -13,175 +14,154 @@
 namespace jobmeter {
 namespace {
 
-Cell units_cell(Measure measure, std::optional<double> count) {
-  if (!count) return {};
-  const double units = *count / static_cast<double>(kCountsPerUnit[measure]);
-  return Cell::decimal(units, 6).shown_as(fmt::format("{:.2f}", units));
-}
-
-Cell hours_cell(std::optional<double> seconds) { return units_cell(kCoreHour, seconds); }
-
-Cell cost_cell(std::optional<Cost> cost, const Currency& currency) {
-  return cost ? Cell::number(currency.format(rounded(*cost, currency.decimals))) : Cell();
-}
-
-Column key_column(GroupBy by) {
-  std::string heading = name_of(by);
-  heading[0] = static_cast<char>(std::toupper(heading[0]));
-  std::ranges::replace(heading, '_', ' ');
-  return {name_of(by), heading};
-}
-
 // Every run has an application, but not every run's was seen.
 Cell key_cell(const std::string& key, std::optional<GroupBy> by = std::nullopt) {
   if (!key.empty()) return key;
   return Cell().shown_as(by == GroupBy::kApplication ? "(unknown)" : "(none)");
 }
 
-std::vector<Cell> usage_cells(Cell key, const Usage& usage, const Currency& currency) {
+std::vector<Cell> usage_cells(std::vector<Cell> row, const Usage& usage,
+                              std::optional<Cost> item_cost, const Currency& currency) {
   std::string scopes;
   for (const auto& part : usage.co2e_energy_j) scopes += (scopes.empty() ? "" : ";") + part.first;
   const double co2e_kg = usage.co2e_g.or_zero() / 1000;
-  return {std::move(key),
-          usage.runs,
-          hours_cell(usage.core_s.value),
-          hours_cell(usage.cpu_s.value),
-          hours_cell(usage.measured_cpu_s),
-          hours_cell(usage.logged_cpu_s),
-          hours_cell(usage.estimated_cpu_s),
-          fraction_cell(ratio(usage.estimated_cpu_s, usage.cpu_s.or_zero())),
-          fraction_cell(usage.efficiency()),
-          hours_cell(usage.gpu_s.value),
-          hours_cell(usage.mean_wait_s()),
-          units_cell(kKwh, usage.energy_j.value),
-          fraction_cell(ratio(usage.metered_core_s, usage.core_s.or_zero())),
-          cost_cell(usage.cost, currency),
-          usage.unbilled_runs,
-          usage.co2e_g.value ? Cell::decimal(co2e_kg, 6).shown_as(fmt::format("{:.2f}", co2e_kg))
-                             : Cell(),
-          scopes.empty() ? Cell() : Cell(scopes)};
+  // Where no CPU time is known, neither are its parts.
+  const auto part_of_cpu = [&](double seconds) {
+    return usage.cpu_s.value ? hours_cell(seconds) : Cell();
+  };
+  row.insert(
+      row.end(),
+      {usage.runs, hours_cell(usage.core_s.value), hours_cell(usage.cpu_s.value),
+       part_of_cpu(usage.measured_cpu_s), part_of_cpu(usage.logged_cpu_s),
+       part_of_cpu(usage.estimated_cpu_s), fraction_cell(usage.estimated_share()),
+       fraction_cell(usage.efficiency()), hours_cell(usage.gpu_s.value),
+       hours_cell(usage.mean_wait_s()), kwh_cell(usage.energy_j.value),
+       fraction_cell(usage.metered_share()), cost_cell(usage.cost, currency), usage.unbilled_runs,
+       usage.co2e_g.value ? Cell::decimal(co2e_kg, 6).shown_as(fmt::format("{:.2f}", co2e_kg))
+                          : Cell(),
+       text_cell(scopes), cost_cell(item_cost, currency), hours_cell(usage.unknown_cpu_core_s)});
+  return row;
 }
 
-std::vector<Cell> missed_cells(Cell key, const Usage& usage) {
-  return {std::move(key),
-          usage.missed.runs,
-          hours_cell(usage.cpu_s_in_log),
-          hours_cell(usage.cpu_s.value),
-          hours_cell(usage.missed.measured_s),
-          hours_cell(usage.missed.estimated_s),
-          hours_cell(usage.missed.estimated_low_s),
-          hours_cell(usage.missed.estimated_high_s),
-          fraction_cell(ratio(usage.missed.all_s(), usage.cpu_s.or_zero()))};
+std::vector<Cell> missed_cells(std::vector<Cell> row, const Usage& usage) {
+  row.insert(row.end(),
+             {usage.missed.runs, usage.cpu_s.value ? hours_cell(usage.cpu_s_in_log) : Cell(),
+              hours_cell(usage.cpu_s.value), hours_cell(usage.missed.measured_s),
+              hours_cell(usage.missed.estimated_s), hours_cell(usage.missed.estimated_low_s),
+              hours_cell(usage.missed.estimated_high_s),
+              fraction_cell(ratio(usage.missed.all_s(), usage.cpu_s.or_zero()))});
+  return row;
 }
 
-std::string as_shown(const Cell& cell) {
-  return cell.shown.value_or(cell.kind == Cell::Kind::kUnknown ? "-" : cell.value);
-}
-
-std::vector<Cell> paired_cells(std::vector<Cell> now, const std::vector<Cell>& before,
-                               std::size_t key_count) {
-  for (std::size_t i = key_count; i < before.size(); ++i) {
-    if (now[i].kind != Cell::Kind::kUnknown || before[i].kind != Cell::Kind::kUnknown)
-      now[i].shown = fmt::format("{} ({})", as_shown(now[i]), as_shown(before[i]));
-    now.push_back(before[i]);
+bool is_before(const ReportKeys& keys, const std::map<std::string, double>& first_core_s,
+               UsageRow one, UsageRow other) {
+  const auto& [first, second] = one->first;
+  const auto& [other_first, other_second] = other->first;
+  if (first != other_first) {
+    if (keys.front().is_time()) return first < other_first;
+    return std::tie(first_core_s.at(other_first), first) <
+           std::tie(first_core_s.at(first), other_first);
   }
-  return now;
+  if (keys.back().is_time()) return second < other_second;
+  return one->second.core_s.or_zero() > other->second.core_s.or_zero();
+}
+
+std::vector<UsageRow> in_order(const UsageTable::Rows& unordered, const ReportKeys& keys) {
+  std::vector<UsageRow> rows;
+  std::map<std::string, double> first_core_s;
+  for (const auto& row : unordered) {
+    rows.push_back(&row);
+    // Rounded, so that equal use is in the order of the names however it was added up.
+    first_core_s[std::get<0>(row.first)] += std::round(row.second.core_s.or_zero());
+  }
+  std::ranges::stable_sort(rows, [&](UsageRow one, UsageRow other) {
+    return is_before(keys, first_core_s, one, other);
+  });
+  return rows;
 }
 
 }  // namespace
 
-std::vector<std::vector<Cell>> ReportTable::rows_and_total() const {
-  auto all = rows;
-  if (total) all.push_back(*total);
-  return all;
-}
-
 std::vector<UsageRow> ordered_rows(const UsageTable& usage) {
-  std::vector<UsageRow> rows;
-  for (const auto& row : usage.rows()) rows.push_back(&row);
-  if (is_over_time(usage.by())) return rows;
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](UsageRow row) { return row->second.core_s.or_zero(); });
-  return rows;
+  return in_order(usage.rows(), usage.keys());
 }
 
-ReportTable usage_report(const UsageTable& usage, const Currency& currency) {
-  const bool metered = usage.total().energy_j.value.has_value();
-  const bool priced = usage.total().cost.has_value();
-  ReportTable table{{key_column(usage.by()),
-                     {"runs", "Runs"},
-                     {"core_hours", "Core h"},
-                     {"cpu_hours", "CPU h"},
-                     {"measured_cpu_hours", ""},
-                     {"logged_cpu_hours", ""},
-                     {"estimated_cpu_hours", ""},
-                     {"estimated_share", "Estimated"},
-                     {"efficiency", "Efficiency"},
-                     {"gpu_hours", "GPU h"},
-                     {"mean_wait_hours", "Wait h"},
-                     {"energy_kwh", "kWh"},
-                     {"metered_share", metered ? "Metered" : ""},
-                     {"cost", fmt::format("Cost{}", priced ? " " + currency.code : "")},
-                     {"unbilled_runs", priced ? "Unbilled" : ""},
-                     {"co2e_kg", usage.total().co2e_g.value ? "CO2e kg" : ""},
-                     {"co2e_covers", ""}}};
-  for (const UsageRow row : ordered_rows(usage)) {
-    table.rows.push_back(usage_cells(key_cell(row->first, usage.by()), row->second, currency));
+ReportTable table_by(const ReportKeys& keys) {
+  ReportTable table{.key_count = keys.size()};
+  for (const ReportKey& key : keys) table.columns.push_back(key_column(key));
+  return table;
+}
+
+std::vector<Cell> key_cells(const RowName& name, const ReportKeys& keys) {
+  std::vector<Cell> cells = {key_cell(std::get<0>(name), keys.front().by)};
+  if (keys.size() > 1) cells.push_back(key_cell(std::get<1>(name), keys.back().by));
+  return cells;
+}
+
+std::vector<Cell> total_cells(const char* title, const ReportKeys& keys) {
+  std::vector<Cell> cells(keys.size(), "");
+  cells.front() = title;
+  return cells;
+}
+
+ReportTable usage_report(const UsageTable& usage, const ItemReport& items,
+                         const Currency& currency) {
+  const Usage total = usage.total();
+  const bool metered = total.energy_j.value.has_value();
+  const bool priced = total.cost.has_value();
+  ReportTable table = table_by(usage.keys());
+  table.columns.insert(table.columns.end(),
+                       {{"runs", "Runs"},
+                        {"core_hours", "Core h"},
+                        {"cpu_hours", "CPU h"},
+                        {"measured_cpu_hours", ""},
+                        {"logged_cpu_hours", ""},
+                        {"estimated_cpu_hours", ""},
+                        {"estimated_share", "Estimated"},
+                        {"efficiency", "Efficiency"},
+                        {"gpu_hours", "GPU h"},
+                        {"mean_wait_hours", "Wait h"},
+                        {"energy_kwh", "kWh"},
+                        {"metered_share", metered ? "Metered" : ""},
+                        {"cost", fmt::format("Cost{}", priced ? " " + currency.code : "")},
+                        {"unbilled_runs", priced ? "Unbilled" : ""},
+                        {"co2e_kg", total.co2e_g.value ? "CO2e kg" : ""},
+                        {"co2e_covers", ""},
+                        {"item_cost", items.cost() ? "Items " + currency.code : ""},
+                        {"unknown_cpu_core_hours", ""}});
+  UsageTable::Rows rows = usage.rows();
+  const std::map<RowName, Cost>& item_costs = items.costs_by_key();
+  for (const auto& [name, cost] : item_costs) rows.try_emplace(name);
+  for (const UsageRow row : in_order(rows, usage.keys())) {
+    const auto cost = item_costs.find(row->first);
+    table.rows.push_back(usage_cells(
+        key_cells(row->first, usage.keys()), row->second,
+        cost == item_costs.end() ? std::nullopt : std::optional(cost->second), currency));
   }
-  table.total = usage_cells("Total", usage.total(), currency);
+  table.total = usage_cells(total_cells("Total", usage.keys()), total, items.cost(), currency);
   return table;
 }
 
 ReportTable missed_report(const UsageTable& usage) {
-  ReportTable table{{key_column(usage.by()),
-                     {"runs_short", "Runs short"},
-                     {"cpu_hours_in_log", "CPU h in log"},
-                     {"cpu_hours", "Corrected"},
-                     {"missed_measured_hours", "Missed, measured"},
-                     {"missed_estimated_hours", "Missed, estimated"},
-                     {"missed_estimated_low_hours", "Low"},
-                     {"missed_estimated_high_hours", "High"},
-                     {"missed_share", "Share missed"}}};
+  ReportTable table = table_by(usage.keys());
+  table.columns.insert(table.columns.end(), {{"runs_short", "Runs short"},
+                                             {"cpu_hours_in_log", "CPU h in log"},
+                                             {"cpu_hours", "Corrected"},
+                                             {"missed_measured_hours", "Missed, measured"},
+                                             {"missed_estimated_hours", "Missed, estimated"},
+                                             {"missed_estimated_low_hours", "Low"},
+                                             {"missed_estimated_high_hours", "High"},
+                                             {"missed_share", "Share missed"}});
   std::vector<UsageRow> rows = ordered_rows(usage);
-  if (!is_over_time(usage.by())) {
+  if (usage.keys().size() == 1 && !usage.keys().front().is_time()) {
     std::ranges::stable_sort(rows, std::greater(),
                              [](UsageRow row) { return row->second.missed.all_s(); });
   }
   for (const UsageRow row : rows) {
     if (row->second.missed.all_s() == 0) continue;
-    table.rows.push_back(missed_cells(key_cell(row->first, usage.by()), row->second));
+    table.rows.push_back(missed_cells(key_cells(row->first, usage.keys()), row->second));
   }
-  table.total = missed_cells("All runs", usage.total());
-  return table;
-}
-
-ReportTable waste_report(const WasteFinder& waste, const Currency& currency) {
-  ReportTable table{{{"job_id", "Job"},
-                     {"run_key", ""},
-                     {"user", "User"},
-                     {"job_name", "Name"},
-                     {"core_count", "Cores"},
-                     {"walltime_s", "Walltime"},
-                     {"core_hours", "Core h"},
-                     {"cpu_hours", "CPU h"},
-                     {"cput_source", "Source"},
-                     {"efficiency", "Efficiency"},
-                     {"idle_core_hours", "Idle core h"},
-                     {"cost", "Cost"},
-                     {"wasted", "Wasted"},
-                     {"idle_gpu_hours", "Idle GPU h"},
-                     {"idle_memory_gb_hours", "Idle GB h"}}};
-  for (const WastefulRun& run : waste.worst()) {
-    const std::optional<double> core_s = run.waste.occupied_core_s;
-    const std::optional<double> cput_s = run.cput_s;
-    table.rows.push_back(
-        {job_id_in(run.run_key), run.run_key, run.user, run.job_name, run.core_count,
-         Cell::duration(run.walltime_s), hours_cell(core_s), hours_cell(cput_s), run.cput_source,
-         cput_s ? fraction_cell(ratio(*cput_s, static_cast<double>(run.waste.usable_core_s)))
-                : Cell(),
-         hours_cell(run.waste.idle_core_s), cost_cell(run.cost, currency), run.wasted(),
-         hours_cell(run.waste.idle_gpu_s), hours_cell(run.idle_memory_gb_s())});
-  }
+  table.total = missed_cells(total_cells("All runs", usage.keys()), usage.total());
   return table;
 }
 
@@ -248,7 +228,7 @@ ReportTable utilisation_report(const Utilisation& utilisation, std::optional<Gro
             fraction_cell(row.net_share_occupied()),
             hours_cell(row.running_core_s)};
   };
-  for (const UtilisationRow& row : by ? utilisation.rows(*by) : std::vector{total})
+  for (const UtilisationRow& row : by ? utilisation.rows({*by}) : std::vector{total})
     table.rows.push_back(cells(row));
   if (by) table.total = cells(total);
   return table;
@@ -270,34 +250,6 @@ std::string explain_utilisation(const Utilisation& utilisation) {
   if (std::string doubt = utilisation.capacity().doubt(); !doubt.empty())
     sentences.push_back(std::move(doubt));
   return fmt::to_string(fmt::join(sentences, " "));
-}
-
-ReportTable beside_previous(const ReportTable& now, const ReportTable& before) {
-  const std::size_t keys = now.key_count;
-  ReportTable table{.columns = now.columns, .key_count = keys};
-  for (std::size_t i = keys; i < now.columns.size(); ++i)
-    table.columns.emplace_back("previous_" + now.columns[i].name, "");
-  const auto name_of_row = [&](const std::vector<Cell>& row) {
-    std::vector<std::string> name(keys);
-    for (std::size_t i = 0; i < keys; ++i) name[i] = row[i].value;
-    return name;
-  };
-  const auto blank = [&](std::vector<Cell> row) {
-    row.resize(keys);
-    row.resize(now.columns.size());
-    return row;
-  };
-  std::map<std::vector<std::string>, std::vector<Cell>> unpaired;
-  for (const auto& row : before.rows) unpaired[name_of_row(row)] = row;
-  for (const auto& row : now.rows) {
-    const auto earlier = unpaired.extract(name_of_row(row));
-    table.rows.push_back(paired_cells(row, earlier ? earlier.mapped() : blank(row), keys));
-  }
-  for (const auto& left : unpaired)
-    table.rows.push_back(paired_cells(blank(left.second), left.second, keys));
-  if (now.total)
-    table.total = paired_cells(*now.total, before.total.value_or(blank(*now.total)), keys);
-  return table;
 }
 
 }  // namespace jobmeter

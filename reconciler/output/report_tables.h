@@ -1,42 +1,34 @@
 #pragma once
 
-// The reports as rows of cells, which every format is written from.
+// The tables of usage, missed CPU time, waits and utilisation.
 
 #include <optional>
 #include <vector>
 
-#include "reconciler/analysis/usage.h"
+#include "reconciler/analysis/item_report.h"
 #include "reconciler/analysis/utilisation.h"
 #include "reconciler/analysis/waits.h"
-#include "reconciler/analysis/waste.h"
-#include "reconciler/output/listing.h"
+#include "reconciler/output/report_table.h"
 
 namespace jobmeter {
 
-struct ReportTable {
-  std::vector<Column> columns;
-  std::vector<std::vector<Cell>> rows;
-  std::optional<std::vector<Cell>> total;  // For people only; programs can add.
-  std::size_t key_count = 1;               // The first columns, which name a row.
-
-  std::vector<std::vector<Cell>> rows_and_total() const;
-};
-
 using UsageRow = const UsageTable::Rows::value_type*;
 
-// Days and months in their order, anything else with the most core time first.
+// Times in their order, anything else with the most core time first.
 std::vector<UsageRow> ordered_rows(const UsageTable& usage);
 
-ReportTable usage_report(const UsageTable& usage, const Currency& currency);
+// The start of a table with these keys, of one of its rows, and of its last row.
+ReportTable table_by(const ReportKeys& keys);
+std::vector<Cell> key_cells(const RowName& name, const ReportKeys& keys);
+std::vector<Cell> total_cells(const char* title, const ReportKeys& keys);
+
+// It has a row for each key that has only items, too.
+ReportTable usage_report(const UsageTable& usage, const ItemReport& items,
+                         const Currency& currency);
 ReportTable missed_report(const UsageTable& usage);
-ReportTable waste_report(const WasteFinder& waste, const Currency& currency);
 ReportTable waits_report(const Waits& waits, WaitsBy by);
-// One row for the whole period, unless it is by day or month.
+// One row for the whole period, unless it is by day, month or year.
 ReportTable utilisation_report(const Utilisation& utilisation, std::optional<GroupBy> by);
 std::string explain_utilisation(const Utilisation& utilisation);
-
-// Adds each figure of the same report for an earlier period: for programs as the column
-// previous_NAME, and for people in brackets.
-ReportTable beside_previous(const ReportTable& now, const ReportTable& before);
 
 }  // namespace jobmeter

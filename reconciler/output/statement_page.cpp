@@ -55,14 +55,16 @@ void write_json_statement(std::ostream& out, const Statement& statement, const R
 
 }  // namespace
 
+ReportTable statement_table(const Statement& statement, const Currency& currency) {
+  return {statement_columns(), statement_rows(statement, currency),
+          with_sums({"Total", "", "", ""}, statement.total_minor, statement.tax_minor, currency)};
+}
+
 void write_statement(std::ostream& out, std::string_view format, const Statement& statement,
                      const Policy& policy) {
   const Currency& currency = policy.currency;
-  Rows rows = statement_rows(statement, currency);
-  if (format == "json") return write_json_statement(out, statement, rows, currency);
-  if (format != "csv")
-    rows.push_back(
-        with_sums({"Total", "", "", ""}, statement.total_minor, statement.tax_minor, currency));
+  const ReportTable table = statement_table(statement, currency);
+  if (format == "json") return write_json_statement(out, statement, table.rows, currency);
   const Letterhead head{
       .kicker = fmt::format("Statement for {} to {}", statement.from_month, statement.to_month),
       .name = statement.payer.value_or("All payers"),
@@ -74,8 +76,8 @@ void write_statement(std::ostream& out, std::string_view format, const Statement
       .address = statement.address};
   if (format == "html") {
     out << html_page_start(head.kicker) << html_letterhead(head, currency)
-        << html("<h2>Invoices</h2>\n") << html_table(statement_columns(), rows, "totalled")
-        << html_page_end();
+        << html("<h2>Invoices</h2>\n")
+        << html_table(table.columns, table.rows_and_total(), "totalled") << html_page_end();
     return;
   }
   if (format == "table") {
@@ -83,9 +85,7 @@ void write_statement(std::ostream& out, std::string_view format, const Statement
         << head.note << '\n'
         << parties_text(head.issuer, head.address) << '\n';
   }
-  Listing listing(out, format == "csv" ? Format::kCsv : Format::kTable, statement_columns());
-  for (const auto& row : rows) listing.add(row);
-  listing.finish();
+  table.write(out, format == "csv" ? Format::kCsv : Format::kTable);
 }
 
 }  // namespace jobmeter

@@ -19,6 +19,7 @@
 #include "reconciler/model/calendar.h"
 #include "reconciler/model/capacity.h"
 #include "reconciler/model/cluster.h"
+#include "reconciler/model/erasure.h"
 #include "reconciler/schedulers/patcher.h"
 
 namespace jobmeter {
@@ -96,6 +97,20 @@ struct LogTraits {
   LogRules rules;
 };
 
+// What is erased of one job.
+struct JobErasure {
+  const Erasures& erasures;
+  std::vector<Period> times;  // Of its runs that are.
+
+  bool has_erased_run() const { return !times.empty(); }
+  // For a record of a run, or of a part of one.
+  bool covers(std::string_view user, std::int64_t start_time) const {
+    return erasures.has_user(user, start_time) || std::ranges::any_of(times, [&](Period time) {
+             return time.begin <= start_time && start_time < time.end;
+           });
+  }
+};
+
 class LogFormat {
  public:
   virtual ~LogFormat() = default;
@@ -117,6 +132,11 @@ class LogFormat {
   // depend only as for merge().
   virtual LoggedRuns piece_together(std::vector<Run> whole_runs, const std::vector<Event>& events,
                                     const Calendar& calendar) const = 0;
+
+  // An event's text without the names that are erased.
+  virtual std::string erased_event(const std::string& text, const JobErasure& /*job*/) const {
+    return text;
+  }
 
   // Tells `patcher` what to replace. Returns how many records had no place for their figure.
   virtual std::int64_t rewrite(const Source& source, const NextLine& next_line,

@@ -54,6 +54,13 @@ std::int64_t ProgramTable::id_of(const std::string& path) {
   return find_.with(path).single<std::int64_t>().value();
 }
 
+std::string application_of_program(const Database& database, std::int64_t id) {
+  return Query(database, "SELECT application FROM program WHERE id = ?")
+      .with(id)
+      .single<std::string>()
+      .value_or("");
+}
+
 std::vector<ProgramUse> use_by_program(const Database& database, Period ended) {
   Query query(database, R"(
       SELECT path, application, pattern, count(*), count(DISTINCT user), sum(core_s)

@@ -31,6 +31,9 @@ class ProgramTable {
   Query insert_;
 };
 
+// Empty if there is no such program.
+std::string application_of_program(const Database& database, std::int64_t id);
+
 struct ProgramUse {
   std::string path;
   std::string application;

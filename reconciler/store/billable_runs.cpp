@@ -7,12 +7,14 @@
 #include <nlohmann/json.hpp>
 
 #include "common/host_names.h"
+#include "reconciler/model/erasure.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
-#include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_records.h"
 #include "reconciler/store/run_threads.h"
+#include "reconciler/store/runs_by_day.h"
 #include "reconciler/store/sqlite/query.h"
+#include "reconciler/store/stored_sums.h"
 
 namespace jobmeter {
 namespace {
@@ -51,7 +53,8 @@ class BillableReader {
             SELECT host, max(CASE WHEN node_slots > 0 THEN node_slots END), total(cpu_usec) / 1e6
             FROM {} GROUP BY host)",
                                        kRecordsOfRun)),
-        request_(database, "SELECT resources FROM request WHERE id = ?") {
+        request_(database, "SELECT resources FROM request WHERE id = ?"),
+        erased_(database, "SELECT payer, not_member FROM erased_run WHERE run_key = ?") {
     for (const Cluster& cluster : database.clusters()) clusters_[cluster.id] = cluster.name;
   }
 
@@ -76,6 +79,8 @@ class BillableReader {
     run.unsettled = (flags & kUnsettled) != 0;
     run.has_other_work = (flags & kOtherWork) != 0;
     run.recorded_nodes.clear();
+    run.kept_payer.reset();
+    if (is_pseudonym(run.user)) erased_.with(run.run_key).next(run.kept_payer, run.was_not_member);
     if (!run.requested) run.requested = [this] { return requested(); };
     return true;
   }
@@ -108,6 +113,7 @@ class BillableReader {
   Query runs_;
   Query records_;
   Query request_;
+  Query erased_;
   std::map<std::int64_t, std::string> clusters_;
   std::map<std::int64_t, RequestedResources> requests_;
   bool has_records_ = false;
@@ -116,60 +122,95 @@ class BillableReader {
 
 namespace {
 
+constexpr std::string_view kReportedColumns = R"(,
+    r.cluster_id, program_id, r.job_name, r.ended_by,
+    r.start_time - coalesce(r.eligible_time, r.submit_time),
+    estimate_low_s, estimate_high_s, energy_scope, peak_memory_bytes,
+    CASE WHEN energy_j IS NOT NULL AND EXISTS (SELECT 1 FROM carbon_step) THEN
+      (SELECT co2e_g FROM runs WHERE run_key = r.run_key) END)";
+
+void visit_reported_runs(BillableReader& reader, bool with_recorded_nodes,
+                         const ReportedRunVisitor& visit) {
+  for (ReportedRun run; reader.next(run);) {
+    reader.query().read(run.cluster_id, run.program_id, run.job_name, run.ended_by, run.wait_s,
+                        run.estimate_low_s, run.estimate_high_s, run.energy_scope,
+                        run.peak_memory_bytes, run.co2e_g);
+    if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
+    visit(run);
+  }
+}
+
 // A job whose end was never logged must not count for ever.
 constexpr std::int64_t kLongestWithoutLimitS = 90 * kDayS;
 
 // Its first parameters are kLongestWithoutLimitS and the time after which the jobs are due.
 BillableReader reader_of_running(const Database& database, std::string_view table,
                                  std::string_view condition) {
-  return {database, "",
-          fmt::format("r.start_time + ifnull(r.requested_walltime_s, ?) > ? {}", condition),
+  return {database, ", suspended_s, suspended_after_s",
+          fmt::format("ifnull(r.due_time, r.start_time + ?) > ? {}", condition),
           fmt::format("{} AS r LEFT JOIN figure AS f ON f.run_id = 0", table), kThreadsOfRunning};
+}
+
+void visit_running_jobs(BillableReader& reader, const std::function<void(BillableRun&)>& visit) {
+  for (BillableRun job; reader.next(job);) {
+    reader.query().read(job.suspension.past_s, job.suspension.after_running_s);
+    visit(job);
+  }
 }
 
 }  // namespace
 
 RunFinder::RunFinder(const Database& database)
-    : reader_(std::make_unique<BillableReader>(database, "", "r.run_key = ?")) {}
+    : database_(database),
+      reader_(std::make_unique<BillableReader>(database, "", "r.run_key = ?")) {}
 
 RunFinder::~RunFinder() = default;
 
 const BillableRun* RunFinder::find(std::string_view run_key) {
   reader_->query().with(run_key);
+  run_.requested = nullptr;
   if (!reader_->next(run_)) return nullptr;
   reader_->add_recorded_nodes(run_);
   return &run_;
 }
 
+const BillableRun* RunFinder::find_running(std::string_view run_key, std::string_view id_on_nodes) {
+  if (!running_) {
+    running_ = std::make_unique<BillableReader>(
+        database_, "", "ifnull(r.job_id_raw, r.job_id) = ? AND r.run_key = ?",
+        "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0", kThreadsOfRunning);
+  }
+  running_->query().with(id_on_nodes, run_key);
+  run_.requested = nullptr;
+  return running_->next(run_) ? &run_ : nullptr;
+}
+
 void for_each_billable_run(const Database& database, Period ended, bool with_recorded_nodes,
-                           const std::function<void(const BillableRun&)>& visit) {
-  BillableReader reader(database, "", "r.end_time >= ? AND r.end_time < ?",
+                           const ReportedRunVisitor& visit) {
+  BillableReader reader(database, kReportedColumns, "r.end_time >= ? AND r.end_time < ?",
                         runs_ending_in(database, ended));
   reader.query().with(ended.begin, ended.end);
-  for (BillableRun run; reader.next(run);) {
-    if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
-    visit(run);
-  }
+  visit_reported_runs(reader, with_recorded_nodes, visit);
 }
 
 void for_each_run_during(const Database& database, Period period, bool with_recorded_nodes,
-                         const std::function<void(ReportedRun&)>& visit) {
-  BillableReader reader(database, R"(, r.job_id, r.job_name, r.ended_by,
-                        r.start_time - coalesce(r.eligible_time, r.submit_time),
-                        estimate_low_s, estimate_high_s, energy_scope, peak_memory_bytes,
-                        CASE WHEN program_id IS NOT NULL THEN
-                          (SELECT application FROM program WHERE id = program_id) END,
-                        CASE WHEN EXISTS (SELECT 1 FROM carbon_step) AND energy_j IS NOT NULL THEN
-                          (SELECT co2e_g FROM runs WHERE run_key = r.run_key) END)",
-                        "r.end_time >= ? AND min(r.start_time, r.end_time) < ?",
-                        runs_ending_in(database, {period.begin, kAllTime.end}));
-  reader.query().with(period.begin, period.end);
-  for (ReportedRun run; reader.next(run);) {
-    reader.query().read(run.job_id, run.job_name, run.ended_by, run.wait_s, run.estimate_low_s,
-                        run.estimate_high_s, run.energy_scope, run.peak_memory_bytes,
-                        run.application, run.co2e_g);
-    if (with_recorded_nodes || run.exclusive) reader.add_recorded_nodes(run);
-    visit(run);
+                         const ReportedRunVisitor& visit) {
+  const Period ended{period.begin, end_of_runs_in(database, period)};
+  BillableReader reader(database, kReportedColumns,
+                        "r.end_time >= ? AND r.end_time < ? AND min(r.start_time, r.end_time) < ?",
+                        runs_ending_in(database, ended));
+  reader.query().with(ended.begin, ended.end, period.end);
+  visit_reported_runs(reader, with_recorded_nodes, visit);
+}
+
+void for_each_run_of_sums(const Database& database, const std::vector<std::int64_t>& sum_ids,
+                          bool with_recorded_nodes, const ReportedRunVisitor& visit) {
+  BillableReader reader(database, kReportedColumns, "s.id = ?", R"(
+      day_sum AS s CROSS JOIN json_each(s.run_ids) AS j CROSS JOIN run AS r ON r.id = j.value
+      CROSS JOIN figure AS f ON f.run_id = r.id)");
+  for (const std::int64_t id : sum_ids) {
+    reader.query().with(id);
+    visit_reported_runs(reader, with_recorded_nodes, visit);
   }
 }
 
@@ -187,7 +228,7 @@ void for_each_job_due_after(const Database& database, std::int64_t time,
                             const std::function<void(BillableRun&)>& visit) {
   BillableReader reader = reader_of_running(database, "running_run", "");
   reader.query().with(kLongestWithoutLimitS, time);
-  for (BillableRun run; reader.next(run);) visit(run);
+  visit_running_jobs(reader, visit);
 }
 
 void for_each_job_of_payers(const Database& database, const PayerNames& payers, const Payers& rules,
@@ -204,7 +245,7 @@ void for_each_job_of_payers(const Database& database, const PayerNames& payers, 
                         "AND r.rowid IN (SELECT job FROM running_payer WHERE payer = ?)");
   for (const std::string& payer : payers) {
     reader.query().with(kLongestWithoutLimitS, time, payer);
-    for (BillableRun run; reader.next(run);) visit(run);
+    visit_running_jobs(reader, visit);
   }
 }
 

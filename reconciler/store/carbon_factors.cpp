@@ -7,7 +7,13 @@
 namespace jobmeter {
 namespace {
 
-void renew_carbon_steps(Database& database) {
+// The sums by day have CO2e in them, so those of the runs that it may bear on are made again.
+void renew_carbon_steps(Database& database, std::int64_t changed_since) {
+  Query(database, R"(
+      INSERT OR IGNORE INTO pending_prices
+      SELECT DISTINCT end_time / 86400 FROM run JOIN figure ON run_id = id
+      WHERE end_time >= ? AND energy_j IS NOT NULL)")
+      .run_with(changed_since);
   Query(database, "DELETE FROM carbon_step").run();
   Query insert(database, "INSERT INTO carbon_step VALUES (?, ?, ?, ?, ?)");
   std::int64_t stretch = 0;
@@ -50,14 +56,17 @@ std::int64_t add_carbon_factor(Database& database, const CarbonFactor& factor) {
   Query insert(database, "INSERT INTO carbon_hour VALUES (?, ?, ?, ?)");
   for (const CarbonStep& hour : factor.series)
     insert.run_with(id, hour.period.begin, hour.period.end, hour.grams_per_kwh);
-  renew_carbon_steps(database);
+  renew_carbon_steps(database, factor.begin_time);
   return id;
 }
 
 void remove_carbon_factor(Database& database, std::int64_t id) {
+  const auto begin_time = Query(database, "SELECT begin_time FROM carbon_factor WHERE id = ?")
+                              .with(id)
+                              .single<std::int64_t>();
   Query(database, "DELETE FROM carbon_factor WHERE id = ?").run_with(id);
   Query(database, "DELETE FROM carbon_hour WHERE factor_id = ?").run_with(id);
-  renew_carbon_steps(database);
+  renew_carbon_steps(database, begin_time.value_or(0));
 }
 
 std::optional<double> mean_grams_per_kwh(const Database& database, Period period) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Carbon factors. Each change also renews the steps that the view `runs` reads.
+// Carbon factors. Each change also renews the steps that the view `runs` reads, and leaves
+// the days that it bears on pending.
 
 #include <cstdint>
 #include <optional>

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "reconciler/billing/causes.h"
-#include "reconciler/store/day_runs.h"
+#include "reconciler/store/runs_by_day.h"
 #include "reconciler/store/sqlite/exact_columns.h"
 
 namespace jobmeter {

@@ -58,6 +58,9 @@ Database::Database(const std::filesystem::path& path, Access access,
       use_wal(*sql_);
       if (version < latest_schema_version()) migrate(version, zone);
     }
+    // A name that is read again is stored for a moment, and must not stay in a free page.
+    if (lock_ && sql_->execAndGet("SELECT count(*) FROM erasure").getInt() > 0)
+      sql_->exec("PRAGMA secure_delete = ON");
     is_snapshot_ = access == Access::kRead;
     if (is_snapshot_) sql_->exec("BEGIN");
     load_calendar();

@@ -29,6 +29,8 @@ inline constexpr const char* kEstimatesFrozenBefore = "estimates_frozen_before";
 
 inline constexpr const char* kZoneSetting = "timezone";
 
+// When the last reconcile that came to its end began.
+inline constexpr const char* kReconciledSetting = "reconciled_at";
 // The versions of the reader and of the derivation that made the contents.
 inline constexpr const char* kReaderSetting = "reader_version";
 inline constexpr const char* kDerivationSetting = "derivation_version";

@@ -43,12 +43,13 @@ std::vector<BasisTotal> estimates_by_basis(const Database& database) {
 DayTable::DayTable(const Database& database, std::int64_t cluster_id)
     : database_(database),
       cluster_id_(cluster_id),
-      runs_(database,
-            "SELECT r.id, job_id, run_count, user, queue, job_name, start_time, end_time, "
-            "exit_status, hosts, node_count, core_count, logged_cput_s, walltime_s, core_s, "
-            "diagnosis, r.flags | f.flags, cput_s, cput_source "
-            "FROM run AS r JOIN figure AS f ON f.run_id = r.id "
-            "WHERE end_time >= ? AND end_time < ? AND cluster_id = ?"),
+      runs_(
+          database,
+          "SELECT r.id, job_id, run_count, user, queue, job_name, start_time, end_time, "
+          "exit_status, hosts, node_count, core_count, logged_cput_s, walltime_s, core_s, "
+          "diagnosis, r.flags | f.flags, cput_s, cput_source, user_mark, stem_mark "
+          "FROM run AS r JOIN figure AS f ON f.run_id = r.id LEFT JOIN erased_run USING (run_key) "
+          "WHERE end_time >= ? AND end_time < ? AND cluster_id = ?"),
       mark_day_(database, "INSERT OR IGNORE INTO pending_day VALUES (?, ?)"),
       profiles_(database, "SELECT profiles FROM day_profiles WHERE cluster_id = ? AND day = ?"),
       find_estimate_(
@@ -100,6 +101,10 @@ void DayTable::for_each_run(std::int64_t day, const std::function<void(const Sto
                     run.start_time, run.end_time, run.exit_status, run.hosts, run.node_count,
                     run.core_count, run.logged_cput_s, run.walltime_s, run.core_s, run.diagnosis,
                     run.flags, stored.figures.cput_s, stored.figures.cput_source)) {
+    std::optional<std::uint32_t> user_mark;
+    std::uint32_t stem_mark = 0;
+    runs_.read(user_mark, stem_mark);
+    run.erased_marks = user_mark ? std::optional(NameMarks{*user_mark, stem_mark}) : std::nullopt;
     visit(stored);
   }
 }

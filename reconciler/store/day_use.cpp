@@ -4,7 +4,6 @@
 #include <map>
 #include <tuple>
 
-#include "reconciler/store/charges.h"
 #include "reconciler/store/item_charges.h"
 #include "reconciler/store/sqlite/exact_columns.h"
 
@@ -24,25 +23,6 @@ void for_each_use_in(Query& query, const std::function<void(const DayUse&)>& vis
   for (DayUse use; query.next(use.date, use.payer, use.unit, use.payer_class);) {
     use.amount = {read_exact(query).value_or(0)};
     visit(use);
-  }
-}
-
-// `runs` gives a user, the end of a day and a run's id.
-void write_users_use(Database& database, Query& runs, const ChargeTable& charges,
-                     const Policy& policy) {
-  std::map<std::pair<std::string, std::int64_t>, UseSums> by_user_and_day;
-  std::pair<std::string, std::int64_t> key;
-  for (std::int64_t run_id = 0; runs.next(key.first, key.second, run_id);) {
-    if (const auto charge = charges.charge_of(run_id))
-      add_use(by_user_and_day[key], *charge, policy);
-  }
-  Query insert(database, "INSERT INTO user_use VALUES (?, ?, ?, ?, ?, ?)");
-  for (const auto& [when, sums] : by_user_and_day) {
-    const std::string date = database.calendar().day(when.second - 1);
-    for (const auto& [whose, amount] : sums) {
-      const auto& [payer, unit, payer_class] = whose;
-      bind_exact(insert.with(when.first, date, payer, unit, payer_class), amount.parts).run();
-    }
   }
 }
 
@@ -101,34 +81,6 @@ void for_each_day_use(const Database& database, const std::string& first_month,
               std::string("SELECT date, payer, unit, payer_class, parts FROM day_use WHERE ") +
                   (first_month.empty() ? "? = ''" : "date >= ?"));
   for_each_use_in(query.with(first_month), visit);
-}
-
-void replace_users_use(Database& database, Period day, const ChargeTable& charges,
-                       const Policy& policy) {
-  if (policy.limits.empty()) return;
-  Query(database, "DELETE FROM user_use WHERE date = ?")
-      .run_with(database.calendar().day(day.begin));
-  Query runs(database, R"(
-      SELECT d.user, d.day_end, j.value FROM day_runs AS d CROSS JOIN json_each(d.run_ids) AS j
-      WHERE d.day_end = ? AND d.user IN (SELECT user FROM use_limit))");
-  write_users_use(database, runs.with(day.end), charges, policy);
-}
-
-void replace_use_of_user(Database& database, const std::string& user, const Policy& policy) {
-  Query(database, "DELETE FROM user_use WHERE user = ?").run_with(user);
-  Query runs(database, R"(
-      SELECT d.user, d.day_end, j.value FROM day_runs AS d CROSS JOIN json_each(d.run_ids) AS j
-      WHERE d.user = ?)");
-  write_users_use(database, runs.with(user), ChargeTable(database), policy);
-}
-
-std::vector<DayUse> use_of_user(const Database& database, const std::string& user,
-                                const std::string& first_month) {
-  std::vector<DayUse> uses;
-  Query query(database, R"(
-      SELECT date, payer, unit, payer_class, parts FROM main.user_use WHERE user = ? AND date >= ?)");
-  for_each_use_in(query.with(user, first_month), [&](const DayUse& use) { uses.push_back(use); });
-  return uses;
 }
 
 }  // namespace jobmeter

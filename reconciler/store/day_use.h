@@ -1,6 +1,6 @@
 #pragma once
 
-// Each payer's use by day, and that of each user who has a limit.
+// Each payer's use by day.
 
 #include <functional>
 #include <optional>
@@ -12,8 +12,6 @@
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
-
-class ChargeTable;
 
 // `sums` are the charges of all runs that ended on that day. Its items are added as they are
 // stored.
@@ -31,13 +29,5 @@ std::string last_day_of_use(const Database& database,
                             const std::optional<std::string>& payer = std::nullopt);
 void for_each_day_use(const Database& database, const std::string& first_month,
                       const std::function<void(const DayUse&)>& visit);
-
-// These two work the use out from the stored charges: of every user with a limit on one day, and of
-// one user on all days.
-void replace_users_use(Database& database, Period day, const ChargeTable& charges,
-                       const Policy& policy);
-void replace_use_of_user(Database& database, const std::string& user, const Policy& policy);
-std::vector<DayUse> use_of_user(const Database& database, const std::string& user,
-                                const std::string& first_month);
 
 }  // namespace jobmeter

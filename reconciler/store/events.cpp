@@ -91,6 +91,12 @@ StoredEvents EventTable::events_of(const std::string& job_number) {
   return stored;
 }
 
+// Of two that are then alike, this one stays, so that a file which was read again lacks none.
+void EventTable::replace_text(std::int64_t id, const std::string& text) {
+  Query(database_, "UPDATE OR REPLACE event SET text = ?, digest = ? WHERE rowid = ?")
+      .run_with(Blob{text}, event_digest({text}), id);
+}
+
 void EventTable::remove_event(std::int64_t id) { delete_event_.run_with(id); }
 
 }  // namespace jobmeter

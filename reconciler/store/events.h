@@ -32,6 +32,8 @@ class EventTable {
   bool insert(const Event& event);
   FactPlace place_of(const Event& event);
   StoredEvents events_of(const std::string& job_number);
+  // The event keeps its place in the order, unless another has that text already.
+  void replace_text(std::int64_t id, const std::string& text);
   void remove_event(std::int64_t id);
 
  private:

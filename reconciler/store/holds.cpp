@@ -106,4 +106,16 @@ void HoldWriter::add(const Hold& hold) {
   [[maybe_unused]] const ssize_t written = write(file_.get(), text.data(), text.size());
 }
 
+void drop_holds(const std::filesystem::path& database, const std::optional<std::string>& user,
+                std::int64_t now) {
+  const Descriptor file = open_check_file(database, kHoldsFile, true);
+  if (!file || flock(file.get(), LOCK_EX) != 0) return;
+  std::string kept;
+  for (const Hold& hold : read_holds(database, now)) {
+    if (hold.user != user) kept += line_of_hold(hold);
+  }
+  if (ftruncate(file.get(), 0) != 0) return;
+  [[maybe_unused]] const ssize_t written = write(file.get(), kept.data(), kept.size());
+}
+
 }  // namespace jobmeter

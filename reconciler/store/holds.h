@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,5 +41,9 @@ class HoldWriter {
   std::unique_lock<std::mutex> turn_;
   Descriptor file_;
 };
+
+// Those that have lapsed, and all of the user's.
+void drop_holds(const std::filesystem::path& database, const std::optional<std::string>& user,
+                std::int64_t now);
 
 }  // namespace jobmeter

@@ -3,18 +3,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
 
 #include "common/host_names.h"
 #include "reconciler/figures/matching.h"
 #include "reconciler/store/billable_runs.h"
-#include "reconciler/store/day_runs.h"
 #include "reconciler/store/node_records.h"
+#include "reconciler/store/policy.h"
 #include "reconciler/store/run_threads.h"
 #include "reconciler/store/runs.h"
+#include "reconciler/store/runs_by_day.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
 namespace {
+
+constexpr std::string_view kIsOfRunningJob = R"(
+    (substr(job_id || '.', 1, length(?1) + 1) IN (?1 || '.', ?1 || '[', ?1 || '-', ?1 || '_', ?1 || '+')
+     OR job_id_raw = ?1 OR ?1 IS NULL))";
+constexpr std::string_view kUnitColumnPrefix = "cost_";
 
 std::vector<NodeRecord> records_in(Query& query) {
   std::vector<NodeRecord> records;
@@ -50,7 +58,28 @@ const char* time_column(const RunFilter& filter) {
   return filter.running_after ? "start_time" : "end_time";
 }
 
-// Its parameters are the filter's choices, and then its flags.
+// For a column of charge_columns(), of the run whose key is `chosen.run_key`.
+std::string charge_sql(std::string_view column) {
+  if (column == "payer") return "payer";
+  if (column == "cost")
+    return "(SELECT round(cost_before_grants, 9) FROM charges WHERE run_key = chosen.run_key)";
+  // A unit's name has no quote in it.
+  return fmt::format(
+      "(SELECT round(quantity, 9) FROM internal_unit_charges WHERE run_key = chosen.run_key AND "
+      "unit = "
+      "'{}')",
+      column.substr(kUnitColumnPrefix.size()));
+}
+
+// The payers below the filter's top one, each with a stretch of time in which it is there.
+std::string stretches_below(const Database& database, const std::string& top) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const auto& [payer, time] : policy_of(database).payers.times_below(top))
+    list.push_back({payer, time.begin, time.end});
+  return list.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+// Its parameters are the filter's choices, its stretches_below(), and then its flags.
 std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
                             std::optional<std::int64_t> last, bool with_payer) {
   const auto chooses = [&](std::string_view column) {
@@ -67,24 +96,32 @@ std::string chosen_runs_sql(const Database& database, const RunFilter& filter,
     conditions += " AND " + condition;
     if (column == "user" || column == "payer") whose += " AND d." + condition;
   }
+  if (filter.under) {
+    whose += fmt::format(" AND d.payer IN (SELECT json_extract(value, '$[0]') FROM json_each(?{}))",
+                         ++parameter);
+    conditions += fmt::format(R"( AND EXISTS (
+        SELECT 1 FROM json_each(?{}) WHERE json_extract(value, '$[0]') = payer
+          AND start_time >= json_extract(value, '$[1]') AND start_time < json_extract(value, '$[2]')))",
+                              parameter);
+  }
+  const bool chooses_payer = chooses("payer") || filter.under;
   const std::string listed =
       filter.running_after || chooses("run_key")
           ? ""
           : listed_runs_sql(database, filter.ended.value_or(kAllTime), true, whose);
   const std::string payer =
-      with_payer || chooses("payer")
+      with_payer || chooses_payer
           ? ", (SELECT payer FROM charges WHERE run_key = runs.run_key) AS payer"
           : "";
   // A user may have thousands of runs on a day, so only their keys are sorted.
   const bool keys_first = !listed.empty() && last;
   std::string sql =
       fmt::format("SELECT {}{} FROM {} WHERE 1", keys_first ? "run_key" : "runs.*",
-                  keys_first && !chooses("payer") ? "" : payer,
+                  keys_first && !chooses_payer ? "" : payer,
                   listed.empty() ? "runs" : listed + " CROSS JOIN runs ON run_key = listed_key");
   if (filter.running_after) {
-    sql = fmt::format(
-        "SELECT * FROM running WHERE ifnull(start_time + requested_walltime_s >= {}, 1)",
-        *filter.running_after);
+    sql =
+        fmt::format("SELECT * FROM running WHERE ifnull(due_time >= {}, 1)", *filter.running_after);
   }
   sql += conditions;
   for (std::size_t i = 0; i < filter.flags.size(); ++i)
@@ -124,13 +161,11 @@ void find_job(const Database& database, std::string_view id,
   query.with(first, beyond, number + '[', number + '\\');
   for (const char joint : {'-', '_', '+'}) query.also(number + joint + '0', number + joint + ':');
   query.also(number, cluster);
-  std::size_t count = 0;
   StoredRun stored;
   std::optional<std::int64_t> threads;
   for (std::string key, name, file; query.next(key, name, file, threads);) {
     read_stored_run(query, stored);
     if (!server_matches(id, stored.run.job_id)) continue;
-    check_row_count(database, ++count);
     CorrectedRun run{stored.figures, stored.run, key,
                      name,           file,       records_in(records.with(stored.id))};
     run.threads_per_core = threads;
@@ -154,38 +189,47 @@ std::vector<NodeRecord> RunningTotalLookup::find(const std::string& cluster,
   return records_in(query_->with(cluster, job_number(id_on_nodes), records_from_ms(start_time)));
 }
 
-std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
-                                           const std::optional<std::string>& cluster) {
-  std::string number(job_number(id));
+std::vector<CorrectedRun> find_running_jobs(const Database& database,
+                                            std::optional<std::string_view> id,
+                                            const std::optional<std::string>& cluster) {
+  std::string number(job_number(id.value_or("")));
   if (number.ends_with("[]")) number.resize(number.size() - 2);
-  Query query(database, select_runs(R"(
-      (substr(job_id || '.', 1, length(?1) + 1) IN (?1 || '.', ?1 || '[', ?1 || '-', ?1 || '_', ?1 || '+')
-       OR job_id_raw = ?1) AND cluster_name = ifnull(?2, cluster_name)
-      ORDER BY start_time, length(run_key), run_key)",
+  Query query(database, select_runs(fmt::format("{} AND cluster_name = ifnull(?2, cluster_name) "
+                                                "ORDER BY start_time, length(run_key), run_key",
+                                                kIsOfRunningJob),
                                     columns_before_run(kThreadsOfRunning),
                                     "running_run AS r LEFT JOIN figure AS f ON f.run_id = 0"));
-  query.with(number, cluster);
+  query.with(id ? std::optional(number) : std::nullopt, cluster);
   RunningTotalLookup lookup(database);
-  Query idle_times(database, "SELECT cpu_idle_s, gpu_idle_s FROM running WHERE run_key = ?");
+  // The views have no index on the key, so the jobs' states are read in one go.
+  std::map<std::string, CorrectedRun> states;
+  Query state(database, fmt::format(R"(
+      SELECT run_key, due_time, suspended_s, suspended_after_s FROM running_run WHERE {})",
+                                    kIsOfRunningJob));
+  state.with(id ? std::optional(number) : std::nullopt);
+  for (std::string key; state.next(key);) {
+    CorrectedRun& one = states[key];
+    state.read(one.due_time, one.run.suspension.past_s, one.run.suspension.after_running_s);
+  }
+  Query idle(database, fmt::format("SELECT run_key, cpu_idle_s, gpu_idle_s FROM running WHERE {}",
+                                   kIsOfRunningJob));
+  idle.with(id ? std::optional(number) : std::nullopt);
+  for (std::string key; !states.empty() && idle.next(key);)
+    idle.read(states[key].cpu_idle_s, states[key].gpu_idle_s);
   std::vector<CorrectedRun> runs;
   StoredRun stored;
   std::optional<std::int64_t> threads;
   for (std::string key, name, file; query.next(key, name, file, threads);) {
     read_stored_run(query, stored);
-    if (!server_matches(id, stored.run.job_id)) continue;
+    if (id && !server_matches(*id, stored.run.job_id)) continue;
     auto totals = lookup.find(name, id_on_nodes(stored.run), stored.run.start_time);
     CorrectedRun& run = runs.emplace_back(
         CorrectedRun{{}, stored.run, key, name, file, std::move(totals), {}, true, threads});
-    idle_times.with(key).next(run.cpu_idle_s, run.gpu_idle_s);
+    const CorrectedRun& known = states[key];
+    std::tie(run.cpu_idle_s, run.gpu_idle_s, run.due_time, run.run.suspension) =
+        std::tie(known.cpu_idle_s, known.gpu_idle_s, known.due_time, known.run.suspension);
   }
   return runs;
-}
-
-bool job_has_started(const Database& database, std::string_view id) {
-  Query query(
-      database,
-      "SELECT 1 FROM event WHERE cluster_id IN (SELECT id FROM cluster) AND job_number = ?");
-  return query.with(job_number(id)).single<int>().has_value();
 }
 
 FigureLookup::FigureLookup(const Database& database)
@@ -208,7 +252,16 @@ std::vector<std::string> listable_columns(const Database& database, bool of_runn
   query.with(of_running ? "running" : "runs");
   std::vector<std::string> names;
   for (std::string name; query.next(name);) names.push_back(name);
-  if (!of_running) names.emplace_back("payer");
+  if (!of_running) std::ranges::copy(charge_columns(database), std::back_inserter(names));
+  return names;
+}
+
+std::vector<std::string> charge_columns(const Database& database) {
+  const Policy& policy = policy_of(database);
+  std::vector<std::string> names = {"payer", "cost"};
+  for (const std::string& unit : policy.charged_units()) {
+    if (unit != policy.currency.code) names.push_back(std::string(kUnitColumnPrefix) + unit);
+  }
   return names;
 }
 
@@ -219,6 +272,7 @@ void list_runs(const Database& database, const std::vector<std::string>& columns
     for (const auto& [column, choices] : filter.choices) {
       for (const std::string& value : choices) query.also(value);
     }
+    if (filter.under) query.also(stretches_below(database, *filter.under));
     for (const std::string& flag : filter.flags) query.also(flag);
     return query;
   };
@@ -231,8 +285,13 @@ void list_runs(const Database& database, const std::vector<std::string>& columns
                                         scoped->limits().most_rows + 1);
     check_row_count(database, run_query(sql).single<std::size_t>().value_or(0));
   }
+  std::vector<std::string> values = columns;
+  const std::vector<std::string> of_charge = charge_columns(database);
+  for (std::string& value : values) {
+    if (std::ranges::count(of_charge, value) > 0) value = charge_sql(value);
+  }
   Query query = run_query(
-      fmt::format("SELECT {} FROM ({}) ORDER BY {}, run_key", fmt::join(columns, ", "),
+      fmt::format("SELECT {} FROM ({}) AS chosen ORDER BY {}, run_key", fmt::join(values, ", "),
                   chosen_runs_sql(database, filter, filter.last, with_payer), time_column(filter)));
   visit_rows(query, columns.size(), visit);
 }

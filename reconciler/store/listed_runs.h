@@ -24,8 +24,10 @@ void find_job(const Database& database, std::string_view id,
               const std::optional<std::string>& cluster, const RunVisitor& visit);
 
 // The same for runs that have started and not ended, with their facts and their running totals.
-std::vector<CorrectedRun> find_running_job(const Database& database, std::string_view id,
-                                           const std::optional<std::string>& cluster);
+// Without an id, it gives all.
+std::vector<CorrectedRun> find_running_jobs(const Database& database,
+                                            std::optional<std::string_view> id,
+                                            const std::optional<std::string>& cluster);
 
 // Finds what the nodes of a running job have counted so far, by host.
 class RunningTotalLookup {
@@ -39,9 +41,6 @@ class RunningTotalLookup {
  private:
   std::unique_ptr<Query> query_;
 };
-
-// Whether the log has started such a job and not ended it.
-bool job_has_started(const Database& database, std::string_view id);
 
 // Finds the figure for a run that was read from a log again.
 class FigureLookup {
@@ -62,12 +61,14 @@ class FigureLookup {
 
 // Each list is a choice: a run passes if its column equals any entry.
 struct RunFilter {
-  std::vector<std::pair<std::string, std::vector<std::string>>> choices;  // By column of the view.
+  using Choice = std::pair<std::string, std::vector<std::string>>;
+
+  std::vector<Choice> choices;       // By column of the view.
+  std::optional<std::string> under;  // The payer is this one or below it.
   std::optional<Period> ended;
   std::vector<std::string> flags;
   std::optional<std::int64_t> last;
-  // If set, the view is `running`, without the jobs whose requested walltime ended before this
-  // time.
+  // If set, the view is `running`, without the jobs that were due before this time.
   std::optional<std::int64_t> running_after;
 };
 
@@ -78,8 +79,12 @@ struct StoredValue {
 
 using RowVisitor = std::function<void(const std::vector<StoredValue>& row)>;
 
-// What list_runs() can give: the columns of the view, and for `runs` the payer too.
+// What list_runs() can give: the columns of the view, and for `runs` those of
+// charge_columns() too.
 std::vector<std::string> listable_columns(const Database& database, bool of_running);
+
+// `payer`, `cost` in money before grants, and `cost_SU` and so on for each other unit.
+std::vector<std::string> charge_columns(const Database& database);
 
 // By end time, or the running ones by their start.
 void list_runs(const Database& database, const std::vector<std::string>& columns,

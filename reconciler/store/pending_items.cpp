@@ -120,7 +120,7 @@ void mark_days_of_reserved_runs(Database& database) {
       WHERE reservation IS NOT NULL AND end_time >= day * 86400 AND end_time < (day + 1) * 86400
       GROUP BY day
       UNION ALL
-      SELECT start_time, start_time + ifnull(requested_walltime_s, ?) FROM running_run
+      SELECT start_time, ifnull(due_time, start_time + ?) FROM running_run
       WHERE reservation IS NOT NULL)");
   query.with(kLatestTime);
   std::vector<Period> spans;

@@ -4,8 +4,10 @@
 
 #include "parsers/values.h"
 #include "reconciler/billing/items.h"
+#include "reconciler/billing/list_price.h"
 #include "reconciler/model/names.h"
 #include "reconciler/model/run.h"
+#include "reconciler/store/erasures.h"
 #include "reconciler/store/grants.h"
 #include "reconciler/store/node_sizes.h"
 #include "reconciler/store/reservations.h"
@@ -47,6 +49,7 @@ Policy read_policy(const Database& database) {
   policy.site = read_site_terms(database);
 
   policy.payers = Payers(standing_rules(database));
+  policy.payers.know_pseudonyms(names_behind_pseudonyms(database, policy));
   policy.node_sizes = NodeSizes(read_node_sizes(database));
 
   for (const DecisionHistory& entry : read_decisions(database)) {
@@ -201,6 +204,15 @@ std::vector<Signed<UnitPrice>> read_unit_prices(const Database& database) {
     prices.push_back(entry);
   }
   return prices;
+}
+
+void store_list_prices(Database& database, const Policy& policy) {
+  Query(database, "DELETE FROM list_price").run();
+  Query insert(database, "INSERT INTO list_price VALUES (?, ?, ?, ?)");
+  for (const auto& [unit, payer_class, from_month, price] : all_list_prices(policy)) {
+    insert.run_with(unit, payer_class, from_month,
+                    price ? std::optional(format_price(*price)) : std::nullopt);
+  }
 }
 
 std::int64_t add_unit_price(Database& database, const UnitPrice& price,

@@ -74,4 +74,7 @@ void refund_fee(Database& database, std::int64_t id, const std::string& month);
 void rename_cluster_in_billing(Database& database, const std::string& old_name,
                                const std::string& new_name);
 
+// For the views.
+void store_list_prices(Database& database, const Policy& policy);
+
 }  // namespace jobmeter

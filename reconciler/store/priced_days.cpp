@@ -71,8 +71,8 @@ void mark_price_days_of_job(Database& database, std::string_view job_number) {
 void forget_priced_days(Database& database) {
   database.sql().exec(R"(
       INSERT OR IGNORE INTO pending_prices SELECT end_time / 86400 FROM invoiced_run;
-      DELETE FROM day_charge; DELETE FROM day_use; DELETE FROM user_use;
-      DELETE FROM ledger_month; DELETE FROM day_runs; DELETE FROM calendar_day;
+      DELETE FROM day_charge; DELETE FROM day_use; DELETE FROM summed_day;
+      DELETE FROM ledger_month; DELETE FROM day_sum; DELETE FROM calendar_day;
       INSERT OR IGNORE INTO pending_item SELECT item, date FROM billed_item_day;
       DELETE FROM item_charge; DELETE FROM item_month)");
   mark_days_of_all_items(database, kAllTime);

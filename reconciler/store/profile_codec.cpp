@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "reconciler/store/varint.h"
+
 namespace jobmeter {
 namespace {
 
@@ -11,23 +13,6 @@ auto fields_of(RunProfile& run) {
   return std::tie(run.run_id, run.end_time, run.core_s, run.trusted_cput_s, run.logged_cput_s,
                   run.identity, run.user, run.stem, run.queue, run.walltime_s, run.core_count,
                   run.first_node_cores, run.role, run.remedy);
-}
-
-void put_number(std::string& bytes, std::int64_t number) {
-  auto bits = static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
-  for (; bits > 0x7F; bits >>= 7) bytes += static_cast<char>(bits | 0x80);
-  bytes += static_cast<char>(bits);
-}
-
-std::int64_t take_number(std::string_view& bytes) {
-  std::uint64_t bits = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes.front());
-    bytes.remove_prefix(1);
-    bits |= std::uint64_t{byte & 0x7FU} << shift;
-    if (byte <= 0x7F) break;
-  }
-  return static_cast<std::int64_t>(bits >> 1 ^ (0 - (bits & 1)));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #pragma once
 
 // A day's profiles as one value, so that an estimate reads sixty rows and not every run of sixty
-// days. It is a list of signed numbers, each zigzag-coded and written seven bits to a byte, lowest
-// first. A profile is its fields in order, with the run id and end time less those of the one
+// days. It is a list of numbers as in varint.h.
+// A profile is its fields in order, with the run id and end time less those of the one
 // before it. A change to it needs a new kDerivationVersion.
 
 #include <span>

@@ -58,4 +58,13 @@ std::optional<std::vector<LoggedRefusal>> read_refusal_log(const std::filesystem
   return refusals;
 }
 
+void drop_refusals(const std::filesystem::path& database, const Erasures& erasures) {
+  const auto refusals = read_refusal_log(database);
+  const Descriptor file = open_check_file(database, kRefusalLog, true);
+  if (!refusals || !file || ftruncate(file.get(), 0) != 0) return;
+  for (const LoggedRefusal& one : *refusals) {
+    if (!erasures.covers(one.user, one.time, one.time)) log_refusal(database, one);
+  }
+}
+
 }  // namespace jobmeter

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/model/erasure.h"
+
 namespace jobmeter {
 
 struct LoggedRefusal {
@@ -25,5 +27,8 @@ void log_refusal(const std::filesystem::path& database, const LoggedRefusal& ref
 
 // The oldest first, without damaged lines. Nothing if the file cannot be read.
 std::optional<std::vector<LoggedRefusal>> read_refusal_log(const std::filesystem::path& database);
+
+// Those of erased users, and all from before the time up to which everyone is erased.
+void drop_refusals(const std::filesystem::path& database, const Erasures& erasures);
 
 }  // namespace jobmeter

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "reconciler/billing/items.h"
+#include "reconciler/store/erasures.h"
 #include "reconciler/store/pending_items.h"
 #include "reconciler/store/sqlite/query.h"
 
@@ -50,8 +51,12 @@ std::vector<Reservation> read_reservations(const Database& database) {
 void replace_reservation(Database& database, const Cluster& cluster, const std::string& id,
                          std::vector<Reservation> stretches) {
   const auto stored = reservations_where(database, "cluster_id = ? AND id = ?", cluster.id, id);
+  const Erasures erasures = read_erasures(database);
   for (Reservation& one : stretches) {
     one.cluster = cluster.name;
+    for (std::string* name : {&one.user, &one.group})
+      *name = erasures.erased_if_due(*name, one.time.begin);
+    for (std::string& name : one.accounts) name = erasures.erased_if_due(name, one.time.begin);
     // An owner who has since left, or moved, stays in the group of that time.
     const auto same = std::ranges::find(stored, one.time.begin,
                                         [](const Reservation& old) { return old.time.begin; });
@@ -91,7 +96,7 @@ ReservedDays reserved_days(const Database& database, const Reservations& reserva
       WHERE reservation IS NOT NULL AND end_time > ?1 AND start_time < ?2
       UNION ALL
       SELECT name, reservation, start_time, until, core_count * (until - start_time) FROM (
-        SELECT *, min(?2, start_time + ifnull(requested_walltime_s, ?2)) AS until
+        SELECT *, min(?2, ifnull(due_time, ?2)) AS until
         FROM main.running_run WHERE reservation IS NOT NULL) AS r
       JOIN cluster ON cluster.id = r.cluster_id)");
   query.with(period.begin, period.end);

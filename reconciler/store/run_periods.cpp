@@ -4,14 +4,12 @@
 
 #include <stdexcept>
 
-#include "reconciler/store/day_runs.h"
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
 
 std::optional<std::int64_t> latest_end_before(const Database& database, std::int64_t time,
-                                              const std::optional<std::string>& cluster,
-                                              std::int64_t skipped) {
+                                              const std::optional<std::string>& cluster) {
   std::optional<std::int64_t> cluster_id;
   std::vector<std::string> names;
   for (const Cluster& known : database.clusters()) {
@@ -24,25 +22,36 @@ std::optional<std::int64_t> latest_end_before(const Database& database, std::int
   }
   return Query(database, R"(
       SELECT end_time FROM run WHERE end_time < ? AND cluster_id = ifnull(?, cluster_id)
-      ORDER BY end_time DESC LIMIT 1 OFFSET ?)")
-      .with(time, cluster_id, skipped)
+      ORDER BY end_time DESC LIMIT 1)")
+      .with(time, cluster_id)
       .single<std::int64_t>();
 }
 
-std::optional<Period> span_of_run_ends(const Database& database) {
+std::optional<Period> span_of_run_ends(const Database& database,
+                                       const std::optional<std::string>& cluster) {
   std::optional<std::int64_t> first;
   std::int64_t last = 0;
-  const std::string listed = listed_runs_sql(database, kAllTime, false);
-  Query(database, listed.empty()
-                      ? "SELECT (SELECT min(end_time) FROM run), (SELECT max(end_time) FROM run)"
-                      : fmt::format(R"(
-      SELECT (SELECT end_time FROM {0} CROSS JOIN run ON id = listed_id ORDER BY listed_day, end_time),
-             (SELECT end_time FROM {0} CROSS JOIN run ON id = listed_id
-              ORDER BY listed_day DESC, end_time DESC))",
-                                    listed))
+  Query(database, R"(
+      SELECT CASE WHEN ?1 IS NULL THEN (SELECT min(end_time) FROM main.run) ELSE (
+               SELECT (SELECT min(end_time) FROM main.run WHERE cluster_id = c.id AND end_time >=
+                        (SELECT min(day) * 86400 FROM main.day_summary WHERE cluster_id = c.id))
+               FROM cluster AS c WHERE name = ?1) END,
+             (SELECT max(end_time) FROM main.run))")
+      .with(cluster)
       .next(first, last);
   if (!first) return std::nullopt;
   return Period{*first, last + 1};
+}
+
+Period latest_days_of(const Database& database, Period period, std::int64_t most_runs) {
+  const auto too_early = Query(database, R"(
+      SELECT end_time FROM main.run WHERE end_time >= ? AND end_time < ?
+      ORDER BY end_time DESC LIMIT 1 OFFSET ?)")
+                             .with(period.begin, period.end, most_runs)
+                             .single<std::int64_t>();
+  if (too_early)
+    period.begin = std::max(period.begin, database.calendar().day_around(*too_early).begin);
+  return period;
 }
 
 bool has_logged_run(const Database& database, const Cluster& cluster, Period period) {

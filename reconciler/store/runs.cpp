@@ -86,7 +86,7 @@ RunTable::RunTable(const Database& database, Cluster cluster)
                       "job_id) BETWEEN ?1 AND ?1 || '/'"
                       " AND (ifnull(job_id_raw, job_id) = ?1 OR job_id > ?1 || '.')"),
       insert_running_(database,
-                      "INSERT INTO running_run VALUES " + rows_of_parameters(1, 1 + kFactColumns)),
+                      "INSERT INTO running_run VALUES " + rows_of_parameters(1, 4 + kFactColumns)),
       find_(database, select_runs("run_key = ?")),
       of_job_(database, select_runs("(run_key >= ? AND run_key < ? AND +job_id_raw IS NULL OR "
                                     "job_id_raw = ?) AND cluster_id = ? AND (digest IS NULL) = ?")),
@@ -130,11 +130,12 @@ void RunTable::replace_figures(std::int64_t id, const Run& run, const Figures& f
   replace_figures_.run();
 }
 
-void RunTable::set_running(std::string_view job_number, const Run* run) {
+void RunTable::set_running(std::string_view job_number, const Run* run,
+                           std::optional<std::int64_t> due_time) {
   delete_running_.run_with(job_number, cluster_.id);
   if (run == nullptr) return;
   bind_facts(insert_running_.with(records_from_ms(run->start_time)), 0, *run);
-  insert_running_.run();
+  insert_running_.also(run->suspension.past_s, run->suspension.after_running_s, due_time).run();
 }
 
 void RunTable::note_conflict(std::int64_t id, std::int64_t source_id) {

@@ -40,7 +40,9 @@ class RunTable {
   void replace_facts(std::int64_t id, const Run& run);
   void replace_figures(std::int64_t id, const Run& run, const Figures& figures);
   void remove(std::int64_t id);
-  void set_running(std::string_view job_number, const Run* run);  // Null for none.
+  // Null for none.
+  void set_running(std::string_view job_number, const Run* run,
+                   std::optional<std::int64_t> due_time = std::nullopt);
   void note_conflict(std::int64_t id, std::int64_t source_id);
 
   std::optional<StoredRun> find(const Run& like);

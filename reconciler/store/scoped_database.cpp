@@ -7,8 +7,8 @@
 #include <array>
 #include <ctime>
 
-#include "reconciler/store/day_runs.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/store/runs_by_day.h"
 #include "reconciler/store/sqlite/query.h"
 #include "schema/sql.h"
 
@@ -16,12 +16,13 @@ namespace jobmeter {
 namespace {
 
 // The rows that a caller sees. A table that is in neither list has rows only for administrators.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kScopedTables = {
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kScopedTables = {
     {{"run", R"(sees_everything() OR t.user = caller() OR is_manager() AND sees_all_of((
          SELECT payer FROM main.charge JOIN main.terms ON terms.id = terms_id WHERE run_id = t.id)))"},
      {"running_run", R"(t.rowid IN (
          SELECT job FROM running_payer
          WHERE sees_everything() OR user = caller() OR is_manager() AND sees_all_of(payer)))"},
+     {"day_sum", "CASE WHEN user = caller() THEN 1 ELSE sees_all_of(payer) END"},
      {"invoice", "sees_all_of(payer)"},
      {"invoice_line", "sees_all_of(payer)"},
      {"invoice_number", "sees_all_of(payer)"},
@@ -32,14 +33,14 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kScopedTa
 
 constexpr std::array kOpenTables = {
     // Queries come to these only by way of a run.
-    "figure", "charge", "terms", "request", "run_record", "node_record", "day_runs", "run_threads",
-    "running_threads", "program",
+    "figure", "charge", "terms", "request", "run_record", "node_record", "run_threads",
+    "running_threads", "program", "erased_run",
     // The site's own, and its policy, which pricing a single run takes in full.
-    "setting", "setting_change", "cluster", "earlier_zone", "calendar_day", "source", "rate",
-    "rate_formula", "payer_rule", "unit_grant", "grant_entry", "use_limit", "unit_price",
-    "decision", "decided_run", "node_size", "carbon_step", "queue_threads", "export_cursor",
-    "enforcement", "decided_item", "billed_with", "reservation", "outage", "listed_host",
-    "application_rule",
+    "setting", "setting_change", "cluster", "earlier_zone", "calendar_day", "summed_day",
+    "list_price", "rate", "rate_formula", "payer_rule", "unit_grant", "grant_entry", "use_limit",
+    "unit_price", "decision", "decided_run", "node_size", "carbon_step", "queue_threads",
+    "export_cursor", "enforcement", "decided_item", "billed_with", "reservation", "outage",
+    "listed_host", "application_rule",
     // To tell that a reconcile is under way.
     "pending_job", "pending_day", "pending_estimates", "pending_prices", "pending_item"};
 

@@ -3,7 +3,8 @@
 // The database for one caller of the service. Only some tables are filtered by caller, each by a
 // view of the same name. scoped_database.cpp has both lists.
 // - Filtered (kScopedTables): runs, running jobs, invoices with their lines, numbers and runs, the
-//   items' charges and `day_use`. A table that is in neither list has rows only for administrators.
+//   items' charges, `day_use` and `day_sum`. A table that is in neither list has rows only for
+//   administrators. So others get no file's path.
 // - Not filtered (kOpenTables): figures, charges, node records and so on, and the site's settings,
 //   rates, rules, grants, limits, prices and decisions. Balances rest on other payers' use and
 //   running jobs too, so the functions that they read with go past the views, and say so.

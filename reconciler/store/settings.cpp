@@ -36,6 +36,10 @@ void save_cluster_settings(Database& database, const Cluster& cluster) {
 
 void rename_cluster(Database& database, const Cluster& cluster, const std::string& name) {
   Query(database, "UPDATE cluster SET name = ? WHERE id = ?").run_with(name, cluster.id);
+  Query(database, R"(
+      UPDATE erased_run SET run_key = substr(run_key, 1, length(run_key) - length(?1)) || ?2
+      WHERE run_key IN (SELECT run_key FROM run WHERE cluster_id = ?3))")
+      .run_with(cluster.name, name, cluster.id);
   for (const char* table : {"run", "running_run"}) {
     Query(database, fmt::format("UPDATE {} SET run_key = substr(run_key, 1, length(run_key) - "
                                 "length(?)) || ? WHERE cluster_id = ?",

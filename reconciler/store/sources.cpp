@@ -6,6 +6,7 @@
 
 #include "parsers/text.h"
 #include "reconciler/model/digest.h"
+#include "reconciler/model/erasure.h"
 
 namespace jobmeter {
 namespace {
@@ -224,9 +225,10 @@ std::optional<std::int64_t> SourceTable::resume_line_of(std::int64_t source_id) 
 
 void SourceTable::add_odd_line(const OddLine& line) {
   const char* const verdict = line.verdict == OddLine::Verdict::kSuspect ? "suspect" : "rejected";
-  insert_odd_line_.run_with(cluster_id_, digest_of(line.text), line.location.line,
-                            line.location.source_id, line.column, verdict, valid_utf8(line.reason),
-                            valid_utf8(line.text), line.job_id, line.about_time);
+  insert_odd_line_.run_with(
+      cluster_id_, digest_of(line.text), line.location.line, line.location.source_id, line.column,
+      verdict, line.is_erased ? kErasedText : valid_utf8(line.reason),
+      line.is_erased ? kErasedText : valid_utf8(line.text), line.job_id, line.about_time);
 }
 
 void SourceTable::forget_torn_line(std::int64_t source_id) {
@@ -263,7 +265,7 @@ std::vector<SourceState> logs_and_troubled_files(const Database& database) {
   std::vector<SourceState> files;
   Query query(database, R"(
       SELECT cluster_id, path, NOT holds_node_records, resume_line IS NOT NULL, file_state, trouble
-      FROM source WHERE NOT holds_node_records OR trouble IS NOT NULL ORDER BY path)");
+      FROM main.source WHERE NOT holds_node_records OR trouble IS NOT NULL ORDER BY path)");
   for (SourceState file; query.next(file.cluster_id, file.path, file.is_log, file.was_read,
                                     file.file_state, file.trouble);) {
     files.push_back(file);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "parsers/values.h"
+#include "reconciler/output/html.h"
 #include "reconciler/output/listing.h"
 
 namespace jobmeter {

@@ -8,6 +8,7 @@
 
 #include "parsers/text.h"
 #include "parsers/values.h"
+#include "reconciler/output/html.h"
 
 namespace jobmeter {
 
@@ -41,19 +42,6 @@ std::optional<HostAndPort> parse_host_and_port(std::string_view text, std::strin
   const std::int64_t number = parse_integer(port).value_or(-1);
   if (host.empty() || number < 0 || number > UINT16_MAX) return std::nullopt;
   return HostAndPort{std::string(host), std::to_string(number)};
-}
-
-std::string url_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' || c == '~') {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", byte);
-    }
-  }
-  return encoded;
 }
 
 std::string url_decoded(std::string_view text) {

@@ -78,8 +78,7 @@ struct HostAndPort {
 // Of "host:8431" or "[fd00::1]:8431". Without a `usual_port`, the text must have one.
 std::optional<HostAndPort> parse_host_and_port(std::string_view text, std::string_view usual_port);
 
-// For one part of a path, or a name or value of a query.
-std::string url_encoded(std::string_view text);
+// The reverse of url_encoded().
 std::string url_decoded(std::string_view text);  // Throws HttpError.
 
 // "?a=1&b=2", or nothing.

@@ -1,14 +1,15 @@
 #include "reconciler/web/route.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 
 namespace jobmeter {
 
 std::optional<std::string> Request::parameter(std::string_view name) const {
   const auto found = query.find(name);
-  if (found == query.end() || found->second.back().empty()) return std::nullopt;
-  return found->second.back();
+  const std::string value = found == query.end() ? "" : boost::trim_copy(found->second.back());
+  return value.empty() ? std::nullopt : std::optional(value);
 }
 
 std::optional<std::vector<std::string>> Route::match(const std::vector<std::string>& path) const {

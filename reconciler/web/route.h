@@ -51,7 +51,7 @@ struct Request {
   const Database& database() const { return store.database(); }
   const CallerScope& scope() const { return store.scope(); }
 
-  // The last value, unless that is empty.
+  // The last value without the spaces around it, unless that is empty.
   std::optional<std::string> parameter(std::string_view name) const;
   // Runs one of the commands that are served, within the caller's scope.
   CommandResult run(const CommandCall& call) const { return runner(call, store); }
@@ -61,7 +61,8 @@ struct Route {
   std::string pattern;  // "/jobs/ID": a last part in capitals stands for the rest.
   std::function<Response(const Request&)> answer;
   bool is_lengthy = false;  // It may take seconds, and so gets threads apart from the quick ones.
-  std::optional<Response> fixed;  // In place of `answer`: it has no data, and is for anyone.
+  std::vector<std::string> parameters;  // Of a page. It refuses all others.
+  std::optional<Response> fixed;        // In place of `answer`: it has no data, and is for anyone.
 
   // The names for a Request, if this is the route of `path`.
   std::optional<std::vector<std::string>> match(const std::vector<std::string>& path) const;

@@ -8,6 +8,7 @@
 #include "common/messages.h"
 #include "parsers/text.h"
 #include "reconciler/model/system_accounts.h"
+#include "reconciler/store/run_periods.h"
 #include "reconciler/web/api.h"
 #include "reconciler/web/pages/pages.h"
 
@@ -25,10 +26,13 @@ ServiceConnection& connection_of_thread(const std::filesystem::path& database) {
   return connection;
 }
 
-Response failure(int status, const std::string& message, const std::string& path) {
-  const bool for_programs = path.starts_with("/api/") || path == kHealthPath;
-  Response response = for_programs ? api_error(status, valid_utf8(message))
-                                   : error_page(status, printable(message), path);
+bool is_for_programs(const std::string& path) {
+  return path.starts_with("/api/") || path == kHealthPath;
+}
+
+Response failure(int status, const std::string& message, const FailedPage& page) {
+  Response response = is_for_programs(page.path) ? api_error(status, valid_utf8(message))
+                                                 : error_page(status, printable(message), page);
   if (status == 405) response.headers.emplace("allow", "GET, HEAD");
   return response;
 }
@@ -44,21 +48,22 @@ void add_protective_headers(Headers& headers) {
   }
 }
 
-template <typename Work>
-auto or_failure(const std::string& path, const Work& work) -> decltype(work()) {
+// `page` tells what was known when the work failed.
+template <typename Page, typename Work>
+auto or_failure(const Page& page, const Work& work) -> decltype(work()) {
   try {
     return work();
   } catch (const HttpError& error) {
     if (error.status >= 500) warn(error.what());
-    return failure(error.status, error.what(), path);
+    return failure(error.status, error.what(), page());
   } catch (const TooMuchError& error) {
-    return failure(422, error.what(), path);
+    return failure(422, error.what(), page());
   } catch (const UnreadableError& error) {
     warn(error.what());
-    return failure(503, "the service cannot read its database; its log says why", path);
+    return failure(503, "the service cannot read its database; its log says why", page());
   } catch (const std::exception& error) {
-    report_error(fmt::format("{}: {}", path, error.what()));
-    return failure(500, "the service has failed; its log says why", path);
+    report_error(fmt::format("{}: {}", page().path, error.what()));
+    return failure(500, "the service has failed; its log says why", page());
   }
 }
 
@@ -98,16 +103,28 @@ Caller Service::caller_named(const std::string& user) const {
   return caller;
 }
 
-// The list of the latest jobs goes through most of what any page needs, and is quick at any size.
+// The list of the last day's jobs goes through most of what any page needs, and is quick at any
+// size.
 void Service::check_health(ServiceConnection& connection) const {
   connection.check();
   try {
     const auto jobs = std::ranges::find(routes_, kTrialPath, &Route::pattern);
     ScopedDatabase store(connection, {.is_administrator = true}, ReadLimits());
-    jobs->answer({settings_.site, kTrialPath, {}, {}, std::time(nullptr), store, settings_.runner});
+    const auto ends = span_of_run_ends(store.database());
+    const QueryParameters last_day = {
+        {"from", {store.database().calendar().day(ends ? ends->end - 1 : 0)}}};
+    jobs->answer(
+        {settings_.site, kTrialPath, {}, last_day, std::time(nullptr), store, settings_.runner});
   } catch (const std::exception& error) {
     throw UnreadableError(fmt::format("{}: {}", kTrialPath, error.what()));
   }
+}
+
+FailedPage Service::failed_page(const Asked& asked) const {
+  FailedPage page{asked.path, asked.target.query, asked.route};
+  if (!asked.identity.user.empty() && !is_for_programs(asked.path))
+    page.caller = caller_named(asked.identity.user);
+  return page;
 }
 
 // Returns a response if no more is to be done.
@@ -131,6 +148,7 @@ std::optional<Response> Service::look_at(const HttpRequest& request, const Ident
   if (asked.target.query.contains("reserve") && request.headers.contains("sec-fetch-site"))
     throw HttpError(403, "a browser cannot reserve units");
   asked.route = &*route;
+  if (!route->fixed && !is_for_programs(asked.path)) check_parameters(*route, asked.target.query);
   return std::nullopt;
 }
 
@@ -154,14 +172,18 @@ Response Service::respond(const Asked& asked) const {
                          asked.target.query, std::time(nullptr), store, settings_.runner});
   } catch (const std::exception&) {
     if (!store.is_out_of_time()) throw;
-    throw HttpError(503, fmt::format("the answer takes over {:g} s; ask for a shorter period",
-                                     static_cast<double>(store.limits().longest.count()) / 1000));
+    const bool has_period =
+        is_for_programs(asked.path) || std::ranges::count(route.parameters, "from") > 0;
+    throw HttpError(503, fmt::format("the answer takes over {:g} s{}",
+                                     static_cast<double>(store.limits().longest.count()) / 1000,
+                                     has_period ? "; ask for a shorter period" : ""));
   }
 }
 
 AcceptedRequest Service::accept(const HttpRequest& request, const Identify& identify) const {
   Asked asked{path_in(without_prefix(request.target))};
-  const auto early = or_failure(asked.path, [&] { return look_at(request, identify, asked); });
+  const auto early = or_failure([&] { return failed_page(asked); },
+                                [&] { return look_at(request, identify, asked); });
   AcceptedRequest accepted{.user = asked.identity.user};
   if (!early) {
     const QueryParameters& query = asked.target.query;
@@ -172,7 +194,9 @@ AcceptedRequest Service::accept(const HttpRequest& request, const Identify& iden
       accepted.user += " for " + *user;
   }
   accepted.answer = [this, asked, early] {
-    Response response = early ? *early : or_failure(asked.path, [&] { return respond(asked); });
+    Response response =
+        early ? *early
+              : or_failure([&] { return failed_page(asked); }, [&] { return respond(asked); });
     response.headers.insert(asked.identity.headers.begin(), asked.identity.headers.end());
     add_protective_headers(response.headers);
     response.user = asked.identity.user;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reconciler/web/callers.h"
+#include "reconciler/web/pages/pages.h"
 #include "reconciler/web/route.h"
 
 namespace jobmeter {
@@ -42,6 +43,7 @@ class Service {
 
   std::string without_prefix(const std::string& target) const;
   Caller caller_named(const std::string& user) const;
+  FailedPage failed_page(const Asked& asked) const;
   void check_health(ServiceConnection& connection) const;
   std::optional<Response> look_at(const HttpRequest& request, const Identify& identify,
                                   Asked& asked) const;

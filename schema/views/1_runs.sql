@@ -113,7 +113,11 @@ SELECT
          OR sum(CASE WHEN n.gpu_idle_s IS NOT NULL
                      THEN length(n.gpus) - length(replace(n.gpus, ',', '')) + 1 END)
             >= ifnull(r.gpu_count, 0)
-       THEN max(n.gpu_idle_s) END AS gpu_idle_s
+       THEN max(n.gpu_idle_s) END AS gpu_idle_s,
+  r.suspended_after_s IS NOT NULL AS suspended,
+  ifnull(r.suspended_after_s,
+         max(strftime('%s', 'now') - r.start_time - r.suspended_s, 0)) AS walltime_s,
+  r.due_time
 FROM running_run AS r
 LEFT JOIN node_record AS n
   ON n.cluster_id = r.cluster_id

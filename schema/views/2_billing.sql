@@ -103,7 +103,7 @@ SELECT
   CASE WHEN t.status = 0 AND t.flags & 2 = 0 THEN p.cpu_hour END AS cpu_hour,
   CASE WHEN t.status = 0 AND t.flags & 4 = 0 THEN p.gpu_hour END AS gpu_hour,
   CASE WHEN t.status = 0 AND t.flags & 8 = 0 THEN p.kwh END AS kwh,
-  nullif(t.faults, '') AS reason, t.flags >> 8 AS failed_slots,
+  t.payer_class, nullif(t.faults, '') AS reason, t.flags >> 8 AS failed_slots,
   1 - ifnull((SELECT percent FROM decision WHERE id = t.waiver_id), 0) / 100.0 AS share,
   (SELECT slot FROM rate_formula
    WHERE rate_id = t.rate_id AND t.status = 0 AND t.flags & (256 << slot) = 0
@@ -114,6 +114,10 @@ LEFT JOIN rate AS p ON p.id = t.rate_id;
 -- A run has no charge while the reconcile that read it is unfinished.
 CREATE VIEW charges AS
 SELECT
+  run_key, job_id, user, end_time, month, payer, status, rate_id, decision_id, cput_source, flags,
+  core_s, cput_s, gpu_s, energy_j, cost, reason,
+  coalesce(cost + units_cost, cost, units_cost) AS cost_before_grants
+FROM (SELECT
   r.run_key, r.job_id, r.user, r.end_time, substr(f.end_date, 1, 7) AS month,
   t.payer, ifnull(t.status, 'pending') AS status,
   t.rate_id, t.decision_id, t.cput_source, ifnull(t.flags, '') AS flags,
@@ -128,28 +132,40 @@ SELECT
     ifnull(CASE t.money_slot WHEN 0 THEN c.result0 WHEN 1 THEN c.result1 WHEN 2 THEN c.result2
           WHEN 3 THEN c.result3 WHEN 4 THEN c.result4 WHEN 5 THEN c.result5 END, 0) / 3.6e12)
   END AS cost,
-  t.reason
+  t.reason,
+  (SELECT sum(
+     t.share * ifnull(CASE u.slot WHEN 0 THEN c.result0 WHEN 1 THEN c.result1 WHEN 2 THEN c.result2
+           WHEN 3 THEN c.result3 WHEN 4 THEN c.result4 WHEN 5 THEN c.result5 END, 0) / 3.6e12 *
+     (SELECT price FROM list_price
+      WHERE unit = u.unit AND class IN (t.payer_class, '') AND from_month <= f.end_date
+      ORDER BY class DESC, from_month DESC))
+   FROM rate_formula AS u
+   WHERE u.rate_id = t.rate_id AND t.is_priced AND t.failed_slots & (1 << u.slot) = 0) AS units_cost
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id
 LEFT JOIN charge AS c ON c.run_id = r.id
-LEFT JOIN internal_terms AS t ON t.id = c.terms_id;
+LEFT JOIN internal_terms AS t ON t.id = c.terms_id);
 
-CREATE VIEW charged_units AS
+-- Internal: each run's charges in the units that are not money.
+CREATE VIEW internal_unit_charges AS
 SELECT
-  run_key, job_id, month, payer, (SELECT value FROM setting WHERE name = 'currency') AS unit,
-  cost AS quantity
-FROM charges WHERE cost IS NOT NULL
-UNION ALL
-SELECT
-  r.run_key, r.job_id, substr(f.end_date, 1, 7), t.payer, u.unit,
+  r.run_key, r.job_id, substr(f.end_date, 1, 7) AS month, t.payer, u.unit,
   t.share * ifnull(CASE u.slot WHEN 0 THEN c.result0 WHEN 1 THEN c.result1 WHEN 2 THEN c.result2
           WHEN 3 THEN c.result3 WHEN 4 THEN c.result4 WHEN 5 THEN c.result5 END, 0) / 3.6e12
+    AS quantity
 FROM run AS r
 JOIN figure AS f ON f.run_id = r.id
 JOIN charge AS c ON c.run_id = r.id
 JOIN internal_terms AS t ON t.id = c.terms_id
 JOIN rate_formula AS u ON u.rate_id = t.rate_id
 WHERE t.is_priced AND t.failed_slots & (1 << u.slot) = 0 AND u.slot IS NOT t.money_slot;
+
+CREATE VIEW charged_units AS
+SELECT
+  run_key, job_id, month, payer, (SELECT value FROM setting WHERE name = 'currency') AS unit,
+  cost AS quantity
+FROM charges WHERE cost IS NOT NULL
+UNION ALL SELECT * FROM internal_unit_charges;
 
 CREATE VIEW invoice_numbers AS
 SELECT number, month, payer, total_minor, void, ifnull(reference, CAST(number AS TEXT)) AS reference
@@ -212,7 +228,7 @@ SELECT
     AS estimated_cpu_hours,
   sum(d.share * r.gpu_s) / 3600 AS gpu_hours,
   sum(d.share * r.energy_j) / 3.6e6 AS energy_kwh,
-  sum(d.share * c.cost) AS cost,
+  sum(d.share * c.cost_before_grants) AS cost,
   sum(d.share * r.co2e_g) / 1000 AS co2e_kg
 FROM runs AS r
 JOIN charges AS c USING (run_key)

@@ -33,9 +33,9 @@ class Evaluation {
       case kConstant:
         return step.number;
       case kVariable:
-        return checked(step.variable->number(input_), Fault::kUnknown, step);
+        return as_used(checked(step.variable->number(input_), Fault::kUnknown, step), step);
       case kResource:
-        return checked(resource_number(text(step)), Fault::kNotANumber, step);
+        return as_used(checked(resource_number(text(step)), Fault::kNotANumber, step), step);
       case kNegate:
         return negative_of(operand(0));
       case kCeil:
@@ -64,6 +64,11 @@ class Evaluation {
 
  private:
   enum class Fault : std::uint8_t { kNone, kUnknown, kNotANumber, kDivisionByZero, kOverflow };
+
+  Fraction as_used(Fraction given, const Step& name) {
+    if (input_.used_parts == nullptr) return given;
+    return checked(product_of(given, input_.used_parts->of(name.text)), Fault::kOverflow, name);
+  }
 
   template <typename T>
   T checked(const std::optional<T>& value, Fault fault, const Step& step) {

@@ -1,5 +1,6 @@
 #include "reconciler/billing/formula/variables.h"
 
+#include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
 
@@ -37,6 +38,12 @@ Variable::Number billed_count(Input in) {
 template <auto kField>
 Variable::Text run_text(Input in) {
   return in.run.*kField;
+}
+
+// A formula that spells a name still knows it when it is erased.
+template <auto kField>
+Variable::Text name_text(Input in) {
+  return in.pseudonyms != nullptr ? in.pseudonyms->name_behind(in.run.*kField) : in.run.*kField;
 }
 
 Variable::Text outcome_text(Input in) {
@@ -103,8 +110,8 @@ constexpr auto kRunVariables = std::to_array<Variable>({
     {"exit_status", [](Input in) { return divided(in.run.exit_status, 1); }},
     {"queue", nullptr, run_text<&BillableRun::queue>},
     {"qos", nullptr, run_text<&BillableRun::qos>},
-    {"user", nullptr, run_text<&BillableRun::user>},
-    {"account", nullptr, run_text<&BillableRun::account>},
+    {"user", nullptr, name_text<&BillableRun::user>},
+    {"account", nullptr, name_text<&BillableRun::account>},
     {"outcome", nullptr, outcome_text},
     {"gpu_type", nullptr, gpu_type_text},
     {"reservation", nullptr, run_text<&BillableRun::reservation>},
@@ -113,6 +120,17 @@ constexpr auto kRunVariables = std::to_array<Variable>({
 });
 
 }  // namespace
+
+Fraction UsedParts::of(std::string_view name) const {
+  constexpr std::array kOfCores = {"cores", "core_hours", "nodes", "ncpus",
+                                   "cpu",   "nodect",     "node"};
+  // Slurm's weights are not known here. A GPU's usually outweighs its cores'.
+  if (name == "billing") return has_gpus ? gpus : cores;
+  if (name == "gpus" || name == "gpu_hours" || name == "ngpus" || name.starts_with("gres/gpu"))
+    return gpus;
+  if (name == "memory_gb" || name == "mem") return memory;
+  return std::ranges::count(kOfCores, name) > 0 ? cores : Fraction{1};
+}
 
 std::span<const Variable> formula_variables(Subject subject) {
   if (subject == Subject::kItem) return kItemVariables;

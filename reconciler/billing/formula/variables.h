@@ -10,6 +10,7 @@
 #include "reconciler/billing/billable_run.h"
 #include "reconciler/billing/fraction.h"
 #include "reconciler/billing/money.h"
+#include "reconciler/billing/payers.h"
 
 namespace jobmeter {
 
@@ -32,12 +33,26 @@ struct ItemFigures {
   std::string_view reservation;
 };
 
+// How much of each resource a run used, to work out what the rest cost.
+struct UsedParts {
+  Fraction cores{1};
+  Fraction gpus{1};
+  Fraction memory{1};
+  bool has_gpus = false;
+
+  // The part that a variable or a requested resource of that name goes by.
+  Fraction of(std::string_view name) const;
+};
+
 struct FormulaInput {
   const BillableRun& run;
   PerMeasure<std::optional<std::int64_t>> counts;  // Seconds and joules, as they are billed.
   std::string_view payer_class;
   std::optional<std::string_view> node_class;
   const ItemFigures* item = nullptr;  // Set unless the subject is a run.
+  // If set, the names behind the run's pseudonyms.
+  const Payers* pseudonyms = nullptr;
+  const UsedParts* used_parts = nullptr;  // If set, resources count only with those parts.
 };
 
 // Either `number` or `text` is set. The function returns nothing where the value is unknown.

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "parsers/values.h"
 #include "reconciler/figures/diagnosis.h"
 #include "reconciler/figures/phases.h"
 #include "reconciler/figures/versions.h"
@@ -32,6 +33,7 @@ struct SortedEvents {
   std::vector<ParsedEvent> cut_off;
   std::set<std::pair<std::int64_t, std::string_view>> reruns;  // Stamp and job id.
   std::vector<ParsedEvent> deletions;
+  std::vector<ParsedEvent> changes;  // See changes_time_left().
 };
 
 SortedEvents sort_events(const std::vector<Event>& events) {
@@ -43,6 +45,8 @@ SortedEvents sort_events(const std::vector<Event>& events) {
       sorted.reruns.emplace_hint(sorted.reruns.end(), record.stamp, record.id);
     } else if (is_deletion(record)) {
       sorted.deletions.push_back({i, events[i].text, record});
+    } else if (changes_time_left(record)) {
+      sorted.changes.push_back({i, events[i].text, record});
     } else if (auto run = run_if_readable(record, parse_job_fields(record.text))) {
       run->location = events[i].location;
       run->digest.reset();
@@ -59,6 +63,7 @@ SortedEvents sort_events(const std::vector<Event>& events) {
   if (!std::ranges::is_sorted(sorted.starts, {}, in_time))
     std::ranges::sort(sorted.starts, {}, in_time);
   std::ranges::sort(sorted.deletions, {}, in_time);
+  std::ranges::sort(sorted.changes, {}, in_time);
   std::ranges::sort(sorted.phases, {}, in_time);
   std::ranges::sort(sorted.cut_off, std::greater(), &ParsedEvent::text);  // The longer copy first.
   return sorted;
@@ -166,6 +171,35 @@ void pair_reruns(SortedEvents& events, const Calendar& calendar, RunMap& ended) 
   }
 }
 
+// Within one second, a suspension and a resumption come in the order that makes sense.
+void apply_changes(const SortedEvents& events, const Calendar& calendar, Run& run) {
+  const auto start =
+      std::ranges::find(events.starts, identity_of(run),
+                        [](const ParsedEvent& event) { return identity_of(event.run); });
+  std::map<std::int64_t, int>
+      stops;  // Suspensions less resumptions, by the seconds since its start.
+  for (const ParsedEvent& change : events.changes) {
+    const Record& record = change.record;
+    if (record.id != run.job_id ||
+        record.stamp + calendar.repeat_s(record.stamp) < start->record.stamp)
+      continue;
+    if (record.type != "a") {
+      stops[seconds_until(*start, record.stamp, calendar)] += record.type == "z" ? 1 : -1;
+    } else if (const auto text = parse_job_fields(record.text)[Key::kRequestedWalltime];
+               !text.empty()) {
+      run.requested_walltime_s = parse_duration(text);
+    }
+  }
+  Suspension& suspension = run.suspension;
+  for (const auto& [seconds, count] : stops) {
+    if (count > 0 && !suspension.after_running_s) {
+      suspension.after_running_s = seconds - suspension.past_s;
+    } else if (count < 0 && suspension.after_running_s) {
+      suspension = {seconds - *suspension.after_running_s};
+    }
+  }
+}
+
 // A job that is deleted while it runs usually gets an E too, but not if its node is down. One that
 // was started several times with no end in between failed to launch, and may have been queued.
 void end_by_deletion(const SortedEvents& events, const Calendar& calendar, const RunMap& ended,
@@ -184,25 +218,26 @@ void end_by_deletion(const SortedEvents& events, const Calendar& calendar, const
     // The scheduler would have ended it by then.
     const std::int64_t most_s =
         std::min(run.requested_walltime_s.value_or(kLongestWalltimeS), kLongestWalltimeS);
-    run.end_time = run.start_time +
-                   std::clamp<std::int64_t>(seconds_until(*start, stamp, calendar), 0, most_s);
+    run.end_time = run.start_time + std::clamp<std::int64_t>(seconds_until(*start, stamp, calendar),
+                                                             0, most_s + run.suspension.past_s);
     run.ended_by = EndedBy::kDeletion;
+    end_suspension(run);
     run.outcome = Outcome::kCancelled;
     derive_usage(run);
   }
 }
 
-// So that a job whose E has come leaves no events behind.
-void drop_ended_deletions(const std::vector<ParsedEvent>& deletions, const RunMap& ended,
-                          std::vector<std::size_t>& spent) {
-  for (const ParsedEvent& deletion : deletions) {
-    const auto beyond =
-        ended.lower_bound({std::string(deletion.record.id), INT64_MAX, std::nullopt});
+// So that a job whose E has come leaves no events behind. These may lie up to `before_s` before it.
+void drop_ended(const std::vector<ParsedEvent>& events, std::int64_t before_s, const RunMap& ended,
+                std::vector<std::size_t>& spent) {
+  for (const ParsedEvent& event : events) {
+    const auto beyond = ended.lower_bound({std::string(event.record.id), INT64_MAX, std::nullopt});
     if (beyond == ended.begin()) continue;
     const Run& last = std::prev(beyond)->second;
-    if (last.job_id == deletion.record.id && last.digest && last.ended_by == EndedBy::kEnd &&
-        std::abs(last.end_time - deletion.record.stamp) < kDayS) {
-      spent.push_back(deletion.index);
+    const std::int64_t lead_s = last.end_time - event.record.stamp;
+    if (last.job_id == event.record.id && last.digest && last.ended_by == EndedBy::kEnd &&
+        -kDayS < lead_s && lead_s < before_s) {
+      spent.push_back(event.index);
     }
   }
 }
@@ -252,8 +287,11 @@ LoggedRuns apply_events(std::vector<Run> whole_runs, const std::vector<Event>& e
     if (!start.paired && find_same_run(ended, start.run) == nullptr)
       add_or_replace(unended, start.run);
   }
+  if (!unended.empty() && !sorted.changes.empty())
+    apply_changes(sorted, calendar, unended.rbegin()->second);
   end_by_deletion(sorted, calendar, ended, unended);
-  drop_ended_deletions(sorted.deletions, ended, spent);
+  drop_ended(sorted.deletions, kDayS, ended, spent);
+  if (unended.empty()) drop_ended(sorted.changes, kLongestWalltimeS, ended, spent);
   sorted = {};
   return {listed(std::move(ended)), listed(std::move(unended)), std::move(spent)};
 }

@@ -89,7 +89,8 @@ void PbsLogReader::read_entry(LogEntry& entry, std::int64_t source_id) {
   }
   if (says_only_queued(entry.text)) return;
   const Record record = parse_record(entry.text).value();
-  const bool is_event = record.type == "R" || is_deletion(record) || is_reservation_record(record);
+  const bool is_event = record.type == "R" || is_deletion(record) || changes_time_left(record) ||
+                        is_reservation_record(record);
   const std::string_view flaw = is_reservation_record(record) ? flaw_in_reservation(record) : "";
   if (entry.may_be_forged && !ends_a_run(record)) {  // Only a whole run can be held as suspect.
     if (is_event || is_phase(record) || record.type == "S")

@@ -32,6 +32,12 @@ bool ends_a_run(const Record& record);
 // A D, by a user, or an A, by the server.
 inline bool is_deletion(const Record& record) { return record.type == "D" || record.type == "A"; }
 
+// PBS has suspended or resumed the job, or has altered its time limit.
+inline bool changes_time_left(const Record& record) {
+  return record.type == "z" || record.type == "r" ||
+         (record.type == "a" && record.text.find("Resource_List.walltime=") != record.text.npos);
+}
+
 // Fills a blank `run` with the one that the record ends or, for an S or a phase record, with the
 // run as it stood then. False for an array's parent or a job that never started. Throws BadField.
 bool read_run(const Record& record, const JobFields& fields, Run& run);

@@ -1,11 +1,10 @@
 #include "reconciler/schedulers/pbs/pbs.h"
 
-#include <fmt/format.h>
-
-#include "reconciler/model/resources.h"
+#include "reconciler/schedulers/pbs/erasing.h"
 #include "reconciler/schedulers/pbs/events.h"
 #include "reconciler/schedulers/pbs/job_submitter.h"
 #include "reconciler/schedulers/pbs/log_reader.h"
+#include "reconciler/schedulers/pbs/next_request.h"
 #include "reconciler/schedulers/pbs/queue.h"
 #include "reconciler/schedulers/pbs/rewrite.h"
 
@@ -30,35 +29,15 @@ class PbsLogFormat : public LogFormat {
     return apply_events(std::move(whole_runs), events, calendar);
   }
 
+  std::string erased_event(const std::string& text, const JobErasure& job) const override {
+    return erased_pbs_event(text, job);
+  }
+
   std::int64_t rewrite(const Source&, const NextLine& next_line, const CorrectedCput& corrected,
                        Patcher& patcher) const override {
     return rewrite_pbs_log(next_line, corrected, patcher);
   }
 };
-
-// PBS asks in chunks, and Torque for nodes.
-std::string qsub_option_for(const Run& run, Wish wish) {
-  const bool has_chunks = resource_in(run.requested, "select").has_value();
-  const std::int64_t nodes = run.node_count.value_or(1);
-  const auto shape = [&](std::int64_t count, std::int64_t cores) {
-    return has_chunks ? fmt::format("use `-l select={}:ncpus={}`", count, cores)
-                      : fmt::format("use `-l nodes={}:ppn={}`", count, cores);
-  };
-  switch (wish.kind) {
-    case Wish::Kind::kCoresPerNode:
-      return shape(nodes, wish.amount);
-    case Wish::Kind::kNodes:
-      return shape(wish.amount, first_node_cores(run).value_or(1));
-    case Wish::Kind::kNoGpus:
-      return has_chunks ? "leave `ngpus` out of `-l select`" : "leave `gpus` out of `-l nodes`";
-    case Wish::Kind::kMemoryGibPerNode:
-      return has_chunks ? fmt::format("use `-l select={}:ncpus={}:mem={}gb`", nodes,
-                                      first_node_cores(run).value_or(1), wish.amount)
-                        : fmt::format("use `-l mem={}gb`", wish.amount * nodes);
-    default:
-      return fmt::format("use `-l walltime={}`", format_duration(wish.amount));
-  }
-}
 
 }  // namespace
 
@@ -83,7 +62,8 @@ Scheduler pbs_scheduler() {
                 .why_no_end = "The log has no end for this run, as after `qdel -p`",
                 .why_no_cput = "The scheduler logged no CPU time for this run",
                 .logged_energy = "as PBS logged it; the log does not name the meter",
-                .how_to_ask = qsub_option_for},
+                .how_to_ask = qsub_request_for,
+                .limit_exceeded = pbs_limit_exceeded},
       .queue = QueueReader{"qstat", read_pbs_queue}};
 }
 

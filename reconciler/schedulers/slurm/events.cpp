@@ -51,6 +51,8 @@ void for_each_event_field(RunType& run, Visitor visit) {
   visit("flags", run.flags);
   visit("launched_steps", run.launched_steps);
   visit("provenance", run.provenance);
+  visit("suspended_s", run.suspension.past_s);
+  visit("suspended_after_s", run.suspension.after_running_s);
 }
 
 template <typename T>
@@ -197,6 +199,9 @@ void join_resized_runs(std::vector<Piece>& pieces) {
 std::string event_text(const JobRow& job) {
   Run run = job.stage == RowStage::kRunning ? as_still_running(job.run) : job.run;
   run.flags &= ~kUsageFlags;
+  // It grows, and would make a new event of every answer. Those are put in order by their arrival.
+  if (run.provenance == Provenance::kAsked && run.suspension.after_running_s)
+    run.suspension.past_s = 0;
   nlohmann::json object = {{"stage", job.stage}};
   for_each_event_field(run, [&]<typename T>(const char* name, const T& field) {
     if (field != T()) put_field(object[name], field);
@@ -219,6 +224,17 @@ LoggedRuns apply_slurm_events(std::vector<Run> whole_runs, const std::vector<Eve
   for (const Run& run : joined.absorbed_rows)
     joined.absorbed.push_back({event_text({run}), run.location, id_on_nodes(run)});
   return std::move(static_cast<LoggedRuns&>(joined));
+}
+
+std::string erased_slurm_event(const std::string& text, const JobErasure& job) {
+  JobRow row = row_of_event({text});
+  const Run& run = row.run;
+  const bool has_ended = row.stage != RowStage::kRunning;
+  if (is_pseudonym(run.user) || !(job.covers(run.user, run.start_time) ||
+                                  (has_ended && job.has_erased_run() && job.erasures.covers(run))))
+    return text;
+  job.erasures.erase(row.run);
+  return event_text(row);
 }
 
 }  // namespace jobmeter

@@ -18,4 +18,7 @@ std::string event_text(const JobRow& job);
 LoggedRuns apply_slurm_events(std::vector<Run> whole_runs, const std::vector<Event>& events,
                               const Calendar& calendar);
 
+// For LogFormat::erased_event().
+std::string erased_slurm_event(const std::string& text, const JobErasure& job);
+
 }  // namespace jobmeter

@@ -93,6 +93,9 @@ bool read_row_times(const SlurmRow& row, const Calendar& calendar, JobRow& job) 
   if (job.stage == Stage::kRunning && end && end->second > start->first)
     job.stage = Stage::kCutWhileRunning;
   if (job.stage == Stage::kRunning) {
+    run.suspension.past_s = seconds_in(row, Field::kSuspended).value_or(0);
+    if (row[Field::kState].starts_with("SUSPENDED"))
+      run.suspension.after_running_s = run.logged_walltime_s;
     end = start;
     length_s.reset();
   } else if (!end) {

@@ -212,6 +212,7 @@ class PieceJoiner {
     Run run = joined.value_or(best.run);
     const bool stays_whole = !joined && best.shift_s == 0;
     if (!stays_whole) run.digest.reset();
+    run.suspension = {};
     for (const Piece& piece : group) {
       if (&piece != &best || !stays_whole) absorb(piece);
       if (&piece != &best && is_decided && may_be_one_row(run, piece.run)) take_in(run, piece.run);
@@ -236,7 +237,7 @@ class PieceJoiner {
       const bool was_asked = trust_in(piece) == Trust::kSlurmdbd;
       return std::tuple(
           run.submit_time, piece.stage == JobRow::Stage::kRunning, run.start_time, was_asked,
-          was_asked ? piece.arrival : 0,
+          was_asked ? piece.arrival : 0, run.suspension.past_s, !run.suspension.after_running_s,
           std::tie(run.requested_walltime_s, run.job_id_raw, run.requested, run.job_name));
     };
     for (const Piece& piece : running_) {

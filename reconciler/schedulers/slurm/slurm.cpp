@@ -1,7 +1,5 @@
 #include "reconciler/schedulers/slurm/slurm.h"
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "parsers/values.h"
@@ -11,6 +9,7 @@
 #include "reconciler/schedulers/slurm/export_check.h"
 #include "reconciler/schedulers/slurm/export_reader.h"
 #include "reconciler/schedulers/slurm/job_submitter.h"
+#include "reconciler/schedulers/slurm/next_request.h"
 #include "reconciler/schedulers/slurm/rewrite.h"
 #include "reconciler/schedulers/slurm/sacct.h"
 #include "reconciler/schedulers/slurm/versions.h"
@@ -47,26 +46,15 @@ class SlurmLogFormat : public LogFormat {
     return apply_slurm_events(std::move(whole_runs), events, calendar);
   }
 
+  std::string erased_event(const std::string& text, const JobErasure& job) const override {
+    return erased_slurm_event(text, job);
+  }
+
   std::int64_t rewrite(const Source& source, const NextLine& next_line,
                        const CorrectedCput& corrected, Patcher& patcher) const override {
     return rewrite_export(source, next_line, corrected, patcher);
   }
 };
-
-std::string sbatch_option_for(const Run&, Wish wish) {
-  switch (wish.kind) {
-    case Wish::Kind::kCoresPerNode:
-      return fmt::format("use `--ntasks-per-node=1 --cpus-per-task={}`", wish.amount);
-    case Wish::Kind::kNodes:
-      return fmt::format("use `--nodes={}`", wish.amount);
-    case Wish::Kind::kNoGpus:
-      return "leave out `--gres=gpu` and `--gpus`";
-    case Wish::Kind::kMemoryGibPerNode:
-      return fmt::format("use `--mem={}G`", wish.amount);
-    default:
-      return fmt::format("use `--time={}`", format_duration(wish.amount));
-  }
-}
 
 // Slurm takes its own error 4021, ESLURMD_IO_ERROR, for a wait status, whose low seven bits are 53.
 std::string_view slurms_own_status(std::int64_t status) {
@@ -103,7 +91,7 @@ Scheduler slurm_scheduler() {
            .why_no_cput = "Slurm gave no TotalCPU for this run",
            .logged_energy = "as Slurm logged it for the whole nodes, which the job had to itself, "
                             "by a meter that Slurm does not name",
-           .how_to_ask = sbatch_option_for,
+           .how_to_ask = sbatch_request_for,
            .avoid_nodes = "--exclude=",
            .own_status = slurms_own_status,
            .gpu_shares = kGpuShares},

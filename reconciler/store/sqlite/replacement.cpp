@@ -34,6 +34,15 @@ std::vector<Closing> standing_closings(SQLite::Database& sql) {
   return closings;
 }
 
+std::vector<Signature> erasures_in(SQLite::Database& sql) {
+  std::vector<Signature> erasures;
+  if (!sql.tableExists("erasure")) return erasures;
+  SQLite::Statement rows(sql, "SELECT made_by, made_at FROM erasure ORDER BY id");
+  while (rows.executeStep())
+    erasures.push_back({rows.getColumn(0).getString(), rows.getColumn(1).getInt64()});
+  return erasures;
+}
+
 // The file stays the same one, so readers go on, and whatever the site set on it stays.
 void overwrite_pages(const std::filesystem::path& path, std::int64_t page_bytes,
                      SQLite::Database& fresh) {
@@ -103,6 +112,7 @@ Survey survey_database(const std::filesystem::path& path) {
   if (sql && !is_empty) {
     attempt([&] { survey.runs = sql->execAndGet("SELECT count(*) FROM run").getInt64(); });
     attempt([&] { survey.closings = standing_closings(*sql); });
+    attempt([&] { survey.erasures = erasures_in(*sql); });
     attempt([&] { survey.numbers = given_numbers(*sql); });
   }
   survey.state = survey.damage.empty() ? Survey::State::kSound : Survey::State::kDamaged;

@@ -27,6 +27,7 @@ struct Survey {
   std::int64_t page_bytes = 0;
   std::optional<std::int64_t> runs;
   std::optional<std::vector<Closing>> closings;  // Those that stand.
+  std::vector<Signature> erasures;
   std::optional<GivenNumbers> numbers;
 };
 

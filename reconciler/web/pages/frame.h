@@ -1,6 +1,6 @@
 #pragma once
 
-// What the pages have in common: the frame around them, their addresses, and their forms.
+// What the pages have in common: the frame around them, their addresses, and their downloads.
 
 #include <optional>
 #include <string>
@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "reconciler/output/html.h"
+#include "reconciler/output/page_parts.h"
+#include "reconciler/output/report_table.h"
 #include "reconciler/web/route.h"
 
 namespace jobmeter {
@@ -16,44 +18,33 @@ namespace jobmeter {
 // `place` is the path of the menu's entry that the page belongs to.
 Response framed_page(const Request& request, std::string_view place, const std::string& title,
                      const Html& body);
+// The same without a database. Without a caller, it has no menu.
+Html framed(const std::string& path, std::string_view place, const std::optional<Caller>& caller,
+            const std::string& title, const Html& body, const Html& more_footer = {});
 
-// The output of a command with --format csv, to be saved as `file_name`, which is not a user's
-// text.
-Response csv_download(const Request& request, CommandCall call, const std::string& file_name);
+// These are saved as `name`, which gets its ending. The format is CSV or JSON.
+Response download(std::string content, Format format, const std::string& name);
+Response download(const ReportTable& table, Format format, const std::string& name);
+// The output of a command with --format csv.
+Response csv_download(const Request& request, CommandCall call, const std::string& name);
 
+std::string way_to_top(const std::string& path);
 std::string page_url(const Request& request, std::string_view path,
                      const QueryParameters& query = {});
-// The cluster is named only where the database has several.
-std::string job_url(const Request& request, std::string_view job_id, std::string_view cluster = "");
+std::string job_url(const Request& request, const JobAddress& job);
+void link_jobs(const Request& request, PageTable& table);
 std::string payer_url(const Request& request, std::string_view payer,
                       const QueryParameters& query = {});
+
+// Links to the pages beside this one, and to the section with that id there. Empty for a single
+// page.
+Html list_pager(const Request& request, std::int64_t page, std::int64_t last_page,
+                const std::string& section);
 
 // An administrator or a manager.
 bool sees_other_users(const Request& request);
 
-// Those of `names` that the request gives a value.
-QueryParameters given_parameters(const Request& request, const std::vector<std::string>& names);
-// These two throw HttpError.
-std::optional<std::string> month_parameter(const Request& request, const std::string& name);
-// From `from`, `to` and `month`, as for the commands.
-std::optional<Period> period_parameters(const Request& request);
-// Without those parameters, the 31 days up to the latest run that the caller sees. For an
-// administrator, only as many days as have about 200,000 runs, so that the page stays quick.
-Period period_or_recent_days(const Request& request);
-
 // In place of a list: that it is empty, and what to do about that.
 Html empty_state(const Html& what, const std::string& advice);
-
-// Fields of a form, filled in from `values`.
-Html text_field(const QueryParameters& values, const std::string& name, std::string_view label,
-                std::string_view type = "text");
-Html choice_field(const QueryParameters& values, const std::string& name, std::string_view label,
-                  const std::vector<std::string>& choices);
-// `from` and `to`, with the first and last day of `period` unless that side is open.
-Html period_fields(std::optional<Period> period, const Calendar& calendar);
-Html filter_form(const std::string& url, const Html& fields, const Html& links = {});
-
-// "out of memory" of "out_of_memory".
-std::string in_words(std::string name);
 
 }  // namespace jobmeter

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "parsers/values.h"
-#include "reconciler/answers/job_lookup.h"
+#include "reconciler/billing/list_price.h"
 #include "reconciler/figures/corrected_figures.h"
 #include "reconciler/model/threads.h"
 #include "reconciler/model/wording.h"
@@ -35,16 +35,16 @@ struct ListedJob {
 };
 
 std::vector<std::string> listed_columns(bool running) {
-  std::vector<std::string> names = {"job_id",     "cluster",   "job_name",
-                                    "user",       "queue",     "core_count",
-                                    "node_count", "gpu_count", "threads_per_core"};
+  std::vector<std::string> names = {
+      "job_id",     "cluster",   "job_name",         "user",       "queue",     "core_count",
+      "node_count", "gpu_count", "threads_per_core", "start_time", "walltime_s"};
   if (running) {
     names.insert(names.end(),
-                 {"start_time", "requested_walltime_s", "measured_cput_s", "measured_node_count",
+                 {"suspended", "requested_walltime_s", "measured_cput_s", "measured_node_count",
                   "measured_time", "job_id_raw", "cpu_idle_s", "gpu_idle_s"});
   } else {
-    names.insert(names.end(), {"run_key", "end_time", "outcome", "walltime_s", "usable_core_s",
-                               "cput_s", "cput_source", "flags"});
+    names.insert(names.end(), {"run_key", "end_time", "outcome", "usable_core_s", "cput_s",
+                               "cput_source", "flags"});
   }
   return names;
 }
@@ -109,28 +109,34 @@ Html idle_cell(const ListedJob& job) {
 Html running_cells(const ListedJob& job, const Request& request, RunningTotalLookup& lookup) {
   const Calendar& calendar = request.database().calendar();
   const std::int64_t start = job.whole("start_time");
-  const std::int64_t elapsed_s = std::max<std::int64_t>(request.now - start, 0);
+  const std::int64_t elapsed_s = job.whole("walltime_s");
+  const bool is_suspended = job.whole("suspended") != 0;
   const std::int64_t limit_s = job.whole("requested_walltime_s");
   const std::vector<NodeRecord> totals =
       lookup.find(job.text("cluster"), job.text("job_id_raw"), start);
   const bool all_measured = job.whole("measured_node_count") == job.whole("node_count") &&
                             std::ranges::none_of(totals, has_gaps_so_far);
-  const std::int64_t measured_s = job.whole("measured_time") - start;
+  // Totals go on while a job is suspended.
+  const std::int64_t measured_s = is_suspended
+                                      ? std::min(job.whole("measured_time") - start, elapsed_s)
+                                      : elapsed_s - (request.now - job.whole("measured_time"));
   const std::int64_t usable_s =
       usable_core_s(job.whole("core_count") * measured_s, job.threads_per_core(), measured_s,
                     job.whole("measured_cput_s"));
-  return labelled_cell("Started", to_the_minute(calendar, start)) + size_cell(job) +
+  return labelled_cell("Started", to_the_minute(calendar, start),
+                       is_suspended ? "suspended now" : "") +
+         size_cell(job) +
          labelled_cell("Time", format_duration(elapsed_s),
                        limit_s > 0 ? "of " + format_duration(limit_s) : "") +
          busy_cell(job.number("measured_cput_s"), static_cast<double>(usable_s),
                    all_measured ? Evidence::kMeasured : Evidence::kPartial,
                    std::ranges::any_of(totals, tells_of_other_work)) +
-         idle_cell(job);
+         (is_suspended ? labelled_cell("Idle for", "–", "it is suspended") : idle_cell(job));
 }
 
 Html ended_cells(const ListedJob& job, const Calendar& calendar) {
   const std::string outcome = job.text("outcome");
-  const bool is_neutral = outcome.empty() || outcome == "cancelled" || outcome == "requeued";
+  const bool is_neutral = outcome.empty() || !went_wrong(value_named<Outcome>(outcome));
   const std::string source = job.text("cput_source");
   return labelled_cell("Ended",
                        html(R"(<span class="{}">{}</span>)",
@@ -145,17 +151,19 @@ Html ended_cells(const ListedJob& job, const Calendar& calendar) {
                    job.text("flags").find("other_work") != std::string::npos);
 }
 
-Html charge_cell(const BillableRun* run, const Policy& policy) {
+Html charge_cell(const BillableRun* run, const Policy& policy, const Calendar& calendar) {
   if (run == nullptr) return labelled_cell("Cost", "–");
   const Charge charge = charge_for(*run, policy);
-  const Html amounts = amounts_in_lines(amounts_of(charge, policy), policy.currency);
+  auto by_unit = amounts_of(charge, policy);
+  if (const auto money =
+          value_in(policy.currency.code, charge, calendar.month(run->end_time), policy))
+    by_unit[policy.currency.code] = *money;
+  const Html amounts = amounts_in_lines(by_unit, policy.currency);
   return labelled_cell("Cost", amounts.empty() ? Html(name_of(charge.terms.status)) : amounts,
                        charge.terms.payer);
 }
 
 }  // namespace
-
-std::int64_t running_cutoff(const Request& request) { return request.now - kLongestOverrunS; }
 
 JobRows job_rows(const Request& request, RunFilter filter, std::size_t skip, std::size_t count,
                  bool with_users) {
@@ -178,13 +186,20 @@ JobRows job_rows(const Request& request, RunFilter filter, std::size_t skip, std
   for (std::size_t i = skip; i < std::min(found.size(), skip + count); ++i) {
     const ListedJob job{columns, found[i]};
     const std::string cluster = several_clusters ? job.text("cluster") : "";
-    rows +=
-        html("<tr><th scope=\"row\">{} <small>{}{}</small></th>{}{}{}</tr>\n",
-             html_link(job_url(request, job.text("job_id"), cluster), job.text("job_id")),
-             job.text("job_name"), cluster.empty() ? "" : " on " + cluster,
-             with_users ? labelled_cell("User", job.text("user")) : Html(),
-             totals ? running_cells(job, request, *totals) : ended_cells(job, database.calendar()),
-             finder ? charge_cell(finder->find(job.text("run_key")), policy) : Html());
+    const std::string id = job.text("job_id");
+    const std::string array(submission_number(id));
+    const std::int64_t start = job.whole("start_time");
+    rows += html(
+        "<tr><th scope=\"row\">{} <small>{}{}{}</small></th>{}{}{}</tr>\n",
+        html_link(job_url(request, {id, cluster, start}), id), job.text("job_name"),
+        cluster.empty() ? "" : " on " + cluster,
+        is_task(id) ? html(", in {}",
+                           html_link(job_url(request, {array, cluster, start}), "array " + array))
+                    : Html(),
+        with_users ? labelled_cell("User", job.text("user")) : Html(),
+        totals ? running_cells(job, request, *totals) : ended_cells(job, database.calendar()),
+        finder ? charge_cell(finder->find(job.text("run_key")), policy, database.calendar())
+               : Html());
   }
   return {html(R"(<table class="cards"><thead><tr><th>Job</th>{}<th>{}</th><th>Held</th>
 <th>Time</th><th>Cores busy</th>{}</tr></thead><tbody>

@@ -19,7 +19,4 @@ struct JobRows {
 JobRows job_rows(const Request& request, RunFilter filter, std::size_t skip, std::size_t count,
                  bool with_users);
 
-// For RunFilter::running_after.
-std::int64_t running_cutoff(const Request& request);
-
 }  // namespace jobmeter

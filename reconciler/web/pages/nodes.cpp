@@ -5,8 +5,10 @@
 #include "reconciler/answers/slow_nodes.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/charts.h"
-#include "reconciler/output/report_page.h"
+#include "reconciler/output/report_charts.h"
 #include "reconciler/store/covered_runs.h"
+#include "reconciler/store/run_periods.h"
+#include "reconciler/web/pages/forms.h"
 #include "reconciler/web/pages/frame.h"
 #include "reconciler/web/pages/handlers.h"
 
@@ -14,7 +16,7 @@ namespace jobmeter {
 namespace {
 
 constexpr std::size_t kMostNodeRows = 50;
-constexpr std::size_t kMostSlowedRuns = 10;
+constexpr std::int64_t kSlowedRunsOnAPage = 50;
 
 Column cluster_column(const Request& request) {
   return {"cluster", request.database().clusters().size() > 1 ? "Cluster" : ""};
@@ -36,9 +38,12 @@ Html slow_nodes_part(const Request& request, const SlowNodeReport& report) {
   std::vector<std::vector<Cell>> rows;
   for (const NodeRank& node : report.nodes) {
     if (node.slowed.empty()) continue;
-    rows.push_back({node.cluster, node.host, node.chassis, name_of(node.status), node.mhz,
-                    node.peer_mhz, node.slow_since ? Cell(calendar.day(*node.slow_since)) : Cell(),
-                    std::ssize(node.slowed)});
+    rows.push_back(
+        {node.cluster, node.host, node.chassis, name_of(node.status), node.mhz, node.peer_mhz,
+         node.slow_since
+             ? Cell(calendar.day(*node.slow_since) + (node.may_be_slow_longer ? " or earlier" : ""))
+             : Cell(),
+         std::ssize(node.slowed)});
   }
   return slow_nodes_chart(report, calendar) +
          first_node_rows({cluster_column(request), "Node", "Chassis", "Status", "MHz", "Peers' MHz",
@@ -47,17 +52,24 @@ Html slow_nodes_part(const Request& request, const SlowNodeReport& report) {
 }
 
 Html slowed_runs_section(const Request& request, const SlowNodeReport& report) {
+  const std::int64_t last_page = std::max<std::int64_t>(
+      (std::ssize(report.slowed) + kSlowedRunsOnAPage - 1) / kSlowedRunsOnAPage, 1);
+  const std::int64_t page = page_parameter(request, last_page);
   if (report.slowed.empty()) return {};
   std::vector<std::vector<Cell>> rows;
-  for (auto run = report.slowed.rbegin();
-       run != report.slowed.rend() && rows.size() < kMostSlowedRuns; ++run) {
-    rows.push_back({Cell(run->job_id).linked_to(job_url(request, run->job_id, run->cluster)),
+  for (auto run = report.slowed.rbegin() + (page - 1) * kSlowedRunsOnAPage;
+       run != report.slowed.rend() && std::ssize(rows) < kSlowedRunsOnAPage; ++run) {
+    rows.push_back({Cell(run->job_id)
+                        .linked_to(job_url(request, {run->job_id, run->cluster, run->start_time})),
                     run->user, run->host, request.database().calendar().date_time(run->start_time),
                     run->mhz, run->normal_mhz});
   }
   return html_section(
-      "slowed", "The latest runs that were slowed",
-      html_table({"Job", "User", "Node", "Started", "MHz", "Normal MHz"}, rows) +
+      "slowed", "Runs that were slowed",
+      html_note(fmt::format("{} in all, counted on each slow node, the latest first.",
+                            report.slowed.size())) +
+          list_pager(request, page, last_page, "slowed") +
+          html_table({"Job", "User", "Node", "Started", "MHz", "Normal MHz"}, rows) +
           html_note(html_sentence("`jobmeter waive --slowed` takes such runs off the bill.")));
 }
 
@@ -85,7 +97,9 @@ Html coverage_chart(const CoverageTable& table) {
 Html silent_nodes_advice(const CoverageTable& table) {
   std::vector<std::string> names;
   for (const SilentNode& node : silent_nodes(table))
-    names.push_back(fmt::format("{} (since {})", node.since.host, node.since.day));
+    names.push_back(
+        fmt::format("{} ({})", node.since.host,
+                    node.reported_before ? "since " + node.since.day : "in all of this period"));
   if (names.empty()) return {};
   return html(
       "<p class=\"advice\">No records come from {}. Run <code>jobmeter-node doctor</code> "
@@ -114,9 +128,9 @@ Html least_covered_nodes(const Request& request, const CoverageTable& table) {
       rows, "jobmeter coverage --by node --problems");
 }
 
-Html nodes_body(const Request& request, Period period) {
+Html nodes_body(const Request& request, Period period, const std::optional<std::string>& cluster) {
   CoverageTable table;
-  for_each_covered_run(request.database(), period, std::nullopt,
+  for_each_covered_run(request.database(), period, cluster,
                        [&](const CoveredRun& run) { count_run(table, run); });
   if (table.empty()) return empty_state("No run ended in this period.", "Choose other dates.");
   table = with_node_names(table);
@@ -127,7 +141,7 @@ Html nodes_body(const Request& request, Period period) {
                        "their records with `--records`.");
   }
   const SlowNodeReport report =
-      slow_node_report(request.database(), period, std::nullopt, request.site.chassis_map);
+      slow_node_report(request.database(), period, cluster, request.site.chassis_map);
   return html_section("slow-nodes", "Slow nodes", slow_nodes_part(request, report)) +
          slowed_runs_section(request, report) +
          html_section("coverage", "Coverage",
@@ -139,13 +153,21 @@ Html nodes_body(const Request& request, Period period) {
 
 Response answer_nodes(const Request& request) {
   if (!request.scope().is_administrator) throw HttpError(404, "there is no such page");
-  const Period period = period_or_recent_days(request);
+  const Database& database = request.database();
+  Period period = period_or_recent_days(request);
+  if (!request.parameter("from") && !request.parameter("month"))
+    period = latest_days_of(database, period, kMostRunsOfNodes);
+  std::vector<std::string> clusters;
+  for (const Cluster& one : database.clusters()) clusters.push_back(one.name);
+  const auto cluster = parameter_among(request, "cluster", clusters);
+  Html fields = period_fields(period, database.calendar());
+  clusters.emplace(clusters.begin());
+  if (clusters.size() > 2) fields += choice_field(request.query, "cluster", "Cluster", clusters);
   return framed_page(
       request, "/nodes", "Nodes",
       html_header({}, "Nodes", "Which nodes are slow, and which do not measure their jobs.") +
-          filter_form(page_url(request, "/nodes"),
-                      period_fields(period, request.database().calendar())) +
-          nodes_body(request, period));
+          html_caveats(caveats_on_runs(database, period, "these figures may be partial")) +
+          filter_form(page_url(request, "/nodes"), fields) + nodes_body(request, period, cluster));
 }
 
 }  // namespace jobmeter

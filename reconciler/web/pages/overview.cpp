@@ -2,6 +2,7 @@
 
 #include "reconciler/answers/balances.h"
 #include "reconciler/answers/refused_jobs.h"
+#include "reconciler/answers/running_jobs.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/frame.h"
@@ -33,13 +34,14 @@ Html overview_balances(const Request& request) {
                                   fmt::format("See the balances of {} payers", payers.size())));
   }
   // The limits on other users are on their payers' pages.
-  const auto balances =
-      balances_of(request.database(), policy, std::nullopt, request.now, request.scope().user)
-          .balances;
+  const auto answer =
+      balances_of(request.database(), policy, std::nullopt, request.now, request.scope().user);
+  const std::vector<Balance>& balances = answer.balances;
   return html_section("balances", "Balances",
-                      balances.empty() ? empty_state("None of your payers has a grant.",
-                                                     "If you expected one, ask your administrator.")
-                                       : balance_cards(request, balances, true));
+                      balances.empty()
+                          ? empty_state("None of your payers has a grant.",
+                                        "If you expected one, ask your administrator.")
+                          : html_caveats(answer.caveats) + balance_cards(request, balances, true));
 }
 
 // Nothing unless the check has refused one of the caller's jobs lately.
@@ -70,7 +72,7 @@ Response answer_overview(const Request& request) {
   }
   const JobRows ended = job_rows(request, filter, 0, kEndedOnOverview, of_all);
   const std::string all_ended = page_url(request, "/jobs", whose);
-  filter.running_after = running_cutoff(request);
+  choose_running_jobs(request.database(), request.now, filter);
   whose["running"] = {"1"};
   const JobRows running = job_rows(request, filter, 0, kRunningOnOverview, of_all);
 
@@ -88,8 +90,10 @@ Response answer_overview(const Request& request) {
                                                      "cluster may be another: tell your administrator.");
   const std::string title = of_all ? "The site's jobs" : "Your jobs";
   return framed_page(request, "/", title,
-                     html_header({}, title, {}) + overview_balances(request) +
-                         overview_refusals(request) + own_storage_section(request) +
+                     html_header({}, title, explain_freshness(request.database())) +
+                         html_caveats(caveats_on_recent_runs(request.database(), request.now)) +
+                         overview_balances(request) + overview_refusals(request) +
+                         own_storage_section(request) +
                          html_section("running", "Running", running_part) +
                          html_section("recent", "Recently ended", ended_part));
 }

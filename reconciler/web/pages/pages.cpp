@@ -1,5 +1,9 @@
 #include "reconciler/web/pages/pages.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "reconciler/output/html.h"
 #include "reconciler/web/pages/handlers.h"
 #include "reconciler/web/pages/site_style.h"
@@ -17,14 +21,32 @@ Response style_sheet() {
 }  // namespace
 
 std::vector<Route> page_routes() {
+  const auto with_filters = [](std::vector<std::string> names) {
+    names.insert(names.begin(),
+                 {"user", "group", "account", "payer", "under", "queue", "qos", "cluster",
+                  "application", "outcome", "from", "to", "month", "format"});
+    return names;
+  };
   return {{"/", answer_overview},
-          {"/jobs", answer_jobs},
-          {"/jobs/ID", answer_job},
-          {.pattern = "/payers", .answer = answer_payers, .is_lengthy = true},
-          {.pattern = "/payers/NAME", .answer = answer_payer, .is_lengthy = true},
-          {.pattern = "/reports", .answer = answer_reports, .is_lengthy = true},
-          {.pattern = "/nodes", .answer = answer_nodes, .is_lengthy = true},
+          {"/jobs", answer_jobs, false, with_filters({"running", "page", "id"})},
+          {"/jobs/ID", answer_job, false, {"cluster", "at", "page"}},
+          {"/payers", answer_payers, true, {"name"}},
+          {"/payers/NAME", answer_payer, true, {"month", "invoice", "statement", "format"}},
+          {"/reports", answer_reports, true, with_filters({"by", "then", "unit", "table"})},
+          {"/nodes", answer_nodes, true, {"from", "to", "month", "cluster", "page"}},
           {.pattern = "/style.css", .fixed = style_sheet()}};
+}
+
+void check_parameters(const Route& page, const QueryParameters& query) {
+  for (const auto& [name, values] : query) {
+    if (std::ranges::count(page.parameters, name) == 0) {
+      throw HttpError(400, fmt::format("this page has no parameter '{}'{}{}", name,
+                                       page.parameters.empty() ? "" : "; it takes ",
+                                       fmt::join(page.parameters, ", ")));
+    }
+    if (std::ranges::count(values, values.back()) < std::ssize(values))
+      throw HttpError(400, fmt::format("'{}' is given more than once", name));
+  }
 }
 
 }  // namespace jobmeter

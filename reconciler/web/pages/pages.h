@@ -11,7 +11,18 @@ namespace jobmeter {
 
 std::vector<Route> page_routes();
 
-// For any failure outside /api/, where the caller may be unknown. `path` is as in a Request.
-Response error_page(int status, const std::string& message, const std::string& path);
+// Throws HttpError unless the page takes each parameter, and each has one value.
+void check_parameters(const Route& page, const QueryParameters& query);
+
+// As far as it is known.
+struct FailedPage {
+  std::string path;  // As in a Request.
+  QueryParameters query;
+  const Route* route = nullptr;
+  std::optional<Caller> caller;
+};
+
+// For any failure outside /api/.
+Response error_page(int status, const std::string& message, const FailedPage& page);
 
 }  // namespace jobmeter

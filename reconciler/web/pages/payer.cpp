@@ -3,20 +3,22 @@
 #include <algorithm>
 #include <map>
 
-#include "reconciler/analysis/usage.h"
+#include "parsers/values.h"
 #include "reconciler/answers/balances.h"
 #include "reconciler/answers/invoices.h"
-#include "reconciler/charging/priced_runs.h"
 #include "reconciler/model/units.h"
 #include "reconciler/model/wording.h"
 #include "reconciler/output/billing_cells.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/output/invoice_writers.h"
-#include "reconciler/store/day_use.h"
+#include "reconciler/output/statement_page.h"
+#include "reconciler/store/listed_runs.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/web/pages/balance_cards.h"
+#include "reconciler/web/pages/forms.h"
 #include "reconciler/web/pages/frame.h"
 #include "reconciler/web/pages/handlers.h"
+#include "reconciler/web/pages/payer_members.h"
 #include "reconciler/web/pages/storage.h"
 
 namespace jobmeter {
@@ -25,11 +27,12 @@ namespace {
 constexpr std::size_t kMostBurnDownBars = 60;
 constexpr std::size_t kMostHistoryLines = 15;
 
-struct MemberUse {
-  std::int64_t runs = 0;
-  Sum core_s;
-  std::map<std::string, Cost> amounts;  // By unit.
-};
+Statement statement_of_year(const Request& request, const std::string& payer,
+                            const std::string& month) {
+  const Policy& policy = policy_of(request.database());
+  const std::string first = first_month_of_period(month, 12, policy.site.year_starts);
+  return statement_of(request.database(), policy, payer, first, months_later(first, 11));
+}
 
 class PayerPage {
  public:
@@ -38,15 +41,17 @@ class PayerPage {
         database_(request.database()),
         policy_(policy_of(database_)),
         payer_(payer),
-        rules_(policy_.payers.rules_naming(payer, now_)),
-        balances_(balances_of(database_, policy_, PayerNames{payer}, now_).balances),
-        last_use_(last_day_of_use(database_, payer)) {}
+        balances_(balances_of(database_, policy_, PayerNames{payer}, now_)),
+        is_department_(policy_.payers.ever_below(payer).size() > 1) {}
 
-  // An administrator's scope has every name in it.
-  bool exists() const {
-    return !request_.scope().is_administrator || !rules_.empty() || !last_use_.empty() ||
-           !balances_.empty() || has_invoice_to(database_, payer_) ||
-           std::ranges::count(policy_.grants, payer_, &Grant::payer) > 0;
+  // By default, the month of the latest run.
+  std::string month() const {
+    if (const auto given = month_parameter(request_, "month")) return *given;
+    std::int64_t latest = now_;
+    list_runs(
+        database_, {"end_time"}, {.under = payer_, .ended = Period{0, now_ + 1}, .last = 1},
+        [&](const auto& row) { latest = parse_integer(row[0].text.value_or("")).value_or(now_); });
+    return database_.calendar().month(latest);
   }
 
   Html body() const {
@@ -55,24 +60,43 @@ class PayerPage {
     Html all =
         html_header("Payer", payer_,
                     managers.empty() ? "" : fmt::format("Managed by {}", fmt::join(managers, ", ")),
-                    html("<p>{}</p>", html_link(page_url(request_, "/jobs", {{"payer", {payer_}}}),
-                                                in_full ? "Its jobs" : "Your jobs for it")));
-    all += html_section(
-        "balances", "Balance",
-        balances_.empty()
-            ? empty_state("It has no grant and no limit.",
-                          "Your administrator can give it one, with `jobmeter allocation grant`.")
-            : balance_cards(request_, balances_, false));
+                    links(in_full));
+    const std::string shown_month = in_full ? month() : "";
+    const PayerUse use = in_full ? use_under(database_, payer_, shown_month, now_) : PayerUse();
+    Caveats caveats = caveats_on_recent_runs(database_, now_);
+    std::ranges::copy_if(use.caveats, std::back_inserter(caveats),
+                         [&, known = caveats](const std::string& one) {
+                           return std::ranges::count(known, one) == 0;
+                         });
+    all += html_caveats(caveats) + html_section("balances", "Balance", balances());
     if (!in_full) return all + html_note("Its managers can also see its members and invoices.");
-    for (const Balance& balance : balances_) {
+    for (const Balance& balance : balances_.balances) {
       if (balance.limit == nullptr) all += burn_down_section(balance);
     }
-    return all + history_section() + html_section("members", "Members", members()) +
-           payer_storage_sections(request_, payer_) + payers_below() +
-           html_section("invoices", "Invoices", invoices());
+    return all + history_section() + use_sections(request_, payer_, shown_month, use) +
+           payer_storage_sections(request_, payer_) + statement_section(shown_month) +
+           invoices_section();
   }
 
  private:
+  Html links(bool in_full) const {
+    const QueryParameters whose = {{"payer", {payer_}}};
+    return html(
+        "<p>{} · {}</p>",
+        html_link(page_url(request_, "/jobs", whose), in_full ? "Its jobs" : "Your jobs for it"),
+        html_link(page_url(request_, "/reports", whose), in_full ? "Its report" : "Their report"));
+  }
+
+  Html balances() const {
+    if (!balances_.balances.empty())
+      return html_caveats(balances_.caveats) + balance_cards(request_, balances_.balances, false);
+    return empty_state(is_department_ ? "It has no grant and no limit of its own."
+                                      : "It has no grant and no limit.",
+                       request_.scope().is_administrator
+                           ? "`jobmeter allocation grant` gives it one."
+                           : "Your administrator can give it one.");
+  }
+
   Html history_section() const {
     std::vector<BalanceChange> changes = history_of(database_, policy_, payer_, now_);
     std::ranges::reverse(changes);
@@ -121,82 +145,31 @@ class PayerPage {
                                       bars, 5));
   }
 
-  // Those that a rule names are there even if they ran nothing.
-  std::map<std::string, MemberUse> use_by_member(Period ended) const {
-    std::map<std::string, MemberUse> uses;
-    for (const PayerRule& rule : rules_) {
-      if (rule.kind == RuleKind::kUser || rule.kind == RuleKind::kMember) uses[rule.name];
+  // Of the site's year that the month is in.
+  Html statement_section(const std::string& month) const {
+    if (!is_department_ || policy_.rates.empty()) return {};
+    const Statement statement = statement_of_year(request_, payer_, month);
+    ReportTable table = statement_table(statement, policy_.currency);
+    for (std::size_t i = 0; i < statement.invoices.size(); ++i) {
+      const Invoice& invoice = statement.invoices[i];
+      table.rows[i].front().link =
+          payer_url(request_, invoice.payer, {{"invoice", {invoice.month}}});
     }
-    for_each_priced_run(database_, ended, policy_,
-                        [&](const BillableRun& run, const Charge& charge) {
-                          if (charge.terms.payer != payer_) return;
-                          MemberUse& use = uses[std::string(run.user)];
-                          ++use.runs;
-                          if (run.core_s) use.core_s.add(static_cast<double>(*run.core_s));
-                          for (const auto& [unit, amount] : amounts_of(charge, policy_))
-                            use.amounts[std::string(unit)] += amount;
-                        });
-    return uses;
+    return html_section(
+        "statement",
+        fmt::format("Statement for {} to {}", statement.from_month, statement.to_month),
+        table.rows.empty()
+            ? html_note("Neither it nor a payer below it has an invoice in these months.")
+            : html_note(fmt::format("Its invoices and those of the payers below it, in {}. Open "
+                                    "ones may still change.",
+                                    policy_.currency.code)) +
+                  html_table(table.columns, table.rows_and_total(), "totalled") +
+                  html_note(html_link(
+                      payer_url(request_, payer_, {{"statement", {month}}, {"format", {"csv"}}}),
+                      "Download as CSV")));
   }
 
-  Html members_table(const std::map<std::string, MemberUse>& uses, const std::string& month) const {
-    std::map<std::string, Cost> units;
-    for (const auto& [user, use] : uses) units.insert(use.amounts.begin(), use.amounts.end());
-    std::vector<Column> columns = {"User", "Runs", "Core hours"};
-    for (const auto& [unit, any] : units) columns.emplace_back(unit);
-    std::vector<std::pair<std::string, MemberUse>> largest_first(uses.begin(), uses.end());
-    std::ranges::stable_sort(largest_first, std::greater(),
-                             [](const auto& one) { return one.second.core_s.or_zero(); });
-    std::vector<std::vector<Cell>> rows;
-    for (auto& [user, use] : largest_first) {
-      const QueryParameters jobs = {{"payer", {payer_}}, {"user", {user}}, {"month", {month}}};
-      rows.push_back({Cell(user).linked_to(page_url(request_, "/jobs", jobs)), use.runs,
-                      use.core_s.value || use.runs == 0
-                          ? Cell::decimal(use.core_s.or_zero() / kSecondsPerHour, 1)
-                          : Cell()});
-      for (const auto& [unit, any] : units)
-        rows.back().push_back(
-            Cell::number(amount_for_people(use.amounts[unit], unit, policy_.currency)));
-    }
-    return html_table(columns, rows) + html_note("By the runs that ended in that month.");
-  }
-
-  Html members() const {
-    const Calendar& calendar = database_.calendar();
-    const std::string month =
-        month_parameter(request_, "month")
-            .value_or(last_use_.empty() ? calendar.month(now_) : month_of(last_use_));
-    const auto link = [&](const std::string& other, const char* text) {
-      return html_link(payer_url(request_, payer_, {{"month", {other}}}) + "#members", text);
-    };
-    Html all = html("<nav class=\"pager\" aria-label=\"Months\">{}<b>{}</b>{}</nav>\n",
-                    link(month_before(month), "← Earlier"), month,
-                    month < calendar.month(now_) ? link(month_after(month), "Later →") : Html());
-    const auto uses = use_by_member(month_period(calendar, month));
-    all += uses.empty()
-               ? empty_state("Nobody ran a job for it in this month.", "Try another month.")
-               : members_table(uses, month);
-    std::vector<std::string> groups;
-    for (const PayerRule& rule : rules_) {
-      if (rule.kind == RuleKind::kGroup || rule.kind == RuleKind::kMemberGroup)
-        groups.push_back(rule.name);
-    }
-    if (groups.empty()) return all;
-    return all +
-           html_note(fmt::format("Groups whose users may charge it: {}.", fmt::join(groups, ", ")));
-  }
-
-  Html payers_below() const {
-    Html links;
-    for (const PayerRule& rule : rules_) {
-      if (rule.kind == RuleKind::kParent && rule.name == payer_)
-        links += html("<li>{}</li>", html_link(payer_url(request_, rule.payer), rule.payer));
-    }
-    return links.empty() ? links
-                         : html_section("below", "Payers below it", html("<ul>{}</ul>\n", links));
-  }
-
-  Html invoices() const {
+  Html invoices_section() const {
     std::vector<std::vector<Cell>> rows;
     for (const std::string& month : invoiced_months(database_)) {
       for_each_stored_invoice(database_, month, payer_, [&](const Invoice& invoice) {
@@ -206,11 +179,14 @@ class PayerPage {
                         money_cell(invoice.due_minor(), policy_.currency)});
       });
     }
-    if (rows.empty())
-      return empty_state("There is no invoice yet.", "One is opened when a job is charged to it.");
+    if (rows.empty() && is_department_) return {};
     std::ranges::reverse(rows);
-    return html_table(
-        {"Month", "Invoice", "Status", fmt::format("Due ({})", policy_.currency.code)}, rows);
+    return html_section("invoices", is_department_ ? "Its own invoices" : "Invoices",
+                        rows.empty() ? empty_state("There is no invoice yet.",
+                                                   "One is opened when a job is charged to it.")
+                                     : html_table({"Month", "Invoice", "Status",
+                                                   fmt::format("Due ({})", policy_.currency.code)},
+                                                  rows));
   }
 
   const Request& request_;
@@ -218,46 +194,62 @@ class PayerPage {
   const Policy& policy_;
   const std::string& payer_;
   const std::int64_t now_ = request_.now;
-  const std::vector<PayerRule> rules_;
-  const std::vector<Balance> balances_;
-  const std::string last_use_;
+  const Balances balances_;
+  const bool is_department_;
 };
 
-Response answer_invoice(const Request& request, const std::string& payer,
-                        const std::string& month) {
+Response answer_invoice(const Request& request, const std::string& payer, const std::string& month,
+                        bool is_csv) {
+  refuse_parameters(request, {"month", "statement"}, "'invoice'");
   const Policy& policy = policy_of(request.database());
   const MonthInvoices found = request.scope().sees_all_of(payer)
                                   ? invoices_of(request.database(), policy, month, payer)
                                   : MonthInvoices();
   if (found.invoices.empty())
     throw HttpError(404, fmt::format("there is no invoice for {} in {}", payer, month));
-  if (request.parameter("format") == "csv") {
+  if (is_csv) {
     return csv_download(request,
-                        {"invoice", {{"month", {month}}, {"payer", {payer}}, {"detail", {""}}}},
-                        fmt::format("invoice-{}.csv", month));
+                        {"invoice", {{"month", {month}}, {"payer", {payer}}, {"add-up", {""}}}},
+                        fmt::format("invoice-{}-{}", payer, month));
   }
   const Html links =
       html("<nav class=\"pager\" aria-label=\"Invoice\">{}{}</nav>\n",
            html_link(payer_url(request, payer), "← " + payer),
            html_link(payer_url(request, payer, {{"invoice", {month}}, {"format", {"csv"}}}),
-                     "Download its runs as CSV"));
+                     "Download it run by run, as CSV"));
   const InvoiceSetting setting{policy, request.database().calendar(), month, found.closed};
   return framed_page(request, "/payers", fmt::format("Invoice for {}, {}", payer, month),
-                     links + html("<article class=\"invoice\">\n{}</article>\n",
-                                  html_invoice(found.invoices.front(), setting)));
+                     links + html_caveats(found.caveats) +
+                         html("<article class=\"invoice\">\n{}</article>\n",
+                              html_invoice(found.invoices.front(), setting)));
 }
 
 }  // namespace
 
 Response answer_payer(const Request& request) {
   const std::string& payer = request.names.at(0);
+  const Database& database = request.database();
+  const bool is_csv = parameter_among(request, "format", {"csv", "html"}) == "csv";
   if (const auto month = month_parameter(request, "invoice"))
-    return answer_invoice(request, payer, *month);
-  if (request.scope().sees_balance_of(payer)) {
-    const PayerPage page(request, payer);
-    if (page.exists()) return framed_page(request, "/payers", payer, page.body());
+    return answer_invoice(request, payer, *month, is_csv);
+  if (!known_payers(database).contains(payer))
+    throw HttpError(404, fmt::format("there is no payer {}", payer));
+  if (!request.scope().sees_all_of(payer))
+    refuse_parameters(request, {"month", "statement", "format"}, "a payer that you do not manage");
+  if (const auto month = month_parameter(request, "statement")) {
+    if (!is_csv || request.parameter("month"))
+      throw HttpError(400, "'statement' goes only with format=csv");
+    const Statement statement = statement_of_year(request, payer, *month);
+    return download(
+        statement_table(statement, policy_of(database).currency), Format::kCsv,
+        fmt::format("statement-{}-{}-to-{}", payer, statement.from_month, statement.to_month));
   }
-  throw HttpError(404, fmt::format("there is no payer {}", payer));
+  const PayerPage page(request, payer);
+  if (!is_csv) return framed_page(request, "/payers", payer, page.body());
+  const std::string month = page.month();
+  return download(
+      members_table(request, payer, month, use_under(database, payer, month, request.now)),
+      Format::kCsv, fmt::format("members-{}-{}", payer, month));
 }
 
 }  // namespace jobmeter

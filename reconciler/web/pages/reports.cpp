@@ -4,35 +4,56 @@
 
 #include "reconciler/output/report_page.h"
 #include "reconciler/store/policy.h"
+#include "reconciler/web/pages/forms.h"
 #include "reconciler/web/pages/frame.h"
 #include "reconciler/web/pages/handlers.h"
 
 namespace jobmeter {
 namespace {
 
-GroupBy grouping_parameter(const Request& request) {
-  const std::string name =
+// The form has a field for each of the two keys.
+ReportKeys keys_parameter(const Request& request) try {
+  const std::string first =
       request.parameter("by").value_or(sees_other_users(request) ? "user" : "payer");
-  if (std::ranges::count(kGroupByNames, name) > 0) return value_named<GroupBy>(name);
-  throw HttpError(400, fmt::format("'by' takes one of {}", fmt::join(kGroupByNames, ", ")));
+  const auto second = request.parameter("then");
+  return parse_report_keys(second ? fmt::format("{},{}", first, *second) : first);
+} catch (const std::invalid_argument& error) {
+  throw HttpError(400, fmt::format("'by' takes {}", error.what()));
 }
 
-// Money comes first, if any rate charges it.
-std::vector<std::string> charged_units(const Policy& policy) {
-  std::vector<std::string> units;
-  for (const Rate& rate : policy.rates) {
-    for (const RateCharge& charge : rate.charges) {
-      const std::string& unit = charge.unit(policy.currency);
-      if (!rate.removed && std::ranges::count(units, unit) == 0)
-        units.insert(unit == policy.currency.code ? units.begin() : units.end(), unit);
-    }
+Html key_fields(const ReportKeys& keys, const Payers& payers) {
+  std::vector<std::string> names(kGroupByNames.begin(), kGroupByNames.end());
+  for (const std::string& label : payers.label_names())
+    names.push_back(ReportKey{GroupBy::kLabel, label}.name());
+  for (const ReportKey& key : keys) {
+    if (std::ranges::count(names, key.name()) == 0) names.push_back(key.name());
   }
-  if (units.empty()) units.push_back(policy.currency.code);
-  return units;
+  const QueryParameters values = {{"by", {keys.front().name()}},
+                                  {"then", {keys.size() > 1 ? keys.back().name() : ""}}};
+  const Html first = choice_field(values, "by", "Table by", names);
+  names.emplace(names.begin());
+  return first + choice_field(values, "then", "And by", names, "nothing else");
 }
 
-void link_wasteful_jobs(const Request& request, ReportTable& waste) {
-  for (std::vector<Cell>& row : waste.rows) row[0].link = job_url(request, row[0].value);
+void link_wasteful_jobs(const Request& request, ReportPage& page, const WasteFinder& waste) {
+  const auto table = std::ranges::find(page.tables, "waste", &TitledTable::name);
+  const std::vector<WastefulRun> runs = waste.worst();
+  for (std::size_t i = 0; table != page.tables.end() && i < runs.size(); ++i) {
+    Cell& job = table->table.rows.at(i).front();
+    job.link = job_url(request, {job.value, runs[i].cluster, runs[i].start_time});
+  }
+}
+
+Response table_download(const Request& request, const ReportPage& page, Format format) {
+  const std::string name =
+      parameter_among(request, "table", {kReportTableNames.begin(), kReportTableNames.end()})
+          .value_or("usage");
+  const auto table = std::ranges::find(page.tables, name, &TitledTable::name);
+  if (table == page.tables.end()) throw HttpError(404, "that table has no row in this period");
+  std::string whose;
+  for (const auto& [filter, values] : given_parameters(request, run_filter_names()))
+    whose += values.back() + '-';
+  return download(table->table, format, whose + page.file_name_of(*table));
 }
 
 }  // namespace
@@ -41,42 +62,52 @@ Response answer_reports(const Request& request) {
   const Database& database = request.database();
   const Policy& policy = policy_of(database);
   const Period period = period_or_recent_days(request);
-  const GroupBy by = grouping_parameter(request);
-  const std::vector<std::string> units = charged_units(policy);
-  const std::string unit = request.parameter("unit").value_or(units.front());
-  if (std::ranges::count(units, unit) == 0)
-    throw HttpError(400, fmt::format("'unit' takes one of {}", fmt::join(units, ", ")));
-  const auto user = request.parameter("user");
-  const auto payer = request.parameter("payer");
+  const ReportKeys keys = keys_parameter(request);
+  std::vector<std::string> units = policy.charged_units();
+  if (units.empty()) units.push_back(policy.currency.code);
+  const std::string unit = parameter_among(request, "unit", units).value_or(units.front());
+  const std::string format =
+      parameter_among(request, "format", {"html", "csv", "json"}).value_or("html");
+  if (format == "html") refuse_parameters(request, {"table"}, "a page; add format=csv");
   const bool is_administrator = request.scope().is_administrator;
+  ChosenRuns runs(database, {{period},
+                             unit == policy.currency.code ? policy.currency : Currency{unit},
+                             filter_parameters(request, run_filter_names())});
+  const auto& filters = runs.choice().filters;
+  NamesInUse names;
+  const UsageReport answer = make_usage_report(
+      runs, {.keys = keys,
+             .of_all_users = is_administrator && filters.size() == filters.count("cluster"),
+             .with_slow_nodes = false,
+             .before_choosing = name_collector(names, policy.payers)});
+  ReportPage report = report_page(answer);
+  if (format != "html")
+    return table_download(request, report, format == "csv" ? Format::kCsv : Format::kJson);
+  link_wasteful_jobs(request, report, answer.sums.waste);
 
-  RunChoice choice{{period}, unit == policy.currency.code ? policy.currency : Currency{unit}};
-  if (user) choice.filters["user"] = *user;
-  if (payer) choice.filters["payer"] = *payer;
-  ChosenRuns runs(database, choice);
-  ReportParts parts{
-      .by = by, .of_all_users = is_administrator && !user && !payer, .with_slow_nodes = false};
-  ReportPage report = report_page(make_usage_report(runs, parts));
-  link_wasteful_jobs(request, report.waste);
-
-  QueryParameters values = given_parameters(request, {"user", "payer"});
-  values.insert({{"by", {name_of(by)}}, {"unit", {unit}}});
-  Html fields = period_fields(period, database.calendar());
-  if (sees_other_users(request) || user) fields += text_field(values, "user", "User");
-  fields += text_field(values, "payer", "Payer") +
-            choice_field(values, "by", "Table by", {kGroupByNames.begin(), kGroupByNames.end()});
-  if (units.size() > 1) fields += choice_field(values, "unit", "Cost in", units);
-  const Html body = report.body();
+  Html fields = period_fields(period, database.calendar()) + name_fields(request, names) +
+                hidden_fields(given_parameters(request, {"outcome"})) +
+                key_fields(keys, policy.payers);
+  if (units.size() > 1) fields += choice_field({{"unit", {unit}}}, "unit", "Cost in", units);
+  const Html body = report.body([&](const TitledTable& table) {
+    QueryParameters query = request.query;
+    query["format"] = {"csv"};
+    query["table"] = {table.name};
+    return page_url(request, "/reports", query);
+  });
   const char* const kicker = is_administrator ? "Cluster usage"
                              : sees_other_users(request)
                                  ? "Your usage, and that of the payers you manage"
                                  : "Your usage";
-  return framed_page(request, "/reports", "Reports",
-                     html_header(kicker, report.title, report.note) +
-                         filter_form(page_url(request, "/reports"), fields) +
-                         (body.empty() ? empty_state("There is nothing to sum up.",
-                                                     "Choose other dates, or clear a filter.")
-                                       : body));
+  return framed_page(
+      request, "/reports", "Reports",
+      html_header(kicker, report.title(), report.note) + html_caveats(report.caveats) +
+          filter_form(
+              page_url(request, "/reports"), fields,
+              filters.empty() ? Html() : html_link(page_url(request, "/reports"), "Clear")) +
+          (body.empty() ? empty_state("There is nothing to sum up.",
+                                      "Choose other dates, or clear a filter.")
+                        : body));
 }
 
 }  // namespace jobmeter

@@ -182,7 +182,7 @@ def test_a_log_that_is_no_plain_file_is_left_alone_and_the_job_is_still_refused(
 
 
 @pytest.mark.parametrize("damage, fault", [
-    ("DELETE FROM user_use", "user wren: the stored use of SU is -61 off"),
+    ("DELETE FROM day_sum", "the sums that reports read differ"),
     ("UPDATE ledger_month SET covered = 7", "2024-03, payer owls: the stored balance differs"),
     ("UPDATE allocation SET used = 7", "drawn on grant 1 differs")])
 def test_verify_finds_damage_to_what_balances_start_from(used, damage, fault):

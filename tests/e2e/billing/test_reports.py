@@ -18,7 +18,8 @@ def test_a_row_has_runs_hours_efficiency_wait_energy_and_cost(site):
         "user": "wren", "runs": 2, "core_hours": 8, "cpu_hours": 4, "measured_cpu_hours": 3,
         "logged_cpu_hours": 1, "estimated_cpu_hours": 0, "estimated_share": 0, "efficiency": 0.5,
         "gpu_hours": 2, "mean_wait_hours": 0.5, "energy_kwh": 0.5, "metered_share": 0.5, "cost": 4,
-        "unbilled_runs": 0, "co2e_kg": None, "co2e_covers": None, "item_cost": None}]
+        "unbilled_runs": 0, "co2e_kg": None, "co2e_covers": None, "item_cost": None,
+        "unknown_cpu_core_hours": 0}]
 
 
 def test_nearly_all_and_next_to_none_are_not_shown_as_all_and_none(site):
@@ -125,6 +126,7 @@ def test_a_run_with_an_absurd_time_counts_where_it_ends(site):
     site.job()
     site.reconcile()
     site.sql("UPDATE run SET end_time = 253402214400 WHERE job_id = '2.oak'", writing=True)
+    site.run("rate set --from 2024 --core-hour 1")
     assert [(row["day"], row["core_hours"]) for row in site.json("report --by day")] == [
         ("2024-03-04", 1), ("9999-12-31", 1)]
     assert len(site.run("report --format html").stdout) < 50_000

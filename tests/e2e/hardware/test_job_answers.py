@@ -1,4 +1,4 @@
-"""What `jobmeter job` and `jobs` answer: outcome, memory, GPUs, timeline, advice, running jobs."""
+"""What `jobmeter job` and `jobs` answer: outcome, memory, GPUs, timeline, running jobs."""
 
 import json
 import re
@@ -49,43 +49,6 @@ def test_a_healthy_job_gets_its_figures_and_no_advice(cluster):
     (run,) = cluster.json("jobs")
     assert [run[name] for name in ("wait_s", "peak_memory_source", "gpu_busy_s", "gpu_type")] == [
         90, "measured", 6480, "a100"]
-
-
-@pytest.mark.parametrize("fields, nodes, options, advice", [
-    ("", {"n1": {"cpu_usec": USEC}}, {}, "1.0 busy on average, as a serial .* `-l nodes=1:ppn=1`"),
-    (PBS.format(0), {"n1": {"cpu_usec": USEC}}, {}, "`-l select=1:ncpus=1`"),
-    ("", {"n1": {"cpu_usec": USEC}, "n2": {"cpu_usec": USEC}}, {}, "held 16 cores but kept 2.0"),
-    ("", {"n1": {"cpu_usec": 0}, "n2": {"cpu_usec": 0}}, {}, "kept 0.0 busy"),
-    ("", {"n1": {}, "n2": {"cpu_usec": 0}}, {}, r"1 of them \(n2\).*`-l nodes=1:ppn=8`"),
-    ("", {"n1": None}, {"cput": HOUR}, "as a serial program"),
-    (PBS.format(2), {"n1": gpus(0)}, {}, "held 2 GPUs .* leave `ngpus` out"),
-    ("Resource_List.mem=64gb", {"n1": memory(2)}, {}, "64.0 GiB .* 2.0 GiB .*`-l mem=3gb`"),
-    ("Resource_List.mem=4gb", {"n1": {}}, {"exit_status": -10}, "ran out .*`-l mem=8gb`"),
-    ("Resource_List.mem=4gb resources_used.mem=8gb", {"n1": {}}, {}, "`-l mem=10gb`"),
-    ("Resource_List.walltime=72:00:00", {"n1": {}}, {}, "needed 01:00:00.*walltime=02:00:00`"),
-    ("Resource_List.walltime=01:00:00", {"n1": {}}, {"exit_status": -11}, "at its limit of 01:00"),
-    # None of these is proven.
-    ("", {"n1": {"cpu_usec": USEC}, "n2": {"cpu_usec": 0, "gaps": ["no_ssh_route"]}}, {}, "^$"),
-    ("", {"n1": None}, {"cput": 0}, "^$"),
-    ("", {"n1": None, "n2": None}, {"cput": HOUR}, "^$"),
-    (PBS.format(2), {"n1": {"gpus": "0,1", "cpu_usec": USEC}}, {}, "^$"),
-    ("Resource_List.mem=64gb", {"n1": memory(2), "n2": {}}, {}, "^$"),
-    ("Resource_List.mem=64gb Resource_List.walltime=72:00:00", {"n1": memory(2)},
-     {"exit_status": 1}, "^$"),
-])
-def test_advice(cluster, fields, nodes, options, advice):
-    add(cluster, fields, nodes, **options)
-    cluster.reconcile()
-    (run,) = cluster.json("job", "1")
-    assert re.search(advice, run["advice"])
-    assert not (run["advice"] and "nothing to change" in run["explanation"])
-
-
-def test_there_are_three_sentences_at_most(cluster):
-    add(cluster, f"{PBS.format(2)} Resource_List.mem=64gb Resource_List.walltime=72:00:00",
-        {"n1": {**memory(1), **gpus(0), "cpu_usec": USEC, "cpu_mhz": 400, "min_mhz": 800}})
-    cluster.reconcile()
-    assert cluster.text("job", "1").count("\n  - ") == 3
 
 
 def test_peak_memory_is_measured_or_else_logged_and_never_zero(cluster):
@@ -182,7 +145,7 @@ def test_a_running_job_shows_its_totals_and_a_lost_one_is_left_out(cluster):
     assert [run["job_id"] for run in cluster.json("jobs", "--running", "--payer", "owls")] == [
         "1.oak"]
     assert cluster.json("jobs", "--running", "--payer", "other") == []
-    assert "its end was probably lost" in cluster.run("job", "2").stderr
+    assert "no end was read, and its time limit has run out" in page(cluster, "2")
 
 
 @pytest.mark.parametrize("unit, joules", [("J", 2.5), ("Wh", 9000), ("kWh", 9e6)])

@@ -86,7 +86,7 @@ def test_killed_at_any_point(new_site, generated, tmp_path):
     writes = (whole.folder / "trace").read_text().count("pwrite64(")
     # The later steps write less, so the kills lie ever closer together towards the end.
     steps = set()
-    for number in sorted({writes - int(writes * 0.97 * 0.62**power) for power in range(12)}):
+    for number in sorted({writes - int(writes * 0.97 * 0.72**power) for power in range(16)}):
         site, status = traced(f"killed{number}", "-e", f"inject=pwrite64:signal=KILL:when={number}")
         assert status == -signal.SIGKILL
         steps.add(next_step_of(site))

@@ -264,8 +264,8 @@ def test_advice_names_slurms_options_and_distrusts_one_tasks_memory(site, read):
                    AllocTRES="cpu=16,mem=64G")
     read(export(wasteful, columns=["MaxRSS", *COLUMNS]), "job_id")
     text = " ".join(site.run("job", "1").stdout.split())
-    assert "--cpus-per-task=1`" in text and "`--time=02:00:00`" in text
-    assert "1.0 GiB in its largest task" in text and "--mem" not in text
+    assert "`--nodes=1 --ntasks=1 --cpus-per-task=1 --mem=64G --time=02:00:00`" in text
+    assert "1.0 GiB in its largest task" in text and "of memory but" not in text
 
 
 def test_what_a_cancel_hid_from_slurm_is_not_blamed_on_the_script(site, read):

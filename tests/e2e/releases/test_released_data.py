@@ -11,6 +11,7 @@ from write_fixture import BillingSite, answer_of, rows_of
 
 RELEASES_DIR = Path(__file__).resolve().parents[2] / "data/releases"
 RELEASES = sorted(RELEASES_DIR.iterdir())
+SENTENCES = ("explanation", "hardware_notes", "advice")
 CPU_COLUMNS = "cput?_|estimate|efficiency|diagnosis|resources_used|flags"
 
 
@@ -89,9 +90,21 @@ def without_stepless_cpu(name, answer):
             if not (isinstance(row, dict) and is_left_out(row))]
 
 
+def without_sentences_and_unit_values(name, new, old):
+    """Advice is for people. Up to 0.2.0, a report's cost left out units that have a price."""
+    if name.startswith("job "):
+        return [{**row, **{key: was[key] for key in SENTENCES if key in was}}
+                for row, was in zip(new, old, strict=True)]
+    if not name.startswith("report --by") and name != "report waste" or len(new) != len(old):
+        return new
+    gains = [round((row["cost"] or 0) - (was["cost"] or 0), 2) for row, was in zip(new, old)]
+    assert sum(gains) in (0, 2.56, 3.84), name  # What the fixtures' runs in SU are worth.
+    return [{**row, "cost": was["cost"]} for row, was in zip(new, old)]
+
+
 def assert_same_answers(site, answers):
     def comparable(name, new, old):
-        new = without_corrections(name, new, old)
+        new = without_sentences_and_unit_values(name, without_corrections(name, new, old), old)
         # Up to 0.2.0, lapsed months counted as remaining, and a monthly grant expired each month.
         mended = {"allocation list": "remaining", "balance --at 2024-05-20": "expires"}.get(name)
         if mended:

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -36,6 +37,11 @@ def answer_on(connection: socket.socket, method: str = "GET") -> Answer:
     response = http.client.HTTPResponse(connection, method=method)
     response.begin()
     return Answer(response.status, response.headers, response.read().decode())
+
+
+def without_paths(text: str) -> str:
+    """A command's JSON as the service gives it to all but administrators."""
+    return re.sub('"file": ".*?"', '"file": null', text)
 
 
 class Munged:

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import itertools
 import re
 import subprocess
 import sys
@@ -59,7 +60,7 @@ class Visitor:
         return self.press(self.browser.find_element("link text", text))
 
     def jobs(self):
-        return self.all(".cards tbody a")
+        return self.all(".cards tbody th > a")
 
 
 @pytest.fixture
@@ -99,7 +100,7 @@ def test_every_page_fits_and_is_legible(visit, demo, width, scheme):
     visitor = visit(demo)
     month = time.strftime("%Y-%m", time.gmtime())
     for path, words in [("", "Recently ended"), ("jobs", "Older"), ("jobs?running", "Running jobs"),
-                        ("jobs/1500", "Behind the figures"), ("payers", "Without a grant"),
+                        ("jobs/1500", "Behind the figures"), ("payers", "Other payers"),
                         ("payers/climate", "Forecast"), ("reports", "Utilisation"),
                         (f"payers/climate?invoice={month}", "Storage"),
                         ("nodes", "Chassis C3: 4 of 4 nodes"), ("nodes", "come from n15")]:
@@ -141,7 +142,8 @@ def test_the_pages_of_a_filtered_list_and_its_csv_hold_each_job_once(visit, demo
     visitor = visit(demo, "maya")
     visitor.open("jobs")
     visitor.browser.find_element("name", "outcome").send_keys("completed")
-    visitor.press(visitor.browser.find_element("name", "payer"), "climate\n")
+    visitor.browser.find_element("name", "payer").send_keys("climate")
+    visitor.press(visitor.browser.find_element("css selector", ".filters button"))
     listed = visitor.jobs()
     while visitor.all("[rel=next]"):
         visitor.follow("Older →")
@@ -149,18 +151,19 @@ def test_the_pages_of_a_filtered_list_and_its_csv_hold_each_job_once(visit, demo
     runs = rows_of(build_dir, demo, "jobs --user maya --payer climate --outcome completed")
     assert len(runs) > 100 and listed == [run["job_id"] for run in reversed(runs)]
     assert visitor.all("[name=payer], [name=outcome]", "value") == ["climate", "completed"]
-    [link] = visitor.all("[href*=csv]", "href")
+    link, _below = visitor.all("[href*=csv]", "href")
     with Service(build_dir / "jobmeter", demo) as service:
         answer = service.get("/" + link.removeprefix(visitor.top), "maya")
-    assert list(csv.DictReader(io.StringIO(answer.text))) == runs
+    assert list(csv.DictReader(io.StringIO(answer.text))) == [{**run, "file": ""} for run in runs]
     assert "attachment" in answer.headers["Content-Disposition"]
 
 
 def test_an_array_leads_to_its_tasks(visit, campus):
     visitor = visit(campus.db, "heron")
     visitor.open("jobs/77")
-    assert visitor.all("td a") == ["77[1].oak", "77[2].oak", "77[3].oak"]
-    assert "user lark" in visitor.follow("77[2].oak")
+    assert visitor.all("#tasks td a") == ["77[3].oak"]  # Each user's is an array of its own.
+    assert "user finch" in visitor.follow("77[3].oak")
+    assert "1 that started" in visitor.follow("All of array 77")
 
 
 def days_from_now():
@@ -185,8 +188,8 @@ def test_a_manager_sees_the_burn_down_the_members_and_the_invoices(visit, new_si
     assert [bar.split(": ")[-1] for bar in bars[:6]] == ["135", "105", "105", "45", "45", "45"]
     assert [bar.split("last 6 days: ")[-1] for bar in bars[-3:-1]] == ["30", "15"]
     members = visitor.all("#members td")
-    assert members[:5] == ["lark", "1", "60.0", "60", "120.00"] and "tit" in members
-    assert visitor.all("#below a") == ["optics"]
+    assert members[:6] == ["lark", "1", "60.00", "60.00", "120.00", "60"] and "tit" in members
+    assert visitor.all("#below a") == ["physics", "optics"]
     assert f"{site.totals(month)['physics']} USD" in visitor.follow(month)
     visitor = visit(site.db, "wren")
     assert "45 SU left" in visitor.open("payers/physics")
@@ -239,6 +242,23 @@ def test_markup_in_names_stays_text_and_their_links_lead_there(visit, new_site):
     assert visitor.all(".empty b") == [f"There is no job {MARKUP}."]
 
 
+def test_on_a_phone_an_invoice_has_no_overlap_and_a_request_is_one_line(visit, new_site):
+    site = new_site()
+    site.job(hosts="n1/0-31", extra="exec_vnode=(n1:ncpus=32) "
+             "Resource_List.select=1:ncpus=32:mpiprocs=32:mem=120gb:interconnect=infiniband")
+    site.reconcile()
+    site.run("rate set --from 2024 --core-hour 12345.678 --cpu-hour 1 --charge SU=cores*hours")
+    visitor = visit(site.db)
+    visitor.open("payers/owls?invoice=2024-03", PHONE)
+    boxes = visitor.browser.execute_script("""return [...document.querySelectorAll('td')].map(
+        cell => cell.getBoundingClientRect()).map(box => [box.left, box.top, box.right, box.bottom])""")
+    assert max(box[2] for box in boxes) <= PHONE
+    assert not any(max(a[0], b[0]) + 1 < min(a[2], b[2]) and max(a[1], b[1]) + 1 < min(a[3], b[3])
+                   for a, b in itertools.combinations(boxes, 2))
+    visitor.open("jobs/1", PHONE)
+    assert visitor.all(".advice code", "clientHeight")[0] < 25
+
+
 def test_a_job_as_one_file_draws_its_timeline(browser, demo, build_dir, tmp_path):
     (tmp_path / "job.html").write_bytes(subprocess.check_output(
         [build_dir / "jobmeter", "job", "1500", "--config", "/dev/null", "--db", demo, "--format",
@@ -255,7 +275,7 @@ def test_empty_pages_say_what_to_do(new_site):
         for user, path, advice in [
                 ("eagle", "/", "jobmeter reconcile"), ("wren", "/", "Submit one"),
                 ("wren", "/jobs?queue=x", "Clear a filter"), ("wren", "/reports", "other dates"),
-                ("eagle", "/payers", "jobmeter rate set"), ("eagle", "/nodes", "other dates")]:
+                ("eagle", "/payers", "jobmeter reconcile"), ("eagle", "/nodes", "other dates")]:
             answer = service.get(path, user)
             assert answer.status == 200 and advice in answer.text, path
         site.job()

@@ -12,7 +12,7 @@ def wreck(site, name):
 
 
 @pytest.mark.parametrize("damage", [
-    "run", "run_by_end", "figure", "day_runs", "invoice_line", "DROP TABLE day_runs",
+    "run", "run_by_end", "figure", "day_sum", "invoice_line", "DROP TABLE day_sum",
     "ALTER TABLE figure RENAME COLUMN cput_s TO other", ""])
 def test_it_is_unhealthy_from_damage_until_a_restore(new_site, damage):
     site = new_site()

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from serving import Munged, Service, exchange
+from serving import Munged, Service, exchange, without_paths
 
 
 def remote(site, url, munged, words, config=""):
@@ -59,7 +59,9 @@ def test_a_user_gets_their_part_of_it(campus, service, munged):
                            ("report --by day", mine), ("balance", "--payer venom"),
                            ("quote --account venom --hours 3", mine)]:
         answer = remote(campus, service.url, munged, words)
-        assert answer == local(campus, f"{words} {locally}") and answer[1]
+        status, text, warnings = local(campus, f"{words} {locally}")
+        text = without_paths(re.sub("  Read from .*\n", "", text))
+        assert answer == (status, text, warnings) and answer[1]
     assert remote(campus, service.url, munged, "job 101") == (
         1, "", "jobmeter: there is no job 101 in the database\n")
     status, _, error = remote(campus, service.url, munged, f"balance --refusals {campus.folder}/r")

@@ -8,7 +8,7 @@ import re
 from urllib.parse import quote, unquote
 
 import pytest
-from serving import Service
+from serving import Service, without_paths
 
 JOBS = ["101", "103", "201", "203", "301", "303", "401", "403", "77", "77%5B4%5D", "999"]
 PAYERS = ["physics", "optics", "venom", "nonesuch"]
@@ -20,12 +20,14 @@ REPORTS = ["", "?format=html", "?month=2024-04&compare", "?user=viper", "?payer=
 WALK = {
     "/": [""],
     "/jobs": ["", "?running", "?user=viper", "?payer=venom", "?page=2", "?format=csv", "?id=401",
-              "?running&format=csv"],
+              "?running&format=csv", "?running&payer=venom", "?under=physics&format=csv"],
     "/jobs/ID": JOBS,
     "/payers": ["", "?name=o"],
     "/payers/NAME": [payer + more for payer in PAYERS for more in (
-        "", "?month=2024-03", "?invoice=2024-03", "?invoice=2024-04&format=csv")],
-    "/reports": ["", "?from=2024&by=node", "?user=viper", "?payer=venom&by=queue&unit=SU"],
+        "", "?month=2024-03", "?invoice=2024-03", "?invoice=2024-04&format=csv",
+        "?format=csv", "?statement=2024-03&format=csv")],
+    "/reports": ["", "?from=2024&by=node", "?user=viper", "?payer=venom&by=queue&unit=SU",
+                 "?from=2024&by=user,payer&format=csv", "?from=2024&under=physics"],
     "/nodes": ["", "?month=2024-03"],
     "/style.css": [""],
     "/healthz": [""],
@@ -49,7 +51,7 @@ WALK = {
     "/api/v1/reports/missed": REPORTS,
     "/api/v1/reports/utilisation": ["?cores=100", "?cores=100&by=month"],
     "/api/v1/reports/waits": REPORTS,
-    "/api/v1/reports/waste": ["?below=100"],
+    "/api/v1/reports/waste": ["?below=100", "?below=100&by=user", "?running&by=payer"],
 }
 FOR_ANYONE = {"/healthz", "/style.css"}
 
@@ -68,7 +70,8 @@ def test_every_route_keeps_to_the_scope_of_every_caller(campus, service):
             assert service.get(target).status == (200 if route in FOR_ANYONE else 401), target
             for caller, allowed in SEEN.items():
                 answer = service.get(target, caller)
-                assert answer.status in (200, 302, 303, 404), (caller, target, answer.text)
+                assert answer.status in (200, 302, 303, 404) or (
+                    "that you do not manage" in answer.text), (caller, target, answer.text)
                 text = re.sub(r"(?<=\d),(?=\d{3})", "", f"{answer.headers}{answer.text}".lower())
                 if "html" in answer.headers["Content-Type"]:
                     assert "<script" not in text, target
@@ -232,11 +235,11 @@ def test_a_site_that_does_not_bill_is_served_through_every_change(new_site):
             for query in ("", "last=2", "from=2024-03-03", "to=2024-03-02&last=1"):
                 options = [f"--{pair}" for pair in query.split("&") if pair]
                 local = site.run("jobs --user wren --format json", *options).stdout
-                assert service.get(f"/api/v1/jobs?{query}", "wren").text == local
+                assert service.get(f"/api/v1/jobs?{query}", "wren").text == without_paths(local)
             assert len(service.get("/api/v1/jobs", "wren").json()) == count
 
         check(3)
-        assert site.sql("SELECT count(*) FROM day_runs") == [["6"]]
+        assert site.sql("SELECT count(*) FROM day_sum") == [["6"]]
         assert service.get("/api/v1/invoices?month=2024-03&summary", "wren").json() == []
         site.job("2024-03-02 10", user="wren")
         site.reconcile()
@@ -254,5 +257,5 @@ def test_a_site_that_does_not_bill_is_served_through_every_change(new_site):
     "queue=wrenqueue&user=wren&month=2024-04", "user=wren&flag=suspect", "running&user=lark"])
 def test_a_filter_gives_what_it_gives_locally(campus, service, query):
     local = campus.run("jobs --format json", *(f"--{pair}" for pair in query.split("&"))).stdout
-    for caller in ("heron", "eagle"):
-        assert service.get(f"/api/v1/jobs?{query}", caller).text == local
+    assert service.get(f"/api/v1/jobs?{query}", "eagle").text == local
+    assert service.get(f"/api/v1/jobs?{query}", "heron").text == without_paths(local)

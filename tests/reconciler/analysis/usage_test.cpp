@@ -1,8 +1,7 @@
-#include "reconciler/analysis/usage.h"
-
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "reconciler/analysis/usage_table.h"
 #include "reconciler/billing/dates.h"
 #include "reconciler/output/charts.h"
 #include "reconciler/output/html.h"
@@ -25,42 +24,57 @@ ReportedRun two_node_run(std::int64_t start, std::int64_t seconds) {
   return run;
 }
 
+void add(UsageTable& table, const ReportedRun& run) {
+  UsePart part;
+  const Charge charge;
+  const Policy policy;
+  set_to_run(part, run, charge, policy);
+  table.add(part);
+}
+
 TEST(Usage, ARunIsSpreadOverLocalDaysAndCountedWhereItEnds) {
   const Calendar oslo("Europe/Oslo");
-  UsageTable days(GroupBy::kDay, {kAllTime}, oslo);
-  days.add(two_node_run(kMarch30InOslo + std::int64_t{22} * 3600, std::int64_t{30} * 3600));
+  const Payers payers;
+  UsageTable days({{GroupBy::kDay}}, {kAllTime}, oslo, payers);
+  add(days, two_node_run(kMarch30InOslo + std::int64_t{22} * 3600, std::int64_t{30} * 3600));
   ASSERT_EQ(days.rows().size(), 3U);
-  EXPECT_DOUBLE_EQ(days.rows().at("2024-03-30").core_s.or_zero(), 4 * 2 * 3600);
-  EXPECT_DOUBLE_EQ(days.rows().at("2024-03-31").core_s.or_zero(), 4 * 23 * 3600);
-  EXPECT_DOUBLE_EQ(days.rows().at("2024-04-01").core_s.or_zero(), 4 * 5 * 3600);
-  EXPECT_EQ(days.rows().at("2024-03-31").runs, 0);
-  EXPECT_EQ(days.rows().at("2024-04-01").runs, 1);
+  EXPECT_DOUBLE_EQ(days.row("2024-03-30")->core_s.or_zero(), 4 * 2 * 3600);
+  EXPECT_DOUBLE_EQ(days.row("2024-03-31")->core_s.or_zero(), 4 * 23 * 3600);
+  EXPECT_DOUBLE_EQ(days.row("2024-04-01")->core_s.or_zero(), 4 * 5 * 3600);
+  EXPECT_EQ(days.row("2024-03-31")->runs, 0);
+  EXPECT_EQ(days.row("2024-04-01")->runs, 1);
   EXPECT_EQ(days.total().energy_j.value, std::nullopt);
 }
 
 TEST(Usage, NodesShareCoresAsHeldAndCpuTimeAsMeasured) {
   const Calendar utc("UTC");
+  const Payers payers;
   ReportedRun run = two_node_run(0, 1000);
   run.recorded_nodes = {{"n1", "n1", 4, 100}, {"n2", "n2", 4, 900}};
-  UsageTable nodes(GroupBy::kNode, {kAllTime}, utc);
-  nodes.add(run);
-  EXPECT_DOUBLE_EQ(nodes.rows().at("n1").core_s.or_zero(), 3000);
-  EXPECT_DOUBLE_EQ(nodes.rows().at("n1").cpu_s.or_zero(), 100);
-  EXPECT_DOUBLE_EQ(nodes.rows().at("n2").efficiency().value_or(0), 0.9);
+  UsageTable nodes({{GroupBy::kNode}}, {kAllTime}, utc, payers);
+  add(nodes, run);
+  EXPECT_DOUBLE_EQ(nodes.row("n1")->core_s.or_zero(), 3000);
+  EXPECT_DOUBLE_EQ(nodes.row("n1")->cpu_s.or_zero(), 100);
+  EXPECT_DOUBLE_EQ(nodes.row("n2")->efficiency().value_or(0), 0.9);
   EXPECT_EQ(nodes.total().runs, 1);
 }
 
 TEST(Usage, TheRowsOfAnyGroupingAndPeriodAddUpToTheTotal) {
   const Calendar oslo("Europe/Oslo");
+  const Payers payers;
   EXPECT_TRUE(rc::check([&] {
     const auto hours = [] { return 3600 * *rc::gen::inRange<std::int64_t>(0, 100); };
     const Period first_day = oslo.day_around(kMarch30InOslo + hours());
     const ReportWindow scope{{first_day.begin, oslo.day_around(first_day.begin + hours()).end},
                              *rc::gen::arbitrary<bool>()};
-    UsageTable table(
-        *rc::gen::element(GroupBy::kUser, GroupBy::kNode, GroupBy::kDay, GroupBy::kMonth), scope,
-        oslo);
-    for (int i = 0; i < 5; ++i) table.add(two_node_run(kMarch30InOslo + hours(), hours()));
+    const auto key = [] {
+      return ReportKey{
+          *rc::gen::element(GroupBy::kUser, GroupBy::kNode, GroupBy::kDay, GroupBy::kMonth)};
+    };
+    ReportKeys keys = {key(), key()};
+    if (keys[0] == keys[1]) keys.pop_back();
+    UsageTable table(keys, scope, oslo, payers);
+    for (int i = 0; i < 5; ++i) add(table, two_node_run(kMarch30InOslo + hours(), hours()));
     double core_s = 0;
     for (const auto& row : table.rows()) core_s += row.second.core_s.or_zero();
     RC_ASSERT(std::abs(core_s - table.total().core_s.or_zero()) < 1e-6);

@@ -220,7 +220,7 @@ std::string Capacity::doubt() const {
     const std::vector<std::string> hosts(unsized_hosts_.begin(), unsized_hosts_.end());
     return fmt::format(
         "The capacity is unknown, as {}. List the nodes with `jobmeter node-size import`, or give "
-        "`jobmeter report` the option --cores.",
+        "`jobmeter report` the option `--cores`.",
         hosts.empty() ? "no node's size is known" : "no size is known for " + first_few(hosts));
   }
   std::set<std::string> unsized;

@@ -10,6 +10,17 @@
 #include "reconciler/output/page_style.h"
 
 namespace jobmeter {
+namespace {
+
+// A cell may have the previous period's number too: "1200.50 (1100.00)".
+std::string each_with_thousands(const std::string& text) {
+  const std::size_t bracket = text.find(" (");
+  if (bracket == std::string::npos || !text.ends_with(')')) return with_thousands(text);
+  return fmt::format("{} ({})", with_thousands(text.substr(0, bracket)),
+                     with_thousands(text.substr(bracket + 2, text.size() - bracket - 3)));
+}
+
+}  // namespace
 
 Html::Html(std::string_view text) {
   const auto is_markup = [](char c) {
@@ -157,7 +168,7 @@ Html HtmlTable::row(const std::vector<Cell>& cells) const {
     if (columns[i].heading.empty()) continue;
     const Cell& cell = cells.at(i);
     std::string text = cell.shown.value_or(cell.kind == Cell::Kind::kUnknown ? "–" : cell.value);
-    if (cell.kind == Cell::Kind::kNumber) text = with_thousands(text);
+    if (cell.kind == Cell::Kind::kNumber) text = each_with_thousands(text);
     const Html content = cell.link.empty() ? Html(text) : html_link(cell.link, text);
     const Html label = labels_cells ? html(R"( data-label="{}")", columns[i].heading) : Html();
     if (numeric[i] || text.size() > kLongestUnbroken) {

@@ -84,7 +84,8 @@ Html outcomes_chart(const UsageTable& outcomes, const UsageTable* before) {
 }
 
 Html utilisation_chart(const Utilisation& utilisation) {
-  if (!utilisation.capacity().is_known()) return html_note(utilisation.capacity().doubt());
+  if (!utilisation.capacity().is_known())
+    return html_note(html_sentence(utilisation.capacity().doubt()));
   std::vector<UtilisationRow> rows = utilisation.rows({GroupBy::kMonth});
   if (rows.empty()) return html_note("No run ended in this period.");
   const bool by_day = std::ssize(rows) <= kMostDaysCharted / 31;

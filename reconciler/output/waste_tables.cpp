@@ -12,10 +12,15 @@ namespace {
 
 std::vector<Cell> waste_cells(std::vector<Cell> row, const Usage& usage, const Currency& currency) {
   const WasteSums& waste = usage.waste;
-  row.insert(row.end(),
-             {usage.runs, waste.runs, hours_cell(waste.idle_core_s), hours_cell(waste.idle_gpu_s),
-              hours_cell(waste.idle_memory_gb_s), cost_cell(waste.idle_cost, currency),
-              waste.unjudged_cores, waste.unjudged_gpus, waste.unjudged_memory});
+  // That none was found says nothing of the runs that could not be judged.
+  const auto idle = [](double seconds, std::int64_t unjudged) {
+    return seconds == 0 && unjudged > 0 ? Cell() : hours_cell(seconds);
+  };
+  row.insert(row.end(), {usage.runs, waste.runs, idle(waste.idle_core_s, waste.unjudged_cores),
+                         idle(waste.idle_gpu_s, waste.unjudged_gpus),
+                         idle(waste.idle_memory_gb_s, waste.unjudged_memory),
+                         cost_cell(waste.idle_cost, currency), waste.unjudged_cores,
+                         waste.unjudged_gpus, waste.unjudged_memory});
   return row;
 }
 

@@ -5,12 +5,16 @@ With four months of node records it needs about 45 GB, in the work folder and in
 
 import argparse
 import json
+import statistics
+import subprocess
 import time
+import urllib.request
 from pathlib import Path
+from urllib.parse import urljoin
 
 from generate_log import DAY_S, FIRST_DAY, generate
 from history_cost import stamp
-from reconcile_speed import median_of, timed
+from reconcile_speed import BASELINE, median_of, timed
 
 NODES = 2500
 LIVE_DAY = 363  # The last one is fed minute by minute.
@@ -56,6 +60,41 @@ class LiveDay:
         return sum(map(len, totals.values()))
 
 
+def time_reports(jobmeter: Path, work: Path) -> None:
+    """Against the sqlite3 shell, which groups a table of the same jobs that has no index."""
+    bare = work / "bare.db"
+    if not bare.exists():
+        timed("sqlite3", bare, BASELINE.split(";")[0], f".import --csv '{work}/jobs.csv' jobs")
+    for name, period, first, last in [("a year", "--from 2024 --to 2024", 0, 366),
+                                      ("an old month", "--month 2024-02", 31, 60)]:
+        query = ("SELECT user, count(*), sum(core_s), sum(cput_s) FROM jobs WHERE end_time BETWEEN "
+                 f"{FIRST_DAY + first * DAY_S} AND {FIRST_DAY + last * DAY_S} GROUP BY user")
+        print(f"{'sqlite3, ' + name:<40}",
+              median_of([timed("sqlite3", bare, query) for _ in range(3)]))
+        for words in ("", "--by parent,month", "waste --by user", "--by node", "--format html"):
+            report = [jobmeter, "report", *f"{words} {period}".split(), "--db", work / "site.db"]
+            print(f"{f'report {words}, {name}':<40}", median_of([timed(*report) for _ in range(3)]))
+
+
+def time_a_years_page(jobmeter: Path, db: Path) -> None:
+    with subprocess.Popen([jobmeter, "serve", "--db", db, "--try"], stdout=subprocess.PIPE,
+                          text=True) as service:
+        try:
+            assert service.stdout
+            link = service.stdout.readline().split()[-1]
+            browser = urllib.request.build_opener(urllib.request.ProxyHandler({}),
+                                                  urllib.request.HTTPCookieProcessor())
+            home = browser.open(link).url
+            seconds = []
+            for _ in range(3):
+                began = time.monotonic()
+                browser.open(urljoin(home, "reports?from=2024&to=2024")).read()
+                seconds.append(time.monotonic() - began)
+        finally:
+            service.terminate()
+    print(f"{'/reports, a year':<40} {statistics.median(seconds):.2f} s", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="keeps the generated files for next time")
@@ -90,12 +129,14 @@ def main() -> None:
     step("job", "job 9000000")
     step("balance", f"balance --at {EVENING}")
     step("a month's invoices", "invoice --month 2024-11")
-    step("a month's report", "report --month 2024-11 --by payer")
+    time_reports(options.jobmeter, work)
+    time_a_years_page(options.jobmeter, db)
     step("closing a month", "close --month 2024-01 --yes")
     step("verify", "verify")
     step("backup", f"backup {db}.copy")
     Path(f"{db}.copy").unlink()
     step("pruning a month", "prune --before 2024-10")
+    step("erasing a user", "erase --user user100 --yes")
 
 
 if __name__ == "__main__":

@@ -48,10 +48,13 @@ std::string sbatch_request_for(const Run& run, const Wishes& wishes) {
     remark = "; for MPI, swap the numbers of tasks and of CPUs per task";
   }
   if (wishes.gpus_per_node > 0) options.push_back(gpu_option(run, *wishes.gpus_per_node));
-  if (const auto memory = memory_option(run, wishes)) options.push_back(*memory);
+  const auto memory = memory_option(run, wishes);
+  if (memory) options.push_back(*memory);
   if (wishes.walltime_s) options.push_back("--time=" + format_duration(*wishes.walltime_s));
   std::vector<std::string> parts;
   if (!options.empty()) parts.push_back(fmt::format("`{}`", fmt::join(options, " ")));
+  // sbatch refuses both together, and the record does not tell which of them the job had.
+  if (memory) parts.emplace_back("no `--mem-per-cpu`");
   if (wishes.gpus_per_node == 0) parts.emplace_back("no `--gres=gpu` or `--gpus`");
   return fmt::format("{}{}", fmt::join(parts, " and "), remark);
 }

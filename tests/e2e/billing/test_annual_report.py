@@ -151,6 +151,13 @@ def test_waste_is_summed_up_by_user_and_payer(site):
     assert rows(site, "waste --by user --below 5", "user") == [("lark",)]
 
 
+def test_no_waste_is_claimed_of_gpus_that_were_not_judged(site):
+    site.job(hosts="n1/0-7")
+    site.job(hosts="n1/0-7", cput=8 * HOUR, extra="Resource_List.ngpus=2")
+    site.reconcile()
+    assert rows(site, "waste --by user", "idle_core_hours", "idle_gpu_hours") == [(7, None)]
+
+
 def test_running_jobs_waste_what_their_nodes_have_measured_so_far(site):
     start = time.strftime("%Y-%m-%d %H", time.gmtime(time.time() - 2 * HOUR))
     for number, cpu_s in enumerate([HOUR, 8 * HOUR, None], 1):

@@ -54,7 +54,7 @@ def test_jobs_that_share_an_id_are_kept_apart_and_their_clusters_named(site):
 
 @pytest.mark.parametrize("fields, request_", [
     ({"NNodes": 2, "NodeList": "n[1-2]"}, "`--nodes=2 --ntasks=6 --cpus-per-task=1 --mem=2G`"),
-    ({}, "`--nodes=1 --ntasks=1 --cpus-per-task=3 --mem=4G`; for MPI, swap")])
+    ({}, "`--nodes=1 --ntasks=1 --cpus-per-task=3 --mem=4G` and no `--mem-per-cpu`; for MPI, swap")])
 def test_slurms_advice_keeps_an_mpi_jobs_ranks_and_every_jobs_memory(site, fields, request_):
     read(site, job(AllocCPUS=64, AllocTRES="cpu=64,mem=4G", **fields))
     for host in ["n1", "n2"][:fields.get("NNodes", 1)]:

@@ -66,8 +66,9 @@ TEST(SchedulerSeam, AnotherLogFormatNeedsNoOtherChange) {
          result);
   bring_up_to_date(database, schedulers);
 
+  const Database snapshot(folder.path() / "db", Database::Access::kRead);
   const auto run_of = [&](const char* id) {
-    return look_up_job(database, schedulers, id, "elm", 0).at(0);
+    return look_up_job(snapshot, schedulers, id, "elm", 0).jobs.at(0).first();
   };
   const CorrectedRun measured = run_of("1");
   EXPECT_EQ(std::pair(*measured.cput_s, measured.cput_source),

@@ -84,15 +84,26 @@ def test_killed_at_any_point(new_site, generated, tmp_path):
     whole, status = traced("whole")
     assert (status, all_of(whole)) == (0, all_of(clean))
     writes = (whole.folder / "trace").read_text().count("pwrite64(")
-    # The later steps write less, so the kills lie ever closer together towards the end.
-    steps = set()
-    for number in sorted({writes - int(writes * 0.97 * 0.72**power) for power in range(16)}):
+    order = ["reading", *PENDING, None]
+    step_at = {}
+
+    def kill_at(number):
         site, status = traced(f"killed{number}", "-e", f"inject=pwrite64:signal=KILL:when={number}")
         assert status == -signal.SIGKILL
-        steps.add(next_step_of(site))
+        step_at[number] = order.index(next_step_of(site))
         site.run("reconcile", *everything)
         assert all_of(site) == all_of(clean)
-    assert steps >= {"reading", "pending_job", "pending_estimates", "pending_prices"}
+
+    # The later steps write less, so the kills lie ever closer together towards the end.
+    for number in {writes - int(writes * 0.97 * 0.62**power) for power in range(12)}:
+        kill_at(number)
+    # A step that lies between two of them is found by halving.
+    for step in map(order.index, ["reading", "pending_job", "pending_estimates", "pending_prices"]):
+        while step not in step_at.values():
+            before = max(number for number, seen in step_at.items() if seen < step)
+            after = min(number for number, seen in step_at.items() if seen > step)
+            assert after - before > 1, order[step]
+            kill_at((before + after) // 2)
 
 
 def test_killed_between_two_commits_of_one_ingest(site, figures_of, end_record):

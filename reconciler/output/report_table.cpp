@@ -37,7 +37,7 @@ void move_times_on(ReportTable& table, int months) {
     if (key != name_of(GroupBy::kMonth) && key != name_of(GroupBy::kYear)) continue;
     for (std::vector<Cell>& row : table.rows) {
       std::string& time = row[i].value;
-      time = months_later(month_of(time + "-01"), months).substr(0, time.size());
+      time = months_later(month_of(fmt::format("{}-01", time)), months).substr(0, time.size());
     }
   }
 }

@@ -65,8 +65,8 @@ void erase_user_in_policy(Database& database, const std::string& user,
        "UPDATE amount SET user_group = ?2 WHERE user_group = ?1",
        "UPDATE OR REPLACE user_share SET user = ?2 WHERE user = ?1",
        "UPDATE OR REPLACE user_share SET account = ?2 WHERE account = ?1",
-       "UPDATE reservation SET user = ?2, user_group = CASE user_group WHEN ?1 THEN ?2 ELSE "
-       "user_group END WHERE user = ?1",
+       "UPDATE reservation SET user_group = ?2 WHERE user = ?1 AND user_group = ?1",
+       "UPDATE reservation SET user = ?2 WHERE user = ?1",
        "UPDATE reservation SET accounts = replace(accounts, json_quote(?1), json_quote(?2))",
        "DELETE FROM queued_job WHERE user IN (?1, ?2)",
        "DELETE FROM fresh_submission WHERE user IN (?1, ?2)"})

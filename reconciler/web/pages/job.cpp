@@ -31,15 +31,16 @@ const FoundJob& job_meant(const Request& request, const std::vector<FoundJob>& j
 
 Html other_jobs_section(const Request& request, const JobAnswer& answer, const FoundJob& shown) {
   std::vector<std::vector<Cell>> rows;
-  for (auto job = answer.jobs.rbegin(); job != answer.jobs.rend(); ++job) {
-    if (&*job == &shown) continue;
-    const CorrectedRun& first = job->first();
+  for (const FoundJob& job : answer.jobs) {
+    if (&job == &shown) continue;
+    const CorrectedRun& first = job.first();
     rows.push_back(
-        {Cell(request.database().calendar().date_time(job->time.begin))
-             .linked_to(job_url(request, {request.names.at(0), first.cluster, job->time.begin})),
+        {Cell(request.database().calendar().date_time(job.time.begin))
+             .linked_to(job_url(request, {request.names.at(0), first.cluster, job.time.begin})),
          first.cluster, first.run.user, first.run.job_name});
   }
   if (rows.empty()) return {};
+  std::ranges::reverse(rows);
   return html_section(
       "others", "Other jobs with this id",
       html_table({"Started", {"cluster", answer.names_clusters ? "Cluster" : ""}, "User", "Name"},

@@ -108,7 +108,7 @@ Html use_sections(const Request& request, const std::string& payer, const std::s
                         "Try another month.")
           : shown(members_table(request, payer, month, use)) +
                 html_note(explain_month_use(use, policy));
-  const Html all =
+  Html all =
       html_section("members", has_others ? "Members, with those of the payers below it" : "Members",
                    members + groups_note(request, payer));
   if (!has_others) return all;

@@ -27,7 +27,8 @@ def test_cancelled_and_timed_out_tasks_are_no_successes(site):
          task(12, 4000, State="TIMEOUT"))
     site.run("rate set --from 2024 --core-hour 1")
     text = page(site, "50")
-    for part in ("Array 50 (demo), user wren", "13 that started: 7 cancelled, 5 completed, 1 timeout",
+    for part in ("Array 50 (demo), user wren",
+                 "13 that started: 7 cancelled, 5 completed, 1 timeout",
                  "Ran 2024-03-04 10:00:00 to 2024-03-04 11:06:40", "Cost 12.34 USD",
                  "task that went wrong node ending walltime 50_12 n1 timeout",
                  "No task took much longer than the usual 01:00:00"):
@@ -54,7 +55,8 @@ def test_jobs_that_share_an_id_are_kept_apart_and_their_clusters_named(site):
 
 @pytest.mark.parametrize("fields, request_", [
     ({"NNodes": 2, "NodeList": "n[1-2]"}, "`--nodes=2 --ntasks=6 --cpus-per-task=1 --mem=2G`"),
-    ({}, "`--nodes=1 --ntasks=1 --cpus-per-task=3 --mem=4G` and no `--mem-per-cpu`; for MPI, swap")])
+    ({}, "`--nodes=1 --ntasks=1 --cpus-per-task=3 --mem=4G` "
+         "and no `--mem-per-cpu`; for MPI, swap")])
 def test_slurms_advice_keeps_an_mpi_jobs_ranks_and_every_jobs_memory(site, fields, request_):
     read(site, job(AllocCPUS=64, AllocTRES="cpu=64,mem=4G", **fields))
     for host in ["n1", "n2"][:fields.get("NNodes", 1)]:

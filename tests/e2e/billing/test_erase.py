@@ -31,7 +31,8 @@ def add_jobs(site, month="2024-03", **whose):
     number, stamp = month[-1], f"{month[5:]}/11/{month[:4]} 12:00:00"
     site.job(f"{month}-11 10", kind="S", job_id=f"9{number}1.oak", **whose,
              extra="owner=quetzal@login Resource_List.walltime=05:00:00")
-    site.lines += [f"{stamp};R;9{number}1.oak;\n", f"{stamp};D;9{number}2.oak;requestor=quetzal@x\n",
+    site.lines += [f"{stamp};R;9{number}1.oak;\n",
+                   f"{stamp};D;9{number}2.oak;requestor=quetzal@x\n",
                    f"{stamp};E;9{number}3.oak;user=quetzal jobname=secretname start=soon\n"]
 
 
@@ -175,4 +176,5 @@ def test_a_slip_erases_nothing(used, words, status, said):
 def test_a_restore_says_which_erasure_it_undoes(used):
     used.run("backup", used.folder / "copy")
     used.run("erase --user quetzal --yes")
-    assert "Undone: the erasure by carol" in used.run("restore --dry-run", used.folder / "copy").stdout
+    said = used.run("restore --dry-run", used.folder / "copy").stdout
+    assert "Undone: the erasure by carol" in said

@@ -32,7 +32,8 @@ def memory(gib, source="cgroup"):
 
 def gpus(*busy):
     return {"gpus": ",".join(map(str, range(len(busy)))), "gpu_busy_usec": int(sum(busy) * USEC),
-            "each_gpu": [{"gpu": str(i), "busy_usec": int(one * USEC)} for i, one in enumerate(busy)]}
+            "each_gpu": [{"gpu": str(i), "busy_usec": int(one * USEC)}
+                         for i, one in enumerate(busy)]}
 
 
 GPU_JOB = pbs("1:ncpus=8:mpiprocs=8:ngpus=2:mem=4gb:gpu_type=a100", "(n1:ncpus=8:ngpus=2)",

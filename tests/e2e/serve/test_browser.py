@@ -251,7 +251,8 @@ def test_on_a_phone_an_invoice_has_no_overlap_and_a_request_is_one_line(visit, n
     visitor = visit(site.db)
     visitor.open("payers/owls?invoice=2024-03", PHONE)
     boxes = visitor.browser.execute_script("""return [...document.querySelectorAll('td')].map(
-        cell => cell.getBoundingClientRect()).map(box => [box.left, box.top, box.right, box.bottom])""")
+        cell => cell.getBoundingClientRect())
+        .map(box => [box.left, box.top, box.right, box.bottom])""")
     assert max(box[2] for box in boxes) <= PHONE
     assert not any(max(a[0], b[0]) + 1 < min(a[2], b[2]) and max(a[1], b[1]) + 1 < min(a[3], b[3])
                    for a, b in itertools.combinations(boxes, 2))

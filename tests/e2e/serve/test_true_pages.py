@@ -79,13 +79,13 @@ def test_a_link_opens_its_own_job_and_a_bare_id_the_latest(faculty):
     assert "Job 3.oak (again)" in words_of(bare) and "Other jobs with this id" in bare.text
     listed = [link for link in links_of(faculty.get("/jobs?queue=long", "lark")) if "jobs/" in link]
     others = [link for link in links_of(bare) if link.startswith("jobs/3")]
-    assert [re.search(r"Job 3\S+ \((\w+)\).*?cluster (\w+)", words_of(faculty.get("/" + link, "lark")))
-            .groups() for link in listed + others] == [
+    pages = [words_of(faculty.get("/" + link, "lark")) for link in listed + others]
+    assert [re.search(r"Job 3\S+ \((\w+)\).*?cluster (\w+)", page).groups() for page in pages] == [
         ("demo", "default"), ("other", "ash"), ("demo", "default")]
 
 
 def test_an_array_past_the_limit_on_rows_has_its_page_and_links_to_it(faculty):
-    (link,) = [link for link in links_of(faculty.get("/jobs/9%5B2%5D", "lark")) if "jobs/9?" in link]
+    (link,) = [one for one in links_of(faculty.get("/jobs/9%5B2%5D", "lark")) if "jobs/9?" in one]
     assert link in links_of(faculty.get("/jobs?from=2024-03-06&to=2024-03-06", "lark"))
     assert "12 that started: 12 completed" in words_of(faculty.get("/" + link, "lark"))
     assert "first 10 of 12" in faculty.get("/api/v1/jobs/9?format=table", "lark").text

@@ -91,7 +91,7 @@ void add_array(JobPage& page, const FoundJob& array, const JobAnswer& answer,
       task_table(std::span(array.tasks).first(std::min(most, array.tasks.size())), array);
   if (all.rows.size() < array.tasks.size())
     all.footnote = fmt::format("These are the first {} of {} runs.", most, array.tasks.size());
-  page.push_back({.tables = {std::move(all)}});
+  page.emplace_back().tables.push_back(std::move(all));
   page.push_back(array_section(array, answer, database.calendar()));
   page.back().notes.push_back(fmt::format("To have one task explained, name it: jobmeter job '{}'",
                                           job_number(array.tasks.front().job_id)));

@@ -140,8 +140,7 @@ std::string explain_unmeasured(const CorrectedRun& corrected) {
 std::string describe_basis(const Estimate& estimate) {
   if (estimate.basis == "first_node") return "the first node's figure";
   if (estimate.basis_runs == 0) return "walltime x cores, for want of comparable runs";
-  std::string group = estimate.basis.substr(std::string_view("same_").size());
-  std::ranges::replace(group, '_', ' ');
+  const std::string group = in_words(estimate.basis.substr(std::string_view("same_").size()));
   return fmt::format("{} of the same {}", counted(estimate.basis_runs, "run"), group);
 }
 

@@ -32,8 +32,8 @@ void ItemReport::add(const ItemCharge& charge, std::int64_t time, const Policy& 
     use.amounts[std::string(unit)] += amount;
   const auto cost = value_in(unit_, charge.charge, month_of(charge.date), policy);
   if (!cost) return;
-  use.cost = use.cost.value_or(Cost()) + *cost;
-  cost_ = cost_.value_or(Cost()) + *cost;
+  add_if_known(use.cost, cost);
+  add_if_known(cost_, cost);
   if (!has_keys()) return;
   std::array<std::string, kMostKeys> name;
   for (std::size_t i = 0; i < keys_.size(); ++i) {

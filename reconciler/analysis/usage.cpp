@@ -91,9 +91,8 @@ void Usage::add(const Usage& other, const Share& share) {
       *this, other);
   for (const auto& [scope, joules] : other.co2e_energy_j)
     co2e_energy_j[scope] += joules * share.of_time;
-  if (other.cost) cost = cost.value_or(Cost()) + part_of(*other.cost, share.of_time);
-  if (other.waste.idle_cost && share.ends)
-    waste.idle_cost = waste.idle_cost.value_or(Cost()) + *other.waste.idle_cost;
+  if (other.cost) add_if_known(cost, part_of(*other.cost, share.of_time));
+  if (share.ends) add_if_known(waste.idle_cost, other.waste.idle_cost);
 }
 
 std::optional<double> Usage::estimated_share() const {

@@ -78,9 +78,9 @@ class PartSieve {
       return;
     for (const auto& [unit, charged, idle] : part.amounts) {
       const std::optional<Price> list = list_price_for(part, unit);
-      add_value(part.usage.cost, value_in(unit_, charged, unit, list, policy_));
+      add_if_known(part.usage.cost, value_in(unit_, charged, unit, list, policy_));
       if (part.usage.waste.runs > 0)
-        add_value(part.usage.waste.idle_cost, value_in(unit_, idle, unit, list, policy_));
+        add_if_known(part.usage.waste.idle_cost, value_in(unit_, idle, unit, list, policy_));
     }
     visit_(part);
   }
@@ -92,10 +92,6 @@ class PartSieve {
   }
 
  private:
-  static void add_value(std::optional<Cost>& sum, std::optional<Cost> more) {
-    if (more) sum = sum.value_or(Cost()) + *more;
-  }
-
   std::string_view application_of(std::int64_t program_id) {
     if (program_id == 0) return "";
     const auto [entry, is_new] = applications_.try_emplace(program_id);

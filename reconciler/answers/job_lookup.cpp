@@ -98,8 +98,7 @@ void ChargeSum::add(const Charge& charge, std::string_view month, const Policy& 
     units_[std::string(unit)] += amount;
     values_units_ = values_units_ || list_price(unit, charge.terms.payer_class, month, policy);
   }
-  if (const auto money = value_in(currency, charge, month, policy))
-    money_ = money_.value_or(Cost()) + *money;
+  add_if_known(money_, value_in(currency, charge, month, policy));
 }
 
 std::string ChargeSum::text(const Currency& currency) const {

@@ -28,8 +28,7 @@ std::vector<QuotedUnit> units_of(const JobRequest& request, const BillableRun& r
     QuotedUnit& unit = *std::ranges::find(units, part.unit(policy.currency), &QuotedUnit::unit);
     unit.workings.push_back(working_of(part, charge, &run, policy));
     const auto amount = amount_of(part, charge, policy);
-    if (amount)
-      unit.quantity = unit.quantity.value_or(Cost()) + Cost{amount->parts * request.tasks};
+    if (amount) add_if_known(unit.quantity, Cost{amount->parts * request.tasks});
     unit.is_known = unit.is_known && amount;
   }
   return units;

@@ -44,8 +44,7 @@ std::optional<Cost> value_in(std::string_view unit, const Charge& charge, std::s
   std::optional<Cost> sum;
   for (const auto& [charged, amount] : amounts_of(charge, policy)) {
     const auto list = list_price(charged, charge.terms.payer_class, month, policy);
-    if (const auto value = value_in(unit, amount, charged, list, policy))
-      sum = sum.value_or(Cost()) + *value;
+    add_if_known(sum, value_in(unit, amount, charged, list, policy));
   }
   return sum;
 }

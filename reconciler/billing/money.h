@@ -63,6 +63,11 @@ struct Cost {
   }
 };
 
+// A sum stays unknown until something known is added to it.
+inline void add_if_known(std::optional<Cost>& sum, std::optional<Cost> more) {
+  if (more) sum = sum.value_or(Cost()) + *more;
+}
+
 Cost cost_of(Measure measure, std::int64_t count, Price price);
 Cost cost_of(Cost quantity, Price price);
 

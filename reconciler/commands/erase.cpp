@@ -127,8 +127,8 @@ Command erase_command() {
       .summary = "Put a pseudonym in the place of a user, or of everyone in older runs",
       .details =
           "Job names, programs' paths and rejected text are dropped, in closed months too. Each "
-          "run "
-          "keeps its payer,\nand every total stays. Reading the logs again brings nothing back. "
+          "run keeps its payer,\nand every total stays. Reading the logs again brings nothing "
+          "back. "
           "It cannot be undone, so it asks first.",
       .options = {db_option(),
                   {"user", "NAME", "all that this user has run so far"},

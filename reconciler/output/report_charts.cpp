@@ -77,7 +77,7 @@ Html outcomes_chart(const UsageTable& outcomes, const UsageTable* before) {
   std::vector<Bar> bars = largest_bars(outcomes, before);
   const std::vector<UsageRow> rows = ordered_rows(outcomes);
   for (std::size_t i = 0; i < bars.size(); ++i) {
-    std::ranges::replace(bars[i].label, '_', ' ');
+    bars[i].label = in_words(bars[i].label);
     bars[i].figure += ", " + counted(rows[i]->second.runs, "run");
   }
   return html_note("Core hours, by how the run ended.") + lying_bars(usage_series(), bars);

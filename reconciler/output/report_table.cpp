@@ -7,6 +7,7 @@
 #include <map>
 
 #include "reconciler/billing/dates.h"
+#include "reconciler/model/wording.h"
 
 namespace jobmeter {
 namespace {
@@ -60,8 +61,7 @@ Column key_column(const ReportKey& key) {
   if (key.by == GroupBy::kQos) return {key.name(), "QOS"};
   std::string heading = key.by == GroupBy::kLabel ? key.label : key.name();
   heading[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(heading[0])));
-  std::ranges::replace(heading, '_', ' ');
-  return {key.name(), heading};
+  return {key.name(), in_words(heading)};
 }
 
 Cell hours_cell(std::optional<double> seconds) { return units_cell(kCoreHour, seconds); }

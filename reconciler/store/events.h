@@ -32,7 +32,7 @@ class EventTable {
   bool insert(const Event& event);
   FactPlace place_of(const Event& event);
   StoredEvents events_of(const std::string& job_number);
-  // The event keeps its place in the order, unless another has that text already.
+  // The event keeps its place in the order. Another that has that text already is removed.
   void replace_text(std::int64_t id, const std::string& text);
   void remove_event(std::int64_t id);
 

@@ -78,18 +78,21 @@ std::optional<Period> period_parameters(const Request& request) {
   return period;
 }
 
+std::int64_t latest_end_seen(const Request& request, const std::optional<std::string>& under) {
+  const std::int64_t now = request.now;
+  std::int64_t latest = now;
+  list_runs(
+      request.database(), {"end_time"}, {.under = under, .ended = Period{0, now + 1}, .last = 1},
+      [&](const auto& row) { latest = parse_integer(row[0].text.value_or("")).value_or(now); });
+  return latest;
+}
+
 Period period_or_recent_days(const Request& request) {
   constexpr std::int64_t kRecentDays = 31;
   const Calendar& calendar = request.database().calendar();
-  const std::int64_t now = request.now;
   Period period = period_parameters(request).value_or(Period{0, kLatestTime + 1});
-  if (period.end > kLatestTime) {
-    std::int64_t latest = now;
-    list_runs(
-        request.database(), {"end_time"}, {.ended = Period{0, now + 1}, .last = 1},
-        [&](const auto& row) { latest = parse_integer(row[0].text.value_or("")).value_or(now); });
-    period.end = calendar.day_around(std::max(latest, period.begin)).end;
-  }
+  if (period.end > kLatestTime)
+    period.end = calendar.day_around(std::max(latest_end_seen(request), period.begin)).end;
   if (request.parameter("from") || request.parameter("month")) return period;
   period.begin = calendar.day_around(period.end - kRecentDays * kDayS + kDayS / 2).begin;
   return period;

@@ -24,7 +24,11 @@ void refuse_parameters(const Request& request, const std::vector<std::string>& n
 std::int64_t page_parameter(const Request& request, std::int64_t last_page);
 // From `from`, `to` and `month`, as for the commands.
 std::optional<Period> period_parameters(const Request& request);
-// Without those parameters, the 31 days up to the latest run that the caller sees.
+// The end of the latest run that the caller sees, or else now. `under` narrows it to a payer and
+// those below it.
+std::int64_t latest_end_seen(const Request& request,
+                             const std::optional<std::string>& under = std::nullopt);
+// Without a period's parameters, the 31 days up to the latest run that the caller sees.
 Period period_or_recent_days(const Request& request);
 
 // The filters of a list or a report that are among `names`. On a page, a payer comes with all below

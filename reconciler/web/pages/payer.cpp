@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "parsers/values.h"
 #include "reconciler/answers/balances.h"
 #include "reconciler/answers/invoices.h"
 #include "reconciler/model/units.h"
@@ -12,7 +11,6 @@
 #include "reconciler/output/charts.h"
 #include "reconciler/output/invoice_writers.h"
 #include "reconciler/output/statement_page.h"
-#include "reconciler/store/listed_runs.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/web/pages/balance_cards.h"
 #include "reconciler/web/pages/forms.h"
@@ -47,11 +45,7 @@ class PayerPage {
   // By default, the month of the latest run.
   std::string month() const {
     if (const auto given = month_parameter(request_, "month")) return *given;
-    std::int64_t latest = now_;
-    list_runs(
-        database_, {"end_time"}, {.under = payer_, .ended = Period{0, now_ + 1}, .last = 1},
-        [&](const auto& row) { latest = parse_integer(row[0].text.value_or("")).value_or(now_); });
-    return database_.calendar().month(latest);
+    return database_.calendar().month(latest_end_seen(request_, payer_));
   }
 
   Html body() const {

@@ -26,7 +26,7 @@ need_packages() {
   as_root apt-get update -qq >&2
   local install=(install --no-install-recommends --no-remove "${missing[@]}")
   # A new libmunge-dev, for one, can pull in a newer munge, and an upgrade restarts a server.
-  local upgrade='Inst (openssh-server|nginx[a-z-]*|postgresql-(common|[0-9]+)|munge) \['
+  local upgrade='Inst (openssh-server|nginx[a-z-]*|postgresql-(common|[0-9]+)|munge|exim4-[a-z-]+) \['
   if [[ $(apt-get --simulate "${install[@]}") =~ $upgrade ]]; then
     echo "That would upgrade and restart ${BASH_REMATCH[1]}. Upgrade it yourself first." >&2
     return 1
@@ -96,16 +96,18 @@ need_servers() (
 need_build_packages() {
   need_packages g++ cmake ninja-build libboost-dev libboost-program-options-dev libsqlite3-dev \
     libsqlitecpp-dev libspdlog-dev libfmt-dev libcctz-dev nlohmann-json3-dev libarchive-dev \
-    libxxhash-dev rapidjson-dev zlib1g-dev libmunge-dev libmimalloc-dev tzdata
+    libxxhash-dev rapidjson-dev zlib1g-dev libmunge-dev libmimalloc-dev libpoco-dev tzdata
 }
 
 # The tests start servers of their own, and need only the programs.
 need_end_to_end_packages() {
   need_packages python3-pytest python3-pytest-xdist sqlite3 xz-utils bzip2 zstd openssh-client \
-    iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1 strace openssl
+    iproute2 chromium chromium-driver python3-selenium poppler-utils lua5.1 strace openssl \
+    weasyprint apache2-bin
   need_servers 'openssh-server /usr/sbin/sshd ssh.service ssh.socket' \
     'postgresql /usr/lib/postgresql/*/bin/initdb postgresql.service' \
-    'nginx-light /usr/sbin/nginx nginx.service' 'munge /usr/sbin/munged munge.service'
+    'nginx-light /usr/sbin/nginx nginx.service' 'munge /usr/sbin/munged munge.service' \
+    'exim4-daemon-light /usr/sbin/sendmail exim4.service exim4-base.timer'
 }
 
 # Version 22 skips system headers, and so takes a third of the time. Not every system offers it.

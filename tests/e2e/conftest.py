@@ -18,8 +18,8 @@ os.environ.setdefault("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
 os.environ.setdefault("ASAN_OPTIONS",
                       "exitcode=99:detect_leaks=0:malloc_context_size=2:quarantine_size_mb=8")
 
-OUTSIDE = ["packaging", "billing/test_export.py", "serve/test_nginx.py", "node/test_node_ssh.py",
-           "install/test_contributors_servers.py"]
+OUTSIDE = ["packaging", "billing/test_export.py", "serve/test_web_servers.py",
+           "node/test_node_ssh.py", "install/test_contributors_servers.py"]
 
 
 def pytest_collection_modifyitems(items):

@@ -11,14 +11,18 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <memory>
 #include <system_error>
+#include <thread>
 
 #include "common/descriptor.h"
+#include "parsers/text.h"
 
 namespace jobmeter {
 namespace {
@@ -40,7 +44,11 @@ NamelessFile nameless_file(std::string_view text) {
   std::ranges::transform(argv, pointers.begin(), [](std::string& word) { return word.data(); });
   std::vector<std::string> environment = options.environment;
   for (std::string& variable : environment) putenv(variable.data());
-  alarm(options.timeout_s);  // An alarm survives exec.
+  if (options.is_killed_when_late) {
+    setsid();
+  } else {
+    alarm(options.timeout_s);  // An alarm survives exec.
+  }
   if (!options.uid ||
       (setgroups(0, nullptr) == 0 && setgid(*options.uid) == 0 && setuid(*options.uid) == 0)) {
     execvp(pointers[0], pointers.data());
@@ -55,11 +63,40 @@ bool has_exited(pid_t child) {
          info.si_pid != 0;
 }
 
+// Does nothing unless the options ask for it.
+class Deadline {
+ public:
+  Deadline(pid_t child, const ProgramOptions& options)
+      : child_(child),
+        is_set_(options.is_killed_when_late),
+        time_(std::chrono::steady_clock::now() + std::chrono::seconds(options.timeout_s)) {}
+
+  void kill_if_late() {
+    if (!is_set_ || has_killed_ || std::chrono::steady_clock::now() < time_) return;
+    kill(-child_, SIGKILL);
+    has_killed_ = true;
+  }
+  void wait_for_exit() {
+    constexpr std::chrono::milliseconds kPause{5};
+    for (; is_set_ && !has_killed_ && !has_exited(child_); kill_if_late())
+      std::this_thread::sleep_for(kPause);
+  }
+  bool has_killed() const { return has_killed_; }
+
+ private:
+  pid_t child_;
+  bool is_set_;
+  std::chrono::steady_clock::time_point time_;
+  bool has_killed_ = false;
+};
+
 // A wrapper that ran out of time may leave a process behind that keeps the pipe open.
-void hand_on_output(const Descriptor& pipe, pid_t child, const ProgramOptions& options) {
+void hand_on_output(const Descriptor& pipe, pid_t child, Deadline& deadline,
+                    const ProgramOptions& options) {
   constexpr int kPollMs = 200;
   std::vector<char> bytes(std::size_t{1} << 16);
   for (bool is_over = false;;) {
+    deadline.kill_if_late();
     pollfd wanted{.fd = pipe.get(), .events = POLLIN};
     if (poll(&wanted, 1, is_over ? 0 : kPollMs) <= 0) {
       if (is_over) return;
@@ -91,8 +128,10 @@ ProgramResult run_program(const std::vector<std::string>& argv, const ProgramOpt
     become(argv, options);
   }
   writing.reset();
+  Deadline deadline(child, options);
   try {
-    if (child > 0 && options.on_output) hand_on_output(reading, child, options);
+    if (child > 0 && options.on_output) hand_on_output(reading, child, deadline, options);
+    if (child > 0) deadline.wait_for_exit();
   } catch (...) {
     kill(child, SIGKILL);
     waitpid(child, nullptr, 0);
@@ -104,17 +143,32 @@ ProgramResult run_program(const std::vector<std::string>& argv, const ProgramOpt
   }
   std::ifstream printed(fmt::format("/proc/self/fd/{}", fileno(output.get())));
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          std::string(std::istreambuf_iterator<char>(printed), {})};
+          std::string(std::istreambuf_iterator<char>(printed), {}), deadline.has_killed()};
 }
 
 std::string run_checked(const std::vector<std::string>& argv, const ProgramOptions& options) {
   ProgramResult result = run_program(argv, options);
+  if (result.was_killed) {
+    throw LateProgramError(
+        fmt::format("{} did not end within {} s, and was killed", argv[0], options.timeout_s));
+  }
   if (result.status != 0) {
     result.output.erase(result.output.find_last_not_of(" \t\r\n") + 1);
     throw std::runtime_error(fmt::format("`{}` ended with status {}: {}", fmt::join(argv, " "),
                                          result.status, result.output));
   }
   return std::move(result.output);
+}
+
+bool can_run(const std::string& program) {
+  const auto is_program = [](const std::filesystem::path& path) {
+    return access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path);
+  };
+  if (program.find('/') != std::string::npos) return is_program(program);
+  const char* const folders = std::getenv("PATH");
+  return std::ranges::any_of(
+      split(folders != nullptr ? folders : "/bin:/usr/bin", ":"),
+      [&](std::string_view folder) { return is_program(std::filesystem::path(folder) / program); });
 }
 
 std::string sh_quoted(std::string_view word) {

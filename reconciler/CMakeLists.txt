@@ -4,6 +4,8 @@ find_package(ZLIB REQUIRED)
 find_package(SQLite3 3.26 REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(POCO_NET_LIBRARY PocoNet REQUIRED)  # For MIME.
+find_library(POCO_FOUNDATION_LIBRARY PocoFoundation REQUIRED)
 find_file(MUNGE_HEADER munge.h REQUIRED)  # The library itself is loaded at run time.
 
 jobmeter_folder_library(reconciler)
@@ -13,6 +15,7 @@ jobmeter_precompile(reconciler)
 target_link_libraries(reconciler PUBLIC common parsers schema
                       Boost::program_options LibArchive::LibArchive ZLIB::ZLIB
                       "${SQLITECPP_LIBRARY}" SQLite::SQLite3 "${CCTZ_LIBRARY}"
+                      "${POCO_NET_LIBRARY}" "${POCO_FOUNDATION_LIBRARY}"
                       nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(jobmeter main.cpp)

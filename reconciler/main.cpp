@@ -27,7 +27,8 @@ std::vector<jobmeter::Command> all_commands() {
   add("Say how much they may use",
       {allocation_commands(), grant_entry_commands(), limit_commands(), {enforce_command()}});
   add("See what is left", {balance_commands(), quote_commands()});
-  add("Bill a month", {invoice_commands(), decision_commands(), closing_commands()});
+  add("Bill a month",
+      {invoice_commands(), decision_commands(), closing_commands(), {journal_command()}});
   add("Check the nodes and the estimates",
       {selftest_commands(), coverage_commands(), hardware_commands(), {backtest_command()}});
   add("Look after the database",

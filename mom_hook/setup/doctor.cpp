@@ -55,21 +55,6 @@ constexpr std::array<Check, 12> kChecks = {{{"config", check_config_file},
                                             {"folders", check_local_folders},
                                             {"shared_dir", check_shared_folder}}};
 
-void print_finding(std::ostream& out, const std::string& topic, const Finding& finding) {
-  constexpr std::array kLabels = {"ok", "warning", "PROBLEM"};
-  out << fmt::format("{:8} {:11} {}\n", kLabels.at(static_cast<std::size_t>(finding.severity)),
-                     topic, printable(finding.text));
-  if (!finding.remedy.empty())
-    out << fmt::format("{:20} To mend: {}\n", "", printable(finding.remedy));
-  out.flush();
-}
-
-// Returns false if any is a problem.
-bool print_findings(std::ostream& out, const std::string& topic, const Findings& findings) {
-  for (const Finding& finding : findings) print_finding(out, topic, finding);
-  return std::ranges::count(findings, Severity::kProblem, &Finding::severity) == 0;
-}
-
 // Nothing here names the node or its site.
 std::string describe_hardware(const HardwareConfig& config, const MeterTrial& trial) {
   utsname system{};
@@ -105,8 +90,9 @@ bool examine_node(const TargetRequest& request, std::ostream& out) {
   try {
     target = find_target(request);
   } catch (const BadConfig& error) {
-    print_finding(out, "config",
-                  {Severity::kProblem, error.what(), "correct it; until then nothing is measured"});
+    print_findings(
+        out, "config",
+        {{Severity::kProblem, error.what(), "correct it; until then nothing is measured"}});
     return false;
   }
   target.program_folder = choose_program_folder(target);

@@ -3,20 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "common/findings.h"
 #include "mom_hook/setup/plan.h"
 
 namespace jobmeter::node::setup {
-
-// With a problem, measurements are being lost or jobs are at risk. With a warning, they may be.
-enum class Severity { kOk, kWarning, kProblem };
-
-struct Finding {
-  Severity severity = Severity::kOk;
-  std::string text;
-  std::string remedy;
-};
-
-using Findings = std::vector<Finding>;
 
 // route_checks.cpp
 inline constexpr const char* kRunInstall = "run `jobmeter-node install`";

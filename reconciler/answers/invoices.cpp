@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reconciler/billing/working.h"
+#include "reconciler/charging/ledgers.h"
 #include "reconciler/store/charges.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
@@ -36,6 +37,22 @@ MonthInvoices invoices_of(const Database& database, const Policy& policy, const 
   answer.payer = payer;
   answer.invoices = read_invoices(database, month, payer);
   return answer;
+}
+
+InvoiceAnnexes annexes_of(const Database& database, const Policy& policy,
+                          const MonthInvoices& month) {
+  if (month.invoices.empty()) return {};
+  InvoiceAnnexes annexes =
+      month.closed ? frozen_grants_left(database, month.month, month.payer)
+                   : work_out_grants_left(database, policy, month.month, month.invoices);
+  ChargeTable(database).for_each_invoiced_run(
+      month.month, month.closed.has_value(), month.payer, [&](const InvoicedRun& run) {
+        const Terms& terms = run.charge.terms;
+        if (run.month == month.month && billed_rate(terms, policy) != nullptr &&
+            sees_all_of(database, terms.payer))
+          annexes[terms.payer].members[run.user].add(run.charge, policy);
+      });
+  return annexes;
 }
 
 void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,

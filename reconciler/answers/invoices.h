@@ -32,6 +32,10 @@ MonthInvoices month_without_invoices(const Database& database, const Policy& pol
 MonthInvoices invoices_of(const Database& database, const Policy& policy, const std::string& month,
                           const std::optional<std::string>& payer);
 
+// It reads every run of the month.
+InvoiceAnnexes annexes_of(const Database& database, const Policy& policy,
+                          const MonthInvoices& month);
+
 // Visits the runs behind the invoices, in the invoices' order, each with its charges worked out.
 void for_each_run_behind(const Database& database, const Policy& policy, const MonthInvoices& month,
                          const std::function<void(const InvoicedRun&)>& visit);

@@ -151,6 +151,10 @@ void add_details(Invoice& invoice, std::int64_t time, const Policy& policy) {
   invoice.issuer = policy.site.issuer;
   invoice.address = detail(RuleKind::kAddress);
   invoice.cost_centres = detail(RuleKind::kCostCentre);
+  invoice.order_number = detail(RuleKind::kOrderNumber);
+  invoice.billing_email = detail(RuleKind::kBillingEmail);
+  invoice.payment_terms = policy.site.payment_terms;
+  invoice.due_days = policy.site.due_days;
   invoice.tax =
       detail(RuleKind::kTax).empty() ? policy.site.tax : parse_percent(detail(RuleKind::kTax));
   if (!invoice.tax) return;
@@ -173,6 +177,15 @@ void AdjustmentPart::add_use(const std::string& date, const Charge& charge, bool
 std::int64_t tax_on(const Invoice& invoice, const Currency& currency) {
   const Cost total = cost_of_minor(invoice.total_minor, currency.decimals);
   return rounded(invoice.tax.value_or(Percent()).of(total), currency.decimals);
+}
+
+bool has_anything_on_it(const Invoice& invoice) {
+  return std::ranges::any_of(invoice.lines, [](const InvoiceLine& line) {
+    const bool has_units = line.kind == LineKind::kUsed || line.kind == LineKind::kCovered ||
+                           line.kind == LineKind::kAdjustment;
+    return line.amount_minor.value_or(0) != 0 ||
+           (has_units && line.quantity.value_or(Cost()).magnitude() >= kNextToNothing);
+  });
 }
 
 Adjustment adjustment_of(const ClosedAccount& account, const Policy& policy) {

@@ -75,6 +75,10 @@ struct Invoice {
   std::string tax_name;
   std::optional<Percent> tax;
   std::int64_t tax_minor = 0;
+  std::string order_number;
+  std::string billing_email;
+  std::string payment_terms;
+  std::optional<std::int64_t> due_days;
 
   std::int64_t due_minor() const { return checked_sum(total_minor, tax_minor); }
 
@@ -83,6 +87,9 @@ struct Invoice {
 
 // The tax on the invoice's total, rounded once.
 std::int64_t tax_on(const Invoice& invoice, const Currency& currency);
+
+// False if it has neither an amount of money nor any use in another unit.
+bool has_anything_on_it(const Invoice& invoice);
 
 // What one cause has changed in a closed month's bill.
 struct AdjustmentPart {

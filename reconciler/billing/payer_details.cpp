@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "parsers/text.h"
+#include "reconciler/model/mail_address.h"
 
 namespace jobmeter {
 namespace {
@@ -44,6 +45,8 @@ std::string detail_value(RuleKind kind, const std::vector<std::string>& values) 
   std::string text = fmt::to_string(fmt::join(values, "\n"));
   if (text == kClearedDetail) return "";
   if (kind == RuleKind::kAddress) return fmt::to_string(fmt::join(address_lines(text), " | "));
+  if (kind == RuleKind::kBillingEmail)
+    return fmt::to_string(fmt::join(mail_addresses_in(text), ", "));
   if (kind == RuleKind::kCostCentre) {
     std::vector<std::string> centres;
     for (const auto& [name, share] : parse_cost_centres(text)) {

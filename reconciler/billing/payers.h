@@ -32,11 +32,13 @@ enum class RuleKind : std::uint8_t {
   kCostCentre,
   kAddress,
   kTax,
-  kLabel
+  kLabel,
+  kOrderNumber,
+  kBillingEmail
 };
-inline constexpr std::array kRuleKindNames = {"user",         "group",   "account", "member",
-                                              "member_group", "manager", "class",   "parent",
-                                              "cost_centre",  "address", "tax",     "label"};
+inline constexpr std::array kRuleKindNames = {
+    "user",   "group",       "account", "member", "member_group", "manager",      "class",
+    "parent", "cost_centre", "address", "tax",    "label",        "order_number", "billing_email"};
 template <>
 inline constexpr Names kNames<RuleKind> = kRuleKindNames;
 

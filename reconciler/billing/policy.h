@@ -23,6 +23,8 @@ struct SiteTerms {
   std::string issuer;   // An address.
   std::optional<Percent> tax;
   std::string tax_name;
+  std::string payment_terms;             // Lines, as in an address.
+  std::optional<std::int64_t> due_days;  // After the closing.
 };
 
 struct Policy {

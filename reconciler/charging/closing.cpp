@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reconciler/charging/ledgers.h"
 #include "reconciler/charging/prices.h"
 #include "reconciler/store/charges.h"
 #include "reconciler/store/grants.h"
@@ -27,6 +28,13 @@ void close_through(Database& database, const std::string& month, const Signature
       if (open <= last_closed || open > month) continue;
       const Period period = month_period(database.calendar(), open);
       charges.freeze(open, {std::max(period.begin, billing_starts), period.end});
+    }
+    const Policy policy = read_policy(database);
+    for (const std::string& open : invoiced_months(database)) {
+      if (open <= last_closed || open > month) continue;
+      freeze_grants_left(
+          database, open,
+          work_out_grants_left(database, policy, open, read_invoices(database, open)));
     }
     freeze_items(database, last_closed, month);
     number_invoices(database, last_closed, month);

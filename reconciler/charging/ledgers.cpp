@@ -110,4 +110,24 @@ Settlements settle_and_store(Database& database, const Policy& policy,
   return settlements;
 }
 
+InvoiceAnnexes work_out_grants_left(const Database& database, const Policy& policy,
+                                    const std::string& month,
+                                    const std::vector<Invoice>& invoices) {
+  const std::string last_day = last_day_of_month(month);
+  PayerNames payers;
+  for (const Invoice& invoice : invoices) {
+    if (!policy.grants_open_to(invoice.payer, last_day).empty()) payers.insert(invoice.payer);
+  }
+  InvoiceAnnexes annexes;
+  for (const PayerNames& family : families_of(payers, policy)) {
+    Ledger ledger = open_ledger(database, policy, family, month, last_day);
+    ledger.run_through(last_day);
+    for (const std::string& payer : family) {
+      if (payers.contains(payer))
+        annexes[payer].grants = grants_left_after(month, payer, ledger, policy);
+    }
+  }
+  return annexes;
+}
+
 }  // namespace jobmeter

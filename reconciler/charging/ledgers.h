@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "reconciler/billing/invoice.h"
+#include "reconciler/billing/invoice_annex.h"
 #include "reconciler/billing/ledger.h"
 #include "reconciler/store/database.h"
 
@@ -18,6 +20,10 @@ Ledger open_ledger(const Database& database, const Policy& policy, const PayerNa
 
 // The families of `payers`, each once.
 std::vector<PayerNames> families_of(const PayerNames& payers, const Policy& policy);
+
+// For each of the month's invoices, what is left of the grants at its end. They have no members.
+InvoiceAnnexes work_out_grants_left(const Database& database, const Policy& policy,
+                                    const std::string& month, const std::vector<Invoice>& invoices);
 
 // Settles all use that a grant or a price affects, from the very start and from nothing that an
 // earlier settlement stored. Calls `visit` with each family's ledger.

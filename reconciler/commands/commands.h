@@ -20,6 +20,7 @@ Command export_command();
 Command payer_sync_command();
 Command enforce_command();
 Command compare_command();
+Command journal_command();
 Command reservation_list_command();
 Command serve_command(std::vector<Command> commands);  // It answers the served ones among them.
 std::vector<Command> site_commands();

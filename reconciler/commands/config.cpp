@@ -13,6 +13,7 @@
 
 #include "parsers/typed_text.h"
 #include "reconciler/commands/command.h"
+#include "reconciler/output/pdf.h"
 
 namespace jobmeter {
 namespace {
@@ -58,11 +59,14 @@ Config read_config(const std::optional<std::string>& named) {
   if (std::filesystem::is_directory(path)) throw std::runtime_error(path + " is a folder");
   std::istringstream text(tidied_config_lines(file, path));
 
-  constexpr std::array kKeys = {
-      "db",           "logs",          "records",      "cluster", "timezone",     "chassis-map",
-      "sacct",        "sacct-cluster", "sacct-folder", "server",  "listen",       "reached-at",
-      "munge-socket", "proxy-socket",  "proxy-group",  "prefix",  "admin",        "max-rows",
-      "max-seconds",  "sync",          "enforce",      "qstat",   "qstat-server", "qstat-folder"};
+  constexpr std::array kKeys = {"db",           "logs",         "records",       "cluster",
+                                "timezone",     "chassis-map",  "sacct",         "sacct-cluster",
+                                "sacct-folder", "server",       "listen",        "reached-at",
+                                "munge-socket", "proxy-socket", "proxy-group",   "prefix",
+                                "admin",        "max-rows",     "max-seconds",   "sync",
+                                "enforce",      "qstat",        "qstat-server",  "qstat-folder",
+                                "sendmail",     "mail-from",    "mail-domain",   "mail-admin",
+                                "notice-hook",  "web-url",      "pdf-converter", "close-day"};
   constexpr std::array kClusterKeys = {"logs", "records", "sacct", "sacct-cluster",
                                        "sync", "enforce", "qstat", "qstat-server"};
   constexpr std::string_view kSection = "cluster.";
@@ -98,6 +102,11 @@ Config read_config(const std::optional<std::string>& named) {
 std::string last_value(const ConfigKeys& keys, const std::string& key) {
   const auto found = keys.find(key);
   return found == keys.end() || found->second.empty() ? "" : found->second.back();
+}
+
+std::string pdf_converter_in(const Config& config) {
+  const std::string named = last_value(config.keys, "pdf-converter");
+  return named.empty() ? kUsualPdfConverter : named;
 }
 
 bool says_yes(const ConfigKeys& keys, const std::string& key) {

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
+#include <sstream>
 
 #include "reconciler/answers/invoices.h"
 #include "reconciler/commands/billing_options.h"
@@ -9,6 +11,7 @@
 #include "reconciler/commands/period.h"
 #include "reconciler/commands/remote.h"
 #include "reconciler/output/invoice_writers.h"
+#include "reconciler/output/pdf.h"
 #include "reconciler/output/statement_page.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/policy.h"
@@ -29,12 +32,14 @@ void warn_of_no_invoice(const Database& database, const MonthInvoices& month) {
 }
 
 int run_invoice(const Arguments& arguments) {
-  const std::string format = arguments.page_format();
+  const std::string format =
+      arguments.one_of("format", {"table", "csv", "json", "html", "pdf"}).value_or("table");
+  if (format == "pdf") throw UsageError("the service makes no PDF; ask it for html");
   const bool summary = arguments.has("summary");
   const bool cost_centres = arguments.has("cost-centres");
   if (summary && cost_centres) throw UsageError("give --summary or --cost-centres, not both");
   if ((summary || cost_centres) && (arguments.has("detail") || format == "html")) {
-    throw UsageError(fmt::format("--{} goes with neither --detail nor --format html",
+    throw UsageError(fmt::format("--{} goes with neither --detail nor --format html or pdf",
                                  summary ? "summary" : "cost-centres"));
   }
   const bool adds_up = arguments.has("add-up");
@@ -56,9 +61,15 @@ int run_invoice(const Arguments& arguments) {
                     month.month));
   }
 
-  const InvoiceSetting setting{
-      policy, database.calendar(), month.month, month.closed, arguments.has("detail") || adds_up,
-      adds_up};
+  const InvoiceSetting setting{policy,
+                               database.calendar(),
+                               month.month,
+                               month.closed,
+                               arguments.has("detail") || adds_up,
+                               adds_up,
+                               (format == "table" || format == "html") && !summary && !cost_centres
+                                   ? annexes_of(database, policy, month)
+                                   : InvoiceAnnexes()};
   bool any = !month.invoices.empty();
   const Invoices for_each = [&](const auto& visit) {
     for_each_stored_invoice(database, name, month.payer, [&](const Invoice& invoice) {
@@ -76,6 +87,22 @@ int run_invoice(const Arguments& arguments) {
   }
   if (!any) warn_of_no_invoice(database, month);
   return kExitDone;
+}
+
+// The converter runs where the command was typed, and so never in the service.
+Command with_pdf(Command command) {
+  command.run = [run = command.run](const Arguments& given) {
+    if (given.get("format") != "pdf" || given.store != nullptr) return run(given);
+    if (isatty(STDOUT_FILENO) != 0) throw UsageError("a PDF is not for a terminal; add > FILE.pdf");
+    std::ostringstream page;
+    Arguments arguments = given;
+    arguments.options["format"] = {"html"};
+    arguments.out = &page;
+    const int status = run(arguments);
+    *given.out << pdf_of(page.str(), pdf_converter_in(given.config));
+    return status;
+  };
+  return command;
 }
 
 int run_statement(const Arguments& arguments) {
@@ -101,11 +128,11 @@ int run_statement(const Arguments& arguments) {
 
 std::vector<Command> invoice_commands() {
   return {
-      served(Command{
+      with_pdf(served(Command{
           .name = "invoice",
           .summary = "Print a month's invoices",
           .details = "Each shows quantities and prices, how the usage is known, and what was left "
-                     "out and why. As HTML, each begins a new printed page.",
+                     "out and why. As HTML or PDF, each begins a new printed page.",
           .options =
               {db_option(),
                {"month", "YYYY-MM", "the month in which the runs ended"},
@@ -115,8 +142,8 @@ std::vector<Command> invoice_commands() {
                 "as CSV: each run and each other charge, with amounts that add up to the total"},
                {"summary", "", "only each payer's total"},
                {"cost-centres", "", "only each cost centre's share"},
-               page_format_option()},
-          .run = run_invoice}),
+               {"format", "FORMAT", "table (the default), csv, json, html or pdf"}},
+          .run = run_invoice})),
       {.name = "statement",
        .summary = "List and add up the invoices of several months",
        .options = {db_option(),

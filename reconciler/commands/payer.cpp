@@ -185,8 +185,8 @@ std::vector<Command> payer_commands() {
        .details =
            "A run is paid by the account or project that it names, else by its user's payer, "
            "else by its group's, else by its group. Once a payer has members, the runs of "
-           "others that name it are treated as if they named none, and flagged.\n\nAn empty class, "
-           "parent, cost centre, address, tax or value of a label clears it.",
+           "others that name it are treated as if they named none, and flagged.\n\nAn empty "
+           "detail, or value of a label, clears it.",
        .options =
            {db_option(),
             {"payer", "NAME", "who pays"},
@@ -201,6 +201,8 @@ std::vector<Command> payer_commands() {
             {"cost-centre", "NAME=PERCENT", "who bears which share of its invoices", true},
             {"address", "LINE", "for its invoices; once for each line", true},
             {"tax", "PERCENT", "on its invoices, instead of the site's"},
+            {"order-number", "TEXT", "its purchase order, which its invoices cite"},
+            {"billing-email", "ADDRESS", "gets its invoices, beside its managers", true},
             {"label", "NAME=VALUE", "such as field=physics, for `report --by label:field`", true},
             {"from", "DATE", "for runs that start on this day or later (default: from the start)"},
             {"to", "DATE", "for runs that start on this day or earlier"},
@@ -210,7 +212,8 @@ std::vector<Command> payer_commands() {
        .summary = "Read payer rules from a CSV file",
        .details =
            "The file has the column payer, any of user, group, account, member, "
-           "member_group, manager, class, parent, cost_centre, address, tax and label, and "
+           "member_group, manager, class, parent, cost_centre, address, tax, label, order_number "
+           "and billing_email, and "
            "optionally from and to. Each name in a row makes one rule.\n\nWith --replace or --on, "
            "earlier runs keep their payers: a rule for a name that has had one begins on that day, "
            "unless its row has dates. Details that the file has no column for are left alone.",

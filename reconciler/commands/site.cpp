@@ -79,6 +79,24 @@ std::string as_invoice_number(const std::vector<std::string>& values) {
       kMostDigits, digits));
 }
 
+std::string as_due_days(const std::vector<std::string>& values) {
+  constexpr std::int64_t kMostDays = 365;
+  const std::string& typed = values.front();
+  const auto days = parse_integer(typed);
+  if (typed.empty() || (days >= 0 && days <= kMostDays)) return days ? std::to_string(*days) : "";
+  throw std::invalid_argument(
+      fmt::format("--due-days takes 0 to {} days, not '{}'", kMostDays, typed));
+}
+
+// A later code replaces an earlier one of the same name, and an empty one takes it away.
+std::string as_account_codes(const std::vector<std::string>& values) {
+  std::vector<std::string> parts;
+  for (const auto& [name, code] : parse_account_codes(fmt::to_string(fmt::join(values, ";")))) {
+    if (!code.empty()) parts.push_back(fmt::format("{}={}", name, code));
+  }
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
 void check_first_number(const Database& database, const std::string& digits) {
   const std::int64_t last = last_invoice_number(database);
   if (parse_integer(digits) > last || database.setting(kFirstNumberSetting) == digits) return;
@@ -134,12 +152,28 @@ std::vector<SiteSetting> site_settings() {
       {{"first-invoice-number", "N", "that of the next invoice; zeros in front set the width"},
        kFirstNumberSetting,
        as_invoice_number,
+       false},
+      {{"due-days", "N", "an invoice is due so many days after its month is closed"},
+       kDueDaysSetting,
+       as_due_days,
+       false},
+      {{"terms", "LINE", "how to pay, at the foot of invoices; once for each line", true},
+       kPaymentTermsSetting,
+       as_detail<RuleKind::kAddress>,
+       false},
+      {{"account-code", "NAME=CODE", "for `jobmeter journal`, as in revenue=4000; the others stay",
+        true},
+       kAccountCodesSetting,
+       as_account_codes,
        false}};
 }
 
-std::string setting_option(const Arguments& arguments, const SiteSetting& setting) {
+std::string setting_option(const Arguments& arguments, const SiteSetting& setting,
+                           const std::string& old_value = "") {
+  std::vector<std::string> values = arguments.all(setting.option.name);
+  if (setting.name == kAccountCodesSetting) values.insert(values.begin(), old_value);
   try {
-    return valid_utf8(setting.stored_form(arguments.all(setting.option.name)));
+    return valid_utf8(setting.stored_form(values));
   } catch (const std::invalid_argument& error) {
     throw UsageError(error.what());
   }
@@ -177,8 +211,8 @@ int set_site(const Arguments& arguments) {
     std::vector<std::string> sentences;
     std::optional<std::int64_t> since;
     for (const SiteSetting& setting : settings) {
-      const std::string value = setting_option(arguments, setting);
       const auto old_value = database.setting(setting.name);
+      const std::string value = setting_option(arguments, setting, old_value.value_or(""));
       if (setting.name == kFirstNumberSetting) check_first_number(database, value);
       if (setting.name == kBillingStartsSetting && old_value != value) {
         check_billing_start(database, value);
@@ -226,8 +260,8 @@ std::vector<Command> site_commands() {
        .summary = "Change the site's settings",
        .details =
            "A new time zone leaves closed months as they are: each keeps its runs and its days. "
-           "Closed invoices also keep their issuer and tax. An empty issuer, tax, prefix or start "
-           "of billing clears it.",
+           "Closed invoices also keep their issuer, tax, terms and due date. An empty value clears "
+           "any of those, a prefix, an account code or the start of billing.",
        .options = options,
        .run = set_site}};
 }

@@ -213,6 +213,8 @@ SheetColumns payer_rule_columns() {
           {"address", {}},
           {"tax", {"vat"}},
           {"label", {"labels"}},
+          {"order_number", {"order", "purchaseorder", "po", "ponumber"}},
+          {"billing_email", {"billingmail", "invoiceemail"}},
           {"from", {"fromdate", "start", "startdate"}},
           {"to", {"todate", "until", "end", "enddate"}},
           {kUnreadColumns, {"synced"}}};

@@ -1,6 +1,9 @@
 #include "reconciler/output/billing_cells.h"
 
+#include <cmath>
+
 #include "reconciler/model/wording.h"
+#include "reconciler/output/html.h"
 
 namespace jobmeter {
 
@@ -39,5 +42,12 @@ Cell fraction_cell(std::optional<double> fraction) {
 }
 
 Cell yes_no_cell(bool yes) { return Cell(yes ? 1 : 0).shown_as(yes ? "yes" : "no"); }
+
+std::string amount_for_people(Cost amount, std::string_view unit, const Currency& currency) {
+  if (unit == currency.code) return with_thousands(format_amount(amount, currency.decimals));
+  const bool needs_decimals =
+      std::abs(amount.units()) < 100 && amount.parts % Cost::kPartsPerUnit != 0;
+  return with_thousands(format_amount(amount, needs_decimals ? 2 : 0));
+}
 
 }  // namespace jobmeter

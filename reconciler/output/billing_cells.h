@@ -21,6 +21,9 @@ Cell fraction_cell(std::optional<double> fraction);  // People see a percentage.
 Cell yes_no_cell(bool yes);                          // 1 or 0 for programs.
 int decimals_shown(std::string_view unit, const Currency& currency);
 
+// "12,345" or "12.50". Money keeps its cents.
+std::string amount_for_people(Cost amount, std::string_view unit, const Currency& currency);
+
 // Epoch seconds for programs, and the time in the database's zone for people.
 Cell time_cell(std::optional<std::int64_t> time, const Calendar& calendar);
 

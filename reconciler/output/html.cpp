@@ -73,6 +73,14 @@ std::string url_encoded(std::string_view text) {
   return encoded;
 }
 
+std::string plain_file_name(std::string name) {
+  constexpr std::size_t kLongest = 120;
+  name.resize(std::min(name.size(), kLongest));
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
+  return name;
+}
+
 std::string as_sentence(std::string message) {
   if (!message.ends_with('.')) message += '.';
   if (message[0] >= 'a' && message[0] <= 'z') message[0] += 'A' - 'a';

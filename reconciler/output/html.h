@@ -74,6 +74,9 @@ std::string with_thousands(std::string number);
 // For one part of a path, or a name or value of a query.
 std::string url_encoded(std::string_view text);
 
+// Only what is safe in a header and in any file system.
+std::string plain_file_name(std::string name);
+
 // With a capital and a full stop, as messages have neither.
 std::string as_sentence(std::string message);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <set>
 #include <span>
 
 #include "reconciler/billing/list_price.h"
@@ -144,6 +145,56 @@ InvoiceSection units_section(const Invoice& invoice) {
   return section;
 }
 
+InvoiceSection members_section(const InvoiceAnnex& annex, const Currency& currency) {
+  std::set<std::string> units;
+  bool has_gpus = false;
+  std::vector<const std::pair<const std::string, MemberUse>*> largest_first;
+  for (const auto& member : annex.members) {
+    for (const auto& [unit, amount] : member.second.amounts) units.insert(unit);
+    has_gpus = has_gpus || member.second.gpu_s > 0;
+    largest_first.push_back(&member);
+  }
+  std::ranges::stable_sort(largest_first, std::greater(),
+                           [](const auto* one) { return one->second.core_s; });
+  InvoiceSection section{
+      "This month's runs by member, before grants", {"Member", "Runs", "Core hours"}, {}, ""};
+  if (has_gpus) section.columns.emplace_back("GPU hours");
+  section.columns.insert(section.columns.end(), units.begin(), units.end());
+  for (const auto* member : largest_first) {
+    const MemberUse& use = member->second;
+    std::vector<Cell> row = {member->first, use.runs, quantity_cell(kCoreHour, use.core_s)};
+    if (has_gpus) row.push_back(quantity_cell(kGpuHour, use.gpu_s));
+    for (const std::string& unit : units) {
+      const auto found = use.amounts.find(unit);
+      row.push_back(found == use.amounts.end()
+                        ? Cell()
+                        : amount_cell(found->second,
+                                      unit == currency.code ? currency.decimals : kShownDecimals));
+    }
+    section.rows.push_back(std::move(row));
+  }
+  return section;
+}
+
+InvoiceSection grants_section(const InvoiceAnnex& annex, const InvoiceSetting& setting) {
+  const Currency& currency = setting.policy.currency;
+  InvoiceSection section{setting.closed
+                             ? "What was left of each grant at the month's end"
+                             : "What is left of each grant after this month's use so far",
+                         {"Grant", "From", "Expires after", "Left", "Unit"},
+                         {},
+                         ""};
+  for (const GrantRest& rest : annex.grants) {
+    section.rows.push_back(
+        {fmt::format("Grant {}", rest.grant_id), rest.from,
+         rest.until.empty() ? "never" : rest.until,
+         amount_cell(rest.remaining,
+                     rest.unit == currency.code ? currency.decimals : kShownDecimals),
+         rest.unit});
+  }
+  return section;
+}
+
 // Of all the evidence for the same measure.
 Cell share_cell(const Invoice& invoice, const InvoiceLine& line) {
   double all = 0;
@@ -186,7 +237,12 @@ const char* evidence_title(const Invoice& invoice, const Policy& policy) {
 
 std::string InvoiceSetting::state() const {
   if (!closed) return "Open: it may change until the month is closed";
-  return fmt::format("Closed on {} by {}", calendar.day(closed->time), closed->name);
+  return "Issued on " + calendar.day(closed->time);
+}
+
+std::string InvoiceSetting::due_date(const Invoice& invoice) const {
+  if (!closed || !invoice.due_days || invoice.due_minor() <= 0) return "";
+  return date_of_day(day_number(calendar.day(closed->time)) + *invoice.due_days);
 }
 
 Cell number_cell(const Invoice& invoice) {
@@ -211,7 +267,11 @@ std::vector<Column> invoice_columns() {
           "due",
           {"issuer", ""},
           {"address", ""},
-          {"reference", ""}};
+          {"reference", ""},
+          {"due_date", ""},
+          {"order_number", ""},
+          {"billing_email", ""},
+          {"terms", ""}};
 }
 
 std::vector<Column> cost_centre_columns() {
@@ -250,7 +310,9 @@ std::vector<Cell> invoice_cells(const Invoice& invoice, const InvoiceSetting& se
                {invoice.runs_partly_unpriced, number_cell(invoice), percent_cell(invoice.tax),
                 money_cell(invoice.tax_minor, currency), invoice.tax_minor,
                 money_cell(invoice.due_minor(), currency), text_cell(invoice.issuer),
-                text_cell(invoice.address), text_cell(invoice.reference)});
+                text_cell(invoice.address), text_cell(invoice.reference),
+                text_cell(setting.due_date(invoice)), text_cell(invoice.order_number),
+                text_cell(invoice.billing_email), text_cell(invoice.payment_terms)});
   return cells;
 }
 
@@ -353,11 +415,15 @@ std::vector<Cell> invoiced_run_cells(const InvoicedRun& run, const Invoice& invo
 std::vector<InvoiceSection> invoice_sections(const Invoice& invoice,
                                              const InvoiceSetting& setting) {
   const Currency& currency = setting.policy.currency;
+  const auto found = setting.annexes.find(invoice.payer);
+  const InvoiceAnnex annex = found == setting.annexes.end() ? InvoiceAnnex() : found->second;
   std::vector<InvoiceSection> sections = {
       charges_section(invoice, currency),
       {"Shares of the cost centres", cost_centre_columns(), cost_centre_rows(invoice, currency)},
       units_section(invoice),
+      grants_section(annex, setting),
       items_section(invoice),
+      members_section(annex, currency),
       notes_section(invoice, LineKind::kEvidence, evidence_title(invoice, setting.policy)),
       notes_section(invoice, LineKind::kLeftOut, "Left out"),
       notes_section(invoice, LineKind::kRemark, "Remarks")};

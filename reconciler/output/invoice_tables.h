@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "reconciler/billing/invoice.h"
+#include "reconciler/billing/invoice_annex.h"
 #include "reconciler/output/listing.h"
 
 namespace jobmeter {
@@ -18,10 +19,13 @@ struct InvoiceSetting {
   std::string month;
   std::optional<Signature> closed;
   bool with_runs = false;
-  bool adds_up = false;  // In CSV, the runs are followed by rows for the rest of the total.
+  bool adds_up = false;    // In CSV, the runs are followed by rows for the rest of the total.
+  InvoiceAnnexes annexes;  // Only text and HTML show them.
 
-  // "Closed on 2026-02-03 by carol", or that it may still change.
+  // "Issued on 2026-02-03", or that it may still change.
   std::string state() const;
+  // Empty unless the month is closed, the site has terms, and there is something to pay.
+  std::string due_date(const Invoice& invoice) const;
 };
 
 // A table shows it with the site's prefix.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "parsers/text.h"
+#include "reconciler/billing/payer_details.h"
 #include "reconciler/output/billing_cells.h"
 #include "reconciler/output/letterhead.h"
 
@@ -42,8 +43,18 @@ class InvoiceWriter {
   virtual void finish() {}
 };
 
-std::string invoice_title(const Invoice& invoice) {
-  return invoice.number ? "Invoice " + invoice.reference : "Invoice";
+// "Issued on 2026-02-03. Due on 2026-03-05. Your order: 4711"
+std::string invoice_note(const Invoice& invoice, const InvoiceSetting& setting) {
+  std::string note = setting.state();
+  if (const std::string due = setting.due_date(invoice); !due.empty()) note += ". Due on " + due;
+  if (!invoice.order_number.empty()) note += ". Your order: " + invoice.order_number;
+  return note;
+}
+
+std::string addressee_of(const Invoice& invoice) {
+  return invoice.billing_email.empty()
+             ? invoice.address
+             : fmt::format("{}|{}", invoice.address, invoice.billing_email);
 }
 
 class TextInvoices : public InvoiceWriter {
@@ -55,14 +66,17 @@ class TextInvoices : public InvoiceWriter {
     out_ << printable(fmt::format("== {} for {}, {} ==", invoice_title(invoice), invoice.payer,
                                   invoice.month))
          << '\n'
-         << printable(setting_.state()) << '\n'
-         << parties_text(invoice.issuer, invoice.address);
+         << printable(invoice_note(invoice, setting_)) << '\n'
+         << parties_text(invoice.issuer, addressee_of(invoice));
     for (const InvoiceSection& section : invoice_sections(invoice, setting_)) {
       out_ << '\n' << section.title << '\n';
       Listing listing(out_, Format::kTable, section.columns);
       for (const auto& row : section.rows) listing.add(row);
       listing.finish();
     }
+    if (!invoice.payment_terms.empty()) out_ << "\nTerms\n";
+    for (const std::string& line : address_lines(invoice.payment_terms))
+      out_ << printable(line) << '\n';
   }
 
   void add_run(const std::vector<Cell>& run) override {
@@ -303,20 +317,28 @@ std::unique_ptr<InvoiceWriter> invoice_writer(std::string_view format, std::ostr
 
 }  // namespace
 
+std::string invoice_title(const Invoice& invoice) {
+  return invoice.number ? "Invoice " + invoice.reference : "Invoice";
+}
+
 Html html_invoice(const Invoice& invoice, const InvoiceSetting& setting) {
   Html all =
       html_letterhead({.kicker = fmt::format("{} for {}", invoice_title(invoice), invoice.month),
                        .name = invoice.payer,
-                       .note = setting.state(),
+                       .note = invoice_note(invoice, setting),
                        .sum_label = invoice.tax ? "Amount due" : "Total",
                        .sum_minor = invoice.due_minor(),
                        .issuer = invoice.issuer,
-                       .address = invoice.address},
+                       .address = addressee_of(invoice)},
                       setting.policy.currency);
   for (const InvoiceSection& section : invoice_sections(invoice, setting)) {
     all += html("<h2>{}</h2>\n{}", section.title,
                 html_table(section.columns, section.rows, section.style + " stacked"));
   }
+  Html terms;
+  for (const std::string& line : address_lines(invoice.payment_terms))
+    terms += html("<p>{}</p>", line);
+  if (!terms.empty()) all += html("<section class=\"terms\"><h2>Terms</h2>\n{}</section>\n", terms);
   return all + html_note(fmt::format("A run belongs to the month in which it ended ({}), and is "
                                      "priced by the rate in force at "
                                      "its start. Core hours are cores held, and CPU hours are "

@@ -9,6 +9,9 @@
 
 namespace jobmeter {
 
+// "Invoice HPC-0042", once it has a number.
+std::string invoice_title(const Invoice& invoice);
+
 // Without its runs.
 Html html_invoice(const Invoice& invoice, const InvoiceSetting& setting);
 

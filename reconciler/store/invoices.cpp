@@ -47,7 +47,7 @@ void for_each_stored_invoice(const Database& database, const std::string& month,
                              const std::optional<std::string>& payer, const InvoiceVisitor& visit) {
   Query heads(database, R"(
       SELECT payer, total_minor, runs_partly_unpriced, issuer, address, cost_centres, tax_name,
-             tax_percent, tax_minor,
+             tax_percent, tax_minor, order_number, billing_email, terms, due_days,
              (SELECT number FROM invoice_number WHERE month = i.month AND payer = i.payer AND NOT void),
              (SELECT ifnull(reference, number) FROM invoice_number
               WHERE month = i.month AND payer = i.payer AND NOT void)
@@ -63,6 +63,7 @@ void for_each_stored_invoice(const Database& database, const std::string& month,
     std::string_view tax;
     heads.read(invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced, invoice.issuer,
                invoice.address, invoice.cost_centres, invoice.tax_name, tax, invoice.tax_minor,
+               invoice.order_number, invoice.billing_email, invoice.payment_terms, invoice.due_days,
                invoice.number, invoice.reference);
     invoice.tax = parse_percent(tax);
     invoice.lines = read_lines(lines.with(month, invoice.payer));
@@ -83,17 +84,46 @@ void replace_invoices(Database& database, const std::string& month,
   if (month <= closed_through(database)) throw std::logic_error(month + " is closed");
   Query(database, "DELETE FROM invoice WHERE month = ?").with(month).run();
   Query(database, "DELETE FROM invoice_line WHERE month = ?").with(month).run();
-  Query add_head(database, "INSERT INTO invoice VALUES " + rows_of_parameters(1, 10));
+  Query add_head(database, "INSERT INTO invoice VALUES " + rows_of_parameters(1, 14));
   Query add_line(database, "INSERT INTO invoice_line VALUES " + rows_of_parameters(1, 22));
   for (const Invoice& invoice : invoices) {
     add_head
         .with(month, invoice.payer, invoice.total_minor, invoice.runs_partly_unpriced,
               invoice.issuer, invoice.address, invoice.cost_centres, invoice.tax_name,
               invoice.tax ? std::optional(format_percent(*invoice.tax)) : std::nullopt,
-              invoice.tax_minor)
+              invoice.tax_minor, invoice.order_number, invoice.billing_email, invoice.payment_terms,
+              invoice.due_days)
         .run();
     write_lines(add_line, invoice);
   }
+}
+
+void freeze_grants_left(Database& database, const std::string& month,
+                        const InvoiceAnnexes& annexes) {
+  Query(database, "DELETE FROM invoice_grant WHERE month = ?").run_with(month);
+  Query insert(database, "INSERT INTO invoice_grant VALUES " + rows_of_parameters(1, 7));
+  for (const auto& [payer, annex] : annexes) {
+    for (const GrantRest& rest : annex.grants) {
+      bind_exact(insert.with(month, payer, rest.grant_id, rest.from, rest.until, rest.unit),
+                 rest.remaining.parts);
+      insert.run();
+    }
+  }
+}
+
+InvoiceAnnexes frozen_grants_left(const Database& database, const std::string& month,
+                                  const std::optional<std::string>& payer) {
+  Query query(database, R"(
+      SELECT payer, grant_id, from_date, to_date, unit, remaining_parts FROM invoice_grant
+      WHERE month = ? AND payer = ifnull(?, payer))");
+  query.with(month, payer);
+  InvoiceAnnexes annexes;
+  GrantRest rest;
+  for (std::string name; query.next(name, rest.grant_id, rest.from, rest.until, rest.unit);) {
+    rest.remaining = {read_exact(query).value()};
+    annexes[name].grants.push_back(rest);
+  }
+  return annexes;
 }
 
 std::vector<std::string> invoiced_months(const Database& database) {

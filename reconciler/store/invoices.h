@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reconciler/billing/invoice.h"
+#include "reconciler/billing/invoice_annex.h"
 #include "reconciler/store/database.h"
 
 namespace jobmeter {
@@ -24,6 +25,12 @@ std::vector<Invoice> read_invoices(const Database& database, const std::string& 
 // Throws if the month is closed.
 void replace_invoices(Database& database, const std::string& month,
                       const std::vector<Invoice>& invoices);
+
+// What a closed month's invoices say is left of the grants. They have no members.
+void freeze_grants_left(Database& database, const std::string& month,
+                        const InvoiceAnnexes& annexes);
+InvoiceAnnexes frozen_grants_left(const Database& database, const std::string& month,
+                                  const std::optional<std::string>& payer);
 
 // The months that have invoices, in order.
 std::vector<std::string> invoiced_months(const Database& database);

@@ -22,7 +22,13 @@ SiteTerms read_site_terms(const Database& database) {
                                  database.setting(kBillingStartsSetting).value_or(""), ""),
           .issuer = database.setting(kIssuerSetting).value_or(""),
           .tax = parse_percent(database.setting(kTaxSetting).value_or("")),
-          .tax_name = database.setting(kTaxNameSetting).value_or("")};
+          .tax_name = database.setting(kTaxNameSetting).value_or(""),
+          .payment_terms = database.setting(kPaymentTermsSetting).value_or(""),
+          .due_days = parse_integer(database.setting(kDueDaysSetting).value_or(""))};
+}
+
+AccountCodes read_account_codes(const Database& database) {
+  return parse_account_codes(database.setting(kAccountCodesSetting).value_or(""));
 }
 
 const Policy& policy_of(const Database& database) {

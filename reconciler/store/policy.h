@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reconciler/billing/charge.h"
+#include "reconciler/billing/journal.h"
 #include "reconciler/store/database.h"
 #include "reconciler/store/signed_rows.h"
 
@@ -19,7 +20,12 @@ inline constexpr const char* kBillingStartsSetting = "billing_starts";
 inline constexpr const char* kIssuerSetting = "issuer";
 inline constexpr const char* kTaxSetting = "tax";
 inline constexpr const char* kTaxNameSetting = "tax_name";
+inline constexpr const char* kPaymentTermsSetting = "payment_terms";
+inline constexpr const char* kDueDaysSetting = "due_days";
 SiteTerms read_site_terms(const Database& database);
+
+inline constexpr const char* kAccountCodesSetting = "account_codes";  // "tax=2200; revenue=4000"
+AccountCodes read_account_codes(const Database& database);
 
 Policy read_policy(const Database& database);
 // Reads the policy once, and keeps it as long as `database`. Throws std::logic_error on a database

@@ -16,7 +16,7 @@ namespace jobmeter {
 namespace {
 
 // The rows that a caller sees. A table that is in neither list has rows only for administrators.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kScopedTables = {
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kScopedTables = {
     {{"run", R"(sees_everything() OR t.user = caller() OR is_manager() AND sees_all_of((
          SELECT payer FROM main.charge JOIN main.terms ON terms.id = terms_id WHERE run_id = t.id)))"},
      {"running_run", R"(t.rowid IN (
@@ -25,6 +25,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kScopedT
      {"day_sum", "CASE WHEN user = caller() THEN 1 ELSE sees_all_of(payer) END"},
      {"invoice", "sees_all_of(payer)"},
      {"invoice_line", "sees_all_of(payer)"},
+     {"invoice_grant", "sees_all_of(payer)"},
      {"invoice_number", "sees_all_of(payer)"},
      {"invoiced_run", "sees_all_of((SELECT payer FROM main.terms WHERE id = terms_id))"},
      {"item_charge", "sees_all_of(payer)"},

@@ -105,13 +105,6 @@ Html card_title(const Request& request, const Balance& balance, bool with_payer)
 
 }  // namespace
 
-std::string amount_for_people(Cost amount, std::string_view unit, const Currency& currency) {
-  if (unit == currency.code) return with_thousands(format_amount(amount, currency.decimals));
-  const bool needs_decimals =
-      std::abs(amount.units()) < 100 && amount.parts % Cost::kPartsPerUnit != 0;
-  return with_thousands(format_amount(amount, needs_decimals ? 2 : 0));
-}
-
 Html balance_cards(const Request& request, const std::vector<Balance>& balances, bool with_payers) {
   const Currency& currency = policy_of(request.database()).currency;
   const std::string today = request.database().calendar().day(request.now);

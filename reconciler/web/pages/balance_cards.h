@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reconciler/billing/balance.h"
+#include "reconciler/output/billing_cells.h"
 #include "reconciler/output/html.h"
 #include "reconciler/web/route.h"
 
@@ -12,9 +13,6 @@ namespace jobmeter {
 
 // A card for each balance, with its payer's name unless the page is that payer's.
 Html balance_cards(const Request& request, const std::vector<Balance>& balances, bool with_payers);
-
-// "12,345" or "12.50". Money keeps its cents.
-std::string amount_for_people(Cost amount, std::string_view unit, const Currency& currency);
 
 // Each with its unit.
 template <typename Amounts>

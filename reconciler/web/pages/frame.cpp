@@ -27,15 +27,6 @@ Html menu_of(const std::string& top, std::string_view place, bool is_administrat
               links, top + "/jobs");
 }
 
-// Only what is safe in a header and in any file system.
-std::string plain_file_name(std::string name) {
-  constexpr std::size_t kLongest = 120;
-  name.resize(std::min(name.size(), kLongest));
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
-  return name;
-}
-
 }  // namespace
 
 // Links are relative, so that they hold under whatever path a proxy shows the pages.

@@ -211,7 +211,11 @@ Response answer_invoice(const Request& request, const std::string& payer, const 
            html_link(payer_url(request, payer), "← " + payer),
            html_link(payer_url(request, payer, {{"invoice", {month}}, {"format", {"csv"}}}),
                      "Download it run by run, as CSV"));
-  const InvoiceSetting setting{policy, request.database().calendar(), month, found.closed};
+  const InvoiceSetting setting{.policy = policy,
+                               .calendar = request.database().calendar(),
+                               .month = month,
+                               .closed = found.closed,
+                               .annexes = annexes_of(request.database(), policy, found)};
   return framed_page(request, "/payers", fmt::format("Invoice for {}, {}", payer, month),
                      links + html_caveats(found.caveats) +
                          html("<article class=\"invoice\">\n{}</article>\n",

@@ -26,6 +26,8 @@ endfunction()
 jobmeter_install_program(jobmeter "${CMAKE_INSTALL_BINDIR}" 1 server)
 install(FILES jobmeter.conf DESTINATION "${examples}" COMPONENT server)
 install(FILES systemd/jobmeter-reconcile.service systemd/jobmeter-reconcile.timer
+              systemd/jobmeter-notice.service systemd/jobmeter-notice.timer
+              systemd/jobmeter-month-end.service systemd/jobmeter-month-end.timer
               systemd/jobmeter-serve.service
         DESTINATION ${units} COMPONENT server)
 install(DIRECTORY submit-check DESTINATION "${examples}" USE_SOURCE_PERMISSIONS COMPONENT server

@@ -31,7 +31,9 @@ std::string slow_node_evidence(const std::vector<const NodeRank*>& slow) {
   return text;
 }
 
-std::string finding_of(const ChassisGroup& group, const Calendar& calendar) {
+}  // namespace
+
+std::string slow_node_finding(const ChassisGroup& group, const Calendar& calendar) {
   const NodeRank& first = *group.slow.front();
   std::vector<std::string> hosts;
   std::int64_t since = *first.slow_since;
@@ -56,8 +58,6 @@ std::string finding_of(const ChassisGroup& group, const Calendar& calendar) {
       *first.chassis, hosts.size(), group.nodes.size(), first_few(hosts), how);
 }
 
-}  // namespace
-
 std::vector<ChassisGroup> group_by_chassis(const SlowNodeReport& report) {
   std::vector<ChassisGroup> groups;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
@@ -79,7 +79,7 @@ std::vector<std::string> slow_node_findings(const SlowNodeReport& report,
                                             const Calendar& calendar) {
   std::vector<std::string> findings;
   for (const ChassisGroup& group : group_by_chassis(report)) {
-    if (!group.slow.empty()) findings.push_back(finding_of(group, calendar));
+    if (!group.slow.empty()) findings.push_back(slow_node_finding(group, calendar));
   }
   return findings;
 }

@@ -48,6 +48,9 @@ struct ChassisGroup {
 // Those with the most slow nodes first. A node without a chassis is a group of its own.
 std::vector<ChassisGroup> group_by_chassis(const SlowNodeReport& report);
 
+// Of a group that has a slow node.
+std::string slow_node_finding(const ChassisGroup& group, const Calendar& calendar);
+
 // A sentence or two for each chassis with several slow nodes, and for each other slow node.
 std::vector<std::string> slow_node_findings(const SlowNodeReport& report, const Calendar& calendar);
 

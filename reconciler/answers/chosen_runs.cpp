@@ -211,8 +211,9 @@ void ChosenRuns::for_each_running(std::int64_t time, std::int64_t due_after, con
 void ChosenRuns::for_each_running_as_measured(std::int64_t now, const WasteRule& rule,
                                               const PartVisitor& visit) const {
   PartSieve sieve(database_, choice_, visit);
-  for_each_job_as_measured(database_, now,
-                           [&](const ReportedRun& job) { sieve.take_run(job, rule); });
+  for_each_job_as_measured(database_, now, [&](const ReportedRun& job, const CorrectedRun&) {
+    sieve.take_run(job, rule);
+  });
 }
 
 std::string ChosenRuns::selection() const {

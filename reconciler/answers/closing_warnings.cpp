@@ -144,4 +144,15 @@ ClosingWarnings closing_warnings(const Database& database, const std::string& mo
   return warnings;
 }
 
+std::vector<std::string> obstacles_to_closing(const Database& database, const std::string& month,
+                                              std::int64_t now) {
+  ClosingWarnings warnings = closing_warnings(database, month, now);
+  std::vector<std::string> obstacles = std::move(warnings.missing_input);
+  if (database.number_setting(kReconciledSetting) <
+      std::min(month_period(database.calendar(), month).end, now))
+    obstacles.push_back(fmt::format("no reconcile has run since {} ended", month));
+  std::ranges::copy(warnings.others, std::back_inserter(obstacles));
+  return obstacles;
+}
+
 }  // namespace jobmeter

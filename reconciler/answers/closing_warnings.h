@@ -20,4 +20,8 @@ struct ClosingWarnings {
 ClosingWarnings closing_warnings(const Database& database, const std::string& month,
                                  std::int64_t now);
 
+// All of those, and what else keeps a month open when nobody is there to judge.
+std::vector<std::string> obstacles_to_closing(const Database& database, const std::string& month,
+                                              std::int64_t now);
+
 }  // namespace jobmeter

@@ -34,8 +34,9 @@ void derive_up_to(std::int64_t now, const Cluster& cluster, CorrectedRun& runnin
   static_cast<Figures&>(running) = figures_of(run, cluster, match);
 }
 
-void for_each_job_as_measured(const Database& database, std::int64_t now,
-                              const ReportedRunVisitor& visit) {
+void for_each_job_as_measured(
+    const Database& database, std::int64_t now,
+    const std::function<void(const ReportedRun&, const CorrectedRun&)>& visit) {
   const std::vector<Cluster> clusters = database.clusters();
   std::map<std::string, CorrectedRun, std::less<>> by_key;
   for (CorrectedRun& running : find_running_jobs(database, std::nullopt, std::nullopt)) {
@@ -54,7 +55,7 @@ void for_each_job_as_measured(const Database& database, std::int64_t now,
     job.cput_source = is_measured_so_far(running) ? Evidence::kMeasured : running.cput_source;
     job.gpu_busy_s = running.gpu_busy_s;
     job.peak_memory_bytes = running.peak_memory_bytes;
-    visit(job);
+    visit(job, running);
   });
 }
 

@@ -17,8 +17,9 @@ inline constexpr std::int64_t kLongestOverrunS = 3600;
 void derive_up_to(std::int64_t now, const Cluster& cluster, CorrectedRun& running);
 
 // Visits the running jobs as if each had ended at its nodes' latest totals.
-void for_each_job_as_measured(const Database& database, std::int64_t now,
-                              const ReportedRunVisitor& visit);
+void for_each_job_as_measured(
+    const Database& database, std::int64_t now,
+    const std::function<void(const ReportedRun&, const CorrectedRun&)>& visit);
 
 // Makes it a filter of the jobs that are running now. They have no charge yet, so a choice of
 // payers is worked out here.

@@ -57,9 +57,9 @@ std::set<std::string> limited_units(const std::string& payer, const std::string&
   return units;
 }
 
-std::vector<GrantLeft> lapsing_soon(const Balance& balance, const std::string& today) {
-  constexpr std::int64_t kSoonDays = 30;
-  const std::string soon = date_of_day(day_number(today) + kSoonDays);
+std::vector<GrantLeft> lapsing_soon(const Balance& balance, const std::string& today,
+                                    std::int64_t days) {
+  const std::string soon = date_of_day(day_number(today) + days);
   std::vector<GrantLeft> lapsing = balance.grants;
   std::erase_if(lapsing, [&](const GrantLeft& one) {
     return one.lapses.value_or(Cost()) < kNextToNothing || one.until > soon ||

@@ -84,9 +84,10 @@ std::vector<Balance> empty_balances(const std::string& payer, const std::string&
 std::set<std::string> limited_units(const std::string& payer, const std::string& user,
                                     const std::string& date, const Policy& policy);
 
-// The grants that will expire with units unused within 30 days. A period of a recurring grant
+// The grants that will expire with units unused within `days`. A period of a recurring grant
 // counts only if it is the last.
-std::vector<GrantLeft> lapsing_soon(const Balance& balance, const std::string& today);
+std::vector<GrantLeft> lapsing_soon(const Balance& balance, const std::string& today,
+                                    std::int64_t days = 30);
 
 // "the limit on lark in physics"
 std::string name_of_limit(const Limit& limit);

@@ -42,9 +42,9 @@ int run_application_import(const Arguments& arguments) {
     renamed_runs = name_programs_again(database);
   });
   std::cout << fmt::format(
-                   "Read {}, and the site now has {}. That changes the application of {}.\n",
-                   counted(read_count, "rule"), rules.size(), counted(renamed_runs, "run"))
-            << (arguments.has("dry-run") ? "This was a dry run: nothing was changed.\n" : "");
+      "Read {}, and the site now has {}. That changes the application of {}.\n",
+      counted(read_count, "rule"), rules.size(), counted(renamed_runs, "run"));
+  if (arguments.has("dry-run")) std::cout << kDryRunSentence << '\n';
   return kExitDone;
 }
 

@@ -4,6 +4,7 @@
 
 #include "reconciler/commands/commands.h"
 #include "reconciler/store/database.h"
+#include "reconciler/store/last_backup.h"
 
 namespace jobmeter {
 namespace {
@@ -18,6 +19,7 @@ int back_up(const Arguments& arguments) {
     }
   }
   database.back_up_to(target);
+  note_backup(database.path(), target);
   return kExitDone;
 }
 

@@ -55,7 +55,7 @@ int run_policy_change(Database& database, const Arguments& arguments,
     *arguments.out << printable(sentence) << '\n';
   if (arguments.has("dry-run")) {
     list_moves(std::cout, summary.moves, summary.currency);
-    std::cout << "This was a dry run: nothing was changed.\n";
+    std::cout << kDryRunSentence << '\n';
   } else if (can_refuse_jobs(database)) {
     make_check_files(database.path());  // The service and users' checks cannot.
   }

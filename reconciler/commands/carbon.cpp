@@ -55,8 +55,8 @@ int change_carbon(Database& database, const Arguments& arguments,
   });
   std::cout << fmt::format("{}\nCO2e is known for {} of the {} with a figure for energy.\n",
                            message, coverage.runs_with_co2e,
-                           counted(coverage.runs_with_energy, "run"))
-            << (arguments.has("dry-run") ? "This was a dry run: nothing was changed.\n" : "");
+                           counted(coverage.runs_with_energy, "run"));
+  if (arguments.has("dry-run")) std::cout << kDryRunSentence << '\n';
   return kExitDone;
 }
 

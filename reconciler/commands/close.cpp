@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <iostream>
 
 #include "reconciler/answers/closing_warnings.h"
@@ -56,18 +57,17 @@ void print_totals(const Database& database, const std::string& after, const std:
 int run_close(const Arguments& arguments) {
   Database database = open_database(arguments, Database::Access::kWrite);
   const std::string month = month_option(arguments, database.calendar());
-  const std::string last_closed = closed_through(database);
-  if (month <= last_closed) {
+  if (month <= closed_through(database)) {
     std::cout << month << " is closed already.\n";
     return kExitDone;
   }
-  const Signature signature = current_signature();
-  refuse_future(database, month, signature.time);
-  const ClosingWarnings warnings = closing_warnings(database, month, signature.time);
+  const std::int64_t now = std::time(nullptr);
+  refuse_future(database, month, now);
+  const ClosingWarnings warnings = closing_warnings(database, month, now);
   std::ranges::for_each(warnings.missing_input, warn);
   std::ranges::for_each(warnings.others, warn);
   if (arguments.has("dry-run")) {
-    print_totals(database, last_closed, month, "This would close");
+    close_and_print(database, month, true);
     return !warnings.empty() && arguments.has("strict") ? kExitFailed : kExitDone;
   }
   if (fails_unasked(warnings, arguments)) {
@@ -80,8 +80,7 @@ int run_close(const Arguments& arguments) {
   if (!warnings.empty() && !closes_despite_warnings(arguments)) {
     throw std::runtime_error("nothing was closed");
   }
-  close_through(database, month, signature);
-  print_totals(database, last_closed, month, "Closed");
+  close_and_print(database, month, false);
   return kExitDone;
 }
 
@@ -92,6 +91,12 @@ int run_reopen(const Arguments& arguments) {
 }
 
 }  // namespace
+
+void close_and_print(Database& database, const std::string& month, bool is_dry_run) {
+  const std::string last_closed = closed_through(database);
+  if (!is_dry_run) close_through(database, month, current_signature());
+  print_totals(database, last_closed, month, is_dry_run ? "This would close" : "Closed");
+}
 
 PolicyChange reopen(Database& database, const std::string& month, const Arguments& arguments) {
   const auto voided = reopen_from(database, month, reason_option(arguments), current_signature());

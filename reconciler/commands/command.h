@@ -29,6 +29,8 @@ inline constexpr int kExitDone = 0;
 inline constexpr int kExitFailed = 1;  // Also the result of any exception but UsageError.
 inline constexpr int kExitUsage = 2;
 
+inline constexpr const char* kDryRunSentence = "This was a dry run: nothing was changed.";
+
 // What was asked for is not there, or is not for this caller of the service to see.
 class NotFoundError : public std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -63,6 +65,7 @@ struct Arguments {
   std::vector<std::string> operands;
   Schedulers schedulers;
   Config config;
+  std::string config_error;           // Only for a command that takes a bad config.
   std::set<std::string> from_config;  // The keys that supplied options or operands.
   std::ostream* out = &std::cout;
   // These two are set when the service runs the command for a caller.
@@ -94,6 +97,7 @@ struct Command {
   Operands operands;
   std::vector<Option> options;
   std::function<int(const Arguments&)> run;
+  bool takes_bad_config = false;
   bool is_served = false;  // See remote.h.
   std::string task;        // The heading that `jobmeter help` lists it under.
 };

@@ -96,7 +96,12 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
 }
 
 void add_config_defaults(const Command& command, Arguments& arguments) {
-  arguments.config = read_config(arguments.get("config"));
+  try {
+    arguments.config = read_config(arguments.get("config"));
+  } catch (const std::runtime_error& error) {
+    if (!command.takes_bad_config) throw;
+    arguments.config_error = error.what();
+  }
   const ConfigKeys& keys = arguments.config.keys;
   for (const Option& option : command.options) {
     if (!option.from_config || !keys.contains(option.name) || arguments.has(option.name)) continue;

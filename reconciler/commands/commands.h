@@ -21,6 +21,8 @@ Command payer_sync_command();
 Command enforce_command();
 Command compare_command();
 Command journal_command();
+Command month_end_command();
+Command doctor_command();
 Command reservation_list_command();
 Command serve_command(std::vector<Command> commands);  // It answers the served ones among them.
 std::vector<Command> site_commands();
@@ -39,6 +41,8 @@ std::vector<Command> balance_commands();
 std::vector<Command> invoice_commands();
 std::vector<Command> decision_commands();
 std::vector<Command> closing_commands();
+std::vector<Command> notice_commands();
+std::vector<Command> contact_commands();
 std::vector<Command> report_commands();
 std::vector<Command> carbon_commands();
 std::vector<Command> application_commands();

@@ -109,7 +109,7 @@ int run_erase(const Arguments& arguments) {
                                 first_few(result.renamed_payers)));
   tell_what_stays(database, result, columns);
   if (is_dry_run) {
-    std::cout << "This was a dry run: nothing was changed.\n";
+    std::cout << kDryRunSentence << '\n';
     return kExitDone;
   }
   drop_refusals(database.path(), read_erasures(database));

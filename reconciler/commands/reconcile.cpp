@@ -127,15 +127,17 @@ int reconcile(const Arguments& given) {
   if (dry_run) {
     std::ranges::copy(describe_moves(database, moves_since(database, totals_before)),
                       std::back_inserter(notes));
-    notes.emplace_back("This was a dry run: nothing was changed.");
+    notes.emplace_back(kDryRunSentence);
   }
   if (format == Format::kTable && !notes.empty()) std::cout << '\n';
   for (const std::string& note : notes)
     (format == Format::kTable ? std::cout : std::cerr) << printable(note) << '\n';
   if (runs_before == 0) warn_of_another_zone(read.clock_readings, database.calendar());
-  if (!dry_run && !follow_up(database, arguments, targets)) return kExitFailed;
-  const bool failed = read.some_file_failed || (arguments.has("strict") && read.lines_rejected > 0);
-  return failed ? kExitFailed : kExitDone;
+  const bool failed =
+      (!dry_run && !follow_up(database, arguments, targets)) || read.some_file_failed;
+  if (failed != (database.number_setting(kFailingSinceSetting) != 0))
+    database.set_setting(kFailingSinceSetting, std::to_string(failed ? began : 0));
+  return failed || (arguments.has("strict") && read.lines_rejected > 0) ? kExitFailed : kExitDone;
 }
 
 }  // namespace

@@ -74,6 +74,13 @@ void print_restore_plan(const Restore& restore) {
         "Undone: the erasure by {} on {}. Its names come back, until you erase them again.",
         present.erasures[i].name, restore.calendar().date_time(present.erasures[i].time)));
   }
+  for (const auto& [kind, count] : present.sent_notices) {
+    const std::int64_t kept =
+        restored.sent_notices.contains(kind) ? restored.sent_notices.at(kind) : 0;
+    if (count > kept)
+      say(fmt::format("Undone: the log of {} of the kind {}. What still holds is sent again.",
+                      counted(count - kept, "notice"), kind));
+  }
   if (const auto numbers = numbers_only_in(present, restored); !numbers.empty())
     say(fmt::format("These invoice numbers become void: {}.", first_few(numbers)));
   if (const auto numbers = numbers_only_in(restored, present); !numbers.empty())
@@ -105,7 +112,7 @@ int run_restore(const Arguments& arguments) {
   Restore restore(request, arguments.schedulers);
   print_restore_plan(restore);
   if (request.is_dry_run) {
-    std::cout << "This was a dry run: nothing was changed.\n";
+    std::cout << kDryRunSentence << '\n';
     return kExitDone;
   }
   confirm_restore(arguments);
@@ -118,20 +125,20 @@ int run_restore(const Arguments& arguments) {
 }  // namespace
 
 Command restore_command() {
-  return {
-      .name = "restore",
-      .summary = "Put a backup in the place of the database",
-      .details =
-          "It checks the backup, lists the closings and erasures that it would undo, and asks. The "
-          "present database is kept\nbeside the new one. The service and the timer may "
-          "go on running. No invoice number is given twice.",
-      .operands = {"BACKUP", 1, 1},
-      .options = {db_option(),
-                  {"dry-run", "", "only check the backup, and show what it would undo"},
-                  {"yes", "", "do not ask"},
-                  {"last-invoice-number", "N",
-                   "the highest number given so far, if the database's folder was lost"}},
-      .run = run_restore};
+  return {.name = "restore",
+          .summary = "Put a backup in the place of the database",
+          .details =
+              "It checks the backup, lists the closings, erasures and notices that it would undo, "
+              "and asks. The "
+              "present database is kept\nbeside the new one. The service and the timer may "
+              "go on running. No invoice number is given twice.",
+          .operands = {"BACKUP", 1, 1},
+          .options = {db_option(),
+                      {"dry-run", "", "only check the backup, and show what it would undo"},
+                      {"yes", "", "do not ask"},
+                      {"last-invoice-number", "N",
+                       "the highest number given so far, if the database's folder was lost"}},
+          .run = run_restore};
 }
 
 }  // namespace jobmeter

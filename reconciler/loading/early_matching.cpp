@@ -91,7 +91,7 @@ class EarlyMatcher {
     move_to_end(batch.restarted, out_.restarted);
     move_to_end(batch.events, out_.events);
     move_to_end(batch.odd_lines, out_.odd_lines);
-    move_to_end(batch.notices, out_.notices);
+    move_to_end(batch.remarks, out_.remarks);
     move_to_end(batch.clock_readings, out_.clock_readings);
     hand_on_if_due();
   }

@@ -41,9 +41,9 @@ void FactWriter::write(const Batch& batch) {
     sources_.add_odd_line(line);
     if (line.verdict == OddLine::Verdict::kRejected) copies_.rejected(line.location);
   }
-  for (const Notice& notice : batch.notices) {
-    if (notice.kind >= Notice::Kind::kPassedOver)
-      sources_.set_trouble(notice.source_id, valid_utf8(notice.text));
+  for (const FileRemark& remark : batch.remarks) {
+    if (remark.kind >= FileRemark::Kind::kPassedOver)
+      sources_.set_trouble(remark.source_id, valid_utf8(remark.text));
   }
   for (const auto& [source_id, cursor] : batch.finished) {
     sources_.save_cursor(source_id, cursor);

@@ -38,7 +38,7 @@ struct Work {
 
 void report(const Batch& batch, const SourceTable& sources, Work& work, ProgressBar& progress,
             IngestResult& result) {
-  if (!batch.odd_lines.empty() || !batch.notices.empty()) progress.clear();
+  if (!batch.odd_lines.empty() || !batch.remarks.empty()) progress.clear();
   for (const OddLine& line : batch.odd_lines) {
     const bool suspect = line.verdict == OddLine::Verdict::kSuspect;
     ++(suspect ? result.lines_suspect : result.lines_rejected);
@@ -46,16 +46,16 @@ void report(const Batch& batch, const SourceTable& sources, Work& work, Progress
     warn(fmt::format("{}:{}:{}: {}", sources.path_of(line.location.source_id), line.location.line,
                      line.column, line.reason));
   }
-  for (const Notice& notice : batch.notices) {
-    if (notice.kind == Notice::Kind::kOtherCluster) {
-      result.left_out.push_back(*std::ranges::find(work.logs, notice.source_id, &Source::id));
-      result.left_out.back().logged_cluster = notice.text;
+  for (const FileRemark& remark : batch.remarks) {
+    if (remark.kind == FileRemark::Kind::kOtherCluster) {
+      result.left_out.push_back(*std::ranges::find(work.logs, remark.source_id, &Source::id));
+      result.left_out.back().logged_cluster = remark.text;
       continue;
     }
-    const bool failed = notice.kind == Notice::Kind::kFailure;
-    const std::string path = sources.path_of(notice.source_id);
+    const bool failed = remark.kind == FileRemark::Kind::kFailure;
+    const std::string path = sources.path_of(remark.source_id);
     if (failed) work.notes.erase(std::filesystem::path(path).parent_path());
-    const std::string text = fmt::format("{}: {}", path, notice.text);
+    const std::string text = fmt::format("{}: {}", path, remark.text);
     if (result.warnings.insert(text).second) (failed ? report_error : warn)(text);
     result.some_file_failed = result.some_file_failed || failed;
   }

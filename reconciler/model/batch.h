@@ -102,7 +102,7 @@ struct OddLine {
   bool is_erased = false;  // Its text and its reason are not to be stored.
 };
 
-struct Notice {
+struct FileRemark {
   enum class Kind {
     kWarning,
     kOtherCluster,  // It has records of the cluster that `text` names, which were left out.
@@ -144,7 +144,7 @@ struct Batch {
   BatchRecords records;
   std::vector<EarlyMatch> matches;  // In the order of their runs.
   std::vector<OddLine> odd_lines;
-  std::vector<Notice> notices;
+  std::vector<FileRemark> remarks;
   std::vector<ClockReading> clock_readings;  // A few, to tell the log's time zone by.
   FinishedSources finished;                  // Only once all their facts are handed on.
   std::int64_t next_day_time = 0;  // The node records still to come are from files of this day on.

@@ -27,6 +27,7 @@ enum class Exceeded : std::uint8_t { kNone, kCpuTime, kCores };
 struct SchedulerWords {
   std::string_view cput = "cput";  // Its name for CPU time.
   std::string_view queue = "queue";
+  std::string_view cancel = "qdel";  // The command that ends a job.
   std::string_view what_it_counts;   // "The scheduler counts only the processes that ..."
   std::string_view use_launcher;     // How to start remote processes so that it counts them.
   std::string_view stay_in_view;     // The same for processes on one node.

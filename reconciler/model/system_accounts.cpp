@@ -46,6 +46,14 @@ std::optional<gid_t> id_of_group(const std::string& name) {
   return entry ? std::optional(entry->gr_gid) : std::nullopt;
 }
 
+std::vector<std::string> members_of_group(const std::string& name) {
+  const AccountEntry<group> entry(getgrnam_r, name.c_str());
+  std::vector<std::string> members;
+  for (std::size_t i = 0; entry && entry->gr_mem[i] != nullptr; ++i)
+    members.emplace_back(entry->gr_mem[i]);
+  return members;
+}
+
 std::string primary_group_of(const std::string& user) {
   const AccountEntry<passwd> entry(getpwnam_r, user.c_str());
   return entry ? name_of_group(entry->pw_gid).value_or("") : "";

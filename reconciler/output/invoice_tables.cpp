@@ -150,7 +150,9 @@ InvoiceSection members_section(const InvoiceAnnex& annex, const Currency& curren
   bool has_gpus = false;
   std::vector<const std::pair<const std::string, MemberUse>*> largest_first;
   for (const auto& member : annex.members) {
-    for (const auto& [unit, amount] : member.second.amounts) units.insert(unit);
+    for (const auto& [unit, amount] : member.second.amounts) {
+      if (amount != Cost()) units.insert(unit);
+    }
     has_gpus = has_gpus || member.second.gpu_s > 0;
     largest_first.push_back(&member);
   }

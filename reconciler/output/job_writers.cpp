@@ -12,6 +12,7 @@
 #include "parsers/text.h"
 #include "parsers/values.h"
 #include "reconciler/output/charts.h"
+#include "reconciler/output/paragraph.h"
 
 namespace jobmeter {
 namespace {
@@ -55,17 +56,9 @@ void print_lines(std::ostream& out, const std::vector<SummaryLine>& lines) {
     out << fmt::format("  {:<16}{}\n", label, printable(text));
 }
 
-// What stands between backticks is to be copied, and so stays on one line.
 void print_paragraph(std::ostream& out, const std::string& text, std::string_view bullet = "") {
   constexpr std::size_t kWidth = 88;
-  std::istringstream words(printable(text));
-  std::string line = fmt::format(" {}", bullet);
-  for (std::string word; words >> word; line += " " + word) {
-    for (std::string more; std::ranges::count(word, '`') == 1 && words >> more;) word += " " + more;
-    if (line.size() + word.size() >= kWidth)
-      out << std::exchange(line, std::string(1 + bullet.size(), ' ')) << '\n';
-  }
-  out << line << '\n';
+  out << wrapped(text, kWidth, fmt::format(" {} ", bullet));
 }
 
 void print_page_table(std::ostream& out, const PageTable& table, std::string_view indent) {

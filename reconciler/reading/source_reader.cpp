@@ -47,10 +47,10 @@ class SourceReader {
     } catch (const NotALog& error) {
       // A folder may hold other things too.
       const bool named = source.origin == Source::Origin::kNamed;
-      notify(source, named ? Notice::Kind::kFailure : Notice::Kind::kPassedOver,
+      notify(source, named ? FileRemark::Kind::kFailure : FileRemark::Kind::kPassedOver,
              error.what() + std::string(named ? "" : "; passed over"));
     } catch (const std::runtime_error& error) {
-      if (!has_vanished(source)) notify(source, Notice::Kind::kFailure, error.what());
+      if (!has_vanished(source)) notify(source, FileRemark::Kind::kFailure, error.what());
     }
     finished_file_bytes_ += source.size;
     // Handing on a cursor means storing every start that has met no end yet, so a long load does
@@ -104,7 +104,7 @@ class SourceReader {
     // A folder has a log for each quiet day too, and a log that grows was read before.
     if (source.kind == Source::Kind::kLog && source.origin == Source::Origin::kNamed &&
         !source.cursor && !source.was_asked_for && findings() == findings_before) {
-      notify(source, Notice::Kind::kWarning,
+      notify(source, FileRemark::Kind::kWarning,
              input.bytes_read() == 0 ? "it gives no run, as it is empty"
                                      : "it gives no run, as it tells of no job's end");
     }
@@ -139,7 +139,7 @@ class SourceReader {
       if (!line->terminated) open_end = OpenEnd{{line->number, 1, line->offset}};
     }
     if (foreign > 0) {
-      notify(source, Notice::Kind::kWarning,
+      notify(source, FileRemark::Kind::kWarning,
              fmt::format("passed over {} of its records, which name a cluster other than '{}'",
                          foreign, cluster_.name));
     }
@@ -156,7 +156,7 @@ class SourceReader {
 
   // How much the logs have given so far, that the user sees in the end or as a message.
   std::size_t findings() const {
-    return findings_handed_on_ + batch_.size() + batch_.notices.size();
+    return findings_handed_on_ + batch_.size() + batch_.remarks.size();
   }
 
   void hand_on(std::int64_t file_bytes_read) {
@@ -167,8 +167,8 @@ class SourceReader {
     hand_on_(batch_);
   }
 
-  void notify(const Source& source, Notice::Kind kind, std::string text) {
-    batch_.notices.push_back({source.id, kind, std::move(text)});
+  void notify(const Source& source, FileRemark::Kind kind, std::string text) {
+    batch_.remarks.push_back({source.id, kind, std::move(text)});
   }
 
   const Cluster& cluster_;

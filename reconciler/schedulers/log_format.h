@@ -52,7 +52,7 @@ struct OpenEnd {
   bool waits = true;  // Else the file is whole, and must be read from `start` again if it grows.
 };
 
-// Turns one file after another into runs (after derive_usage()), events, odd lines and notices.
+// Turns one file after another into runs (after derive_usage()), events, odd lines and remarks.
 class LogReader {
  public:
   virtual ~LogReader() = default;

@@ -31,6 +31,8 @@ inline constexpr const char* kZoneSetting = "timezone";
 
 // When the last reconcile that came to its end began.
 inline constexpr const char* kReconciledSetting = "reconciled_at";
+// When the first of the latest reconciles began, if they all ended with an error. Else 0.
+inline constexpr const char* kFailingSinceSetting = "failing_since";
 // The versions of the reader and of the derivation that made the contents.
 inline constexpr const char* kReaderSetting = "reader_version";
 inline constexpr const char* kDerivationSetting = "derivation_version";

@@ -49,6 +49,33 @@ void erase_odd_lines(Database& database, const ErasureRequest& request) {
       .run_with(kErasedText);
 }
 
+// The topics stay, so that the others who got a notice do not get it again.
+void erase_sent_notices(Database& database, const ErasureRequest& request,
+                        const Erasures& erasures) {
+  Query rows(
+      database,
+      "SELECT id, time, user, readers || ' ' || addresses || ' ' || subject FROM sent_notice");
+  std::map<std::int64_t, std::string> owners;
+  std::int64_t time = 0;
+  std::string user;
+  std::string_view text;
+  for (std::int64_t id = 0; rows.next(id, time, user, text);) {
+    if (request.user ? user != *request.user && !has_word(text, *request.user)
+                     : time >= request.until)
+      continue;
+    const bool stays = user.empty() || is_pseudonym(user) || request.user.value_or(user) != user;
+    owners[id] = stays ? user : erasures.pseudonym_of(user);
+  }
+  Query erase(
+      database,
+      "UPDATE sent_notice SET user = ?2, readers = ?3, addresses = ?3, subject = ?3 WHERE id = ?1");
+  for (const auto& [id, owner] : owners) erase.run_with(id, owner, kErasedText);
+  Query(database, R"(
+      UPDATE notice_topic SET user = (SELECT user FROM sent_notice WHERE id = notice_id)
+      WHERE user <> (SELECT user FROM sent_notice WHERE id = notice_id))")
+      .run();
+}
+
 // A group or an account that others' runs still have keeps its rules.
 void erase_user_in_policy(Database& database, const std::string& user,
                           const std::string& pseudonym) {
@@ -68,6 +95,8 @@ void erase_user_in_policy(Database& database, const std::string& user,
        "UPDATE reservation SET user_group = ?2 WHERE user = ?1 AND user_group = ?1",
        "UPDATE reservation SET user = ?2 WHERE user = ?1",
        "UPDATE reservation SET accounts = replace(accounts, json_quote(?1), json_quote(?2))",
+       "DELETE FROM contact WHERE user IN (?1, ?2)",
+       "DELETE FROM notice_exemption WHERE user IN (?1, ?2)",
        "DELETE FROM queued_job WHERE user IN (?1, ?2)",
        "DELETE FROM fresh_submission WHERE user IN (?1, ?2)"})
     Query(database, change).run_with(user, pseudonym);
@@ -188,6 +217,7 @@ void erase_in_other_tables(Database& database, const ErasureRequest& request,
       .run_with(request.user, request.until);
   database.sql().exec("DELETE FROM temp.pseudonym");
   erase_odd_lines(database, request);
+  erase_sent_notices(database, request, erasures);
   if (request.user)
     erase_user_in_policy(database, *request.user, erasures.pseudonym_of(*request.user));
 }

@@ -43,8 +43,8 @@ bool can_rename_payer(const Database& database, const std::string& payer,
                       const ErasureRequest& request);
 void rename_payer(Database& database, const std::string& payer, const std::string& pseudonym);
 
-// In the runs that closed invoices keep, and in odd lines. For one user also in rules, limits,
-// items and queued jobs.
+// In the runs that closed invoices keep, in odd lines and in the log of notices. For one user also
+// in rules, limits, items, queued jobs and contacts.
 void erase_in_other_tables(Database& database, const ErasureRequest& request,
                            const Erasures& erasures);
 

@@ -119,8 +119,8 @@ OpenEnd PbsLogReader::read_last_entry(LogEntry& entry, const Source& source) {
   const JobFields fields = record ? parse_job_fields(record->text) : JobFields();
   const bool is_cut = !entry.too_long && !(record && has_whole_usage(*record, fields));
   if (is_cut && !source.is_complete) {
-    batch_.notices.push_back(
-        {source.id, Notice::Kind::kWarning,
+    batch_.remarks.push_back(
+        {source.id, FileRemark::Kind::kWarning,
          fmt::format("line {} is not finished; it waits for the next reconcile", start.line)});
   } else if (is_cut && record && ends_a_run(*record) && run_if_readable(*record, fields)) {
     note(Verdict::kRejected, entry, source.id, entry.text.size(),

@@ -108,13 +108,13 @@ class SlurmExportReader::FileReader {
     } else if (reports_error && pending_.empty()) {
       fail("sacct failed: " + valid_utf8(json.error));
     } else if (reports_error) {
-      notify(Notice::Kind::kWarning, "sacct reported an error: " + valid_utf8(json.error));
+      notify(FileRemark::Kind::kWarning, "sacct reported an error: " + valid_utf8(json.error));
     }
   }
 
   // The file counts as not read whole, until it changes.
   void fail(std::string cause) {
-    notify(Notice::Kind::kFailure, std::move(cause));
+    notify(FileRemark::Kind::kFailure, std::move(cause));
     open_end_ = OpenEnd{.is_rejected = true, .waits = false};
     ++tally_.used_or_rejected;
   }
@@ -132,7 +132,7 @@ class SlurmExportReader::FileReader {
             : kind_ == ExportForm::Kind::kJson ? "it gives no run, as its list of jobs is empty"
                                                : "it gives no run, as it has only a header";
     }
-    notify(Notice::Kind::kWarning, std::move(why));
+    notify(FileRemark::Kind::kWarning, std::move(why));
   }
 
   [[noreturn]] void refuse() const {
@@ -164,7 +164,7 @@ class SlurmExportReader::FileReader {
       ++tally_.used_or_rejected;
       if (entry.may_grow) open_end_->is_rejected = true;
       if (entry.may_grow && !source_.is_complete && !source_.file_state.empty()) {
-        return notify(Notice::Kind::kWarning,
+        return notify(FileRemark::Kind::kWarning,
                       fmt::format("line {} is not finished; it waits for the next reconcile",
                                   entry.start.line));
       }
@@ -229,7 +229,8 @@ class SlurmExportReader::FileReader {
     if (other_clusters_.size() == kMostClusters && !other_clusters_.contains(name)) {
       throw BadRow(name, fmt::format("the export names more than {} clusters", kMostClusters));
     }
-    if (other_clusters_.emplace(name).second) notify(Notice::Kind::kOtherCluster, valid_utf8(name));
+    if (other_clusters_.emplace(name).second)
+      notify(FileRemark::Kind::kOtherCluster, valid_utf8(name));
     return false;
   }
 
@@ -284,13 +285,13 @@ class SlurmExportReader::FileReader {
             excerpt_of(entry.text)};
   }
 
-  void notify(Notice::Kind kind, std::string text) {
-    owner_.batch_.notices.push_back({source_.id, kind, std::move(text)});
+  void notify(FileRemark::Kind kind, std::string text) {
+    owner_.batch_.remarks.push_back({source_.id, kind, std::move(text)});
   }
 
   void warn_once(const char* cause) {
     if (!owner_.warnings_.insert(cause).second) return;
-    notify(Notice::Kind::kWarning,
+    notify(FileRemark::Kind::kWarning,
            fmt::format("CPU time is unknown where no node measured it, and is not estimated: {}",
                        cause));
   }

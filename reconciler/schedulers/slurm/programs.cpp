@@ -7,7 +7,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
 #include <stdexcept>
 #include <utility>
 
@@ -20,15 +19,6 @@
 
 namespace jobmeter {
 namespace {
-
-bool sacct_is_on_path() {
-  const char* const path = std::getenv("PATH");
-  std::istringstream folders(path == nullptr ? "" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((folder + "/sacct").c_str(), X_OK) == 0) return true;
-  }
-  return false;
-}
 
 // A timer's PATH has only the system's own folders. Of several versions side by side, none is
 // taken: the wrong one may not speak slurmdbd's protocol.
@@ -58,7 +48,7 @@ std::string slurm_time(std::int64_t time) {
 }
 
 SlurmPrograms::SlurmPrograms(std::string folder)
-    : folder_(!folder.empty() || sacct_is_on_path() ? std::move(folder) : usual_slurm_folder()) {}
+    : folder_(!folder.empty() || can_run("sacct") ? std::move(folder) : usual_slurm_folder()) {}
 
 std::string SlurmPrograms::run(std::vector<std::string> argv,
                                const std::function<void(std::string_view)>& on_output) const {

@@ -80,6 +80,7 @@ Scheduler slurm_scheduler() {
       .words =
           {.cput = "CPU",
            .queue = "partition",
+           .cancel = "scancel",
            .what_it_counts =
                "Slurm's TotalCPU counts only the processes that it waited for or polled",
            .use_launcher =

@@ -89,8 +89,14 @@ void rename_durably(const Descriptor& file, const std::filesystem::path& from,
   if (const Descriptor folder{open(parent.c_str(), O_RDONLY | O_CLOEXEC)}) fsync(folder.get());
 }
 
-WriterLock::WriterLock(const std::filesystem::path& database) {
-  const std::string path = real_path(database).string() + "-lock";
+bool WriterLock::is_held(const std::filesystem::path& database) {
+  const std::string path = real_path(database).string() + kOfDatabase.suffix;
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW));
+  return file && flock(file.get(), LOCK_EX | LOCK_NB) != 0;
+}
+
+WriterLock::WriterLock(const std::filesystem::path& database, Kind kind) {
+  const std::string path = real_path(database).string() + kind.suffix;
   std::error_code missing;
   const bool is_new = std::filesystem::file_size(database, missing) == 0 || missing;
   // Write permission only, so that those who may just read the database cannot hold the lock.
@@ -105,7 +111,7 @@ WriterLock::WriterLock(const std::filesystem::path& database) {
   }
   if (!file_) fail_to_write_file(path);
   if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    warn(fmt::format("waiting for another jobmeter that writes {}", database.string()));
+    warn(fmt::format("waiting for another jobmeter that {} {}", kind.deed, database.string()));
     flock(file_.get(), LOCK_EX);
   }
 }

@@ -44,7 +44,17 @@ void rename_durably(const Descriptor& file, const std::filesystem::path& from,
 // Writers take turns for a whole command, not for a transaction: a reconcile has many.
 class WriterLock {
  public:
-  explicit WriterLock(const std::filesystem::path& database);
+  struct Kind {
+    const char* suffix;
+    const char* deed;
+  };
+  static constexpr Kind kOfDatabase = {"-lock", "writes"};
+  static constexpr Kind kOfNotices = {"-notices-lock", "sends the notices of"};
+
+  explicit WriterLock(const std::filesystem::path& database, Kind kind = kOfDatabase);
+
+  // Whether another process is writing the database just now.
+  static bool is_held(const std::filesystem::path& database);
 
  private:
   Descriptor file_;

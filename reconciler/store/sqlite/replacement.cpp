@@ -43,6 +43,15 @@ std::vector<Signature> erasures_in(SQLite::Database& sql) {
   return erasures;
 }
 
+std::map<std::string, std::int64_t> sent_notices_in(SQLite::Database& sql) {
+  std::map<std::string, std::int64_t> counts;
+  if (!sql.tableExists("sent_notice")) return counts;
+  SQLite::Statement rows(
+      sql, "SELECT kind, max(sum(via = 'mail'), sum(via = 'hook')) FROM sent_notice GROUP BY kind");
+  while (rows.executeStep()) counts[rows.getColumn(0).getString()] = rows.getColumn(1).getInt64();
+  return counts;
+}
+
 // The file stays the same one, so readers go on, and whatever the site set on it stays.
 void overwrite_pages(const std::filesystem::path& path, std::int64_t page_bytes,
                      SQLite::Database& fresh) {
@@ -113,6 +122,7 @@ Survey survey_database(const std::filesystem::path& path) {
     attempt([&] { survey.runs = sql->execAndGet("SELECT count(*) FROM run").getInt64(); });
     attempt([&] { survey.closings = standing_closings(*sql); });
     attempt([&] { survey.erasures = erasures_in(*sql); });
+    attempt([&] { survey.sent_notices = sent_notices_in(*sql); });
     attempt([&] { survey.numbers = given_numbers(*sql); });
   }
   survey.state = survey.damage.empty() ? Survey::State::kSound : Survey::State::kDamaged;

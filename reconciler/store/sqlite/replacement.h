@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ struct Survey {
   std::optional<std::int64_t> runs;
   std::optional<std::vector<Closing>> closings;  // Those that stand.
   std::vector<Signature> erasures;
+  std::map<std::string, std::int64_t> sent_notices;  // How many, by kind.
   std::optional<GivenNumbers> numbers;
 };
 

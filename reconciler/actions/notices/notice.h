@@ -1,0 +1,79 @@
+#pragma once
+
+// One message to one or more readers, who may all see everything in it.
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reconciler/billing/policy.h"
+#include "reconciler/store/notice_log.h"
+
+namespace jobmeter {
+
+// Each piece is wrapped, and has its control characters spelled out.
+class NoticeText {
+ public:
+  void paragraph(std::string_view text);
+  void line(std::string_view text);  // With no gap before it.
+  void list_item(std::string_view text);
+  void more_of_item(std::string_view text);
+  void line_to_copy(std::string_view text);
+  void append(const NoticeText& more);
+
+  const std::string& str() const { return text_; }
+
+ private:
+  void leave_a_gap();
+
+  std::string text_;
+};
+
+struct Attachment {
+  std::string name;  // Without an ending.
+  std::string html;  // It is sent as a PDF where that can be made.
+};
+
+// What tells whether a notice is due, and to whom.
+struct NoticeHead : NoticeOwner {
+  std::vector<std::string> topics;  // Without people's names.
+  std::vector<std::string> users;   // Its readers. A notice on health has the administrators.
+  std::vector<std::string> other_addresses;
+};
+
+struct NoticeBody {
+  std::string subject;
+  NoticeText text;
+  std::string page;                                 // Below the pages' address, such as "/jobs/12".
+  std::string command;                              // Shows the same, where the site has no pages.
+  nlohmann::json facts = nlohmann::json::object();  // For the hook.
+  std::optional<Attachment> attachment;
+};
+
+// "1,200 SU", "12.50 EUR"
+std::string amount_in_words(Cost amount, std::string_view unit, const Currency& currency);
+
+// Quoted for the shell if it has to be.
+std::string shell_word(const std::string& word);
+
+// The payer's own, or else those of the nearest payer above it that has any.
+std::vector<std::string> nearest_managers(const Payers& payers, const std::string& payer,
+                                          std::int64_t now);
+
+// What was charged for something, in each unit and in money.
+struct Worth {
+  std::map<std::string, Cost> units;  // All but the currency, and none that is 0.
+  std::optional<Cost> money;          // It counts units at their price.
+
+  void add(std::string_view unit, Cost amount, const Currency& currency);
+  bool is_known() const { return money || !units.empty(); }
+  bool is_nothing(const Currency& currency) const;
+  // "12.00 EUR", "400 SU" or "12.00 EUR (400 SU)".
+  std::string text(const Currency& currency) const;
+  nlohmann::json facts(const Currency& currency) const;
+};
+
+}  // namespace jobmeter

@@ -27,10 +27,8 @@ std::vector<jobmeter::Command> all_commands() {
   add("Say how much they may use",
       {allocation_commands(), grant_entry_commands(), limit_commands(), {enforce_command()}});
   add("See what is left", {balance_commands(), quote_commands()});
-  add("Bill a month", {invoice_commands(),
-                       decision_commands(),
-                       closing_commands(),
-                       {month_end_command(), journal_command()}});
+  add("Bill a month", {invoice_commands(), decision_commands()});
+  add("Close a month", {closing_commands(), {month_end_command(), journal_command()}});
   add("Tell people", {notice_commands(), contact_commands()});
   add("Check the nodes and the estimates",
       {selftest_commands(), coverage_commands(), hardware_commands(), {backtest_command()}});

@@ -169,7 +169,7 @@ InvoiceSection members_section(const InvoiceAnnex& annex, const Currency& curren
     for (const std::string& unit : units) {
       const auto found = use.amounts.find(unit);
       row.push_back(found == use.amounts.end()
-                        ? Cell()
+                        ? Cell("")
                         : amount_cell(found->second,
                                       unit == currency.code ? currency.decimals : kShownDecimals));
     }

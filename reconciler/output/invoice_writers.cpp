@@ -331,14 +331,16 @@ Html html_invoice(const Invoice& invoice, const InvoiceSetting& setting) {
                        .issuer = invoice.issuer,
                        .address = addressee_of(invoice)},
                       setting.policy.currency);
-  for (const InvoiceSection& section : invoice_sections(invoice, setting)) {
-    all += html("<h2>{}</h2>\n{}", section.title,
-                html_table(section.columns, section.rows, section.style + " stacked"));
-  }
   Html terms;
   for (const std::string& line : address_lines(invoice.payment_terms))
     terms += html("<p>{}</p>", line);
-  if (!terms.empty()) all += html("<section class=\"terms\"><h2>Terms</h2>\n{}</section>\n", terms);
+  if (!terms.empty())
+    terms = html("<section class=\"terms\"><h2>Terms</h2>\n{}</section>\n", terms);
+  for (const InvoiceSection& section : invoice_sections(invoice, setting)) {
+    all += html("<h2>{}</h2>\n{}", section.title,
+                html_table(section.columns, section.rows, section.style + " stacked"));
+    all += std::exchange(terms, {});  // Below the amount due, on the first page.
+  }
   return all + html_note(fmt::format("A run belongs to the month in which it ended ({}), and is "
                                      "priced by the rate in force at "
                                      "its start. Core hours are cores held, and CPU hours are "

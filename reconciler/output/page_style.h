@@ -2,6 +2,7 @@
 
 namespace jobmeter {
 
+// WeasyPrint 57 knows no grid, and no var() in a shorthand, so invoices have neither.
 // The colours stay apart for colour-blind readers and in grey; estimates are hatched as well.
 inline constexpr const char* kPageStyle = R"css(
 :root { color-scheme: light dark; --paper: #fff; --panel: #f4f6f8; --ink: #1c2530; --faint: #55616e;
@@ -23,14 +24,17 @@ a { color: var(--link); text-underline-offset: .15em; }
 code { font-size: .9em; }
 section { display: flow-root; }
 header { display: flex; flex-wrap: wrap; justify-content: space-between; gap: .5rem 2rem; padding-bottom: .7rem;
-  border-bottom: 2px solid var(--ink); }
+  border-bottom: 2px solid; }
 dl ~ header { margin-top: 3rem; }
 .kicker { margin: 0; color: var(--faint); font-size: .85rem; }
 .note { color: var(--faint); font-size: .85rem; }
 .due { flex: none; text-align: right; }
 .due p + p { margin: 0; font-size: 1.7rem; font-weight: 700; line-height: 1.2; }
-.parties { display: grid; grid-template-columns: 1fr 1fr; gap: 2rem; margin-top: 1rem; }
+.parties { display: table; table-layout: fixed; width: 100%; margin-top: 1rem; }
+.parties > div { display: table-cell; padding-right: 1rem; }
 .parties p { margin: 0; }
+.invoice > header .note { color: inherit; font-size: 1em; }
+.terms { break-inside: avoid; }
 .invoice > .note { margin-top: 1.5rem; }
 .invoice + .invoice { margin-top: 4rem; break-before: page; }
 
@@ -41,7 +45,7 @@ dl ~ header { margin-top: 3rem; }
   linear-gradient(to right, var(--edge), transparent) left / .6rem 100% no-repeat,
   linear-gradient(to left, var(--edge), transparent) right / .6rem 100% no-repeat; }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; }
-th, td { padding: .3rem .5rem; border-bottom: 1px solid var(--rule); text-align: left;
+th, td { padding: .3rem .5rem; border-bottom: 1px solid; border-bottom-color: var(--rule); text-align: left;
   vertical-align: top; }
 th { color: var(--faint); font-weight: 600; vertical-align: bottom; border-bottom-color: var(--edge); }
 td { white-space: nowrap; }
@@ -49,9 +53,9 @@ td.long { min-width: 9rem; white-space: normal; overflow-wrap: anywhere; }
 tr { break-inside: avoid; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 table:not(.dense) .number + :not(.number) { padding-left: 1.2rem; }
-.totalled tbody tr:last-child td { border-top: 2px solid var(--ink); border-bottom: 0;
+.totalled tbody tr:last-child td { border-top: 2px solid; border-bottom: 0;
   font-weight: 700; }
-.taxed tbody tr:nth-last-child(3) td { border-top: 2px solid var(--edge); }
+.taxed tbody tr:nth-last-child(3) td { border-top: 2px solid; border-top-color: var(--edge); }
 .notes td:first-child { width: 55%; }
 .dense { font-size: .78rem; }
 .runs td + td, .paired td + td { white-space: normal; }
@@ -112,7 +116,6 @@ h3 { margin: 1.2rem 0 0; font-size: .95rem; }
   h1, .due p + p { font-size: 1.35rem; }
   .due { text-align: left; }
   .figures { grid-template-columns: repeat(3, 1fr); }
-  .parties { display: flex; }
   .scroll table { font-size: .8rem; }
   .stacked thead, .stacked td:empty { display: none; }
   .stacked tr { display: flex; flex-wrap: wrap; gap: 0 .9rem; padding: .35rem 0; border-bottom: 1px solid var(--rule); }
@@ -125,13 +128,16 @@ h3 { margin: 1.2rem 0 0; font-size: .95rem; }
   .plot .spare { display: none; }
   .facts { grid-template-columns: 5.2rem minmax(0, 1fr); }
 }
-@page { margin: 16mm 14mm; }
+@page { margin: 16mm 14mm; @bottom-right { content: counter(page); font: 10px sans-serif; } }
 @page runs { size: landscape; }
 @media print {
   html { font-size: 13px; }
   body { padding: 0; max-width: none; font-size: 1rem; }
   .scroll { overflow: visible; background: none; }
   .invoice + .invoice { margin-top: 0; }
+  .invoice > header { display: table; width: 100%; }
+  .invoice > header > div { display: table-cell; }
+  .due { padding-left: 2rem; white-space: nowrap; }
   .runs { page: runs; }
   .download { display: none; }
   .dense { font-size: .7rem; }

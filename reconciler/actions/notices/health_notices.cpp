@@ -83,9 +83,8 @@ class HealthNotice {
     }
     if (findings.empty()) return;
     add("slow nodes",
-        "Jobs on slow nodes take longer, and may be charged more. `jobmeter nodes` lists the "
-        "nodes, "
-        "and `jobmeter waive --slowed` refunds the jobs.");
+        "Jobs on slow nodes take longer, and may be charged more. `jobmeter waive --slowed` takes "
+        "them off the bill.");
     add_few(findings);
     body_.command = "jobmeter nodes";
     body_.page = "/nodes";

@@ -78,7 +78,8 @@ int run_doctor(const Arguments& arguments) {
     try {
       findings = run(site);
     } catch (const std::exception& error) {
-      findings = {{Severity::kProblem, fmt::format("cannot be checked: {}", error.what())}};
+      findings = {{Severity::kProblem, fmt::format("cannot be checked: {}", error.what()),
+                   "mend that, and run this again as root"}};
     }
     is_healthy &= print_findings(std::cout, topic, findings);
   }

@@ -24,6 +24,7 @@ spool_directory = {folder}/spool
 log_file_path = {folder}/spool/%slog
 pid_file_path = {folder}/spool/pid
 local_interfaces = 127.0.0.1.{port}
+deliver_drop_privilege
 keep_environment =
 tls_advertise_hosts =
 host_lookup =
@@ -48,7 +49,7 @@ mailbox:
   directory = {folder}/mail
   maildir_format
   envelope_to_add
-  user = nobody
+  user = Debian-exim
 """
 
 
@@ -106,21 +107,22 @@ class Post:
 def real_mail_server(post: Post) -> Iterator[None]:
     folder = Path(tempfile.mkdtemp(prefix="jobmeter-exim-"))
     folder.chmod(0o755)
-    for name, owner in [("spool", "Debian-exim"), ("mail", "nobody")]:
+    for name in ["spool", "mail"]:
         (folder / name).mkdir()
-        shutil.chown(folder / name, owner)
+        shutil.chown(folder / name, "Debian-exim")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     config = folder / "exim.conf"
     config.write_text(EXIM_CONFIG.format(folder=folder, port=port))
-    # With -odf, each process delivers before it ends, and so keeps this config.
-    daemon = subprocess.Popen([EXIM, "-C", config, "-bdf", "-odf"])
+    daemon = subprocess.Popen([EXIM, "-C", config, "-bdf"])
     try:
         while not (folder / "spool/mainlog").exists():
             assert daemon.poll() is None
             time.sleep(0.05)
         post.box = folder / "mail/new"
-        post.configure(sendmail=post.program("exim", f'exec {EXIM} -C {config} -odf "$@"'))
+        # So that a mail is in its mailbox when `notice send` ends.
+        post.configure(sendmail=post.program("exim", f"""{EXIM} -C {config} "$@" || exit
+            while [ -n "$(ls {folder}/spool/input)" ]; do sleep 0.02; done"""))
         yield
     finally:
         daemon.terminate()

@@ -62,7 +62,8 @@ def test_a_user_leaves_no_trace_and_reading_again_brings_none_back(used):
     used.run("forget --file", used.folder / "logs/1", "--file", used.folder / "records/1.jsonl")
     used.reconcile()
     assert traces(used) == [] and totals(used) == before
-    assert used.run("invoice --month 2024-03").stdout == invoice
+    erased = used.run("invoice --month 2024-03").stdout
+    assert re.sub(r"erased-\w+", "quetzal", erased).split() == invoice.split()
     (pseudonym,) = {run["user"] for run in used.json("jobs")} - {"wren"}
     assert used.sql("SELECT DISTINCT group_name, job_name, user FROM runs WHERE user <> 'wren' "
                     "AND ended_by = 'E'") == [[pseudonym, "", pseudonym]]

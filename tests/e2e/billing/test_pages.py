@@ -74,7 +74,7 @@ def test_each_invoice_prints_on_its_own_page_with_its_total(browser, full_site):
     pages, totals = printed_pages(browser), full_site.totals()
     assert len(pages) == len(totals)
     for page, (payer, total) in zip(pages, totals.items()):
-        assert payer in page and f"{total} EUR" in page and "Closed on" in page
+        assert payer in page and f"{total} EUR" in page and "Issued on" in page
 
 
 def test_no_column_or_row_is_lost_in_print(browser, full_site):

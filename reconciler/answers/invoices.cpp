@@ -46,12 +46,14 @@ InvoiceAnnexes annexes_of(const Database& database, const Policy& policy,
       month.closed ? frozen_grants_left(database, month.month, month.payer)
                    : work_out_grants_left(database, policy, month.month, month.invoices);
   ChargeTable(database).for_each_invoiced_run(
-      month.month, month.closed.has_value(), month.payer, [&](const InvoicedRun& run) {
+      month.month, month.closed.has_value(), month.payer,
+      [&](const InvoicedRun& run) {
         const Terms& terms = run.charge.terms;
         if (run.month == month.month && billed_rate(terms, policy) != nullptr &&
             sees_all_of(database, terms.payer))
           annexes[terms.payer].members[run.user].add(run.charge, policy);
-      });
+      },
+      true);
   return annexes;
 }
 

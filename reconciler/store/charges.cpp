@@ -336,7 +336,8 @@ std::vector<Charge> ChargeTable::invoiced_sums(const std::string& month,
 
 void ChargeTable::for_each_invoiced_run(const std::string& month, bool closed,
                                         const std::optional<std::string>& payer,
-                                        const std::function<void(InvoicedRun&)>& visit) const {
+                                        const std::function<void(InvoicedRun&)>& visit,
+                                        bool in_any_order) const {
   const std::string invoiced = fmt::format(R"(
       SELECT payer, month, end_time, run_key, reversed, user, source_id, line, terms_id, 1, {}
       FROM invoiced_run CROSS JOIN terms ON terms.id = terms_id WHERE invoice_month = ?1)",
@@ -349,12 +350,13 @@ void ChargeTable::for_each_invoiced_run(const std::string& month, bool closed,
                                        quantity_columns("c."), runs_to_search(database_, period));
   Query query(
       database_,
-      fmt::format(R"(
+      fmt::format(
+          R"(
       SELECT (SELECT path FROM source WHERE id = source_id), *
       FROM ({} AND invoice_month <> month UNION ALL {})
-      WHERE ?4 IS NULL OR payer = ?4
-      ORDER BY payer, month DESC, end_time, run_key, reversed DESC)",
-                  invoiced, closed ? invoiced + " AND end_time >= ?2 AND end_time < ?3" : open));
+      WHERE ?4 IS NULL OR payer = ?4 {})",
+          invoiced, closed ? invoiced + " AND end_time >= ?2 AND end_time < ?3" : open,
+          in_any_order ? "" : "ORDER BY payer, month DESC, end_time, run_key, reversed DESC"));
   query.with(month, period.begin, period.end, payer);
   InvoicedRun run;
   std::int64_t source_id = 0;

@@ -76,6 +76,17 @@ def time_reports(jobmeter: Path, work: Path) -> None:
             print(f"{f'report {words}, {name}':<40}", median_of([timed(*report) for _ in range(3)]))
 
 
+def time_notices(jobmeter: Path, db: Path) -> None:
+    """The first run sends what is due to a hook. The second is what the timer mostly finds."""
+    config = db.with_name("notices.conf")
+    config.write_text(f"db = {db}\nnotice-hook = /bin/true\n")
+    timed(jobmeter, "--config", config, *"notice set low_balance expiring invoice waste idle_gpus "
+          "health --most 100000".split())
+    for name in ("notices, the first time", "notices, with none due"):
+        cost = timed(jobmeter, "--config", config, "notice", "send", "--at", str(EVENING + 300))
+        print(f"{name:<28}{cost}", flush=True)
+
+
 def time_a_years_page(jobmeter: Path, db: Path) -> None:
     with subprocess.Popen([jobmeter, "serve", "--db", db, "--try"], stdout=subprocess.PIPE,
                           text=True) as service:
@@ -129,6 +140,7 @@ def main() -> None:
     step("job", "job 9000000")
     step("balance", f"balance --at {EVENING}")
     step("a month's invoices", "invoice --month 2024-11")
+    time_notices(options.jobmeter, db)
     time_reports(options.jobmeter, work)
     time_a_years_page(options.jobmeter, db)
     step("closing a month", "close --month 2024-01 --yes")

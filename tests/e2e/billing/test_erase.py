@@ -1,5 +1,7 @@
 """`jobmeter erase` leaves no name in the file, and changes no total."""
 
+import re
+
 import pytest
 from billing_site import HOUR
 from slurm_rows import COLUMNS, START, export, job

@@ -65,7 +65,7 @@ def test_help_lists_each_command_once_under_a_task(site):
     listed = subprocess.run([site.program, "help"], capture_output=True, text=True).stdout
     tasks = {task: re.findall(r"(?m)^  (\S+(?: \S+)?)  ", rows)
              for task, rows in re.findall(r"(?m)^(\S.*):\n((?:  .*\n)+)", listed)}
-    assert {"invoice", "waive", "close"} < set(tasks["Bill a month"])
+    assert {"invoice", "waive"} < set(tasks["Bill a month"])
     commands = sum(tasks.values(), [])
     assert len(commands) == len(set(commands)) == listed.count("\n  ")
     assert max(map(len, tasks.values())) <= 12

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from write_fixture import BillingSite, answer_of, rows_of
+from write_fixture import NOTICES_CONFIG, BillingSite, answer_of, rows_of
 
 RELEASES_DIR = Path(__file__).resolve().parents[2] / "data/releases"
 RELEASES = sorted(RELEASES_DIR.iterdir())
@@ -109,6 +109,11 @@ def without_sentences_and_unit_values(name, new, old):
 
 def assert_same_answers(site, answers):
     def comparable(name, new, old):
+        if name == "running":  # A running job's time goes by the clock.
+            new, old = ([{**row, "walltime_s": None} for row in rows] for rows in (new, old))
+            return new, [{key: row[key] for key in answers["views"][name][0]} for row in old]
+        if "notice log" in answers["commands"]:  # Nothing has been corrected since 0.3.0.
+            return new, old
         new = without_sentences_and_unit_values(name, without_corrections(name, new, old), old)
         # Up to 0.2.0, lapsed months counted as remaining, and a monthly grant expired each month.
         mended = {"allocation list": "remaining", "balance --at 2024-05-20": "expires"}.get(name)
@@ -120,7 +125,8 @@ def assert_same_answers(site, answers):
         assert as_far_as(new, old) == old, command
     for view, given in answers["views"].items():
         new, old = comparable(view, rows_of(site.db, view), given)
-        assert in_any_order(new, old[0]) == in_any_order(old, old[0]), view
+        columns = old[0] if old else []
+        assert in_any_order(new, columns) == in_any_order(old, columns), view
     site.run("verify")
 
 
@@ -144,11 +150,19 @@ def test_its_database_gives_the_same_answers(site, answers):
     assert_same_answers(site, answers)
 
 
+@pytest.mark.parametrize("release", [RELEASES_DIR / "0.3.0"], ids=["0.3.0"])
+def test_its_notices_are_not_sent_again_and_its_invoices_keep_their_grants(site):
+    config = site.write("notices.conf", NOTICES_CONFIG)
+    assert site.json("notice log")
+    assert "Nothing is to be sent" in site.run("notice send --at 2024-05-20 --config", config).stdout
+    assert "Grant 2" in site.run("invoice --month 2024-04 --payer owls").stdout
+
+
 def test_invoices_that_were_closed_without_a_number_get_none(site, answers):
     closed = [row for row in answers["views"]["invoices"] if row["status"] == "closed"]
     numbers = sorted(row["number"] for row in closed if row.get("number"))
     month = min(row["month"] for row in answers["views"]["invoices"] if row not in closed)
-    site.run("close --month", month)
+    site.run("close --yes --month", month)
     rows = rows_of(site.db, "invoices")
     assert closed and sorted(row["number"] for row in rows if row["number"]) == list(
         range(1, len(numbers) + sum(row["month"] == month for row in rows) + 1))
@@ -212,4 +226,6 @@ def test_its_node_records_are_read_whole_into_a_new_database(build_dir, tmp_path
     site.run("reconcile --cluster oak --records", release / "records", release / "logs")
     old = [row for row in answers["views"]["run_nodes"] if row["cluster"] == "oak"]
     columns = [column for column in old[0] if column != "file"]
+    if any(row["user"].startswith("erased-") for row in old):
+        columns = [column for column in columns if column not in ("user", "programs")]
     assert in_any_order(rows_of(site.db, "run_nodes"), columns) == in_any_order(old, columns)

@@ -20,6 +20,7 @@ from billing_site import HOUR, BillingSite  # noqa: E402
 
 # The database keeps the paths of its files, so they are the same wherever this runs.
 HOME = Path("/tmp/jobmeter-release")
+NOTICES_CONFIG = "notice-hook = /bin/true\n"
 MONTHS = ["2024-02", "2024-03", "2024-04", "2024-05", "2026-12"]
 COMMANDS = [
     "jobs", "job 3 --cluster oak", "job 35 --cluster oak", "job 24 --cluster pine", "rejects",
@@ -28,6 +29,9 @@ COMMANDS = [
     "cluster list", "carbon list", "balance --at 2024-05-20",
     "quote --user heron --account chemistry --queue big --cluster oak --hours 2 --at 2024-05-20",
     "accept --list", "nodes --month 2024-03", "coverage --month 2024-03 --by node",
+    "limit list", "usage list --month 2024-05", "outage list", "reservation list", "notice list",
+    "notice log", "contact list", "journal --month 2024-04", "report --by label:field,month",
+    "allocation history --payer owls --at 2024-05-20",
     *(f"report --by {by}" for by in ("payer", "month", "node")), "report missed", "report waste",
     *(f"invoice --month {month} {form}" for month in MONTHS for form in ("--summary", "--detail"))]
 
@@ -123,6 +127,28 @@ def fill_with_units(site):
     site.run("carbon set --from 2024 --grams-per-kwh 200 --pue 1.2")
 
 
+def fill_with_mail_and_items(site):
+    """Items, a limit, an entry on a grant, an erasure, and an invoice that was sent."""
+    site.reservation(start="2024-05-01 08")
+    metered(site, site.job("2024-05-02 10", user="gone"), HOUR, "n1", programs=[
+        {"path": "/apps/gromacs/bin/gmx", "cpu_usec": HOUR * 10**6}])
+    site.reconcile("--cluster", "oak")
+    site.hold("work", "2024-05-01", 3, owls="2TB,5TB")
+    site.run("rate set --from 2024-05 --to 2024-05 --item work --charge", "EUR = used_tb * months")
+    site.run("outage add --cluster oak --from 2024-05-10 --to 2024-05-10 --hosts n1")
+    site.run("limit set --payer physics --user lark --unit EUR --amount 99 --from 2024")
+    site.run("allocation grant --payer owls --unit EUR --amount 2 --from 2024-04 --to 2024-12")
+    site.run("allocation adjust 2 --by 1 --on 2024-05-01 --reason", "A supplement")
+    site.run("payer set --payer owls --manager owl --label field=birds --order-number PO-1 "
+             "--billing-email bills@example.org")
+    site.run("site set --due-days 30 --account-code revenue=4000 --terms", "Pay by transfer.")
+    site.run("contact import", site.write("people.csv", "user,email\nowl,owl@example.org\n"))
+    site.run("erase --user gone --yes")
+    site.run("notice set invoice low_balance --below 20 --exempt tit --closing Regards")
+    site.run("close --month 2024-04 --yes")
+    site.run("notice send --at 2024-05-20 --config", site.write("notices.conf", NOTICES_CONFIG))
+
+
 def rows_of(database, view):
     with contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
         cursor = connection.execute(f"SELECT * FROM {view}")
@@ -140,6 +166,7 @@ def write_fixture(build_dir, target):
         site = BillingSite(build_dir, HOME)
         fill(site)
         fill_with_units(site)
+        fill_with_mail_and_items(site)
         views = [row["name"] for row in rows_of(site.db, "sqlite_master") if row["type"] == "view"]
         answers = {"commands": {command: answer_of(site, command) for command in COMMANDS},
                    "views": {view: rows_of(site.db, view) for view in views

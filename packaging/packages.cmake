@@ -36,9 +36,8 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/sbin /usr/lib/systemd /us
 # The private libraries are neither offered to other packages nor asked of them.
 set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
 set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.17")
-set(CPACK_RPM_SERVER_PACKAGE_REQUIRES_POST shadow-utils)
-# CPack has no variable for Recommends.
-set(CPACK_RPM_SERVER_PACKAGE_SUGGESTS "/usr/sbin/sendmail\nRecommends: weasyprint")
+# CPack has no variable for Recommends, so that line comes in with another.
+set(CPACK_RPM_SERVER_PACKAGE_REQUIRES_POST "shadow-utils\nRecommends: weasyprint")
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
 
 function(jobmeter_package group name summary config description)

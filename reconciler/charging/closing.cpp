@@ -12,6 +12,7 @@
 #include "reconciler/store/invoice_numbers.h"
 #include "reconciler/store/invoices.h"
 #include "reconciler/store/item_charges.h"
+#include "reconciler/store/notice_rules.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/priced_days.h"
 #include "reconciler/store/run_periods.h"
@@ -66,6 +67,7 @@ std::vector<std::string> reopen_from(Database& database, const std::string& mont
     }
     closings.push_back(decision);
   }
+  send_invoices_again_from(database, month);
   for (const Decision& closing : closings) revoke_decision(database, closing.id, reason, signature);
   if (still_closed < month_before(month)) {
     add_decision(database,

@@ -100,4 +100,15 @@ void note_last_number(const std::filesystem::path& database, std::int64_t number
   rename_durably(file, draft, path);
 }
 
+std::vector<std::string> void_references_of(const Database& database, const std::string& month,
+                                            const std::string& payer) {
+  std::vector<std::string> references;
+  Query query(database,
+              "SELECT ifnull(reference, number) FROM invoice_number WHERE month = ? AND payer = ? "
+              "AND void ORDER BY number");
+  query.with(month, payer);
+  for (std::string reference; query.next(reference);) references.push_back(reference);
+  return references;
+}
+
 }  // namespace jobmeter

@@ -47,4 +47,8 @@ std::optional<std::int64_t> noted_last_number(const std::filesystem::path& datab
 // Never lowers the noted number.
 void note_last_number(const std::filesystem::path& database, std::int64_t number);
 
+// Of the payer's earlier invoices for that month, before it was reopened or a backup was restored.
+std::vector<std::string> void_references_of(const Database& database, const std::string& month,
+                                            const std::string& payer);
+
 }  // namespace jobmeter

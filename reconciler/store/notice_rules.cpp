@@ -1,5 +1,6 @@
 #include "reconciler/store/notice_rules.h"
 
+#include "reconciler/store/policy.h"
 #include "reconciler/store/sqlite/query.h"
 
 namespace jobmeter {
@@ -35,6 +36,11 @@ void save_notice_rule(Database& database, const NoticeRule& rule) {
 
 void remove_notice_rule(Database& database, NoticeKind kind) {
   Query(database, "DELETE FROM notice_rule WHERE kind = ?").run_with(kind);
+}
+
+void send_invoices_again_from(Database& database, const std::string& month) {
+  Query(database, "UPDATE notice_rule SET from_month = ?1 WHERE from_month BETWEEN ?1 AND ?2")
+      .run_with(month, month_after(closed_through(database)));
 }
 
 std::set<std::string> users_exempt_from(const Database& database, NoticeKind kind) {

@@ -120,10 +120,10 @@ class Courier {
 };
 
 // It does not wait for a reconcile, since the news may be that the reconcile hangs.
-void note_trouble(const std::filesystem::path& path, const std::string& trouble) {
+void note_setting(const std::filesystem::path& path, const char* name, const std::string& value) {
   if (WriterLock::is_held(path)) return;
   Database database(path, Database::Access::kWrite);
-  database.transaction([&] { database.set_setting(kNoticeTroubleSetting, trouble); });
+  database.transaction([&] { database.set_setting(name, value); });
 }
 
 }  // namespace
@@ -131,7 +131,8 @@ void note_trouble(const std::filesystem::path& path, const std::string& trouble)
 bool deliver(const std::filesystem::path& database, const std::vector<Letter>& letters,
              const NoticeSettings& settings, std::ostream& out) {
   // What cannot be logged, as on a full disk, would go out again and again. So this write is first.
-  if (!letters.empty()) note_trouble(database, "notices are being sent, or that was interrupted");
+  if (!letters.empty())
+    note_setting(database, "notices_tried_at", std::to_string(std::time(nullptr)));
   Courier courier(database, settings, out);
   for (const Letter& letter : letters) courier.deliver(letter);
   const std::string trouble =
@@ -139,7 +140,7 @@ bool deliver(const std::filesystem::path& database, const std::vector<Letter>& l
   if (!trouble.empty()) report_error(trouble + "; the next run tries again");
   if (Database(database, Database::Access::kRead).setting(kNoticeTroubleSetting).value_or("") !=
       trouble)
-    note_trouble(database, trouble);
+    note_setting(database, kNoticeTroubleSetting, trouble);
   return trouble.empty();
 }
 

@@ -6,11 +6,13 @@
 #include "reconciler/answers/invoices.h"
 #include "reconciler/billing/payer_details.h"
 #include "reconciler/output/invoice_writers.h"
+#include "reconciler/store/invoice_numbers.h"
 
 namespace jobmeter {
 namespace {
 
-NoticeBody write_invoice_notice(const Invoice& invoice, const InvoiceSetting& setting) {
+NoticeBody write_invoice_notice(const Invoice& invoice, const InvoiceSetting& setting,
+                                const std::vector<std::string>& replaced) {
   const Currency& currency = setting.policy.currency;
   const std::int64_t due_minor = invoice.due_minor();
   const std::string amount = amount_in_words(
@@ -49,6 +51,9 @@ NoticeBody write_invoice_notice(const Invoice& invoice, const InvoiceSetting& se
   }
   if (!invoice.order_number.empty())
     text += fmt::format(" Your order is {}.", invoice.order_number);
+  if (!replaced.empty())
+    text += fmt::format(" It takes the place of invoice {}, which is void.",
+                        fmt::join(replaced, " and "));
   body.text.paragraph(text);
   if (due_minor > 0 && !invoice.payment_terms.empty()) {
     NoticeText terms;
@@ -65,8 +70,7 @@ void offer_invoices(Outbox& outbox, const NoticeRule& rule) {
   const Policy& policy = outbox.policy();
   for (const std::string& name : invoiced_months(database)) {
     const auto closed = closing_of(name, policy);
-    // An earlier month can have been opened and closed again since.
-    if (!closed || (name < rule.from_month && closed->time <= rule.set.time)) continue;
+    if (!closed || name < rule.from_month) continue;
     const MonthInvoices month = invoices_of(database, policy, name, std::nullopt);
     std::optional<InvoiceSetting> setting;  // Made only if needed, as that reads every run.
     for (const Invoice& invoice : month.invoices) {
@@ -85,7 +89,8 @@ void offer_invoices(Outbox& outbox, const NoticeRule& rule) {
                                          .closed = closed,
                                          .annexes = annexes_of(database, policy, month)});
         }
-        return write_invoice_notice(invoice, *setting);
+        return write_invoice_notice(invoice, *setting,
+                                    void_references_of(database, name, invoice.payer));
       });
     }
   }

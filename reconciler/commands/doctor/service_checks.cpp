@@ -74,9 +74,10 @@ void check_programs_for_notices(const NoticeSettings& settings, const NoticeRule
 }  // namespace
 
 Findings check_timer(const Examined& site) {
-  constexpr std::int64_t kPatienceS = 3600;
+  const std::int64_t patience_s =
+      read_notice_rules(site.database)[NoticeKind::kHealth].minutes * 60;
   Findings findings;
-  for (const ReconcileTrouble& trouble : reconcile_troubles(site.database, site.now, kPatienceS))
+  for (const ReconcileTrouble& trouble : reconcile_troubles(site.database, site.now, patience_s))
     findings.push_back({Severity::kProblem, trouble.text, trouble.remedy});
   const std::int64_t last = site.database.number_setting(kReconciledSetting);
   if (findings.empty() && site.database.number_setting(kFailingSinceSetting) != 0) {
@@ -145,8 +146,12 @@ Findings check_serving(const Examined& site) {
 
 Findings check_mail(const Examined& site) {
   const NoticeRules rules = read_notice_rules(site.database);
-  if (rules.empty()) return {{Severity::kOk, "no kind of notice is on"}};
   const NoticeSettings settings = notice_settings_in(site.arguments.config);
+  if (rules.empty()) {
+    Findings findings = {{Severity::kOk, "no kind of notice is on"}};
+    check_programs_for_notices(settings, rules, findings);  // `month-end` needs them too.
+    return findings;
+  }
   if (settings.ways().empty())
     return {{Severity::kProblem, kNoWayToSend, "set mail-from and mail-domain"}};
   std::vector<std::string> kinds;

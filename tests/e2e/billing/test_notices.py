@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 
 import pytest
 from billing_site import HOUR
@@ -173,6 +174,26 @@ def test_an_invoice_is_mailed_once_its_month_is_closed_unless_it_is_empty(billed
     assert [readers_of(mail) for mail in post.send("2024-04-06")] == [["tits@example.org"]]
     billed.run("notice set invoice --from 2024-02")
     assert post.subjects("2024-04-06") == ["Invoice 1 of 2024-02 for owls: 1.00 EUR"]
+
+
+def test_months_before_the_first_are_not_mailed_though_they_are_closed_later(billed, post):
+    billed.run("notice set invoice --from 2024-04")
+    billed.sql("UPDATE notice_rule SET set_at = set_at - 60", writing=True)
+    billed.run("close --month 2024-03")
+    assert post.send("2024-04-05") == []
+
+
+def test_an_invoice_of_a_reopened_month_says_which_it_replaces(site, post):
+    month = time.strftime("%Y-%m", time.gmtime())
+    site.run("rate set --from 2024 --core-hour 1")
+    site.run("payer set --payer owls --manager owl")
+    site.run("fee --payer owls --amount 5 --item course --reason MPI --month", month)
+    site.run("close --month", month)
+    site.run("notice set invoice")
+    site.run("reopen --reason early --month", month)
+    site.run("close --month", month)
+    (mail,) = post.send(MONDAY)
+    assert "It takes the place of invoice 1, which is void." in text_of(mail)
 
 
 def test_a_trial_goes_to_the_administrators_and_does_not_use_the_notice_up(billed, post):

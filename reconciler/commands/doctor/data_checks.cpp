@@ -19,14 +19,14 @@ namespace jobmeter {
 namespace {
 
 // As `jobmeter reconcile` has them when the timer runs it.
-std::vector<ReconcileTarget> timers_targets(Arguments arguments) {
+Arguments arguments_of_timer(Arguments arguments) {
   const ConfigKeys& keys = arguments.config.keys;
   for (const char* key : {"logs", "records", "cluster"}) {
     if (!keys.contains(key)) continue;
     (key == std::string_view("logs") ? arguments.operands : arguments.options[key]) = keys.at(key);
     arguments.from_config.insert(key);
   }
-  return reconcile_targets_of(arguments);
+  return arguments;
 }
 
 void check_enforcing(const Examined& site, const std::vector<Balance>& balances,
@@ -85,8 +85,9 @@ Findings check_database(const Examined& site) {
 Findings check_sources(const Examined& site) {
   Findings findings;
   std::vector<std::string> names;
+  const Arguments arguments = arguments_of_timer(site.arguments);  // The targets point into it.
   try {
-    for (const ReconcileTarget& target : timers_targets(site.arguments)) {
+    for (const ReconcileTarget& target : reconcile_targets_of(arguments)) {
       for (const std::string& failure : target.paths.failures)
         findings.push_back(
             {Severity::kProblem, failure, "mount it, or correct the path in the config"});

@@ -59,6 +59,13 @@ def test_a_wrong_config_is_named(server, keys, status, complaint):
     assert complaint in complaints(server, status)
 
 
+def test_sacct_and_each_clusters_section_are_sources(server):
+    server.post.configure(logs="", sacct="yes")
+    with open(server.folder / "jobmeter.conf", "a") as config:
+        config.write(f"[cluster.annex]\nlogs = {server.folder}/logs\n")
+    assert f"reconcile reads sacct, {server.folder}/logs\n" in server.run("doctor").stdout
+
+
 def test_a_timer_that_has_stopped(server):
     server.write("jobmeter-reconcile.timer", "")
     assert complaints(server, 0) == "timer jobmeter-reconcile.timer is not running"

@@ -179,6 +179,13 @@ def test_a_mail_that_is_refused_holds_up_no_other_and_is_tried_again(site, post)
     assert "could not be sent" not in site.run("doctor", status=1).stdout
 
 
+def test_what_could_not_be_logged_is_not_sent(site, post):
+    spend(site, ["owls"])
+    site.sql("CREATE TRIGGER full BEFORE INSERT ON setting BEGIN SELECT raise(FAIL, 'no room'); END",
+             writing=True)
+    assert post.send(AT, status=1) == [] and "no room" in post.said
+
+
 def wait_for(path, process):
     while not path.exists():
         assert process.poll() is None

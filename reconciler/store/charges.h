@@ -66,7 +66,8 @@ class ChargeTable {
   std::vector<Charge> invoiced_sums(const std::string& month,
                                     const std::string& last_invoice_month) const;
 
-  // Visits the runs behind a month's invoices, payer by payer. In any order, it takes under half as long.
+  // Visits the runs behind a month's invoices, payer by payer. In any order, it takes under half as
+  // long.
   void for_each_invoiced_run(const std::string& month, bool closed,
                              const std::optional<std::string>& payer,
                              const std::function<void(InvoicedRun&)>& visit,

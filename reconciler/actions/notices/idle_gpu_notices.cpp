@@ -71,7 +71,7 @@ std::string describe_idle_job(const IdleJob& job, const Outbox& outbox) {
                         job.gpus.held),
       format_duration(job.idle_s));
   if (!job.cost.is_nothing(currency))
-    text += fmt::format(" That has cost at least {} so far.", job.cost.text(currency));
+    text += fmt::format(" So far, that has cost at least {}.", job.cost.text(currency));
   if (job.due_time > outbox.now())
     text += fmt::format(" It may run until {}.", calendar.date_time(*job.due_time));
   return text;
@@ -109,7 +109,7 @@ NoticeBody write_idle_gpus(const Outbox& outbox, const Schedulers& schedulers,
       "that "
       "it uses.",
       scheduler_named(schedulers, cluster.scheduler).words.cancel, shell_word(first.job_id)));
-  if (first.cost.money && !first.cost.units.empty()) body.text.paragraph(kUnitsValuedNote);
+  if (first.cost.values_units()) body.text.paragraph(kUnitsValuedNote);
   return body;
 }
 

@@ -31,7 +31,8 @@ void offer_all(Outbox& outbox, const NoticeRules& rules, const Schedulers& sched
     }
   }
   // If a reconcile hangs, only the first notice gets out before logging waits for it.
-  std::ranges::stable_partition(outbox.due().letters, [](const Letter& letter) {
+  std::vector<Letter>& letters = outbox.due().letters;
+  std::stable_partition(letters.begin(), letters.end(), [](const Letter& letter) {
     return letter.head.kind == NoticeKind::kHealth;
   });
 }

@@ -22,7 +22,7 @@ namespace {
 std::string header_text(std::string_view raw) {
   constexpr std::size_t kLongestPlain = 200;
   constexpr std::size_t kBytesInAWord = 39;
-  const std::string text = printable(raw);
+  std::string text = printable(raw);
   const auto is_ascii = [](unsigned char c) { return c < 0x80; };
   if (text.size() <= kLongestPlain && std::ranges::all_of(text, is_ascii) &&
       text.find("=?") == std::string::npos)
@@ -40,7 +40,7 @@ std::string header_text(std::string_view raw) {
   return words.str();
 }
 
-const std::string& checked_address(const std::string& address) {
+std::string checked_address(const std::string& address) {
   if (is_mail_address(address)) return address;
   throw std::invalid_argument(fmt::format("'{}' is no mail address", address));
 }
@@ -59,7 +59,7 @@ std::string sender_of(const Mailbox& from) {
 std::string mime_of(const Mail& mail) {
   namespace net = Poco::Net;
   constexpr const char* kPlainText = "text/plain; charset=UTF-8";
-  const std::string& sender = checked_address(mail.from.address);
+  const std::string sender = checked_address(mail.from.address);
   net::MailMessage message;
   message.setSender(sender_of(mail.from));
   for (const std::string& address : mail.to)

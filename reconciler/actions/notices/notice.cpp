@@ -43,6 +43,8 @@ void NoticeText::append(const NoticeText& more) {
 }
 
 std::string amount_in_words(Cost amount, std::string_view unit, const Currency& currency) {
+  // A half cent must not be rounded down for the few parts that its days have lost.
+  if (unit == currency.code) amount += kNextToNothing;
   return fmt::format("{} {}", amount_for_people(amount, unit, currency), unit);
 }
 
@@ -63,7 +65,13 @@ std::vector<std::string> nearest_managers(const Payers& payers, const std::strin
 }
 
 void Worth::add(std::string_view unit, Cost amount, const Currency& currency) {
-  if (unit != currency.code && amount >= kNextToNothing) units[std::string(unit)] += amount;
+  if (amount >= kNextToNothing)
+    (unit == currency.code ? charged_money : units[std::string(unit)]) += amount;
+}
+
+void Worth::add(const Worth& other) {
+  charged_money += other.charged_money;
+  for (const auto& [unit, amount] : other.units) units[unit] += amount;
 }
 
 bool Worth::is_nothing(const Currency& currency) const {
@@ -73,19 +81,21 @@ bool Worth::is_nothing(const Currency& currency) const {
 
 std::string Worth::text(const Currency& currency) const {
   std::vector<std::string> parts;
-  parts.reserve(units.size());
+  if (units.empty() || rounded(charged_money, currency.decimals) != 0)
+    parts.push_back(amount_in_words(charged_money, currency.code, currency));
   for (const auto& [unit, amount] : units) parts.push_back(amount_in_words(amount, unit, currency));
-  if (!money) return parts.empty() ? "nothing" : fmt::to_string(fmt::join(parts, " and "));
-  // A half cent must not be rounded down for the few parts that its days have lost.
-  const std::string sum = amount_in_words(*money + kNextToNothing, currency.code, currency);
-  if (parts.empty()) return sum;
-  return fmt::format("{} ({})", sum, fmt::join(parts, " and "));
+  return fmt::format(
+      "{}{}", fmt::join(parts, " and "),
+      values_units() ? fmt::format(", {}worth {}", parts.size() > 1 ? "together " : "",
+                                   amount_in_words(money.value_or(Cost()), currency.code, currency))
+                     : "");
 }
 
 nlohmann::json Worth::facts(const Currency& currency) const {
   nlohmann::json amounts = nlohmann::json::object();
   for (const auto& [unit, amount] : units) amounts[unit] = amount.units();
-  if (money) amounts[currency.code] = money->units();
+  if (is_told_by_money() || charged_money > Cost())
+    amounts[currency.code] = money.value_or(Cost()).units();
   return amounts;
 }
 

@@ -66,12 +66,19 @@ std::vector<std::string> nearest_managers(const Payers& payers, const std::strin
 // What was charged for something, in each unit and in money.
 struct Worth {
   std::map<std::string, Cost> units;  // All but the currency, and none that is 0.
-  std::optional<Cost> money;          // It counts units at their price.
+  Cost charged_money;
+  std::optional<Cost> money;  // That, and the units that have a price.
 
+  // These two leave `money` to the caller.
   void add(std::string_view unit, Cost amount, const Currency& currency);
+  void add(const Worth& other);
+
   bool is_known() const { return money || !units.empty(); }
   bool is_nothing(const Currency& currency) const;
-  // "12.00 EUR", "400 SU" or "12.00 EUR (400 SU)".
+  bool values_units() const { return money.value_or(Cost()) - charged_money >= kNextToNothing; }
+  // False where it would leave out units that have no price.
+  bool is_told_by_money() const { return money && (units.empty() || values_units()); }
+  // "12.00 EUR", "400 SU" or "400 SU, worth 12.00 EUR".
   std::string text(const Currency& currency) const;
   nlohmann::json facts(const Currency& currency) const;
 };

@@ -53,8 +53,8 @@ struct WeekUse {
     usage.add(other.usage);
     charged.money = usage.cost;
     idle.money = usage.waste.idle_cost;
-    for (const auto& [unit, amount] : other.charged.units) charged.units[unit] += amount;
-    for (const auto& [unit, amount] : other.idle.units) idle.units[unit] += amount;
+    charged.add(other.charged);
+    idle.add(other.idle);
   }
   double idle_core_hours() const {
     const WasteSums& waste = usage.waste;
@@ -63,7 +63,8 @@ struct WeekUse {
   }
   bool is_worth_telling(const NoticeRule& rule) const {
     if (usage.waste.runs == 0) return false;
-    if (rule.above && idle.money) return *idle.money > *rule.above;
+    if (rule.above && idle.money > rule.above) return true;
+    if (rule.above && idle.is_told_by_money()) return false;
     return idle_core_hours() > static_cast<double>(rule.core_hours);
   }
 };
@@ -168,10 +169,11 @@ class WasteNotices {
     return ranked;
   }
 
-  // In what the runs' costs are best told: money if that is known, else the first other unit.
+  // In what the runs' costs are best told: money if that tells all, else the first other unit.
   Currency unit_for(const WeekUse& use) const {
-    return use.idle.money || use.idle.units.empty() ? currency_
-                                                    : Currency{use.idle.units.begin()->first};
+    return use.idle.is_told_by_money() || use.idle.units.empty()
+               ? currency_
+               : Currency{use.idle.units.begin()->first};
   }
 
   // The dearest first, and one of each name, as the tasks of an array tell the same story.
@@ -232,21 +234,19 @@ class WasteNotices {
     const bool is_money = unit.code == currency_.code;
     const Cost idle = is_money ? *use.idle.money : use.idle.units.at(unit.code);
     const Cost all = is_money ? use.charged.money.value_or(idle) : use.charged.units.at(unit.code);
-    return fmt::format(
-        " The idle part was charged {}{}.", use.idle.text(currency_),
-        all > Cost()
-            ? fmt::format(", which is {} of the {} for all {} that week",
-                          format_share(idle.units() / all.units()),
-                          amount_in_words(all + kNextToNothing, unit.code, currency_), whose)
-            : "");
+    return fmt::format(" The idle part was charged {}{}.", use.idle.text(currency_),
+                       all > Cost() ? fmt::format(", which is {} of the {} for all {} that week",
+                                                  format_share(idle.units() / all.units()),
+                                                  amount_in_words(all, unit.code, currency_), whose)
+                                    : "");
   }
 
   std::string summary_of(const WeekUse& use) const {
     if (use.idle.is_nothing(currency_)) return idle_hours_in_words(use.usage.waste);
     const Currency unit = unit_for(use);
-    return amount_in_words(
-        use.idle.money ? *use.idle.money + kNextToNothing : use.idle.units.at(unit.code), unit.code,
-        currency_);
+    return amount_in_words(unit.code == currency_.code ? use.idle.money.value_or(Cost())
+                                                       : use.idle.units.at(unit.code),
+                           unit.code, currency_);
   }
 
   std::string subject_for(const WeekUse& use, std::string_view jobs) const {
@@ -271,7 +271,7 @@ class WasteNotices {
   void add_small_print(NoticeText& text, const WeekUse& use) const {
     const WasteSums& waste = use.usage.waste;
     std::vector<std::string> sentences;
-    if (use.idle.money && !use.idle.units.empty()) sentences.emplace_back(kUnitsValuedNote);
+    if (use.idle.values_units()) sentences.emplace_back(kUnitsValuedNote);
     if (waste.unjudged_cores + waste.unjudged_gpus + waste.unjudged_memory > 0)
       sentences.emplace_back(
           "Some use was not measured well enough to be judged, and is not counted as idle.");

@@ -135,7 +135,8 @@ def has_real_mail_server() -> bool:
 
 
 def idle_gpu_job(site: BillingSite, job_id: str, user: str = "wren", idle_s: int = 2 * HOUR,
-                 start: str = "2024-03-11 06", name: str = "train", account: str = "physics") -> None:
+                 start: str = "2024-03-11 06", name: str = "train",
+                 account: str = "physics") -> None:
     """It has run for three hours, and may for a day. Of its two GPUs, one has done nothing."""
     job = site.job(start, 3 * HOUR, "g1/0-3", kind="S", job_id=job_id, user=user, name=name,
                    account=account, extra="Resource_List.ngpus=2 Resource_List.walltime=24:00:00")
@@ -159,8 +160,9 @@ def fill_for_every_kind(site: BillingSite) -> None:
     site.job("2024-02-11 10", 10 * HOUR, "n1/0-7", 80 * HOUR, user="lark", account="physics")
     site.job("2024-02-12 10", HOUR, "n1/0-7", 8 * HOUR, user="tit", account="chemistry")
     for day, host in [(5, "n1"), (6, "n2"), (7, "n2"), (8, "n2")]:
-        job = site.job(f"2024-03-{day:02} 10", 7 * HOUR, f"{host}/0-31", 7 * HOUR, account="physics",
-                       name=f"relax-{day % 2}", extra="Resource_List.nodes=1:ppn=32")
+        job = site.job(f"2024-03-{day:02} 10", 7 * HOUR, f"{host}/0-31", 7 * HOUR,
+                       account="physics", name=f"relax-{day % 2}",
+                       extra="Resource_List.nodes=1:ppn=32")
         if day < 7:
             site.record(job, 7 * HOUR, host)
     site.job("2024-03-06 10", 5 * HOUR, "n3/0-31", 5 * HOUR, user="tit", account="chemistry",

@@ -25,7 +25,7 @@ def spend(site, payers):
     """Each payer has used up its grant, and has the manager owl."""
     site.run("rate set --from 2024 --charge", "SU = cores * hours")
     quoted = ['"{}"'.format(payer.replace('"', '""')) for payer in payers]
-    site.run("allocation import", site.write("grants.csv", "payer,unit,amount,used,from\n" + "".join(
+    site.run("allocation import", site.write("grant.csv", "payer,unit,amount,used,from\n" + "".join(
         f"{payer},SU,10,10,2024-01-01\n" for payer in quoted)))
     site.run("payer import", site.write("payers.csv", "payer,manager\n" + "".join(
         f"{payer},owl\n" for payer in quoted)))
@@ -181,9 +181,9 @@ def test_a_mail_that_is_refused_holds_up_no_other_and_is_tried_again(site, post)
 
 def test_what_could_not_be_logged_is_not_sent(site, post):
     spend(site, ["owls"])
-    site.sql("CREATE TRIGGER full BEFORE INSERT ON setting BEGIN SELECT raise(FAIL, 'no room'); END",
+    site.sql("CREATE TRIGGER full BEFORE INSERT ON setting BEGIN SELECT raise(FAIL, 'full'); END",
              writing=True)
-    assert post.send(AT, status=1) == [] and "no room" in post.said
+    assert post.send(AT, status=1) == [] and ": full" in post.said
 
 
 def wait_for(path, process):

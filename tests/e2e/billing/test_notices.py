@@ -250,6 +250,7 @@ def test_waste_is_told_in_money_with_the_option_to_change(site, post):
 @pytest.mark.parametrize("rate, subject, sentence", [
     ([], "left 310 core hours idle", "Others could have used them"),
     (["--cpu-hour", "1"], "left 310 core hours idle", "That added nothing to the charge"),
+    (["--gpu-hour", "1", "--charge", "SU = core_hours"], "spent 310 SU", "charged 310 SU, which"),
     (["--charge", "SU = 2 * core_hours"], "spent 620 SU", "620 SU, which is 97% of the 640 SU")])
 def test_waste_without_a_price_is_never_told_as_zero_money(site, post, rate, subject, sentence):
     waste(site)
@@ -260,6 +261,19 @@ def test_waste_without_a_price_is_never_told_as_zero_money(site, post, rate, sub
     (mail,) = post.send(MONDAY)
     assert subject in mail["Subject"] and sentence in text_of(mail)
     assert "0.00" not in text_of(mail)
+
+
+def test_units_without_a_price_do_not_hide_behind_a_threshold_in_money(site, post):
+    waste(site)
+    site.reconcile()
+    site.run("rate set --from 2024 --core-hour 0.01 --charge", "SU = core_hours")
+    site.run("notice set waste --above 50")
+    assert "charged 3.10 USD and 310 SU, which is 97% of the 320 SU" in " ".join(
+        site.run("notice send --dry-run --at", MONDAY).stdout.split())
+    site.run("price set --from 2024-01 --unit SU --price 0.1")
+    assert post.send(MONDAY) == []
+    site.run("notice set waste --above 30")
+    assert "3.10 USD and 310 SU, together worth 34.10 USD" in text_of(post.send(MONDAY)[0])
 
 
 def test_nobody_is_blamed_for_cpu_time_that_the_log_lost(site, post):

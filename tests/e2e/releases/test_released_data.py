@@ -154,7 +154,8 @@ def test_its_database_gives_the_same_answers(site, answers):
 def test_its_notices_are_not_sent_again_and_its_invoices_keep_their_grants(site):
     config = site.write("notices.conf", NOTICES_CONFIG)
     assert site.json("notice log")
-    assert "Nothing is to be sent" in site.run("notice send --at 2024-05-20 --config", config).stdout
+    said = site.run("notice send --at 2024-05-20 --config", config).stdout
+    assert said == "Nothing is to be sent.\n"
     assert "Grant 2" in site.run("invoice --month 2024-04 --payer owls").stdout
 
 

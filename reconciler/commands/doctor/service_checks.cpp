@@ -14,26 +14,21 @@
 namespace jobmeter {
 namespace {
 
-// Nothing where systemd is not running.
-std::optional<bool> unit_is(const char* state, const char* unit) {
-  const auto answer = [&](const std::string& question) {
-    return run_program({"systemctl", question, unit}, {.timeout_s = 10});
-  };
-  // Without systemd, systemctl prints a complaint in place of a state.
-  const ProgramResult active = answer("is-active");
-  if (active.output.empty() || active.output.find(' ') != std::string::npos) return std::nullopt;
-  return state == std::string_view("active") ? active.status == 0
-                                             : answer(fmt::format("is-{}", state)).status == 0;
+// Nothing where systemd is not running: systemctl then prints a complaint in place of a state.
+std::optional<bool> is_running(const char* unit) {
+  const ProgramResult result = run_program({"systemctl", "is-active", unit});
+  if (result.output.empty() || result.output.find(' ') != std::string::npos) return std::nullopt;
+  return result.status == 0;
 }
 
-void check_unit(const char* unit, Severity if_off, Findings& findings) {
-  const std::string remedy = fmt::format("run `systemctl enable --now {}`", unit);
-  if (unit_is("active", unit) == false) {
-    findings.push_back({if_off, fmt::format("{} is not running", unit), remedy});
-  } else if (unit_is("enabled", unit) == false) {
-    findings.push_back(
-        {Severity::kWarning, fmt::format("{} will not start after a reboot", unit), remedy});
-  }
+// These are only warnings, as a site may use cron or a supervisor of its own.
+void check_unit(const char* unit, Findings& findings) {
+  const auto runs = is_running(unit);
+  if (!runs || (*runs && run_program({"systemctl", "is-enabled", unit}).status == 0)) return;
+  findings.push_back(
+      {Severity::kWarning,
+       fmt::format("{} {}", unit, *runs ? "will not start after a reboot" : "is not running"),
+       fmt::format("run `systemctl enable --now {}`", unit)});
 }
 
 Finding ask_for_health(const std::string& place,
@@ -90,8 +85,7 @@ Findings check_timer(const Examined& site) {
     findings.push_back(
         {Severity::kOk, "the last reconcile began at " + site.database.calendar().date_time(last)});
   }
-  // A site may use cron.
-  check_unit("jobmeter-reconcile.timer", Severity::kWarning, findings);
+  check_unit("jobmeter-reconcile.timer", findings);
   return findings;
 }
 
@@ -102,14 +96,14 @@ Findings check_month_end(const Examined& site) {
   const std::string month = month_before(calendar.month(site.now));
   const std::string closed = closed_through(site.database);
   const std::int64_t day = close_day_in(site.arguments.config);
-  const bool has_timer = unit_is("active", "jobmeter-month-end.timer").value_or(false);
+  const bool has_timer = is_running("jobmeter-month-end.timer").value_or(false);
   Findings findings = {
       {Severity::kOk,
        fmt::format("{}; {}", closed.empty() ? "no month is closed" : closed + " is closed",
                    has_timer ? fmt::format("the timer closes each month on day {} of the next", day)
                              : "no timer closes months")}};
   if (!has_timer && site.arguments.config.keys.contains("close-day"))
-    check_unit("jobmeter-month-end.timer", Severity::kWarning, findings);
+    check_unit("jobmeter-month-end.timer", findings);
   if (month > closed &&
       calendar.day(site.now) > fmt::format("{}-{:02}", calendar.month(site.now), day) &&
       (has_timer || !closed.empty())) {
@@ -140,7 +134,7 @@ Findings check_serving(const Examined& site) {
     }));
   if (findings.empty())
     return {{Severity::kOk, "not in use, as the config has neither listen nor proxy-socket"}};
-  check_unit("jobmeter-serve.service", Severity::kWarning, findings);
+  check_unit("jobmeter-serve.service", findings);
   return findings;
 }
 
@@ -174,7 +168,7 @@ Findings check_mail(const Examined& site) {
       due.users_without_address.insert(user);
   }
   std::ranges::copy(findings_of(due), std::back_inserter(findings));
-  if (unit_is("active", "jobmeter-notice.timer") == false)
+  if (is_running("jobmeter-notice.timer") == false)
     findings.push_back({Severity::kWarning, "jobmeter-notice.timer is not running",
                         "run `systemctl restart jobmeter-reconcile.timer`, which starts it"});
   return findings;

@@ -16,8 +16,6 @@
 namespace jobmeter {
 namespace {
 
-constexpr std::int64_t kStaleEnforcementS = 3600;
-
 // A user's limit is for that user and for the managers of its payer.
 bool may_see(const Database& database, const Limit& limit) {
   return limit.user.empty() || sees_all_of(database, limit.payer) ||

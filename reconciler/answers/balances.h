@@ -16,6 +16,9 @@
 
 namespace jobmeter {
 
+// What `enforce` set longer ago than this is out of date.
+inline constexpr std::int64_t kStaleEnforcementS = 3600;
+
 // The payers that have, had or will have a grant, their own or a shared one, or that have a limit.
 PayerNames payers_with_balances(const Policy& policy, const std::string& today);
 // The same with those below a limit, which holds them back too.

@@ -97,7 +97,7 @@ bool send_notices(const Arguments& arguments, const std::function<void(Outbox&)>
   DueNotices due;
   {
     const Database database = open_database(arguments, Database::Access::kRead);
-    Outbox outbox(database, settings, time_option(arguments, database.calendar()), is_dry_run);
+    Outbox outbox(database, settings, time_option(arguments, database.calendar()));
     offer(outbox);
     due = std::move(outbox.due());
   }

@@ -170,8 +170,7 @@ InvoiceSection members_section(const InvoiceAnnex& annex, const Currency& curren
       const auto found = use.amounts.find(unit);
       row.push_back(found == use.amounts.end()
                         ? Cell("")
-                        : amount_cell(found->second,
-                                      unit == currency.code ? currency.decimals : kShownDecimals));
+                        : amount_cell(found->second, decimals_shown(unit, currency)));
     }
     section.rows.push_back(std::move(row));
   }
@@ -187,12 +186,10 @@ InvoiceSection grants_section(const InvoiceAnnex& annex, const InvoiceSetting& s
                          {},
                          ""};
   for (const GrantRest& rest : annex.grants) {
-    section.rows.push_back(
-        {fmt::format("Grant {}", rest.grant_id), rest.from,
-         rest.until.empty() ? "never" : rest.until,
-         amount_cell(rest.remaining,
-                     rest.unit == currency.code ? currency.decimals : kShownDecimals),
-         rest.unit});
+    section.rows.push_back({fmt::format("Grant {}", rest.grant_id), rest.from,
+                            rest.until.empty() ? "never" : rest.until,
+                            amount_cell(rest.remaining, decimals_shown(rest.unit, currency)),
+                            rest.unit});
   }
   return section;
 }

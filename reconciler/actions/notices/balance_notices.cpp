@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "reconciler/actions/notices/kinds.h"
-#include "reconciler/answers/balances.h"
 #include "reconciler/billing/allocation.h"
 #include "reconciler/billing/ledger.h"
 #include "reconciler/billing/list_price.h"
@@ -165,11 +164,10 @@ NoticeBody write_expiring(const Outbox& outbox, const Balance& balance, const Gr
 }  // namespace
 
 // What running jobs reserve is a forecast, and so makes no notice.
-void offer_low_balances(Outbox& outbox, const NoticeRule& rule) {
+void offer_low_balances(Outbox& outbox, const NoticeRule& rule, const Balances& all) {
   const Policy& policy = outbox.policy();
   const std::string today = outbox.database().calendar().day(outbox.now());
-  for (const Balance& balance :
-       balances_of(outbox.database(), policy, std::nullopt, outbox.now()).balances) {
+  for (const Balance& balance : all.balances) {
     const bool is_gone = balance.remaining() < kNextToNothing;
     if (!balance.in_force || !has_its_own_say(balance) ||
         (!is_gone && balance.remaining() >= rule.below.of(balance.granted)))
@@ -185,11 +183,10 @@ void offer_low_balances(Outbox& outbox, const NoticeRule& rule) {
   }
 }
 
-void offer_expiring_units(Outbox& outbox, const NoticeRule& rule) {
+void offer_expiring_units(Outbox& outbox, const NoticeRule& rule, const Balances& all) {
   const Policy& policy = outbox.policy();
   const std::string today = outbox.database().calendar().day(outbox.now());
-  for (const Balance& balance :
-       balances_of(outbox.database(), policy, std::nullopt, outbox.now()).balances) {
+  for (const Balance& balance : all.balances) {
     for (const GrantLeft& one : lapsing_soon(balance, today, rule.days)) {
       if (one.grant->payer != balance.payer) continue;
       outbox.offer(rule,

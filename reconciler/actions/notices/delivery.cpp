@@ -16,8 +16,7 @@
 namespace jobmeter {
 namespace {
 
-template <typename Names>
-std::string with_commas(const Names& names) {
+std::string with_commas(const std::vector<std::string>& names) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
@@ -79,22 +78,23 @@ class Courier {
   }
 
   bool hand_over(const Letter& letter, Via via) {
-    constexpr std::int64_t kMostErrorsShown = 5;
-    std::string trouble;
+    if (hung_.contains(via)) return false;
     try {
-      if (!hung_.contains(via)) {
-        via == Via::kMail ? send_mail(letter) : run({settings_.hook}, hook_input_of(letter));
-        return true;
-      }
+      via == Via::kMail ? send_mail(letter) : run({settings_.hook}, hook_input_of(letter));
+      return true;
     } catch (const LateProgramError& error) {
       hung_.insert(via);
-      trouble = error.what();
+      complain(letter, error);
     } catch (const std::runtime_error& error) {
-      trouble = error.what();
+      complain(letter, error);
     }
-    if (!trouble.empty() && errors_shown_++ < kMostErrorsShown)
-      report_error(fmt::format("cannot send '{}': {}", letter.body.subject, trouble));
     return false;
+  }
+
+  void complain(const Letter& letter, const std::exception& error) {
+    constexpr std::int64_t kMostErrorsShown = 5;
+    if (errors_shown_++ < kMostErrorsShown)
+      report_error(fmt::format("cannot send '{}': {}", letter.body.subject, error.what()));
   }
 
   void log(const Letter& letter, Via via, bool is_last) {

@@ -122,8 +122,7 @@ class HealthNotice {
   void add_few(const std::vector<std::string>& items) {
     constexpr std::size_t kMost = 10;
     for (std::size_t i = 0; i < std::min(items.size(), kMost); ++i) body_.text.list_item(items[i]);
-    if (items.size() > kMost)
-      body_.text.list_item(fmt::format("And {} more.", items.size() - kMost));
+    body_.text.count_the_rest(items.size(), kMost);
   }
 
   Outbox& outbox_;

@@ -60,9 +60,8 @@ std::string describe_idle_job(const IdleJob& job, const Outbox& outbox) {
   const Calendar& calendar = outbox.database().calendar();
   const Currency& currency = outbox.policy().currency;
   std::string text = fmt::format(
-      "Job {}{}{}: at {}, {} had done no work for {}.", job.job_id,
-      outbox.database().clusters().size() > 1 ? " on " + job.cluster : "",
-      job.job_name.empty() ? "" : fmt::format(" ({})", job.job_name),
+      "Job {}: at {}, {} had done no work for {}.",
+      job_in_words(outbox.database(), job.job_id, job.cluster, job.job_name),
       calendar.date_time(job.measured_time),
       job.gpus.held <= 1
           ? "its GPU"
@@ -99,15 +98,13 @@ NoticeBody write_idle_gpus(const Outbox& outbox, const Schedulers& schedulers,
                                   {"gpu_idle_s", job.idle_s},
                                   {"idle_cost", job.cost.facts(outbox.policy().currency)}});
   }
-  if (jobs.size() > kMostNamed)
-    body.text.list_item(fmt::format("And {} more.", jobs.size() - kMostNamed));
+  body.text.count_the_rest(jobs.size(), kMostNamed);
   const std::vector<Cluster> clusters = outbox.database().clusters();
   const Cluster& cluster = *std::ranges::find(clusters, first.cluster, &Cluster::name);
   body.text.paragraph(fmt::format(
       "Nobody else can use a GPU while a job holds it. Check that the program finds all its GPUs. "
       "If it hangs or has finished, end the job with `{} {}`. Next time, ask only for the GPUs "
-      "that "
-      "it uses.",
+      "that it uses.",
       scheduler_named(schedulers, cluster.scheduler).words.cancel, shell_word(first.job_id)));
   if (first.cost.values_units()) body.text.paragraph(kUnitsValuedNote);
   return body;

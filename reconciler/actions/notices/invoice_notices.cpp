@@ -55,11 +55,7 @@ NoticeBody write_invoice_notice(const Invoice& invoice, const InvoiceSetting& se
     text += fmt::format(" It takes the place of invoice {}, which is void.",
                         fmt::join(replaced, " and "));
   body.text.paragraph(text);
-  if (due_minor > 0 && !invoice.payment_terms.empty()) {
-    NoticeText terms;
-    for (const std::string& line : address_lines(invoice.payment_terms)) terms.line(line);
-    body.text.append(terms);
-  }
+  if (due_minor > 0) body.text.lines(address_lines(invoice.payment_terms));
   return body;
 }
 

@@ -12,6 +12,11 @@ namespace jobmeter {
 void offer_all(Outbox& outbox, const NoticeRules& rules, const Schedulers& schedulers,
                const ChassisMap& chassis_map) {
   const bool is_partial = has_pending_prices(outbox.database());
+  const bool needs_balances = !is_partial && (rules.contains(NoticeKind::kLowBalance) ||
+                                              rules.contains(NoticeKind::kExpiring));
+  const Balances balances =
+      needs_balances ? balances_of(outbox.database(), outbox.policy(), std::nullopt, outbox.now())
+                     : Balances();
   for (const auto& [kind, rule] : rules) {
     if (kind == NoticeKind::kInvoice) {
       offer_invoices(outbox, rule);
@@ -21,9 +26,9 @@ void offer_all(Outbox& outbox, const NoticeRules& rules, const Schedulers& sched
       outbox.due().caveats = {
           "a reconcile is under way or was interrupted, so notices on balances and jobs wait"};
     } else if (kind == NoticeKind::kLowBalance) {
-      offer_low_balances(outbox, rule);
+      offer_low_balances(outbox, rule, balances);
     } else if (kind == NoticeKind::kExpiring) {
-      offer_expiring_units(outbox, rule);
+      offer_expiring_units(outbox, rule, balances);
     } else if (kind == NoticeKind::kWaste) {
       offer_waste(outbox, rule, schedulers);
     } else {

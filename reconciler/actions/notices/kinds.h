@@ -5,12 +5,13 @@
 #include "common/findings.h"
 #include "reconciler/actions/notices/outbox.h"
 #include "reconciler/analysis/slow_node_report.h"
+#include "reconciler/answers/balances.h"
 #include "reconciler/schedulers/scheduler.h"
 
 namespace jobmeter {
 
-void offer_low_balances(Outbox& outbox, const NoticeRule& rule);
-void offer_expiring_units(Outbox& outbox, const NoticeRule& rule);
+void offer_low_balances(Outbox& outbox, const NoticeRule& rule, const Balances& all);
+void offer_expiring_units(Outbox& outbox, const NoticeRule& rule, const Balances& all);
 void offer_invoices(Outbox& outbox, const NoticeRule& rule);
 void offer_waste(Outbox& outbox, const NoticeRule& rule, const Schedulers& schedulers);
 void offer_idle_gpus(Outbox& outbox, const NoticeRule& rule, const Schedulers& schedulers);

@@ -23,14 +23,21 @@ void NoticeText::leave_a_gap() {
 
 void NoticeText::paragraph(std::string_view text) {
   leave_a_gap();
-  line(text);
+  text_ += wrapped(text, kMailWidth);
 }
 
-void NoticeText::line(std::string_view text) { text_ += wrapped(text, kMailWidth); }
+void NoticeText::lines(const std::vector<std::string>& texts) {
+  if (!texts.empty()) leave_a_gap();
+  for (const std::string& text : texts) text_ += wrapped(text, kMailWidth);
+}
 
 void NoticeText::list_item(std::string_view text) {
   leave_a_gap();
   text_ += wrapped(text, kMailWidth, "- ");
+}
+
+void NoticeText::count_the_rest(std::size_t all, std::size_t most_listed) {
+  if (all > most_listed) list_item(fmt::format("And {} more.", all - most_listed));
 }
 
 void NoticeText::more_of_item(std::string_view text) { text_ += wrapped(text, kMailWidth, "  "); }
@@ -46,6 +53,12 @@ std::string amount_in_words(Cost amount, std::string_view unit, const Currency& 
   // A half cent must not be rounded down for the few parts that its days have lost.
   if (unit == currency.code) amount += kNextToNothing;
   return fmt::format("{} {}", amount_for_people(amount, unit, currency), unit);
+}
+
+std::string job_in_words(const Database& database, std::string_view job_id,
+                         const std::string& cluster, const std::string& job_name) {
+  return fmt::format("{}{}{}", job_id, database.clusters().size() > 1 ? " on " + cluster : "",
+                     job_name.empty() ? "" : fmt::format(" ({})", job_name));
 }
 
 std::string shell_word(const std::string& word) {

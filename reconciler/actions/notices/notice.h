@@ -18,8 +18,9 @@ namespace jobmeter {
 class NoticeText {
  public:
   void paragraph(std::string_view text);
-  void line(std::string_view text);  // With no gap before it.
+  void lines(const std::vector<std::string>& texts);  // With no gaps between them.
   void list_item(std::string_view text);
+  void count_the_rest(std::size_t all, std::size_t most_listed);  // An item "And 3 more.", if any.
   void more_of_item(std::string_view text);
   void line_to_copy(std::string_view text);
   void append(const NoticeText& more);
@@ -55,6 +56,10 @@ struct NoticeBody {
 
 // "1,200 SU", "12.50 EUR"
 std::string amount_in_words(Cost amount, std::string_view unit, const Currency& currency);
+
+// "12.oak (relax)", with its cluster where there are several.
+std::string job_in_words(const Database& database, std::string_view job_id,
+                         const std::string& cluster, const std::string& job_name);
 
 // Quoted for the shell if it has to be.
 std::string shell_word(const std::string& word);

@@ -14,19 +14,17 @@ namespace {
 
 void add_site_lines(NoticeText& text, std::string_view lines) {
   if (lines.empty()) return;
-  NoticeText block;
-  for (const std::string_view line : split(lines, "\n")) block.line(line);
-  text.append(block);
+  const std::vector<std::string_view> parts = split(lines, "\n");
+  text.lines({parts.begin(), parts.end()});
 }
 
 }  // namespace
 
-Outbox::Outbox(const Database& database, const NoticeSettings& settings, std::int64_t now,
-               bool is_preview)
+Outbox::Outbox(const Database& database, const NoticeSettings& settings, std::int64_t now)
     : database_(database),
       settings_(settings),
       now_(now),
-      is_preview_(is_preview),
+      ways_(settings.ways().empty() ? std::set{Via::kMail} : settings.ways()),
       contacts_(read_contacts(database)) {}
 
 const Policy& Outbox::policy() const { return policy_of(database_); }
@@ -50,8 +48,7 @@ std::set<Via> Outbox::ways_left(const NoticeHead& head) const {
   std::set<Via> left;
   for (const std::string& topic : head.topics) {
     const TopicState state = state_of_topic(database_, head, topic);
-    for (const Via via :
-         is_preview_&& settings_.ways().empty() ? std::set{Via::kMail} : settings_.ways()) {
+    for (const Via via : ways_) {
       if (!state.is_told && !state.sent_via.contains(via)) left.insert(via);
     }
   }

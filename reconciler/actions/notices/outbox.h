@@ -36,10 +36,9 @@ struct DueNotices {
 
 class Outbox {
  public:
-  // `database` must have been opened to read. With `is_preview`, a notice is due even if it has no
-  // way to go.
-  Outbox(const Database& database, const NoticeSettings& settings, std::int64_t now,
-         bool is_preview);
+  // `database` must have been opened to read. Settings with no way to send are for a dry run, which
+  // then shows the mails.
+  Outbox(const Database& database, const NoticeSettings& settings, std::int64_t now);
 
   const Database& database() const { return database_; }
   const Policy& policy() const;
@@ -61,7 +60,7 @@ class Outbox {
   const Database& database_;
   const NoticeSettings& settings_;
   const std::int64_t now_;
-  const bool is_preview_;
+  const std::set<Via> ways_;
   const Contacts contacts_;
   std::map<NoticeKind, std::int64_t> room_;
   DueNotices due_;

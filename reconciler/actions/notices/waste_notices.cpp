@@ -198,9 +198,7 @@ class WasteNotices {
   }
 
   std::string name_of_job(const WastefulRun& run) const {
-    return fmt::format("{}{}{}", job_id_in(run.run_key),
-                       outbox_.database().clusters().size() > 1 ? " on " + run.cluster : "",
-                       run.job_name.empty() ? "" : fmt::format(" ({})", run.job_name));
+    return job_in_words(outbox_.database(), job_id_in(run.run_key), run.cluster, run.job_name);
   }
 
   void add_job(NoticeText& text, const WastefulRun& run, const Currency& unit) const {
@@ -255,6 +253,14 @@ class WasteNotices {
                : fmt::format("{} spent {} on idle resources last week", jobs, summary_of(use));
   }
 
+  std::string opening_for(const WeekUse& use, std::string_view wasteful_jobs,
+                          std::string_view all_jobs) const {
+    return fmt::format(
+        "From {} to {}, {} used under {}% of the cores, GPUs or memory held, and left {} idle.{}",
+        week_.first_day, week_.last_day, wasteful_jobs, kWastefulBelowPercent,
+        idle_hours_in_words(use.usage.waste), cost_in_words(use, all_jobs));
+  }
+
   NoticeBody body_for(const WeekUse& use, const std::string& user) const {
     const WasteSums& waste = use.usage.waste;
     return {.page = fmt::format("/reports?from={}&to={}{}#waste", week_.first_day, week_.last_day,
@@ -279,15 +285,9 @@ class WasteNotices {
   }
 
   NoticeBody write_to_user(const std::string& user, const WeekUse& use) const {
-    const WasteSums& waste = use.usage.waste;
     NoticeBody body = body_for(use, user);
     body.subject = subject_for(use, "Your jobs");
-    body.text.paragraph(fmt::format(
-        "From {} to {}, {} used under {}% of the cores, GPUs or memory held, and left "
-        "{} "
-        "idle.{}",
-        week_.first_day, week_.last_day, wasteful_jobs_in_words(use.usage, "your"),
-        kWastefulBelowPercent, idle_hours_in_words(waste), cost_in_words(use, "your jobs")));
+    body.text.paragraph(opening_for(use, wasteful_jobs_in_words(use.usage, "your"), "your jobs"));
     const Currency unit = unit_for(use);
     body.facts["user"] = user;
     for (const WastefulRun& run : worst_runs(user, unit, nullptr)) {
@@ -307,11 +307,8 @@ class WasteNotices {
     body.facts["payers"] = names;
     body.subject =
         subject_for(all, "Jobs of " + (names.size() == 1 ? names.front() : "your payers"));
-    body.text.paragraph(fmt::format(
-        "From {} to {}, {} of {} used under {}% of the cores, GPUs or memory held, and "
-        "left {} idle.{}",
-        week_.first_day, week_.last_day, wasteful_jobs_in_words(all.usage, "the"), first_few(names),
-        kWastefulBelowPercent, idle_hours_in_words(all.usage.waste), cost_in_words(all, "jobs")));
+    body.text.paragraph(opening_for(
+        all, wasteful_jobs_in_words(all.usage, "the") + " of " + first_few(names), "jobs"));
     for (std::size_t i = 0; i < std::min(worst.size(), kMostUsersNamed); ++i) {
       const auto& [user, use] = *worst[i];
       const std::vector<WastefulRun> runs = worst_runs(user, unit_for(use), &payers);
@@ -319,8 +316,7 @@ class WasteNotices {
           "{}: {} in {}.{}", user, summary_of(use), counted(use.usage.waste.runs, "job"),
           runs.empty() ? "" : fmt::format(" The worst was {}.", name_of_job(runs.front()))));
     }
-    if (worst.size() > kMostUsersNamed)
-      body.text.list_item(fmt::format("And {} more.", worst.size() - kMostUsersNamed));
+    body.text.count_the_rest(worst.size(), kMostUsersNamed);
     body.text.paragraph(
         "You may want to ask them to request less. `jobmeter job ID` shows what to change for a "
         "job.");

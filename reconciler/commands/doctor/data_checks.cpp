@@ -12,7 +12,6 @@
 #include "reconciler/store/last_backup.h"
 #include "reconciler/store/policy.h"
 #include "reconciler/store/run_periods.h"
-#include "reconciler/store/scheduler_accounts.h"
 #include "reconciler/store/scoped_database.h"
 
 namespace jobmeter {
@@ -31,7 +30,6 @@ Arguments arguments_of_timer(Arguments arguments) {
 
 void check_enforcing(const Examined& site, const std::vector<Balance>& balances,
                      Findings& findings) {
-  constexpr std::int64_t kStaleS = 3600;
   std::map<std::string, std::int64_t> enforced_at;
   for (const Balance& balance : balances) {
     for (const Enforcement& one : balance.enforced) enforced_at[one.cluster] = one.time;
@@ -40,7 +38,7 @@ void check_enforcing(const Examined& site, const std::vector<Balance>& balances,
   for (const auto& [cluster, time] : enforced_at) {
     const std::string text = fmt::format("{} holds jobs to the balances of {}", cluster,
                                          site.database.calendar().date_time(time));
-    if (time >= site.now - kStaleS) {
+    if (time >= site.now - kStaleEnforcementS) {
       findings.push_back({Severity::kOk, text});
     } else {
       findings.push_back(

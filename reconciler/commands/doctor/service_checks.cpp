@@ -159,7 +159,7 @@ Findings check_mail(const Examined& site) {
     findings.push_back(
         {Severity::kProblem, trouble, "run `jobmeter notice send`, which prints the cause"});
 
-  Outbox outbox(site.database, settings, site.now, false);
+  Outbox outbox(site.database, settings, site.now);
   offer_all(outbox, rules, site.arguments.schedulers, {});
   DueNotices& due = outbox.due();
   const Contacts contacts = read_contacts(site.database);

@@ -157,7 +157,7 @@ std::vector<SiteSetting> site_settings() {
        kDueDaysSetting,
        as_due_days,
        false},
-      {{"terms", "LINE", "how to pay, at the foot of invoices; once for each line", true},
+      {{"terms", "LINE", "how to pay, as invoices say it; once for each line", true},
        kPaymentTermsSetting,
        as_detail<RuleKind::kAddress>,
        false},

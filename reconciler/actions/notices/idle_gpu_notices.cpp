@@ -114,7 +114,8 @@ NoticeBody write_idle_gpus(const Outbox& outbox, const Schedulers& schedulers,
 
 void offer_idle_gpus(Outbox& outbox, const NoticeRule& rule, const Schedulers& schedulers) {
   const std::int64_t now = outbox.now();
-  const std::string month = outbox.database().calendar().month(now);
+  const Calendar& calendar = outbox.database().calendar();
+  const std::string month = calendar.month(now);
   std::map<std::string, std::vector<IdleJob>> by_user;
   for_each_job_as_measured(
       outbox.database(), now, [&](const ReportedRun& priced, const CorrectedRun& running) {
@@ -126,7 +127,8 @@ void offer_idle_gpus(Outbox& outbox, const NoticeRule& rule, const Schedulers& s
         // An array is told of once, and not again for each task that starts. Ids wrap, but slowly.
         job.topic = is_task(run.job_id)
                         ? fmt::format("array {} on {} in {}", submission_number(run.job_id),
-                                      running.cluster, month)
+                                      running.cluster,
+                                      calendar.month(run.submit_time.value_or(run.start_time)))
                         : running.run_key;
         if (outbox.was_told(rule, job.topic, "", run.user)) return;
         job.gpus = count_gpus(running);

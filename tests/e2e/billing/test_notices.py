@@ -328,6 +328,16 @@ def test_an_array_with_idle_gpus_makes_one_mail(site, post):
     assert post.send(EVERY_KIND_AT) == []
 
 
+def test_an_array_is_not_told_of_again_when_the_month_turns(site, post):
+    site.run("rate set --from 2024 --gpu-hour 1")
+    site.run("notice set idle_gpus")
+    idle_gpu_job(site, "7[0].oak", start="2024-03-31 21")
+    site.reconcile()
+    midnight = 1711929600
+    assert len(post.send(str(midnight - 1))) == 1
+    assert post.send(str(midnight + 300)) == []
+
+
 def test_silent_and_slow_nodes_are_told_of_once(site, post):
     def day_of_jobs(day, silent):
         for node in range(1, 9):
